@@ -1,0 +1,9 @@
+use crate::model::{Exit, Result};
+use crate::ui::Ui;
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+pub fn run(command: Command, _: &Ui) -> Result<Exit> {
+    match command {}
+}

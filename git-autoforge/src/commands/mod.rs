@@ -1,0 +1,95 @@
+//! The command line: one file a subcommand, each of which parses, calls and renders.
+
+mod check;
+mod file_tools;
+mod hook;
+mod status;
+mod supervise;
+mod validate;
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use clap::{CommandFactory, FromArgMatches};
+
+use crate::model::{Error, Exit, Result};
+use crate::ui::Ui;
+
+/// Get a pull request out of a review loop that will not converge
+#[derive(clap::Parser)]
+#[command(name = "git-autoforge", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+// Each variant takes its help from its own argument struct.
+#[derive(clap::Subcommand)]
+enum Command {
+    Status(status::Args),
+    Check(check::Args),
+    Validate(validate::Args),
+    Hook(hook::Args),
+    #[command(flatten)]
+    FileTools(file_tools::Command),
+    #[command(hide = true)]
+    Supervise(supervise::Args),
+}
+
+impl Command {
+    fn run(self, ui: &Ui) -> Result<Exit> {
+        match self {
+            Self::Status(args) => status::run(args, ui),
+            Self::Check(args) => check::run(args, ui),
+            Self::Validate(args) => validate::run(args, ui),
+            Self::Hook(args) => hook::run(args, ui),
+            Self::FileTools(command) => file_tools::run(command, ui),
+            Self::Supervise(args) => supervise::run(args, ui),
+        }
+    }
+}
+
+/// A command that returns an error has printed no JSON, so that the one document is printed here.
+pub fn dispatch(args: Vec<OsString>) -> Exit {
+    let ui = Ui::new();
+    if let Some(outcome) = hook::run_without_parser(&args, &ui) {
+        return outcome.unwrap_or_else(|error| fail(&args, &error, &ui));
+    }
+    let parsed = Cli::command().bin_name(invoked_as(&args)).try_get_matches_from(&args);
+    match parsed.and_then(|matches| Cli::from_arg_matches(&matches)) {
+        Ok(cli) => cli.command.run(&ui).unwrap_or_else(|error| fail(&args, &error, &ui)),
+        Err(usage) if usage.use_stderr() => {
+            let message = usage.render().to_string();
+            ui.progress().note(message.trim_end());
+            let first_paragraph = message.split("\n\n").next().unwrap_or_default();
+            let error = Error::usage(first_paragraph.trim_start_matches("error: "));
+            print_failure_document(&args, &error.with_next("git autoforge -h"), &ui);
+            Exit::Usage
+        }
+        Err(help) => {
+            ui.out_styled(help.render().ansi().to_string().trim_end());
+            Exit::Done
+        }
+    }
+}
+
+fn invoked_as(args: &[OsString]) -> &'static str {
+    let program = args.first().and_then(|program| Path::new(program).file_name());
+    if program.is_some_and(|name| name == "gh-autoforge") {
+        "gh autoforge"
+    } else {
+        "git autoforge"
+    }
+}
+
+fn fail(args: &[OsString], error: &Error, ui: &Ui) -> Exit {
+    ui.error(error);
+    print_failure_document(args, error, ui);
+    error.exit
+}
+
+fn print_failure_document(args: &[OsString], error: &Error, ui: &Ui) {
+    if args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json") {
+        ui.json(&serde_json::json!({ "error": error }));
+    }
+}

@@ -1,0 +1,93 @@
+//! Every key, with its type, default and meaning. The manual is generated from this table.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Text,
+    List,
+    Flag,
+    Count { least: u32 },
+    Duration,
+    OneOf(&'static [&'static str]),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Key {
+    pub name: &'static str,
+    pub kind: Kind,
+    pub default: &'static [&'static str],
+    /// Keys that choose programs or pass credentials are the operator's, not the repository's.
+    pub git_config_only: bool,
+    pub meaning: &'static str,
+}
+
+const fn shared(
+    name: &'static str,
+    kind: Kind,
+    default: &'static [&'static str],
+    meaning: &'static str,
+) -> Key {
+    Key { name, kind, default, git_config_only: false, meaning }
+}
+
+const fn local(
+    name: &'static str,
+    kind: Kind,
+    default: &'static [&'static str],
+    meaning: &'static str,
+) -> Key {
+    Key { git_config_only: true, ..shared(name, kind, default, meaning) }
+}
+
+const REVIEW_BOTS: &[&str] = &[
+    "copilot-pull-request-reviewer[bot]",
+    "Copilot",
+    "coderabbitai[bot]",
+    "chatgpt-codex-connector[bot]",
+    "claude[bot]",
+    "cursor[bot]",
+    "gemini-code-assist[bot]",
+];
+const SANDBOX: Kind = Kind::OneOf(&["auto", "require", "off"]);
+const EDIT_FORMAT: Kind = Kind::OneOf(&["hashline", "replace", "sloppy", "apply_patch"]);
+
+#[rustfmt::skip]
+pub const KEYS: &[Key] = &[
+    shared("validation.setup", Kind::List, &[], "Shell commands run first in each fresh checkout, such as `npm ci`."),
+    shared("validation.commands", Kind::List, &[], "Shell commands that a commit must pass, each in its own export."),
+    shared("validation.timeout", Kind::Duration, &["30m"], "How long one command may take."),
+    shared("replan.limit", Kind::Count { least: 0 }, &["2"], "Replans of one task before a person is asked."),
+    shared("replan.corrections", Kind::Count { least: 0 }, &["2"], "How often an agent is sent back to mend its result."),
+    shared("replan.ledger", Kind::OneOf(&["ask", "require"]), &["ask"], "Whether a result must have a failure ledger."),
+    shared("review.soft-rounds", Kind::Count { least: 1 }, &["12"], "Rounds after which findings that do not fall mean stuck."),
+    shared("review.hard-rounds", Kind::Count { least: 1 }, &["20"], "Rounds after which any finding means stuck."),
+    shared("review.authors", Kind::List, REVIEW_BOTS, "Logins whose comments are reviews."),
+    shared("publish.branch-prefix", Kind::Text, &["autoforge/"], "The start of each new branch's name."),
+    shared("publish.signoff", Kind::Flag, &["false"], "Add the operator's Signed-off-by to each commit."),
+    shared("publish.labels", Kind::List, &[], "Globs of labels to carry over to a replacement."),
+    shared("gate.allow", Kind::List, &[], "Fingerprints of findings to let through."),
+    shared("gate.allow-paths", Kind::List, &[], "Globs of paths that are not searched for secrets."),
+    shared("gate.rules", Kind::List, &[], "Regular expressions for further secrets."),
+    shared("journal.share", Kind::Flag, &["false"], "Push the journal before each outside write, so that other clones can continue."),
+    local("agent.name", Kind::Text, &[], "claude, codex, opencode or gemini. Unset: the first on PATH, else manual."),
+    local("agent.command", Kind::Text, &[], "A shell command to run as the agent."),
+    local("agent.model", Kind::Text, &[], "The model that a preset asks for."),
+    local("agent.args", Kind::List, &[], "Further arguments for a preset, one a value."),
+    local("agent.env", Kind::List, &[], "Variables that the agent gets although they look like credentials."),
+    local("agent.sandbox", SANDBOX, &["auto"], "Whether the agent and the validation commands run inside bubblewrap."),
+    local("agent.idle-timeout", Kind::Duration, &["15m"], "How long the agent may print nothing."),
+    local("agent.timeout", Kind::Duration, &["2h"], "How long one run of the agent may take."),
+    local("agent.edit-format", EDIT_FORMAT, &[], "Give the agent the file tools, in this format."),
+    local("reviewer.name", Kind::Text, &[], "As agent.name, for reviews. With no reviewer set, the agent reviews."),
+    local("reviewer.command", Kind::Text, &[], "As agent.command, for reviews."),
+    local("reviewer.model", Kind::Text, &[], "As agent.model, for reviews."),
+    local("reviewer.args", Kind::List, &[], "As agent.args, for reviews."),
+    local("reviewer.env", Kind::List, &[], "As agent.env, for reviews."),
+    local("reviewer.sandbox", SANDBOX, &["auto"], "As agent.sandbox, for reviews."),
+    local("reviewer.idle-timeout", Kind::Duration, &["15m"], "As agent.idle-timeout, for reviews."),
+    local("reviewer.timeout", Kind::Duration, &["2h"], "As agent.timeout, for reviews."),
+    local("reviewer.edit-format", EDIT_FORMAT, &[], "As agent.edit-format, for reviews."),
+    local("validation.env", Kind::List, &[], "Variables that validation commands get although they look like credentials."),
+    local("validation.runner", Kind::Text, &[], "A command prefix, such as `ssh buildbox`, that validates elsewhere."),
+    local("forge.remote", Kind::Text, &[], "The remote to work against. Unset: gh's default remote, else origin."),
+    local("forge.timeout", Kind::Duration, &["2m"], "How long one call to the forge may take."),
+];

@@ -1,0 +1,173 @@
+//! Settings: `.autoforge.toml`, overridden key by key by git config `autoforge.<section>.<key>`.
+
+pub mod keys;
+mod places;
+mod sources;
+pub mod user_file;
+
+use std::time::Duration;
+
+pub use places::Places;
+use sources::Values;
+
+use crate::git::Repo;
+use crate::model::Result;
+
+pub const FILE_NAME: &str = ".autoforge.toml";
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub validation: Validation,
+    pub replan: Replan,
+    pub review: Review,
+    pub publish: Publish,
+    pub gate: Gate,
+    pub share_journal: bool,
+    pub agent: Agent,
+    pub reviewer: Agent,
+    pub forge: Forge,
+}
+
+#[derive(Clone, Debug)]
+pub struct Validation {
+    pub setup: Vec<String>,
+    pub commands: Vec<String>,
+    pub timeout: Duration,
+    pub env: Vec<String>,
+    pub runner: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Replan {
+    pub limit: u32,
+    pub corrections: u32,
+    pub require_ledger: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Review {
+    pub soft_rounds: u32,
+    pub hard_rounds: u32,
+    pub authors: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Publish {
+    pub branch_prefix: String,
+    pub signoff: bool,
+    pub labels: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Gate {
+    pub allow: Vec<String>,
+    pub allow_paths: Vec<String>,
+    pub rules: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Agent {
+    pub name: Option<String>,
+    pub command: Option<String>,
+    pub model: Option<String>,
+    pub args: Vec<String>,
+    pub env: Vec<String>,
+    pub sandbox: Sandbox,
+    pub idle_timeout: Duration,
+    pub timeout: Duration,
+    pub edit_format: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sandbox {
+    Auto,
+    Require,
+    Off,
+}
+
+#[derive(Clone, Debug)]
+pub struct Forge {
+    pub remote: Option<String>,
+    pub timeout: Duration,
+}
+
+impl Config {
+    /// The settings as the working tree has them.
+    pub fn load(repo: &Repo) -> Result<Self> {
+        Self::with_file(repo, working_tree_file(repo)?.as_deref().unwrap_or_default())
+    }
+
+    /// The settings with `file` as the text of `.autoforge.toml`.
+    pub fn with_file(repo: &Repo, file: &str) -> Result<Self> {
+        Self::from_parts(file, &repo.config_entries(r"^autoforge\.")?)
+    }
+
+    /// `overrides` are git config entries, with their `autoforge.` prefix.
+    pub fn from_parts(file: &str, overrides: &[(String, String)]) -> Result<Self> {
+        let values = Values::read(file, overrides)?;
+        Ok(Self {
+            validation: Validation {
+                setup: values.list("validation.setup"),
+                commands: values.list("validation.commands"),
+                timeout: values.duration("validation.timeout"),
+                env: values.list("validation.env"),
+                runner: values.text("validation.runner"),
+            },
+            replan: Replan {
+                limit: values.count("replan.limit"),
+                corrections: values.count("replan.corrections"),
+                require_ledger: values.text("replan.ledger").as_deref() == Some("require"),
+            },
+            review: Review {
+                soft_rounds: values.count("review.soft-rounds"),
+                hard_rounds: values.count("review.hard-rounds"),
+                authors: values.list("review.authors"),
+            },
+            publish: Publish {
+                branch_prefix: values.text("publish.branch-prefix").unwrap_or_default(),
+                signoff: values.flag("publish.signoff"),
+                labels: values.list("publish.labels"),
+            },
+            gate: Gate {
+                allow: values.list("gate.allow"),
+                allow_paths: values.list("gate.allow-paths"),
+                rules: values.list("gate.rules"),
+            },
+            share_journal: values.flag("journal.share"),
+            agent: Agent::read(&values, "agent"),
+            reviewer: Agent::read(&values, "reviewer"),
+            forge: Forge {
+                remote: values.text("forge.remote"),
+                timeout: values.duration("forge.timeout"),
+            },
+        })
+    }
+}
+
+impl Agent {
+    fn read(values: &Values, section: &str) -> Self {
+        let key = |name: &str| format!("{section}.{name}");
+        Self {
+            name: values.text(&key("name")),
+            command: values.text(&key("command")),
+            model: values.text(&key("model")),
+            args: values.list(&key("args")),
+            env: values.list(&key("env")),
+            sandbox: match values.text(&key("sandbox")).as_deref() {
+                Some("require") => Sandbox::Require,
+                Some("off") => Sandbox::Off,
+                _ => Sandbox::Auto,
+            },
+            idle_timeout: values.duration(&key("idle-timeout")),
+            timeout: values.duration(&key("timeout")),
+            edit_format: values.text(&key("edit-format")),
+        }
+    }
+}
+
+/// The text of the operator's own `.autoforge.toml`, if there is one.
+pub fn working_tree_file(repo: &Repo) -> Result<Option<String>> {
+    let path = repo.work_tree().map(|top| top.join(FILE_NAME));
+    let path = path.filter(|path| path.symlink_metadata().is_ok());
+    path.map(|path| user_file::read_even_if_empty(&path, "config file")).transpose()
+}

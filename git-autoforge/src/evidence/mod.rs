@@ -1,0 +1,1 @@
+//! Review history, turned into rounds and findings.

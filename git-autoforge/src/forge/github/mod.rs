@@ -1,0 +1,3 @@
+//! GitHub, through gh.
+
+pub mod reviews;

@@ -1,0 +1,81 @@
+//! What a forge holds, in autoforge's own terms.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{BranchName, CommitId, Error, PrNumber, RepoName};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Account {
+    pub login: String,
+    pub is_bot: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PrState {
+    Open,
+    Closed,
+    Merged,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PullRequest {
+    pub number: PrNumber,
+    pub url: String,
+    pub state: PrState,
+    pub draft: bool,
+    pub title: String,
+    pub body: String,
+    /// `None` for a deleted account.
+    pub author: Option<Account>,
+    pub base: BranchName,
+    pub branch: BranchName,
+    pub head: CommitId,
+    /// Where `branch` lives; `None` for a deleted fork.
+    pub head_repository: Option<RepoName>,
+    pub labels: Vec<String>,
+    pub assignees: Vec<String>,
+    pub requested_reviewers: Vec<String>,
+    pub milestone: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NewPullRequest {
+    pub title: String,
+    pub body: String,
+    pub base: BranchName,
+    pub branch: BranchName,
+    /// The owner of the repository that holds `branch`.
+    pub owner: String,
+    pub draft: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Issue {
+    pub number: u64,
+    pub url: String,
+    pub title: String,
+    pub body: String,
+    pub is_pull_request: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ForgeError {
+    /// The forge answered no (a 4xx other than a rate limit or a failed login): nothing was done.
+    #[error("{message}")]
+    Refused { status: u16, message: String },
+    /// A 5xx, a time-out or a lost connection: a write may have happened.
+    #[error("{0}")]
+    Unanswered(String),
+    /// Nothing was done and nothing can be for now: no gh, no login, a long rate limit.
+    #[error(transparent)]
+    Unavailable(Error),
+}
+
+impl From<ForgeError> for Error {
+    fn from(error: ForgeError) -> Self {
+        match error {
+            ForgeError::Unavailable(error) => error,
+            other => Error::unavailable(other),
+        }
+    }
+}

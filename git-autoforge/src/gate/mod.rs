@@ -1,0 +1,1 @@
+//! What may be published: no secrets, no stray closing keywords.

@@ -1,0 +1,1 @@
+//! Private checkouts: agents' worktrees and validation exports.

@@ -1,0 +1,125 @@
+//! The operator's repository, reached through the git program.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::model::{CommitId, Error, Result};
+use crate::process::{Cmd, Ended};
+
+/// Variables by which a parent, above all git running a hook, points git at a repository.
+const LOCATION_VARIABLES: [&str; 8] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_PREFIX",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_SHALLOW_FILE",
+];
+
+/// git, pointed at no repository, running no hook or monitor, and seeing history as a push would.
+pub fn git_program() -> Cmd {
+    Cmd::new("git")
+        .without_env(LOCATION_VARIABLES)
+        .env("GIT_NO_REPLACE_OBJECTS", "1")
+        .env("GIT_GRAFT_FILE", "/dev/null/none")
+        .env("GIT_OPTIONAL_LOCKS", "0")
+        .env("LC_ALL", "C")
+        .args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"])
+        .args(["-c", "gc.auto=0", "-c", "maintenance.auto=false"])
+}
+
+#[derive(Clone, Debug)]
+pub struct Repo {
+    git_dir: PathBuf,
+    common_dir: PathBuf,
+    work_tree: Option<PathBuf>,
+}
+
+impl Repo {
+    /// A repository whose absolute paths are already known.
+    pub fn at(git_dir: PathBuf, common_dir: PathBuf, work_tree: Option<PathBuf>) -> Self {
+        Self { git_dir, common_dir, work_tree }
+    }
+
+    /// The repository that git itself would use here.
+    pub fn discover() -> Result<Self> {
+        let output = Cmd::new("git")
+            .args(["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"])
+            .arg("--show-toplevel")
+            .run()?;
+        // In a bare repository git prints the first two, then fails on the third.
+        let lines = output.stdout.split(|&b| b == b'\n').filter(|line| !line.is_empty());
+        let mut paths = lines.map(|line| PathBuf::from(OsStr::from_bytes(line)));
+        match (paths.next(), paths.next()) {
+            (Some(git_dir), Some(common_dir)) => Ok(Self::at(git_dir, common_dir, paths.next())),
+            _ => Err(Error::usage(format!("this needs a git repository: {}", output.complaint()))
+                .with_next("run it inside a clone of the project")),
+        }
+    }
+
+    /// This worktree's own git folder.
+    pub fn git_dir(&self) -> &Path {
+        &self.git_dir
+    }
+
+    /// The git folder that all worktrees share.
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
+    pub fn work_tree(&self) -> Option<&Path> {
+        self.work_tree.as_deref()
+    }
+
+    /// A git command in this repository; see [`git_program`].
+    pub fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Cmd {
+        let top = self.work_tree().unwrap_or(&self.git_dir);
+        git_program().dir(top).arg("--git-dir").arg(&self.git_dir).args(args)
+    }
+
+    /// The commit that a revision names, if any.
+    pub fn resolve(&self, revision: &str) -> Result<Option<CommitId>> {
+        let commit = format!("{revision}^{{commit}}");
+        let output =
+            self.git(["rev-parse", "--verify", "--quiet", "--end-of-options", &commit]).run()?;
+        Ok(output.text().parse().ok().filter(|_| output.succeeded()))
+    }
+
+    /// Every git config entry whose key matches, in order of rising precedence. A key with no
+    /// value is git's way to write `true`.
+    pub fn config_entries(&self, key_pattern: &str) -> Result<Vec<(String, String)>> {
+        let output = self.git(["config", "--null", "--get-regexp", key_pattern]).run()?;
+        if !matches!(output.ended, Ended::Code(0 | 1)) {
+            return Err(Error::usage(format!("could not read git config: {}", output.complaint())));
+        }
+        let text = String::from_utf8_lossy(&output.stdout);
+        let entries = text
+            .split_terminator('\0')
+            .map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
+        Ok(entries.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
+    }
+
+    /// The value of one git config key, spelled with its section and name in lower case.
+    pub fn config_value(&self, key: &str) -> Result<Option<String>> {
+        let mut entries = self.config_entries(&format!("^{}$", regex::escape(key)))?;
+        Ok(entries.pop().map(|(_, value)| value))
+    }
+
+    /// A file's content in a commit, if it is there.
+    pub fn file_at(&self, commit: &CommitId, path: &str) -> Result<Option<Vec<u8>>> {
+        let purpose = format!("read {path} in {}", commit.short());
+        let listing = self
+            .git(["ls-tree", "--full-tree", commit.as_str(), "--", path])
+            .read(&purpose)?
+            .text();
+        match listing.split_whitespace().collect::<Vec<_>>()[..] {
+            [_, "blob", id, ..] => {
+                Ok(Some(self.git(["cat-file", "blob", id]).read(&purpose)?.stdout))
+            }
+            _ => Ok(None),
+        }
+    }
+}

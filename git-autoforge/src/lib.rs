@@ -1,0 +1,35 @@
+//! Autoforge gets a change out of a review loop that will not converge.
+//!
+//! The product is the command line; this library only lets two binaries share it.
+
+// Top to bottom: a module imports only from those below it.
+mod commands;
+
+mod policy;
+
+mod evidence;
+
+mod agent;
+
+mod validate;
+
+mod edit;
+
+mod forge;
+
+mod gate;
+
+mod config;
+
+mod git;
+
+mod process;
+
+mod ui;
+
+mod model;
+
+/// Runs the command line of this process and returns its exit status.
+pub fn main() -> std::process::ExitCode {
+    commands::dispatch(std::env::args_os().collect()).into()
+}

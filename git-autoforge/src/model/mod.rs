@@ -1,0 +1,12 @@
+//! The words every other module speaks in. No I/O.
+
+mod error;
+mod ids;
+mod review;
+mod stage;
+pub mod text;
+
+pub use error::{Error, Exit, IoContext, Result};
+pub use ids::{BranchName, CommitId, InvocationId, PrNumber, RepoName, TaskId, TransactionId};
+pub use review::{Evidence, Finding, Observation, Round, VerificationFailure};
+pub use stage::{Phase, Stage, Usage};

@@ -1,0 +1,78 @@
+//! What the reviews of a change said.
+
+use serde::{Deserialize, Serialize};
+
+/// Something a review asked to have changed. A row of `findings.json`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Finding {
+    /// Unique within a context, such as `R3-F1`.
+    pub id: String,
+    pub round: u32,
+    pub text: String,
+    pub author: Option<String>,
+    pub severity: Option<String>,
+    pub path: Option<String>,
+    pub line: Option<u64>,
+    pub url: Option<String>,
+    /// Set on findings carried over from an earlier attempt of the task.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attempt: Option<u32>,
+    /// The id of an earlier finding that this one raises again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<String>,
+}
+
+/// Something said in a review that is not a finding. A row of `observations.json`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Observation {
+    pub text: String,
+    pub author: Option<String>,
+    pub url: Option<String>,
+}
+
+/// A failed check, status or validation command. A row of `verification-failures.json`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct VerificationFailure {
+    pub name: String,
+    pub commit: Option<String>,
+    pub text: String,
+    pub url: Option<String>,
+}
+
+/// One review of one head.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Round {
+    /// Counted from 1.
+    pub number: u32,
+    /// The commit that was reviewed, where the review says.
+    pub head: Option<String>,
+    pub findings: Vec<Finding>,
+}
+
+/// The review history of one change.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Evidence {
+    /// Oldest first.
+    pub rounds: Vec<Round>,
+    /// Whether the change has moved on since the latest round.
+    pub head_is_newer: bool,
+    /// Findings of the task's earlier attempts.
+    pub earlier_findings: Vec<Finding>,
+    pub observations: Vec<Observation>,
+    pub failures: Vec<VerificationFailure>,
+    /// How many comments were left out because their authors lack write access.
+    pub withheld: usize,
+    /// What could not be read or did not add up, for the operator.
+    pub warnings: Vec<String>,
+}
+
+impl Evidence {
+    /// Every finding, oldest first.
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.earlier_findings.iter().chain(self.rounds.iter().flat_map(|round| &round.findings))
+    }
+}

@@ -1,0 +1,78 @@
+//! Where a transaction stands, and what an agent is asked to do.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stage {
+    Prepared,
+    Implemented,
+    Accepted,
+    Pushed,
+    Opened,
+    Reviewing,
+    Fixing,
+    Ready,
+    Done,
+    Rejected,
+    Blocked,
+    Aborted,
+}
+
+impl Stage {
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::Ready | Self::Done | Self::Rejected | Self::Blocked | Self::Aborted)
+    }
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// The value of `AUTOFORGE_PHASE`, and of `phase` in a result block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Phase {
+    ReplanReexecute,
+    Implement,
+    Review,
+    Fix,
+}
+
+impl Phase {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::ReplanReexecute => "REPLAN_REEXECUTE",
+            Self::Implement => "IMPLEMENT",
+            Self::Review => "REVIEW",
+            Self::Fix => "FIX",
+        }
+    }
+}
+
+/// What an agent's run consumed, as far as the agent said.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    pub cost_usd: Option<f64>,
+}
+
+impl std::ops::Add for Usage {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        fn known<T>(a: Option<T>, b: Option<T>, add: fn(T, T) -> T) -> Option<T> {
+            a.into_iter().chain(b).reduce(add)
+        }
+        Self {
+            input_tokens: known(self.input_tokens, other.input_tokens, u64::saturating_add),
+            output_tokens: known(self.output_tokens, other.output_tokens, u64::saturating_add),
+            cost_usd: known(self.cost_usd, other.cost_usd, |a, b| a + b),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Is this review stuck? Pure.

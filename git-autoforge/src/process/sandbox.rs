@@ -1,0 +1,1 @@
+//! Confines an agent or a validation command with bubblewrap.

@@ -1,0 +1,86 @@
+//! The terminal: results on stdout, everything else on stderr, outside text made harmless.
+
+mod escape;
+mod progress;
+pub mod table;
+
+use std::io::{IsTerminal, Write};
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+pub use escape::{harmless, one_line};
+pub use progress::Progress;
+
+use crate::model::Error;
+
+/// Every method but [`Ui::out_styled`] and [`Ui::out_raw`] strips control characters itself.
+pub struct Ui {
+    progress: Progress,
+}
+
+impl Ui {
+    pub fn new() -> Self {
+        Self { progress: Progress::on_stderr() }
+    }
+
+    /// The handle to pass down to work that has something to say on the way.
+    pub fn progress(&self) -> &Progress {
+        &self.progress
+    }
+
+    /// A line of the result.
+    pub fn out(&self, text: &str) {
+        self.out_raw(format!("{}\n", harmless(text)).as_bytes());
+    }
+
+    /// A line of the result with our own colours in it, dropped where they are not wanted. The
+    /// caller has made the outside text in it [`harmless`].
+    pub fn out_styled(&self, text: &str) {
+        self.progress.rest();
+        let _ = writeln!(anstream::stdout(), "{text}");
+    }
+
+    /// Bytes for a program to read. A reader that has gone away is no error of ours.
+    pub fn out_raw(&self, bytes: &[u8]) {
+        self.progress.rest();
+        let mut stdout = std::io::stdout().lock();
+        let _ = stdout.write_all(bytes).and_then(|()| stdout.flush());
+    }
+
+    /// The one JSON document of a `--json` run.
+    pub fn json(&self, document: &impl Serialize) {
+        let text = serde_json::to_string_pretty(document).unwrap_or_else(|_| "null".into());
+        self.out_raw(format!("{}\n", escape::json_for_terminals(&text)).as_bytes());
+    }
+
+    pub fn error(&self, error: &Error) {
+        self.progress.rest();
+        self.progress.labelled(AnsiColor::Red.on_default().bold(), "error", &error.message);
+        if let Some(next) = &error.next {
+            self.hint(next);
+        }
+    }
+
+    pub fn hint(&self, text: &str) {
+        self.progress.labelled(Style::new().bold(), "hint", text);
+    }
+
+    /// Asks a yes-or-no question. `None` means that there is nobody to ask.
+    pub fn confirm(&self, question: &str) -> Option<bool> {
+        if !(std::io::stdin().is_terminal() && std::io::stderr().is_terminal()) {
+            return None;
+        }
+        self.progress.rest();
+        let _ = write!(std::io::stderr(), "{} [y/N] ", harmless(question));
+        // One read, not `read_line`, which would go on waiting after Ctrl-C.
+        let mut answer = [0; 64];
+        let stdin = std::io::stdin();
+        let mut ready = [rustix::event::PollFd::new(&stdin, rustix::event::PollFlags::IN)];
+        let length = rustix::event::poll(&mut ready, None)
+            .and_then(|_| rustix::io::read(&stdin, &mut answer))
+            .unwrap_or(0);
+        let answer = String::from_utf8_lossy(&answer[..length]).trim().to_lowercase();
+        Some(matches!(answer.as_str(), "y" | "yes"))
+    }
+}

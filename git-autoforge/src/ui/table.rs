@@ -1,0 +1,1 @@
+//! Rows of results: aligned on a terminal, tab-separated in a pipe.

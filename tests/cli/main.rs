@@ -1,0 +1,9 @@
+//! Every test that drives the real binary, in one program so that it is linked once.
+
+mod agents;
+mod edit;
+mod gate;
+mod github;
+mod status;
+mod support;
+mod validate;

@@ -1,0 +1,6 @@
+//! What the tests share.
+
+pub mod github;
+mod scratch;
+
+pub use scratch::{AUTOFORGE, Ran, Scratch, run};
