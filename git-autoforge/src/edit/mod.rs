@@ -1,1 +1,5 @@
 //! File tools for agents.
+
+mod format;
+
+pub use format::Format;
