@@ -1,1 +1,4 @@
 //! Running a coding agent.
+
+pub mod prompt;
+pub mod result;

@@ -1,0 +1,1 @@
+//! The result block that ends an agent's answer.
