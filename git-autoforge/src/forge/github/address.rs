@@ -1,0 +1,79 @@
+//! The repository that a remote's URL names.
+
+use crate::model::RepoName;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Address {
+    /// In lower case and without a port, as gh wants it. Whether it runs GitHub is not known.
+    pub host: String,
+    pub name: RepoName,
+}
+
+impl Address {
+    /// Reads a URL or the scp-like `user@host:owner/name`. A local path is `None`.
+    pub fn parse(url: &str) -> Option<Self> {
+        let (authority, path) = match url.trim().split_once("://") {
+            Some((scheme, rest)) if is_network_scheme(scheme) => rest.split_once('/')?,
+            Some(_) => return None,
+            None => url.trim().split_once(':').filter(|(before, _)| !before.contains('/'))?,
+        };
+        let host = authority.rsplit('@').next()?.split(':').next()?.to_ascii_lowercase();
+        let host = match host.as_str() {
+            "www.github.com" | "ssh.github.com" => "github.com".to_owned(),
+            _ => host,
+        };
+        let path = path.trim_matches('/');
+        let name = path.strip_suffix(".git").unwrap_or(path).parse().ok()?;
+        is_host_name(&host).then_some(Self { host, name })
+    }
+}
+
+fn is_network_scheme(scheme: &str) -> bool {
+    let known = ["https", "http", "ssh", "git", "git+ssh", "ssh+git"];
+    known.iter().any(|known| scheme.eq_ignore_ascii_case(known))
+}
+
+fn is_host_name(host: &str) -> bool {
+    host.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && host.bytes().all(|b| b.is_ascii_alphanumeric() || b".-_".contains(&b))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_names_the_same_repository() {
+        for url in [
+            "https://github.com/o/r",
+            "https://github.com/o/r.git/",
+            "HTTPS://user@WWW.GitHub.com:443/o/r.git",
+            "git://github.com/o/r.git",
+            "ssh://git@ssh.github.com:443/o/r.git",
+            "git@github.com:o/r.git",
+            "github.com:/o/r",
+        ] {
+            let address = Address::parse(url).expect(url);
+            assert_eq!((address.host.as_str(), address.name.as_str()), ("github.com", "o/r"));
+        }
+        assert_eq!(Address::parse("git@git.example.com:o/r").unwrap().host, "git.example.com");
+    }
+
+    #[test]
+    fn paths_and_other_layouts_name_none() {
+        for url in [
+            "",
+            "o/r",
+            "/srv/o/r.git",
+            "./a:o/r",
+            "file://host/o/r",
+            "ext::o/r",
+            "-flag:o/r",
+            "https://github.com/o",
+            "https://github.com/o/..",
+            "https://example.com/group/subgroup/r.git",
+        ] {
+            assert_eq!(Address::parse(url), None, "{url}");
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Issues, and what a pull request has because it is one too: comments, events and labels.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+
+use super::GitHub;
+use super::transport::Write;
+use super::wire::{User, account};
+use crate::forge::{Account, ForgeError, Issue};
+use crate::model::PrNumber;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Comment {
+    pub id: u64,
+    pub url: String,
+    /// `None` for a deleted account.
+    pub author: Option<Account>,
+    pub body: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StateChange {
+    Closed,
+    Reopened,
+    Merged,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StateEvent {
+    /// Grows with time, so it can say "since" without trusting two clocks to agree.
+    pub id: u64,
+    pub change: StateChange,
+    pub actor: Option<Account>,
+    pub at: Timestamp,
+}
+
+#[derive(Deserialize)]
+struct WireIssue {
+    number: u64,
+    html_url: String,
+    title: String,
+    body: Option<String>,
+    pull_request: Option<IgnoredAny>,
+}
+
+impl From<WireIssue> for Issue {
+    fn from(wire: WireIssue) -> Self {
+        Self {
+            number: wire.number,
+            url: wire.html_url,
+            title: wire.title,
+            body: wire.body.unwrap_or_default(),
+            is_pull_request: wire.pull_request.is_some(),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct WireComment {
+    id: u64,
+    html_url: String,
+    user: Option<User>,
+    body: Option<String>,
+}
+
+impl From<WireComment> for Comment {
+    fn from(wire: WireComment) -> Self {
+        let body = wire.body.unwrap_or_default();
+        Self { id: wire.id, url: wire.html_url, author: account(wire.user), body }
+    }
+}
+
+#[derive(Deserialize)]
+struct WireEvent {
+    id: u64,
+    event: String,
+    actor: Option<User>,
+    created_at: Timestamp,
+}
+
+impl WireEvent {
+    fn into_state_event(self) -> Option<StateEvent> {
+        let change = match self.event.as_str() {
+            "closed" => StateChange::Closed,
+            "reopened" => StateChange::Reopened,
+            "merged" => StateChange::Merged,
+            _ => return None,
+        };
+        Some(StateEvent { id: self.id, change, actor: account(self.actor), at: self.created_at })
+    }
+}
+
+impl GitHub {
+    pub fn issue(&self, number: u64) -> Result<Issue, ForgeError> {
+        self.get::<WireIssue>(&self.path(&format!("issues/{number}"))).map(Into::into)
+    }
+
+    /// The parent may live in another repository, which only its URL shows.
+    pub fn parent_issue(&self, number: u64) -> Result<Option<Issue>, ForgeError> {
+        match self.get::<WireIssue>(&self.path(&format!("issues/{number}/parent"))) {
+            Ok(parent) => Ok(Some(parent.into())),
+            Err(ForgeError::Refused { status: 404 | 410, .. }) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The conversation, oldest first.
+    pub fn comments(&self, number: PrNumber) -> Result<Vec<Comment>, ForgeError> {
+        let path = self.path(&format!("issues/{}/comments", number.0));
+        Ok(self.get_all::<WireComment>(&path)?.into_iter().map(Into::into).collect())
+    }
+
+    /// Oldest first.
+    pub fn state_events(&self, number: PrNumber) -> Result<Vec<StateEvent>, ForgeError> {
+        let all = self.get_all(&self.path(&format!("issues/{}/events", number.0)))?;
+        let mut events: Vec<_> = all.into_iter().filter_map(WireEvent::into_state_event).collect();
+        events.sort_by_key(|event| (event.at, event.id));
+        Ok(events)
+    }
+
+    pub fn comment(&self, number: PrNumber, text: &str) -> Result<Comment, ForgeError> {
+        let (rest, body) = (&format!("issues/{}/comments", number.0), json!({"body": text}));
+        let write = Write { method: "POST", rest, body, done: 201, may_wait: true };
+        self.write::<WireComment>(write).map(Into::into)
+    }
+
+    /// Adds rather than sets, as a bot may have labelled it already.
+    pub fn add_labels(&self, number: PrNumber, labels: &[String]) -> Result<(), ForgeError> {
+        let (rest, body) = (&format!("issues/{}/labels", number.0), json!({"labels": labels}));
+        let write = Write { method: "POST", rest, body, done: 200, may_wait: true };
+        self.write::<IgnoredAny>(write).map(drop)
+    }
+
+    /// Without push access GitHub answers as if it had added them.
+    pub fn add_assignees(&self, number: PrNumber, logins: &[String]) -> Result<(), ForgeError> {
+        let rest = &format!("issues/{}/assignees", number.0);
+        let body = json!({"assignees": logins});
+        let write = Write { method: "POST", rest, body, done: 201, may_wait: true };
+        self.write::<IgnoredAny>(write).map(drop)
+    }
+
+    pub fn set_milestone(&self, number: PrNumber, milestone: u64) -> Result<(), ForgeError> {
+        let (rest, body) = (&format!("issues/{}", number.0), json!({"milestone": milestone}));
+        let write = Write { method: "PATCH", rest, body, done: 200, may_wait: true };
+        self.write::<IgnoredAny>(write).map(drop)
+    }
+}

@@ -1,0 +1,139 @@
+//! Pull requests: reading, opening and closing them.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+
+use super::GitHub;
+use super::transport::{Write, encode};
+use super::wire::{NamedRepository, User, account};
+use crate::forge::{ForgeError, NewPullRequest, PrState, PullRequest};
+use crate::model::{BranchName, CommitId, PrNumber};
+
+#[derive(Deserialize)]
+struct WirePull {
+    number: PrNumber,
+    html_url: String,
+    state: String,
+    merged_at: Option<String>,
+    draft: Option<bool>,
+    title: String,
+    body: Option<String>,
+    user: Option<User>,
+    base: End,
+    head: End,
+    labels: Vec<Label>,
+    assignees: Option<Vec<User>>,
+    requested_reviewers: Option<Vec<User>>,
+    milestone: Option<Milestone>,
+}
+
+#[derive(Deserialize)]
+struct End {
+    #[serde(rename = "ref")]
+    branch: BranchName,
+    sha: CommitId,
+    repo: Option<NamedRepository>,
+}
+
+#[derive(Deserialize)]
+struct Label {
+    name: String,
+}
+
+#[derive(Deserialize)]
+struct Milestone {
+    number: u64,
+}
+
+impl From<WirePull> for PullRequest {
+    fn from(wire: WirePull) -> Self {
+        let logins =
+            |users: Option<Vec<User>>| users.into_iter().flatten().map(|user| user.login).collect();
+        Self {
+            number: wire.number,
+            url: wire.html_url,
+            state: match (wire.merged_at, wire.state.as_str()) {
+                (Some(_), _) => PrState::Merged,
+                (None, "open") => PrState::Open,
+                (None, _) => PrState::Closed,
+            },
+            draft: wire.draft.unwrap_or_default(),
+            title: wire.title,
+            body: wire.body.unwrap_or_default(),
+            author: account(wire.user),
+            base: wire.base.branch,
+            branch: wire.head.branch,
+            head: wire.head.sha,
+            head_repository: wire.head.repo.map(|repository| repository.full_name),
+            labels: wire.labels.into_iter().map(|label| label.name).collect(),
+            assignees: logins(wire.assignees),
+            requested_reviewers: logins(wire.requested_reviewers),
+            milestone: wire.milestone.map(|milestone| milestone.number),
+        }
+    }
+}
+
+impl GitHub {
+    pub fn pull_request(&self, number: PrNumber) -> Result<PullRequest, ForgeError> {
+        self.get::<WirePull>(&self.path(&format!("pulls/{}", number.0))).map(Into::into)
+    }
+
+    /// The pull requests from one branch, in any state, newest first.
+    pub fn pull_requests_from(
+        &self,
+        owner: &str,
+        branch: &BranchName,
+    ) -> Result<Vec<PullRequest>, ForgeError> {
+        let head = encode(&format!("{owner}:{branch}"));
+        let mut found = self.pull_requests(&format!("state=all&head={head}"))?;
+        // GitHub ignores a filter that it cannot make sense of, and lists everything.
+        found.retain(|pull| &pull.branch == branch);
+        Ok(found)
+    }
+
+    /// Newest first.
+    pub fn open_pull_requests(&self) -> Result<Vec<PullRequest>, ForgeError> {
+        self.pull_requests("state=open")
+    }
+
+    fn pull_requests(&self, query: &str) -> Result<Vec<PullRequest>, ForgeError> {
+        let mut pulls = self.get_all::<WirePull>(&self.path(&format!("pulls?{query}")))?;
+        // One that is opened between two pages pushes another onto both.
+        pulls.sort_by_key(|pull| std::cmp::Reverse(pull.number));
+        pulls.dedup_by_key(|pull| pull.number);
+        Ok(pulls.into_iter().map(Into::into).collect())
+    }
+
+    pub fn open(&self, new: &NewPullRequest) -> Result<PullRequest, ForgeError> {
+        let body = json!({
+            "title": new.title,
+            "body": new.body,
+            "base": new.base,
+            "head": format!("{}:{}", new.owner, new.branch),
+            "draft": new.draft,
+        });
+        let write = Write { method: "POST", rest: "pulls", body, done: 201, may_wait: true };
+        self.write::<WirePull>(write).map(Into::into)
+    }
+
+    /// Closes it unmerged, and returns it as the close left it.
+    pub fn close(&self, number: PrNumber) -> Result<PullRequest, ForgeError> {
+        let (rest, body) = (&format!("pulls/{}", number.0), json!({"state": "closed"}));
+        let write = Write { method: "PATCH", rest, body, done: 200, may_wait: false };
+        let pull = PullRequest::from(self.write::<WirePull>(write)?);
+        if pull.state == PrState::Open {
+            let message = format!("GitHub took the close of {number}, yet shows it as open");
+            return Err(ForgeError::Unanswered(message));
+        }
+        Ok(pull)
+    }
+
+    /// GitHub refuses them all if one is the author or is not a collaborator.
+    pub fn request_reviewers(&self, number: PrNumber, logins: &[String]) -> Result<(), ForgeError> {
+        let rest = &format!("pulls/{}/requested_reviewers", number.0);
+        let body = json!({"reviewers": logins});
+        let write = Write { method: "POST", rest, body, done: 201, may_wait: true };
+        self.write::<IgnoredAny>(write).map(drop)
+    }
+}

@@ -1,0 +1,281 @@
+//! Requests through `gh api`, and what each way of failing means.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::GitHub;
+use super::reply::Reply;
+use crate::forge::ForgeError;
+use crate::model::Error;
+use crate::process::{Cmd, Ended, interrupt};
+
+const READ_BACK_OFF: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
+const LONGEST_RATE_LIMIT_WAIT: Duration = Duration::from_secs(60);
+const RATE_LIMIT_WAITS: usize = 2;
+const GH_NOT_LOGGED_IN: Ended = Ended::Code(4);
+const OLDEST_SOUND_GH: (u32, u32) = (2, 40);
+
+/// Makes text safe as one segment of a path or one value of a query. That includes `:` and `{`,
+/// which gh would take for the start of a placeholder.
+pub(super) fn encode(text: &str) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+/// GraphQL can answer a part of a query and fail the rest.
+pub(super) struct Graph<T> {
+    pub data: T,
+    pub errors: Vec<String>,
+}
+
+pub(super) struct Write<'a> {
+    pub method: &'a str,
+    /// Below the repository, such as `issues/12/comments`.
+    pub rest: &'a str,
+    pub body: Value,
+    /// The status that says it was done.
+    pub done: u16,
+    /// False for a write that rests on what was read just before, which a wait would make stale.
+    pub may_wait: bool,
+}
+
+struct Request<'a> {
+    method: &'a str,
+    path: &'a str,
+    body: Option<&'a Value>,
+    rate_limit_waits: usize,
+}
+
+impl<'a> Request<'a> {
+    fn get(path: &'a str) -> Self {
+        Self { method: "GET", path, body: None, rate_limit_waits: RATE_LIMIT_WAITS }
+    }
+}
+
+impl std::fmt::Display for Request<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", self.method, self.path.split('?').next().unwrap_or_default())
+    }
+}
+
+impl GitHub {
+    pub(super) fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, ForgeError> {
+        self.read(&Request::get(path)).map(|(value, _)| value)
+    }
+
+    /// Every item of a list, however many pages it takes.
+    pub(super) fn get_all<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>, ForgeError> {
+        Ok(self.get_pages::<Vec<T>>(path)?.into_iter().flatten().collect())
+    }
+
+    /// Every page, for the lists that come wrapped in an object.
+    pub(super) fn get_pages<P: DeserializeOwned>(&self, path: &str) -> Result<Vec<P>, ForgeError> {
+        let (route, mut query) = match path.split_once('?') {
+            Some((route, query)) => (route, format!("{query}&per_page=100")),
+            None => (path, "per_page=100".to_owned()),
+        };
+        let (mut pages, mut asked) = (Vec::new(), Vec::new());
+        while !asked.contains(&query) {
+            let (page, reply) = self.read(&Request::get(&format!("{route}?{query}")))?;
+            pages.push(page);
+            let Some(next) = reply.next_page_query() else { return Ok(pages) };
+            asked.push(std::mem::replace(&mut query, next.replace(':', "%3A")));
+        }
+        Err(ForgeError::Unanswered(format!("GitHub's pages of {route} go round in a circle")))
+    }
+
+    /// Runs a query; never a mutation, as it is retried like any read.
+    pub(super) fn graphql<T: DeserializeOwned>(
+        &self,
+        query: &str,
+        variables: Value,
+    ) -> Result<Graph<T>, ForgeError> {
+        #[derive(Deserialize)]
+        struct Envelope<T> {
+            data: Option<T>,
+            #[serde(default)]
+            errors: Vec<Problem>,
+        }
+        #[derive(Deserialize)]
+        struct Problem {
+            message: String,
+        }
+
+        let body = json!({"query": query, "variables": variables});
+        // Only under this spelling does gh find the endpoint of an Enterprise Server.
+        let request = Request { method: "POST", body: Some(&body), ..Request::get("graphql") };
+        let (envelope, reply) = self.read::<Envelope<T>>(&request)?;
+        let errors: Vec<_> = envelope.errors.into_iter().map(|problem| problem.message).collect();
+        match envelope.data {
+            Some(data) => Ok(Graph { data, errors }),
+            None => Err(ForgeError::Refused {
+                status: reply.status,
+                message: format!("GitHub refused a GraphQL query: {}", errors.join("; ")),
+            }),
+        }
+    }
+
+    /// Sends a write that is never repeated here unless GitHub said that it did nothing.
+    pub(super) fn write<T: DeserializeOwned>(&self, write: Write) -> Result<T, ForgeError> {
+        // Sent to a repository's former name, a write would be redirected and become a read.
+        self.repository().map_err(|error| ForgeError::Unavailable(error.into()))?;
+        let request = Request {
+            method: write.method,
+            path: &self.path(write.rest),
+            body: Some(&write.body),
+            rate_limit_waits: if write.may_wait { RATE_LIMIT_WAITS } else { 0 },
+        };
+        let reply = self.exchange(&request)?;
+        if reply.status != write.done {
+            return Err(ForgeError::Unanswered(format!(
+                "GitHub answered {request} with {}, not {}; the repository may have been renamed",
+                reply.status, write.done
+            )));
+        }
+        self.decode(&request, &reply)
+    }
+
+    fn read<T: DeserializeOwned>(&self, request: &Request) -> Result<(T, Reply), ForgeError> {
+        let mut pauses = READ_BACK_OFF.into_iter();
+        loop {
+            let outcome =
+                self.exchange(request).and_then(|reply| Ok((self.decode(request, &reply)?, reply)));
+            match (&outcome, pauses.next()) {
+                (Err(ForgeError::Unanswered(_)), Some(pause)) => interrupt::sleep(pause),
+                _ => return outcome,
+            }
+        }
+    }
+
+    /// Returns a 2xx reply, having waited out short rate limits.
+    fn exchange(&self, request: &Request) -> Result<Reply, ForgeError> {
+        let mut waits = 0;
+        loop {
+            let reply = self.call(request)?;
+            let Some(wait) = reply.rate_limit(Timestamp::now()) else {
+                return self.judge(request, reply);
+            };
+            if wait > LONGEST_RATE_LIMIT_WAIT || waits == request.rate_limit_waits {
+                return Err(rate_limited(wait));
+            }
+            waits += 1;
+            let span = humantime::format_duration(wait);
+            self.progress.note(&format!("Waiting {span} for GitHub's rate limit"));
+            interrupt::sleep(wait);
+        }
+    }
+
+    fn judge(&self, request: &Request, reply: Reply) -> Result<Reply, ForgeError> {
+        let said = |reply: &Reply| format!("GitHub answered {request} with {}", reply.complaint());
+        match reply.status {
+            200..300 => Ok(reply),
+            401 => Err(self.needs_login(&said(&reply))),
+            status @ 400..500 if status != 408 => {
+                Err(ForgeError::Refused { status, message: said(&reply) })
+            }
+            _ => Err(ForgeError::Unanswered(said(&reply))),
+        }
+    }
+
+    fn call(&self, request: &Request) -> Result<Reply, ForgeError> {
+        if interrupt::requested() {
+            return Err(ForgeError::Unavailable(Error::unavailable("interrupted")));
+        }
+        let gh = self.gh().args(["api", "-i", "--hostname", &self.host]);
+        let mut gh = gh.args(["-X", request.method, request.path]);
+        if let Some(body) = request.body {
+            gh = gh.args(["--input", "-"]).stdin(body.to_string());
+        }
+        let output = gh.run().map_err(|error| match error.next {
+            Some(_) => ForgeError::Unavailable(error),
+            // It may have started before we lost hold of it.
+            None => ForgeError::Unanswered(error.message),
+        })?;
+        match Reply::parse(&String::from_utf8_lossy(&output.stdout)) {
+            Some(reply) => Ok(reply),
+            None if output.ended == GH_NOT_LOGGED_IN => {
+                Err(self.needs_login(&format!("gh is not logged in to {}", self.host)))
+            }
+            None => Err(ForgeError::Unanswered(format!(
+                "GitHub did not answer {request}: {}",
+                output.complaint()
+            ))),
+        }
+    }
+
+    fn gh(&self) -> Cmd {
+        Cmd::new("gh")
+            .without_env(["CLICOLOR_FORCE", "GH_FORCE_TTY", "GH_DEBUG", "DEBUG"])
+            .env("NO_COLOR", "1")
+            .env("GH_PAGER", "cat")
+            .env("GH_PROMPT_DISABLED", "1")
+            .env("GH_NO_UPDATE_NOTIFIER", "1")
+            .timeout(self.timeout)
+    }
+
+    fn decode<T: DeserializeOwned>(
+        &self,
+        request: &Request,
+        reply: &Reply,
+    ) -> Result<T, ForgeError> {
+        serde_json::from_str(&reply.body).map_err(|cause| {
+            if cause.is_syntax() {
+                self.version_check.call_once(|| self.warn_of_an_old_gh());
+            }
+            ForgeError::Unanswered(format!("GitHub's answer to {request} is unreadable: {cause}"))
+        })
+    }
+
+    fn warn_of_an_old_gh(&self) {
+        let printed = self.gh().arg("--version").run().map(|output| output.text());
+        if let Some(version @ (major, minor)) = printed.ok().as_deref().and_then(version_in)
+            && version < OLDEST_SOUND_GH
+        {
+            let (sound_major, sound_minor) = OLDEST_SOUND_GH;
+            self.progress.warn(&format!(
+                "gh {major}.{minor} damages replies that hold control characters; \
+                 install gh {sound_major}.{sound_minor} or later"
+            ));
+        }
+    }
+
+    fn needs_login(&self, message: &str) -> ForgeError {
+        let next = format!("gh auth login --hostname {}", self.host);
+        ForgeError::Unavailable(Error::unavailable(message).with_next(next))
+    }
+}
+
+fn rate_limited(wait: Duration) -> ForgeError {
+    let now = Timestamp::now();
+    let end = now.checked_add(wait).unwrap_or(now).strftime("%Y-%m-%d %H:%M:%S UTC");
+    let span = humantime::format_duration(wait);
+    let message = format!("GitHub's rate limit is reached until {end} ({span} from now)");
+    ForgeError::Unavailable(Error::unavailable(message))
+}
+
+fn version_in(printed: &str) -> Option<(u32, u32)> {
+    let mut numbers = printed.strip_prefix("gh version ")?.split('.').map(str::parse);
+    Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn encoded_text_holds_no_placeholder_and_no_separator() {
+        assert_eq!(encode("o:repo/{owner}&..é"), "o%3Arepo%2F%7Bowner%7D%26%2E%2E%C3%A9");
+    }
+
+    #[test]
+    fn versions_compare_as_numbers() {
+        assert!(version_in("gh version 2.102.0 (2026-01-01)").unwrap() > OLDEST_SOUND_GH);
+        assert!(version_in("gh version 2.23.0+dfsg1").unwrap() < OLDEST_SOUND_GH);
+        assert_eq!(version_in("gh version DEV"), None);
+    }
+}
