@@ -1,1 +1,3 @@
-//! Tests of github.
+//! Replans on GitHub: the real binary, git and gh, against the stand-in.
+
+mod stand_in;
