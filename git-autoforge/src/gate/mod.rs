@@ -1,1 +1,65 @@
-//! What may be published: no secrets, no stray closing keywords.
+//! What must not be published: credentials, stray closing keywords, and text that would act on
+//! the forge.
+
+pub mod closing;
+mod commits;
+mod content;
+mod finding;
+mod parallel;
+mod secrets;
+mod text;
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+pub use commits::{Report, Rules};
+pub use finding::{Finding, Kind};
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
+use self::secrets::Scanner;
+use crate::config;
+use crate::model::{Error, Result};
+
+pub struct Gate {
+    scanner: Scanner,
+    allowed: HashSet<String>,
+    allowed_paths: GlobSet,
+}
+
+impl Gate {
+    pub fn new(settings: &config::Gate) -> Result<Self> {
+        Ok(Self {
+            scanner: Scanner::new(&settings.rules)?,
+            allowed: settings.allow.iter().map(|print| print.trim().to_lowercase()).collect(),
+            allowed_paths: path_globs(&settings.allow_paths)?,
+        })
+    }
+
+    /// The text with `[redacted RULE]` for each credential, exempted or not. Idempotent.
+    pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.scanner.redact(text)
+    }
+
+    fn allows(&self, finding: &Finding) -> bool {
+        self.allowed.contains(&finding.fingerprint)
+    }
+}
+
+/// Globs as in `.gitignore`: one with no slash matches at any depth, and a folder's covers all in it.
+fn path_globs(patterns: &[String]) -> Result<GlobSet> {
+    let invalid = |cause: globset::Error| {
+        Error::usage(format!("gate.allow-paths: {cause}"))
+            .with_next("correct that glob; `tests/fixtures/**` and `*.snap` are valid ones")
+    };
+    let mut globs = GlobSetBuilder::new();
+    for pattern in patterns {
+        let pattern = pattern.trim().trim_end_matches('/');
+        let depth = if pattern.contains('/') { "" } else { "**/" };
+        let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
+        for inside in ["", "/**"] {
+            let glob = format!("{depth}{pattern}{inside}");
+            globs.add(GlobBuilder::new(&glob).literal_separator(true).build().map_err(invalid)?);
+        }
+    }
+    globs.build().map_err(invalid)
+}

@@ -1,1 +1,201 @@
-//! Reads refs and objects in this process where gix can, and through git where it cannot.
+//! Reads refs and objects without starting a process.
+//!
+//! Whatever gix cannot read (reftable, an object that a partial clone lacks, a very large blob) is
+//! asked of the git program. Replace refs and grafts are ignored, as they are by a push.
+
+mod batch;
+mod delta_cache;
+mod history;
+mod refs;
+mod trees;
+
+use std::cell::RefCell;
+use std::fmt;
+use std::io::Read;
+use std::str::FromStr;
+
+pub use gix::objs::Kind;
+use gix::objs::{Exists, Find};
+pub use history::{Commit, Tag};
+pub use refs::Ref;
+pub use trees::{Change, TreeFile};
+
+use self::batch::Batch;
+use self::delta_cache::DeltaCache;
+use super::Repo;
+use crate::model::{CommitId, Error, Result};
+
+/// Larger objects are left to git, which hands them over as a stream.
+const LARGEST_IN_MEMORY: usize = 16 << 20;
+
+/// The id of an object of any kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId(gix::ObjectId);
+
+impl ObjectId {
+    /// Whether this is the id of all zeros, by which git says "nothing".
+    pub fn is_null(&self) -> bool {
+        self.0.is_null()
+    }
+
+    pub fn to_commit_id(self) -> CommitId {
+        self.to_string().parse().expect("an object id is 40 or 64 hex digits")
+    }
+}
+
+impl From<&CommitId> for ObjectId {
+    fn from(id: &CommitId) -> Self {
+        id.as_str().parse().expect("a commit id is 40 or 64 hex digits")
+    }
+}
+
+impl FromStr for ObjectId {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let id = gix::ObjectId::from_hex(text.as_bytes());
+        id.map(Self).map_err(|_| Error::usage(format!("{text:?} is not a full object id")))
+    }
+}
+
+impl fmt::Display for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// An object's content: whole, or to be read piece by piece.
+pub enum Content<'a> {
+    Whole(&'a [u8]),
+    Stream(&'a mut dyn Read),
+}
+
+/// A repository's refs and objects. Each thread takes a clone.
+pub struct Objects {
+    repo: Repo,
+    hash: gix::hash::Kind,
+    store: Option<gix::odb::Handle>,
+    may_fetch: bool,
+    batch: RefCell<Option<Batch>>,
+    buffer: RefCell<Vec<u8>>,
+}
+
+impl Clone for Objects {
+    fn clone(&self) -> Self {
+        Self {
+            repo: self.repo.clone(),
+            store: self.store.clone(),
+            batch: RefCell::default(),
+            buffer: RefCell::default(),
+            ..*self
+        }
+    }
+}
+
+impl Objects {
+    pub fn open(repo: &Repo) -> Result<Self> {
+        let hash = hash_kind(repo)?;
+        let options = gix::odb::store::init::Options {
+            alloc_limit_bytes: Some(LARGEST_IN_MEMORY),
+            current_dir: Some(repo.common_dir().to_owned()),
+            ..Default::default()
+        };
+        let store = gix::odb::at_opts(repo.common_dir().join("objects"), hash, None, options);
+        Ok(Self {
+            repo: repo.clone(),
+            hash,
+            store: store.ok().map(|store| store.with_pack_cache(|| Box::<DeltaCache>::default())),
+            may_fetch: true,
+            batch: RefCell::default(),
+            buffer: RefCell::default(),
+        })
+    }
+
+    /// Makes an object that a partial clone lacks an error, where git would fetch it.
+    #[must_use]
+    pub fn offline(self) -> Self {
+        Self { may_fetch: false, ..self }
+    }
+
+    /// Whether the object is here. Nothing is fetched.
+    pub fn has(&self, id: ObjectId) -> bool {
+        match &self.store {
+            Some(store) => id.0.kind() == self.hash && store.exists(&id.0),
+            None => self.clone().offline().visit(id, |_, _| Ok(())).is_ok(),
+        }
+    }
+
+    /// The object's kind and all its bytes. One that is missing or damaged is an error.
+    pub fn read(&self, id: ObjectId) -> Result<(Kind, Vec<u8>)> {
+        let mut bytes = Vec::new();
+        let kind = match self.read_directly(id, &mut bytes) {
+            Some(kind) => kind,
+            None => self.ask_git(id, |kind, stream| {
+                bytes.clear();
+                stream.read_to_end(&mut bytes).map(|_| kind)
+            })?,
+        };
+        Ok((kind, bytes))
+    }
+
+    /// Shows the object to `look`, in bounded memory however large it is.
+    pub fn visit<T>(
+        &self,
+        id: ObjectId,
+        look: impl FnOnce(Kind, Content<'_>) -> std::io::Result<T>,
+    ) -> Result<T> {
+        let mut bytes = self.buffer.take();
+        let seen = match self.read_directly(id, &mut bytes) {
+            Some(kind) => look(kind, Content::Whole(&bytes)).map_err(|cause| unreadable(id, cause)),
+            None => self.ask_git(id, |kind, stream| look(kind, Content::Stream(stream))),
+        };
+        self.buffer.replace(bytes);
+        seen
+    }
+
+    fn read_as(&self, id: ObjectId, wanted: Kind) -> Result<Vec<u8>> {
+        match self.read(id)? {
+            (kind, bytes) if kind == wanted => Ok(bytes),
+            (kind, _) => Err(unreadable(id, format!("it is a {kind}, not a {wanted}"))),
+        }
+    }
+
+    fn read_directly(&self, id: ObjectId, bytes: &mut Vec<u8>) -> Option<Kind> {
+        let store = self.store.as_ref().filter(|_| id.0.kind() == self.hash)?;
+        let found = store.try_find(&id.0, bytes).ok()??;
+        let (kind, length) = (found.kind, found.data.len());
+        bytes.truncate(length);
+        Some(kind)
+    }
+
+    fn ask_git<T>(
+        &self,
+        id: ObjectId,
+        look: impl FnOnce(Kind, &mut dyn Read) -> std::io::Result<T>,
+    ) -> Result<T> {
+        let mut batch = match self.batch.take() {
+            Some(batch) => batch,
+            None => Batch::start(&self.repo, self.may_fetch)?,
+        };
+        // After a failure the conversation is out of step, so that process is not kept.
+        let seen = batch.ask(id, look).map_err(|cause| unreadable(id, cause))?;
+        self.batch.replace(Some(batch));
+        Ok(seen)
+    }
+}
+
+fn unreadable(id: ObjectId, cause: impl fmt::Display) -> Error {
+    Error::unavailable(format!("could not read object {id}: {cause}"))
+        .with_next(format!("`git cat-file -t {id}` fetches it in a partial clone; else `git fsck`"))
+}
+
+fn hash_kind(repo: &Repo) -> Result<gix::hash::Kind> {
+    // git reads extensions from this one file, and nearly no repository names a format in it.
+    let config = std::fs::read(repo.common_dir().join("config")).unwrap_or_default();
+    if memchr::memmem::find(&config.to_ascii_lowercase(), b"objectformat").is_none() {
+        return Ok(gix::hash::Kind::Sha1);
+    }
+    let format = repo.git(["rev-parse", "--show-object-format"]).read("read the object format")?;
+    let format = format.text();
+    format.parse().map_err(|_| Error::unavailable(format!("{format} object ids are not supported")))
+}

@@ -1,0 +1,125 @@
+//! The phrases by which a commit or a description closes an issue, such as "fixes" and a number.
+
+use std::fmt;
+use std::ops::Range;
+
+use serde::Serialize;
+
+use crate::model::RepoName;
+
+/// GitHub's keywords, each as a stem and its endings.
+const KEYWORDS: [(&str, [&str; 3]); 3] =
+    [("close", ["s", "d", ""]), ("fix", ["es", "ed", ""]), ("resolve", ["s", "d", ""])];
+const NEGATIONS: [&str; 12] = [
+    "not", "never", "cannot", "without", "nor", "neither", "dont", "doesnt", "didnt", "wont",
+    "cant", "isnt",
+];
+/// Words that may stand between a negation and the keyword: "does not yet fully fix".
+const FILLERS: [&str; 16] = [
+    "yet", "quite", "even", "to", "be", "been", "meant", "intended", "supposed", "enough", "going",
+    "auto", "always", "attempt", "try", "itself",
+];
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Reference {
+    pub number: u64,
+    /// Absent where the text gives only a number.
+    pub repo: Option<RepoName>,
+    /// The sentence says that it does not close the issue. The forge closes it all the same.
+    #[serde(skip)]
+    pub negated: bool,
+    /// From the keyword to the number, in bytes.
+    #[serde(skip)]
+    pub span: Range<usize>,
+}
+
+impl Reference {
+    /// Whether it is to an issue of `home`. One that names a repository is not, if home is unknown.
+    pub fn is_in(&self, home: Option<&RepoName>) -> bool {
+        self.repo.as_ref().is_none_or(|repo| {
+            home.is_some_and(|home| home.as_str().eq_ignore_ascii_case(repo.as_str()))
+        })
+    }
+}
+
+impl fmt::Display for Reference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}#{}", self.repo.as_ref().map_or("", RepoName::as_str), self.number)
+    }
+}
+
+/// Every closing keyword that has a reference, in order, in code or not.
+pub fn references(text: &str) -> Vec<Reference> {
+    let bytes = text.as_bytes();
+    let starts_word = |at: usize| at == 0 || !bytes[at - 1].is_ascii_alphanumeric();
+    (0..bytes.len())
+        .filter(|&at| matches!(bytes[at] | 0x20, b'c' | b'f' | b'r') && starts_word(at))
+        .filter_map(|at| {
+            let (repo, number, rest) = target(after_keyword(&text[at..])?)?;
+            let span = at..text.len() - rest.len();
+            Some(Reference { number, repo, negated: ends_in_negation(&text[..at]), span })
+        })
+        .collect()
+}
+
+fn strip<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
+    let (start, rest) = text.split_at_checked(prefix.len())?;
+    start.eq_ignore_ascii_case(prefix).then_some(rest)
+}
+
+fn after_keyword(text: &str) -> Option<&str> {
+    let rest = KEYWORDS.iter().find_map(|(stem, endings)| {
+        let rest = strip(text, stem)?;
+        endings.iter().find_map(|ending| strip(rest, ending))
+    })?;
+    if rest.starts_with(|c: char| c.is_alphanumeric() || c == '/' || c == '-' || c == '.') {
+        return None;
+    }
+    // Emphasis and links are gone by the time the forge reads a description.
+    let between = |c: char| c.is_whitespace() || matches!(c, ':' | '*' | '_' | '[' | '<');
+    let target = rest.trim_start_matches(between);
+    // A message may be wrapped after the keyword, but a new paragraph is a new thought.
+    (rest[..rest.len() - target.len()].matches('\n').count() < 2).then_some(target)
+}
+
+fn target(text: &str) -> Option<(Option<RepoName>, u64, &str)> {
+    let (repo, digits) = if let Some(rest) = strip(text, "#").or_else(|| strip(text, "gh-")) {
+        (None, rest)
+    } else if let Some(url) = strip(text, "https://").or_else(|| strip(text, "http://")) {
+        let path = url.trim_start_matches(|c| is_name_char(c) || c == ':').strip_prefix('/')?;
+        let (repo, rest) = repository(path)?;
+        (Some(repo), strip(rest, "/issues/").or_else(|| strip(rest, "/pull/"))?)
+    } else {
+        let (repo, rest) = repository(text)?;
+        (Some(repo), rest.strip_prefix('#')?)
+    };
+    let rest = digits.trim_start_matches(|c: char| c.is_ascii_digit());
+    let number = digits[..digits.len() - rest.len()].parse().ok().filter(|&number| number > 0)?;
+    (!rest.starts_with(|c: char| c.is_ascii_alphabetic())).then_some((repo, number, rest))
+}
+
+fn is_name_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.')
+}
+
+fn repository(text: &str) -> Option<(RepoName, &str)> {
+    // The forge's limits on the two names, which also keep the work for each keyword small.
+    let near = &text[..text.floor_char_boundary(39 + 1 + 100)];
+    let name = near.trim_start_matches(is_name_char).strip_prefix('/')?;
+    let (repo, rest) = text.split_at(near.len() - name.trim_start_matches(is_name_char).len());
+    Some((repo.parse().ok()?, rest))
+}
+
+fn ends_in_negation(before: &str) -> bool {
+    let near = crate::model::text::tail(before, 80).to_lowercase().replace('’', "'");
+    let clause = near.rsplit(['.', ',', ';', ':', '!', '?', '(', ')']).next().unwrap_or_default();
+    let clause = clause.rsplit("\n\n").next().unwrap_or_default();
+    let is_filler = |word: &&str| FILLERS.contains(word) || word.ends_with("ly") && *word != "only";
+    let words = clause.rsplit(|c: char| !c.is_alphanumeric() && c != '\'');
+    let mut words = words.filter(|word| !word.is_empty()).skip_while(is_filler);
+    match words.next() {
+        Some("longer") => words.next() == Some("no"),
+        Some(word) => NEGATIONS.contains(&word) || word.ends_with("n't"),
+        None => false,
+    }
+}

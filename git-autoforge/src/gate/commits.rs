@@ -1,0 +1,300 @@
+//! Checks all that a set of commits and tags would publish.
+//!
+//! No text is diffed. Each new blob is searched whole, once, and only where that finds a secret are
+//! the blobs that it replaced read, to learn whether the secret was there before.
+
+use std::collections::{HashMap, HashSet};
+
+use memchr::{memchr_iter, memmem};
+use serde::Serialize;
+
+use super::closing::{self, Reference};
+use super::content::{Secret, secrets_in, secrets_in_stream};
+use super::finding::fingerprint;
+use super::{Finding, Gate, Kind, parallel};
+use crate::git::Repo;
+use crate::git::objects::{self, Change, Commit, Content, ObjectId, Objects, TreeFile};
+use crate::model::{CommitId, RepoName, Result};
+
+const REWRITE: &str = "take it out of that commit (a later removal is not enough)";
+const REWORD: &str = "reword the message, with \"see\" or \"refs\" in place of the keyword";
+
+#[derive(Clone, Debug, Default)]
+pub struct Rules {
+    /// The only issues that may be closed. With `None` any may be, unless the sentence denies it.
+    pub bound: Option<Vec<u64>>,
+    /// This repository on the forge, to recognise its issues when they are named in full.
+    pub home: Option<RepoName>,
+    /// Whether an allow mark excuses a secret that these commits add.
+    pub honour_marks: bool,
+}
+
+impl Rules {
+    /// For an agent's commits, which close only the bound issues and cannot excuse themselves.
+    pub fn for_candidate(bound: Vec<u64>, home: Option<RepoName>) -> Self {
+        Self { bound: Some(bound), home, honour_marks: false }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Report {
+    /// How many were read.
+    pub commits: usize,
+    /// Oldest commit first.
+    pub findings: Vec<Finding>,
+    /// The issues that the commits would close and may, each once.
+    pub closes: Vec<Reference>,
+}
+
+/// What one commit, tag, or tagged tree or blob holds.
+struct Published {
+    id: ObjectId,
+    tree: Option<ObjectId>,
+    parent_trees: Vec<ObjectId>,
+    changes: Vec<Change>,
+    findings: Vec<Finding>,
+    closes: Vec<Reference>,
+}
+
+impl Published {
+    fn nothing(id: ObjectId) -> Self {
+        let (parent_trees, changes, findings, closes) = Default::default();
+        Self { id, tree: None, parent_trees, changes, findings, closes }
+    }
+}
+
+/// The blobs that were searched. One that could not be read matters only if it proves to be new.
+type Searched = HashMap<ObjectId, Result<Vec<Secret>>>;
+
+impl Gate {
+    /// Checks the commits that `head` has and `base` lacks.
+    pub fn check_commits(
+        &self,
+        repo: &Repo,
+        base: &CommitId,
+        head: &CommitId,
+        rules: &Rules,
+    ) -> Result<Report> {
+        self.check_objects(&Objects::open(repo)?, &[head.into()], &[base.into()], rules)
+    }
+
+    /// Checks what `tips`, which may be of any kind, reach and `hidden` do not.
+    pub fn check_objects(
+        &self,
+        objects: &Objects,
+        tips: &[ObjectId],
+        hidden: &[ObjectId],
+        rules: &Rules,
+    ) -> Result<Report> {
+        let (heads, mut published) = self.read_tips(objects, tips, hidden)?;
+        let commits = objects.commits(&heads, hidden)?;
+        let trees: HashMap<_, _> = commits.iter().map(|commit| (commit.id, commit.tree)).collect();
+        let read = parallel::map(objects, &commits, 128, |objects, commit| {
+            self.read_commit(objects, commit, &trees, rules)
+        });
+        published.extend(read.into_iter().collect::<Result<Vec<_>>>()?);
+        let mut searched = self.search_new_blobs(objects, &published);
+
+        let mut report = Report { commits: commits.len(), ..Report::default() };
+        let mut listed = HashSet::new();
+        for mut item in published.into_iter().rev() {
+            let added = self.added_secrets(objects, &item, &mut searched, rules)?;
+            let findings = item.findings.drain(..).chain(added).filter(|f| !self.allows(f));
+            report.findings.extend(
+                findings.map(|found| Finding { commit: Some(item.id.to_commit_id()), ..found }),
+            );
+            report.closes.extend(item.closes.into_iter().filter(|r| listed.insert(r.to_string())));
+        }
+        Ok(report)
+    }
+
+    /// The commits among the tips, and whatever else the tips publish.
+    fn read_tips(
+        &self,
+        objects: &Objects,
+        tips: &[ObjectId],
+        hidden: &[ObjectId],
+    ) -> Result<(Vec<ObjectId>, Vec<Published>)> {
+        let (mut heads, mut published) = (Vec::new(), Vec::new());
+        let mut seen: HashSet<_> = hidden.iter().copied().collect();
+        for &tip in tips.iter().filter(|&&tip| seen.insert(tip)) {
+            let (kind, id, tags) = objects.peel(tip)?;
+            published.extend(tags.iter().map(|tag| Published {
+                findings: self.secrets_in_fields(&tag.bytes, false),
+                ..Published::nothing(tag.id)
+            }));
+            let changes = match kind {
+                objects::Kind::Tree => objects.changes(id, &[])?,
+                objects::Kind::Blob => {
+                    vec![Change { file: TreeFile { path: id.to_string(), id }, before: Vec::new() }]
+                }
+                objects::Kind::Commit | objects::Kind::Tag => {
+                    heads.push(id);
+                    continue;
+                }
+            };
+            published.push(Published { changes, ..Published::nothing(tip) });
+        }
+        Ok((heads, published))
+    }
+
+    fn read_commit(
+        &self,
+        objects: &Objects,
+        commit: &Commit,
+        trees: &HashMap<ObjectId, ObjectId>,
+        rules: &Rules,
+    ) -> Result<Published> {
+        let parent_trees = commit.parents.iter().map(|parent| match trees.get(parent) {
+            Some(&tree) => Ok(tree),
+            None => Ok(objects.commit(*parent)?.tree),
+        });
+        let parent_trees = parent_trees.collect::<Result<Vec<_>>>()?;
+        let mut changes = objects.changes(commit.tree, &parent_trees)?;
+        changes.retain(|change| !self.allowed_paths.is_match(&change.file.path));
+        changes.sort_unstable_by(|a, b| a.file.path.cmp(&b.file.path));
+
+        let (_, bytes) = objects.read(commit.id)?;
+        let mut findings = self.secrets_in_fields(&bytes, rules.honour_marks);
+        for change in changes.iter().filter(|change| change.before.is_empty()) {
+            let secrets = secrets_in(&self.scanner, change.file.path.as_bytes());
+            findings.extend(secrets.iter().map(|secret| Finding {
+                line: None,
+                ..self.finding_in_file(secret, &change.file)
+            }));
+        }
+        let message = String::from_utf8_lossy(split_message(&bytes).1);
+        let (refused, closes) = judge_closings(&message, rules);
+        findings.extend(refused);
+        let tree = Some(commit.tree);
+        Ok(Published { id: commit.id, tree, parent_trees, changes, findings, closes })
+    }
+
+    /// The secrets in a commit's or a tag's own text.
+    fn secrets_in_fields(&self, object: &[u8], honour_marks: bool) -> Vec<Finding> {
+        let (headers, message) = split_message(object);
+        let in_headers = secrets_in(&self.scanner, headers);
+        let in_headers = in_headers.iter().map(|s| Finding { line: None, ..s.finding(REWRITE) });
+        let in_message = secrets_in(&self.scanner, message);
+        let in_message = in_message.iter().filter(|secret| !(honour_marks && secret.marked));
+        in_headers.chain(in_message.map(|secret| secret.finding(REWRITE))).collect()
+    }
+
+    fn search_new_blobs(&self, objects: &Objects, published: &[Published]) -> Searched {
+        let mut seen = HashSet::new();
+        let files = published.iter().flat_map(|item| &item.changes).map(|change| &change.file);
+        let mut files: Vec<_> = files.filter(|file| seen.insert(file.id)).collect();
+        // A pack stores a file's older versions as deltas of its newer ones.
+        files.sort_by_key(|file| &file.path);
+        let found =
+            parallel::map(objects, &files, 128, |objects, file| self.search(objects, file.id));
+        files.iter().map(|file| file.id).zip(found).collect()
+    }
+
+    fn search(&self, objects: &Objects, blob: ObjectId) -> Result<Vec<Secret>> {
+        objects.visit(blob, |_, content| match content {
+            Content::Whole(bytes) => Ok(secrets_in(&self.scanner, bytes)),
+            Content::Stream(stream) => secrets_in_stream(&self.scanner, stream),
+        })
+    }
+
+    /// The secrets in an item's files that it did not inherit, in place or by moving them.
+    fn added_secrets(
+        &self,
+        objects: &Objects,
+        item: &Published,
+        searched: &mut Searched,
+        rules: &Rules,
+    ) -> Result<Vec<Finding>> {
+        let (mut suspects, mut unread) = (Vec::new(), Vec::new());
+        for change in &item.changes {
+            let mut secrets = match &searched[&change.file.id] {
+                Ok(secrets) => secrets.clone(),
+                Err(error) => {
+                    unread.push((change.file.id, error.clone()));
+                    continue;
+                }
+            };
+            secrets.retain(|secret| {
+                !(rules.honour_marks && secret.marked || self.allowed.contains(&secret.fingerprint))
+            });
+            if !secrets.is_empty() {
+                let inherited = self.fingerprints_in(objects, &change.before, searched);
+                secrets.retain(|secret| !inherited.contains(&secret.fingerprint));
+                suspects.extend(secrets.iter().map(|s| self.finding_in_file(s, &change.file)));
+            }
+        }
+        if suspects.is_empty() && unread.is_empty() {
+            return Ok(suspects);
+        }
+        let mut replaced = Vec::new();
+        for &parent in &item.parent_trees {
+            let gone = objects.changes(parent, item.tree.as_slice())?;
+            replaced.extend(gone.into_iter().map(|change| change.file.id));
+        }
+        if let Some((_, error)) = unread.into_iter().find(|(id, _)| !replaced.contains(id)) {
+            return Err(error);
+        }
+        let moved = self.fingerprints_in(objects, &replaced, searched);
+        suspects.retain(|finding| !moved.contains(&finding.fingerprint));
+        Ok(suspects)
+    }
+
+    /// An older blob that cannot be read, as in a partial clone, excuses nothing.
+    fn fingerprints_in(
+        &self,
+        objects: &Objects,
+        blobs: &[ObjectId],
+        searched: &mut Searched,
+    ) -> HashSet<String> {
+        let mut fingerprints = HashSet::new();
+        for &blob in blobs {
+            let secrets = searched.entry(blob).or_insert_with(|| self.search(objects, blob));
+            fingerprints.extend(secrets.iter().flatten().map(|s| s.fingerprint.clone()));
+        }
+        fingerprints
+    }
+
+    fn finding_in_file(&self, secret: &Secret, file: &TreeFile) -> Finding {
+        Finding { path: Some(self.redact(&file.path).into_owned()), ..secret.finding(REWRITE) }
+    }
+}
+
+fn split_message(object: &[u8]) -> (&[u8], &[u8]) {
+    match memmem::find(object, b"\n\n") {
+        Some(gap) => (&object[..gap], &object[gap + 2..]),
+        None => (object, &[]),
+    }
+}
+
+/// A message's closing references: those that are refused, and the rest.
+fn judge_closings(message: &str, rules: &Rules) -> (Vec<Finding>, Vec<Reference>) {
+    let (mut refused, mut closes) = (Vec::new(), Vec::new());
+    let (mut line, mut counted) = (1, 0);
+    for reference in closing::references(message) {
+        line += memchr_iter(b'\n', &message.as_bytes()[counted..reference.span.start]).count();
+        counted = reference.span.start;
+        let is_among = |bound: &[u64]| {
+            reference.is_in(rules.home.as_ref()) && bound.contains(&reference.number)
+        };
+        let (rule, why) = match &rules.bound {
+            Some(bound) if !is_among(bound) => ("unbound-issue", "which this change is not for"),
+            None if reference.negated => ("negated-keyword", "although it says that it does not"),
+            _ => {
+                closes.push(reference);
+                continue;
+            }
+        };
+        refused.push(Finding {
+            kind: Kind::ClosingKeyword,
+            rule: rule.to_owned(),
+            commit: None,
+            path: None,
+            line: Some(line),
+            fingerprint: fingerprint(format!("{rule} {reference}").as_bytes()),
+            problem: format!("it would close {reference}, {why}"),
+            remedy: REWORD,
+        });
+    }
+    (refused, closes)
+}

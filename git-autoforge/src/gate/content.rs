@@ -1,0 +1,155 @@
+//! Finds the secrets in a file of any size and encoding, with their lines.
+
+use std::collections::HashSet;
+use std::io::{self, Read};
+use std::ops::Range;
+
+use memchr::{memchr, memchr_iter, memmem, memrchr};
+
+use super::finding::fingerprint;
+use super::secrets::{LONGEST_SECRET, Scanner};
+use super::{Finding, Kind};
+
+const ALLOW_MARKS: [&str; 3] = ["autoforge:allow", "gitleaks:allow", "pragma: allowlist secret"];
+/// How far along a line a mark reaches, so that one mark does not excuse a whole minified file.
+const MARK_REACH: usize = 4096;
+/// How much of a stream is searched at a time.
+const WINDOW: usize = 1 << 20;
+/// What a window sees of its neighbours: the longest secret, at four bytes a character.
+const MARGIN: usize = 4 * LONGEST_SECRET;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Secret {
+    pub rule: String,
+    pub line: usize,
+    pub fingerprint: String,
+    /// Its first few characters, enough to find it by.
+    pub preview: String,
+    /// Its line carries an allow mark.
+    pub marked: bool,
+}
+
+impl Secret {
+    pub fn finding(&self, remedy: &'static str) -> Finding {
+        Finding {
+            kind: Kind::Secret,
+            rule: self.rule.clone(),
+            commit: None,
+            path: None,
+            line: Some(self.line),
+            fingerprint: self.fingerprint.clone(),
+            problem: format!("a credential ({}, {}…)", self.rule, self.preview),
+            remedy,
+        }
+    }
+}
+
+pub fn secrets_in(scanner: &Scanner, bytes: &[u8]) -> Vec<Secret> {
+    let mut search = Search::new(scanner, bytes);
+    search.window(bytes, 0..bytes.len());
+    search.found
+}
+
+pub fn secrets_in_stream(scanner: &Scanner, stream: &mut dyn Read) -> io::Result<Vec<Secret>> {
+    let mut bytes = Vec::new();
+    let mut fill = |bytes: &mut Vec<u8>| {
+        let wanted = MARGIN + WINDOW + MARGIN - bytes.len();
+        stream.take(wanted as u64).read_to_end(bytes).map(|read| read == wanted)
+    };
+    let mut more = fill(&mut bytes)?;
+    let mut search = Search::new(scanner, &bytes);
+    let mut start = 0;
+    while more {
+        search.window(&bytes, start..MARGIN + WINDOW);
+        search.line += memchr_iter(b'\n', &search.narrowed(&bytes[..WINDOW])).count();
+        bytes.drain(..WINDOW);
+        start = MARGIN;
+        more = fill(&mut bytes)?;
+    }
+    search.window(&bytes, start..bytes.len());
+    Ok(search.found)
+}
+
+struct Search<'a> {
+    scanner: &'a Scanner,
+    /// How to read a pair of bytes, where a byte order mark says that the file is UTF-16.
+    utf16: Option<fn([u8; 2]) -> u16>,
+    /// The line on which the present window begins.
+    line: usize,
+    found: Vec<Secret>,
+    seen: HashSet<(String, usize)>,
+}
+
+impl<'a> Search<'a> {
+    fn new(scanner: &'a Scanner, start: &[u8]) -> Self {
+        let utf16: Option<fn([u8; 2]) -> u16> = match start {
+            [0xff, 0xfe, ..] => Some(u16::from_le_bytes),
+            [0xfe, 0xff, ..] => Some(u16::from_be_bytes),
+            _ => None,
+        };
+        Self { scanner, utf16, line: 1, found: Vec::new(), seen: HashSet::new() }
+    }
+
+    /// One byte for each character. Only ASCII matters to a credential.
+    fn narrowed<'b>(&self, bytes: &'b [u8]) -> std::borrow::Cow<'b, [u8]> {
+        let Some(unit) = self.utf16 else { return bytes.into() };
+        bytes.as_chunks().0.iter().map(|&pair| unit(pair).min(0xff) as u8).collect()
+    }
+
+    /// Takes the secrets that start within `own`. The bytes are always searched as they are too,
+    /// since tools append text of one encoding to a file of another.
+    fn window(&mut self, bytes: &[u8], own: Range<usize>) {
+        if self.utf16.is_some() {
+            self.search(&self.narrowed(bytes), own.start / 2..own.end / 2);
+        }
+        self.search(bytes, own.clone());
+        if has_wide_text(bytes) {
+            let kept = |end: usize| end - memchr_iter(0, &bytes[..end]).count();
+            let stripped: Vec<_> = bytes.iter().copied().filter(|&b| b != 0).collect();
+            let known: HashSet<_> = self.found.iter().map(|s| s.fingerprint.clone()).collect();
+            let before = self.found.len();
+            self.search(&stripped, kept(own.start)..kept(own.end));
+            let further = self.found.split_off(before);
+            self.found.extend(further.into_iter().filter(|s| !known.contains(&s.fingerprint)));
+        }
+    }
+
+    fn search(&mut self, text: &[u8], own: Range<usize>) {
+        let (mut line, mut counted) = (self.line, 0);
+        for hit in self.scanner.find(text).into_iter().filter(|hit| own.contains(&hit.span.start)) {
+            line += memchr_iter(b'\n', &text[counted..hit.span.start]).count();
+            counted = hit.span.start;
+            let fingerprint = fingerprint(&hit.identity(text));
+            if self.seen.insert((fingerprint.clone(), line)) {
+                let shown = &text[hit.span.start..][..(hit.span.len() / 6).min(6)];
+                self.found.push(Secret {
+                    rule: hit.rule.to_owned(),
+                    line,
+                    fingerprint,
+                    preview: shown.escape_ascii().to_string(),
+                    marked: is_marked(text, hit.span.start) || is_marked(text, hit.span.end - 1),
+                });
+            }
+        }
+    }
+}
+
+/// Whether some stretch looks like ASCII in UTF-16 or UTF-32.
+fn has_wide_text(bytes: &[u8]) -> bool {
+    let is_wide = |stretch: &[u8], width: usize| {
+        stretch.chunks(width).all(|unit| {
+            unit[..width - 1].iter().all(|&b| b == 0) && unit[width - 1].is_ascii_graphic()
+        })
+    };
+    memchr_iter(0, bytes).any(|at| {
+        [2, 4].into_iter().any(|w| bytes.get(at..at + 8 * w).is_some_and(|run| is_wide(run, w)))
+    })
+}
+
+fn is_marked(text: &[u8], at: usize) -> bool {
+    let from = at.saturating_sub(MARK_REACH);
+    let start = memrchr(b'\n', &text[from..at]).map_or(from, |newline| from + newline);
+    let after = &text[at..text.len().min(at + MARK_REACH)];
+    let line = &text[start..at + memchr(b'\n', after).unwrap_or(after.len())];
+    ALLOW_MARKS.iter().any(|mark| memmem::find(line, mark.as_bytes()).is_some())
+}

@@ -1,0 +1,87 @@
+//! Tells a generated value from one that a person made up or that is only a name.
+
+/// Words of stand-in values. They count in one case or capitalised, which chance seldom gives.
+#[rustfmt::skip]
+const PLACEHOLDER_WORDS: [&str; 20] = [
+    "example", "sample", "dummy", "fake", "mock", "test", "your", "placeholder", "changeme",
+    "redacted", "replace", "insert", "xxxxx", "foobar", "secret", "password", "token", "invalid",
+    "deadbeef", "notreal",
+];
+
+/// For each letter, those that commonly follow it in English words and in identifiers.
+#[rustfmt::skip]
+const FOLLOWERS: [&str; 26] = [
+    "bcdfgiklmnprstuvwxy", "aeilorsuy", "acehiklortu", "adeiorsuy", "acdefglmnpqrstvwxy",
+    "aefilortu", "aeghilnorsu", "aeiortu", "abcdefglmnoprstvxz", "aeosu", "aeis", "adeilostuy",
+    "abeimopsu", "acdefgiknostuvy", "abcdfgiklmnoprstuvw", "aehiloprstu", "u",
+    "acdegikmnorstuvy", "acehikopstuy", "acehilorstuy", "abcdegilmnprst", "aeio", "aehinors",
+    "eipt", "eops", "ae",
+];
+
+pub fn is_placeholder(value: &[u8]) -> bool {
+    let has_word = |word: &&str| {
+        value.windows(word.len()).any(|here| {
+            here.eq_ignore_ascii_case(word.as_bytes())
+                && (here[1..] == word.as_bytes()[1..] || here.iter().all(u8::is_ascii_uppercase))
+        })
+    };
+    // Long values get a longer allowance, since encoded structures do repeat a byte.
+    let run = 7.max(value.len() / 4);
+    let counts_by = |step: u8| {
+        let mut runs = value.chunk_by(|a, b| b.wrapping_sub(*a) == step);
+        runs.any(|found| found.len() >= run)
+    };
+    counts_by(0) || counts_by(1) || PLACEHOLDER_WORDS.iter().any(has_word)
+}
+
+/// Enough for a value that a vendor's prefix already vouches for.
+pub fn is_generated(value: &[u8]) -> bool {
+    is_varied(value) && (is_hex(value) || surprise(value) >= 0.25)
+}
+
+/// Enough for a value of which only its name or place is known.
+pub fn is_random(value: &[u8]) -> bool {
+    if !is_varied(value) || is_placeholder(value) {
+        return false;
+    }
+    if is_hex(value) {
+        return value.len() >= 20 && value.iter().any(u8::is_ascii_alphabetic);
+    }
+    surprise(value) >= 0.42
+}
+
+pub fn is_uuid(value: &[u8]) -> bool {
+    value.split(|&b| b == b'-').map(<[u8]>::len).eq([8, 4, 4, 4, 12]) && is_hex(value)
+}
+
+fn is_hex(value: &[u8]) -> bool {
+    value.iter().all(|&b| b.is_ascii_hexdigit() || b == b'-')
+}
+
+/// Whether it uses many different bytes, and is not one short piece over and over.
+fn is_varied(value: &[u8]) -> bool {
+    let distinct = value.iter().fold(0_u128, |set, b| set | 1 << (b & 127)).count_ones() as usize;
+    let repeats = |period: usize| value[period..] == value[..value.len() - period];
+    distinct >= (value.len() / 3).min(9) && !(1..=value.len() / 2).take(20).any(repeats)
+}
+
+/// The share of neighbouring letters and digits that words and numbers would not put together:
+/// about 0.7 in random text, and under 0.3 in names.
+fn surprise(value: &[u8]) -> f32 {
+    let (mut pairs, mut odd) = (0_u32, 0_u32);
+    for &[a, b] in value.array_windows() {
+        if !(a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric()) {
+            continue;
+        }
+        pairs += 1;
+        odd += u32::from(match (a.is_ascii_digit(), b.is_ascii_digit()) {
+            (true, true) => false,
+            (false, false) if !(a.is_ascii_lowercase() && b.is_ascii_uppercase()) => {
+                let followers = FOLLOWERS[usize::from(a.to_ascii_lowercase() - b'a')];
+                !followers.as_bytes().contains(&b.to_ascii_lowercase())
+            }
+            _ => true,
+        });
+    }
+    odd as f32 / pairs.max(1) as f32
+}

@@ -1,0 +1,184 @@
+//! The rules for an agent's text that is about to be published on the forge.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+use super::finding::fingerprint;
+use super::{Finding, Gate, Kind, closing, content};
+use crate::model::text::clip;
+
+/// Stands for whatever the controller appends to a description.
+const APPENDED: &str = "\n\nappended\n";
+
+impl Gate {
+    /// All that is wrong with the text, by line. Allow marks in it do not count.
+    pub fn check_text(&self, text: &str) -> Vec<Finding> {
+        let newlines: Vec<_> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+        let layout = Layout::of(text);
+        let flaws = markers(text).chain(keywords(text)).chain(mentions(text, &layout.code));
+        let located = flaws.chain(layout.left_open).map(|flaw| {
+            let found = &text[flaw.span.clone()];
+            let shown = self.redact(found).split_whitespace().collect::<Vec<_>>().join(" ");
+            Finding {
+                kind: flaw.kind,
+                rule: flaw.rule.to_owned(),
+                commit: None,
+                path: None,
+                line: Some(newlines.partition_point(|&at| at < flaw.span.start) + 1),
+                fingerprint: fingerprint(found.as_bytes()),
+                problem: format!("\"{}\" {}", clip(&shown, 80), flaw.effect),
+                remedy: flaw.remedy,
+            }
+        });
+        let secrets = content::secrets_in(&self.scanner, text.as_bytes());
+        let secrets = secrets.iter().map(|secret| secret.finding("remove it"));
+        let mut findings: Vec<_> = secrets.chain(located).filter(|f| !self.allows(f)).collect();
+        findings.sort_by_key(|finding| finding.line);
+        findings
+    }
+}
+
+struct Flaw {
+    kind: Kind,
+    rule: &'static str,
+    span: Range<usize>,
+    effect: &'static str,
+    remedy: &'static str,
+}
+
+fn markers(text: &str) -> impl Iterator<Item = Flaw> {
+    let is_blank = |c: char| c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200d}' | '\u{feff}');
+    text.match_indices('<').filter_map(move |(start, _)| {
+        let spells = |opening: &str| {
+            let mut seen = text[start..].char_indices().filter(|&(_, c)| !is_blank(c));
+            opening.chars().try_fold(start, |_, wanted| {
+                let (at, _) = seen.next().filter(|(_, c)| c.eq_ignore_ascii_case(&wanted))?;
+                Some(start + at + 1)
+            })
+        };
+        Some(Flaw {
+            kind: Kind::Marker,
+            rule: "marker-comment",
+            span: start..spells("<!--ai-").or_else(|| spells("<!--autoforge-"))?,
+            effect: "opens a comment that passes for one of the controller's markers",
+            remedy: "remove the comment",
+        })
+    })
+}
+
+fn keywords(text: &str) -> impl Iterator<Item = Flaw> {
+    closing::references(text).into_iter().map(|reference| Flaw {
+        kind: Kind::ClosingKeyword,
+        rule: "closing-keyword",
+        span: reference.span,
+        effect: "would close that issue",
+        remedy: "write \"see\" or \"refs\" in place of the keyword",
+    })
+}
+
+fn mentions<'a>(text: &'a str, code: &'a [Range<usize>]) -> impl Iterator<Item = Flaw> + 'a {
+    // The forge decodes entities before it looks for names.
+    let entities =
+        text.match_indices('&').filter_map(|(at, _)| Some((at, at_entity(&text[at..])?)));
+    let signs = text.match_indices('@').map(|(at, _)| (at, 1)).chain(entities);
+    signs.filter_map(move |(at, length)| {
+        let next_code = code.get(code.partition_point(|span| span.end <= at));
+        let in_code = next_code.is_some_and(|span| span.contains(&at));
+        // An address, or a path such as a profile's URL.
+        let before = text[..at].trim_end_matches('_');
+        let in_word = before.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '/');
+        let name = &text[at + length..];
+        if in_code || in_word || !name.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+            return None;
+        }
+        let rest =
+            name.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "-_/".contains(c));
+        Some(Flaw {
+            kind: Kind::Mention,
+            rule: "mention",
+            span: at..text.len() - rest.len(),
+            effect: "would notify someone",
+            remedy: "put it in backticks, or drop the @",
+        })
+    })
+}
+
+/// The length of the entity for `@` that the text starts with.
+fn at_entity(text: &str) -> Option<usize> {
+    let end = text.bytes().take(12).position(|b| b == b';')?;
+    let code = match text[1..end].strip_prefix('#') {
+        Some(number) => match number.strip_prefix(['x', 'X']) {
+            Some(hex) => u32::from_str_radix(hex, 16).ok()?,
+            None => number.parse().ok()?,
+        },
+        None => return (&text[1..end] == "commat").then_some(end + 1),
+    };
+    (code == u32::from('@')).then_some(end + 1)
+}
+
+/// How Markdown reads the text once something follows it.
+struct Layout {
+    /// Code spans and the content of code blocks, in order.
+    code: Vec<Range<usize>>,
+    left_open: Option<Flaw>,
+}
+
+impl Layout {
+    fn of(text: &str) -> Self {
+        // A lone CR ends a line for the forge. The swap keeps every offset.
+        let source = text.replace("\r\n", " \n").replace('\r', "\n") + APPENDED;
+        let (mut code, mut left_open, mut open_comment) = (Vec::new(), None, None);
+        let mut in_block = false;
+        let opening = |rule, start: usize| {
+            let rest = text.get(start..).unwrap_or_default();
+            let line = rest.lines().next().unwrap_or_default();
+            Some(Flaw {
+                kind: Kind::Marker,
+                rule,
+                span: text.len() - rest.len()..text.len() - rest.len() + line.len(),
+                effect: "is never closed, and would swallow what is appended",
+                remedy: "close it",
+            })
+        };
+        for (event, span) in Parser::new_ext(&source, Options::ENABLE_TABLES).into_offset_iter() {
+            let swallows = span.end > text.len() + APPENDED.len() / 2;
+            match event {
+                Event::Code(_) => code.push(span),
+                Event::Text(_) if in_block => code.push(span),
+                Event::End(TagEnd::CodeBlock) => in_block = false,
+                Event::Start(Tag::CodeBlock(_)) => {
+                    in_block = true;
+                    if swallows {
+                        left_open = opening("open-fence", span.start);
+                    }
+                }
+                Event::Start(Tag::HtmlBlock) if swallows => {
+                    left_open = opening("open-html", span.start);
+                }
+                // Markdown may end its block while the comment in it runs on for the browser.
+                Event::Html(_) | Event::InlineHtml(_) => {
+                    let html = &source[span.clone()];
+                    match (html.rfind("<!--"), html.rfind("-->")) {
+                        (Some(open), close) if close.is_none_or(|close| close < open) => {
+                            open_comment = Some(span.start + open);
+                        }
+                        (_, Some(_)) => open_comment = None,
+                        _ => {}
+                    }
+                }
+                // Harmless to Markdown alone, but it pairs with the end of an appended marker for
+                // any program that reads the description as it was written.
+                Event::Text(_) if source[span.clone()].ends_with('<') => {
+                    let rest = text.get(span.end..).unwrap_or_default();
+                    if rest.starts_with("!--") && !rest.contains("-->") {
+                        open_comment = open_comment.or(Some(span.end - 1));
+                    }
+                }
+                _ => {}
+            }
+        }
+        let comment = open_comment.and_then(|start| opening("open-comment", start));
+        Self { code, left_open: comment.or(left_open) }
+    }
+}

@@ -1,0 +1,49 @@
+//! Refs, from their files where the repository keeps them so.
+
+use gix::bstr::ByteSlice;
+
+use super::{ObjectId, Objects};
+use crate::model::Result;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ref {
+    /// In full, such as `refs/heads/main`.
+    pub name: String,
+    pub id: ObjectId,
+}
+
+impl Objects {
+    /// The refs below `prefix`, which ends in a slash, by name. Symbolic refs are left out.
+    pub fn refs(&self, prefix: &str) -> Result<Vec<Ref>> {
+        match self.refs_from_files(prefix) {
+            Some(refs) => Ok(refs),
+            None => self.refs_from_git(prefix),
+        }
+    }
+
+    fn refs_from_files(&self, prefix: &str) -> Option<Vec<Ref>> {
+        let common_dir = self.repo.common_dir();
+        if common_dir.join("reftable").exists() {
+            return None;
+        }
+        let store = gix::refs::file::Store::at(common_dir.to_owned(), self.hash);
+        let platform = store.iter().ok()?;
+        let mut refs = Vec::new();
+        for found in platform.prefixed(prefix.as_bytes().as_bstr().try_into().ok()?).ok()? {
+            let found = found.ok()?;
+            let name = found.name.as_bstr().to_string();
+            if let Some(id) = found.target.try_id().filter(|_| name.starts_with(prefix)) {
+                refs.push(Ref { name, id: ObjectId(id.to_owned()) });
+            }
+        }
+        Some(refs)
+    }
+
+    fn refs_from_git(&self, prefix: &str) -> Result<Vec<Ref>> {
+        let format = "--format=%(objectname) %(refname) %(symref)";
+        let listing = self.repo.git(["for-each-ref", format, "--", prefix]).read("list refs")?;
+        let listing = listing.text();
+        let direct = listing.lines().filter_map(|line| line.strip_suffix(' ')?.split_once(' '));
+        direct.map(|(id, name)| Ok(Ref { name: name.to_owned(), id: id.parse()? })).collect()
+    }
+}
