@@ -1,9 +1,18 @@
-use crate::model::{Error, Exit, Result};
+//! The process that a long command runs under. Only Autoforge itself starts it.
+
+use std::path::PathBuf;
+
+use crate::model::{Exit, Result};
+use crate::process::supervisor;
 use crate::ui::Ui;
 
+/// Run the job in a folder, and keep its output there
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The job's folder
+    dir: PathBuf,
+}
 
-pub fn run(_: Args, _: &Ui) -> Result<Exit> {
-    Err(Error::usage("supervise is not built yet"))
+pub fn run(args: Args, _: &Ui) -> Result<Exit> {
+    supervisor::serve(&args.dir).map(|()| Exit::Done)
 }
