@@ -1,1 +1,0 @@
-//! Private checkouts: agents' worktrees and validation exports.

@@ -1,0 +1,73 @@
+//! Large files. git-lfs finds the operator's copies by itself, beside the borrowed objects.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+use super::{Lender, PATIENCE};
+use crate::git::Repo;
+use crate::model::{CommitId, IoContext, Result};
+
+/// A commit's own `.lfsconfig` must neither send us to a server nor leave files out.
+pub const OFFLINE: [&str; 8] = [
+    "-c",
+    "lfs.url=file:///dev/null",
+    "-c",
+    "lfs.fetchinclude=",
+    "-c",
+    "lfs.fetchexclude=",
+    "-c",
+    "lfs.skipdownloaderrors=false",
+];
+
+/// Downloads a commit's large files into the operator's store, from the operator's remote.
+pub fn fetch(lender: &Lender, commit: &CommitId) -> Result<()> {
+    let fetch = lender.repo().git(["lfs", "fetch", "--include=", "--exclude=", "--"]);
+    let fetch = fetch.args([lender.main_remote().unwrap_or("origin"), commit.as_str()]);
+    fetch.timeout(PATIENCE).read(&format!("fetch the LFS files of {}", commit.short())).map(drop)
+}
+
+/// Whether `pointer` stands for exactly the content of this file.
+pub fn points_to(pointer: &str, file: &Path) -> bool {
+    let id = pointer.lines().find_map(|line| line.strip_prefix("oid sha256:"));
+    pointer.starts_with("version https://git-lfs")
+        && id.is_some_and(|id| digest(file).is_ok_and(|digest| digest == id))
+}
+
+/// Copies the large files that were committed in a checkout into the operator's store.
+pub fn collect(repo: &Repo, checkout_git_dir: &Path) -> Result<()> {
+    let entries = |dir: &Path| dir.read_dir().into_iter().flatten().flatten().map(|e| e.path());
+    let files = entries(&checkout_git_dir.join("lfs/objects"))
+        .flat_map(|first| entries(&first))
+        .flat_map(|second| entries(&second));
+    for file in files {
+        let name = file.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        let (Some(first), Some(second)) = (name.get(..2), name.get(2..4)) else { continue };
+        let folder = repo.common_dir().join(format!("lfs/objects/{first}/{second}"));
+        if !folder.join(name).exists() && digest(&file).is_ok_and(|digest| digest == name) {
+            let copy = || {
+                std::fs::create_dir_all(&folder)?;
+                let draft = tempfile::NamedTempFile::new_in(&folder)?;
+                std::fs::copy(&file, &draft)?;
+                draft.persist(folder.join(name))?.sync_data()
+            };
+            copy().while_trying("copy a large file to", &folder)?;
+        }
+    }
+    Ok(())
+}
+
+fn digest(path: &Path) -> io::Result<String> {
+    if !path.symlink_metadata()?.is_file() {
+        return Err(io::ErrorKind::InvalidInput.into());
+    }
+    let (mut file, mut hasher, mut buffer) = (File::open(path)?, Sha256::new(), vec![0; 64 << 10]);
+    loop {
+        match file.read(&mut buffer)? {
+            0 => return Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()),
+            length => hasher.update(&buffer[..length]),
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Private checkouts: an agent's worktree, or a validation export.
+//!
+//! Each is a repository of its own that borrows the operator's objects. Whatever runs in one may
+//! write its config, so from then on we look at it only through a git folder of our own.
+
+mod inspect;
+mod lender;
+mod lfs;
+mod skeleton;
+mod submodules;
+
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub use inspect::{Inspection, collect, inspect};
+use lender::Lender;
+pub use lender::borrowed_paths;
+use skeleton::Skeleton;
+
+use super::Repo;
+use crate::model::{CommitId, IoContext, Result};
+
+/// For git commands that may wait on the network, or on a file that an agent made a pipe.
+const PATIENCE: Duration = Duration::from_secs(30 * 60);
+
+#[derive(Clone, Debug)]
+pub struct Checkout {
+    path: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum History {
+    Borrowed,
+    /// Only the one commit, in objects of its own.
+    Shallow,
+}
+
+impl Checkout {
+    /// Checks a commit out at `path`. One that is already there is left as it is.
+    pub fn create(repo: &Repo, commit: &CommitId, path: &Path) -> Result<Self> {
+        Self::build(repo, commit, path, History::Borrowed)
+    }
+
+    /// As [`Self::create`], but shallow and borrowing nothing, so that it works on another machine.
+    pub fn create_portable(repo: &Repo, commit: &CommitId, path: &Path) -> Result<Self> {
+        Self::build(repo, commit, path, History::Shallow)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// It is made beside its place and moved there whole, so that no mark inside, which an agent
+    /// could delete, decides whether there is work to keep.
+    fn build(repo: &Repo, commit: &CommitId, path: &Path, history: History) -> Result<Self> {
+        let path = std::path::absolute(path).while_trying("find", path)?;
+        if path.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+            return Ok(Self { path });
+        }
+        let draft = draft_of(&path);
+        delete(&draft)?;
+        let built = Lender::open(repo)
+            .and_then(|lender| populate(&lender, commit, &draft, history))
+            .and_then(|()| std::fs::rename(&draft, &path).while_trying("create", &path));
+        if built.is_err() {
+            let _ = delete(&draft);
+        }
+        built.map(|()| Self { path })
+    }
+}
+
+fn populate(lender: &Lender, commit: &CommitId, top: &Path, history: History) -> Result<()> {
+    lender.fetch_missing_files(commit)?;
+    let skeleton = Skeleton::create(&top.join(".git"), top, commit, &lender.settings())?;
+    skeleton.borrow_from(lender.repo())?;
+    // Tags are listed meanwhile, since a large project has thousands.
+    let (tags, files) = std::thread::scope(|scope| {
+        let tags = scope.spawn(|| lender.tags((history == History::Shallow).then_some(commit)));
+        let files = write_files(lender, &skeleton, commit);
+        (tags.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), files)
+    });
+    files?;
+    skeleton.write("packed-refs", tags?)?;
+    submodules::populate(lender, &skeleton, top, history)?;
+    if history == History::Shallow {
+        skeleton.stop_borrowing(commit)?;
+    }
+    Ok(())
+}
+
+fn write_files(lender: &Lender, skeleton: &Skeleton, commit: &CommitId) -> Result<()> {
+    let read_tree = || {
+        let git = skeleton.git(["-c", "checkout.workers=0"]).args(lfs::OFFLINE);
+        git.args(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit.as_str()])
+            .without_env(["GIT_LFS_SKIP_SMUDGE"])
+            .read(&format!("check out {}", commit.short()))
+    };
+    match read_tree() {
+        Err(error) if error.message.contains("filter lfs failed") => {
+            lfs::fetch(lender, commit)?;
+            read_tree().map(drop)
+        }
+        result => result.map(drop),
+    }
+}
+
+/// Removes a checkout, or any other folder of ours. One that is not there is no error.
+pub fn remove(path: &Path) -> Result<()> {
+    // Moved aside first, so that half a checkout is never taken for a whole one.
+    let draft = draft_of(path);
+    delete(&draft)?;
+    delete(if std::fs::rename(path, &draft).is_ok() { &draft } else { path })
+}
+
+fn draft_of(path: &Path) -> PathBuf {
+    path.with_added_extension("partial")
+}
+
+fn delete(path: &Path) -> Result<()> {
+    let Ok(metadata) = path.symlink_metadata() else { return Ok(()) };
+    if !metadata.is_dir() {
+        return std::fs::remove_file(path).while_trying("remove", path);
+    }
+    let removed = std::fs::remove_dir_all(path).or_else(|_| {
+        // Go's module cache and Bazel leave folders that even their owner may not write.
+        make_writable(path)?;
+        std::fs::remove_dir_all(path)
+    });
+    removed.while_trying("remove", path)
+}
+
+fn make_writable(top: &Path) -> io::Result<()> {
+    let mut folders = vec![top.to_owned()];
+    while let Some(folder) = folders.pop() {
+        std::fs::set_permissions(&folder, PermissionsExt::from_mode(0o700))?;
+        for entry in folder.read_dir()? {
+            let entry = entry?;
+            if entry.file_type()?.is_dir() {
+                folders.push(entry.path());
+            }
+        }
+    }
+    Ok(())
+}
