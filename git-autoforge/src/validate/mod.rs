@@ -1,1 +1,187 @@
-//! The validation commands.
+//! The validation commands. Each run is one unit in one folder, which any controller can collect.
+
+pub mod base;
+mod runner;
+mod verdict;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+pub use verdict::Verdict;
+
+use crate::config::{Config, Places};
+use crate::gate::Gate;
+use crate::git::Repo;
+use crate::git::checkout::{self, Checkout};
+use crate::model::{CommitId, IoContext, Result};
+use crate::process::supervisor::{self, State};
+use crate::process::{Environment, Job, interrupt};
+use crate::ui::Progress;
+
+/// The last line on stderr when it was the set-up that failed.
+const SETUP_FAILED: &str = "autoforge: validation.setup failed";
+
+const ACTIVITY_GAP: Duration = Duration::from_millis(100);
+
+pub struct Validator<'a> {
+    repo: &'a Repo,
+    config: &'a Config,
+    places: &'a Places,
+    progress: &'a Progress,
+    gate: Gate,
+    passed_values: Vec<String>,
+}
+
+impl<'a> Validator<'a> {
+    pub fn new(
+        repo: &'a Repo,
+        config: &'a Config,
+        places: &'a Places,
+        progress: &'a Progress,
+    ) -> Result<Self> {
+        Places::create(&places.cache())?;
+        let gate = Gate::new(&config.gate)?;
+        let passed_values = Environment::scrubbed(&config.validation.env).credentials();
+        Ok(Self { repo, config, places, progress, gate, passed_values })
+    }
+
+    /// Starts `command` in a fresh export under `dir`, unless it is running there or has finished.
+    pub fn start(&self, dir: &Path, commit: &CommitId, command: &str) -> Result<()> {
+        if matches!(supervisor::state(dir)?, State::Running | State::Finished(_)) {
+            return Ok(());
+        }
+        // What an unanswered run left behind must not write into the next export.
+        supervisor::stop(dir)?;
+        runner::forget(dir)?;
+        let export = export_in(dir);
+        checkout::remove(&export)?;
+        Places::create(dir)?;
+        let argv = self.set_up_then(command);
+        match &self.config.validation.runner {
+            Some(prefix) => {
+                Checkout::create_portable(self.repo, commit, &export)?;
+                let (argv, stdin) = runner::prepare(dir, prefix, &export, self.places, &argv)?;
+                let environment = runner::environment(&self.config.validation.env);
+                let cwd = self.repo.work_tree().unwrap_or(dir);
+                supervisor::start(dir, &self.job(argv, cwd, Some(stdin)), &environment)
+            }
+            None => {
+                Checkout::create(self.repo, commit, &export)?;
+                self.start_here(dir, &export, argv)
+            }
+        }
+    }
+
+    /// Waits for the run in `dir`, whoever started it, and removes its export.
+    pub fn finish(&self, dir: &Path) -> Result<Verdict> {
+        let verdict = self.wait(dir)?;
+        // An export that will not go, such as one with a container's files, changes no verdict.
+        if let Err(error) = checkout::remove(&export_in(dir)) {
+            self.progress.warn(&error.message);
+        }
+        Ok(verdict)
+    }
+
+    /// One whole run that no journal knows of, and of which nothing is left.
+    pub fn run(&self, commit: &CommitId, command: &str) -> Result<Verdict> {
+        let dir = self.scratch_folder()?;
+        let verdict = self.start_and_wait(&dir, commit, command);
+        if let Err(error) = checkout::remove(&dir) {
+            self.progress.warn(&error.message);
+        }
+        verdict
+    }
+
+    /// As [`Self::run`], but the export stays, with the whole output beside it.
+    pub fn run_and_keep(&self, commit: &CommitId, command: &str) -> Result<(Verdict, PathBuf)> {
+        let dir = self.scratch_folder()?;
+        Ok((self.start_and_wait(&dir, commit, command)?, export_in(&dir)))
+    }
+
+    /// Runs `validation.setup` in an agent's worktree, always on this machine.
+    pub fn set_up(&self, worktree: &Path) -> Result<Verdict> {
+        if self.config.validation.setup.is_empty() {
+            return Ok(Verdict::Passed);
+        }
+        // A fixed place, so that a set-up whose controller died is joined rather than run twice.
+        let dir = worktree.with_added_extension("setup");
+        if !matches!(supervisor::state(&dir)?, State::Running) {
+            supervisor::stop(&dir)?;
+            checkout::remove(&dir)?;
+            self.start_here(&dir, worktree, self.set_up_then("true"))?;
+        }
+        let verdict = self.wait(&dir)?;
+        checkout::remove(&dir).map(|()| verdict)
+    }
+
+    fn start_and_wait(&self, dir: &Path, commit: &CommitId, command: &str) -> Result<Verdict> {
+        match self.start(dir, commit, command) {
+            // Ctrl-C reaches the git that is making the export too.
+            Err(_) if interrupt::requested() => Ok(Verdict::Interrupted),
+            started => started.and_then(|()| self.wait(dir)),
+        }
+    }
+
+    fn start_here(&self, dir: &Path, checkout: &Path, argv: Vec<String>) -> Result<()> {
+        let argv = argv.into_iter().map(OsString::from).collect();
+        let environment = Environment::scrubbed(&self.config.validation.env)
+            .with("AUTOFORGE_CACHE", self.places.cache());
+        supervisor::start(dir, &self.job(argv, checkout, None), &environment)
+    }
+
+    fn job(&self, argv: Vec<OsString>, cwd: &Path, stdin: Option<PathBuf>) -> Job {
+        let timeout = self.config.validation.timeout;
+        Job { argv, cwd: cwd.into(), stdin, timeout, idle_timeout: None }
+    }
+
+    /// One job for both, so that a server which the set-up starts is still there for the command.
+    fn set_up_then(&self, command: &str) -> Vec<String> {
+        let script = format!(
+            r#"while [ $# -gt 1 ]; do
+  sh -c -- "$1" || {{ status=$?; printf '\n{SETUP_FAILED}\n' >&2; exit $status; }}
+  shift
+done
+exec sh -c -- "$1""#
+        );
+        let steps = self.config.validation.setup.iter().map(String::as_str).chain([command]);
+        ["sh", "-c", &script, "sh"].into_iter().chain(steps).map(str::to_owned).collect()
+    }
+
+    fn wait(&self, dir: &Path) -> Result<Verdict> {
+        let mut last_shown = Instant::now();
+        let capture = supervisor::wait(dir, |_, line| {
+            if last_shown.elapsed() >= ACTIVITY_GAP && !verdict::is_our_own(line) {
+                last_shown = Instant::now();
+                self.progress.activity(&self.redacted(line));
+            }
+        })?;
+        self.progress.rest();
+        let verdict =
+            Verdict::of(capture, runner::finish(dir).as_deref(), |text| self.redacted(text))?;
+        if matches!(verdict, Verdict::Lost { .. }) {
+            supervisor::disregard_ending(dir)?;
+        }
+        Ok(verdict)
+    }
+
+    fn redacted(&self, text: &str) -> String {
+        // What `validation.env` lets through is a credential whatever its shape.
+        let text = self
+            .passed_values
+            .iter()
+            .fold(text.to_owned(), |text, value| text.replace(value, "[redacted: validation.env]"));
+        self.gate.redact(&text).into_owned()
+    }
+
+    fn scratch_folder(&self) -> Result<PathBuf> {
+        let scratch = self.places.scratch();
+        Places::create(&scratch)?;
+        let folder = tempfile::Builder::new().prefix("validate-").tempdir_in(&scratch);
+        Ok(folder.while_trying("create a folder in", &scratch)?.keep())
+    }
+}
+
+fn export_in(dir: &Path) -> PathBuf {
+    dir.join("export")
+}

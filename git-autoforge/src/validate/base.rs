@@ -1,0 +1,41 @@
+//! The commit to compare a failure with, when nobody has named one.
+
+use crate::config::Config;
+use crate::git::Repo;
+use crate::model::{CommitId, Result};
+
+pub struct Base {
+    /// The default branch, as a person would write it.
+    pub branch: String,
+    pub commit: CommitId,
+}
+
+/// Where `commit` left the default branch or, if it is on that branch, its parent.
+pub fn of(repo: &Repo, config: &Config, commit: &CommitId) -> Result<Option<Base>> {
+    let Some(branch) = default_branch(repo, config)? else { return Ok(None) };
+    let fork_point = repo.git(["merge-base", commit.as_str(), &branch]).run()?.text().parse().ok();
+    let base = match fork_point {
+        Some(same) if same == *commit => repo.resolve(&format!("{commit}^"))?,
+        other => other,
+    };
+    let name = branch.splitn(3, '/').last().unwrap_or_default();
+    Ok(base.map(|commit| Base { branch: name.into(), commit }))
+}
+
+/// From what is known locally, without asking the remote.
+fn default_branch(repo: &Repo, config: &Config) -> Result<Option<String>> {
+    let remote = format!("refs/remotes/{}", config.forge.remote.as_deref().unwrap_or("origin"));
+    let announced = repo.git(["symbolic-ref", "--quiet", &format!("{remote}/HEAD")]).run()?;
+    let mut candidates = Vec::from_iter(announced.succeeded().then(|| announced.text()));
+    let usual = repo.config_value("init.defaultbranch")?;
+    for place in [remote.as_str(), "refs/heads"] {
+        let names = usual.as_deref().into_iter().chain(["main", "master", "trunk"]);
+        candidates.extend(names.map(|name| format!("{place}/{name}")));
+    }
+    for candidate in candidates {
+        if repo.resolve(&candidate)?.is_some() {
+            return Ok(Some(candidate));
+        }
+    }
+    Ok(None)
+}
