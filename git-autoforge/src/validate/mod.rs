@@ -170,7 +170,7 @@ exec sh -c -- "$1""#
         let text = self
             .passed_values
             .iter()
-            .fold(text.to_owned(), |text, value| text.replace(value, "[redacted: validation.env]"));
+            .fold(text.to_owned(), |text, value| text.replace(value, "[redacted validation.env]"));
         self.gate.redact(&text).into_owned()
     }
 
