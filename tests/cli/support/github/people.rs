@@ -67,8 +67,10 @@ impl Hub {
 
     pub fn edit_comment(&self, number: u64, id: u64, body: &str) {
         let mut state = self.state();
+        let at = state.post("", "").at;
         let comment = state.item(number).comments.iter_mut().find(|post| post.id == id).unwrap();
         comment.earlier_bodies.push(std::mem::replace(&mut comment.body, body.into()));
+        comment.edited_at.push(at);
     }
 
     /// Reacts to the description, with `+1`, `eyes` and so on.

@@ -53,7 +53,7 @@ fn open_or_closed(item: &Item) -> &'static str {
     if item.open { "open" } else { "closed" }
 }
 
-fn association(state: &State, login: &str) -> &'static str {
+pub fn association(state: &State, login: &str) -> &'static str {
     state.members.get(login).copied().unwrap_or("NONE")
 }
 
@@ -208,7 +208,7 @@ fn authored(state: &State, item: &Item, post: &Post, anchor: &str) -> Value {
 }
 
 pub fn comment(state: &State, item: &Item, post: &Post) -> Value {
-    let updated = post.at + jiff::SignedDuration::from_secs(post.earlier_bodies.len() as i64);
+    let updated = post.edited_at.last().unwrap_or(&post.at);
     authored(state, item, post, "issuecomment-")
         .merge(json!({"created_at": post.at, "updated_at": updated}))
         .fill("url issue_url", API)

@@ -42,6 +42,8 @@ pub struct Post {
     pub body: String,
     /// What the body said before each edit, oldest first.
     pub earlier_bodies: Vec<String>,
+    /// When each of those was replaced.
+    pub edited_at: Vec<Timestamp>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
