@@ -16,6 +16,9 @@ pub struct Places {
 }
 
 impl Places {
+    pub const WORKTREE: &str = "worktree";
+    pub const CONTEXT: &str = "context";
+
     pub fn of(repo: &Repo) -> Result<Self> {
         let absolute =
             |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
@@ -50,6 +53,12 @@ impl Places {
 
     pub fn transaction(&self, task: &TaskId, id: &TransactionId) -> PathBuf {
         self.root.join(format!("{task}-{}", &id.as_str()[..12]))
+    }
+
+    /// Holds the worktree, context and prompt of a transaction's `number`th assignment.
+    pub fn job(&self, task: &TaskId, id: &TransactionId, number: usize) -> PathBuf {
+        let transaction = self.transaction(task, id);
+        if number == 0 { transaction } else { transaction.join(format!("job-{number}")) }
     }
 
     /// Holds one invocation's job, capture and export.
