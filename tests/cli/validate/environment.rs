@@ -1,0 +1,74 @@
+//! What a command can and cannot see of the operator's environment.
+
+use super::{project, seen_in_export, validate};
+
+#[test]
+fn credentials_are_withheld_unless_named() {
+    let mut scratch = project();
+    let withheld = ["GH_TOKEN", "GITHUB_TOKEN", "SSH_AUTH_SOCK", "GIT_ASKPASS", "DB_PASSWORD"];
+    for name in withheld {
+        scratch.set_env(name, "the-operators");
+    }
+    scratch.set_env("NPM_TOKEN", "for-the-build");
+    scratch.set_env("RUSTFLAGS", "-Dwarnings");
+    scratch.git("repo", &["config", "autoforge.validation.env", "NPM_TOKEN"]);
+
+    let seen = seen_in_export(&scratch, "repo", "env");
+    assert!(!seen.contains("the-operators"), "{seen}");
+    for line in ["NPM_TOKEN=for-the-build", "RUSTFLAGS=-Dwarnings", "GH_TOKEN=withheld"] {
+        assert!(seen.contains(line), "{line} is missing from {seen}");
+    }
+    assert_eq!(seen_in_export(&scratch, "repo", r#"ls -A "$GH_CONFIG_DIR""#), "");
+}
+
+#[test]
+fn a_named_credential_is_neither_shown_nor_stored() {
+    let mut scratch = project();
+    scratch.set_env("NPM_TOKEN", "for-the-build");
+    scratch.git("repo", &["config", "autoforge.validation.env", "NPM_TOKEN"]);
+    let command = r#"grep -rl "$NPM_TOKEN" ~/.local/state; echo "used $NPM_TOKEN"; false"#;
+    let ran =
+        validate(&scratch, &[command]).expect(1).says("s)\n  | used [redacted validation.env]");
+    assert!(!format!("{ran:?}").contains("for-the-build"));
+}
+
+#[test]
+fn git_is_given_no_credentials_even_in_the_operators_repository() {
+    let scratch = project();
+    let helper = "!echo username=me; echo password=mine; :";
+    scratch.git("", &["config", "--global", "credential.https://forge.invalid.helper", helper]);
+    let ask = format!(
+        "echo url=https://forge.invalid/ | git -C '{}' credential fill",
+        scratch.path("repo").display()
+    );
+    crate::support::run(scratch.command("", "sh").args(["-c", &ask]), "").expect(0).says("=mine");
+    validate(&scratch, &[&ask]).expect(1).says("terminal prompts disabled");
+}
+
+#[test]
+fn a_push_to_the_forge_fails_but_a_fetch_and_a_local_push_work() {
+    let scratch = project();
+    scratch.git("", &["clone", "--quiet", "--bare", "repo", "forge"]);
+    let rule = format!("url.{}.insteadOf", scratch.path("forge").display());
+    for url in ["https://forge.invalid/r", "git@forge.invalid:r"] {
+        scratch.git("", &["config", "--global", &rule, url]);
+        let push = format!("git push {url} HEAD:refs/heads/pushed");
+        validate(&scratch, &[&push]).expect(1).says("pushing-is-left-to-autoforge");
+        validate(&scratch, &[&format!("git fetch {url} main")]).expect(0);
+    }
+    assert_eq!(scratch.git("forge", &["branch", "--list", "pushed"]), "");
+    validate(&scratch, &["git init --bare b && git push b HEAD:refs/heads/x"]).expect(0);
+}
+
+#[test]
+fn under_a_hook_a_command_still_acts_on_its_export() {
+    let scratch = project();
+    let head = scratch.git("repo", &["rev-parse", "HEAD"]);
+    super::configure(&scratch, "repo", &["touch new && git add new && git commit -m new"], "");
+    let mut command = scratch.command("repo", crate::support::AUTOFORGE);
+    command.env("GIT_DIR", scratch.path("repo/.git"));
+    command.env("GIT_INDEX_FILE", scratch.path("repo/.git/index"));
+    crate::support::run(command.arg("validate"), "").expect(0);
+    assert_eq!(scratch.git("repo", &["rev-parse", "HEAD"]), head);
+    assert_eq!(scratch.git("repo", &["ls-files"]), "README");
+}
