@@ -1,9 +1,130 @@
+use std::path::{Path, PathBuf};
+
+use crate::config::{self, Config, user_file};
+use crate::gate::{Finding, Gate, Kind, Report, Rules, binding, remotes};
+use crate::git::objects::{Objects, Setup, Span};
+use crate::model::text::counted;
 use crate::model::{Error, Exit, Result};
 use crate::ui::Ui;
 
+/// Look for credentials and stray closing keywords in commits
+///
+/// Reads all that pushing the commits would publish: every version of every file, messages, author
+/// fields and annotated tags. Only what a commit adds is reported. Exits 1 if anything is found.
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A range such as main..HEAD, or one commit [default: what no remote-tracking branch has]
+    #[arg(conflicts_with = "all")]
+    range: Option<String>,
+    /// Check everything that any ref reaches
+    #[arg(long)]
+    all: bool,
+    /// An issue that the commits may close; closing any other is then refused
+    #[arg(long, value_name = "N", value_parser = binding::issue_number)]
+    issue: Vec<u64>,
+    /// Check a file ("-" for stdin) as text to publish, such as a pull request's description
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["range", "all", "issue"])]
+    text: Option<PathBuf>,
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_: Args, _: &Ui) -> Result<Exit> {
-    Err(Error::usage("check is not built yet"))
+pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
+    let report = match &args.text {
+        Some(file) => check_text(file)?,
+        None => check_commits(&args)?,
+    };
+    if args.json {
+        ui.json(&report);
+    } else {
+        describe(&report).iter().for_each(|line| ui.out(line));
+        let scope = match args.text {
+            Some(_) => "the text".to_owned(),
+            None => counted(report.commits, "commit"),
+        };
+        match report.findings.len() {
+            0 => ui.out(&format!("Nothing found in {scope}.")),
+            count => ui.out(&format!("{} in {scope}.", counted(count, "finding"))),
+        }
+    }
+    Ok(if report.findings.is_empty() { Exit::Done } else { Exit::Refused })
+}
+
+fn check_text(file: &Path) -> Result<Report> {
+    let file = if file == Path::new("-") { Path::new("/dev/stdin") } else { file };
+    let text = user_file::read_even_if_empty(file, "text file")?;
+    // Text can be checked anywhere; a repository only adds its own rules.
+    let settings = match crate::git::Repo::discover() {
+        Ok(repo) => Config::load(&repo)?.gate,
+        Err(_) => config::Gate::default(),
+    };
+    Ok(Report { findings: Gate::new(&settings)?.check_text(&text), ..Report::default() })
+}
+
+fn check_commits(args: &Args) -> Result<Report> {
+    let setup = Setup::discover()?;
+    let gate = configured_gate(&setup)?;
+    let objects = Objects::open(&setup.repo)?;
+    let ids = |prefix| Ok::<Vec<_>, Error>(objects.refs(prefix)?.iter().map(|r| r.id).collect());
+    let head: Vec<_> = objects.head()?.into_iter().collect();
+    let span = match &args.range {
+        Some(range) => objects.span(range)?,
+        None if args.all => Span { tips: [ids("refs/")?, head.clone()].concat(), hidden: vec![] },
+        None => Span { tips: head.clone(), hidden: ids("refs/remotes/")? },
+    };
+    let bound = if !args.issue.is_empty() {
+        Some(args.issue.clone())
+    } else if args.all {
+        None
+    } else {
+        let named = args.range.as_deref().and_then(|range| range.rsplit("..").next());
+        let current = objects.current_branch()?.filter(|_| span.tips == head);
+        let branches: Vec<_> = named.into_iter().chain(current.as_deref()).collect();
+        bound_issues(&setup, &branches)?
+    };
+    let rules = Rules { bound, home: remotes::home(&setup), honour_marks: true };
+    gate.check_span(&objects, &span, &rules)
+}
+
+pub(super) fn configured_gate(setup: &Setup) -> Result<Gate> {
+    let file = config::working_tree_file(&setup.repo)?.unwrap_or_default();
+    Gate::new(&Config::from_parts(&file, &setup.overrides())?.gate)
+}
+
+/// The issues of the first of these branches that is bound to any.
+pub(super) fn bound_issues(setup: &Setup, branches: &[&str]) -> Result<Option<Vec<u64>>> {
+    for branch in branches {
+        let issues = binding::configured(setup, branch)?;
+        if !issues.is_empty() {
+            return Ok(Some(issues));
+        }
+    }
+    Ok(None)
+}
+
+/// The findings, then the issues that would be closed.
+pub(super) fn describe(report: &Report) -> Vec<String> {
+    let mut paragraphs: Vec<_> = report.findings.iter().map(describe_finding).collect();
+    if !report.closes.is_empty() {
+        let issues: Vec<_> = report.closes.iter().map(ToString::to_string).collect();
+        paragraphs.push(format!("On the default branch, this would close {}.", issues.join(", ")));
+    }
+    paragraphs
+}
+
+fn describe_finding(finding: &Finding) -> String {
+    let by_fingerprint = format!("add \"{}\" to gate.allow", finding.fingerprint);
+    let other_way = match finding.kind {
+        _ if finding.commit.is_none() || finding.line.is_none() => "",
+        Kind::Secret => ", or mark the line autoforge:allow in that commit",
+        _ => "",
+    };
+    format!(
+        "{}: {}\n  mend:   {}\n  exempt: {by_fingerprint} in {}{other_way}",
+        finding.place(),
+        finding.problem,
+        finding.remedy,
+        config::FILE_NAME,
+    )
 }

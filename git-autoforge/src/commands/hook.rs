@@ -1,14 +1,165 @@
+use std::ffi::OsString;
+use std::io::{IsTerminal, Read};
+
+use super::check::{bound_issues, configured_gate, describe};
+use crate::gate::Rules;
+use crate::gate::hook::install::{self, Installed, Uninstalled};
+use crate::gate::hook::{self, Push, Update};
+use crate::gate::remotes::{self, Destination};
+use crate::git::Repo;
+use crate::git::objects::{Objects, Setup};
+use crate::model::text::counted;
 use crate::model::{Error, Exit, Result};
 use crate::ui::Ui;
 
+/// Run the commit gate before each push
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
 
-pub fn run(_: Args, _: &Ui) -> Result<Exit> {
-    Err(Error::usage("hook is not built yet"))
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Install the pre-push hook
+    ///
+    /// A hook that is already there keeps running, after the gate. Where a hook manager or the
+    /// repository owns the file, nothing is changed: the lines to add are printed, with exit 3.
+    Install {
+        /// Also run the validation commands on each pushed tip
+        #[arg(long)]
+        validate: bool,
+    },
+    /// Remove the hook, and put back the one that was there before
+    Uninstall,
+    /// Check a push; git runs this, with the refs on stdin
+    PrePush(PrePush),
+}
+
+#[derive(clap::Args)]
+struct PrePush {
+    /// Also run the validation commands on each pushed tip
+    #[arg(long)]
+    validate: bool,
+    /// The name of the remote that is pushed to
+    remote: Option<OsString>,
+    /// Its URL
+    url: Option<OsString>,
+}
+
+pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
+    match args.action {
+        Action::Install { validate } => install(validate, ui),
+        Action::Uninstall => uninstall(ui),
+        Action::PrePush(args) => pre_push(args, ui),
+    }
 }
 
 /// Runs `hook pre-push` without building the whole command line parser, which every push would pay for.
-pub fn run_without_parser(_: &[std::ffi::OsString], _: &Ui) -> Option<Result<Exit>> {
-    None
+pub fn run_without_parser(args: &[OsString], ui: &Ui) -> Option<Result<Exit>> {
+    let ([_, hook, action, dashes @ .., remote, url], false) = (args, args.len() > 6) else {
+        return None;
+    };
+    let is_option = |arg: &OsString| arg.as_encoded_bytes().starts_with(b"-");
+    let is_plain = dashes.iter().all(|arg| arg == "--") && !is_option(remote) && !is_option(url);
+    let args = PrePush { validate: false, remote: Some(remote.clone()), url: Some(url.clone()) };
+    (hook == "hook" && action == "pre-push" && is_plain).then(|| pre_push(args, ui))
+}
+
+fn install(validate: bool, ui: &Ui) -> Result<Exit> {
+    match install::install(&Repo::discover()?, validate)? {
+        Installed::Written { hook, earlier } => {
+            let what = if validate { "checked and validated" } else { "checked" };
+            ui.out(&format!("Installed {}. Each push is now {what}.", hook.display()));
+            if let Some(earlier) = earlier {
+                ui.out(&format!("Your earlier hook runs after it, from {}.", earlier.display()));
+            }
+        }
+        Installed::Managed(managed) if managed.has_gate() => {
+            ui.out(&format!("{} already runs the gate.", managed.file.display()));
+        }
+        Installed::Managed(managed) => {
+            ui.out(&managed.lines);
+            let (owner, file) = (managed.owner, managed.file.display());
+            return Err(Error::paused(format!(
+                "the hook belongs to {owner}, so it was left alone"
+            ))
+            .with_next(format!("add the above to {file}, before anything that reads stdin")));
+        }
+    }
+    Ok(Exit::Done)
+}
+
+fn uninstall(ui: &Ui) -> Result<Exit> {
+    match install::uninstall(&Repo::discover()?)? {
+        Uninstalled::Removed { hook, restored } => {
+            let more = if restored { ", and put your earlier hook back" } else { "" };
+            ui.out(&format!("Removed the gate from {}{more}.", hook.display()));
+        }
+        Uninstalled::Absent => ui.out("The hook is not installed."),
+        Uninstalled::Managed(managed) => {
+            let (owner, file) = (managed.owner, managed.file.display());
+            return Err(Error::paused(format!(
+                "the hook belongs to {owner}, so it was left alone"
+            ))
+            .with_next(format!("take `git autoforge hook pre-push` out of {file}")));
+        }
+    }
+    Ok(Exit::Done)
+}
+
+fn pre_push(args: PrePush, ui: &Ui) -> Result<Exit> {
+    let setup = Setup::discover()?;
+    let objects = Objects::open(&setup.repo)?.offline();
+    let updates = read_updates(&objects)?;
+    if updates.iter().all(|update| update.new.is_none()) {
+        return Ok(Exit::Done);
+    }
+    let given = |arg: Option<OsString>, variable| {
+        let arg = arg.or_else(|| std::env::var_os(variable));
+        arg.unwrap_or_default().to_string_lossy().into_owned()
+    };
+    let destination = Destination {
+        name: given(args.remote, "PRE_COMMIT_REMOTE_NAME"),
+        url: given(args.url, "PRE_COMMIT_REMOTE_URL"),
+    };
+    let rules = updates.iter().map(|update| rules_for(update, &setup, &objects));
+    let rules = rules.collect::<Result<Vec<_>>>()?;
+    let push =
+        Push { setup: &setup, objects: &objects, destination: &destination, updates: &updates };
+    let report = configured_gate(&setup)?.check_push(&push, &rules)?;
+
+    describe(&report).iter().for_each(|paragraph| ui.progress().note(paragraph));
+    if !report.findings.is_empty() {
+        let found = counted(report.findings.len(), "finding");
+        return Err(Error::refused(format!("the push was stopped by {found}; nothing was sent"))
+            .with_next("mend the commits (`git commit --amend`, `git rebase -i`) and push again"));
+    }
+    Ok(Exit::Done)
+}
+
+fn read_updates(objects: &Objects) -> Result<Vec<Update>> {
+    let mut input = Vec::new();
+    let at_terminal = std::io::stdin().is_terminal();
+    if !at_terminal {
+        let read = std::io::stdin().read_to_end(&mut input);
+        read.map_err(|cause| Error::unavailable(format!("could not read the refs: {cause}")))?;
+    }
+    if input.is_empty()
+        && let Some(update) = hook::update_from_pre_commit(objects)?
+    {
+        return Ok(vec![update]);
+    }
+    if at_terminal {
+        return Err(Error::usage("git runs this command during a push, with the refs on stdin")
+            .with_next("git autoforge check"));
+    }
+    hook::parse_updates(&input)
+}
+
+fn rules_for(update: &Update, setup: &Setup, objects: &Objects) -> Result<Rules> {
+    let local = update.local_branch(objects)?;
+    let branches: Vec<_> = local.as_deref().into_iter().chain(update.remote_branch()).collect();
+    let bound = bound_issues(setup, &branches)?;
+    Ok(Rules { bound, home: remotes::home(setup), honour_marks: true })
 }

@@ -13,13 +13,13 @@ use super::content::{Secret, secrets_in, secrets_in_stream};
 use super::finding::fingerprint;
 use super::{Finding, Gate, Kind, parallel};
 use crate::git::Repo;
-use crate::git::objects::{self, Change, Commit, Content, ObjectId, Objects, TreeFile};
+use crate::git::objects::{self, Change, Commit, Content, ObjectId, Objects, Span, TreeFile};
 use crate::model::{CommitId, RepoName, Result};
 
 const REWRITE: &str = "take it out of that commit (a later removal is not enough)";
 const REWORD: &str = "reword the message, with \"see\" or \"refs\" in place of the keyword";
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Rules {
     /// The only issues that may be closed. With `None` any may be, unless the sentence denies it.
     pub bound: Option<Vec<u64>>,
@@ -44,6 +44,21 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// The issues that the commits would close and may, each once.
     pub closes: Vec<Reference>,
+}
+
+impl Report {
+    pub fn is_silent(&self) -> bool {
+        self.findings.is_empty() && self.closes.is_empty()
+    }
+
+    /// Adds what another check found, which may have read some of the same commits.
+    pub fn absorb(&mut self, other: Self) {
+        let known: HashSet<_> = self.findings.iter().cloned().collect();
+        self.findings.extend(other.findings.into_iter().filter(|found| !known.contains(found)));
+        let listed: HashSet<_> = self.closes.iter().map(Reference::to_string).collect();
+        self.closes.extend(other.closes.into_iter().filter(|r| !listed.contains(&r.to_string())));
+        self.commits += other.commits;
+    }
 }
 
 /// What one commit, tag, or tagged tree or blob holds.
@@ -75,17 +90,13 @@ impl Gate {
         head: &CommitId,
         rules: &Rules,
     ) -> Result<Report> {
-        self.check_objects(&Objects::open(repo)?, &[head.into()], &[base.into()], rules)
+        let span = Span { tips: vec![head.into()], hidden: vec![base.into()] };
+        self.check_span(&Objects::open(repo)?, &span, rules)
     }
 
-    /// Checks what `tips`, which may be of any kind, reach and `hidden` do not.
-    pub fn check_objects(
-        &self,
-        objects: &Objects,
-        tips: &[ObjectId],
-        hidden: &[ObjectId],
-        rules: &Rules,
-    ) -> Result<Report> {
+    /// Checks a stretch of history, whose tips may be objects of any kind.
+    pub fn check_span(&self, objects: &Objects, span: &Span, rules: &Rules) -> Result<Report> {
+        let Span { tips, hidden } = span;
         let (heads, mut published) = self.read_tips(objects, tips, hidden)?;
         let commits = objects.commits(&heads, hidden)?;
         let trees: HashMap<_, _> = commits.iter().map(|commit| (commit.id, commit.tree)).collect();

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use crate::model::CommitId;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     Secret,
@@ -17,7 +17,7 @@ pub enum Kind {
 }
 
 /// Displayed, it is one line: where, what, and how to mend it. It never holds a whole secret.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Finding {
     pub kind: Kind,
     pub rule: String,

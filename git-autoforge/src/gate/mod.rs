@@ -1,11 +1,16 @@
 //! What must not be published: credentials, stray closing keywords, and text that would act on
 //! the forge.
 
+pub mod binding;
 pub mod closing;
 mod commits;
 mod content;
 mod finding;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
+pub mod hook;
 mod parallel;
+pub mod remotes;
 mod secrets;
 mod text;
 

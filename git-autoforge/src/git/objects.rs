@@ -7,6 +7,8 @@ mod batch;
 mod delta_cache;
 mod history;
 mod refs;
+mod revisions;
+mod setup;
 mod trees;
 
 use std::cell::RefCell;
@@ -16,8 +18,9 @@ use std::str::FromStr;
 
 pub use gix::objs::Kind;
 use gix::objs::{Exists, Find};
-pub use history::{Commit, Tag};
-pub use refs::Ref;
+pub use history::Commit;
+pub use revisions::Span;
+pub use setup::Setup;
 pub use trees::{Change, TreeFile};
 
 use self::batch::Batch;

@@ -137,7 +137,6 @@ pub const TOKENS: &[Token] = &[
     token("teams-webhook", &["webhook.office.com/webhookb2/"], "<uuid>@<uuid>/IncomingWebhook/<hex>{32}/<uuid>"),
     token("telegram-bot-token", &[":AA"], "<url>{33}").after("(?:bot)?[0-9]{8,10}"),
     token("sendgrid-api-key", &["SG."], r"<url>{22}\.<url>{43}"),
-    token("mailgun-api-key", &["key-"], "<hex>{32}"),
     token("mailchimp-api-key", &["-us"], "[0-9]{1,2}").after("<hex>{32}"),
     token("brevo-api-key", &["xkeysib-", "xsmtpsib-"], "<hex>{64}-<b62>{16}"),
     token("resend-api-key", &["re_"], "<b62>{8}_<b62>{24}"),
@@ -152,7 +151,6 @@ pub const TOKENS: &[Token] = &[
     token("new-relic-insert-key", &["NRII-", "NRIQ-"], "<url>{32}"),
     token("dynatrace-token", &["dt0c01."], r"[A-Z0-9]{24}\.[A-Z0-9]{64}"),
     token("posthog-personal-key", &["phx_"], "<b62>{43,48}"),
-    token("launchdarkly-token", &["api-", "sdk-"], "<uuid>"),
 
     // Work tools
     token("linear-api-key", &["lin_api_"], "<b62>{40}"),
@@ -182,7 +180,9 @@ pub const NAMED: &[Named] = &[
     named("fastly-token", &["fastly"], "<url>{32}"),
     named("heroku-api-key", &["heroku"], "<uuid>"),
     named("hetzner-token", &["hetzner", "hcloud"], "<b62>{64}"),
+    named("launchdarkly-token", &["launchdarkly", "ldsdk"], "(?:api|sdk)-<uuid>"),
     named("linode-token", &["linode"], "<hex>{64}"),
+    named("mailgun-api-key", &["mailgun"], "key-<hex>{32}|<hex>{32}-<hex>{8}-<hex>{8}"),
     named("mistral-api-key", &["mistral"], "<b62>{32}"),
     named("okta-token", &["okta"], "00<url>{40}"),
     named("postmark-token", &["postmark"], "<uuid>"),

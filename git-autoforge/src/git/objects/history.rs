@@ -68,6 +68,21 @@ impl Objects {
         }
     }
 
+    /// The ids of `known` at which every path back from `tip` ends, if all end within `limit`
+    /// commits. Unlike [`Self::commits`], this reads none of the known ones.
+    pub fn edge(&self, tip: ObjectId, known: &[ObjectId], limit: usize) -> Option<Vec<ObjectId>> {
+        let known: HashSet<_> = known.iter().collect();
+        let (mut edge, mut inside, mut pending) = (Vec::new(), HashSet::new(), vec![tip]);
+        while let Some(id) = pending.pop() {
+            if known.contains(&id) {
+                edge.push(id);
+            } else if inside.insert(id) {
+                pending.extend(self.commit(id).ok().filter(|_| inside.len() <= limit)?.parents);
+            }
+        }
+        Some(edge)
+    }
+
     /// The commits that `tips` reach and `hidden` do not, newest first. A hidden id that is not
     /// here, or is no commit, hides nothing.
     pub fn commits(&self, tips: &[ObjectId], hidden: &[ObjectId]) -> Result<Vec<Commit>> {

@@ -1,6 +1,7 @@
 //! Refs, from their files where the repository keeps them so.
 
 use gix::bstr::ByteSlice;
+use gix::refs::file::Store;
 
 use super::{ObjectId, Objects};
 use crate::model::Result;
@@ -21,12 +22,19 @@ impl Objects {
         }
     }
 
-    fn refs_from_files(&self, prefix: &str) -> Option<Vec<Ref>> {
-        let common_dir = self.repo.common_dir();
-        if common_dir.join("reftable").exists() {
-            return None;
+    pub(super) fn ref_files(&self) -> Option<Store> {
+        let (own, common) = (self.repo.git_dir().to_owned(), self.repo.common_dir().to_owned());
+        if common.join("reftable").exists() {
+            None
+        } else if own == common {
+            Some(Store::at(common, self.hash))
+        } else {
+            Some(Store::for_linked_worktree(own, common, self.hash))
         }
-        let store = gix::refs::file::Store::at(common_dir.to_owned(), self.hash);
+    }
+
+    fn refs_from_files(&self, prefix: &str) -> Option<Vec<Ref>> {
+        let store = self.ref_files()?;
         let platform = store.iter().ok()?;
         let mut refs = Vec::new();
         for found in platform.prefixed(prefix.as_bytes().as_bstr().try_into().ok()?).ok()? {

@@ -1,0 +1,22 @@
+//! The issues that a branch is for, and so may close.
+
+use crate::git::objects::Setup;
+use crate::model::{Error, Result};
+
+/// An issue's number as people write it, with or without its `#`.
+pub fn issue_number(text: &str) -> Result<u64, String> {
+    let number = text.trim().trim_start_matches('#').parse().ok().filter(|&number| number > 0);
+    number.ok_or_else(|| format!("{text:?} is not an issue number"))
+}
+
+/// Those in `branch.<name>.autoforge-issue`, which may be repeated or hold a list.
+pub fn configured(setup: &Setup, branch: &str) -> Result<Vec<u64>> {
+    let key = format!("branch.{branch}.autoforge-issue");
+    let words = setup.values(&key).into_iter().flat_map(|value| value.split([',', ' ']));
+    let numbers = words.filter(|word| !word.is_empty()).map(issue_number);
+    numbers.collect::<Result<_, _>>().map_err(|cause| {
+        let key_word = crate::model::text::shell_word(&key);
+        Error::usage(format!("git config {key}: {cause}"))
+            .with_next(format!("git config --replace-all {key_word} NUMBER"))
+    })
+}

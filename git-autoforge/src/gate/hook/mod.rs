@@ -1,0 +1,73 @@
+//! The gate as a pre-push hook.
+
+mod input;
+pub mod install;
+mod managers;
+mod script;
+
+pub use input::{Update, parse_updates, update_from_pre_commit};
+
+use super::remotes::Destination;
+use super::{Gate, Report, Rules};
+use crate::git::objects::{ObjectId, Objects, Setup, Span};
+use crate::model::Result;
+
+/// How far to look for a known tip before giving up on the short way.
+const NEARBY_COMMITS: usize = 32;
+
+pub struct Push<'a> {
+    pub setup: &'a Setup,
+    pub objects: &'a Objects,
+    pub destination: &'a Destination,
+    pub updates: &'a [Update],
+}
+
+impl Gate {
+    /// Checks what the destination lacks. `rules` has an entry for each update.
+    pub fn check_push(&self, push: &Push<'_>, rules: &[Rules]) -> Result<Report> {
+        let mut groups: Vec<(&Rules, Vec<ObjectId>)> = Vec::new();
+        for (update, rules) in push.updates.iter().zip(rules) {
+            match groups.iter_mut().find(|(same, _)| *same == rules) {
+                Some((_, tips)) => tips.extend(update.new),
+                None => groups.push((rules, update.new.into_iter().collect())),
+            }
+        }
+        groups.retain(|(_, tips)| !tips.is_empty());
+
+        let mut hidden: Vec<_> = push.updates.iter().filter_map(|update| update.old).collect();
+        if groups.is_empty() || self.is_plainly_clean(push.objects, &groups, &hidden) {
+            return Ok(Report::default());
+        }
+        hidden.extend(push.destination.known_tips(push.setup, push.objects)?);
+        if self.is_plainly_clean(push.objects, &groups, &hidden) {
+            return Ok(Report::default());
+        }
+        let mut report = Report::default();
+        for (rules, tips) in groups {
+            let span = Span { tips, hidden: hidden.clone() };
+            report.absorb(self.check_span(push.objects, &span, rules)?);
+        }
+        Ok(report)
+    }
+
+    /// Learning exactly what the destination lacks means reading each of its tips, of which there
+    /// may be thousands. A few commits on top of a known one are sure to include all it lacks, so
+    /// if there is nothing to say about them, that settles it.
+    fn is_plainly_clean(
+        &self,
+        objects: &Objects,
+        groups: &[(&Rules, Vec<ObjectId>)],
+        known: &[ObjectId],
+    ) -> bool {
+        let is_clean = |rules, tip| {
+            objects.edge(tip, known, NEARBY_COMMITS).is_some_and(|hidden| {
+                let report = self.check_span(objects, &Span { tips: vec![tip], hidden }, rules);
+                report.is_ok_and(|report| report.is_silent())
+            })
+        };
+        match groups {
+            [(rules, tips)] if tips.len() == 1 && !known.is_empty() => is_clean(rules, tips[0]),
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! The text of the hook.
+
+use crate::model::text::shell_word;
+
+/// What is added to the name of a hook that was there first.
+pub const EARLIER_SUFFIX: &str = ".before-autoforge";
+const SIGNATURE: &str = "# Written by `git autoforge hook install`.";
+
+pub fn is_ours(hook: &str) -> bool {
+    hook.lines().nth(1).is_some_and(|line| line.starts_with(SIGNATURE))
+}
+
+/// `program` is tried before PATH, which a graphical git client may not have set up.
+/// `earlier` is the text of the hook to chain to.
+pub fn render(program: &str, validate: bool, earlier: Option<&str>) -> String {
+    let program = shell_word(program);
+    let flag = if validate { " --validate" } else { "" };
+    let gate = format!(r#""$autoforge" hook pre-push{flag} -- "$@""#);
+    let run_earlier = match earlier.and_then(shell_that_reads_its_name) {
+        Some(shell) => format!(r#"{shell} -c '. "$0{EARLIER_SUFFIX}"' "$0" "$@""#),
+        None => format!(r#""$0{EARLIER_SUFFIX}" "$@""#),
+    };
+    format!(
+        r#"#!/bin/sh
+{SIGNATURE} `git autoforge hook uninstall` removes it.
+autoforge={program}
+[ -x "$autoforge" ] || autoforge=$(command -v git-autoforge) || {{
+	echo "error: git-autoforge is gone, so this push was not checked" >&2
+	echo "hint: install it again, or delete $0" >&2
+	exit 1
+}}
+[ -x "$0{EARLIER_SUFFIX}" ] || exec {gate}
+
+# Both hooks need the input. The gate is first, as the other may upload things.
+updates=$(cat; echo .)
+printf %s "${{updates%.}}" | {gate} || exit
+printf %s "${{updates%.}}" | {run_earlier}
+"#
+    )
+}
+
+/// Some hooks are one script under many names, and look at `$0` to learn which they are. Such a
+/// script is read by its own shell under the name it had.
+fn shell_that_reads_its_name(hook: &str) -> Option<String> {
+    let mentions = |pieces: &[&str]| pieces.iter().any(|piece| hook.contains(piece));
+    let reads_name = mentions(&["basename", "${0##"]);
+    let reads_location = mentions(&["BASH_SOURCE", "readlink", "realpath"]);
+    let words: Vec<_> = hook.lines().next()?.strip_prefix("#!")?.split_whitespace().collect();
+    let is_shell = |word: &&str| matches!(word.rsplit('/').next(), Some("sh" | "bash" | "dash"));
+    (reads_name && !reads_location && words.iter().any(is_shell))
+        .then(|| words.into_iter().map(shell_word).collect::<Vec<_>>().join(" "))
+}

@@ -1,0 +1,85 @@
+//! What is known, without the network, about where a push goes.
+
+use crate::git::objects::{ObjectId, Objects, Setup};
+use crate::model::{RepoName, Result};
+
+/// The two arguments that git gives a pre-push hook. For a bare URL, the name is the URL too.
+pub struct Destination {
+    pub name: String,
+    pub url: String,
+}
+
+impl Destination {
+    /// The tips that the destination was last seen to have.
+    pub fn known_tips(&self, setup: &Setup, objects: &Objects) -> Result<Vec<ObjectId>> {
+        let remotes = setup.each("remote", "url");
+        let mut tips = Vec::new();
+        for (remote, _) in remotes.iter().filter(|(remote, _)| self.is_tracked_by(setup, remote)) {
+            let prefix = |remote| format!("refs/remotes/{remote}/");
+            // The refs of a remote named `origin/old` lie among those of `origin`.
+            let nested = remotes.iter().filter(|(other, _)| other.len() > remote.len());
+            let nested: Vec<_> = nested.map(|(other, _)| prefix(other)).collect();
+            let refs = objects.refs(&prefix(remote))?.into_iter();
+            let own = refs.filter(|found| !nested.iter().any(|n| found.name.starts_with(n)));
+            tips.extend(own.map(|found| found.id));
+        }
+        Ok(tips)
+    }
+
+    /// A remote's tracking refs tell of the place it fetches from, which a push may not go to.
+    fn is_tracked_by(&self, setup: &Setup, remote: &str) -> bool {
+        let urls = setup.values(&format!("remote.{remote}.url"));
+        let pushes_where_it_fetches = urls.len() == 1
+            && setup.values(&format!("remote.{remote}.pushurl")).is_empty()
+            && setup.each("url", "pushinsteadof").is_empty();
+        remote == self.name && pushes_where_it_fetches
+            || urls.first().is_some_and(|url| place(&expanded(setup, url)) == place(&self.url))
+    }
+}
+
+/// The repository whose issues a bare number refers to: as for gh, the chosen remote, else origin.
+pub fn home(setup: &Setup) -> Option<RepoName> {
+    let chosen = setup.values("autoforge.forge.remote").pop();
+    let by_gh = || setup.each("remote", "gh-resolved").pop().map(|(remote, _)| remote);
+    let remote = chosen.or_else(by_gh).unwrap_or("origin");
+    let url = place(&expanded(setup, setup.values(&format!("remote.{remote}.url")).first()?));
+    let mut parts = url.rsplit('/');
+    let name = parts.next()?;
+    format!("{}/{name}", parts.next()?).parse().ok()
+}
+
+/// The URL once `url.<base>.insteadOf` is applied.
+fn expanded(setup: &Setup, url: &str) -> String {
+    let rules = setup.each("url", "insteadof").into_iter();
+    let rewrites = rules.filter_map(|(base, short)| Some((base, url.strip_prefix(short)?)));
+    let (base, rest) = rewrites.min_by_key(|(_, rest)| rest.len()).unwrap_or(("", url));
+    format!("{base}{rest}")
+}
+
+/// Host and path, which are the same over https and ssh. A local path stays as it is.
+fn place(url: &str) -> String {
+    let url = url.trim_end_matches('/');
+    let remote = match url.split_once("://") {
+        Some(("file", path)) => return path.to_owned(),
+        Some((_, rest)) => rest.split_once('/'),
+        None => url.split_once(':').filter(|(host, _)| !host.contains('/')),
+    };
+    let Some((host, path)) = remote else { return url.to_owned() };
+    let host = host.rsplit('@').next().unwrap_or(host).to_lowercase();
+    format!("{host}/{}", path.trim_start_matches('/').trim_end_matches(".git"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::place;
+
+    #[test]
+    fn one_repository_is_one_place_over_any_transport() {
+        for url in ["https://Forge.test/o/r", "git@forge.test:o/r.git", "ssh://git@forge.test/o/r/"]
+        {
+            assert_eq!(place(url), "forge.test/o/r");
+        }
+        assert_eq!(place("file:///srv/r.git"), place("/srv/r.git/"));
+        assert_ne!(place("/srv/r.git"), place("/srv/r"));
+    }
+}
