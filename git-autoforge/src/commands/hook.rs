@@ -1,13 +1,15 @@
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::{IsTerminal, Read};
 
 use super::check::{bound_issues, configured_gate, describe};
+use crate::config::Config;
 use crate::gate::Rules;
 use crate::gate::hook::install::{self, Installed, Uninstalled};
 use crate::gate::hook::{self, Push, Update};
 use crate::gate::remotes::{self, Destination};
 use crate::git::Repo;
-use crate::git::objects::{Objects, Setup};
+use crate::git::objects::{Kind, Objects, Setup};
 use crate::model::text::counted;
 use crate::model::{Error, Exit, Result};
 use crate::ui::Ui;
@@ -134,6 +136,27 @@ fn pre_push(args: PrePush, ui: &Ui) -> Result<Exit> {
         let found = counted(report.findings.len(), "finding");
         return Err(Error::refused(format!("the push was stopped by {found}; nothing was sent"))
             .with_next("mend the commits (`git commit --amend`, `git rebase -i`) and push again"));
+    }
+    if args.validate { validate_tips(&push, ui) } else { Ok(Exit::Done) }
+}
+
+fn validate_tips(push: &Push<'_>, ui: &Ui) -> Result<Exit> {
+    let repo = &push.setup.repo;
+    let config = Config::load(repo)?;
+    let mut validated = HashSet::new();
+    // Notes and other such refs point at commits too, but not at the project's code.
+    let is_code = |update: &&Update| {
+        update.remote_branch().is_some() || update.remote.starts_with("refs/tags/")
+    };
+    for tip in push.updates.iter().filter(is_code).filter_map(|update| update.new) {
+        if let (Kind::Commit, commit, _) = push.objects.peel(tip)?
+            && validated.insert(commit)
+        {
+            let exit = super::validate::for_hook(repo, &config, &commit.to_commit_id(), ui)?;
+            if exit != Exit::Done {
+                return Ok(exit);
+            }
+        }
     }
     Ok(Exit::Done)
 }

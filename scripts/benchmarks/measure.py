@@ -1,0 +1,96 @@
+"""What the benchmarks share. A part is a file here with `def run(bench: Bench) -> None`."""
+
+import os
+import subprocess
+import time
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Bench:
+    binary: Path
+    """The program under test."""
+    history: Path
+    """A real repository, to be read only."""
+    scratch: Path
+    """An empty folder that is removed afterwards."""
+
+    def __post_init__(self) -> None:
+        (self.scratch / "home").mkdir()
+        identity = "[user]\nname = Bench\nemail = bench@example.com\n"
+        settings = "[init]\ndefaultBranch = main\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"
+        (self.scratch / "home" / ".gitconfig").write_text(identity + settings)
+
+    @property
+    def env(self) -> dict[str, str]:
+        """Has the program first on PATH, and none of the user's settings."""
+        path = f"{self.binary.parent}{os.pathsep}{os.environ['PATH']}"
+        return {"PATH": path, "HOME": str(self.scratch / "home"), "LANG": "C.UTF-8"}
+
+    def output(
+        self, command: Command, cwd: Path, stdin: bytes = b"", ok: Container[int] = (0,)
+    ) -> str:
+        """Runs a command, which must exit with a status in `ok`, and returns its stdout."""
+        done = subprocess.run(
+            command, cwd=cwd, env=self.env, input=stdin, capture_output=True, check=False
+        )
+        if done.returncode not in ok:
+            said = done.stderr.decode(errors="replace")
+            raise SystemExit(f"{command} exited with {done.returncode}:\n{said}")
+        return done.stdout.decode(errors="replace")
+
+    def git(self, cwd: Path, *args: str | Path, stdin: bytes = b"") -> str:
+        return self.output(["git", *args], cwd, stdin).strip()
+
+    def clone(self, name: str = "clone") -> Path:
+        """A copy of the history that may be changed, with no remote and HEAD on `main`."""
+        clone = self.scratch / name
+        head = self.git(self.history, "rev-parse", "HEAD")
+        objects = self.git(
+            self.history, "rev-parse", "--path-format=absolute", "--git-path", "objects"
+        )
+        self.git(self.scratch, "init", "--quiet", name)
+        self.output(["cp", "-R", objects, clone / ".git"], self.scratch)
+        self.git(clone, "reset", "--quiet", "--hard", head)
+        return clone
+
+    def job(
+        self, command: Command, cwd: Path, stdin: bytes = b"", ok: Container[int] = (0,)
+    ) -> Callable[[], None]:
+        """A command to be timed. Its output is thrown away, but its exit status is checked."""
+        env, null = self.env, subprocess.DEVNULL
+
+        def once() -> None:
+            done = subprocess.run(
+                command, cwd=cwd, env=env, input=stdin, stdout=null, stderr=null, check=False
+            )
+            if done.returncode not in ok:
+                raise SystemExit(f"{command} exited with {done.returncode}")
+
+        return once
+
+
+def fastest(jobs: Sequence[Callable[[], object]], rounds: int) -> list[float]:
+    """Each job's least time in seconds. They take turns, so that other load falls on all alike."""
+    least = [float("inf")] * len(jobs)
+    for _ in range(rounds):
+        for index, job in enumerate(jobs):
+            start = time.perf_counter()
+            job()
+            least[index] = min(least[index], time.perf_counter() - start)
+    return least
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.1f} ms" if seconds < 1 else f"{seconds:.2f} s"
+
+
+def table(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Prints a Markdown table."""
+    for row in [heading, ["---"] * len(heading), *rows]:
+        print("| " + " | ".join(str(cell) for cell in row) + " |")
+    print(flush=True)
