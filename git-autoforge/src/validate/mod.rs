@@ -1,6 +1,7 @@
 //! The validation commands. Each run is one unit in one folder, which any controller can collect.
 
 pub mod base;
+pub mod confine;
 mod runner;
 mod verdict;
 
@@ -8,6 +9,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use confine::Confinement;
 pub use verdict::Verdict;
 
 use crate::config::{Config, Places};
@@ -77,7 +79,7 @@ impl<'a> Validator<'a> {
     pub fn finish(&self, dir: &Path) -> Result<Verdict> {
         let verdict = self.wait(dir)?;
         // An export that will not go, such as one with a container's files, changes no verdict.
-        if let Err(error) = checkout::remove(&export_in(dir)) {
+        if let Err(error) = checkout::remove(&export_in(dir)).and(confine::clean_up(dir)) {
             self.progress.warn(&error.message);
         }
         Ok(verdict)
@@ -124,7 +126,9 @@ impl<'a> Validator<'a> {
     }
 
     fn start_here(&self, dir: &Path, checkout: &Path, argv: Vec<String>) -> Result<()> {
-        let argv = argv.into_iter().map(OsString::from).collect();
+        confine::check(self.config.agent.sandbox, self.progress)?;
+        let confinement = Confinement::new(&self.config.agent, self.repo, self.places, checkout)?;
+        let argv = confinement.wrap(argv.into_iter().map(OsString::from).collect(), dir)?;
         let environment = Environment::scrubbed(&self.config.validation.env)
             .with("AUTOFORGE_CACHE", self.places.cache());
         supervisor::start(dir, &self.job(argv, checkout, None), &environment)
