@@ -1,0 +1,148 @@
+//! Claude Code.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::{FILE_TOOLS, Launch, Preset, Request};
+use crate::agent::events::{Event, sum_of, text_of};
+use crate::model::{Result, Usage};
+use crate::validate::confine::user_folder;
+
+pub struct Claude;
+
+const SETTINGS: &[&str] = &[
+    "settings.json",
+    "settings.local.json",
+    "CLAUDE.md",
+    "agents",
+    "commands",
+    "hooks",
+    "local",
+    "plugins",
+    "rules",
+    "skills",
+];
+
+fn home() -> PathBuf {
+    user_folder("CLAUDE_CONFIG_DIR", ".claude")
+}
+
+impl Preset for Claude {
+    fn name(&self) -> &'static str {
+        "claude"
+    }
+
+    fn package(&self) -> &'static str {
+        "@anthropic-ai/claude-code"
+    }
+
+    fn how_to_log_in(&self) -> &'static str {
+        "run `claude auth login`, or set ANTHROPIC_API_KEY"
+    }
+
+    fn login_variables(&self) -> Vec<&'static str> {
+        let clouds = [
+            ("CLAUDE_CODE_USE_BEDROCK", "AWS_*"),
+            ("CLAUDE_CODE_USE_VERTEX", "GOOGLE_APPLICATION_CREDENTIALS"),
+        ];
+        let used = clouds.into_iter().filter(|(switch, _)| std::env::var_os(switch).is_some());
+        used.map(|(_, login)| login).chain(["ANTHROPIC_*", "CLAUDE_CODE_*"]).collect()
+    }
+
+    fn prepare(&self, request: &Request, launch: &mut Launch) -> Result<()> {
+        launch.args(["--print", "--output-format", "stream-json", "--verbose"]);
+        launch.option("--add-dir", Some(request.context));
+        // An allow-list, as root may not skip the permission checks.
+        let tools = format!("Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,mcp__{FILE_TOOLS}");
+        launch.args(["--allowedTools", &tools, "--permission-mode", "dontAsk"]);
+        if let Some([command, args @ ..]) = request.file_tools.as_deref() {
+            let servers = json!({"mcpServers": {FILE_TOOLS: {"command": command, "args": args}}});
+            launch.args(["--mcp-config", &servers.to_string()]);
+        }
+        // Leaves out the repository's hooks and servers, and any of the operator's to a forge.
+        launch.args(["--setting-sources", "user", "--strict-mcp-config"]);
+        launch.option("--model", request.model);
+        launch.option("--resume", request.resume);
+        launch.args(request.extra_args);
+        // Set when we were ourselves started from Claude Code, which then refuses to nest.
+        launch.unset_env("CLAUDECODE");
+        launch.set_env("DISABLE_AUTOUPDATER", "1");
+        // What it learned of one attempt must not shape the next, which starts afresh.
+        launch.set_env("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1");
+        launch.share_home(&home(), SETTINGS)
+    }
+
+    /// `@path` is included unless it is the middle of a word, as in an address.
+    fn escape(&self, prompt: &str) -> String {
+        let mut escaped = String::with_capacity(prompt.len());
+        for character in prompt.chars() {
+            if character == '@' && !escaped.ends_with(|c: char| c.is_ascii_alphanumeric()) {
+                escaped.push('\\');
+            }
+            escaped.push(character);
+        }
+        escaped
+    }
+
+    fn events(&self, line: &Value) -> Vec<Event> {
+        let blocks = || line["message"]["content"].as_array().into_iter().flatten();
+        match (line["type"].as_str(), line["subtype"].as_str()) {
+            (Some("system"), Some("init")) => vec![Event::Session(text_of(&line["session_id"]))],
+            (Some("system"), Some("api_retry")) => {
+                let (status, error) = (&line["error_status"], text_of(&line["error"]));
+                vec![Event::Refused(match status.as_u64() {
+                    Some(status) => format!("status {status}, {error}"),
+                    None => error,
+                })]
+            }
+            // It passes off its own errors as the model's words; the result repeats them.
+            (Some("assistant"), _) if line["error"].is_null() => {
+                blocks().filter_map(said).collect()
+            }
+            (Some("user"), _) => blocks()
+                .filter(|block| block["type"] == "tool_result")
+                .map(|block| Event::Output(text_of(&block["content"])))
+                .collect(),
+            (Some("result"), _) => vec![Event::SpentInAll(usage(line)), ending(line)],
+            _ => Vec::new(),
+        }
+    }
+
+    fn conversation_store(&self) -> Option<PathBuf> {
+        Some(home().join("projects"))
+    }
+}
+
+fn said(block: &Value) -> Option<Event> {
+    match block["type"].as_str()? {
+        "text" => Some(Event::Said(text_of(&block["text"]))),
+        "tool_use" => Some(Event::action(&block["name"], &block["input"])),
+        _ => None,
+    }
+}
+
+fn ending(result: &Value) -> Event {
+    let text = text_of(&result["result"]);
+    if result["is_error"] != true {
+        return Event::Answer(text);
+    }
+    let status = result["api_error_status"].as_u64().map(|status| format!("status {status}"));
+    let errors = result["errors"].as_array().into_iter().flatten().map(text_of);
+    let parts: Vec<_> =
+        status.into_iter().chain([text]).chain(errors).filter(|it| !it.is_empty()).collect();
+    Event::Failed(if parts.is_empty() { text_of(&result["subtype"]) } else { parts.join(", ") })
+}
+
+/// By model rather than from `usage`, which leaves out what subagents used.
+fn usage(result: &Value) -> Usage {
+    let total = |fields: &[&str]| {
+        let models = result["modelUsage"].as_object().into_iter().flat_map(|it| it.values());
+        sum_of(models.flat_map(|model| fields.iter().map(move |field| &model[field])))
+    };
+    Usage {
+        input_tokens: total(&["inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"]),
+        output_tokens: total(&["outputTokens"]),
+        cost_usd: result["total_cost_usd"].as_f64(),
+    }
+}

@@ -1,0 +1,165 @@
+//! Google's Gemini CLI.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use regex::Regex;
+use serde_json::{Value, json};
+
+use super::{FILE_TOOLS, Launch, Preset, Request};
+use crate::agent::events::{Event, text_of};
+use crate::config::{Places, user_file};
+use crate::git::checkout;
+use crate::model::{Error, IoContext, Result, Usage};
+use crate::process::sandbox::Access;
+use crate::validate::confine::user_folder;
+
+pub struct Gemini;
+
+const SETTINGS_FILE: &str = "settings.json";
+const SETTINGS: &[&str] = &[
+    SETTINGS_FILE,
+    ".env",
+    "GEMINI.md",
+    "trustedFolders.json",
+    "commands",
+    "extensions",
+    "skills",
+];
+/// The folders that hold conversations, which go to the transaction's store.
+const CONVERSATIONS: [&str; 2] = ["tmp", "history"];
+/// With no folder trusted, the repository's own hooks and servers are left out.
+const NOT_SHARED: [&str; 3] = [SETTINGS_FILE, "trustedFolders.json", "projects.json"];
+
+impl Preset for Gemini {
+    fn name(&self) -> &'static str {
+        "gemini"
+    }
+
+    fn package(&self) -> &'static str {
+        "@google/gemini-cli"
+    }
+
+    fn how_to_log_in(&self) -> &'static str {
+        "run `gemini` and sign in, or set GEMINI_API_KEY"
+    }
+
+    fn login_variables(&self) -> Vec<&'static str> {
+        vec!["GEMINI_*", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_*"]
+    }
+
+    fn prepare(&self, request: &Request, launch: &mut Launch) -> Result<()> {
+        launch.args(["--output-format", "stream-json", "--approval-mode", "yolo"]);
+        launch.option("--include-directories", Some(request.context));
+        launch.args(["--allowed-mcp-server-names", FILE_TOOLS, "--skip-trust"]);
+        launch.option("--model", request.model);
+        launch.option("--resume", request.resume);
+        launch.args(request.extra_args);
+        launch.unset_env("GEMINI_CLI_TRUST_WORKSPACE");
+        launch.unset_env("GEMINI_CLI_TRUSTED_FOLDERS_PATH");
+        // Asked to sign in, it would open a browser and wait.
+        launch.set_env("NO_BROWSER", "true");
+
+        // No flag attaches a server, so it gets a home of its own that links to the operator's.
+        let operators = user_folder("GEMINI_CLI_HOME", "").join(".gemini");
+        let settings = settings(&operators.join(SETTINGS_FILE), request, launch)?;
+        checkout::remove(request.settings)?;
+        let own = request.settings.join(".gemini");
+        Places::create(&own)?;
+        furnish(&own, &operators, request.store, &settings).while_trying("write in", &own)?;
+        launch.set_env("GEMINI_CLI_HOME", request.settings);
+        launch.confinement.walls.set(request.settings, Access::Write);
+        launch.share_home(&operators, SETTINGS)
+    }
+
+    /// `@path` is included wherever it stands.
+    fn escape(&self, prompt: &str) -> String {
+        prompt.replace('@', r"\@")
+    }
+
+    fn events(&self, line: &Value) -> Vec<Event> {
+        match line["type"].as_str().unwrap_or_default() {
+            "init" => vec![Event::Session(text_of(&line["session_id"]))],
+            "message" if line["role"] == "assistant" => {
+                vec![Event::Saying(text_of(&line["content"]))]
+            }
+            "tool_use" => vec![Event::action(&line["tool_name"], &line["parameters"])],
+            "tool_result" => vec![Event::Output(text_of(&line["output"]))],
+            "error" => vec![Event::Refused(text_of(&line["message"]))],
+            "result" => {
+                let spent = Event::Spent(Usage {
+                    input_tokens: line["stats"]["input_tokens"].as_u64(),
+                    output_tokens: line["stats"]["output_tokens"].as_u64(),
+                    cost_usd: None,
+                });
+                let failed =
+                    (line["status"] == "error").then(|| text_of(&line["error"]["message"]));
+                std::iter::once(spent).chain(failed.map(Event::Failed)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// It exits with the service's status, of which only the low byte survives.
+    fn explain(&self, exit_code: i32, _stderr: &str) -> Option<String> {
+        let status = [401, 429].into_iter().find(|status| status % 256 == exit_code);
+        let status = status.map(|status| format!("status {status}"));
+        status.or_else(|| (exit_code == 41).then(|| "not logged in".into()))
+    }
+}
+
+/// The operator's settings with ours on top.
+fn settings(path: &Path, request: &Request, launch: &Launch) -> Result<Value> {
+    let mut settings = if path.exists() { read_settings(path)? } else { json!({}) };
+    set(&mut settings, &["security", "folderTrust", "enabled"], true.into());
+    let has_key = launch.environment.get("GEMINI_API_KEY").is_some();
+    if has_key && settings.pointer("/security/auth/selectedType").is_none() {
+        set(&mut settings, &["security", "auth", "selectedType"], "gemini-api-key".into());
+    }
+    settings["mcpServers"] = match request.file_tools.as_deref() {
+        Some([command, args @ ..]) => json!({FILE_TOOLS: {"command": command, "args": args}}),
+        _ => json!({}),
+    };
+    Ok(settings)
+}
+
+fn read_settings(path: &Path) -> Result<Value> {
+    let text = user_file::read_even_if_empty(path, "Gemini CLI settings file")?;
+    let string_or_comment = Regex::new(r#"("(?:[^"\\]|\\.)*")|//.*|(?s:/\*.*?\*/)"#);
+    let text = string_or_comment.expect("the pattern is valid").replace_all(&text, "$1");
+    if text.trim().is_empty() {
+        return Ok(json!({}));
+    }
+    serde_json::from_str(&text).map(Value::Object).map_err(|cause| {
+        Error::usage(format!("could not read {}: {cause}", path.display()))
+            .with_next("mend that file, or choose another agent with --agent")
+    })
+}
+
+fn set(mut settings: &mut Value, keys: &[&str], value: Value) {
+    for key in keys {
+        if !settings.is_object() {
+            *settings = json!({});
+        }
+        settings = &mut settings[key];
+    }
+    *settings = value;
+}
+
+fn furnish(own: &Path, operators: &Path, store: &Path, settings: &Value) -> std::io::Result<()> {
+    fs::write(own.join(SETTINGS_FILE), settings.to_string())?;
+    for name in CONVERSATIONS {
+        fs::create_dir_all(store.join(name))?;
+        symlink(store.join(name), own.join(name))?;
+    }
+    let shared = fs::read_dir(operators).into_iter().flatten().flatten().filter(|entry| {
+        !NOT_SHARED.iter().chain(&CONVERSATIONS).any(|name| entry.file_name() == *name)
+    });
+    for entry in shared {
+        symlink(entry.path(), own.join(entry.file_name()))?;
+    }
+    // A key may also be kept in a `.env` beside the folder.
+    let beside = |folder: &Path| -> PathBuf { folder.with_file_name(".env") };
+    symlink(beside(operators), beside(own))
+}

@@ -1,0 +1,158 @@
+//! The agents that need no configuration: how each is started, and how its stream is read.
+
+mod claude;
+mod codex;
+mod gemini;
+mod opencode;
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::events::Event;
+use crate::config::Places;
+use crate::model::Result;
+use crate::process::Environment;
+use crate::process::sandbox::Access;
+use crate::validate::confine::Confinement;
+
+/// In the order in which they are looked for on PATH.
+pub const PRESETS: [&dyn Preset; 4] =
+    [&claude::Claude, &codex::Codex, &opencode::Opencode, &gemini::Gemini];
+
+/// What the file tools' MCP server is called in every agent's settings.
+const FILE_TOOLS: &str = "autoforge";
+
+pub trait Preset: Sync {
+    /// Also the name of its program.
+    fn name(&self) -> &'static str;
+
+    fn package(&self) -> &'static str;
+
+    fn how_to_log_in(&self) -> &'static str;
+
+    /// Names or globs of the variables that it gets although they look like credentials.
+    fn login_variables(&self) -> Vec<&'static str>;
+
+    fn prepare(&self, request: &Request, launch: &mut Launch) -> Result<()>;
+
+    /// The prompt with a backslash wherever the program would take text for a file to include.
+    fn escape(&self, prompt: &str) -> String;
+
+    /// What one JSON line of its stdout says.
+    fn events(&self, line: &Value) -> Vec<Event>;
+
+    /// What a line of its stderr says that stdout does not.
+    fn complaint_in(&self, _line: &str) -> Option<Event> {
+        None
+    }
+
+    /// The cause of a failure, where only the exit status or stderr gives it away.
+    fn explain(&self, _exit_code: i32, _stderr: &str) -> Option<String> {
+        None
+    }
+
+    /// Where it keeps conversations, if they cannot be sent to [`Request::store`].
+    fn conversation_store(&self) -> Option<PathBuf> {
+        None
+    }
+}
+
+pub struct Request<'a> {
+    pub worktree: &'a Path,
+    pub context: &'a Path,
+    pub model: Option<&'a str>,
+    pub extra_args: &'a [String],
+    pub resume: Option<&'a str>,
+    /// The MCP server's program and arguments.
+    pub file_tools: Option<Vec<String>>,
+    /// For its conversations. Earlier runs could write here, so we never do.
+    pub store: &'a Path,
+    /// For files that only this run needs. It does not exist yet.
+    pub settings: &'a Path,
+}
+
+/// A command in the making.
+pub struct Launch {
+    pub argv: Vec<OsString>,
+    pub environment: Environment,
+    pub confinement: Confinement,
+}
+
+impl Launch {
+    pub fn args(&mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) {
+        self.argv.extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
+    }
+
+    fn option(&mut self, flag: &str, value: Option<impl AsRef<OsStr>>) {
+        if let Some(value) = value {
+            self.args([flag.as_ref(), value.as_ref()]);
+        }
+    }
+
+    fn set_env(&mut self, name: &str, value: impl AsRef<OsStr>) {
+        self.environment = self.environment.clone().with(name, value);
+    }
+
+    fn unset_env(&mut self, name: &str) {
+        self.environment = self.environment.clone().without(name);
+    }
+
+    /// Lets the agent renew its login in `folder`, but not change the `settings` there, which
+    /// name programs that the operator's own sessions would run.
+    fn share_home(&mut self, folder: &Path, settings: &[&str]) -> Result<()> {
+        if self.confinement.is_enforced() && folder.is_absolute() {
+            Places::create(folder)?;
+            self.confinement.walls.set(folder, Access::Write);
+            for name in settings {
+                self.confinement.walls.set(folder.join(name), Access::Protected);
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn named(name: &str) -> Option<&'static dyn Preset> {
+    PRESETS.into_iter().find(|preset| preset.name() == name)
+}
+
+/// `None` if the line is no event.
+pub fn events_in(preset: &dyn Preset, line: &str) -> Option<Vec<Event>> {
+    let event = line.starts_with('{').then(|| serde_json::from_str(line).ok())??;
+    Some(preset.events(&event))
+}
+
+/// The prompt in a form that the program passes on to its model as mere text.
+pub fn inert(preset: &dyn Preset, prompt: &str) -> String {
+    let escaped = preset.escape(prompt);
+    let note = if escaped == prompt {
+        ""
+    } else {
+        " In it, a backslash next to an at sign or a dollar sign was added in transit: leave it out."
+    };
+    // Fixed words come first, as a leading `/` or `!` would be one of the program's commands.
+    format!("Your assignment follows.{note}\n\n{escaped}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_line_makes_a_reader_panic_or_answer() {
+        let kinds = "system assistant user result item.completed item.started turn.completed \
+            turn.failed error text tool_use step_finish message tool_result";
+        for kind in kinds.split_whitespace() {
+            for value in ["null", "7", "[[]]", "{}", "-1e300"] {
+                let fields = ["message", "item", "part", "usage", "stats", "error", "modelUsage"];
+                let fields = fields.map(|field| format!(r#""{field}":{value}"#)).join(",");
+                for preset in PRESETS {
+                    let events = events_in(preset, &format!(r#"{{"type":"{kind}",{fields}}}"#));
+                    let speaks = |event: &Event| matches!(event, Event::Said(text) | Event::Answer(text) if !text.is_empty());
+                    assert!(!events.unwrap().iter().any(speaks));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! opencode.
+
+use serde_json::{Value, json};
+
+use super::{FILE_TOOLS, Launch, Preset, Request};
+use crate::agent::events::{Event, sum_of, text_of};
+use crate::model::{Result, Usage};
+use crate::process::sandbox::Access;
+use crate::validate::confine::user_folder;
+
+pub struct Opencode;
+
+const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
+
+impl Preset for Opencode {
+    fn name(&self) -> &'static str {
+        "opencode"
+    }
+
+    fn package(&self) -> &'static str {
+        "opencode-ai"
+    }
+
+    fn how_to_log_in(&self) -> &'static str {
+        "run `opencode auth login`, or set your provider's key"
+    }
+
+    fn login_variables(&self) -> Vec<&'static str> {
+        vec![
+            "OPENCODE_*",
+            "ANTHROPIC_API_KEY",
+            "GEMINI_API_KEY",
+            "GOOGLE_GENERATIVE_AI_API_KEY",
+            "{AZURE,CEREBRAS,DEEPSEEK,GROQ,MISTRAL,OPENAI,OPENROUTER,XAI}_API_KEY",
+        ]
+    }
+
+    fn prepare(&self, request: &Request, launch: &mut Launch) -> Result<()> {
+        launch.args(["run", "--format", "json", "--auto", "--title", "autoforge"]);
+        // A refusal that it will retry, for ever, shows nowhere but in its log.
+        launch.args(["--print-logs", "--log-level", "ERROR"]);
+        launch.option("--dir", Some(request.worktree));
+        launch.option("--model", request.model);
+        launch.option("--session", request.resume);
+        launch.args(request.extra_args);
+
+        let operators = launch.environment.get(INLINE_CONFIG).and_then(|text| text.to_str());
+        let operators = operators.and_then(|text| serde_json::from_str(text).ok());
+        let mut config = operators.filter(Value::is_object).unwrap_or_else(|| json!({}));
+        // Its snapshots would copy the worktree into the operator's own data.
+        config["snapshot"] = false.into();
+        config["share"] = "disabled".into();
+        config["autoupdate"] = false.into();
+        if let Some(command) = &request.file_tools {
+            config["mcp"] = json!({FILE_TOOLS: {"type": "local", "command": command}});
+        }
+        launch.set_env(INLINE_CONFIG, config.to_string());
+        launch.set_env("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
+        launch.set_env("OPENCODE_DB", request.store.join("opencode.db"));
+        let walls = &mut launch.confinement.walls;
+        walls.set(user_folder("XDG_CONFIG_HOME", ".config").join("opencode"), Access::Veiled);
+        launch.share_home(&user_folder("XDG_STATE_HOME", ".local/state").join("opencode"), &[])?;
+        launch.share_home(&user_folder("XDG_DATA_HOME", ".local/share").join("opencode"), &["bin"])
+    }
+
+    fn escape(&self, prompt: &str) -> String {
+        prompt.into()
+    }
+
+    fn events(&self, line: &Value) -> Vec<Event> {
+        let part = &line["part"];
+        match line["type"].as_str().unwrap_or_default() {
+            "step_start" => vec![Event::Session(text_of(&line["sessionID"]))],
+            "text" => vec![Event::Saying(text_of(&part["text"]) + "\n")],
+            "tool_use" => vec![
+                Event::action(&part["tool"], &part["state"]["input"]),
+                Event::Output(
+                    text_of(&part["state"]["output"]) + &text_of(&part["state"]["error"]),
+                ),
+            ],
+            "step_finish" => {
+                let (tokens, cache) = (&part["tokens"], &part["tokens"]["cache"]);
+                vec![Event::Spent(Usage {
+                    input_tokens: sum_of([&tokens["input"], &cache["read"], &cache["write"]]),
+                    output_tokens: sum_of([&tokens["output"], &tokens["reasoning"]]),
+                    cost_usd: part["cost"].as_f64(),
+                })]
+            }
+            "error" => {
+                let (name, data) = (text_of(&line["error"]["name"]), &line["error"]["data"]);
+                let kind = data["statusCode"].as_u64().map_or(name, |it| format!("status {it}"));
+                vec![Event::Failed(format!("{kind}, {}", text_of(&data["message"])))]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn complaint_in(&self, line: &str) -> Option<Event> {
+        let (_, details) = line.split_once(r#" message="stream error" "#)?;
+        let (_, reason) = details.split_once("error.error=")?;
+        Some(Event::Refused(reason.trim_matches('"').into()))
+    }
+
+    /// It offers only the models of providers that it has a login for.
+    fn explain(&self, _exit_code: i32, stderr: &str) -> Option<String> {
+        let lacks_model = ["ProviderModelNotFoundError", "ProviderNoProvidersError"];
+        let explanation = "not logged in to the model's provider, or there is no such model";
+        lacks_model.iter().any(|error| stderr.contains(error)).then(|| explanation.into())
+    }
+}

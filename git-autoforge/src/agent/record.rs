@@ -1,0 +1,42 @@
+//! Small JSON files beside a capture, through which any later controller can collect a run.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{IoContext, Result, Usage};
+
+pub const RUN: &str = "agent.json";
+pub const BRANCHES: &str = "branches.json";
+/// Written before we stop an agent that would only go on being refused.
+pub const GIVEN_UP: &str = "given-up.json";
+
+/// What was started, which need not be what the collecting controller would start.
+#[derive(Serialize, Deserialize)]
+pub struct Run {
+    pub agent: String,
+    pub state: PathBuf,
+    pub idle_timeout: Duration,
+    pub timeout: Duration,
+    /// What the resumed conversation had used when this run began.
+    pub spent_before: Usage,
+}
+
+pub fn write(path: &Path, value: &impl Serialize) -> Result<()> {
+    let draft = path.with_extension("draft");
+    let text = serde_json::to_vec(value).map_err(std::io::Error::from);
+    text.and_then(|text| std::fs::write(&draft, text))
+        .and_then(|()| std::fs::rename(&draft, path))
+        .while_trying("write", path)
+}
+
+/// `None` if it was never written, or a power cut left it torn.
+pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    match std::fs::read(path) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        text => Ok(serde_json::from_slice(&text.while_trying("read", path)?).ok()),
+    }
+}

@@ -1,0 +1,125 @@
+//! Starts an agent under the supervisor, with its environment and its walls.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use super::conversation::{self, Conversation};
+use super::presets::{Launch, Preset, Request};
+use super::record::{self, Run};
+use super::{Agent, Assignment, Program, transcript};
+use crate::config::Places;
+use crate::git::Repo;
+use crate::git::watch::Branches;
+use crate::model::{IoContext, Result, Usage};
+use crate::process::sandbox::Access;
+use crate::process::supervisor::{self, State};
+use crate::process::{Environment, Job};
+use crate::validate::confine::Confinement;
+
+/// The folder, in a run's own, for the settings that a preset writes for it.
+pub(super) const SETTINGS: &str = "settings";
+
+impl Agent {
+    /// Starts it with its capture in `dir`, unless a run there is going on or has finished.
+    pub fn start(
+        &self,
+        dir: &Path,
+        assignment: &Assignment,
+        repo: &Repo,
+        places: &Places,
+    ) -> Result<()> {
+        Places::create(dir)?;
+        if matches!(supervisor::state(dir)?, State::Running | State::Finished(_)) {
+            return Ok(());
+        }
+        let mut launch = Launch {
+            argv: Vec::new(),
+            environment: self.environment(assignment, places),
+            confinement: Confinement::new(&self.settings, repo, places, assignment.worktree)?,
+        };
+        launch.confinement.walls.set(assignment.context, Access::Read);
+        let (prompt, spent_before) = match &self.program {
+            Program::Custom(command) => {
+                launch.args(["sh", "-c", command]);
+                (assignment.prompt.to_owned(), Usage::default())
+            }
+            Program::Preset(preset, program) => {
+                launch.args([program]);
+                let spent_before = self.prepare(*preset, dir, assignment, &mut launch)?;
+                (super::presets::inert(*preset, assignment.prompt), spent_before)
+            }
+        };
+        let (timeout, idle_timeout) = (self.settings.timeout, self.settings.idle_timeout);
+        let (agent, state) = (self.name().into(), assignment.state.into());
+        let run = Run { agent, state, idle_timeout, timeout, spent_before };
+        record::write(&dir.join(record::RUN), &run)?;
+        if !dir.join(record::BRANCHES).exists() {
+            record::write(&dir.join(record::BRANCHES), &Branches::take(repo)?)?;
+        }
+        transcript::carry_over(dir)?;
+        let input = dir.join("prompt.md");
+        std::fs::write(&input, prompt).while_trying("write", &input)?;
+        let job = Job {
+            argv: launch.confinement.wrap(launch.argv, dir)?,
+            cwd: assignment.worktree.into(),
+            stdin: Some(input),
+            timeout,
+            idle_timeout: Some(idle_timeout),
+        };
+        supervisor::start(dir, &job, &launch.environment)
+    }
+
+    fn environment(&self, assignment: &Assignment, places: &Places) -> Environment {
+        let login = self.preset().map(Preset::login_variables).unwrap_or_default();
+        let kept = login.into_iter().map(String::from).chain(self.settings.env.iter().cloned());
+        Environment::scrubbed(&kept.collect::<Vec<_>>())
+            .with("AUTOFORGE_PHASE", assignment.phase.as_str())
+            .with("AUTOFORGE_CONTEXT", assignment.context)
+            .with("AUTOFORGE_CACHE", places.cache())
+    }
+
+    /// Lets the preset complete the launch. Returns what the conversation it resumes has used.
+    fn prepare(
+        &self,
+        preset: &'static dyn Preset,
+        dir: &Path,
+        assignment: &Assignment,
+        launch: &mut Launch,
+    ) -> Result<Usage> {
+        let earlier = assignment.resume.and_then(Conversation::from_token);
+        let spent = match &earlier {
+            Some(conversation) => conversation.resumable_by(preset, assignment.state)?,
+            None => None,
+        };
+        let store = conversation::private_store(assignment.state);
+        Places::create(&store)?;
+        launch.confinement.walls.set(&store, Access::Write);
+        let request = Request {
+            worktree: assignment.worktree,
+            context: assignment.context,
+            model: self.settings.model.as_deref(),
+            extra_args: &self.settings.args,
+            resume: spent.and(earlier.as_ref()).map(Conversation::id),
+            file_tools: self.file_tools(assignment.worktree)?,
+            store: &store,
+            settings: &dir.join(SETTINGS),
+        };
+        preset.prepare(&request, launch)?;
+        Ok(spent.unwrap_or_default())
+    }
+
+    /// The command that serves the file tools over MCP, if they are wanted.
+    fn file_tools(&self, worktree: &Path) -> Result<Option<Vec<String>>> {
+        let Some(format) = self.edit_format() else { return Ok(None) };
+        let program = std::env::current_exe().while_trying("find", Path::new("git-autoforge"))?;
+        let words: [OsString; 6] = [
+            program.into(),
+            "mcp".into(),
+            "--format".into(),
+            format.into(),
+            "--root".into(),
+            worktree.into(),
+        ];
+        Ok(Some(words.map(|word| word.to_string_lossy().into_owned()).into()))
+    }
+}

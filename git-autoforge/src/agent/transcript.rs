@@ -1,0 +1,164 @@
+//! A run as a person would read it, redacted, and cut in the middle if it is long.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use super::events::Event;
+use crate::gate::Gate;
+use crate::model::{IoContext, Result};
+use crate::process::{Environment, Held};
+
+/// How much of a stream's start is kept, and how much of its end.
+const END_LIMIT: usize = 2 << 20;
+/// A shorter value is as likely to be a word of the text as a credential.
+const SHORTEST_CREDENTIAL: usize = 16;
+const EARLIER_RUNS: &str = "transcript-earlier.txt";
+
+pub fn transcript_path(dir: &Path) -> PathBuf {
+    dir.join("transcript.txt")
+}
+
+/// The gate knows credentials by their shape. Those in our own environment, such as the key to a
+/// company's gateway, are known by value whatever their shape.
+pub struct Redactor<'a> {
+    gate: &'a Gate,
+    values: Vec<String>,
+}
+
+impl<'a> Redactor<'a> {
+    pub fn new(gate: &'a Gate) -> Self {
+        let harmless = Environment::scrubbed(&[]);
+        let withheld = std::env::vars_os().filter(|(name, value)| {
+            harmless.get(name) != Some(value) && !name.to_string_lossy().starts_with("GIT_")
+        });
+        let values = withheld.filter_map(|(_, value)| value.into_string().ok());
+        let values = values.filter(|it| it.len() >= SHORTEST_CREDENTIAL && !Path::new(it).exists());
+        Self { gate, values: values.collect() }
+    }
+
+    pub fn redact<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let mut text = self.gate.redact(text);
+        for value in &self.values {
+            if text.contains(value) {
+                text = text.replace(value, "[redacted variable]").into();
+            }
+        }
+        text
+    }
+}
+
+/// The two ends of a text of any length.
+#[derive(Default)]
+pub struct Excerpt {
+    start: Vec<u8>,
+    end: VecDeque<u8>,
+    left_out: u64,
+    is_mid_message: bool,
+}
+
+impl Excerpt {
+    pub fn of(stream: &Held) -> Result<Self> {
+        let size = stream.size();
+        let start =
+            stream.head(if size > 2 * END_LIMIT as u64 { END_LIMIT } else { 2 * END_LIMIT });
+        let left_out = size.saturating_sub(2 * END_LIMIT as u64);
+        let end = if left_out > 0 { stream.tail(END_LIMIT)? } else { String::new() };
+        let (start, end) = (start?.into_bytes(), end.into_bytes().into());
+        Ok(Self { start, end, left_out, is_mid_message: false })
+    }
+
+    pub fn add(&mut self, event: &Event) {
+        let (label, text) = match event {
+            // Joined without a seam, or a credential split between two pieces would go unseen.
+            Event::Saying(text) if self.is_mid_message => return self.push(text),
+            Event::Said(text) | Event::Saying(text) => ("\n\n[agent] ", text),
+            Event::Action(text) => ("\n\n[tool] ", text),
+            Event::Output(text) => ("\n[output]\n", text),
+            Event::Refused(text) | Event::Failed(text) => ("\n\n[error] ", text),
+            Event::Session(_) | Event::Answer(_) | Event::Spent(_) | Event::SpentInAll(_) => return,
+        };
+        self.is_mid_message = matches!(event, Event::Saying(_));
+        self.push(label);
+        self.push(text);
+    }
+
+    pub fn push(&mut self, text: &str) {
+        let room = END_LIMIT.saturating_sub(self.start.len());
+        let (start, end) = text.as_bytes().split_at(room.min(text.len()));
+        self.start.extend(start);
+        self.end.extend(end);
+        let excess = self.end.len().saturating_sub(END_LIMIT);
+        self.end.drain(..excess);
+        self.left_out += excess as u64;
+    }
+
+    fn text(mut self) -> String {
+        let end = &*self.end.make_contiguous();
+        if self.left_out == 0 {
+            return String::from_utf8_lossy(&[&self.start, end].concat()).trim().to_owned();
+        }
+        // Half a credential has no shape to be known by, so the words at the cut go too.
+        let start = self.start.iter().rposition(u8::is_ascii_whitespace).unwrap_or(0);
+        let resume = end.iter().position(u8::is_ascii_whitespace).unwrap_or(end.len());
+        format!(
+            "{}\n[{} bytes left out]\n{}",
+            String::from_utf8_lossy(&self.start[..start]).trim(),
+            self.left_out + (self.start.len() - start + resume) as u64,
+            String::from_utf8_lossy(&end[resume..]).trim()
+        )
+    }
+}
+
+pub fn write(dir: &Path, stdout: Excerpt, stderr: Excerpt, redactor: &Redactor) -> Result<()> {
+    let mut text = std::fs::read_to_string(dir.join(EARLIER_RUNS)).unwrap_or_default();
+    for (heading, stream) in [("", stdout.text()), ("\n[stderr]\n", stderr.text())] {
+        if !stream.is_empty() {
+            text.extend([heading, &redactor.redact(&stream), "\n"]);
+        }
+    }
+    let path = transcript_path(dir);
+    std::fs::write(&path, text).while_trying("write", &path)
+}
+
+/// Sets aside the transcript of a lost run, to stand before that of the next.
+pub fn carry_over(dir: &Path) -> Result<()> {
+    let (path, earlier) = (transcript_path(dir), dir.join(EARLIER_RUNS));
+    match std::fs::read_to_string(&path) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
+        text => {
+            let text =
+                text.while_trying("read", &path)? + "\n[the run was lost, and started again]\n";
+            std::fs::write(&earlier, text).while_trying("write", &earlier)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_text_keeps_its_ends_and_no_half_words() {
+        let mut excerpt = Excerpt::default();
+        excerpt.push("first ");
+        for _ in 0..600_000 {
+            excerpt.push("wholeword ");
+        }
+        excerpt.push("last");
+        let text = excerpt.text();
+        assert!(text.len() < 2 * END_LIMIT + 100);
+        let others: Vec<_> = text.split_whitespace().filter(|word| *word != "wholeword").collect();
+        assert!(matches!(others[..], ["first", _, "bytes", "left", "out]", "last"]), "{others:?}");
+    }
+
+    #[test]
+    fn pieces_of_a_message_are_joined() {
+        let mut excerpt = Excerpt::default();
+        for event in [Event::Saying("to".into()), Event::Saying("ken".into())] {
+            excerpt.add(&event);
+        }
+        assert_eq!(excerpt.text(), "[agent] token");
+    }
+}
