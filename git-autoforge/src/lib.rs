@@ -5,6 +5,10 @@
 // Top to bottom: a module imports only from those below it.
 mod commands;
 
+mod replan;
+
+mod change;
+
 mod policy;
 
 mod evidence;
@@ -16,6 +20,10 @@ mod validate;
 mod edit;
 
 mod forge;
+
+mod handoff;
+
+mod journal;
 
 mod gate;
 
@@ -32,4 +40,11 @@ mod model;
 /// Runs the command line of this process and returns its exit status.
 pub fn main() -> std::process::ExitCode {
     commands::dispatch(std::env::args_os().collect()).into()
+}
+
+/// What the fuzz targets reach in through.
+#[cfg(fuzzing)]
+pub mod fuzzing {
+    pub use crate::edit::fuzzing as edit;
+    pub use crate::gate::fuzzing as gate;
 }

@@ -49,6 +49,32 @@ pub struct NewPullRequest {
     pub draft: bool,
 }
 
+/// How a change under review stands right now.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Standing {
+    pub state: PrState,
+    /// The head as the forge reports it, which can lag a push by a minute. A plain branch that
+    /// was deleted has none.
+    pub head: Option<CommitId>,
+    /// The head of its branch according to git, which cannot, where we can ask.
+    pub tip: Option<CommitId>,
+    pub pull_request: Option<PullRequest>,
+}
+
+impl Standing {
+    pub fn newest_head(&self) -> Option<&CommitId> {
+        self.tip.as_ref().or(self.head.as_ref())
+    }
+}
+
+/// A comment in a pull request's conversation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Posted {
+    pub url: String,
+    pub author: Option<Account>,
+    pub body: String,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Issue {
     pub number: u64,

@@ -1,7 +1,10 @@
 //! Everything that knows git: the program, and gix.
 
 pub mod checkout;
+pub mod commits;
+pub mod notes;
 pub mod objects;
+pub mod remote;
 mod repo;
 pub mod watch;
 

@@ -6,6 +6,7 @@ mod pulls;
 mod reply;
 mod repository;
 pub mod reviews;
+mod transaction;
 mod transport;
 mod wire;
 
@@ -15,6 +16,7 @@ use std::time::Duration;
 pub use address::Address;
 pub use issues::{Comment, StateChange, StateEvent};
 pub use repository::Repository;
+pub use transaction::{Hosted, known_hosts};
 
 use crate::model::RepoName;
 use crate::ui::Progress;

@@ -1,0 +1,264 @@
+//! From an accepted candidate to a pull request that was read back. Pure.
+
+use super::seen::Look;
+use super::step::{Flow, Situation, pause, record, seen};
+use super::{Step, description};
+use crate::forge::marker::{self, Marker};
+use crate::forge::{PrState, PullRequest};
+use crate::journal::{Answer, Candidate, Effect, Event, Invocation, Outcome, Place, Topic, WayOut};
+use crate::model::{BranchName, CommitId, PrNumber};
+
+fn observed(stdout: impl Into<String>) -> Answer {
+    Answer { observed: true, ..Answer::succeeded(stdout) }
+}
+
+impl<'a> Situation<'a> {
+    /// Pushes the candidate to the transaction's own new branch and opens its pull request.
+    /// `guard` is passed before the question and before every hand-off.
+    pub fn propose(self, candidate: &Candidate, guard: impl Fn() -> Flow) -> Flow<&'a Place> {
+        let plan = &self.transaction.plan;
+        if let Some(place) = &self.transaction.place {
+            return Ok(place);
+        }
+        let open = plan.site.as_ref().map(|_| Effect::Open {
+            title: candidate.title.clone(),
+            body: description::compose(self.transaction, candidate),
+            draft: plan.options.draft,
+        });
+        let announce_both = |push: &Effect| {
+            guard()?;
+            self.announce(push)?;
+            open.as_ref().map_or(Ok(()), |open| self.announce(open))
+        };
+        if !self.push(&candidate.head, &plan.branch, None, announce_both)? {
+            let reason = format!(
+                "the branch {} already exists, and this transaction did not make it. It will not be adopted: \
+                 find out who did, then delete it and continue, or abort.",
+                plan.branch
+            );
+            return Err(pause(WayOut::Abort, reason));
+        }
+        let (number, url) = match open {
+            Some(open) => self
+                .open(open, candidate, guard)
+                .map(|answer| (answer.pull_request, answer.stdout.clone()))?,
+            None => (None, plan.branch.to_string()),
+        };
+        Err(record(Event::Opened { place: Place { number, url, branch: plan.branch.clone() } }))
+    }
+
+    /// Pushes the accepted head. False means that the branch was not at `expected`.
+    pub fn push(
+        self,
+        commit: &CommitId,
+        branch: &BranchName,
+        expected: Option<&CommitId>,
+        guard: impl Fn(&Effect) -> Flow,
+    ) -> Flow<bool> {
+        if self.transaction.work.as_ref().is_some_and(|work| work.pushed) {
+            return Ok(true);
+        }
+        let effect = Effect::Push {
+            commit: commit.clone(),
+            branch: branch.clone(),
+            expected: expected.cloned(),
+        };
+        let observe = |_: &Invocation| {
+            let head = seen(self.seen.branch_head.as_ref(), || Look::BranchHead(branch.clone()))?;
+            Ok((head.as_ref() == Some(commit)).then(|| observed("")))
+        };
+        let all_guards = || {
+            self.pass_gate()?;
+            self.get_approval()?;
+            guard(&effect)
+        };
+        let invocation = self.deliver(effect.clone(), observe, all_guards)?;
+        if invocation.outcome() == Some(Outcome::Conflict) {
+            return Ok(false);
+        }
+        self.require(invocation)?;
+        Err(record(Event::Pushed { head: commit.clone() }))
+    }
+
+    fn pass_gate(self) -> Flow {
+        let problems = seen(self.seen.objections.as_ref(), || Look::Objections)?.clone();
+        if problems.is_empty() { Ok(()) } else { Err(self.give_up(problems)) }
+    }
+
+    /// Rejects, unless something may be out already: a rejected transaction has published nothing.
+    pub fn give_up(self, problems: Vec<String>) -> Step {
+        let went_out = |it: &Invocation| {
+            it.effect.is_outside_write() && (it.succeeded() || it.may_have_happened())
+        };
+        if self.transaction.turn().iter().any(went_out) {
+            return pause(
+                WayOut::Abort,
+                format!(
+                    "{}\nPublishing had begun; aborting lists what is out.",
+                    problems.join("\n")
+                ),
+            );
+        }
+        record(Event::Rejected { problems })
+    }
+
+    /// Nothing is written outside until the operator has agreed, once a transaction.
+    pub fn get_approval(self) -> Flow {
+        if self.transaction.approved {
+            return Ok(());
+        }
+        let mut stacked = Vec::new();
+        if let Some(source) =
+            self.transaction.plan.source.as_ref().filter(|_| self.transaction.place.is_none())
+        {
+            stacked.extend(
+                self.open_pull_requests()?
+                    .iter()
+                    .filter(|it| it.base == source.place.branch)
+                    .cloned(),
+            );
+        }
+        Err(Step::Ask { stacked })
+    }
+
+    fn open(
+        self,
+        effect: Effect,
+        candidate: &Candidate,
+        guard: impl Fn() -> Flow,
+    ) -> Flow<&'a Answer> {
+        let observe = |_: &Invocation| {
+            let made_by_us = |pull: &&PullRequest| {
+                pull.head == candidate.head
+                    && self.has_our_marker(pull, candidate)
+                    && self.is_ours(pull.author.as_ref())
+            };
+            // A late write can make a second one once the first is closed. The open one is the replacement.
+            let ours = self
+                .from_our_branch()?
+                .iter()
+                .filter(made_by_us)
+                .min_by_key(|it| (it.state != PrState::Open, it.number));
+            Ok(ours.map(|pull| Answer { pull_request: Some(pull.number), ..observed(&pull.url) }))
+        };
+        let none_yet = || {
+            if let Some(foreign) = self.from_our_branch()?.first() {
+                let reason = format!(
+                    "{} comes from this transaction's branch, but the journal does not account for it. \
+                     It will not be adopted, and nothing was closed.",
+                    foreign.url
+                );
+                return Err(pause(WayOut::Abort, reason));
+            }
+            guard()
+        };
+        self.require(self.deliver(effect, observe, none_yet)?)
+    }
+
+    fn from_our_branch(self) -> Flow<&'a Vec<PullRequest>> {
+        seen(self.seen.pull_requests_from.as_ref(), || {
+            Look::PullRequestsFrom(self.transaction.plan.branch.clone())
+        })
+    }
+
+    fn has_our_marker(self, pull: &PullRequest, candidate: &Candidate) -> bool {
+        marker::Transaction::find(&pull.body)
+            == Some(description::transaction_marker(self.transaction, candidate))
+    }
+
+    /// Reads the new pull request back, and says how it differs from what was sent.
+    pub fn discrepancy(self, place: &Place, candidate: &Candidate) -> Flow<Option<String>> {
+        let standing = self.standing(place)?;
+        let Some(pull) = &standing.pull_request else { return Ok(None) };
+        let how = match pull.state {
+            PrState::Closed => "has been closed".into(),
+            PrState::Merged => "has been merged".into(),
+            _ if pull.base != self.transaction.plan.base_branch => {
+                format!("now has the base {}", pull.base)
+            }
+            _ if !self.has_our_marker(pull, candidate) => {
+                "no longer has its transaction marker".into()
+            }
+            _ if let Some(tip) = standing.tip.as_ref().filter(|tip| **tip != candidate.head) => {
+                format!("is at {}, which was not validated", tip.short())
+            }
+            _ if pull.head == candidate.head => return Ok(None),
+            _ if self.waited_enough => {
+                format!("is shown at {}, not at {}", pull.head.short(), candidate.head.short())
+            }
+            _ => return Err(Step::Wait),
+        };
+        Ok(Some(format!("{} {how}", place.url)))
+    }
+
+    /// Posts a comment that ends in `marker`, by which it is known if no reply comes.
+    pub fn comment<M: Marker + PartialEq>(
+        self,
+        number: PrNumber,
+        topic: Topic,
+        (text, marker): (String, M),
+        guard: impl FnOnce() -> Flow,
+    ) -> Flow<&'a Invocation> {
+        let copies = || {
+            let comments = seen(self.seen.comments.as_ref(), || Look::Comments(number))?.iter();
+            let ours = comments.filter(|it| {
+                self.is_ours(it.author.as_ref()) && M::find(&it.body).as_ref() == Some(&marker)
+            });
+            Ok(ours.map(|it| it.url.as_str()).collect::<Vec<_>>())
+        };
+        let effect =
+            Effect::Comment { number, topic, body: format!("{text}\n\n{}\n", marker.render()) };
+        let observe = |_: &Invocation| Ok(copies()?.first().map(|url| observed(*url)));
+        let invocation = self.deliver(effect.clone(), observe, guard)?;
+        if self.was_sent_again(&effect)
+            && let [first, others @ ..] = &copies()?[..]
+        {
+            for duplicate in others {
+                self.warn(format!(
+                    "{duplicate} is a duplicate of {first}, from a write that GitHub applied late"
+                ))?;
+            }
+        }
+        Ok(invocation)
+    }
+
+    /// Reports pull requests that a write applied late made beside ours.
+    pub fn report_duplicates(self, place: &Place) -> Flow {
+        let open =
+            self.transaction.turn().iter().find(|it| matches!(it.effect, Effect::Open { .. }));
+        if open.is_some_and(|open| self.was_sent_again(&open.effect)) {
+            for other in
+                self.from_our_branch()?.iter().filter(|pull| Some(pull.number) != place.number)
+            {
+                self.warn(format!(
+                    "{} is a duplicate of {}, from a write that GitHub applied late",
+                    other.url, place.url
+                ))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn was_sent_again(self, effect: &Effect) -> bool {
+        self.transaction
+            .tries_at(effect)
+            .iter()
+            .map(|invocation| u64::from(invocation.handoffs))
+            .sum::<u64>()
+            > 1
+    }
+}
+
+/// The open pull requests that replace `source_url`. A marker counts only on the branch that its
+/// transaction made; anywhere else it is a copy.
+pub fn rivals_among<'a>(
+    open: &'a [PullRequest],
+    source_url: &'a str,
+) -> impl Iterator<Item = &'a PullRequest> {
+    open.iter().filter(move |pull| {
+        marker::Transaction::find(&pull.body).is_some_and(|marker| {
+            marker.source.as_deref() == Some(source_url)
+                && pull.branch.as_str().ends_with(marker.id.as_str())
+        })
+    })
+}

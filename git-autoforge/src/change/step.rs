@@ -1,0 +1,181 @@
+//! The vocabulary of the pure next-step functions.
+
+use std::fmt::Display;
+
+use sha2::{Digest, Sha256};
+
+use super::seen::{Look, Seen};
+use crate::forge::{Account, PullRequest, Standing};
+use crate::handoff::{self, Move};
+use crate::journal::{
+    Answer, Concern, Effect, Event, Invocation, Outcome, Pause, Place, Transaction, WayOut,
+};
+use crate::model::{InvocationId, PrNumber};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    Look(Look),
+    Record(Box<Event>),
+    /// Journal the intent, under a new id.
+    Invoke(Box<Effect>),
+    /// Journal a hand-off, then make it.
+    Send(InvocationId),
+    /// Show what would be published, and ask.
+    Ask {
+        stacked: Vec<PullRequest>,
+    },
+    /// Give the forge time to catch up with a push, then look again.
+    Wait,
+}
+
+/// `Ok` means that a part of the work is complete; `Err` is the step that it still needs. So a
+/// course reads from top to bottom, and `?` stops at the first thing that is left to do.
+pub type Flow<T = ()> = Result<T, Step>;
+
+pub fn record(event: Event) -> Step {
+    Step::Record(Box::new(event))
+}
+
+pub fn pause(way_out: WayOut, reason: impl Display) -> Step {
+    record(Event::Paused { pause: Pause { reason: reason.to_string(), way_out } })
+}
+
+/// The settings that decisions depend on. They are read anew by each controller, never from the journal.
+#[derive(Clone, Debug, Default)]
+pub struct Rules {
+    pub commands: Vec<Command>,
+    pub corrections: u32,
+    pub labels: globset::GlobSet,
+}
+
+#[derive(Clone, Debug)]
+pub struct Command {
+    pub text: String,
+    pub digest: String,
+}
+
+impl Command {
+    pub fn new(text: &str) -> Self {
+        let digest =
+            Sha256::digest(text).iter().take(8).map(|byte| format!("{byte:02x}")).collect();
+        Self { text: text.to_owned(), digest }
+    }
+}
+
+/// All that a decision may depend on.
+#[derive(Clone, Copy)]
+pub struct Situation<'a> {
+    pub transaction: &'a Transaction,
+    pub rules: &'a Rules,
+    /// Whether the operator's `--force` still stands.
+    pub force: bool,
+    /// Whether the forge has had all the time that it gets to catch up.
+    pub waited_enough: bool,
+    pub(super) seen: &'a Seen,
+}
+
+pub(super) fn seen<T>(value: Option<&T>, look: impl FnOnce() -> Look) -> Flow<&T> {
+    value.ok_or_else(|| Step::Look(look()))
+}
+
+impl<'a> Situation<'a> {
+    pub fn standing(self, place: &Place) -> Flow<&'a Standing> {
+        let known = self.seen.standings.iter().find(|(known, _)| known == place);
+        seen(known.map(|(_, standing)| standing), || Look::Standing(place.clone()))
+    }
+
+    pub fn state_changes(self, number: PrNumber) -> Flow<usize> {
+        seen(self.seen.state_changes.as_ref(), || Look::StateChanges(number)).copied()
+    }
+
+    pub fn open_pull_requests(self) -> Flow<&'a Vec<PullRequest>> {
+        seen(self.seen.open_pull_requests.as_ref(), || Look::OpenPullRequests)
+    }
+
+    /// Whether an account that has held this transaction wrote it.
+    pub fn is_ours(self, author: Option<&Account>) -> bool {
+        let wrote = |login: &Option<String>| match (login, author) {
+            (Some(login), Some(author)) => login.eq_ignore_ascii_case(&author.login),
+            (None, Some(author)) => author.is_bot,
+            (_, None) => false,
+        };
+        self.transaction.logins.iter().any(wrote)
+    }
+
+    /// Stops for a concern, unless the operator has set it aside or does so now.
+    pub fn hold(self, concern: Concern, reason: impl Display) -> Flow {
+        if self.transaction.waived.contains(&concern) {
+            return Ok(());
+        }
+        Err(if self.force {
+            record(Event::Waived { concern })
+        } else {
+            pause(WayOut::Force, reason)
+        })
+    }
+
+    /// Tells the operator, once.
+    pub fn warn(self, message: String) -> Flow {
+        // The journal's copy may have been redacted, so only the words before any detail count.
+        let gist = |text: &'_ str| text.split(": ").next().map(String::from);
+        if self.transaction.warnings.iter().any(|known| gist(known) == gist(&message)) {
+            return Ok(());
+        }
+        Err(record(Event::Warned { message }))
+    }
+
+    /// Journals an intent ahead of its turn.
+    pub fn announce(self, effect: &Effect) -> Flow {
+        if self.transaction.tries_at(effect).is_empty() {
+            return Err(Step::Invoke(Box::new(effect.clone())));
+        }
+        Ok(())
+    }
+
+    /// Gets an effect answered, and gives its last invocation, which may have failed. `observe`
+    /// reads the world after a hand-off that may have happened; `guard` is passed before each one.
+    pub fn deliver(
+        self,
+        effect: Effect,
+        observe: impl FnOnce(&Invocation) -> Flow<Option<Answer>>,
+        guard: impl FnOnce() -> Flow,
+    ) -> Flow<&'a Invocation> {
+        let step = match handoff::next_move(&self.transaction.tries_at(&effect), observe)? {
+            Move::Settled(invocation) | Move::Failed(invocation) => return Ok(invocation),
+            Move::Answer(invocation, answer) => {
+                return Err(record(Event::Answered { invocation: invocation.id.clone(), answer }));
+            }
+            Move::Begin => Step::Invoke(Box::new(effect)),
+            Move::Send(invocation) => Step::Send(invocation.id.clone()),
+        };
+        guard()?;
+        Err(step)
+    }
+
+    /// The answer of an invocation that is settled. Any other is a pause.
+    pub fn require(self, invocation: &'a Invocation) -> Flow<&'a Answer> {
+        let said = invocation.answer.as_ref().map_or("", |answer| &answer.stderr);
+        let what = invocation.effect.describe();
+        Err(match invocation.outcome() {
+            _ if let Some(answer) =
+                invocation.answer.as_ref().filter(|_| invocation.is_settled()) =>
+            {
+                return Ok(answer);
+            }
+            Some(Outcome::InDoubt) => pause(
+                WayOut::Retry,
+                format!("{said}\nThe invocation {} was to {what}.", invocation.id),
+            ),
+            Some(Outcome::Interrupted) => {
+                pause(WayOut::Continue, "interrupted; everything that was running has been stopped")
+            }
+            Some(Outcome::Unavailable) => pause(WayOut::Later, format!("could not {what}: {said}")),
+            _ => pause(
+                WayOut::Continue,
+                format!(
+                    "could not {what}: {said}\nMend that and continue, or give up with --abort."
+                ),
+            ),
+        })
+    }
+}

@@ -1,0 +1,140 @@
+//! GitHub as a transaction sees it: the API for pull requests, and git for branches.
+
+use super::GitHub;
+use crate::forge::{Forge, ForgeError, NewPullRequest, Posted, PullRequest, Standing};
+use crate::git::remote::{Pushed, Remote};
+use crate::journal::{Carried, Place, Site};
+use crate::model::{BranchName, CommitId, Error, PrNumber, Result};
+
+pub struct Hosted {
+    pub api: GitHub,
+    pub site: Site,
+    /// The remote of the repository that has the pull requests.
+    pub upstream: Remote,
+    /// The remote that we push to: the same, or the operator's fork.
+    pub publisher: Remote,
+}
+
+impl Hosted {
+    /// The remote that holds a pull request's branch, if it is one of ours.
+    fn home_of(&self, pull: &PullRequest) -> Option<&Remote> {
+        match &pull.head_repository {
+            Some(name) if *name == self.site.repository => Some(&self.upstream),
+            Some(name) if *name == self.site.publish_to => Some(&self.publisher),
+            _ => None,
+        }
+    }
+
+    pub fn standing_of(&self, pull: PullRequest) -> Result<Standing> {
+        let tip = self
+            .home_of(&pull)
+            .map(|remote| remote.branch_head(&pull.branch))
+            .transpose()?
+            .flatten();
+        Ok(Standing {
+            state: pull.state,
+            head: Some(pull.head.clone()),
+            tip,
+            pull_request: Some(pull),
+        })
+    }
+
+    /// Fetches the head that `standing` found.
+    pub fn fetch_head(&self, standing: &Standing, pull: &PullRequest) -> Result<CommitId> {
+        match self.home_of(pull).filter(|_| standing.tip.is_some()) {
+            Some(remote) => remote.fetch_commit(&pull.branch.to_ref()),
+            None => self.upstream.fetch_commit(&format!("refs/pull/{}/head", pull.number.0)),
+        }
+    }
+
+    fn pull_request_at(&self, place: &Place) -> Result<PullRequest> {
+        let number = place
+            .number
+            .ok_or_else(|| Error::usage(format!("{} is not a pull request", place.url)))?;
+        Ok(self.api.pull_request(number)?)
+    }
+}
+
+impl Forge for Hosted {
+    fn branch_head(&self, branch: &BranchName) -> Result<Option<CommitId>> {
+        self.publisher.branch_head(branch)
+    }
+
+    fn push(
+        &self,
+        commit: &CommitId,
+        branch: &BranchName,
+        expected: Option<&CommitId>,
+    ) -> Result<Pushed> {
+        self.publisher.push_branch(commit, branch, expected)
+    }
+
+    fn standing(&self, place: &Place) -> Result<Standing> {
+        self.standing_of(self.pull_request_at(place)?)
+    }
+
+    fn fetch(&self, place: &Place) -> Result<CommitId> {
+        let pull = self.pull_request_at(place)?;
+        self.fetch_head(&self.standing_of(pull.clone())?, &pull)
+    }
+
+    fn open_pull_requests(&self) -> Result<Vec<PullRequest>> {
+        Ok(self.api.open_pull_requests()?)
+    }
+
+    fn pull_requests_from(&self, branch: &BranchName) -> Result<Vec<PullRequest>> {
+        Ok(self.api.pull_requests_from(self.site.publish_to.owner(), branch)?)
+    }
+
+    fn comments(&self, number: PrNumber) -> Result<Vec<Posted>> {
+        let comments = self.api.comments(number)?.into_iter();
+        Ok(comments.map(|it| Posted { url: it.url, author: it.author, body: it.body }).collect())
+    }
+
+    fn state_changes(&self, number: PrNumber) -> Result<usize> {
+        Ok(self.api.state_events(number)?.len())
+    }
+
+    fn open(&self, request: &NewPullRequest) -> Result<PullRequest, ForgeError> {
+        self.api.open(request)
+    }
+
+    fn comment(&self, number: PrNumber, body: &str) -> Result<Posted, ForgeError> {
+        self.api.comment(number, body).map(|it| Posted {
+            url: it.url,
+            author: it.author,
+            body: it.body,
+        })
+    }
+
+    fn close(&self, number: PrNumber) -> Result<(), ForgeError> {
+        self.api.close(number).map(drop)
+    }
+
+    fn carry_over(&self, number: PrNumber, carried: &Carried) -> Result<(), ForgeError> {
+        match carried {
+            Carried::Labels(labels) => self.api.add_labels(number, labels),
+            Carried::Assignees(logins) => self.api.add_assignees(number, logins),
+            Carried::Milestone(milestone) => self.api.set_milestone(number, *milestone),
+            Carried::Reviewers(logins) => self.api.request_reviewers(number, logins),
+        }
+    }
+}
+
+/// The hosts that gh is logged in to, or is pointed at.
+pub fn known_hosts() -> Vec<String> {
+    let folder = |name| {
+        std::env::var_os(name).filter(|value| !value.is_empty()).map(std::path::PathBuf::from)
+    };
+    let config = folder("GH_CONFIG_DIR")
+        .or_else(|| Some(folder("XDG_CONFIG_HOME")?.join("gh")))
+        .or_else(|| Some(folder("HOME")?.join(".config/gh")));
+    let hosts = config
+        .and_then(|config| std::fs::read_to_string(config.join("hosts.yml")).ok())
+        .unwrap_or_default();
+    let top_level_keys = hosts
+        .lines()
+        .filter(|line| !line.starts_with([' ', '#']))
+        .filter_map(|line| line.split(':').next());
+    top_level_keys.map(String::from).chain(std::env::var("GH_HOST")).collect()
+}

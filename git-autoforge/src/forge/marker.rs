@@ -1,0 +1,115 @@
+//! The hidden comments by which autoforge knows its own pull requests and comments.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::journal::Superseded;
+use crate::model::{CommitId, TaskId, TransactionId};
+
+pub trait Marker: Serialize + DeserializeOwned {
+    const NAME: &str;
+
+    /// One line of ASCII, in which nothing can end the comment early.
+    fn render(&self) -> String {
+        let mut json = String::new();
+        for unit in serde_json::to_string(self).unwrap_or_default().encode_utf16() {
+            match u8::try_from(unit) {
+                Ok(byte @ b' '..=b'~') if !b"<>".contains(&byte) => json.push(byte.into()),
+                _ => json.push_str(&format!("\\u{unit:04x}")),
+            }
+        }
+        format!("<!-- autoforge-{} {json} -->", Self::NAME)
+    }
+
+    /// The last one in the text: ours comes after anything that the text quotes.
+    fn find(text: &str) -> Option<Self> {
+        let (_, rest) = text.rsplit_once(&format!("<!-- autoforge-{} ", Self::NAME))?;
+        serde_json::from_str(rest.split_once("-->")?.0).ok()
+    }
+}
+
+/// On each pull request that autoforge opens.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Implementation {
+    pub task: TaskId,
+}
+
+/// Beside [`Implementation`]. It lets a clone with no journal learn the task's history.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Transaction {
+    pub id: TransactionId,
+    pub execution_attempt: u32,
+    pub historical_findings_considered: u64,
+    pub unique_failure_constraints: u64,
+    pub tests_passed: bool,
+    /// The URL of the pull request that it replaces; null on a first attempt.
+    pub source: Option<String>,
+    pub source_head: Option<CommitId>,
+    pub source_rounds: usize,
+    /// Those replaced before the source.
+    pub superseded: Vec<Superseded>,
+}
+
+/// On the comment that points from a source to its replacement.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Supersession {
+    pub transaction: TransactionId,
+    pub replacement: String,
+}
+
+/// On the comment that says that something changed while a source was being closed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Race {
+    pub transaction: TransactionId,
+}
+
+/// On each review that a run posts.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Review {
+    pub transaction: TransactionId,
+    pub round: u32,
+    pub head: CommitId,
+}
+
+impl Marker for Implementation {
+    const NAME: &str = "implementation";
+}
+
+impl Marker for Transaction {
+    const NAME: &str = "transaction";
+}
+
+impl Marker for Supersession {
+    const NAME: &str = "superseded";
+}
+
+impl Marker for Race {
+    const NAME: &str = "race";
+}
+
+impl Marker for Review {
+    const NAME: &str = "review";
+}
+
+impl Transaction {
+    /// How many replans it took to get here.
+    pub fn escalation_count(&self) -> u32 {
+        self.execution_attempt.saturating_sub(1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_text_comes_back_from_a_marker_that_it_cannot_end() {
+        let marker = Supersession {
+            transaction: 7.into(),
+            replacement: "--> é😀\n<!-- autoforge-superseded {} -->".into(),
+        };
+        let rendered = marker.render();
+        assert!(rendered.is_ascii() && rendered.matches('>').count() == 1, "{rendered}");
+        assert_eq!(Supersession::find(&format!("text\r\n{rendered}\r\n")), Some(marker));
+    }
+}

@@ -1,0 +1,112 @@
+//! Writes objects and refs so that they survive a power cut, and notes so that writers side by
+//! side lose nothing, which `git notes` does not promise.
+
+use std::collections::BTreeMap;
+
+use super::Repo;
+use crate::model::{CommitId, Error, Result};
+use crate::process::Cmd;
+
+impl Repo {
+    /// git flushes neither loose objects nor refs unless it is asked to.
+    pub(super) fn durable_git<'a>(&self, args: impl IntoIterator<Item = &'a str>) -> Cmd {
+        let flush = ["-c", "core.fsync=committed,reference", "-c", "core.fsyncMethod=fsync"];
+        self.git(flush).args(["-c", "core.logAllRefUpdates=false"]).args(args)
+    }
+
+    /// Stores the bytes as they are, and returns the blob's id.
+    pub fn write_blob(&self, content: &[u8]) -> Result<String> {
+        self.write_object("blob", content)
+    }
+
+    fn write_object(&self, kind: &str, content: &[u8]) -> Result<String> {
+        let command =
+            self.durable_git(["hash-object", "-w", "--no-filters", "--stdin", "-t", kind]);
+        Ok(command.stdin(content).read("write to the repository")?.text())
+    }
+
+    /// A commit of a flat tree (file name to blob id), made by autoforge rather than a person, so
+    /// that it needs no identity and is never signed.
+    pub fn write_record(
+        &self,
+        files: &BTreeMap<String, String>,
+        parent: Option<&CommitId>,
+        message: &str,
+    ) -> Result<CommitId> {
+        let listing: String =
+            files.iter().map(|(name, blob)| format!("100644 blob {blob}\t{name}\0")).collect();
+        let tree = self
+            .durable_git(["mktree", "-z"])
+            .stdin(listing)
+            .read("write to the repository")?
+            .text();
+        let parent = parent.map(|parent| format!("parent {parent}\n")).unwrap_or_default();
+        let who =
+            format!("autoforge <autoforge@invalid> {} +0000", jiff::Timestamp::now().as_second());
+        let commit = format!("tree {tree}\n{parent}author {who}\ncommitter {who}\n\n{message}\n");
+        self.write_object("commit", commit.as_bytes())?.parse()
+    }
+
+    /// Moves a ref if it is still at `expected`. False means that someone else moved it.
+    pub fn swap_ref(
+        &self,
+        name: &str,
+        expected: Option<&CommitId>,
+        new: &CommitId,
+    ) -> Result<bool> {
+        let old = expected.map_or("", CommitId::as_str);
+        // Another writer holds the ref's lock only for a moment.
+        let patience = ["-c", "core.filesRefLockTimeout=2000", "-c", "reftable.lockTimeout=2000"];
+        let update = ["update-ref", "--no-deref", name, new.as_str(), old];
+        let output = self.durable_git(patience.into_iter().chain(update)).run()?;
+        if output.succeeded() {
+            return Ok(true);
+        }
+        // git can be killed after the ref has moved, by the Ctrl-C that was meant for us.
+        match self.resolve(name)? {
+            now if now.as_ref() == Some(new) => Ok(true),
+            now if now.as_ref() != expected => Ok(false),
+            _ => {
+                Err(Error::unavailable(format!("could not update {name}: {}", output.complaint())))
+            }
+        }
+    }
+
+    pub fn set_ref(&self, name: &str, commit: &CommitId) -> Result<()> {
+        self.durable_git(["update-ref", "--no-deref", name, commit.as_str()])
+            .read(&format!("update {name}"))?;
+        Ok(())
+    }
+
+    pub fn delete_ref(&self, name: &str) -> Result<()> {
+        self.git(["update-ref", "--no-deref", "-d", name]).read(&format!("delete {name}")).map(drop)
+    }
+
+    /// The refs at or below a name, with what they point at.
+    pub fn refs_under(&self, prefix: &str) -> Result<BTreeMap<String, CommitId>> {
+        let listing = self
+            .git(["for-each-ref", "--format=%(objectname) %(refname)", prefix])
+            .read("list refs")?;
+        Ok(parse_refs(&listing.text()))
+    }
+
+    /// Removes the lock files that a killed git left on a ref, or on the refs below that name.
+    /// Only someone who knows that nobody is writing them may call it.
+    pub fn clear_stale_locks(&self, name: &str) {
+        let path = self.common_dir().join(name);
+        let below =
+            std::fs::read_dir(&path).into_iter().flatten().flatten().map(|entry| entry.path());
+        for lock in below.chain([path.with_added_extension("lock")]) {
+            if lock.extension().is_some_and(|extension| extension == "lock") {
+                // If it stays, git's own complaint will name it.
+                let _ = std::fs::remove_file(lock);
+            }
+        }
+    }
+}
+
+/// Lines of an id and a ref name, as `for-each-ref` and `ls-remote` print them.
+pub(super) fn parse_refs(listing: &str) -> BTreeMap<String, CommitId> {
+    let pairs = listing.lines().filter_map(|line| line.split_once([' ', '\t']));
+    pairs.filter_map(|(id, name)| Some((name.to_owned(), id.parse().ok()?))).collect()
+}

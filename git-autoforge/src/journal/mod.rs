@@ -1,0 +1,98 @@
+//! The journal: one notes ref a task, one JSON line an event. There is no other store.
+
+mod event;
+mod fold;
+mod invocation;
+mod lock;
+mod notes;
+mod plan;
+mod reader;
+pub mod share;
+mod summary;
+mod transaction;
+
+pub use event::{
+    BlockedReport, Candidate, Concern, Declined, Entry, Event, FORMAT_VERSION, LedgerRow, Pause,
+    Resumption, Review, WayOut,
+};
+pub use fold::Task;
+pub use invocation::{Answer, Carried, Effect, Invocation, Outcome, Topic};
+pub use lock::{TaskLock, this_clone};
+pub use notes::{Notes, pin, pin_name};
+pub use plan::{Assignment, Goal, Holder, Kind, Options, Place, Plan, Site, Source, Superseded};
+pub use reader::{History, find_task, read, read_all};
+pub use summary::{BranchRole, Summary, branch_role};
+pub use transaction::{Ending, Transaction, Work};
+
+use crate::model::{CommitId, Error, Result, TransactionId};
+
+/// Where entries are kept.
+pub trait Store {
+    /// The entry as it will be stored. The fold sees only this form, so that a controller that
+    /// resumes knows exactly what the first one knew.
+    fn redact(&self, entry: Entry) -> Result<Entry>;
+
+    /// Makes the entry durable, in the note of the commit it concerns.
+    fn append(&mut self, entry: &Entry, concerns: &CommitId) -> Result<()>;
+
+    /// Announces the journal to other clones, where it is shared. An error means that another
+    /// clone may hold the task, so nothing may be written outside.
+    fn share(&mut self, task: &Task) -> Result<()>;
+
+    /// How someone else had changed the stored entries, if the last append had to undo that.
+    fn take_interference(&mut self) -> Option<String>;
+}
+
+/// A task's journal, open for writing.
+pub struct Journal<'a> {
+    store: Box<dyn Store + 'a>,
+    task: Task,
+}
+
+impl<'a> Journal<'a> {
+    pub fn new(store: impl Store + 'a, task: Task) -> Self {
+        Self { store: Box::new(store), task }
+    }
+
+    pub fn task(&self) -> &Task {
+        &self.task
+    }
+
+    pub fn transaction(&self, id: &TransactionId) -> Result<&Transaction> {
+        let missing = || Error::unavailable(format!("{} has no transaction {id}", self.task.id));
+        self.task.transaction(id).ok_or_else(missing)
+    }
+
+    pub fn record(&mut self, transaction: &TransactionId, event: Event) -> Result<()> {
+        let entry = self.store.redact(Entry {
+            v: FORMAT_VERSION,
+            seq: self.task.last_seq + 1,
+            at: jiff::Timestamp::now(),
+            transaction: transaction.clone(),
+            event,
+        })?;
+        // Fold first: an entry that the fold refuses would make the journal unreadable for good.
+        let mut task = self.task.clone();
+        task.apply(entry.clone())
+            .map_err(|why| Error::unavailable(format!("refusing to journal: {why}")))?;
+        if let Some(transaction) = task.transaction(transaction) {
+            self.store.append(&entry, commit_concerned(transaction))?;
+        }
+        self.task = task;
+        Ok(())
+    }
+
+    pub fn share(&mut self) -> Result<()> {
+        self.store.share(&self.task)
+    }
+
+    pub fn take_interference(&mut self) -> Option<String> {
+        self.store.take_interference()
+    }
+}
+
+fn commit_concerned(transaction: &Transaction) -> &CommitId {
+    let candidate = transaction.work.as_ref().and_then(Work::latest_head);
+    let source = transaction.plan.source.as_ref().map(|source| &source.head);
+    candidate.or(transaction.published_head.as_ref()).or(source).unwrap_or(&transaction.plan.base)
+}

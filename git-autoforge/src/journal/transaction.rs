@@ -1,0 +1,354 @@
+//! Where one replan or run stands, and how each event moves it.
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::{
+    Assignment, BlockedReport, Candidate, Concern, Declined, Effect, Event, Holder, Invocation,
+    Kind, Options, Outcome, Pause, Place, Plan, Resumption, Review,
+};
+use crate::model::{CommitId, InvocationId, Phase, Stage, TaskId, TransactionId, Usage};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Transaction {
+    pub task: TaskId,
+    pub id: TransactionId,
+    pub plan: Plan,
+    pub stage: Stage,
+    pub started: Timestamp,
+    pub updated: Timestamp,
+    pub holder: Holder,
+    /// The forge accounts of all who have held it; `None` is an app, which cannot ask its own name.
+    pub logins: Vec<Option<String>>,
+    /// The plan's options, as later flags changed them.
+    pub options: Options,
+    pub work: Option<Work>,
+    /// Oldest first.
+    pub invocations: Vec<Invocation>,
+    pub watch: Option<Value>,
+    pub approved: bool,
+    /// The pull request or branch that this transaction opened or, in a run, is working on.
+    pub place: Option<Place>,
+    /// The head that was last pushed or found there.
+    pub published_head: Option<CommitId>,
+    pub waived: Vec<Concern>,
+    pub spared: Option<String>,
+    pub rechecked: bool,
+    pub race: Option<String>,
+    pub warnings: Vec<String>,
+    /// A run's reviews of its current pull request.
+    pub reviews: Vec<Review>,
+    pub declined: Vec<Declined>,
+    /// A run's earlier jobs on its current pull request.
+    pub finished_work: Vec<Work>,
+    /// The replans that a run has gone on from.
+    pub absorbed: Vec<TransactionId>,
+    pub pause: Option<Pause>,
+    pub ending: Option<Ending>,
+    assignments: usize,
+}
+
+/// One assignment on its way from the agent to the remote.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Work {
+    /// Its place among the transaction's assignments; the plan's own is 0.
+    pub number: usize,
+    pub assignment: Assignment,
+    /// The problems of each try that was sent back.
+    pub corrections: Vec<Vec<String>>,
+    /// A person, not the agent, has handed in the worktree.
+    pub by_hand: bool,
+    pub head: Option<CommitId>,
+    /// The latest result that could be parsed, perhaps from an earlier try.
+    pub result: Option<Value>,
+    pub candidate: Option<Candidate>,
+    pub accepted: bool,
+    pub pushed: bool,
+    pub reviewed: bool,
+    /// Invocations before this index belong to earlier tries.
+    first_invocation: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Rejected(Vec<String>),
+    Blocked(BlockedReport),
+    Aborted { published: Vec<String>, in_doubt: Vec<String> },
+}
+
+impl Work {
+    fn new(number: usize, assignment: Assignment, first_invocation: usize) -> Self {
+        Self {
+            number,
+            assignment,
+            corrections: Vec::new(),
+            by_hand: false,
+            head: None,
+            result: None,
+            candidate: None,
+            accepted: false,
+            pushed: false,
+            reviewed: false,
+            first_invocation,
+        }
+    }
+
+    /// The commit that would be published, or failing that the agent's latest.
+    pub fn latest_head(&self) -> Option<&CommitId> {
+        self.candidate.as_ref().map(|candidate| &candidate.head).or(self.head.as_ref())
+    }
+}
+
+type Misfit = &'static str;
+
+impl Transaction {
+    pub(super) fn new(task: TaskId, id: TransactionId, plan: Plan, at: Timestamp) -> Self {
+        let taken_up = plan.source.as_ref().filter(|_| plan.kind == Kind::Run);
+        Self {
+            task,
+            id,
+            stage: Stage::Prepared,
+            started: at,
+            updated: at,
+            holder: plan.holder.clone(),
+            logins: vec![plan.holder.login.clone()],
+            options: plan.options.clone(),
+            work: plan.assignment.clone().map(|assignment| Work::new(0, assignment, 0)),
+            invocations: Vec::new(),
+            watch: None,
+            approved: false,
+            place: taken_up.map(|source| source.place.clone()),
+            published_head: taken_up.map(|source| source.head.clone()),
+            waived: plan.options.ignored_rivals.iter().cloned().map(Concern::Rival).collect(),
+            spared: None,
+            rechecked: false,
+            race: None,
+            warnings: Vec::new(),
+            reviews: Vec::new(),
+            declined: Vec::new(),
+            finished_work: Vec::new(),
+            absorbed: Vec::new(),
+            pause: None,
+            ending: None,
+            assignments: 0,
+            plan,
+        }
+    }
+
+    pub(super) fn apply(&mut self, event: Event, at: Timestamp) -> Result<(), Misfit> {
+        let reopens =
+            matches!(&event, Event::Resumed(resumption) if resumption.retry) && self.can_retry();
+        if self.stage.is_final() && !reopens {
+            return Err("follows the end of its transaction");
+        }
+        match event {
+            Event::Prepared { .. } | Event::Replaced { .. } => {
+                return Err("prepares a transaction twice");
+            }
+            Event::Claimed { holder, restart } => self.claim(holder, restart)?,
+            Event::Assigned { assignment } => self.assign(assignment),
+            Event::Invoked { invocation: id, effect } => {
+                self.invocations.push(Invocation {
+                    id,
+                    effect,
+                    handoffs: 0,
+                    answer: None,
+                    excused: false,
+                });
+            }
+            Event::HandedOff { invocation, count } => {
+                self.invocation_mut(&invocation)?.handoffs = count
+            }
+            Event::Answered { invocation, answer } => {
+                self.invocation_mut(&invocation)?.answer = Some(answer)
+            }
+            Event::Watched { snapshot } => self.watch = snapshot,
+            Event::Implemented { head, result } => {
+                let work = self.work_mut()?;
+                (work.head, work.result) = (Some(head), result.or(work.result.take()));
+                self.advance(Stage::Implemented);
+            }
+            Event::Corrected { problems } => self.start_over()?.corrections.push(problems),
+            Event::Checked { candidate } => self.work_mut()?.candidate = Some(candidate),
+            Event::Accepted { .. } => {
+                let work = self.work_mut()?;
+                let declined = work
+                    .candidate
+                    .as_ref()
+                    .ok_or("accepts what was never checked")?
+                    .declined
+                    .clone();
+                work.accepted = true;
+                self.declined.extend(declined);
+                self.advance(Stage::Accepted);
+            }
+            Event::Approved => self.approved = true,
+            Event::Pushed { head } => {
+                self.work_mut()?.pushed = true;
+                self.published_head = Some(head);
+                self.advance(Stage::Pushed);
+            }
+            Event::Opened { place } => {
+                self.advance(Stage::Opened);
+                self.place = Some(place);
+            }
+            Event::Spared { reason } => self.spared = Some(reason),
+            Event::Rechecked { race } => (self.rechecked, self.race) = (true, race),
+            Event::Warned { message } => self.warnings.push(message),
+            Event::Reviewed { review } => {
+                self.work_mut()?.reviewed = true;
+                self.reviews.push(review);
+            }
+            Event::Paused { pause } => self.pause = Some(pause),
+            Event::Resumed(resumption) => self.resume(resumption, reopens)?,
+            Event::Waived { concern } => self.waived.push(concern),
+            Event::Ready { head } => {
+                self.published_head = Some(head);
+                self.end(Stage::Ready, None);
+            }
+            Event::Done => self.end(Stage::Done, None),
+            Event::Rejected { problems } => {
+                self.end(Stage::Rejected, Some(Ending::Rejected(problems)))
+            }
+            Event::Blocked { report } => self.end(Stage::Blocked, Some(Ending::Blocked(report))),
+            Event::Aborted { published, in_doubt } => {
+                self.end(Stage::Aborted, Some(Ending::Aborted { published, in_doubt }));
+            }
+        }
+        self.updated = at;
+        Ok(())
+    }
+
+    /// A run moves to the replacement, whose review starts at round 1.
+    pub(super) fn go_on_with(&mut self, replan: &Self, at: Timestamp) -> Result<(), Misfit> {
+        if !replan.is_finished_replan() {
+            return Err("goes on from a replan that is not done");
+        }
+        self.absorbed.push(replan.id.clone());
+        self.place.clone_from(&replan.place);
+        self.published_head.clone_from(&replan.published_head);
+        (self.work, self.reviews, self.declined, self.finished_work) = Default::default();
+        (self.stage, self.updated) = (Stage::Opened, at);
+        Ok(())
+    }
+
+    /// Once a run is going round, its stage says only whether it is reviewing or fixing.
+    fn advance(&mut self, stage: Stage) {
+        if self.place.is_none() {
+            self.stage = stage;
+        }
+    }
+
+    fn end(&mut self, stage: Stage, ending: Option<Ending>) {
+        (self.stage, self.ending, self.pause) = (stage, ending, None);
+    }
+
+    fn assign(&mut self, assignment: Assignment) {
+        self.stage = stage_of(&assignment);
+        self.assignments += 1;
+        self.published_head = Some(assignment.start.clone());
+        let work = Work::new(self.assignments, assignment, self.invocations.len());
+        self.finished_work.extend(self.work.replace(work));
+    }
+
+    fn claim(&mut self, holder: Holder, restart: bool) -> Result<(), Misfit> {
+        if restart {
+            self.start_over()?.corrections.clear();
+        }
+        self.logins.push(holder.login.clone());
+        // The snapshot was of the other clone's hooks and config.
+        (self.holder, self.watch) = (holder, None);
+        Ok(())
+    }
+
+    fn resume(&mut self, resumption: Resumption, reopens: bool) -> Result<(), Misfit> {
+        if reopens {
+            self.start_over()?.corrections.clear();
+        } else if resumption.by_hand {
+            self.start_over()?;
+        }
+        if resumption.by_hand {
+            self.work_mut()?.by_hand = true;
+        }
+        for invocation in &mut self.invocations {
+            match invocation.outcome() {
+                None | Some(Outcome::Succeeded) => {}
+                Some(Outcome::InDoubt) => invocation.excused |= resumption.retry,
+                Some(_) => invocation.excused = true,
+            }
+        }
+        if resumption.agent.is_some() {
+            (self.options.agent, self.options.manual) = (resumption.agent, false);
+        }
+        self.options.reviewer = resumption.reviewer.or(self.options.reviewer.take());
+        self.options.max_rounds = resumption.max_rounds.or(self.options.max_rounds);
+        (self.pause, self.ending) = (None, None);
+        Ok(())
+    }
+
+    /// Begins a new try at the same assignment.
+    fn start_over(&mut self) -> Result<&mut Work, Misfit> {
+        let earlier = self.work.take().ok_or("concerns work that was never assigned")?;
+        self.stage = stage_of(&earlier.assignment);
+        self.approved &= self.place.is_some();
+        let fresh = Work::new(earlier.number, earlier.assignment, self.invocations.len());
+        Ok(self.work.insert(Work {
+            corrections: earlier.corrections,
+            result: earlier.result,
+            ..fresh
+        }))
+    }
+
+    fn work_mut(&mut self) -> Result<&mut Work, Misfit> {
+        self.work.as_mut().ok_or("concerns work that was never assigned")
+    }
+
+    fn invocation_mut(&mut self, id: &InvocationId) -> Result<&mut Invocation, Misfit> {
+        self.invocations
+            .iter_mut()
+            .rfind(|it| it.id == *id)
+            .ok_or("names an invocation that was never made")
+    }
+
+    pub fn invocation(&self, id: &InvocationId) -> Option<&Invocation> {
+        self.invocations.iter().rfind(|invocation| invocation.id == *id)
+    }
+
+    /// The invocations of the present try.
+    pub fn turn(&self) -> &[Invocation] {
+        &self.invocations[self.work.as_ref().map_or(0, |work| work.first_invocation)..]
+    }
+
+    /// The present try's invocations for the same purpose as `effect`, oldest first.
+    pub fn tries_at(&self, effect: &Effect) -> Vec<&Invocation> {
+        self.turn().iter().filter(|invocation| invocation.effect.same_purpose(effect)).collect()
+    }
+
+    /// Once a push is journaled, the candidate can no longer be exchanged.
+    pub fn is_frozen(&self) -> bool {
+        self.turn().iter().any(|invocation| matches!(invocation.effect, Effect::Push { .. }))
+    }
+
+    /// Whether `--continue --retry` can open it again.
+    pub fn can_retry(&self) -> bool {
+        matches!(self.stage, Stage::Rejected | Stage::Blocked) && !self.is_frozen()
+    }
+
+    pub fn candidate(&self) -> Option<&Candidate> {
+        self.work.as_ref()?.candidate.as_ref()
+    }
+
+    /// What its agents consumed, as far as they said.
+    pub fn usage(&self) -> Usage {
+        let reported = self.invocations.iter().filter_map(|it| it.answer.as_ref()?.usage);
+        reported.fold(Usage::default(), |sum, usage| sum + usage)
+    }
+}
+
+fn stage_of(assignment: &Assignment) -> Stage {
+    match assignment.phase {
+        Phase::ReplanReexecute | Phase::Implement => Stage::Prepared,
+        Phase::Review => Stage::Reviewing,
+        Phase::Fix => Stage::Fixing,
+    }
+}

@@ -1,0 +1,4 @@
+//! Replacing a change whose review will not converge.
+
+mod course;
+mod supersede;
