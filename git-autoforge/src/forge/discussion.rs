@@ -1,1 +1,173 @@
-//! Everything that was said on a pull request.
+//! Everything that was said on a pull request, not yet interpreted.
+
+use jiff::Timestamp;
+
+use super::Account;
+use crate::model::{CommitId, VerificationFailure};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Discussion {
+    /// The pull request's head now.
+    pub head: CommitId,
+    /// Submitted reviews; one that is still pending has not been said.
+    pub reviews: Vec<Review>,
+    pub threads: Vec<Thread>,
+    pub comments: Vec<Comment>,
+    /// Reactions to the description.
+    pub thumbs_up: Vec<Reaction>,
+    /// What tells which head a comment spoke of. Empty where it could not be read.
+    pub pushes: Vec<Push>,
+    pub failed_checks: Vec<VerificationFailure>,
+    /// What could not be read.
+    pub warnings: Vec<String>,
+}
+
+/// One person's or one app's words.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Post {
+    /// Opaque, and unique on the forge.
+    pub id: String,
+    /// `None` for a deleted account. An app's login ends in `[bot]`, Copilot's aside.
+    pub author: Option<Account>,
+    /// Whether the author has write access or is an installed app.
+    pub by_insider: bool,
+    pub body: String,
+    pub url: String,
+    pub at: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReviewState {
+    Approved,
+    ChangesRequested,
+    Commented,
+    Dismissed,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Review {
+    pub post: Post,
+    pub state: ReviewState,
+    pub commit: Option<String>,
+}
+
+/// An inline comment and the replies to it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Thread {
+    pub opening: Post,
+    pub replies: Vec<Post>,
+    /// The id of the review that opened it.
+    pub review: Option<String>,
+    /// The head it was written on, not the one that the forge has since moved it to.
+    pub commit: Option<String>,
+    pub path: String,
+    pub line: Option<u64>,
+    pub resolved: bool,
+}
+
+/// A comment in the conversation.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Comment {
+    pub post: Post,
+    pub edited_at: Option<Timestamp>,
+    /// What it said before, oldest first. Read for the comments of `review.authors` only.
+    pub earlier: Vec<Version>,
+    pub thumbs_up: Vec<Reaction>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Version {
+    pub body: String,
+    pub at: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reaction {
+    pub login: String,
+    pub at: Timestamp,
+}
+
+/// A commit, and the earliest time at which it can have been the head.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Push {
+    pub commit: String,
+    pub at: Timestamp,
+}
+
+impl Discussion {
+    /// A pull request on which nothing has been said.
+    pub fn silent(head: CommitId) -> Self {
+        Self {
+            head,
+            reviews: Vec::new(),
+            threads: Vec::new(),
+            comments: Vec::new(),
+            thumbs_up: Vec::new(),
+            pushes: Vec::new(),
+            failed_checks: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    pub fn posts(&self) -> impl Iterator<Item = &Post> {
+        let threads = self.threads.iter().flat_map(|t| [&t.opening].into_iter().chain(&t.replies));
+        let reviews = self.reviews.iter().map(|review| &review.post);
+        reviews.chain(threads).chain(self.comments.iter().map(|comment| &comment.post))
+    }
+
+    pub(super) fn posts_mut(&mut self) -> impl Iterator<Item = &mut Post> {
+        let threads = self.threads.iter_mut();
+        let threads = threads.flat_map(|t| [&mut t.opening].into_iter().chain(&mut t.replies));
+        let reviews = self.reviews.iter_mut().map(|review| &mut review.post);
+        reviews.chain(threads).chain(self.comments.iter_mut().map(|comment| &mut comment.post))
+    }
+
+    /// The people with write access who submitted a review, in order of appearance. The pull
+    /// request's own author may be among them.
+    pub fn human_reviewers(&self) -> Vec<String> {
+        let mut logins = Vec::new();
+        for Review { post, state, .. } in &self.reviews {
+            let only_replied = *state == ReviewState::Commented
+                && post.body.trim().is_empty()
+                && !self.threads.iter().any(|thread| thread.review.as_ref() == Some(&post.id));
+            if let Some(Account { login, is_bot: false }) = &post.author
+                && post.by_insider
+                && !only_replied
+                && !logins.contains(login)
+            {
+                logins.push(login.clone());
+            }
+        }
+        logins
+    }
+}
+
+impl Post {
+    pub fn login(&self) -> Option<&str> {
+        self.author.as_ref().map(|author| author.login.as_str())
+    }
+
+    pub fn by_app(&self) -> bool {
+        self.author.as_ref().is_some_and(|author| author.is_bot)
+    }
+
+    /// An app may be listed without its `[bot]`, but a person never stands for an app.
+    pub fn by_one_of(&self, logins: &[String]) -> bool {
+        self.login().is_some_and(|login| {
+            let names = [login, app_name(login)];
+            logins.iter().any(|listed| names.iter().any(|name| listed.eq_ignore_ascii_case(name)))
+        })
+    }
+}
+
+impl Reaction {
+    /// A reaction does not say whether an app or a person left it, so the name alone decides.
+    pub fn by_one_of(&self, logins: &[String]) -> bool {
+        logins.iter().any(|listed| app_name(listed).eq_ignore_ascii_case(app_name(&self.login)))
+    }
+}
+
+/// A login without the `[bot]` that only some of the forge's answers add.
+pub fn app_name(login: &str) -> &str {
+    login.strip_suffix("[bot]").unwrap_or(login)
+}

@@ -1,1 +1,92 @@
-//! Reads review histories.
+//! Reading reviews, threads and checks.
+//!
+//! One pull request is read through REST, with GraphQL only for what REST does not have. Many at
+//! once are read through GraphQL. Both give the same [`Discussion`].
+
+mod access;
+mod checks;
+mod edits;
+mod graph;
+mod nodes;
+mod rest;
+mod survey;
+
+use std::thread::{self, ScopedJoinHandle};
+
+pub use survey::{Filter, Survey, Surveyed};
+
+use super::GitHub;
+use crate::config;
+use crate::forge::discussion::Discussion;
+use crate::forge::{ForgeError, PullRequest};
+
+impl GitHub {
+    /// Fails where a review or a comment cannot be read, as partial evidence is not evidence. Any
+    /// other gap is one of its warnings. Six to eight calls, one for each further page, and one
+    /// for each login whose access is in doubt.
+    pub fn discussion(
+        &self,
+        pull: &PullRequest,
+        settings: &config::Review,
+    ) -> Result<Discussion, ForgeError> {
+        let (said, of_head) = thread::scope(|scope| {
+            let of_head = scope.spawn(|| self.failures_of(&pull.head));
+            (self.what_was_said(pull, settings), joined(of_head))
+        });
+        let (mut discussion, suspect_commits) = said?;
+        for read in [self.failures_of_older(&suspect_commits), of_head] {
+            discussion.failed_checks.extend(read.failures);
+            discussion.warnings.extend(read.warnings);
+        }
+        Ok(discussion)
+    }
+
+    /// The discussion without its checks, and the older heads on which one may have failed.
+    fn what_was_said(
+        &self,
+        pull: &PullRequest,
+        settings: &config::Review,
+    ) -> Result<(Discussion, Vec<String>), ForgeError> {
+        let (discussion, extras) = thread::scope(|scope| {
+            let extras = scope.spawn(|| self.read_pulls(&[pull.number], &graph::EXTRAS));
+            (self.posts_of(pull), joined(extras))
+        });
+        let mut discussion = discussion?;
+        let mut suspects = Vec::new();
+        match extras {
+            Ok(read) => {
+                discussion.warnings.extend(read.errors.first().map(|cause| {
+                    format!("could not read all of the history of {}: {cause}", pull.number)
+                }));
+                for extras in read.data {
+                    suspects = extras.suspect_commits(&discussion);
+                    extras.add_to(&mut discussion);
+                }
+            }
+            Err(cause) => discussion.warnings.push(format!(
+                "could not read the pushes, reactions and older checks of {}, so its rounds may be \
+                 miscounted: {cause}",
+                pull.number
+            )),
+        }
+        self.add_earlier_versions(&mut [&mut discussion], settings);
+        self.ask_about_each_stranger(&mut discussion)?;
+        Ok((discussion, suspects))
+    }
+}
+
+fn joined<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// Does the work on each, a few at a time: GitHub limits concurrent requests.
+fn side_by_side<I: Sync, O: Send>(inputs: &[I], work: impl Fn(&I) -> O + Sync) -> Vec<O> {
+    const AT_ONCE: usize = 4;
+    let batch = |inputs: &[I]| {
+        thread::scope(|scope| {
+            let threads: Vec<_> = inputs.iter().map(|input| scope.spawn(|| work(input))).collect();
+            threads.into_iter().map(joined).collect::<Vec<_>>()
+        })
+    };
+    inputs.chunks(AT_ONCE).flat_map(batch).collect()
+}

@@ -1,10 +1,228 @@
-//! The GraphQL queries about reviews.
+//! GraphQL: a query gets the fields that it names, a page at a time, and nothing else.
 
+mod query;
+
+use query::Field;
 use serde_json::{Value, json};
 
-use super::state::State;
+use super::state::{Check, Item, Post, State, Thread, Token};
+use super::{DELETED, Hub, render};
 
-/// Answers a request's `{"query": ..., "variables": ...}`.
 pub fn graphql(_state: &State, _request: &Value) -> Value {
     json!({"errors": [{"message": "This query is not known"}]})
+}
+
+/// Answers a request's `{"query": ..., "variables": ...}`.
+pub fn answer(hub: &Hub, state: &State, request: &Value) -> Value {
+    let fields = query::parse(request["query"].as_str().unwrap(), &request["variables"]);
+    let mut run = Run { hub, state, errors: Vec::new() };
+    let data = run.select(&Value::Object(Default::default()), &fields);
+    if run.errors.is_empty() {
+        json!({"data": data})
+    } else {
+        json!({"data": data, "errors": run.errors})
+    }
+}
+
+struct Run<'a> {
+    hub: &'a Hub,
+    state: &'a State,
+    errors: Vec<Value>,
+}
+
+impl Run<'_> {
+    fn select(&mut self, value: &Value, fields: &[Field]) -> Value {
+        match value {
+            Value::Array(all) => all.iter().map(|one| self.select(one, fields)).collect(),
+            Value::Object(_) => {
+                let applies =
+                    |field: &&Field| field.on.as_ref().is_none_or(|on| value["__typename"] == **on);
+                let answer = |field: &Field| {
+                    let found = self.resolve(value, field);
+                    (
+                        field.key.clone(),
+                        self.select(&self.page(found, &field.arguments), &field.fields),
+                    )
+                };
+                fields.iter().filter(applies).map(answer).collect()
+            }
+            scalar => scalar.clone(),
+        }
+    }
+
+    fn resolve(&mut self, parent: &Value, Field { name, arguments, .. }: &Field) -> Value {
+        let state = self.state;
+        let pulls = || state.items.iter().filter(|item| item.pull.is_some());
+        match name.as_str() {
+            "repository" => {
+                let [owner, name] = ["owner", "name"].map(|part| arguments[part].as_str().unwrap());
+                let name = format!("{owner}/{name}");
+                if name.eq_ignore_ascii_case(&state.name)
+                    || Some(&name) == state.former_name.as_ref()
+                {
+                    return json!({});
+                }
+                self.fail(&format!("Could not resolve to a Repository with the name '{name}'."))
+            }
+            "pullRequest" => match pulls().find(|item| arguments["number"] == item.number) {
+                Some(item) => pull_request(state, item),
+                None => self.fail("Could not resolve to a PullRequest."),
+            },
+            "pullRequests" => pulls().rev().filter(|item| item.open).map(listed).collect(),
+            "commits" => self.commits(state.find(parent["number"].as_u64().unwrap()).unwrap()),
+            "object" => json!({"__typename": "Commit", "oid": arguments["oid"]}),
+            "statusCheckRollup" if state.token == Token::FineGrained => {
+                self.fail("Resource not accessible by personal access token")
+            }
+            "statusCheckRollup" => rollup(state, parent["oid"].as_str().unwrap()),
+            "collaborators" if !state.viewer_can_push() => {
+                self.fail("You do not have permission to view repository collaborators.")
+            }
+            "collaborators" => {
+                let member = state.members.get(arguments["login"].as_str().unwrap());
+                member.iter().map(|_| json!({"permission": "WRITE"})).collect()
+            }
+            "nodes" if !arguments.is_null() => {
+                let comments = || pulls().flat_map(|item| &item.comments);
+                let find =
+                    |id: &Value| comments().find(|post| *id == node_id(post.id)).map(history);
+                arguments["ids"].as_array().unwrap().iter().map(find).collect()
+            }
+            _ => parent
+                .get(name)
+                .unwrap_or_else(|| panic!("the stand-in does not know {name}"))
+                .clone(),
+        }
+    }
+
+    fn fail(&mut self, message: &str) -> Value {
+        self.errors.push(json!({"message": message}));
+        Value::Null
+    }
+
+    /// A list that was asked for by `first` or `last` is a connection.
+    fn page(&self, found: Value, arguments: &Value) -> Value {
+        let size = arguments["first"].as_u64().or(arguments["last"].as_u64());
+        let (Value::Array(all), Some(size)) = (&found, size) else { return found };
+        let size = (size as usize).min(self.state.page_size);
+        let start = match arguments["after"].as_str() {
+            Some(cursor) => cursor.parse().unwrap(),
+            None if arguments["last"].is_u64() => all.len().saturating_sub(size),
+            None => 0,
+        };
+        let end = all.len().min(start + size);
+        let info = json!({"hasNextPage": end < all.len(), "endCursor": end.to_string()});
+        json!({"nodes": all[start..end], "edges": all[start..end], "pageInfo": info})
+    }
+
+    fn commits(&self, item: &Item) -> Value {
+        let range = format!("{}..{}", item.pull().base, item.pull().head);
+        let mut git = std::process::Command::new(which::which("git").unwrap());
+        git.env_clear().arg("--git-dir").arg(self.hub.bare(&self.state.name));
+        let log =
+            crate::support::run(git.args(["log", "--reverse", "--format=%H %cI", &range]), "");
+        let commit = |(oid, date)| json!({"commit": {"oid": oid, "committedDate": date}});
+        log.expect(0).stdout.lines().filter_map(|line| line.split_once(' ')).map(commit).collect()
+    }
+}
+
+fn node_id(id: u64) -> String {
+    format!("N{id}")
+}
+
+/// Unlike REST, GraphQL leaves the `[bot]` off an app's login.
+fn actor(login: &str) -> Value {
+    match login.strip_suffix("[bot]") {
+        Some(app) => json!({"__typename": "Bot", "login": app}),
+        None if login == DELETED => Value::Null,
+        None => json!({"__typename": "User", "login": login}),
+    }
+}
+
+fn with(mut object: Value, more: Value) -> Value {
+    object.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    object
+}
+
+fn listed(item: &Item) -> Value {
+    let labels: Value = item.labels.iter().map(|name| json!({"name": name})).collect();
+    json!({"__typename": "PullRequest", "number": item.number, "author": actor(&item.author), "labels": labels})
+}
+
+fn pull_request(state: &State, item: &Item) -> Value {
+    let (pull, url) = (item.pull(), render::web_url(state, item));
+    let said = |post: &Post, anchor: &str, more: Value| {
+        let common = json!({
+            "id": node_id(post.id), "author": actor(&post.author), "body": post.body,
+            "authorAssociation": render::association(state, &post.author),
+            "url": format!("{url}#{anchor}{}", post.id), "createdAt": post.at,
+        });
+        with(common, more)
+    };
+    let comments = item.comments.iter().map(|post| {
+        said(post, "issuecomment-", json!({"lastEditedAt": post.edited_at.last(), "reactions": []}))
+    });
+    let reviews = pull.reviews.iter().map(|review| {
+        let submitted = (review.verdict != "PENDING").then_some(review.post.at);
+        let more = json!({"state": review.verdict, "submittedAt": submitted, "commit": {"oid": review.commit}});
+        said(&review.post, "pullrequestreview-", more)
+    });
+    let thread = |thread: &Thread| {
+        let comments = thread.comments.iter().map(|(post, review)| {
+            let pending = pull.reviews.iter().any(|it| it.post.id == *review && it.verdict == "PENDING");
+            let more = json!({
+                "state": if pending { "PENDING" } else { "SUBMITTED" },
+                "path": thread.path, "originalLine": thread.line,
+                "originalCommit": {"oid": thread.commit}, "pullRequestReview": {"id": node_id(*review)},
+            });
+            said(post, "discussion_r", more)
+        });
+        json!({"isResolved": thread.resolved, "comments": comments.collect::<Value>()})
+    };
+    let thumbs_up = item.reactions.iter().filter(|post| post.body == "+1");
+    let reactions =
+        thumbs_up.map(|post| json!({"createdAt": post.at, "user": {"login": post.author}}));
+    let force_pushes = item.events.iter().filter_map(|event| {
+        let oid = event.body.strip_prefix("head_ref_force_pushed ")?;
+        Some(json!({"__typename": "HeadRefForcePushedEvent", "createdAt": event.at, "afterCommit": {"oid": oid}}))
+    });
+    let whole = json!({
+        "url": url, "title": item.title, "body": item.body, "headRefOid": pull.head,
+        "comments": comments.collect::<Value>(), "reviews": reviews.collect::<Value>(),
+        "reviewThreads": pull.threads.iter().map(thread).collect::<Value>(),
+        "reactions": reactions.collect::<Value>(), "timelineItems": force_pushes.collect::<Value>(),
+    });
+    with(listed(item), whole)
+}
+
+/// Newest first, the present version included.
+fn history(post: &Post) -> Value {
+    let bodies = post.earlier_bodies.iter().chain([&post.body]);
+    let versions = bodies.zip([&post.at].into_iter().chain(&post.edited_at));
+    let mut edits: Vec<Value> = versions
+        .map(|(body, at)| json!({"editedAt": at, "deletedAt": null, "diff": body}))
+        .collect();
+    edits.reverse();
+    json!({"__typename": "IssueComment", "userContentEdits": edits})
+}
+
+fn rollup(state: &State, commit: &str) -> Value {
+    let of_commit = |check: &&Check| check.commit == commit;
+    let runs = state.checks.iter().filter(of_commit).map(|run| {
+        json!({
+            "__typename": "CheckRun", "name": run.name, "title": null, "summary": run.post.body,
+            "conclusion": (run.outcome != "pending").then(|| run.outcome.to_uppercase()), "detailsUrl": null,
+        })
+    });
+    let statuses = state.statuses.iter().filter(of_commit).map(|status| {
+        json!({
+            "__typename": "StatusContext", "context": status.name, "description": status.post.body,
+            "state": status.outcome.to_uppercase(), "targetUrl": null,
+        })
+    });
+    let mut all = state.checks.iter().chain(&state.statuses).filter(of_commit);
+    let failed = all.any(|check| matches!(check.outcome, "failure" | "error" | "timed_out"));
+    let contexts: Vec<Value> = runs.chain(statuses).collect();
+    let overall = if failed { "FAILURE" } else { "SUCCESS" };
+    if contexts.is_empty() { Value::Null } else { json!({"state": overall, "contexts": contexts}) }
 }

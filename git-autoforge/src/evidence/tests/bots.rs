@@ -1,0 +1,232 @@
+//! Each bot's way of writing.
+
+use proptest::prelude::*;
+
+use super::*;
+
+/// What the story's one review amounts to, whichever line endings it has.
+#[track_caller]
+fn read(tell: impl Fn(&mut Story, &str), sample: &str) -> Evidence {
+    let [unix, dos] = [sample.to_owned(), sample.replace('\n', "\r\n")].map(|body| {
+        let mut story = Story::new();
+        tell(&mut story, &body);
+        story.evidence()
+    });
+    assert_eq!(unix, dos);
+    assert_eq!(unix.warnings, [""; 0]);
+    for noise in ["EMBEDDED PROMPT", "HIDDEN STATE", "ADVERTISING", "<!--", "<img", "<blockquote"] {
+        assert!(!format!("{unix:?}").contains(noise), "{noise} is in {unix:#?}");
+    }
+    unix
+}
+
+#[track_caller]
+fn review(login: &str, body: &str) -> Evidence {
+    read(|story, body| _ = story.remark(login, body, &[]), body)
+}
+
+#[track_caller]
+fn comment(login: &str, body: &str) -> Evidence {
+    read(|story, body| _ = story.comment(login, body), body)
+}
+
+#[test]
+fn copilot_folds_findings_into_a_review_that_says_it_has_none() {
+    let evidence = review(COPILOT, include_str!("samples/copilot.md"));
+    assert_eq!(
+        digest(&evidence),
+        [
+            "src/cart.rs:42 [] The total can go below zero when a coupon is worth more than the cart.",
+            "docs/cart notes.md:7 [nitpick] [nitpick] The example never closes its fence.",
+            "src/tax.rs:9 [] `Vec<Rate>` is cloned for each line, and `<details>` is not escaped.",
+        ]
+    );
+    assert_eq!(
+        evidence.observations[0].text,
+        "## Pull request overview\n\nThis adds coupons to the cart."
+    );
+
+    let evidence = review(COPILOT, include_str!("samples/copilot_headed.md"));
+    let texts: Vec<_> = evidence.findings().map(|finding| finding.text.as_str()).collect();
+    assert_eq!(texts, ["Blocking: the total can go below zero.", "Tax is rounded twice."]);
+}
+
+#[test]
+fn coderabbit_folds_findings_by_kind_and_file() {
+    let evidence = review(CODERABBIT, include_str!("samples/coderabbit.md"));
+    assert_eq!(
+        digest(&evidence),
+        [
+            "src/stock.rs:19 [major] **Stock is reserved after the payment.**",
+            "src/cart.rs:42 [] **The total can still go below zero.**",
+            "src/tax.rs:9 [nitpick] **Name the rate.**",
+            "src/tax.rs:30 [nitpick] Drop the unused import.",
+        ]
+    );
+    assert!(evidence.rounds[0].findings[0].text.contains("+reserve(item)?;"));
+    assert!(evidence.rounds[0].findings[2].text.ends_with("- It will change."));
+
+    assert_eq!(
+        digest(&review(CODERABBIT, include_str!("samples/coderabbit_folds.md"))),
+        [
+            "README.md:15 [minor] Minor · Say where coupons are stored. · `README.md:15`",
+            "src/stock.rs:19 [major] Major · Lock the row. · `src/stock.rs:19-35`",
+        ]
+    );
+}
+
+#[test]
+fn codex_links_to_each_place() {
+    let evidence = review(CODEX, include_str!("samples/codex.md"));
+    assert_eq!(
+        digest(&evidence),
+        [
+            "src/cart.rs:42 [p1] **[P1] Clamp the total at zero**",
+            "src/tax.rs:9 [p2] **[P2] Round once**"
+        ]
+    );
+    assert_eq!(evidence.observations, []);
+}
+
+#[test]
+fn inline_comments_lose_their_boilerplate() {
+    let inline = |login, sample| {
+        let evidence = read(|story, body| _ = story.remark(login, "", &[body]), sample);
+        let Finding { severity, text, .. } = evidence.rounds[0].findings[0].clone();
+        (severity.unwrap(), text)
+    };
+    assert_eq!(
+        inline(CODERABBIT, include_str!("samples/coderabbit_inline.md")),
+        ("critical".into(), "**The total can go below zero.**".into())
+    );
+    let text =
+        "### Coupon makes the total negative\n\n**High Severity**\n\nNothing clamps the total.";
+    assert_eq!(
+        inline(BUGBOT, include_str!("samples/bugbot_inline.md")),
+        ("high".into(), text.into())
+    );
+}
+
+#[test]
+fn a_persons_markup_is_left_alone() {
+    let body = "Why <!-- this -->?\n\n<details><summary>Tips</summary>\n<img src=x></details>";
+    let evidence = Story::new().remark("reviewer", body, &[body]).evidence();
+    assert_eq!(evidence.rounds[0].findings[0].text, body);
+    assert_eq!(evidence.observations[0].text, body);
+}
+
+#[test]
+fn claudes_praise_and_checklist_are_no_findings() {
+    let evidence = comment(CLAUDE, include_str!("samples/claude.md"));
+    assert_eq!(
+        digest(&evidence),
+        [
+            "src/cart.rs:42 [critical] 1. The total can go below zero (`src/cart.rs:42`)",
+            "src/stock.rs:19 [critical] 2. Stock is reserved late",
+            "src/tax.rs:9 [minor] `src/tax.rs:9` rounds twice",
+            "- [minor] Add a test for an empty cart",
+        ]
+    );
+    assert!(evidence.rounds[0].findings[0].text.contains("total.max(0)"));
+    assert!(observed(&evidence, "Good names"));
+}
+
+#[test]
+fn free_prose_is_counted_as_a_reader_would() {
+    for (body, expected) in [
+        ("## Code review\n\nNo issues found. Checked for bugs.", &[0][..]),
+        ("LGTM! I checked:\n\n- the totals\n- the tests", &[0]),
+        ("### Issues\n\nNone.\n\n### Verdict\n\nReady to merge.", &[0]),
+        ("This looks good, but the lock is dropped too early.", &[1]),
+        ("It is not ready to merge: the quota is never reset.", &[1]),
+        (
+            "Found 2 issues:\n\n1. One\n\nhttps://example.com/a\n\n2. Two\n\nhttps://example.com/b",
+            &[2],
+        ),
+        ("No blocking issues.\n\n### Nits\n\n- One\n- Two", &[2]),
+        ("Overall it looks good.\n\n- `src/a.rs:3` leaks the file\n- `src/b.rs:4` panics", &[2]),
+        ("**1. One** is wrong.\n\nVery.\n\n**2. Two** as well.", &[2]),
+        ("### Fixed since the last round\n\n- One\n\n### Still not fixed\n\n- Two", &[1]),
+        (
+            "## Review\n\n### Total goes negative\n\nClamp it.\n\n### Tax rounds twice\n\nOnce.",
+            &[2],
+        ),
+        ("- Rate limit exceeded is not handled", &[1]),
+        ("Claude Code is working… <img src=\"x.gif\" width=\"14px\" />", &[]),
+        ("**Claude encountered an error after 3s**\n\n- [ ] Read the diff", &[]),
+        ("I've addressed the review:\n\n- clamped the total", &[]),
+        ("You have reached your usage limit.", &[]),
+    ] {
+        assert_eq!(counts(&comment(CLAUDE, body)), expected, "{body}");
+    }
+}
+
+#[test]
+fn clean_results_are_rounds_and_notices_are_not() {
+    let copilot_clean = "Copilot reviewed 2 out of 2 changed files and generated no comments.";
+    for (evidence, rounds) in [
+        (comment(CODEX, "Codex Review: Didn't find any major issues. Bravo."), 1),
+        (comment(CODERABBIT, "No actionable comments were generated in the recent review. 🎉"), 1),
+        (review(BUGBOT, "✅ Bugbot reviewed your changes and found no new issues!"), 1),
+        (review(COPILOT, copilot_clean), 1),
+        (review(CODERABBIT, "**Actionable comments posted: 0**"), 1),
+        (comment(CODEX, "You have reached your Codex usage limits for code reviews."), 0),
+        (comment(CODERABBIT, "> [!WARNING]\n> ## Rate limit exceeded\n> Wait **9 minutes**."), 0),
+        (comment(CODERABBIT, "## Walkthrough\n\n- Adds coupons\n- Adds tests"), 0),
+        (comment(BUGBOT, "Bugbot couldn't run - usage limit reached"), 0),
+        (review(COPILOT, "Copilot was unable to review this pull request: quota limit."), 0),
+        (review(COPILOT, "Copilot wasn't able to review any files in this pull request."), 0),
+    ] {
+        assert_eq!(counts(&evidence), vec![0; rounds], "{evidence:#?}");
+        assert!(rounds == 1 || evidence.observations.len() == 1, "{evidence:#?}");
+    }
+}
+
+#[test]
+fn a_count_that_differs_from_ours_is_a_warning() {
+    let body = include_str!("samples/coderabbit.md")
+        .replace("Nitpick comments (2)", "Nitpick comments (5)")
+        .replace("posted: 0", "posted: 9");
+    assert_eq!(
+        Story::new().remark(CODERABBIT, &body, &["One"]).evidence().warnings,
+        [
+            "the review https://example.com/2 says it has 5 findings under \"Nitpick comments\", but 2 could be read",
+            "the review https://example.com/2 says it has 9 inline comments, but 1 could be read",
+        ]
+    );
+}
+
+#[test]
+fn an_unknown_shape_is_kept_as_an_observation() {
+    let body = "<details><summary>Odd remarks (1)</summary>\n\n@@ the lock leaks @@\n</details>";
+    for login in [COPILOT, CODERABBIT, "new-reviewer[bot]"] {
+        let evidence = review(login, body);
+        assert!(observed(&evidence, "the lock leaks"), "{evidence:#?}");
+        assert_eq!(evidence.findings().count(), 0);
+    }
+    let body = body.replace("Odd remarks", "Suppressed comments");
+    let evidence = Story::new().remark(COPILOT, &body, &[]).evidence();
+    assert!(observed(&evidence, "the lock leaks") && evidence.warnings.len() == 1);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(4),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_jumble_of_markup_gives_unique_ids(pieces in prop::collection::vec(prop::sample::select(vec![
+        "<details>", "</details>", "<summary>", "</summary>", "Nitpick comments (2)", "\n", "\n\n",
+        "```", "`1-2`: ", "**a.rs:1**", "> [!NOTE]", "> ", "- ", "### ", "R1-F1 ", "é", "\0", "\u{1}",
+        "# AI Code Review — Round 1\n", "<!--", "-->", "**", "`<`", "\t", "---", "Issues", "1. ",
+    ]), 0..40)) {
+        let body = pieces.concat();
+        let mut story = Story::new();
+        story.remark(CODERABBIT, &body, &[&body]).comment(CLAUDE, &body).push().overwrite(&body);
+        let evidence = story.evidence();
+        let ids: HashSet<_> = evidence.findings().map(|finding| &finding.id).collect();
+        prop_assert_eq!(ids.len(), evidence.findings().count());
+    }
+}

@@ -1,0 +1,78 @@
+//! A pull request's description and comments as one page. It never holds the diff.
+
+use jiff::Timestamp;
+
+use super::gather::{DELETED_ACCOUNT, is_bookkeeping};
+use super::reading::words;
+use crate::forge::PullRequest;
+use crate::forge::discussion::{Discussion, Post, ReviewState};
+use crate::model::text::counted;
+
+/// The text of `pull-request.md`, oldest first.
+pub fn transcript(
+    source: &PullRequest,
+    discussion: &Discussion,
+    include_outsiders: bool,
+) -> String {
+    let mut withheld = 0;
+    let mut entry = |heading: &str, post: &Post, body: &str, at: Timestamp, about: &str| {
+        if !(post.by_insider || include_outsiders) {
+            withheld += usize::from(!body.trim().is_empty());
+            return String::new();
+        }
+        let login = post.login().unwrap_or(DELETED_ACCOUNT);
+        format!("\n{heading} by {login}{about}, {at}\n\n{}", quoted(&words(post, body)))
+    };
+    let mut entries: Vec<(Timestamp, String)> = Vec::new();
+    for review in &discussion.reviews {
+        let post = &review.post;
+        let outcome = match review.state {
+            ReviewState::Approved => " (approved)",
+            ReviewState::ChangesRequested => " (changes requested)",
+            ReviewState::Dismissed => " (dismissed)",
+            ReviewState::Commented if post.body.trim().is_empty() => continue,
+            ReviewState::Commented => "",
+        };
+        entries.push((post.at, entry("## Review", post, &post.body, post.at, outcome)));
+    }
+    for thread in &discussion.threads {
+        let line = thread.line.map(|line| format!(":{line}")).unwrap_or_default();
+        let resolved = if thread.resolved { " (resolved)" } else { "" };
+        let place = format!(" on {}{line}{resolved}", thread.path.escape_debug());
+        let opening = &thread.opening;
+        let mut text = entry("## Thread", opening, &opening.body, opening.at, &place);
+        for reply in &thread.replies {
+            text += &entry("### Reply", reply, &reply.body, reply.at, "");
+        }
+        entries.push((opening.at, text));
+    }
+    for comment in discussion.comments.iter().filter(|comment| !is_bookkeeping(&comment.post)) {
+        let post = &comment.post;
+        let reviews = comment.earlier.iter().filter(|it| !super::phrases::is_unfinished(&it.body));
+        for version in reviews.filter(|_| post.by_insider || include_outsiders) {
+            let text = entry("## Comment", post, &version.body, version.at, " (since overwritten)");
+            entries.push((version.at, text));
+        }
+        let at = comment.edited_at.filter(|_| !comment.earlier.is_empty()).unwrap_or(post.at);
+        entries.push((at, entry("## Comment", post, &post.body, at, "")));
+    }
+    entries.sort_by_key(|(at, _)| *at);
+
+    let PullRequest { number, title, url, body, .. } = source;
+    let author = source.author.as_ref().map_or(DELETED_ACCOUNT, |author| &author.login);
+    let mut page = format!("# {number}: {title}\n\n{url}\n\n## Description by {author}\n\n");
+    page += &quoted(body.trim());
+    page.extend(entries.into_iter().map(|(_, text)| text));
+    if withheld > 0 {
+        let comments = counted(withheld, "comment");
+        page += &format!("\n## Withheld\n\n{comments} from people without write access.\n");
+    }
+    page
+}
+
+/// Quoted line by line, so that no comment can pass for a heading that names another author.
+fn quoted(text: &str) -> String {
+    let text = text.replace("\r\n", "\n");
+    let lines = text.split(['\n', '\r']).filter(|_| !text.is_empty());
+    lines.map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect()
+}

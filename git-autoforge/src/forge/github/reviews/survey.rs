@@ -1,0 +1,203 @@
+//! Many open pull requests at once.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::graph::WHOLE;
+use super::nodes::{Actor, Connection, Pull};
+use super::side_by_side;
+use crate::config;
+use crate::forge::discussion::{Discussion, app_name};
+use crate::forge::github::GitHub;
+use crate::forge::{Account, ForgeError, PullRequest};
+use crate::model::PrNumber;
+
+/// About 70,000 of the 500,000 nodes that GitHub allows a query.
+const PULLS_IN_A_QUERY: usize = 50;
+/// A query this small that goes unanswered did not fail for its size.
+const FEWEST_IN_A_QUERY: usize = 7;
+
+/// Which open pull requests to read.
+pub struct Filter {
+    /// A login, `app/NAME` or `@me`.
+    pub author: Option<String>,
+    /// It must have them all.
+    pub labels: Vec<String>,
+    /// The most recently updated come first.
+    pub limit: usize,
+}
+
+#[derive(Default)]
+pub struct Survey {
+    pub pulls: Vec<Surveyed>,
+    /// Whether the limit left any out.
+    pub more: bool,
+    pub warnings: Vec<String>,
+}
+
+pub struct Surveyed {
+    pub number: PrNumber,
+    pub url: String,
+    pub title: String,
+    pub body: String,
+    pub author: Option<Account>,
+    /// All that decides a verdict; it may lack replies and checks.
+    pub discussion: Discussion,
+}
+
+impl Surveyed {
+    pub fn new(pull: PullRequest, discussion: Discussion) -> Self {
+        let PullRequest { number, url, title, body, author, .. } = pull;
+        Self { number, url, title, body, author, discussion }
+    }
+}
+
+impl GitHub {
+    /// For 100 pull requests: a call to list them, two to read them, one or two for overwritten
+    /// comments and one for permissions.
+    pub fn survey(&self, filter: &Filter, settings: &config::Review) -> Result<Survey, ForgeError> {
+        let author = match filter.author.as_deref() {
+            Some("@me") => Some(self.viewer()?.unwrap_or_else(|| "github-actions".into())),
+            other => {
+                other.map(|login| login.trim_start_matches("app/").trim_start_matches('@').into())
+            }
+        };
+        let filter = Filter { author, labels: filter.labels.clone(), limit: filter.limit };
+        match self.survey_at_once(&filter, settings) {
+            Err(cause @ ForgeError::Refused { .. }) => {
+                let mut survey = self.survey_one_by_one(&filter, settings)?;
+                survey.warnings.push(format!("each pull request was read by itself: {cause}"));
+                Ok(survey)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn survey_at_once(
+        &self,
+        filter: &Filter,
+        settings: &config::Review,
+    ) -> Result<Survey, ForgeError> {
+        let mut numbers = self.open_numbers(filter)?;
+        let mut survey = Survey { more: numbers.len() > filter.limit, ..Survey::default() };
+        numbers.truncate(filter.limit);
+        let batches: Vec<_> = numbers.chunks(PULLS_IN_A_QUERY).collect();
+        for batch in side_by_side(&batches, |batch| self.read_whole(batch)) {
+            survey.pulls.extend(batch?.into_iter().filter_map(surveyed));
+        }
+        let mut all: Vec<_> = survey.pulls.iter_mut().map(|pull| &mut pull.discussion).collect();
+        self.add_earlier_versions(&mut all, settings);
+        survey.warnings.extend(self.ask_about_all_strangers(&mut all));
+        Ok(survey)
+    }
+
+    /// GitHub gives up on a query after ten seconds, so one that fails is asked again in halves.
+    fn read_whole(&self, numbers: &[PrNumber]) -> Result<Vec<Pull>, ForgeError> {
+        let outcome =
+            self.read_pulls(numbers, &WHOLE).and_then(|mut read| match read.errors.pop() {
+                Some(message) => Err(ForgeError::Refused { status: 200, message }),
+                None => Ok(read.data),
+            });
+        match outcome {
+            Err(ForgeError::Unanswered(_) | ForgeError::Refused { .. })
+                if numbers.len() > FEWEST_IN_A_QUERY =>
+            {
+                let (first, second) = numbers.split_at(numbers.len() / 2);
+                let mut pulls = self.read_whole(first)?;
+                pulls.extend(self.read_whole(second)?);
+                Ok(pulls)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// One more than the limit, if there are that many.
+    fn open_numbers(&self, filter: &Filter) -> Result<Vec<PrNumber>, ForgeError> {
+        #[derive(Deserialize)]
+        struct Data {
+            repository: Repository,
+        }
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Repository {
+            pull_requests: Connection<Listed>,
+        }
+        #[derive(Deserialize)]
+        struct Listed {
+            number: PrNumber,
+            author: Option<Actor>,
+            labels: Option<Connection<Label>>,
+        }
+        #[derive(Deserialize)]
+        struct Label {
+            name: String,
+        }
+
+        let (mut numbers, mut cursors) = (Vec::new(), Vec::<String>::new());
+        loop {
+            let fields = format!(
+                "pullRequests(states: OPEN, first: 100, after: {}, \
+                   orderBy: {{field: UPDATED_AT, direction: DESC}}) {{
+                 pageInfo {{ hasNextPage endCursor }}
+                 nodes {{ number author {{ __typename login }} labels(first: 100) {{ nodes {{ name }} }} }}
+                 }}",
+                json!(cursors.last())
+            );
+            let page = self.query_repository::<Data>(&fields, "")?.data.repository.pull_requests;
+            let after = page.next_page().map(str::to_owned);
+            for Listed { number, author, labels } in page {
+                let labels: Vec<_> = labels.into_iter().flatten().map(|label| label.name).collect();
+                // One that is updated between two pages shifts another onto both.
+                if filter.admits(author.map(Account::from).as_ref(), &labels)
+                    && !numbers.contains(&number)
+                {
+                    numbers.push(number);
+                }
+            }
+            match after.filter(|after| !cursors.contains(after)) {
+                Some(after) if numbers.len() <= filter.limit => cursors.push(after),
+                _ => return Ok(numbers),
+            }
+        }
+    }
+
+    /// For a server or a token that GraphQL does not work with.
+    fn survey_one_by_one(
+        &self,
+        filter: &Filter,
+        settings: &config::Review,
+    ) -> Result<Survey, ForgeError> {
+        let mut pulls = self.open_pull_requests()?;
+        pulls.retain(|pull| filter.admits(pull.author.as_ref(), &pull.labels));
+        let mut survey = Survey { more: pulls.len() > filter.limit, ..Survey::default() };
+        pulls.truncate(filter.limit);
+        for pull in pulls {
+            let (discussion, _) = self.what_was_said(&pull, settings)?;
+            survey.pulls.push(Surveyed::new(pull, discussion));
+        }
+        Ok(survey)
+    }
+}
+
+impl Filter {
+    fn admits(&self, author: Option<&Account>, labels: &[String]) -> bool {
+        let has =
+            |wanted: &String| labels.iter().any(|it| it.to_lowercase() == wanted.to_lowercase());
+        let is = |wanted: &String| {
+            author.is_some_and(|it| app_name(&it.login).eq_ignore_ascii_case(app_name(wanted)))
+        };
+        self.labels.iter().all(has) && self.author.as_ref().is_none_or(is)
+    }
+}
+
+fn surveyed(mut pull: Pull) -> Option<Surveyed> {
+    let head = pull.head_ref_oid.take()?;
+    Some(Surveyed {
+        number: PrNumber(pull.number),
+        url: std::mem::take(&mut pull.url),
+        title: std::mem::take(&mut pull.title),
+        body: std::mem::take(&mut pull.body),
+        author: pull.author.take().map(Account::from),
+        discussion: pull.into_discussion(head),
+    })
+}
