@@ -8,10 +8,6 @@ use serde_json::{Value, json};
 use super::state::{Check, Item, Post, State, Thread, Token};
 use super::{DELETED, Hub, render};
 
-pub fn graphql(_state: &State, _request: &Value) -> Value {
-    json!({"errors": [{"message": "This query is not known"}]})
-}
-
 /// Answers a request's `{"query": ..., "variables": ...}`.
 pub fn answer(hub: &Hub, state: &State, request: &Value) -> Value {
     let fields = query::parse(request["query"].as_str().unwrap(), &request["variables"]);

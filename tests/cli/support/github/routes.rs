@@ -29,7 +29,7 @@ impl Hub {
         let segments: Vec<_> = request.path.split('/').skip(1).collect();
         let (name, rest) = match segments[..] {
             _ if state.token == Token::Expired => return Response::error(401, "Bad credentials"),
-            ["graphql"] => return Response::new(200, reviews::graphql(state, &request.body)),
+            ["graphql"] => return Response::new(200, reviews::answer(self, state, &request.body)),
             ["user"] if state.token == Token::Workflow => return not_for_this_token(),
             ["user"] => return Response::new(200, render::viewer(OPERATOR)),
             ["repositories", "1", ref rest @ ..] => (state.name.clone(), rest),
