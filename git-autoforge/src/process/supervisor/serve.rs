@@ -19,6 +19,8 @@ use crate::process::{Ending, Job, Stream, interrupt};
 const TAIL_LIMIT: usize = 32 << 10;
 /// Between SIGTERM and SIGKILL: time to remove a lock file or stop a container.
 const GRACE: Duration = Duration::from_secs(2);
+/// A quicker job is cheaper to repeat after a power cut than to flush every time.
+const WORTH_A_FLUSH: Duration = Duration::from_secs(5);
 
 /// Runs the job in `dir`. Stdin is the folder's lock. Stdout tells the controller why the job
 /// could not be started, or closes with nothing once it has been.
@@ -78,11 +80,15 @@ impl<'a> Run<'a> {
             reap(|_, _| ());
         }
         // Output that could not be kept, as on a full disk, is no answer.
-        let kept = ending.and_then(|ending| self.recorder.drain().map(|()| ending));
+        let flush = |file: &File| if elapsed < WORTH_A_FLUSH { Ok(()) } else { file.sync_data() };
+        let kept = ending.and_then(|ending| {
+            self.recorder.drain()?;
+            self.recorder.files.iter().try_for_each(flush).map(|()| ending)
+        });
         let ending = kept.while_trying("write to", self.folder.0)?;
         let tail = String::from_utf8_lossy(self.recorder.tail.make_contiguous()).into_owned();
         let outcome = self.folder.write(OUTCOME, &Outcome { ending, elapsed, tail })?;
-        outcome.sync_data().while_trying("write to", self.folder.0)
+        flush(&outcome).while_trying("write to", self.folder.0)
     }
 
     fn watch(&mut self) -> io::Result<Ending> {
@@ -210,7 +216,7 @@ impl Recorder {
                 break;
             }
         }
-        self.files.iter().try_for_each(File::sync_data)
+        Ok(())
     }
 }
 
