@@ -110,8 +110,10 @@ pub(super) struct Lines<'a> {
 impl Lines<'_> {
     /// Leaves at most `backlog` bytes unread.
     pub fn catch_up(&mut self, backlog: u64) {
-        let earliest = self.held.size().saturating_sub(backlog);
-        if self.position < earliest {
+        let size = self.held.size();
+        let earliest = size.saturating_sub(backlog);
+        // A file shrinks when the supervisor cuts its middle out.
+        if !(earliest..=size).contains(&self.position) {
             self.position = earliest;
             self.start_was_skipped = true;
         }

@@ -106,3 +106,13 @@ fn memory_does_not_grow_with_output() {
         lines.map(|line| line.split_whitespace().nth(1).unwrap().parse().unwrap()).collect();
     assert!(peaks.len() == 2 && peaks.iter().all(|&kilobytes| kilobytes < 80_000), "{peaks:?}");
 }
+
+#[test]
+fn endless_output_keeps_its_two_ends_and_does_not_fill_the_disk() {
+    let scratch = project();
+    configure(&scratch, "repo", &["echo first; head -c 135000000 /dev/zero; echo last"], "");
+    scratch.autoforge("repo", &["validate", "--keep"]).expect(0);
+    let kept = scratch.read(leftovers(&scratch)[0].join("stdout"));
+    assert!(kept.starts_with("first\n") && kept.ends_with("last\n") && kept.len() < 20 << 20);
+    assert!(kept.contains("some is left out here"));
+}

@@ -40,11 +40,8 @@ pub fn inspect(repo: &Repo, path: &Path) -> Result<Inspection> {
 }
 
 /// Fetches `commit` from the checkout into the operator's repository, and points `pin_ref` at it.
-/// The caller holds the lock of the task that owns that ref.
 pub fn collect(repo: &Repo, path: &Path, commit: &CommitId, pin_ref: &str) -> Result<()> {
     let view = View::of(repo, path, commit)?;
-    // Under the task's lock, this can only be left from a controller that was killed.
-    let _ = std::fs::remove_file(repo.common_dir().join(format!("{pin_ref}.lock")));
     let fetched = repo
         .git(["-c", "fetch.fsckObjects=true", "-c", "core.fsync=loose-object,pack,reference"])
         .args(["fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head"])

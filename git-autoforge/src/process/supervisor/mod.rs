@@ -4,6 +4,7 @@
 //! and its ending in a folder. Any controller that knows the folder can follow, collect or stop it.
 
 mod folder;
+mod recorder;
 mod serve;
 
 use std::fs::File;

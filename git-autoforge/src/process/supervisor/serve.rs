@@ -1,8 +1,7 @@
 //! The supervisor's own side: run one job, keep what it prints, and leave nothing running.
 
-use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{self, PipeReader, PipeWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, PipeWriter, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -11,12 +10,12 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::WaitOptions;
 
-use super::folder::{Folder, JOB, LAUNCH, Launch, OUTCOME, Outcome, STDERR, STDOUT, STOP};
+use super::folder::{Folder, JOB, LAUNCH, Launch, OUTCOME, Outcome, STOP};
+use super::recorder::Recorder;
 use crate::model::{Error, IoContext, Result};
 use crate::process::tree::{Identity, MARK_VARIABLE, Tree};
-use crate::process::{Ending, Job, Stream, interrupt};
+use crate::process::{Ending, Job, interrupt};
 
-const TAIL_LIMIT: usize = 32 << 10;
 /// Between SIGTERM and SIGKILL: time to remove a lock file or stop a container.
 const GRACE: Duration = Duration::from_secs(2);
 /// A quicker job is cheaper to repeat after a power cut than to flush every time.
@@ -53,14 +52,12 @@ impl<'a> Run<'a> {
 
         let missing = || Error::usage(format!("there is no job in {}", folder.0.display()));
         let job: Job = folder.read(JOB)?.ok_or_else(missing)?;
-        let (stdout, stdout_offset) = open_for_run(folder, Stream::Stdout)?;
-        let (stderr, stderr_offset) = open_for_run(folder, Stream::Stderr)?;
-        let (recorder, pipes) = Recorder::new([stdout, stderr]).while_trying("use", folder.0)?;
+        let (recorder, pipes) = Recorder::open(folder).while_trying("write to", folder.0)?;
         let mark = getrandom::u64().map_err(Error::unavailable)?;
         let mut launch = Launch {
             supervisor: std::process::id(),
             tree: Tree { mark: format!("{mark:016x}"), root: None },
-            offsets: [stdout_offset, stderr_offset],
+            offsets: recorder.offsets(),
         };
         // The mark is on disk before anything bears it, so whatever we leave can be found.
         folder.write(LAUNCH, &launch)?;
@@ -83,10 +80,10 @@ impl<'a> Run<'a> {
         let flush = |file: &File| if elapsed < WORTH_A_FLUSH { Ok(()) } else { file.sync_data() };
         let kept = ending.and_then(|ending| {
             self.recorder.drain()?;
-            self.recorder.files.iter().try_for_each(flush).map(|()| ending)
+            self.recorder.files().try_for_each(flush).map(|()| ending)
         });
         let ending = kept.while_trying("write to", self.folder.0)?;
-        let tail = String::from_utf8_lossy(self.recorder.tail.make_contiguous()).into_owned();
+        let tail = self.recorder.tail();
         let outcome = self.folder.write(OUTCOME, &Outcome { ending, elapsed, tail })?;
         flush(&outcome).while_trying("write to", self.folder.0)
     }
@@ -113,7 +110,7 @@ impl<'a> Run<'a> {
             } else if self.job.idle_timeout.is_some_and(|limit| last_output.elapsed() >= limit) {
                 return Ok(Ending::Idle);
             }
-            let pipes = self.recorder.pipes.iter().flatten().chain([&alarm]);
+            let pipes = self.recorder.pipes().chain([&alarm]);
             let mut ready: Vec<_> = pipes.map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
             let _ =
                 rustix::event::poll(&mut ready, Some(&Timespec { tv_sec: 0, tv_nsec: 50_000_000 }));
@@ -171,69 +168,4 @@ fn close_inherited_files() {
             }
         }
     }
-}
-
-/// Copies two pipes to two files. The command is not given the files themselves, because
-/// `echo > /dev/stderr` would empty them.
-struct Recorder {
-    pipes: [Option<PipeReader>; 2],
-    files: [File; 2],
-    buffer: Vec<u8>,
-    tail: VecDeque<u8>,
-}
-
-impl Recorder {
-    fn new(files: [File; 2]) -> io::Result<(Self, [PipeWriter; 2])> {
-        let ((stdout, stdout_writer), (stderr, stderr_writer)) = (io::pipe()?, io::pipe()?);
-        rustix::io::ioctl_fionbio(&stdout, true)?;
-        rustix::io::ioctl_fionbio(&stderr, true)?;
-        let (pipes, buffer) = ([Some(stdout), Some(stderr)], vec![0; 64 << 10]);
-        Ok((Self { pipes, files, buffer, tail: VecDeque::new() }, [stdout_writer, stderr_writer]))
-    }
-
-    /// Takes one piece from each pipe, and says whether there was any.
-    fn record(&mut self) -> io::Result<bool> {
-        let mut any = false;
-        for (pipe, file) in self.pipes.iter_mut().zip(&mut self.files) {
-            match pipe.as_mut().map(|pipe| pipe.read(&mut self.buffer)) {
-                Some(Ok(0)) => *pipe = None,
-                Some(Ok(length)) => {
-                    any = true;
-                    file.write_all(&self.buffer[..length])?;
-                    self.tail.extend(&self.buffer[..length]);
-                    self.tail.drain(..self.tail.len().saturating_sub(TAIL_LIMIT));
-                }
-                Some(Err(_)) | None => {}
-            }
-        }
-        Ok(any)
-    }
-
-    /// Takes what the pipes still hold, but no more: a process beyond our reach may write on.
-    fn drain(&mut self) -> io::Result<()> {
-        for _ in 0..64 {
-            if !self.record()? {
-                break;
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Opens a stream's file for a new run, which starts on a line of its own.
-fn open_for_run(folder: Folder, stream: Stream) -> Result<(File, u64)> {
-    let path = folder.path(if stream == Stream::Stdout { STDOUT } else { STDERR });
-    let open = || {
-        let mut file = File::options().create(true).append(true).read(true).open(&path)?;
-        let mut last = [b'\n'];
-        if file.seek(SeekFrom::End(-1)).is_ok() {
-            file.read_exact(&mut last)?;
-        }
-        if last != [b'\n'] {
-            file.write_all(b"\n")?;
-        }
-        let length = file.metadata()?.len();
-        Ok((file, length))
-    };
-    open().while_trying("write", &path)
 }
