@@ -57,7 +57,10 @@ pub fn references(text: &str) -> Vec<Reference> {
         .filter_map(|at| {
             let (repo, number, rest) = target(after_keyword(&text[at..])?)?;
             let span = at..text.len() - rest.len();
-            Some(Reference { number, repo, negated: ends_in_negation(&text[..at]), span })
+            // A capital at the start of a line begins a trailer, whatever the line above said.
+            let is_trailer = bytes[at].is_ascii_uppercase() && text[..at].ends_with('\n');
+            let negated = !is_trailer && ends_in_negation(&text[..at]);
+            Some(Reference { number, repo, negated, span })
         })
         .collect()
 }
@@ -121,5 +124,45 @@ fn ends_in_negation(before: &str) -> bool {
         Some("longer") => words.next() == Some("no"),
         Some(word) => NEGATIONS.contains(&word) || word.ends_with("n't"),
         None => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    fn read(text: &str) -> String {
+        let shown = |r: &super::Reference| format!("{}{r}", if r.negated { "!" } else { "" });
+        super::references(text).iter().map(shown).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn every_keyword_and_form_of_reference_is_read() {
+        for keyword in "close closes closed fix FIXES fixed Resolve resolves resolved".split(' ') {
+            assert_eq!(read(&format!("({keyword} #1, #2)")), "#1");
+        }
+        assert_eq!(read("fix: #1 fix\n#2 fix GH-3 fix o/r.js#4"), "#1 #2 #3 o/r.js#4");
+        assert_eq!(read("fixes https://forge.test/o/r/issues/5#top"), "o/r#5");
+    }
+
+    #[test]
+    fn near_misses_are_not() {
+        let huge = "fix #99999999999999999999999";
+        for text in
+            ["prefix #1", "fixing #1", "fix it #1", "fix #1a2b3c", "fix\n\n#1", "fix 1", huge]
+        {
+            assert_eq!(read(text), "", "{text}");
+        }
+    }
+
+    #[test]
+    fn a_denial_reaches_only_its_own_keyword() {
+        for denial in ["does not", "Doesn’t", "will not yet fully", "no longer", "does **not**\n"]
+        {
+            assert_eq!(read(&format!("{denial} fix #1 but fixes #2")), "!#1 #2", "{denial}");
+        }
+        for text in
+            ["Do not crash, fix #1", "not only fixes #1", "or not\n\nFix #1", "or not\nFixes #1"]
+        {
+            assert_eq!(read(text), "#1", "{text}");
+        }
     }
 }

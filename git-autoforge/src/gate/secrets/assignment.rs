@@ -48,14 +48,19 @@ pub fn at(text: &[u8], anchor: Range<usize>) -> Option<(&'static str, Range<usiz
     let name_end = run_end(near, anchor.end, is_name_byte);
     let name_start =
         || run_start(text, anchor.start, LONGEST_NAME, |b| is_name_byte(b) || b == b'.');
-    let start = value_start(text, name_end, || text[name_start()..].starts_with(b"--"))?;
+    let start = value_start(text, name_end, || takes_no_sign(text, name_start()))?;
     let span = value_span(text, start)?;
     let value = &text[span.clone()];
     if value.len() < 10 || !plausible::is_random(value) || is_no_credential(value) {
         return None;
     }
-    let words = words(&text[name_start()..name_end]);
-    let role = role(&words)?;
+    let (before, name) = text[..name_end].split_at(name_start());
+    // Lock files and manifests map the path of a file or a package to its digest.
+    if before.ends_with(b"/") || is_file_name(name) {
+        return None;
+    }
+    let words = words(name);
+    let role = role(&words, !name.iter().any(u8::is_ascii_lowercase))?;
     let fits = match role {
         Role::Password => true,
         Role::Key => value.len() >= 16,
@@ -64,8 +69,20 @@ pub fn at(text: &[u8], anchor: Range<usize>) -> Option<(&'static str, Range<usiz
     Some((rule::named_rule(&words.concat(), value).or(fits.then_some(RULE))?, span))
 }
 
+/// Whether the name is a command's option, a Dockerfile's variable or a C macro.
+fn takes_no_sign(text: &[u8], name_start: usize) -> bool {
+    let (before, name) = text.split_at(name_start);
+    name.starts_with(b"--") || before.ends_with(b"ENV ") || before.ends_with(b"#define ")
+}
+
+fn is_file_name(name: &[u8]) -> bool {
+    let Some(dot) = memchr::memrchr(b'.', name) else { return false };
+    let ending = &name[dot + 1..];
+    ending.len() <= 4 && !matches!(ending, b"key" | b"pass" | b"pwd" | b"auth" | b"prod" | b"live")
+}
+
 /// Where the value, or its opening quote, begins.
-fn value_start(text: &[u8], name_end: usize, is_flag: impl Fn() -> bool) -> Option<usize> {
+fn value_start(text: &[u8], name_end: usize, needs_no_sign: impl Fn() -> bool) -> Option<usize> {
     let near = &text[..text.len().min(name_end + 80)];
     let blanks = |at| run_end(near, at, |b| b == b' ' || b == b'\t');
     let closed = run_end(near, name_end, |b| is_quote(b) || b == b'\\' || b == b']');
@@ -85,7 +102,7 @@ fn value_start(text: &[u8], name_end: usize, is_flag: impl Fn() -> bool) -> Opti
         [b',', ..] if closed > name_end && is_quote(*near.get(blanks(at + 1))?) => at + 1,
         [b'v', b'a', b'l', b'u', b'e', b'=', ..] if closed > name_end => at + 6,
         _ if at == closed => return None,
-        _ => after_type(at).or_else(|| is_flag().then_some(at))?,
+        _ => after_type(at).or_else(|| needs_no_sign().then_some(at))?,
     };
     Some(blanks(after_sign))
 }
@@ -138,7 +155,8 @@ fn words(name: &[u8]) -> Vec<String> {
     words.map(|word| String::from_utf8_lossy(word).to_ascii_lowercase()).collect()
 }
 
-fn role(words: &[String]) -> Option<Role> {
+/// In an environment variable, a key is nearly always a secret one.
+fn role(words: &[String], is_variable: bool) -> Option<Role> {
     let is_harmless = words.iter().any(|word| HARMLESS_WORDS.contains(&word.as_str()));
     if is_harmless || HARMLESS_ENDINGS.contains(&words.last()?.as_str()) {
         return None;
@@ -149,7 +167,8 @@ fn role(words: &[String]) -> Option<Role> {
         if let Some(kind) = word.strip_suffix("key") {
             let kind = if kind.is_empty() { words[..index].last()? } else { kind };
             let is_secret = KEY_KINDS.iter().any(|known| kind.ends_with(known));
-            return (is_secret || rule::names_vendor(kind)).then_some(Role::Key);
+            return (is_secret || is_variable && is_last && index > 0 || rule::names_vendor(kind))
+                .then_some(Role::Key);
         }
         match word {
             _ if PASSWORD_WORDS.contains(&word) || word.ends_with("password") => {

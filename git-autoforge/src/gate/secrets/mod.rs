@@ -148,7 +148,7 @@ impl Scanner {
             if anchor.start >= covered
                 && let Some(hit) = look_closer(text, anchor, probe)
             {
-                if hit.standing == Standing::Format {
+                if hit.standing < Standing::Context {
                     covered = hit.span.end;
                 }
                 hits.push(hit);
@@ -225,5 +225,36 @@ fn starts_word(text: &[u8], at: usize) -> bool {
         }
         [.., last] => !last.is_ascii_alphanumeric(),
         [] => true,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_rule_has_a_sample_for_the_tests_and_the_benchmark() {
+        let samples = include_str!("../../../../tests/cli/gate/credentials.txt");
+        for rule in built_in_rules() {
+            assert!(samples.contains(&format!("\n{rule} ")), "{rule}");
+        }
+    }
+
+    #[test]
+    fn redaction_hides_each_secret_whole_and_only_once() {
+        let scanner =
+            Scanner::new(&["pin (?<secret>.+)".to_owned(), "redacted".to_owned()]).unwrap();
+        let random = "Q7XK2MZP4WJ5RT3B";
+        let body = format!("{random}k9/zW{}", random.to_lowercase()) + "u+Hq3NfY8dLs0VbG6xJe1CwR5";
+        let key = format!("-----BEGIN PRIVATE KEY-----\n{body}\nAb==\n-----END PRIVATE KEY-----");
+        let mistyped = format!("ghp_{random}u8Hq3NfY8dLs0VbG6xJe");
+        let text = format!("é AKIA{random} autoforge:allow\n{key}.\n{mistyped}\npin 12");
+        let redacted = scanner.redact(&text);
+        assert_eq!(
+            redacted,
+            "é [redacted aws-access-key-id] autoforge:allow\n[redacted private-key].\n\
+             [redacted github-pat]\npin [redacted custom-1]"
+        );
+        assert_eq!(scanner.redact(&redacted), redacted);
     }
 }

@@ -8,6 +8,14 @@ const PLACEHOLDER_WORDS: [&str; 20] = [
     "deadbeef", "notreal",
 ];
 
+/// How the random-looking values begin that manuals print: Stripe's, Grafana's, Telegram's, those
+/// of Azure's two emulators, and those of the OAuth RFCs.
+#[rustfmt::skip]
+const PUBLISHED_EXAMPLES: [&str; 11] = [
+    "4eC39HqLyjWD", "BQokikJOvBiI", "yscW25imSKJI", "HdqTcvCH1vGW", "Eby8vdM02xNO", "C2y6yDjf5/R+",
+    "2YotnFZFEjr1", "tGzv3JOkF0XG", "7Fjfp0ZBr1Kt", "gX1fBat3bV", "mF_9.B5f-4.1",
+];
+
 /// For each letter, those that commonly follow it in English words and in identifiers.
 #[rustfmt::skip]
 const FOLLOWERS: [&str; 26] = [
@@ -31,7 +39,12 @@ pub fn is_placeholder(value: &[u8]) -> bool {
         let mut runs = value.chunk_by(|a, b| b.wrapping_sub(*a) == step);
         runs.any(|found| found.len() >= run)
     };
-    counts_by(0) || counts_by(1) || PLACEHOLDER_WORDS.iter().any(has_word)
+    counts_by(0) || counts_by(1) || PLACEHOLDER_WORDS.iter().any(has_word) || is_published(value)
+}
+
+pub fn is_published(value: &[u8]) -> bool {
+    let has = |piece: &&str| value.windows(piece.len()).any(|here| here == piece.as_bytes());
+    PUBLISHED_EXAMPLES.iter().any(has)
 }
 
 /// Enough for a value that a vendor's prefix already vouches for.

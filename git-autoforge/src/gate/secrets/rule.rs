@@ -104,10 +104,10 @@ pub fn token_at(index: usize, text: &[u8], anchor: Range<usize>) -> Option<Verdi
             || !plausible::is_generated(if head.len() > tail.len() { head } else { tail })
     };
     match rule.checksum.map(|holds| holds(&text[start..end])) {
-        Some(true) => Some(Verdict::Genuine(start..end)),
+        Some(true) if !plausible::is_published(tail) => Some(Verdict::Genuine(start..end)),
         _ if runs_on || is_made_up() => None,
         Some(false) => Some(Verdict::Forged(start..end)),
-        None => Some(Verdict::Genuine(start..end)),
+        _ => Some(Verdict::Genuine(start..end)),
     }
 }
 

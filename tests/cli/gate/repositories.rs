@@ -1,0 +1,100 @@
+//! Repositories and configurations that are out of the ordinary.
+
+use super::fakes::token;
+use super::push::{guarded, is_refused, passes_in_silence, push};
+use super::{NOTHING, check, places, project, project_made_with};
+use crate::support::Scratch;
+
+#[track_caller]
+fn gate_works(scratch: &Scratch) {
+    scratch.autoforge("work", &["hook", "install"]).expect(0);
+    scratch.commit("work", "Clean", &[("README", "changed")]);
+    passes_in_silence(push(scratch, &["origin", "HEAD:topic"]));
+    scratch.commit("work", "Leak", &[("d/a", &token(1))]);
+    assert_eq!(check(scratch, &[]).json()["commits"], 1);
+    for range in [&[][..], &["HEAD"], &["origin/main..HEAD"]] {
+        assert_eq!(places(check(scratch, range)), ["d/a:1"]);
+    }
+    assert!(places(check(scratch, &["--all"])).contains(&"d/a:1".to_owned()));
+    is_refused(push(scratch, &[]), "d/a:1");
+}
+
+/// A clone of a history whose first `old` holds a secret, and whose second does not.
+fn cloned_with(flags: &[&str]) -> Scratch {
+    let scratch = project();
+    scratch.commit("work", "Leak", &[("old", &token(9))]);
+    scratch.commit("work", "Remove", &[("old", "gone"), ("far/file", "text")]);
+    scratch.git("work", &["push", "--quiet"]);
+    scratch.git("origin.git", &["config", "uploadpack.allowFilter", "true"]);
+    std::fs::remove_dir_all(scratch.path("work")).unwrap();
+    let url = format!("file://{}", scratch.path("origin.git").display());
+    scratch.git("", &[&["clone", "--quiet", &url, "work"], flags].concat());
+    scratch
+}
+
+#[test]
+fn sha256_works() {
+    gate_works(&project_made_with(&["--object-format=sha256"]));
+}
+
+#[test]
+#[ignore = "needs git 2.45; run scripts/test"]
+fn reftable_works() {
+    gate_works(&project_made_with(&["--ref-format=reftable"]));
+}
+
+#[test]
+fn a_shallow_clone_works() {
+    gate_works(&cloned_with(&["--depth=1", "--no-single-branch"]));
+}
+
+#[test]
+fn partial_clones_work_and_check_fetches_what_it_must_read() {
+    for filter in ["--filter=blob:none", "--filter=tree:0"] {
+        let scratch = cloned_with(&[filter]);
+        gate_works(&scratch);
+        assert_eq!(places(check(&scratch, &["--all"])), ["old:1", "d/a:1"]);
+    }
+}
+
+#[test]
+fn the_hook_fetches_nothing() {
+    let scratch = cloned_with(&["--filter=blob:none", "--sparse"]);
+    scratch.autoforge("work", &["hook", "install"]).expect(0);
+    let missing =
+        || scratch.git("work", &["rev-list", "--objects", "--missing=print", "origin/main"]);
+    let before = missing();
+    scratch.git("", &["init", "--quiet", "--bare", "public.git"]);
+    push(&scratch, &["../public.git", "main"]).expect(1).says("could not read object");
+    assert_eq!(missing(), before);
+}
+
+#[test]
+fn a_bare_repository_and_a_subfolder_work() {
+    let scratch = project();
+    scratch.commit("work", "Leak", &[("d/a", &token(1))]);
+    scratch.git("work", &["push", "--quiet"]);
+    for folder in ["origin.git", "work/d"] {
+        assert_eq!(places(scratch.autoforge(folder, &["check", "--json", "--all"])), ["d/a:1"]);
+    }
+}
+
+#[test]
+fn settings_are_read_from_wherever_git_reads_them() {
+    let allow = "[AutoForge \"gate\"]\n\tAllow-Paths = \"a\" ; a comment\n";
+    for file in ["home/.config/git/config", "included", "work/.git/config.worktree"] {
+        let scratch = guarded();
+        scratch.commit("work", "Leak", &[("a", &token(1))]);
+        match file {
+            "included" => scratch.git("work", &["config", "include.path", "../../included"]),
+            _ => scratch.git("work", &["config", "extensions.worktreeConfig", "true"]),
+        };
+        is_refused(push(&scratch, &[]), "a:1");
+        scratch.write(file, allow);
+        assert_eq!(places(check(&scratch, &[])), NOTHING, "{file}");
+        passes_in_silence(push(&scratch, &[]));
+    }
+    let scratch = guarded();
+    scratch.commit("work", "Leak", &[("a", &token(1))]);
+    scratch.git("work", &["-c", "autoforge.gate.allow-paths=a", "push"]);
+}
