@@ -1,8 +1,10 @@
 """What the benchmarks share. A part is a file here with `def run(bench: Bench) -> None`."""
 
 import os
+import re
 import subprocess
 import time
+import zlib
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,11 +52,21 @@ class Bench:
         """A copy of the history that may be changed, with no remote and HEAD on `main`."""
         clone = self.scratch / name
         head = self.git(self.history, "rev-parse", "HEAD")
-        objects = self.git(
+        self.git(self.scratch, "init", "--quiet", name)
+        objects, tip = clone / ".git" / "objects", f"{head}\n".encode()
+        packing = ["pack-objects", "--revs", "--delta-base-offset", "--missing=allow-any"]
+        source = self.git(
             self.history, "rev-parse", "--path-format=absolute", "--git-path", "objects"
         )
-        self.git(self.scratch, "init", "--quiet", name)
-        self.output(["cp", "-R", objects, clone / ".git"], self.scratch)
+        (objects / "info" / "alternates").write_text(source)
+        self.git(clone, *packing, objects / "pack" / "pack", stdin=tip)
+        (objects / "info" / "alternates").unlink()
+        # Archived histories can lack their largest blobs, at which `git log -p` would stop.
+        listing = self.git(clone, "rev-list", "--objects", "--quiet", "--missing=print", head)
+        for blob in listing.replace("?", "").split():
+            print(f"The history lacks the blob {blob}; an empty one stands in for it.\n")
+            (objects / blob[:2]).mkdir(exist_ok=True)
+            (objects / blob[:2] / blob[2:]).write_bytes(zlib.compress(b"blob 0\0"))
         self.git(clone, "reset", "--quiet", "--hard", head)
         return clone
 
@@ -94,3 +106,31 @@ def table(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     for row in [heading, ["---"] * len(heading), *rows]:
         print("| " + " | ".join(str(cell) for cell in row) + " |")
     print(flush=True)
+
+
+def peak_mib(bench: Bench, command: Command, cwd: Path) -> tuple[str, str]:
+    """Peak heap and peak resident memory of a command with its children, sampled each millisecond.
+
+    The heap is all anonymous memory. Resident memory also has the pack files that are mapped.
+    """
+    if not Path("/proc/self/status").exists():
+        return "needs Linux", "needs Linux"
+    null = subprocess.DEVNULL
+    heap = resident = 0
+    with subprocess.Popen(command, cwd=cwd, env=bench.env, stdout=null, stderr=null) as child:
+        while child.poll() is None:
+            status = family_status(str(child.pid))
+            heap = max(heap, sum(map(int, re.findall(r"RssAnon:\s*(\d+)", status))))
+            resident = max(resident, sum(map(int, re.findall(r"VmRSS:\s*(\d+)", status))))
+            time.sleep(0.001)
+    return f"{heap / 1024:.0f}", f"{resident / 1024:.0f}"
+
+
+def family_status(pid: str) -> str:
+    process = Path("/proc", pid)
+    try:
+        lists = [path.read_text() for path in process.glob("task/*/children")]
+        children = " ".join(lists).split()
+        return (process / "status").read_text() + "".join(map(family_status, children))
+    except OSError:
+        return ""  # It has just ended.

@@ -2,7 +2,9 @@ use std::path::{Path, PathBuf};
 
 use crate::config::{self, Config, user_file};
 use crate::gate::{Finding, Gate, Kind, Report, Rules, binding, remotes};
+use crate::git::Repo;
 use crate::git::objects::{Objects, Setup, Span};
+use crate::journal::{self, BranchRole};
 use crate::model::text::counted;
 use crate::model::{Error, Exit, Result};
 use crate::ui::Ui;
@@ -55,7 +57,7 @@ fn check_text(file: &Path) -> Result<Report> {
     let file = if file == Path::new("-") { Path::new("/dev/stdin") } else { file };
     let text = user_file::read_even_if_empty(file, "text file")?;
     // Text can be checked anywhere; a repository only adds its own rules.
-    let settings = match crate::git::Repo::discover() {
+    let settings = match Repo::discover() {
         Ok(repo) => Config::load(&repo)?.gate,
         Err(_) => config::Gate::default(),
     };
@@ -92,15 +94,30 @@ pub(super) fn configured_gate(setup: &Setup) -> Result<Gate> {
     Gate::new(&Config::from_parts(&file, &setup.overrides())?.gate)
 }
 
-/// The issues of the first of these branches that is bound to any.
+/// The issues of the first of these branches that is bound to any, by git config or as a task's own.
 pub(super) fn bound_issues(setup: &Setup, branches: &[&str]) -> Result<Option<Vec<u64>>> {
     for branch in branches {
-        let issues = binding::configured(setup, branch)?;
+        let mut issues = binding::configured(setup, branch)?;
+        if issues.is_empty()
+            && let Some(task_name) = binding::task_name(branch)
+        {
+            issues = role_of(&setup.repo, branch)?.bound;
+            // A clone that has no journal still has the name to go by.
+            if issues.is_empty() {
+                issues.extend(binding::issue_number(task_name).ok());
+            }
+        }
         if !issues.is_empty() {
             return Ok(Some(issues));
         }
     }
     Ok(None)
+}
+
+/// Reads every journal, so it is only for a branch that gives reason to.
+pub(super) fn role_of(repo: &Repo, branch: &str) -> Result<BranchRole> {
+    let histories = journal::read_all(repo)?;
+    Ok(journal::branch_role(histories.iter().map(|history| &history.task), branch))
 }
 
 /// The findings, then the issues that would be closed.

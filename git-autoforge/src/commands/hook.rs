@@ -2,7 +2,7 @@ use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::{IsTerminal, Read};
 
-use super::check::{bound_issues, configured_gate, describe};
+use super::check::{bound_issues, configured_gate, describe, role_of};
 use crate::config::Config;
 use crate::gate::Rules;
 use crate::gate::hook::install::{self, Installed, Uninstalled};
@@ -131,6 +131,7 @@ fn pre_push(args: PrePush, ui: &Ui) -> Result<Exit> {
         Push { setup: &setup, objects: &objects, destination: &destination, updates: &updates };
     let report = configured_gate(&setup)?.check_push(&push, &rules)?;
 
+    warn_of_superseded_branches(&push, ui)?;
     describe(&report).iter().for_each(|paragraph| ui.progress().note(paragraph));
     if !report.findings.is_empty() {
         let found = counted(report.findings.len(), "finding");
@@ -138,6 +139,20 @@ fn pre_push(args: PrePush, ui: &Ui) -> Result<Exit> {
             .with_next("mend the commits (`git commit --amend`, `git rebase -i`) and push again"));
     }
     if args.validate { validate_tips(&push, ui) } else { Ok(Exit::Done) }
+}
+
+fn warn_of_superseded_branches(push: &Push<'_>, ui: &Ui) -> Result<()> {
+    let written = push.updates.iter().filter(|update| update.new.is_some());
+    for branch in written.filter_map(Update::remote_branch) {
+        if push.objects.has_ref(&format!("refs/autoforge/superseded/{branch}"))?
+            && let Some(replacement) = role_of(&push.setup.repo, branch)?.superseded_by
+        {
+            ui.progress().warn(&format!(
+                "{branch} was superseded by {replacement}, which will not get these commits"
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn validate_tips(push: &Push<'_>, ui: &Ui) -> Result<Exit> {

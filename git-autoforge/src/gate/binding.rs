@@ -1,7 +1,7 @@
 //! The issues that a branch is for, and so may close.
 
 use crate::git::objects::Setup;
-use crate::model::{Error, Result};
+use crate::model::{Error, Result, TransactionId};
 
 /// An issue's number as people write it, with or without its `#`.
 pub fn issue_number(text: &str) -> Result<u64, String> {
@@ -19,4 +19,12 @@ pub fn configured(setup: &Setup, branch: &str) -> Result<Vec<u64>> {
         Error::usage(format!("git config {key}: {cause}"))
             .with_next(format!("git config --replace-all {key_word} NUMBER"))
     })
+}
+
+/// The issue number or task in the name of a branch that a transaction made, such as the 7 of
+/// `autoforge/7-replan-<id>`.
+pub fn task_name(branch: &str) -> Option<&str> {
+    let (rest, id) = branch.rsplit_once('-')?;
+    let stem = rest.strip_suffix("-replan").or_else(|| rest.strip_suffix("-run"))?;
+    id.parse::<TransactionId>().ok().and(stem.rsplit('/').next())
 }

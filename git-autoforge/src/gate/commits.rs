@@ -42,7 +42,7 @@ pub struct Report {
     pub commits: usize,
     /// Oldest commit first.
     pub findings: Vec<Finding>,
-    /// The issues that the commits would close and may, each once.
+    /// Where no issue is bound, those that the commits would close, each once.
     pub closes: Vec<Reference>,
 }
 
@@ -128,11 +128,14 @@ impl Gate {
     ) -> Result<(Vec<ObjectId>, Vec<Published>)> {
         let (mut heads, mut published) = (Vec::new(), Vec::new());
         let mut seen: HashSet<_> = hidden.iter().copied().collect();
+        let mut seen_tags = seen.clone();
         for &tip in tips.iter().filter(|&&tip| seen.insert(tip)) {
             let (kind, id, tags) = objects.peel(tip)?;
-            published.extend(tags.iter().map(|tag| Published {
-                findings: self.secrets_in_fields(&tag.bytes, false),
-                ..Published::nothing(tag.id)
+            published.extend(tags.iter().filter(|tag| seen_tags.insert(tag.id)).map(|tag| {
+                Published {
+                    findings: self.secrets_in_fields(&tag.bytes, false),
+                    ..Published::nothing(tag.id)
+                }
             }));
             let changes = match kind {
                 objects::Kind::Tree => objects.changes(id, &[])?,
@@ -278,7 +281,7 @@ fn split_message(object: &[u8]) -> (&[u8], &[u8]) {
     }
 }
 
-/// A message's closing references: those that are refused, and the rest.
+/// A message's closing references: those that are refused, and those to list.
 fn judge_closings(message: &str, rules: &Rules) -> (Vec<Finding>, Vec<Reference>) {
     let (mut refused, mut closes) = (Vec::new(), Vec::new());
     let (mut line, mut counted) = (1, 0);
@@ -290,8 +293,9 @@ fn judge_closings(message: &str, rules: &Rules) -> (Vec<Finding>, Vec<Reference>
         };
         let (rule, why) = match &rules.bound {
             Some(bound) if !is_among(bound) => ("unbound-issue", "which this change is not for"),
+            Some(_) => continue,
             None if reference.negated => ("negated-keyword", "although it says that it does not"),
-            _ => {
+            None => {
                 closes.push(reference);
                 continue;
             }

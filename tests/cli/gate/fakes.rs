@@ -1,7 +1,5 @@
 //! Credentials of the right shape, made at run time so that none is in this repository.
 
-use base64::Engine;
-
 const B62: &str = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 const B36: &str = "0123456789abcdefghijklmnopqrstuvwxyz";
 const BECH32: &str = "QPZRY9X8GF2TVDW0S3JN54KHCE6MUA7L";
@@ -63,9 +61,6 @@ fn checksum(kind: &str, token: &str) -> String {
         "github" => digits(crc(&token[4..]), B62, 6),
         "gitlab" => digits(crc(token), B36, 7),
         "grafana" => format!("_{:08x}", crc(token).swap_bytes()),
-        "confluent" => {
-            base64::engine::general_purpose::STANDARD_NO_PAD.encode(crc(&token[4..]).to_le_bytes())
-        }
         "bech32" => digits(bech32_residue(token) ^ 1, BECH32, 6),
         _ => panic!("there is no checksum {kind}"),
     }

@@ -50,3 +50,14 @@ fn a_branch_is_bound_through_git_config() {
         ""
     );
 }
+
+#[test]
+fn a_tasks_own_branch_is_bound_by_its_name() {
+    let scratch = project();
+    let branch = format!("autoforge/7-replan-{:032x}", 1);
+    scratch.git("work", &["switch", "--quiet", "-c", &branch]);
+    scratch.commit("work", "Closes #7", &[]);
+    assert_eq!(rules(check(&scratch, &[])), NOTHING);
+    scratch.commit("work", "Closes #8", &[]);
+    assert_eq!(rules(check(&scratch, &[])), ["unbound-issue"]);
+}

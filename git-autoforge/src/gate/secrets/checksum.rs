@@ -1,8 +1,5 @@
 //! The checksums that some formats carry. Each takes a token that has matched its pattern.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD_NO_PAD;
-
 const BASE62: &[u8] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 const BASE36: &[u8] = b"0123456789abcdefghijklmnopqrstuvwxyz";
 
@@ -32,12 +29,6 @@ pub fn gitlab(token: &[u8]) -> bool {
 pub fn grafana(token: &[u8]) -> bool {
     let (body, sum) = token.split_at(token.len() - 9);
     number(&sum[1..], &BASE36[..16]) == Some(crc32fast::hash(body).swap_bytes().into())
-}
-
-/// Confluent: a four-byte prefix, a body, and the body's CRC-32 in base 64, low byte first.
-pub fn confluent(token: &[u8]) -> bool {
-    let (body, sum) = token[4..].split_at(token.len() - 10);
-    STANDARD_NO_PAD.encode(crc32fast::hash(body).to_le_bytes()).as_bytes() == sum
 }
 
 /// Bech32, as BIP 173 defines it and age uses it.

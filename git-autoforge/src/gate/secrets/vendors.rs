@@ -89,7 +89,7 @@ pub const TOKENS: &[Token] = &[
     token("supabase-secret-key", &["sb_secret_"], "<url>{31,}"),
     token("neon-api-key", &["napi_"], "[a-z0-9]{64}"),
     token("aiven-password", &["AVNS_"], "<url>{19}"),
-    token("confluent-api-secret", &["cflt"], "<b64>{60}").checked(checksum::confluent),
+    token("confluent-api-secret", &["cflt"], "<b64>{60}"),
     token("pinecone-api-key", &["pcsk_"], "<b62>{5,7}_<b62>{63}"),
     token("prefect-api-key", &["pnu_", "pnb_"], "<b62>{36}"),
     token("airtable-token", &["pat"], r"<b62>{14}\.<hex>{64}"),

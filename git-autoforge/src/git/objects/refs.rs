@@ -22,6 +22,14 @@ impl Objects {
         }
     }
 
+    /// Whether a ref of this full name exists.
+    pub fn has_ref(&self, name: &str) -> Result<bool> {
+        match self.ref_files().and_then(|files| files.try_find(name).ok()) {
+            Some(found) => Ok(found.is_some()),
+            None => Ok(self.repo.git(["show-ref", "--verify", "--quiet", name]).run()?.succeeded()),
+        }
+    }
+
     pub(super) fn ref_files(&self) -> Option<Store> {
         let (own, common) = (self.repo.git_dir().to_owned(), self.repo.common_dir().to_owned());
         if common.join("reftable").exists() {

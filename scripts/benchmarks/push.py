@@ -1,0 +1,94 @@
+"""What the installed pre-push hook adds to a push, against git reading the same commits."""
+
+import shutil
+import statistics
+from collections.abc import Callable
+from pathlib import Path
+
+from measure import Bench, duration, fastest, table
+
+PUSHES = 9
+ROUNDS = 25
+NOTHING = "0" * 40
+URL = "https://forge.invalid/o/r"
+Job = Callable[[], None]
+
+
+def run(bench: Bench) -> None:
+    clone = bench.clone()
+    bench.git(clone, "remote", "add", "origin", URL)
+    bench.output([bench.binary, "hook", "install"], clone)
+    rows = []
+    for size in (1, 3, 10):
+        pushes = stretches(bench, clone, size)
+        for remote_refs in (3, 1000):
+            rows.append(row(bench, clone, pushes, size, remote_refs, is_new=False))
+            rows.append(row(bench, clone, pushes, size, remote_refs, is_new=True))
+    print(f"Each row is {PUSHES} pushes from the history, each the fastest of {ROUNDS} runs.\n")
+    heading = ["push", "commits", "remote refs", "git", "hook", "median ratio", "worst ratio"]
+    table(heading, rows)
+    if shutil.which("ripsecrets"):
+        compare_with_ripsecrets(bench, clone)
+
+
+def stretches(bench: Bench, clone: Path, size: int) -> list[tuple[str, str]]:
+    """The newest runs of `size` commits without a merge that do not overlap, as (base, tip)."""
+    lines = bench.git(clone, "rev-list", "--parents", "--topo-order", "HEAD").splitlines()
+    parents = {ids[0]: ids[1:] for ids in map(str.split, lines)}
+    found: list[tuple[str, str]] = []
+    used: set[str] = set()
+    for tip in parents:
+        run = [tip]
+        while len(run) <= size and len(parents[run[-1]]) == 1 and run[-1] not in used:
+            run.append(parents[run[-1]][0])
+        if len(run) > size:
+            used.update(run[:-1])
+            found.append((run[-1], tip))
+        if len(found) == PUSHES:
+            return found
+    raise SystemExit("this history is too short; name a longer one with --repo")
+
+
+def track(bench: Bench, clone: Path, base: str, count: int) -> None:
+    """Gives the remote `count` branches: one at `base`, the rest along the history behind it."""
+    tips = bench.git(clone, "rev-list", f"--max-count={count}", base).split()
+    refs = "".join(f"{tip} refs/remotes/origin/b{index:04}\n" for index, tip in enumerate(tips))
+    (clone / ".git/packed-refs").write_text(
+        "# pack-refs with: peeled fully-peeled sorted \n" + refs
+    )
+
+
+def hook(bench: Bench, clone: Path, tip: str, old: str) -> Job:
+    line = f"refs/heads/topic {tip} refs/heads/topic {old}\n"
+    return bench.job([clone / ".git/hooks/pre-push", "origin", URL], clone, line.encode(), (0, 1))
+
+
+def row(
+    bench: Bench, clone: Path, pushes: list[tuple[str, str]], size: int, refs: int, is_new: bool
+) -> list[object]:
+    times = []
+    for base, tip in pushes:
+        track(bench, clone, base, refs)
+        yardstick = [bench.job(["git", "log", "-p", f"{base}..{tip}"], clone)]
+        if is_new:
+            yardstick.append(bench.job(["git", "rev-list", tip, "--not", "--remotes"], clone))
+        ours = hook(bench, clone, tip, NOTHING if is_new else base)
+        hook_time, *git_times = fastest([ours, *yardstick], ROUNDS)
+        times.append((sum(git_times), hook_time))
+    ratios = [ours / git for git, ours in times]
+    medians = [duration(statistics.median(side)) for side in zip(*times, strict=True)]
+    kind = "new branch" if is_new else "update"
+    return [kind, size, refs, *medians, f"{statistics.median(ratios):.2f}", f"{max(ratios):.2f}"]
+
+
+def compare_with_ripsecrets(bench: Bench, clone: Path) -> None:
+    """ripsecrets reads files and not commits, so it is given those that the push changed."""
+    ratios = []
+    for base, tip in stretches(bench, clone, 3):
+        bench.git(clone, "checkout", "--quiet", tip)
+        changed = bench.git(clone, "diff", "-z", "--name-only", "--diff-filter=d", base, tip)
+        peer = bench.job(["ripsecrets", *changed.strip("\0").split("\0")], clone, ok=(0, 1))
+        log = bench.job(["git", "log", "-p", f"{base}..{tip}"], clone)
+        peer_time, git_time = fastest([peer, log], 5)
+        ratios.append(peer_time / git_time)
+    print(f"ripsecrets on the pushes of 3 commits: {statistics.median(ratios):.1f} times git.")
