@@ -1,5 +1,27 @@
-//! File tools for agents.
+//! File tools for agents: read, grep, write, and four edit formats over one engine.
+//!
+//! A format (`formats`) finds its places (`matching`, `blocks`) and states them as changes
+//! (`splice`) in a `plan`. Only when the whole payload is planned does `disk` write anything.
 
+mod blocks;
+mod disk;
 mod format;
+mod formats;
+#[cfg(fuzzing)]
+pub mod fuzzing;
+mod grep;
+mod listing;
+mod matching;
+pub mod mcp;
+mod plan;
+#[cfg(test)]
+mod properties;
+mod refusal;
+mod splice;
+mod state;
+mod text;
+mod tools;
 
 pub use format::Format;
+pub use listing::LineRange;
+pub use tools::{Tools, read_payload};

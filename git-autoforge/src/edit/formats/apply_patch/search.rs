@@ -1,0 +1,150 @@
+//! Finds where each hunk of a section goes.
+
+use std::ops::Range;
+
+use super::parse::{Hunk, Row};
+use crate::edit::formats::terminated;
+use crate::edit::matching::{Fit, Ladder, Wanted, ambiguous, nearest_rows};
+use crate::edit::refusal::{Origin, excerpt};
+use crate::edit::text::{Text, indent, is_blank};
+use crate::model::text::clip;
+use crate::model::{Error, Result};
+
+const FITS: [Fit; 3] = [Fit::Lines, Fit::LinesButTrailingSpace, Fit::LinesButIndentation];
+/// Each number of trailing empty rows to try costs a pass over the file.
+const MOST_SPARE_ROWS: usize = 4;
+
+/// Lines are counted from 0.
+pub struct Search<'a> {
+    ladder: Ladder<'a>,
+    /// Where the previous hunk ended.
+    cursor: usize,
+}
+
+/// The lines that a scope's line heads.
+struct Scope {
+    line: usize,
+    deeper: Range<usize>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(text: &'a Text) -> Self {
+        Self { ladder: Ladder::new(text), cursor: 0 }
+    }
+
+    /// The line of a hunk's first row.
+    pub fn place(&mut self, hunk: &Hunk) -> Result<usize> {
+        let mut scopes = Vec::new();
+        for &(origin, text) in &hunk.scopes {
+            scopes.push(self.scope(origin, text, &scopes)?);
+        }
+        let sought = hunk.rows.iter().filter_map(|row| match row {
+            Row::Context(text) | Row::Removed(text) => Some(*text),
+            Row::Added(_) => None,
+        });
+        let sought: Vec<_> = sought.collect();
+        let firm = sought.len() - hunk.spare_rows;
+        let shorter = (firm..sought.len().min(firm + MOST_SPARE_ROWS)).rev();
+        for height in std::iter::once(sought.len()).chain(shorter).filter(|&height| height > 0) {
+            match &self.rows(&sought[..height], &scopes, hunk.at_end)[..] {
+                [span] => {
+                    let line = self.ladder.lines().line_at(span.start);
+                    self.cursor = line + firm;
+                    return Ok(line);
+                }
+                spans if spans.is_empty() || firm == 0 => {}
+                spans => {
+                    let matches = ambiguous(self.ladder.lines(), spans);
+                    return Err(hunk.origin.refuse(
+                        format!("this hunk {matches}. {}", quoted(&sought[..firm])),
+                        "add context rows, or an `@@` line that names the enclosing function or class",
+                    ));
+                }
+            }
+        }
+        match scopes.last() {
+            _ if firm > 0 => Err(self.not_found(hunk, &sought[..firm])),
+            Some(scope) if !hunk.at_end => {
+                self.cursor = self.cursor.max(scope.line + 1);
+                Ok(scope.line + 1)
+            }
+            _ => Ok(self.ladder.lines().count()),
+        }
+    }
+
+    /// Where to look, in turn: below each scope from the innermost out, then in all that follows.
+    fn zones(&self, scopes: &[Scope], from: usize) -> Vec<Range<usize>> {
+        let narrow =
+            scopes.iter().rev().map(|scope| scope.deeper.start.max(from)..scope.deeper.end);
+        narrow.chain(std::iter::once(from..self.ladder.lines().count())).collect()
+    }
+
+    fn find(&self, quote: &str, fits: &[Fit], starts: Range<usize>) -> Option<Vec<Range<usize>>> {
+        let found =
+            (!starts.is_empty()).then(|| self.ladder.find_within(quote, fits, Wanted::One, starts));
+        Some(found??.spans)
+    }
+
+    fn rows(&self, sought: &[&str], scopes: &[Scope], at_end: bool) -> Vec<Range<usize>> {
+        let mut from = scopes.last().map_or(0, |scope| scope.line).max(self.cursor);
+        if at_end {
+            from = from.max(self.ladder.lines().count().saturating_sub(sought.len()));
+        }
+        let quote = terminated(sought);
+        let mut zones = self.zones(scopes, from).into_iter();
+        zones.find_map(|zone| self.find(&quote, &FITS, zone)).unwrap_or_default()
+    }
+
+    fn scope(&self, origin: Origin, text: &str, outer: &[Scope]) -> Result<Scope> {
+        let lines = self.ladder.lines();
+        let from = outer.last().map_or(0, |scope| scope.line + 1);
+        let found = self.zones(outer, from).into_iter().find_map(|zone| {
+            // A scope that two hunks share lies behind the cursor by the time of the second.
+            let ahead = zone.start.max(self.cursor)..zone.end;
+            let behind = zone.start..zone.end.min(self.cursor);
+            [&FITS[..], &[Fit::Prefix]].into_iter().find_map(|fits| {
+                self.find(text, fits, ahead.clone())
+                    .or_else(|| self.find(text, fits, behind.clone()))
+            })
+        });
+        let line = match found.as_deref() {
+            Some([span]) => lines.line_at(span.start),
+            Some(spans) => {
+                return Err(origin.refuse(
+                    format!("the scope {} {}", excerpt(text), ambiguous(lines, spans)),
+                    "quote more of that line, or add context with another `@@` line above it",
+                ));
+            }
+            None => {
+                return Err(origin.refuse(
+                    format!("the scope {} was not found. {}", excerpt(text), nearest_rows(lines, text)),
+                    "after `@@`, quote the start of a line of the file, or nothing; never line numbers",
+                ));
+            }
+        };
+        let depth = indent(lines.get(line)).len();
+        let ends_scope =
+            |&below: &usize| !is_blank(lines.get(below)) && indent(lines.get(below)).len() <= depth;
+        let end = (line + 1..lines.count()).find(ends_scope).unwrap_or(lines.count());
+        Ok(Scope { line, deeper: line + 1..end })
+    }
+
+    fn not_found(&self, hunk: &Hunk, sought: &[&str]) -> Error {
+        let place = match (hunk.at_end, hunk.scopes.last(), self.cursor) {
+            (true, ..) => " at the end of the file".into(),
+            (_, Some((_, scope)), _) => format!(" below {}", excerpt(scope)),
+            (_, _, 0) => String::new(),
+            (_, _, cursor) => format!(" after line {cursor}, where the previous hunk ends"),
+        };
+        let nearest = nearest_rows(self.ladder.lines(), &terminated(sought));
+        hunk.origin.refuse(
+            format!("this hunk was not found{place}. {}\n{nearest}", quoted(sought)),
+            "copy the context and `-` rows from the file as it is now, \
+             and give hunks in file order without sharing rows",
+        )
+    }
+}
+
+fn quoted(sought: &[&str]) -> String {
+    format!("The rows sought are:\n{}", clip(&sought.join("\n"), 2000))
+}

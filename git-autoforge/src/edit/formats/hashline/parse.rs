@@ -1,0 +1,222 @@
+//! The grammar of hashline payloads.
+
+use std::iter::Peekable;
+
+use crate::edit::formats::{numbered, terminated, unquoted};
+use crate::edit::refusal::{Located, Origin, excerpt, refuse};
+use crate::edit::text::is_blank;
+use crate::model::{Error, Result};
+
+const OPERATIONS: &str = "the operations are `PUT N.=M:`, `PUT N*:`, `PUT <N:`, `PUT >N:`, \
+    `PUT >N*:`, `PUT >$:`, `CUT N.=M`, `CUT N*`, `MV DEST` and `REM`; one line is N.=N";
+const HEADER: &str =
+    "read the file, and start its section with the [PATH#TAG] line that read prints";
+
+pub struct Section<'a> {
+    pub origin: Origin,
+    pub path: &'a str,
+    pub tag: &'a str,
+    pub operations: Vec<(Origin, Operation<'a>)>,
+}
+
+pub enum Operation<'a> {
+    Put(Place, Source<'a>),
+    /// Into the register of this name, or the anonymous one.
+    Cut(Place, Option<&'a str>),
+    Move(&'a str),
+    Remove,
+}
+
+/// Line numbers are as written, counted from 1.
+#[derive(Clone, Copy)]
+pub enum Place {
+    Range(usize, usize),
+    Block(usize),
+    Before(usize),
+    After(usize),
+    AfterBlock(usize),
+    Tail,
+}
+
+impl Place {
+    fn is_gap(self) -> bool {
+        !matches!(self, Self::Range(..) | Self::Block(_))
+    }
+}
+
+pub enum Source<'a> {
+    Body(String),
+    Register(Option<&'a str>),
+}
+
+pub fn parse(payload: &str) -> Result<Vec<Section<'_>>> {
+    let mut sections: Vec<Section> = Vec::new();
+    let mut rows = numbered(payload).peekable();
+    while let Some((origin, row)) = rows.next() {
+        if is_blank(row) {
+            continue;
+        }
+        if let Some(header) =
+            row.trim_ascii().strip_prefix('[').and_then(|row| row.strip_suffix(']'))
+        {
+            let follows_operation = !sections.is_empty();
+            sections.push(section(origin, header, follows_operation)?);
+            continue;
+        }
+        let Some(section) = sections.last_mut() else {
+            return Err(origin.refuse("the payload must start with a [PATH#TAG] header", HEADER));
+        };
+        let operation = operation(origin, row, &mut rows).at(section.path)?;
+        section.operations.push((origin, operation));
+    }
+    if let Some(idle) = sections.iter().find(|section| section.operations.is_empty()) {
+        return Err(idle.origin.refuse("the section has no operations", OPERATIONS)).at(idle.path);
+    }
+    if sections.is_empty() {
+        return Err(refuse("the payload is empty", HEADER));
+    }
+    Ok(sections)
+}
+
+fn section(origin: Origin, header: &str, may_be_body: bool) -> Result<Section<'_>> {
+    match header.rsplit_once('#').filter(|(_, tag)| !tag.is_empty()) {
+        Some((path, tag)) => Ok(Section { origin, path, tag, operations: Vec::new() }),
+        None => Err(origin.refuse(
+            format!("the tag is missing from the header of {}", excerpt(header)),
+            HEADER.to_owned()
+                + if may_be_body { "; if this row is new text, put `+` before it" } else { "" },
+        )),
+    }
+}
+
+type Row<'a> = (Origin, &'a str);
+
+fn operation<'a>(
+    origin: Origin,
+    row: &'a str,
+    rows: &mut Peekable<impl Iterator<Item = Row<'a>>>,
+) -> Result<Operation<'a>> {
+    let (verb, rest) = row.trim_ascii().split_once([' ', '\t']).unwrap_or((row.trim_ascii(), ""));
+    let rest = rest.trim_ascii();
+    let body = body(rows)?;
+    let unknown = || origin.refuse(format!("{} is not an operation", excerpt(row)), OPERATIONS);
+    let operation = match verb {
+        "REM" if rest.is_empty() => Operation::Remove,
+        "MV" => Operation::Move(destination(rest).at(origin)?),
+        "CUT" => match operands(rest).ok_or_else(unknown)? {
+            (place, register) if !place.is_gap() => Operation::Cut(place, register),
+            _ => return Err(unknown()),
+        },
+        "PUT" => {
+            let head = rest.strip_suffix(':');
+            let (place, register) = operands(head.unwrap_or(rest)).ok_or_else(unknown)?;
+            match (head, register) {
+                (Some(_), None) if body.is_empty() => return Err(empty_body(origin, rows.peek())),
+                (Some(_), None) => {
+                    return Ok(Operation::Put(place, Source::Body(terminated(&body))));
+                }
+                (Some(_), Some(_)) => {
+                    return Err(origin.refuse(
+                        "a PUT takes a register or a body, not both",
+                        "drop the `:` to paste, or the @name to write the body",
+                    ));
+                }
+                (None, None) if !place.is_gap() && body.is_empty() => {
+                    return Err(origin.refuse(
+                        "pasting over lines needs a named register",
+                        "append ` @name` here and to the CUT, or add `:` and a body",
+                    ));
+                }
+                (None, _) => Operation::Put(place, Source::Register(register)),
+            }
+        }
+        _ if row.starts_with('+') => {
+            return Err(origin.refuse("this body row follows no operation", OPERATIONS));
+        }
+        _ => return Err(unmarked_row(origin, row)),
+    };
+    if !body.is_empty() {
+        return Err(origin.refuse(
+            format!("{} does not end in `:`, so it takes no body", excerpt(row)),
+            "add `:` to a PUT that is to write the rows, or drop the rows",
+        ));
+    }
+    Ok(operation)
+}
+
+/// Takes the `+` rows that come next, and the blank ones after them.
+fn body<'a>(rows: &mut Peekable<impl Iterator<Item = Row<'a>>>) -> Result<Vec<&'a str>> {
+    let (mut body, mut blank) = (Vec::new(), None);
+    while let Some((origin, row)) = rows.next_if(|(_, row)| row.starts_with('+') || is_blank(row)) {
+        match (row.strip_prefix('+'), blank) {
+            (None, _) => blank = blank.or(Some(origin)),
+            (Some(text), None) => body.push(text),
+            (Some(_), Some(blank)) => {
+                return Err(blank.refuse(
+                    "this body row does not start with `+`",
+                    "bodies hold new text only, each row after a `+`; an empty line is a lone `+`",
+                ));
+            }
+        }
+    }
+    Ok(body)
+}
+
+fn unmarked_row(origin: Origin, row: &str) -> Error {
+    origin.refuse(
+        format!("{} is neither an operation nor a body row, which starts with `+`", excerpt(row)),
+        format!("bodies hold new text only, with no old lines and no context; {OPERATIONS}"),
+    )
+}
+
+/// A body may be empty only because its first row lacks the `+`.
+fn empty_body(origin: Origin, next: Option<&Row>) -> Error {
+    let is_structure =
+        |row: &str| ["[", "PUT ", "CUT ", "MV ", "REM"].iter().any(|start| row.starts_with(start));
+    match next {
+        Some(&(origin, row)) if !is_structure(row) => unmarked_row(origin, row),
+        _ => origin.refuse(
+            "the body is empty",
+            "add rows that start with `+`, or use CUT to delete lines",
+        ),
+    }
+}
+
+fn destination(text: &str) -> Result<&str> {
+    let bare = Some(text).filter(|text| !text.contains([' ', '\t']) && !text.starts_with('"'));
+    unquoted(text).or(bare).filter(|path| !path.is_empty()).ok_or_else(|| {
+        refuse("MV needs one destination", "write `MV DEST`, and quote a DEST with spaces")
+    })
+}
+
+/// A place, and the register that may follow it.
+fn operands(text: &str) -> Option<(Place, Option<&str>)> {
+    let mut words = text.split_ascii_whitespace();
+    let place = place(words.next()?)?;
+    let Some(word) = words.next() else { return Some((place, None)) };
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
+    let name =
+        word.strip_prefix('@').filter(|name| !name.is_empty() && name.chars().all(is_allowed))?;
+    words.next().is_none().then_some((place, Some(name)))
+}
+
+fn place(word: &str) -> Option<Place> {
+    // A number too large to hold is simply outside the file.
+    let number = |digits: &str| {
+        let is_number = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
+        is_number.then(|| digits.parse().unwrap_or(usize::MAX))
+    };
+    if let Some(line) = word.strip_prefix('<') {
+        return number(line).map(Place::Before);
+    }
+    match (word.strip_prefix('>'), word.strip_suffix('*')) {
+        (Some("$"), _) => Some(Place::Tail),
+        (Some(line), None) => number(line).map(Place::After),
+        (Some(line), Some(_)) => number(line.strip_suffix('*')?).map(Place::AfterBlock),
+        (None, Some(line)) => number(line).map(Place::Block),
+        (None, None) => {
+            let (first, last) = word.split_once(".=")?;
+            Some(Place::Range(number(first)?, number(last)?))
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Each format's way from a payload to a [`Plan`].
+
+mod apply_patch;
+mod hashline;
+mod replace;
+mod sloppy;
+
+use super::Format;
+use super::plan::Plan;
+use super::refusal::Origin;
+use crate::model::Result;
+
+pub fn plan(format: Format, payload: &str, plan: &mut Plan) -> Result<()> {
+    match format {
+        Format::Hashline => hashline::plan(payload, plan),
+        Format::Replace => replace::plan(payload, plan),
+        Format::Sloppy => sloppy::plan(payload, plan),
+        Format::ApplyPatch => apply_patch::plan(payload, plan),
+    }
+}
+
+fn numbered(payload: &str) -> impl Iterator<Item = (Origin, &str)> {
+    (1..).map(Origin::Line).zip(payload.split_terminator('\n'))
+}
+
+/// The text between a pair of quotes, if that is what this is.
+fn unquoted(text: &str) -> Option<&str> {
+    ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote))
+}
+
+/// Lines as text, each with its ending.
+fn terminated(lines: &[&str]) -> String {
+    lines.iter().flat_map(|line| [line, "\n"]).collect()
+}
