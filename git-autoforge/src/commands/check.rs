@@ -9,6 +9,8 @@ use crate::model::text::counted;
 use crate::model::{Error, Exit, Result};
 use crate::ui::Ui;
 
+const MOST_SHOWN: usize = 100;
+
 /// Look for credentials and stray closing keywords in commits
 ///
 /// Reads all that pushing the commits would publish: every version of every file, messages, author
@@ -86,7 +88,12 @@ fn check_commits(args: &Args) -> Result<Report> {
         bound_issues(&setup, &branches)?
     };
     let rules = Rules { bound, home: remotes::home(&setup), honour_marks: true };
-    gate.check_span(&objects, &span, &rules)
+    let mut report = gate.check_span(&objects, &span, &rules)?;
+    if args.all {
+        // Most of that history has closed its issues long ago.
+        report.closes.clear();
+    }
+    Ok(report)
 }
 
 pub(super) fn configured_gate(setup: &Setup) -> Result<Gate> {
@@ -122,7 +129,12 @@ pub(super) fn role_of(repo: &Repo, branch: &str) -> Result<BranchRole> {
 
 /// The findings, then the issues that would be closed.
 pub(super) fn describe(report: &Report) -> Vec<String> {
-    let mut paragraphs: Vec<_> = report.findings.iter().map(describe_finding).collect();
+    let mut paragraphs: Vec<_> =
+        report.findings.iter().take(MOST_SHOWN).map(describe_finding).collect();
+    if report.findings.len() > MOST_SHOWN {
+        let more = report.findings.len() - MOST_SHOWN;
+        paragraphs.push(format!("And {more} more, which `git autoforge check --json` lists."));
+    }
     if !report.closes.is_empty() {
         let issues: Vec<_> = report.closes.iter().map(ToString::to_string).collect();
         paragraphs.push(format!("On the default branch, this would close {}.", issues.join(", ")));

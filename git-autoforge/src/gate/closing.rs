@@ -79,7 +79,7 @@ fn after_keyword(text: &str) -> Option<&str> {
         return None;
     }
     // Emphasis and links are gone by the time the forge reads a description.
-    let between = |c: char| c.is_whitespace() || matches!(c, ':' | '*' | '_' | '[' | '<');
+    let between = |c: char| c.is_whitespace() || matches!(c, ':' | '*' | '_' | '[' | '<' | '\\');
     let target = rest.trim_start_matches(between);
     // A message may be wrapped after the keyword, but a new paragraph is a new thought.
     (rest[..rest.len() - target.len()].matches('\n').count() < 2).then_some(target)

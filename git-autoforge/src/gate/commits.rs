@@ -198,6 +198,7 @@ impl Gate {
         let mut seen = HashSet::new();
         let files = published.iter().flat_map(|item| &item.changes).map(|change| &change.file);
         let mut files: Vec<_> = files.filter(|file| seen.insert(file.id)).collect();
+        objects.prefetch(files.iter().map(|file| file.id));
         // A pack stores a file's older versions as deltas of its newer ones.
         files.sort_by_key(|file| &file.path);
         let found =

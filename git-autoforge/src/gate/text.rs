@@ -6,7 +6,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::finding::fingerprint;
 use super::{Finding, Gate, Kind, closing, content};
-use crate::model::text::clip;
+use crate::model::text::{clip, tail};
 
 /// Stands for whatever the controller appends to a description.
 const APPENDED: &str = "\n\nappended\n";
@@ -85,11 +85,14 @@ fn mentions<'a>(text: &'a str, code: &'a [Range<usize>]) -> impl Iterator<Item =
     signs.filter_map(move |(at, length)| {
         let next_code = code.get(code.partition_point(|span| span.end <= at));
         let in_code = next_code.is_some_and(|span| span.contains(&at));
-        // An address, or a path such as a profile's URL.
-        let before = text[..at].trim_end_matches('_');
-        let in_word = before.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '/');
+        let before = tail(&text[..at], 200).rsplit(char::is_whitespace).next().unwrap_or_default();
+        let in_url = before.ends_with('/') && before.contains("://");
+        let in_address =
+            before.trim_end_matches('_').ends_with(|c: char| c.is_ascii_alphanumeric());
         let name = &text[at + length..];
-        if in_code || in_word || !name.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+        let is_name =
+            name.starts_with(|c: char| c.is_ascii_alphanumeric()) || name.starts_with("&#");
+        if in_code || in_url || in_address || !is_name {
             return None;
         }
         let rest =
@@ -141,7 +144,9 @@ impl Layout {
                 remedy: "close it",
             })
         };
-        for (event, span) in Parser::new_ext(&source, Options::ENABLE_TABLES).into_offset_iter() {
+        let last_close = text.rfind("-->").unwrap_or(0);
+        let options = Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES;
+        for (event, span) in Parser::new_ext(&source, options).into_offset_iter() {
             let swallows = span.end > text.len() + APPENDED.len() / 2;
             match event {
                 Event::Code(_) => code.push(span),
@@ -171,7 +176,7 @@ impl Layout {
                 // any program that reads the description as it was written.
                 Event::Text(_) if source[span.clone()].ends_with('<') => {
                     let rest = text.get(span.end..).unwrap_or_default();
-                    if rest.starts_with("!--") && !rest.contains("-->") {
+                    if rest.starts_with("!--") && last_close < span.end {
                         open_comment = open_comment.or(Some(span.end - 1));
                     }
                 }

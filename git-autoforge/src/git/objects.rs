@@ -78,6 +78,7 @@ pub struct Objects {
     repo: Repo,
     hash: gix::hash::Kind,
     store: Option<gix::odb::Handle>,
+    is_partial: bool,
     may_fetch: bool,
     batch: RefCell<Option<Batch>>,
     buffer: RefCell<Vec<u8>>,
@@ -97,7 +98,11 @@ impl Clone for Objects {
 
 impl Objects {
     pub fn open(repo: &Repo) -> Result<Self> {
-        let hash = hash_kind(repo)?;
+        // git reads extensions from this one file, and few repositories name any.
+        let config = std::fs::read(repo.common_dir().join("config")).unwrap_or_default();
+        let config = String::from_utf8_lossy(&config).to_ascii_lowercase();
+        let hash =
+            if config.contains("objectformat") { hash_kind(repo)? } else { gix::hash::Kind::Sha1 };
         let options = gix::odb::store::init::Options {
             alloc_limit_bytes: Some(LARGEST_IN_MEMORY),
             current_dir: Some(repo.common_dir().to_owned()),
@@ -108,6 +113,7 @@ impl Objects {
             repo: repo.clone(),
             hash,
             store: store.ok().map(|store| store.with_pack_cache(|| Box::<DeltaCache>::default())),
+            is_partial: config.contains("promisor"),
             may_fetch: true,
             batch: RefCell::default(),
             buffer: RefCell::default(),
@@ -125,6 +131,27 @@ impl Objects {
         match &self.store {
             Some(store) => id.0.kind() == self.hash && store.exists(&id.0),
             None => self.clone().offline().visit(id, |_, _| Ok(())).is_ok(),
+        }
+    }
+
+    /// Has a partial clone fetch in one go those of the blobs that it lacks, where reading them
+    /// would fetch each by itself. A failure shows when they are read.
+    pub fn prefetch(&self, blobs: impl Iterator<Item = ObjectId>) {
+        if !(self.is_partial && self.may_fetch) {
+            return;
+        }
+        let wanted: String =
+            blobs.filter(|&id| !self.has(id)).map(|id| format!("{id}\n")).collect();
+        if !wanted.is_empty()
+            && let Ok(promisors) = self.repo.config_entries(r"^remote\..*\.promisor$")
+            && let Some((key, _)) = promisors.first()
+        {
+            let remote = &key["remote.".len()..key.len() - ".promisor".len()];
+            let fetch =
+                self.repo.git(["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--quiet"]);
+            let fetch =
+                fetch.args(["--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"]);
+            let _ = fetch.args(["--filter=blob:none", "--stdin", "--", remote]).stdin(wanted).run();
         }
     }
 
@@ -176,6 +203,10 @@ impl Objects {
         id: ObjectId,
         look: impl FnOnce(Kind, &mut dyn Read) -> std::io::Result<T>,
     ) -> Result<T> {
+        if self.is_partial && !self.may_fetch && self.store.is_some() && !self.has(id) {
+            return Err(unreadable(id, "this partial clone lacks it")
+                .with_next("`git autoforge check --all` fetches what is missing"));
+        }
         let mut batch = match self.batch.take() {
             Some(batch) => batch,
             None => Batch::start(&self.repo, self.may_fetch)?,
@@ -189,15 +220,10 @@ impl Objects {
 
 fn unreadable(id: ObjectId, cause: impl fmt::Display) -> Error {
     Error::unavailable(format!("could not read object {id}: {cause}"))
-        .with_next(format!("`git cat-file -t {id}` fetches it in a partial clone; else `git fsck`"))
+        .with_next("`git fsck` says more; a partial clone needs to reach its remote")
 }
 
 fn hash_kind(repo: &Repo) -> Result<gix::hash::Kind> {
-    // git reads extensions from this one file, and nearly no repository names a format in it.
-    let config = std::fs::read(repo.common_dir().join("config")).unwrap_or_default();
-    if memchr::memmem::find(&config.to_ascii_lowercase(), b"objectformat").is_none() {
-        return Ok(gix::hash::Kind::Sha1);
-    }
     let format = repo.git(["rev-parse", "--show-object-format"]).read("read the object format")?;
     let format = format.text();
     format.parse().map_err(|_| Error::unavailable(format!("{format} object ids are not supported")))

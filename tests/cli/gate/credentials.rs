@@ -132,6 +132,8 @@ fn placeholders_examples_hashes_and_ids_pass() {
         "request_token: {uuid}",
         "nextPageToken: \"{b62:40}\"",
         "cache-key: build-{hex:40}",
+        "const STATUS_PWD_TOO_LONG: NTSTATUS = 0xC000027A_u32;",
+        "token_expiry: \"2031-04-17T09:26:53Z\"",
         "PublicKeyToken={hex:16}",
         "public_key = \"{b64:43}=\"",
         "uses: actions/create-github-app-token@{hex:40}",

@@ -143,10 +143,13 @@ fn the_issues_that_a_push_would_close_are_listed() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn an_ordinary_push_starts_no_other_program() {
     let scratch = guarded();
     let old = scratch.git("work", &["rev-parse", "HEAD"]);
     let new = scratch.commit("work", "Leak", &[("a", &token(1))]);
+    scratch.write("home/at-work", "[user]\nemail = operator@work.test\n");
+    scratch.git("work", &["config", "--global", "includeIf.gitdir:work/.path", "~/at-work"]);
     scratch.script("bin/git", "exit 99");
     let input = format!("refs/heads/main {new} refs/heads/main {old}\n");
     let hook = ["hook", "pre-push", "origin", "../origin.git"];

@@ -58,6 +58,15 @@ fn partial_clones_work_and_check_fetches_what_it_must_read() {
 }
 
 #[test]
+fn missing_blobs_are_fetched_together() {
+    let scratch = cloned_with(&["--filter=blob:none", "--no-checkout"]);
+    let files = || std::fs::read_dir(scratch.path("work/.git/objects/pack")).unwrap().count();
+    let of_one_pack = files();
+    assert_eq!(places(check(&scratch, &["--all"])), ["old:1"]);
+    assert_eq!(files(), 2 * of_one_pack);
+}
+
+#[test]
 fn the_hook_fetches_nothing() {
     let scratch = cloned_with(&["--filter=blob:none", "--sparse"]);
     scratch.autoforge("work", &["hook", "install"]).expect(0);

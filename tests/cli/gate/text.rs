@@ -21,6 +21,8 @@ fn text_that_would_act_on_the_forge_is_refused() {
         ("thanks (@octo)", "mention"),
         ("_@org/team_", "mention"),
         ("&#64;octo", "mention"),
+        ("`@one`/@other", "mention"),
+        ("[^1]: note\n\n    @octo", "mention"),
         ("a ` b\n\n@octo `", "mention"),
         ("<div>\n`@octo`\n</div>", "mention"),
         ("````\ncode\n```", "open-fence"),

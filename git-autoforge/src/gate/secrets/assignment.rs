@@ -19,12 +19,13 @@ const KEY_KINDS: [&str; 20] = [
 ];
 /// Words that say that the value is public, or is about a secret without being one.
 #[rustfmt::skip]
-const HARMLESS_WORDS: [&str; 42] = [
+const HARMLESS_WORDS: [&str; 50] = [
     "public", "pub", "publishable", "site", "cache", "page", "next", "continuation", "cursor",
     "sync", "csrf", "xsrf", "idempotency", "hash", "hashed", "digest", "checksum", "sha", "md5",
     "sha1", "sha256", "fingerprint", "thumbprint", "etag", "example", "sample", "fake", "dummy",
     "mock", "encrypted", "gpg", "pgp", "partition", "primary", "foreign", "object", "commit",
-    "authenticity", "chars", "alphabet", "regex", "pattern",
+    "authenticity", "chars", "alphabet", "regex", "pattern", "starting", "pagination", "change",
+    "update", "verification", "confirmation", "signature", "verifier",
 ];
 /// Last words that make the value something else than the secret.
 #[rustfmt::skip]
@@ -51,7 +52,7 @@ pub fn at(text: &[u8], anchor: Range<usize>) -> Option<(&'static str, Range<usiz
     let start = value_start(text, name_end, || takes_no_sign(text, name_start()))?;
     let span = value_span(text, start)?;
     let value = &text[span.clone()];
-    if value.len() < 10 || !plausible::is_random(value) || is_no_credential(value) {
+    if value.len() < 10 {
         return None;
     }
     let (before, name) = text[..name_end].split_at(name_start());
@@ -61,6 +62,9 @@ pub fn at(text: &[u8], anchor: Range<usize>) -> Option<(&'static str, Range<usiz
     }
     let words = words(name);
     let role = role(&words, !name.iter().any(u8::is_ascii_lowercase))?;
+    if !plausible::is_random(value) || is_no_credential(value) {
+        return None;
+    }
     let fits = match role {
         Role::Password => true,
         Role::Key => value.len() >= 16,
@@ -138,11 +142,12 @@ fn is_no_credential(value: &[u8]) -> bool {
         "sha1", "sha256", "sha384", "sha512", "md5", "pbkdf2", "arn:", "ENC[", "ENC(", "pk_", "phc_",
         "./", "../", "~/", "^", "ssh-",
     ];
-    let is_address = value.starts_with(b"0x") && value.len() == 42;
+    // A constant, or an account on a blockchain, whose keys are longer.
+    let is_number = value.starts_with(b"0x") && value.len() <= 42;
     let has = |piece: &[u8]| memchr::memmem::find(value, piece).is_some();
     web::is_template(value)
         || web::is_example_jwt(value)
-        || is_address
+        || is_number
         || has(b"://")
         || OPENINGS.iter().any(|opening| value.starts_with(opening.as_bytes()))
 }

@@ -143,10 +143,10 @@ impl Scanner {
 
     fn lookalikes(&self, text: &[u8]) -> Vec<Hit<'_>> {
         let mut hits = Vec::new();
-        let mut covered = 0;
+        let (mut covered, mut judged) = (0, [0; vendors::TOKENS.len()]);
         ANCHORS.each(text, |anchor, probe| {
             if anchor.start >= covered
-                && let Some(hit) = look_closer(text, anchor, probe)
+                && let Some(hit) = look_closer(text, anchor, probe, &mut judged)
             {
                 if hit.standing < Standing::Context {
                     covered = hit.span.end;
@@ -169,14 +169,19 @@ fn built_in_rules() -> impl Iterator<Item = &'static str> {
     vendors.chain(named).chain(web::RULES).chain([private_key::RULE, assignment::RULE])
 }
 
-fn look_closer(text: &[u8], anchor: Range<usize>, probe: Probe) -> Option<Hit<'static>> {
+fn look_closer(
+    text: &[u8],
+    anchor: Range<usize>,
+    probe: Probe,
+    judged: &mut [usize],
+) -> Option<Hit<'static>> {
     let format = |(rule, span)| Hit { rule, span, standing: Standing::Format };
     let context = |(rule, span)| Hit { rule, span, standing: Standing::Context };
     let text = &text[..text.len().min(anchor.start + LONGEST_SECRET)];
     match probe {
         Probe::Vendor(index) => {
             let rule = vendors::TOKENS[index].name;
-            Some(match rule::token_at(index, text, anchor)? {
+            Some(match rule::token_at(index, text, anchor, &mut judged[index])? {
                 Verdict::Genuine(span) => format((rule, span)),
                 Verdict::Forged(span) => Hit { rule, span, standing: Standing::Forged },
             })

@@ -34,9 +34,10 @@ pub fn is_placeholder(value: &[u8]) -> bool {
         })
     };
     // Long values get a longer allowance, since encoded structures do repeat a byte.
-    let run = 7.max(value.len() / 4);
+    let run = 8.max(value.len() / 4);
     let counts_by = |step: u8| {
-        let mut runs = value.chunk_by(|a, b| b.wrapping_sub(*a) == step);
+        let mut runs = value
+            .chunk_by(|a, b| b.to_ascii_lowercase().wrapping_sub(a.to_ascii_lowercase()) == step);
         runs.any(|found| found.len() >= run)
     };
     counts_by(0) || counts_by(1) || PLACEHOLDER_WORDS.iter().any(has_word) || is_published(value)
@@ -49,7 +50,7 @@ pub fn is_published(value: &[u8]) -> bool {
 
 /// Enough for a value that a vendor's prefix already vouches for.
 pub fn is_generated(value: &[u8]) -> bool {
-    is_varied(value) && (is_hex(value) || surprise(value) >= 0.25)
+    is_varied(value) && (is_mostly_hex(value) || surprise(value) >= 0.25)
 }
 
 /// Enough for a value of which only its name or place is known.
@@ -57,14 +58,19 @@ pub fn is_random(value: &[u8]) -> bool {
     if !is_varied(value) || is_placeholder(value) {
         return false;
     }
-    if is_hex(value) {
-        return value.len() >= 20 && value.iter().any(u8::is_ascii_alphabetic);
-    }
-    surprise(value) >= 0.42
+    is_mostly_hex(value) || !is_hex(value) && surprise(value) >= 0.42
 }
 
 pub fn is_uuid(value: &[u8]) -> bool {
     value.split(|&b| b == b'-').map(<[u8]>::len).eq([8, 4, 4, 4, 12]) && is_hex(value)
+}
+
+/// Hex has too few letters for [`surprise`] to tell it from words, so its length decides.
+fn is_mostly_hex(value: &[u8]) -> bool {
+    let mut runs = value.split(|&b| !is_hex(&[b]));
+    runs.any(|run| {
+        run.len() >= 20.max(value.len() * 3 / 4) && run.iter().any(u8::is_ascii_alphabetic)
+    })
 }
 
 fn is_hex(value: &[u8]) -> bool {
@@ -83,18 +89,18 @@ fn is_varied(value: &[u8]) -> bool {
 fn surprise(value: &[u8]) -> f32 {
     let (mut pairs, mut odd) = (0_u32, 0_u32);
     for &[a, b] in value.array_windows() {
-        if !(a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric()) {
-            continue;
-        }
-        pairs += 1;
-        odd += u32::from(match (a.is_ascii_digit(), b.is_ascii_digit()) {
-            (true, true) => false,
-            (false, false) if !(a.is_ascii_lowercase() && b.is_ascii_uppercase()) => {
+        let is_odd = match (a, b) {
+            _ if !(a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric()) => continue,
+            (b'0'..=b'9', b'0'..=b'9') => continue,
+            (b'0'..=b'9', _) | (_, b'0'..=b'9') | (b'a'..=b'z', b'A'..=b'Z') => true,
+            _ => {
                 let followers = FOLLOWERS[usize::from(a.to_ascii_lowercase() - b'a')];
                 !followers.as_bytes().contains(&b.to_ascii_lowercase())
             }
-            _ => true,
-        });
+        };
+        pairs += 1;
+        odd += u32::from(is_odd);
     }
-    odd as f32 / pairs.max(1) as f32
+    // A few pairs say little, as in a date or a version.
+    odd as f32 / pairs.max(10) as f32
 }

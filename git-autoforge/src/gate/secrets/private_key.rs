@@ -45,7 +45,8 @@ fn armoured(text: &[u8], anchor: Range<usize>) -> Option<Range<usize>> {
 fn body_end(text: &[u8], start: usize, footer: &[u8]) -> Option<usize> {
     let mut end = start;
     for line in lines(text, start) {
-        if memmem::find(&text[end..line.start], footer).is_some() {
+        let gap = &text[end..line.start];
+        if [footer, b"BEGIN "].iter().any(|stop| memmem::find(gap, stop).is_some()) {
             break;
         }
         end = line.end;

@@ -76,10 +76,17 @@ fn compile(before: &str, pattern: &str, after: &str) -> Regex {
     regex.expect("the tests compile every built-in pattern")
 }
 
-pub fn token_at(index: usize, text: &[u8], anchor: Range<usize>) -> Option<Verdict> {
+/// `judged` is how far this rule has matched, so that a long run of its anchors is read only once.
+pub fn token_at(
+    index: usize,
+    text: &[u8],
+    anchor: Range<usize>,
+    judged: &mut usize,
+) -> Option<Verdict> {
     let rule = &TOKENS[index];
     let is_token_byte = |b: u8| b.is_ascii_alphanumeric() || b"_-.+/=:~|$%".contains(&b);
     let from = match rule.head {
+        _ if anchor.start < *judged => return None,
         Some(_) => run_start(text, anchor.start, 128, is_token_byte),
         None if rule.checksum.is_some() || starts_word(text, anchor.start) => anchor.start,
         None => return None,
@@ -89,6 +96,7 @@ pub fn token_at(index: usize, text: &[u8], anchor: Range<usize>) -> Option<Verdi
     }
     let tail = TAILS[index].get_or_init(|| compile("^", rule.tail, ""));
     let end = anchor.end + tail.find(&text[anchor.end..])?.end();
+    *judged = end;
     let start = match rule.head {
         Some(head) => {
             let head = HEADS[index].get_or_init(|| compile(r"\b", head, "$"));

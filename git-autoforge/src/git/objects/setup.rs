@@ -2,6 +2,7 @@
 //! one. Starting git once takes as long as checking a small push. In any doubt, git is asked.
 
 use std::env;
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use crate::git::Repo;
 use crate::model::Result;
 
 const SECTIONS: [&str; 4] = ["autoforge", "branch", "remote", "url"];
+const DEEPEST_INCLUDE: usize = 4;
 
 /// A repository, and the config that bears on a push from it.
 pub struct Setup {
@@ -20,11 +22,19 @@ pub struct Setup {
 
 impl Setup {
     pub fn discover() -> Result<Self> {
-        if let Some(setup) = Self::from_files() {
-            return Ok(setup);
-        }
-        let repo = Repo::discover()?;
-        let entries = repo.config_entries(&format!(r"^({})\.", SECTIONS.join("|")))?;
+        let mut local = Vec::new();
+        let repo = repo_here().filter(|repo| {
+            !repo.git_dir().join("config.worktree").exists()
+                && read_config(&repo.common_dir().join("config"), &mut local, 0).is_some()
+        });
+        let (repo, shared) = match repo {
+            Some(repo) => (repo, shared_entries()),
+            None => (Repo::discover()?, None),
+        };
+        let entries = match shared {
+            Some(shared) => [shared, local].concat(),
+            None => repo.config_entries(&format!(r"^({})\.", SECTIONS.join("|")))?,
+        };
         Ok(Self { repo, entries })
     }
 
@@ -46,21 +56,19 @@ impl Setup {
     pub fn overrides(&self) -> Vec<(String, String)> {
         self.entries.iter().filter(|(key, _)| key.starts_with("autoforge.")).cloned().collect()
     }
+}
 
-    fn from_files() -> Option<Self> {
-        let steering = ["GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_CONFIG", "GIT_CONFIG_COUNT"];
-        let is_steered =
-            steering.iter().chain(&["GIT_CONFIG_PARAMETERS"]).any(|v| var(v).is_some());
-        if is_steered || !system_config_is_irrelevant() {
-            return None;
-        }
-        let repo = repo_here()?;
-        let mut entries = Vec::new();
-        for file in global_files()?.into_iter().chain([repo.common_dir().join("config")]) {
-            read_config(&file, &mut entries)?;
-        }
-        (!repo.git_dir().join("config.worktree").exists()).then_some(Self { repo, entries })
+/// The entries from outside the repository.
+fn shared_entries() -> Option<Vec<(String, String)>> {
+    let steering = ["GIT_CONFIG", "GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS"];
+    if steering.iter().any(|name| var(name).is_some()) || !system_config_is_irrelevant() {
+        return None;
     }
+    let mut entries = Vec::new();
+    for file in global_files()? {
+        read_config(&file, &mut entries, 0)?;
+    }
+    Some(entries)
 }
 
 fn var(name: &str) -> Option<PathBuf> {
@@ -83,8 +91,9 @@ fn repo_here() -> Option<Repo> {
     // Whether to trust someone else's repository is for git's safe.directory to say.
     let me = rustix::process::geteuid().as_raw();
     let is_mine = |path: &Path| path.metadata().is_ok_and(|found| found.uid() == me);
-    let is_named = var("GIT_DIR").is_none_or(|named| top.join(named) == git_dir);
-    (is_named && is_mine(&top) && is_mine(&git_dir.join("HEAD")))
+    let is_elsewhere = var("GIT_DIR").is_some_and(|named| top.join(named) != git_dir)
+        || var("GIT_WORK_TREE").or_else(|| var("GIT_COMMON_DIR")).is_some();
+    (!is_elsewhere && is_mine(&top) && is_mine(&git_dir.join("HEAD")))
         .then(|| Repo::at(git_dir, common_dir, Some(top)))
 }
 
@@ -97,12 +106,15 @@ fn system_config_is_irrelevant() -> bool {
     let Some(installed) = var("GIT_EXEC_PATH").or_else(program) else { return false };
     let prefixes = installed.ancestors().skip(1);
     let mut places = prefixes.map(|dir| dir.join("etc/gitconfig")).chain(var("GIT_CONFIG_SYSTEM"));
-    cfg!(target_os = "linux")
-        && places.all(|place| {
-            let text = std::fs::read(place).unwrap_or_default().to_ascii_lowercase();
-            let mentions = |word: &&str| memchr::memmem::find(&text, word.as_bytes()).is_some();
-            !["autoforge", "include", "[remote", "[url"].iter().any(mentions)
-        })
+    cfg!(target_os = "linux") && places.all(|place| is_irrelevant(&place, 0))
+}
+
+/// Whether a file holds nothing of ours, so that it does not matter whether git reads it.
+fn is_irrelevant(path: &Path, depth: usize) -> bool {
+    let mut entries = Vec::new();
+    depth < DEEPEST_INCLUDE
+        && read_config(path, &mut entries, depth).is_some()
+        && entries.is_empty()
 }
 
 fn global_files() -> Option<Vec<PathBuf>> {
@@ -115,7 +127,8 @@ fn global_files() -> Option<Vec<PathBuf>> {
     Some(vec![xdg.join("git/config"), home.join(".gitconfig")])
 }
 
-fn read_config(path: &Path, entries: &mut Vec<(String, String)>) -> Option<()> {
+/// `None` means that only git can say what the file amounts to.
+fn read_config(path: &Path, entries: &mut Vec<(String, String)>, depth: usize) -> Option<()> {
     let bytes = match std::fs::read(path) {
         Ok(bytes) => bytes,
         Err(cause) => return (cause.kind() == std::io::ErrorKind::NotFound).then_some(()),
@@ -130,8 +143,18 @@ fn read_config(path: &Path, entries: &mut Vec<(String, String)>) -> Option<()> {
             section.contains_value_name("worktree")
                 || bare.is_some_and(|value| value.is_none_or(|value| value != "false"))
         };
-        if name.starts_with("include") || name == "core" && moves_work_tree() {
+        if name == "core" && moves_work_tree() {
             return None;
+        }
+        if name.starts_with("include") {
+            for included in section.values("path") {
+                let included = match &included[..] {
+                    [b'~', b'/', rest @ ..] => var("HOME")?.join(OsStr::from_bytes(rest)),
+                    [b'~' | b'%' | b':', ..] => return None,
+                    relative => path.parent()?.join(OsStr::from_bytes(relative)),
+                };
+                is_irrelevant(&included, depth + 1).then_some(())?;
+            }
         }
         if SECTIONS.contains(&name.as_str()) {
             let prefix = match section.header().subsection_name() {
@@ -154,6 +177,6 @@ impl Repo {
         let git = crate::process::Cmd::new("git").dir(top).arg("--git-dir").arg(self.git_dir());
         let found = git.args(["rev-parse", "--git-path", "hooks"]).read("find the hooks folder")?;
         let path = found.stdout.strip_suffix(b"\n").unwrap_or(&found.stdout);
-        Ok(top.join(std::ffi::OsStr::from_bytes(path)))
+        Ok(top.join(OsStr::from_bytes(path)))
     }
 }
