@@ -1,9 +1,211 @@
+mod attempts;
+mod depth;
+mod overview;
+mod scope;
+mod standing;
+
+use serde::Serialize;
+
+use self::scope::Scope;
+use self::standing::{Standing, View};
+use crate::config::Places;
+use crate::forge::ForgeError;
+use crate::forge::github::reviews::Filter;
+use crate::journal::{History, Summary};
 use crate::model::{Error, Exit, Result};
-use crate::ui::Ui;
+use crate::ui::{Ui, table};
 
+/// How many pull requests are judged unless `--limit` asks for more.
+const PULLS_READ: usize = 100;
+const WARNINGS_SHOWN: usize = 5;
+
+const EXAMPLES: &str = "\
+Verdicts, worst first:
+  needs-person     stuck, and the task's replans are used up
+  stuck            too many rounds, or one finding keeps coming back
+  circling         five rounds or more, and findings are not falling
+  converging       has findings, and none of the above
+  awaiting-review  the head is newer than the latest round
+  unreviewed       there is no round
+  clean            the latest round has no findings
+
+Examples:
+  git autoforge status
+  git autoforge status 12
+  git autoforge status --author @me --label backend
+  gh autoforge status -R OWNER/REPO --limit 10
+  git autoforge status --json | jq '.pull_requests[] | select(.verdict == \"stuck\")'";
+
+/// Show which pull requests are going in circles, and what to type next
+///
+/// Lists open transactions, then open pull requests, worst first, each with its review rounds, a
+/// chart of findings per round, a verdict and the next command. It needs no set-up and writes
+/// nothing. Where GitHub cannot be reached, it says so and shows the journal alone.
+///
+/// In a pipe, each row is tab-separated: number or task, title, rounds, findings per round, verdict
+/// or stage, reason, next command.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_long_help = EXAMPLES)]
+pub struct Args {
+    /// Show one in depth: a task, or the number of an issue or pull request, a URL or a branch
+    #[arg(conflicts_with_all = ["author", "label", "limit"])]
+    task: Option<String>,
+    /// Look at this repository, which needs no clone [default: GH_REPO, else this clone's]
+    #[arg(short = 'R', long, value_name = "[HOST/]OWNER/REPO")]
+    repo: Option<String>,
+    /// Only pull requests by this login, or by "@me"
+    #[arg(short = 'A', long, value_name = "LOGIN", conflicts_with = "offline")]
+    author: Option<String>,
+    /// Only pull requests with this label; several must all be there
+    #[arg(short, long, value_name = "NAME", value_delimiter = ',', conflicts_with = "offline")]
+    label: Vec<String>,
+    /// Show the worst N. The 100 most recently updated are judged, or N if that is more
+    #[arg(short = 'L', long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    limit: Option<u32>,
+    /// Read the journal alone
+    #[arg(long)]
+    offline: bool,
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_: Args, _: &Ui) -> Result<Exit> {
-    Err(Error::usage("status is not built yet"))
+#[derive(Default, Serialize)]
+struct Report {
+    tasks: Vec<Summary>,
+    pull_requests: Vec<Standing>,
+    /// Whether the forge went unread, so that an empty list says nothing.
+    offline: bool,
+    /// Whether there are open pull requests beyond those listed.
+    more: bool,
+    warnings: Vec<String>,
+}
+
+pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
+    let scope = Scope::find(&args)?;
+    match &args.task {
+        Some(wanted) => {
+            let depth = depth::read(&scope, wanted, ui.progress())?;
+            depth.report.warn(usize::MAX, ui);
+            if args.json {
+                ui.json(&depth)
+            } else {
+                print(&depth.render(table::terminal_width()), ui)
+            }
+        }
+        None => list(&scope, &args, ui)?,
+    }
+    if scope.is_elsewhere && !args.json && table::terminal_width().is_some() {
+        ui.hint("a replan runs in a clone of the repository; `gh repo clone` makes one");
+    }
+    // Freeing a thousand journals piece by piece takes a tenth of the whole run.
+    std::mem::forget(scope);
+    Ok(Exit::Done)
+}
+
+fn list(scope: &Scope, args: &Args, ui: &Ui) -> Result<()> {
+    let mut histories: Vec<&History> = scope.histories.iter().collect();
+    histories.sort_by_cached_key(|history| {
+        let updated = history.task.current().map(|current| current.updated);
+        std::cmp::Reverse((is_open(history), updated))
+    });
+    let mut report = Report::of(&histories, scope.places.as_ref());
+    let read = survey(scope, args, &mut report, ui);
+    report.settle(read, scope)?;
+    report.warn(WARNINGS_SHOWN, ui);
+    if args.json {
+        ui.json(&report);
+        return Ok(());
+    }
+    let width = table::terminal_width();
+    let text = overview::render(&report, &histories, width);
+    match (text.is_empty(), report.offline) {
+        (true, true) => ui.progress().note("Autoforge has started nothing in this repository."),
+        (true, false) => {
+            ui.progress().note("No open pull request matches, and no task is under way.")
+        }
+        (false, _) => print(&text, ui),
+    }
+    Ok(())
+}
+
+/// Whether the forge was asked.
+fn survey(scope: &Scope, args: &Args, report: &mut Report, ui: &Ui) -> Result<bool, ForgeError> {
+    let Some(github) = scope.github(ui.progress())? else { return Ok(false) };
+    let shown = args.limit.map_or(PULLS_READ, |limit| limit as usize);
+    let limit = shown.max(PULLS_READ);
+    let filter = Filter { author: args.author.clone(), labels: args.label.clone(), limit };
+    let listing = github.list_open(&filter)?;
+    let config = scope.config(listing.settings_file.as_deref(), &mut report.warnings)?;
+    let survey = github.survey(&listing.numbers, &config.review)?;
+    report.warnings.extend(survey.warnings);
+    if listing.more {
+        report.warnings.push(format!(
+            "only the {limit} most recently updated pull requests were judged; raise --limit for more"
+        ));
+    }
+    let judge = |pull| Standing::of(pull, scope, &config, View::List).0;
+    report.pull_requests = survey.pulls.iter().map(judge).collect();
+    report.pull_requests.sort_by_key(Standing::rank);
+    report.more = listing.more || report.pull_requests.len() > shown;
+    report.pull_requests.truncate(shown);
+    Ok(true)
+}
+
+impl Report {
+    fn of(histories: &[&History], places: Option<&Places>) -> Self {
+        let mut report = Self::default();
+        for (history, places) in histories.iter().zip(places.into_iter().cycle()) {
+            let mut summary = Summary::of(&history.task, places);
+            if let Err(damage) = history.check_whole() {
+                (summary.reason, summary.next) =
+                    (Some(damage.message.clone()), damage.next.clone());
+                summary.error = Some(damage);
+            }
+            report.tasks.push(summary);
+        }
+        report
+    }
+
+    /// Falls back to the journal where the forge could not be read and there is a journal.
+    fn settle(&mut self, read: Result<bool, ForgeError>, scope: &Scope) -> Result<()> {
+        self.offline = !matches!(read, Ok(true));
+        let error = match read {
+            Ok(_) => return Ok(()),
+            Err(ForgeError::Refused { status: 404, message }) if scope.is_elsewhere => {
+                Error::usage(message).with_next(
+                    "check the name, and that `gh auth status` shows a login that may see it",
+                )
+            }
+            Err(error) => error.into(),
+        };
+        if scope.is_elsewhere || error.exit == Exit::Usage {
+            return Err(error);
+        }
+        let next = error.next.map(|next| format!(" ({next})")).unwrap_or_default();
+        self.warnings
+            .push(format!("offline, so showing the journal alone: {}{next}", error.message));
+        Ok(())
+    }
+
+    fn warn(&self, most: usize, ui: &Ui) {
+        self.warnings.iter().for_each(|warning| ui.progress().warn(warning));
+        let mut of_pulls = self.pull_requests.iter().flat_map(|pull| &pull.warnings);
+        of_pulls.by_ref().take(most).for_each(|warning| ui.progress().warn(warning));
+        if let rest @ 1.. = of_pulls.count() {
+            ui.progress().warn(&format!("and {rest} more, which `status N` and --json show"));
+        }
+    }
+}
+
+/// A damaged journal waits for a person just as an open transaction does.
+fn is_open(history: &History) -> bool {
+    history.task.open().is_some() || history.damage.is_some()
+}
+
+fn print(text: &str, ui: &Ui) {
+    if table::terminal_width().is_none() {
+        return ui.out_raw(text.as_bytes());
+    }
+    ui.out_styled(text.trim_end());
 }

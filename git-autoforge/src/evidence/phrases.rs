@@ -67,11 +67,13 @@ pub fn is_unfinished(body: &str) -> bool {
 
 /// An agent's report of work it did, or a command to a bot, from a login that also reviews.
 pub fn is_not_a_review(text: &str) -> bool {
-    pattern!(
+    let report = pattern!(
         r"(?i)\A[^a-z@/]*(?:i(?:.ve| have)? )?(?:addressed|applied|implemented|fixed|pushed) ",
+        r"(since|from|issues|findings)?|\n- \[x\] (?:commit and push|push (?:the )?(?:changes|fix))",
         r"|\A(?:[@/][a-z-]+|bugbot)(?: [^\n]{0,60})?\z"
-    )
-    .is_match(text)
+    );
+    // A second review may well open with "Fixed since the last round".
+    report.captures(text).is_some_and(|found| found.get(1).is_none())
 }
 
 /// The workflow run that wrote a version of a comment.

@@ -21,9 +21,36 @@ pub fn parse(text: &str) -> (Vec<Finding>, String) {
         && !blocks
             .iter()
             .any(|it| pattern!(r"(?i)found [1-9][0-9]* (?:issue|bug)").is_match(&it.text));
+    let listed = split(&blocks, approved);
+    if listed.0.is_empty()
+        && !approved
+        && let Some(titled) = by_subheading(&blocks)
+    {
+        return titled;
+    }
+    listed
+}
+
+/// For a review that lists nothing, but gives each of its points a subheading.
+fn by_subheading(blocks: &[Block]) -> Option<(Vec<Finding>, String)> {
+    let is_point = |group: &&[Block]| match group {
+        [Block { kind: Kind::Heading(_), text }, _, ..] => {
+            topic_of(text) == Topic::Unknown
+                && !is_category(text)
+                && !text.to_lowercase().contains("review")
+        }
+        _ => false,
+    };
+    let groups = blocks.chunk_by(|_, next| !matches!(next.kind, Kind::Heading(_)));
+    let (points, rest): (Vec<_>, Vec<_>) = groups.partition(is_point);
+    let findings: Vec<_> = points.into_iter().map(|it| finding_from(&outline::join(it))).collect();
+    (!findings.is_empty()).then(|| (findings, outline::join(rest.into_iter().flatten())))
+}
+
+fn split(blocks: &[Block], approved: bool) -> (Vec<Finding>, String) {
     let (mut findings, mut rest) = (Vec::new(), Vec::new());
     let mut headings: Vec<(usize, Topic, &str)> = Vec::new();
-    let mut unread = &blocks[..];
+    let mut unread = blocks;
     while let Some(block) = unread.first() {
         if let Kind::Heading(level) = block.kind {
             headings.retain(|(outer, ..)| *outer < level);

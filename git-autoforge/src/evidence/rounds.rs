@@ -34,6 +34,9 @@ impl Heads {
         reviewed.sort_by_key(|push| push.at);
         let mut timeline = discussion.pushes.clone();
         let mut known: Vec<String> = timeline.iter().map(|push| push.commit.clone()).collect();
+        // Once the present head has been reviewed, it is the head whatever the commits' dates say.
+        let of_head = reviewed.iter().find(|push| push.commit == discussion.head.as_str());
+        timeline.extend(of_head.filter(|_| !discussion.pushes.is_empty()).cloned());
         // A commit that a force-push removed is known only from its first review.
         for push in reviewed {
             if !known.contains(&push.commit) {

@@ -155,6 +155,7 @@ fn free_prose_is_counted_as_a_reader_would() {
         ("Claude Code is working… <img src=\"x.gif\" width=\"14px\" />", &[]),
         ("**Claude encountered an error after 3s**\n\n- [ ] Read the diff", &[]),
         ("I've addressed the review:\n\n- clamped the total", &[]),
+        ("### Coupons\n\n- [x] Commit and push\n\nChanged:\n\n- the total", &[]),
         ("You have reached your usage limit.", &[]),
     ] {
         assert_eq!(counts(&comment(CLAUDE, body)), expected, "{body}");

@@ -13,7 +13,7 @@ mod survey;
 
 use std::thread::{self, ScopedJoinHandle};
 
-pub use survey::{Filter, Survey, Surveyed};
+pub use survey::{Filter, Surveyed};
 
 use super::GitHub;
 use crate::config;

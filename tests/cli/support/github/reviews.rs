@@ -7,10 +7,27 @@ use serde_json::{Value, json};
 
 use super::state::{Check, Item, Post, State, Thread, Token};
 use super::{DELETED, Hub, render};
+use crate::support::{Ran, run};
+
+const NODE_LIMIT: u64 = 500_000;
+
+impl Hub {
+    /// How many nodes the largest query so far could return, as GitHub counts them.
+    pub fn most_nodes(&self) -> Option<u64> {
+        let queries = self.log().into_iter().filter(|it| it.request.path == "/graphql");
+        queries.map(|exchange| nodes(&exchange.request.body)).max()
+    }
+}
+
+fn nodes(request: &Value) -> u64 {
+    query::nodes(&query::parse(request["query"].as_str().unwrap(), &request["variables"]))
+}
 
 /// Answers a request's `{"query": ..., "variables": ...}`.
 pub fn answer(hub: &Hub, state: &State, request: &Value) -> Value {
     let fields = query::parse(request["query"].as_str().unwrap(), &request["variables"]);
+    let nodes = nodes(request);
+    assert!(nodes <= NODE_LIMIT, "GitHub refuses a query for {nodes} nodes");
     let mut run = Run { hub, state, errors: Vec::new() };
     let data = run.select(&Value::Object(Default::default()), &fields);
     if run.errors.is_empty() {
@@ -66,6 +83,12 @@ impl Run<'_> {
             },
             "pullRequests" => pulls().rev().filter(|item| item.open).map(listed).collect(),
             "commits" => self.commits(state.find(parent["number"].as_u64().unwrap()).unwrap()),
+            "object" if arguments["expression"].is_string() => {
+                let file =
+                    self.git(&["cat-file", "blob", arguments["expression"].as_str().unwrap()]);
+                let blob = json!({"__typename": "Blob", "text": file.stdout});
+                if file.code == Some(0) { blob } else { Value::Null }
+            }
             "object" => json!({"__typename": "Commit", "oid": arguments["oid"]}),
             "statusCheckRollup" if state.token == Token::FineGrained => {
                 self.fail("Resource not accessible by personal access token")
@@ -111,12 +134,14 @@ impl Run<'_> {
         json!({"nodes": all[start..end], "edges": all[start..end], "pageInfo": info})
     }
 
+    fn git(&self, args: &[&str]) -> Ran {
+        let mut git = std::process::Command::new(which::which("git").unwrap());
+        run(git.env_clear().arg("--git-dir").arg(self.hub.bare(&self.state.name)).args(args), "")
+    }
+
     fn commits(&self, item: &Item) -> Value {
         let range = format!("{}..{}", item.pull().base, item.pull().head);
-        let mut git = std::process::Command::new(which::which("git").unwrap());
-        git.env_clear().arg("--git-dir").arg(self.hub.bare(&self.state.name));
-        let log =
-            crate::support::run(git.args(["log", "--reverse", "--format=%H %cI", &range]), "");
+        let log = self.git(&["log", "--reverse", "--format=%H %cI", &range]);
         let commit = |(oid, date)| json!({"commit": {"oid": oid, "committedDate": date}});
         log.expect(0).stdout.lines().filter_map(|line| line.split_once(' ')).map(commit).collect()
     }
@@ -183,7 +208,8 @@ fn pull_request(state: &State, item: &Item) -> Value {
         Some(json!({"__typename": "HeadRefForcePushedEvent", "createdAt": event.at, "afterCommit": {"oid": oid}}))
     });
     let whole = json!({
-        "url": url, "title": item.title, "body": item.body, "headRefOid": pull.head,
+        "url": url, "title": item.title, "body": item.body,
+        "headRefName": pull.branch, "headRefOid": pull.head,
         "comments": comments.collect::<Value>(), "reviews": reviews.collect::<Value>(),
         "reviewThreads": pull.threads.iter().map(thread).collect::<Value>(),
         "reactions": reactions.collect::<Value>(), "timelineItems": force_pushes.collect::<Value>(),

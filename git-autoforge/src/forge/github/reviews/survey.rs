@@ -1,7 +1,7 @@
 //! Many open pull requests at once.
 
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::graph::WHOLE;
 use super::nodes::{Actor, Connection, Pull};
@@ -27,11 +27,17 @@ pub struct Filter {
     pub limit: usize,
 }
 
+pub struct Listing {
+    pub numbers: Vec<PrNumber>,
+    /// Whether the limit left any out.
+    pub more: bool,
+    /// `.autoforge.toml` on the default branch.
+    pub settings_file: Option<String>,
+}
+
 #[derive(Default)]
 pub struct Survey {
     pub pulls: Vec<Surveyed>,
-    /// Whether the limit left any out.
-    pub more: bool,
     pub warnings: Vec<String>,
 }
 
@@ -40,6 +46,7 @@ pub struct Surveyed {
     pub url: String,
     pub title: String,
     pub body: String,
+    pub branch: String,
     pub author: Option<Account>,
     /// All that decides a verdict; it may lack replies and checks.
     pub discussion: Discussion,
@@ -47,27 +54,65 @@ pub struct Surveyed {
 
 impl Surveyed {
     pub fn new(pull: PullRequest, discussion: Discussion) -> Self {
-        let PullRequest { number, url, title, body, author, .. } = pull;
-        Self { number, url, title, body, author, discussion }
+        let PullRequest { number, url, title, body, branch, author, .. } = pull;
+        Self { number, url, title, body, branch: branch.to_string(), author, discussion }
     }
 }
 
+#[derive(Deserialize)]
+struct Blob {
+    text: Option<String>,
+}
+
+fn settings_field() -> String {
+    format!("object(expression: \"HEAD:{}\") {{ ... on Blob {{ text }} }}", config::FILE_NAME)
+}
+
 impl GitHub {
-    /// For 100 pull requests: a call to list them, two to read them, one or two for overwritten
-    /// comments and one for permissions.
-    pub fn survey(&self, filter: &Filter, settings: &config::Review) -> Result<Survey, ForgeError> {
+    /// One call for each 100 that are looked at.
+    pub fn list_open(&self, filter: &Filter) -> Result<Listing, ForgeError> {
         let author = match filter.author.as_deref() {
             Some("@me") => Some(self.viewer()?.unwrap_or_else(|| "github-actions".into())),
-            other => {
-                other.map(|login| login.trim_start_matches("app/").trim_start_matches('@').into())
-            }
+            Some(login) => Some(login.trim_start_matches("app/").trim_start_matches('@').into()),
+            None => None,
         };
         let filter = Filter { author, labels: filter.labels.clone(), limit: filter.limit };
-        match self.survey_at_once(&filter, settings) {
+        let (mut numbers, settings_file) = match self.open_numbers(&filter) {
+            // A server or a token that GraphQL does not work with.
+            Err(ForgeError::Refused { .. }) => {
+                let pulls = self.open_pull_requests()?.into_iter();
+                let pulls = pulls.filter(|pull| filter.admits(pull.author.as_ref(), &pull.labels));
+                (pulls.map(|pull| pull.number).collect(), None)
+            }
+            listed => listed?,
+        };
+        let more = numbers.len() > filter.limit;
+        numbers.truncate(filter.limit);
+        Ok(Listing { numbers, more, settings_file })
+    }
+
+    /// `.autoforge.toml` on the default branch.
+    pub fn settings_file(&self) -> Result<Option<String>, ForgeError> {
+        let read = self.query_repository::<Value>(&settings_field(), "")?;
+        Ok(read.data["repository"]["object"]["text"].as_str().map(str::to_owned))
+    }
+
+    /// For 100 pull requests: two calls to read them, one for each 100 overwritten comments, and
+    /// one for permissions.
+    pub fn survey(
+        &self,
+        numbers: &[PrNumber],
+        settings: &config::Review,
+    ) -> Result<Survey, ForgeError> {
+        match self.survey_at_once(numbers, settings) {
             Err(cause @ ForgeError::Refused { .. }) => {
-                let mut survey = self.survey_one_by_one(&filter, settings)?;
-                survey.warnings.push(format!("each pull request was read by itself: {cause}"));
-                Ok(survey)
+                let read = |number: &PrNumber| {
+                    let pull = self.pull_request(*number)?;
+                    self.what_was_said(&pull, settings).map(|(said, _)| Surveyed::new(pull, said))
+                };
+                let pulls = numbers.iter().map(read).collect::<Result<_, _>>()?;
+                let warnings = vec![format!("each pull request had to be read by itself: {cause}")];
+                Ok(Survey { pulls, warnings })
             }
             outcome => outcome,
         }
@@ -75,12 +120,10 @@ impl GitHub {
 
     fn survey_at_once(
         &self,
-        filter: &Filter,
+        numbers: &[PrNumber],
         settings: &config::Review,
     ) -> Result<Survey, ForgeError> {
-        let mut numbers = self.open_numbers(filter)?;
-        let mut survey = Survey { more: numbers.len() > filter.limit, ..Survey::default() };
-        numbers.truncate(filter.limit);
+        let mut survey = Survey::default();
         let batches: Vec<_> = numbers.chunks(PULLS_IN_A_QUERY).collect();
         for batch in side_by_side(&batches, |batch| self.read_whole(batch)) {
             survey.pulls.extend(batch?.into_iter().filter_map(surveyed));
@@ -111,8 +154,8 @@ impl GitHub {
         }
     }
 
-    /// One more than the limit, if there are that many.
-    fn open_numbers(&self, filter: &Filter) -> Result<Vec<PrNumber>, ForgeError> {
+    /// More than the limit, if there are that many, and the settings file.
+    fn open_numbers(&self, filter: &Filter) -> Result<(Vec<PrNumber>, Option<String>), ForgeError> {
         #[derive(Deserialize)]
         struct Data {
             repository: Repository,
@@ -121,6 +164,7 @@ impl GitHub {
         #[serde(rename_all = "camelCase")]
         struct Repository {
             pull_requests: Connection<Listed>,
+            object: Option<Blob>,
         }
         #[derive(Deserialize)]
         struct Listed {
@@ -140,10 +184,11 @@ impl GitHub {
                    orderBy: {{field: UPDATED_AT, direction: DESC}}) {{
                  pageInfo {{ hasNextPage endCursor }}
                  nodes {{ number author {{ __typename login }} labels(first: 100) {{ nodes {{ name }} }} }}
-                 }}",
-                json!(cursors.last())
+                 }} {}",
+                json!(cursors.last()), settings_field()
             );
-            let page = self.query_repository::<Data>(&fields, "")?.data.repository.pull_requests;
+            let Repository { pull_requests: page, object } =
+                self.query_repository::<Data>(&fields, "")?.data.repository;
             let after = page.next_page().map(str::to_owned);
             for Listed { number, author, labels } in page {
                 let labels: Vec<_> = labels.into_iter().flatten().map(|label| label.name).collect();
@@ -156,26 +201,9 @@ impl GitHub {
             }
             match after.filter(|after| !cursors.contains(after)) {
                 Some(after) if numbers.len() <= filter.limit => cursors.push(after),
-                _ => return Ok(numbers),
+                _ => return Ok((numbers, object.and_then(|blob| blob.text))),
             }
         }
-    }
-
-    /// For a server or a token that GraphQL does not work with.
-    fn survey_one_by_one(
-        &self,
-        filter: &Filter,
-        settings: &config::Review,
-    ) -> Result<Survey, ForgeError> {
-        let mut pulls = self.open_pull_requests()?;
-        pulls.retain(|pull| filter.admits(pull.author.as_ref(), &pull.labels));
-        let mut survey = Survey { more: pulls.len() > filter.limit, ..Survey::default() };
-        pulls.truncate(filter.limit);
-        for pull in pulls {
-            let (discussion, _) = self.what_was_said(&pull, settings)?;
-            survey.pulls.push(Surveyed::new(pull, discussion));
-        }
-        Ok(survey)
     }
 }
 
@@ -197,6 +225,7 @@ fn surveyed(mut pull: Pull) -> Option<Surveyed> {
         url: std::mem::take(&mut pull.url),
         title: std::mem::take(&mut pull.title),
         body: std::mem::take(&mut pull.body),
+        branch: std::mem::take(&mut pull.head_ref_name),
         author: pull.author.take().map(Account::from),
         discussion: pull.into_discussion(head),
     })

@@ -91,3 +91,20 @@ impl<'a> Parser<'a> {
         }
     }
 }
+
+/// The most nodes that the fields can return. GitHub wants every list bounded, by at most 100.
+pub fn nodes(fields: &[Field]) -> u64 {
+    let of = |Field { name, arguments, fields, .. }: &Field| {
+        let ids = arguments["ids"].as_array().map(|ids| ids.len() as u64);
+        let Some(size) = arguments["first"].as_u64().or(arguments["last"].as_u64()).or(ids) else {
+            let is_list = |field: &Field| {
+                field.arguments.is_null() && ["nodes", "edges"].contains(&&*field.name)
+            };
+            assert!(!fields.iter().any(is_list), "{name} has neither first nor last");
+            return nodes(fields);
+        };
+        assert!((1..=100).contains(&size), "{name} asks for {size}");
+        size * (1 + nodes(fields))
+    };
+    fields.iter().map(of).sum()
+}
