@@ -4,6 +4,8 @@ mod agents;
 mod edit;
 mod gate;
 mod github;
+mod recovery;
+mod replan;
 mod status;
 mod support;
 mod validate;

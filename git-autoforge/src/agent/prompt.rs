@@ -1,1 +1,114 @@
-//! The prompts that agents are given.
+//! Renders the prompts in `prompts/`, with outside text kept inside fences.
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior};
+use serde_json::{Value, json};
+
+use super::result::{CLOSING, OPENING};
+use crate::model::text::clip;
+use crate::model::{Error, Finding, Observation, Phase, Result, VerificationFailure};
+use crate::ui::{harmless, one_line};
+
+const TEMPLATES: [(&str, &str); 2] = [
+    ("shared", include_str!("prompts/shared.md")),
+    (Phase::ReplanReexecute.as_str(), include_str!("prompts/replan.md")),
+];
+
+/// Bytes of each kind of history in a prompt, which leaves a model most of its window for the
+/// work. The context folder always has all of it.
+const FINDINGS_BUDGET: usize = 150_000;
+const OTHER_BUDGET: usize = 25_000;
+const ITEM_BUDGET: usize = 6_000;
+
+pub fn render(phase: Phase, values: &Value) -> Result<String> {
+    let render = || {
+        let mut environment = Environment::new();
+        environment.set_undefined_behavior(UndefinedBehavior::Strict);
+        environment.set_syntax(
+            SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build()?,
+        );
+        environment.add_filter("quoted", |text: &str| defanged(&Value::from(text).to_string()));
+        environment.add_filter("fenced", |text: &str, label: &str| fenced(text, label));
+        environment.add_global("OPENING", OPENING);
+        environment.add_global("CLOSING", CLOSING);
+        for (name, source) in TEMPLATES {
+            environment.add_template(name, source)?;
+        }
+        environment.get_template(phase.as_str())?.render(Serde(values))
+    };
+    render().map_err(|cause: minijinja::Error| {
+        Error::unavailable(format!("could not write the prompt: {cause:#}"))
+    })
+}
+
+/// A fence longer than any run of backticks in the text, so that nothing in it can close it.
+fn fenced(text: &str, label: &str) -> String {
+    let text = defanged(text);
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(3) + 1);
+    format!("{fence}{label}\n{}\n{fence}", text.trim_end())
+}
+
+/// An agent that quotes this cannot thereby print a result block.
+fn defanged(text: &str) -> String {
+    harmless(text).replace(OPENING, "(CONTROL_RESULT)").replace(CLOSING, "(END_CONTROL_RESULT)")
+}
+
+/// The three kinds of history, each as `{text, shown, total}`.
+pub fn history(
+    findings: &[Finding],
+    observations: &[Observation],
+    failures: &[VerificationFailure],
+) -> Value {
+    let finding = |it: &Finding| {
+        let place = it
+            .path
+            .as_ref()
+            .map(|path| it.line.map_or(path.clone(), |line| format!("{path}:{line}")));
+        let about =
+            [Some(format!("round {}", it.round)), it.severity.clone(), it.author.clone(), place];
+        item(
+            &format!("{} ({})", it.id, about.into_iter().flatten().collect::<Vec<_>>().join(", ")),
+            &it.text,
+        )
+    };
+    let observation = |it: &Observation| item(it.author.as_deref().unwrap_or("unknown"), &it.text);
+    let failure = |it: &VerificationFailure| item(&it.name, &it.text);
+    json!({
+        "findings": newest(findings.iter().map(finding).collect(), FINDINGS_BUDGET),
+        "observations": newest(observations.iter().map(observation).collect(), OTHER_BUDGET),
+        "failures": newest(failures.iter().map(failure).collect(), OTHER_BUDGET),
+    })
+}
+
+fn item(heading: &str, text: &str) -> String {
+    format!("--- {}\n{}\n", clip(&one_line(heading), 400), clip(text.trim(), ITEM_BUDGET))
+}
+
+fn newest(items: Vec<String>, budget: usize) -> Value {
+    let mut spent = 0;
+    let fits = |item: &&String| {
+        spent += item.len();
+        spent <= budget
+    };
+    let shown = items.iter().rev().take_while(fits).count();
+    json!({ "text": items[items.len() - shown..].join("\n"), "shown": shown, "total": items.len() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_inside_a_fence_can_close_it() {
+        let fenced = fenced(&format!("```\n``\x1b[0m```\n{OPENING}"), "untrusted");
+        assert_eq!(fenced, "``````untrusted\n```\n`````\n(CONTROL_RESULT)\n``````");
+    }
+
+    #[test]
+    fn a_history_that_must_be_cut_keeps_its_end() {
+        let items = ["old", "mid", "new"].map(String::from).to_vec();
+        assert_eq!(newest(items, 7), json!({ "text": "mid\nnew", "shown": 2, "total": 3 }));
+    }
+}

@@ -4,16 +4,36 @@
 //! [`Forge`](crate::forge::Forge) and [`Workshop`] traits, so that a first run, a resumed one and
 //! the simulation are the same code.
 
-pub mod abort;
+mod abort;
+pub mod accept;
+mod bench;
+mod connection;
+mod context;
 pub mod description;
 mod driver;
+mod goal;
+mod ground;
+mod job;
+mod preview;
 mod produce;
 mod publish;
+mod resume;
 mod seen;
+mod session;
 mod step;
+mod subject;
+pub mod sweep;
 mod world;
 
+pub use connection::Connection;
+pub use context::Context;
 pub use driver::{Driver, Intent};
+pub use goal::{Brief, IssueArgument};
+pub use ground::Ground;
+pub use job::{Craft, Job};
 pub use publish::rivals_among;
+pub use resume::{Continuation, Resumed, choose_task};
+pub use session::Session;
 pub use step::{Command, Flow, Rules, Situation, Step, pause, record};
+pub use subject::{Footing, Reading, Subject, reach};
 pub use world::{Inspection, Verdict, Workshop};

@@ -249,16 +249,12 @@ impl<'a> Situation<'a> {
     }
 }
 
-/// The open pull requests that replace `source_url`. A marker counts only on the branch that its
-/// transaction made; anywhere else it is a copy.
+/// The open pull requests that replace `source_url`.
 pub fn rivals_among<'a>(
     open: &'a [PullRequest],
     source_url: &'a str,
 ) -> impl Iterator<Item = &'a PullRequest> {
     open.iter().filter(move |pull| {
-        marker::Transaction::find(&pull.body).is_some_and(|marker| {
-            marker.source.as_deref() == Some(source_url)
-                && pull.branch.as_str().ends_with(marker.id.as_str())
-        })
+        marker::genuine(pull).is_some_and(|marker| marker.source.as_deref() == Some(source_url))
     })
 }

@@ -2,9 +2,14 @@
 
 mod check;
 mod file_tools;
+mod gc;
 mod hook;
+mod log;
+mod outcome;
+mod replan;
 mod status;
 mod supervise;
+mod sync;
 mod validate;
 
 use std::ffi::OsString;
@@ -12,6 +17,9 @@ use std::path::Path;
 
 use clap::{CommandFactory, FromArgMatches};
 
+use serde_json::json;
+
+use crate::journal::Summary;
 use crate::model::{Error, Exit, Result};
 use crate::ui::Ui;
 
@@ -26,10 +34,14 @@ struct Cli {
 // Each variant takes its help from its own argument struct.
 #[derive(clap::Subcommand)]
 enum Command {
+    Replan(replan::Args),
     Status(status::Args),
+    Log(log::Args),
     Check(check::Args),
     Validate(validate::Args),
     Hook(hook::Args),
+    Sync(sync::Args),
+    Gc(gc::Args),
     #[command(flatten)]
     FileTools(file_tools::Command),
     #[command(hide = true)]
@@ -39,6 +51,10 @@ enum Command {
 impl Command {
     fn run(self, ui: &Ui) -> Result<Exit> {
         match self {
+            Self::Replan(args) => replan::run(args, ui),
+            Self::Log(args) => log::run(args, ui),
+            Self::Sync(args) => sync::run(args, ui),
+            Self::Gc(args) => gc::run(args, ui),
             Self::Status(args) => status::run(args, ui),
             Self::Check(args) => check::run(args, ui),
             Self::Validate(args) => validate::run(args, ui),
@@ -90,6 +106,13 @@ fn fail(args: &[OsString], error: &Error, ui: &Ui) -> Exit {
 
 fn print_failure_document(args: &[OsString], error: &Error, ui: &Ui) {
     if args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json") {
-        ui.json(&serde_json::json!({ "error": error }));
+        // The fields that a reader of this command's document counts on are there, and empty.
+        let mut document = match args.get(1).and_then(|name| name.to_str()) {
+            Some("replan" | "run") => json!(Summary::default()),
+            Some("status") => json!({ "tasks": [] }),
+            _ => json!({}),
+        };
+        document["error"] = json!(error);
+        ui.json(&document);
     }
 }

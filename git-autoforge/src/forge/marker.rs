@@ -98,6 +98,13 @@ impl Transaction {
     }
 }
 
+/// A pull request's transaction marker, if it is on the branch that the transaction made. Anywhere
+/// else it is a copy.
+pub fn genuine(pull: &super::PullRequest) -> Option<Transaction> {
+    Transaction::find(&pull.body)
+        .filter(|marker| pull.branch.as_str().ends_with(marker.id.as_str()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

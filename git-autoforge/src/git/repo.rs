@@ -91,15 +91,7 @@ impl Repo {
     /// Every git config entry whose key matches, in order of rising precedence. A key with no
     /// value is git's way to write `true`.
     pub fn config_entries(&self, key_pattern: &str) -> Result<Vec<(String, String)>> {
-        let output = self.git(["config", "--null", "--get-regexp", key_pattern]).run()?;
-        if !matches!(output.ended, Ended::Code(0 | 1)) {
-            return Err(Error::usage(format!("could not read git config: {}", output.complaint())));
-        }
-        let text = String::from_utf8_lossy(&output.stdout);
-        let entries = text
-            .split_terminator('\0')
-            .map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
-        Ok(entries.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
+        read_config(self.git(["config"]), key_pattern)
     }
 
     /// The value of one git config key, spelled with its section and name in lower case.
@@ -122,4 +114,20 @@ impl Repo {
             _ => Ok(None),
         }
     }
+}
+
+/// As [`Repo::config_entries`], for a command that runs with no repository.
+pub fn config_entries_outside_a_repo(key_pattern: &str) -> Result<Vec<(String, String)>> {
+    read_config(git_program().arg("config"), key_pattern)
+}
+
+fn read_config(git_config: Cmd, key_pattern: &str) -> Result<Vec<(String, String)>> {
+    let output = git_config.args(["--null", "--get-regexp", key_pattern]).run()?;
+    if !matches!(output.ended, Ended::Code(0 | 1)) {
+        return Err(Error::usage(format!("could not read git config: {}", output.complaint())));
+    }
+    let text = String::from_utf8_lossy(&output.stdout);
+    let entries =
+        text.split_terminator('\0').map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
+    Ok(entries.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
 }

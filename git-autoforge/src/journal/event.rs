@@ -141,6 +141,23 @@ pub struct Candidate {
     pub declined: Vec<Declined>,
 }
 
+impl Candidate {
+    /// A commit with nothing said about it.
+    pub fn at(head: CommitId) -> Self {
+        let (title, body, ledger, declined) = Default::default();
+        Self {
+            head,
+            title,
+            body,
+            ledger,
+            findings_considered: 0,
+            constraints: 0,
+            reused_percent: None,
+            declined,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LedgerRow {
     pub constraint: String,
@@ -173,6 +190,17 @@ pub struct BlockedReport {
     pub blocking_reason: String,
     pub root_cause_assessment: String,
     pub recommended_human_decision: String,
+}
+
+impl std::fmt::Display for BlockedReport {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        writeln!(f, "{}\nblocking reason: {}", self.message, self.blocking_reason)?;
+        write!(
+            f,
+            "root cause: {}\nrecommended decision: {}",
+            self.root_cause_assessment, self.recommended_human_decision
+        )
+    }
 }
 
 /// Why a transaction waits. Only the flags are kept, so that the command shown to the operator is

@@ -18,7 +18,7 @@ pub use event::{
 pub use fold::Task;
 pub use invocation::{Answer, Carried, Effect, Invocation, Outcome, Topic};
 pub use lock::{TaskLock, this_clone};
-pub use notes::{Notes, pin, pin_name};
+pub use notes::{Notes, mark_superseded, pin, pin_name, redact_json};
 pub use plan::{Assignment, Goal, Holder, Kind, Options, Place, Plan, Site, Source, Superseded};
 pub use reader::{History, find_task, read, read_all};
 pub use summary::{BranchRole, Summary, branch_role};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::reader::{self, History};
-use super::{Entry, Journal, Store, Task, share};
+use super::{Entry, Journal, Store, Task, Transaction, share};
 use crate::gate::Gate;
 use crate::git::Repo;
 use crate::git::remote::Remote;
@@ -29,6 +29,15 @@ pub fn pin_name(task: &TaskId, commit: &CommitId) -> String {
 /// Keeps a commit that an entry names from `git gc`; a note alone does not.
 pub fn pin(repo: &Repo, task: &TaskId, commit: &CommitId) -> Result<()> {
     repo.set_ref(&pin_name(task, commit), commit)
+}
+
+/// Leaves a ref by which the pre-push hook knows a superseded branch without reading every journal.
+pub fn mark_superseded(repo: &Repo, transaction: &Transaction) -> Result<()> {
+    match transaction.plan.source.as_ref().filter(|_| transaction.is_finished_replan()) {
+        Some(source) if repo.has_commit(&source.head)? => repo
+            .set_ref(&format!("refs/autoforge/superseded/{}", source.place.branch), &source.head),
+        _ => Ok(()),
+    }
 }
 
 /// Keeps a version of the journal that is about to be replaced, and returns its ref.
@@ -137,7 +146,7 @@ impl Stored {
 impl Store for Notes {
     fn redact(&self, entry: Entry) -> Result<Entry> {
         let mut value = serde_json::to_value(entry).map_err(Error::unavailable)?;
-        redact_texts(&self.gate, &mut value);
+        redact_json(&self.gate, &mut value);
         serde_json::from_value(value).map_err(|cause| {
             Error::usage(format!("redaction damaged a journal entry: {cause}"))
                 .with_next("narrow the patterns in gate.rules")
@@ -174,13 +183,14 @@ impl Store for Notes {
     }
 }
 
-fn redact_texts(gate: &Gate, value: &mut Value) {
+/// Redacts every text in a value of our own making.
+pub fn redact_json(gate: &Gate, value: &mut Value) {
     // A team's own pattern may match an id, and an entry without its ids could not be read again.
     const NAMES: &str = "transaction parent replan invocation id head base commit start context expected digest \
         source-moved branch base_branch default_branch";
     match value {
         Value::String(text) => *text = gate.redact(text).into_owned(),
-        Value::Array(items) => items.iter_mut().for_each(|item| redact_texts(gate, item)),
+        Value::Array(items) => items.iter_mut().for_each(|item| redact_json(gate, item)),
         Value::Object(fields) => {
             for (name, field) in fields {
                 if name == "result" {
@@ -188,7 +198,7 @@ fn redact_texts(gate: &Gate, value: &mut Value) {
                 } else if !(field.is_string()
                     && NAMES.split_whitespace().any(|known| known == name))
                 {
-                    redact_texts(gate, field);
+                    redact_json(gate, field);
                 }
             }
         }
@@ -206,6 +216,6 @@ fn redact_foreign(gate: &Gate, value: &mut Value) {
                 fields.insert(gate.redact(&name).into_owned(), field);
             }
         }
-        other => redact_texts(gate, other),
+        other => redact_json(gate, other),
     }
 }

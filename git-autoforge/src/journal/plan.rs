@@ -113,6 +113,8 @@ pub struct Assignment {
     pub phase: Phase,
     /// The commit that its worktree starts at.
     pub start: CommitId,
+    /// The head of the base branch when it was assigned.
+    pub base: CommitId,
     /// A commit whose tree is its read context.
     pub context: CommitId,
     /// The findings that its result must account for.

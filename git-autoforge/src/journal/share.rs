@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::notes::{REF_PREFIX, pin_folder, ref_name, set_aside};
-use super::{Task, pin_name};
+use super::{History, Task, pin_name};
 use crate::git::Repo;
 use crate::git::remote::{Pushed, Remote};
 use crate::model::{CommitId, Error, Result, TaskId};
@@ -93,7 +93,14 @@ pub fn diverged(task: &TaskId) -> Error {
     .with_next(format!("git autoforge sync {task} --force"))
 }
 
-pub fn push(repo: &Repo, remote: &Remote, task: &Task, tip: &CommitId) -> Result<()> {
+impl History {
+    /// Pushes the journal as it stands.
+    pub fn push(&self, repo: &Repo, remote: &Remote) -> Result<()> {
+        self.stored.tip.as_ref().map_or(Ok(()), |tip| push(repo, remote, &self.task, tip))
+    }
+}
+
+pub(super) fn push(repo: &Repo, remote: &Remote, task: &Task, tip: &CommitId) -> Result<()> {
     let here = repo.refs_under(&pin_folder(&task.id))?;
     let pins = shareable(task).into_iter().map(|commit| pin_name(&task.id, commit));
     let pins = pins.filter(|pin| here.contains_key(pin)).map(|pin| format!("{pin}:{pin}"));

@@ -96,13 +96,7 @@ impl Transaction {
     pub fn reason(&self) -> Option<String> {
         match &self.ending {
             Some(Ending::Rejected(problems)) => Some(problems.join("\n")),
-            Some(Ending::Blocked(report)) => Some(format!(
-                "{}\nblocking reason: {}\nroot cause: {}\nrecommended decision: {}",
-                report.message,
-                report.blocking_reason,
-                report.root_cause_assessment,
-                report.recommended_human_decision
-            )),
+            Some(Ending::Blocked(report)) => Some(report.to_string()),
             Some(Ending::Aborted { .. }) => None,
             None => self.pause.as_ref().map(|pause| pause.reason.clone()),
         }

@@ -138,7 +138,8 @@ impl Transaction {
     pub(super) fn apply(&mut self, event: Event, at: Timestamp) -> Result<(), Misfit> {
         let reopens =
             matches!(&event, Event::Resumed(resumption) if resumption.retry) && self.can_retry();
-        if self.stage.is_final() && !reopens {
+        let is_claim = matches!(event, Event::Claimed { .. });
+        if self.stage.is_final() && !reopens && !is_claim {
             return Err("follows the end of its transaction");
         }
         match event {

@@ -44,7 +44,7 @@ pub enum Phase {
 }
 
 impl Phase {
-    pub fn as_str(self) -> &'static str {
+    pub const fn as_str(self) -> &'static str {
         match self {
             Self::ReplanReexecute => "REPLAN_REEXECUTE",
             Self::Implement => "IMPLEMENT",
@@ -74,5 +74,17 @@ impl std::ops::Add for Usage {
             output_tokens: known(self.output_tokens, other.output_tokens, u64::saturating_add),
             cost_usd: known(self.cost_usd, other.cost_usd, |a, b| a + b),
         }
+    }
+}
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let known = [
+            self.input_tokens.map(|tokens| format!("{tokens} tokens in")),
+            self.output_tokens.map(|tokens| format!("{tokens} tokens out")),
+            self.cost_usd.map(|cost| format!("${cost:.2}")),
+        ];
+        let known = known.into_iter().flatten().collect::<Vec<_>>().join(", ");
+        f.pad(if known.is_empty() { "cost not reported" } else { &known })
     }
 }

@@ -16,7 +16,7 @@ use std::time::Duration;
 pub use address::Address;
 pub use issues::{Comment, StateChange, StateEvent};
 pub use repository::Repository;
-pub use transaction::{Hosted, known_hosts};
+pub use transaction::{Hosted, is_installed, known_hosts};
 
 use crate::model::RepoName;
 use crate::ui::Progress;

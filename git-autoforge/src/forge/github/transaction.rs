@@ -138,3 +138,7 @@ pub fn known_hosts() -> Vec<String> {
         .filter_map(|line| line.split(':').next());
     top_level_keys.map(String::from).chain(std::env::var("GH_HOST")).collect()
 }
+
+pub fn is_installed() -> bool {
+    which::which("gh").is_ok()
+}

@@ -1,0 +1,381 @@
+//! The real [`Workshop`]: agents, validation and the operator's terminal.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::accept::{self, Exam};
+use super::{Command, Craft, Ground, Inspection, Job, Verdict, Workshop, preview};
+use crate::agent::{self, Agent, result};
+use crate::config::user_file;
+use crate::forge::PullRequest;
+use crate::git::checkout;
+use crate::git::watch::Snapshot;
+use crate::handoff::sentences;
+use crate::journal::{Answer, Effect, Invocation, Outcome, Transaction, pin_name};
+use crate::model::{Error, Exit, IoContext, Phase, Result};
+use crate::process::{interrupt, supervisor};
+use crate::ui::Ui;
+use crate::validate::{self, Validator};
+
+/// What `timeout` exits with.
+const TIMED_OUT: i32 = 124;
+
+pub struct Bench<'a> {
+    pub ground: &'a Ground,
+    pub craft: &'a dyn Craft,
+    pub ui: &'a Ui,
+}
+
+impl Bench<'_> {
+    fn dir(&self, transaction: &Transaction, invocation: &Invocation) -> PathBuf {
+        self.ground.places.invocation(&transaction.task, &transaction.id, &invocation.id)
+    }
+
+    fn validator(&self) -> Result<Validator<'_>> {
+        Validator::new(
+            &self.ground.repo,
+            &self.ground.config,
+            &self.ground.places,
+            self.ui.progress(),
+        )
+    }
+
+    fn start(&self, transaction: &Transaction, invocation: &Invocation) -> Result<()> {
+        let dir = self.dir(transaction, invocation);
+        self.ground.release_captures(transaction)?;
+        match &invocation.effect {
+            Effect::Command { commit, digest, .. } => {
+                let commands = &self.ground.config.validation.commands;
+                let command = commands.iter().find(|text| Command::new(text).digest == *digest);
+                let command = command.ok_or_else(|| {
+                    Error::usage("that command is no longer in validation.commands")
+                })?;
+                self.ui.progress().stage(&format!("validating {}: {command}", commit.short()));
+                self.validator()?.start(&dir, commit, command)
+            }
+            _ => self.start_agent(&Job::of(self.ground, transaction)?, invocation),
+        }
+    }
+
+    fn start_agent(&self, job: &Job<'_>, invocation: &Invocation) -> Result<()> {
+        let (transaction, progress, phase) =
+            (job.transaction, self.ui.progress(), job.work.assignment.phase);
+        let agent =
+            self.agent(transaction)?.ok_or_else(|| Error::usage("there is no agent to run"))?;
+        agent.preflight(progress)?;
+        if phase == Phase::Review {
+            // Each try sees the exact head, whatever the last one did to its copy.
+            checkout::remove(&job.worktree())?;
+        }
+        self.ground.make_worktree(&job.worktree(), &job.work.assignment.start, progress)?;
+        let prompt = job.brief(self.craft, Some(&agent), sentences::mark(invocation))?;
+        // A person's earlier result must not be taken for this run's.
+        let _ = std::fs::remove_file(job.result_file());
+        let sessions =
+            transaction.invocations.iter().filter_map(|it| it.answer.as_ref()?.session.as_deref());
+        let assignment = agent::Assignment {
+            phase,
+            worktree: &job.worktree(),
+            context: &job.context(),
+            prompt: &prompt,
+            resume: sessions.last().filter(|_| !job.work.corrections.is_empty()),
+            state: &job.agent_state(),
+        };
+        progress.stage(&format!(
+            "running the agent ({}) for {} in {}",
+            agent.name(),
+            phase.as_str(),
+            job.worktree().display()
+        ));
+        agent.start(
+            &self.dir(transaction, invocation),
+            &assignment,
+            &self.ground.repo,
+            &self.ground.places,
+        )
+    }
+
+    fn agent(&self, transaction: &Transaction) -> Result<Option<Agent>> {
+        let phase =
+            transaction.work.as_ref().map_or(Phase::Implement, |work| work.assignment.phase);
+        self.ground.agent(&transaction.options, phase)
+    }
+
+    fn collect_agent(
+        &self,
+        transaction: &Transaction,
+        invocation: &Invocation,
+    ) -> Result<Option<Answer>> {
+        let (dir, progress) = (self.dir(transaction, invocation), self.ui.progress());
+        let outcome = agent::finish(&dir, progress, &self.ground.gate)?;
+        for deleted in agent::deleted_branches(&dir, &self.ground.repo)? {
+            progress.warn(&format!("while the agent ran, your {deleted}"));
+        }
+        let finished = match outcome {
+            agent::Outcome::Lost => return Ok(None),
+            agent::Outcome::Interrupted => {
+                return Ok(Some(Answer::unsuccessful(Outcome::Interrupted, "interrupted")));
+            }
+            agent::Outcome::Finished(finished) => finished,
+        };
+        let answer = match finished.failure {
+            Some(failure) => Answer::unsuccessful(Outcome::Unavailable, failure.message),
+            None if self.did_nothing(transaction, &finished.message)? => Answer::unsuccessful(
+                Outcome::Unavailable,
+                format!(
+                    "it exited 0 with no work done: no commit, no change and no result block. That usually means that \
+                     its tool calls were denied; see `git autoforge log --invocation {}`.",
+                    invocation.id
+                ),
+            ),
+            None => Answer::succeeded(""),
+        };
+        let usage = Some(finished.usage).filter(|usage| *usage != Default::default());
+        Ok(Some(Answer {
+            exit_code: finished.exit_code,
+            usage,
+            session: finished.session,
+            ..answer
+        }))
+    }
+
+    fn did_nothing(&self, transaction: &Transaction, message: &str) -> Result<bool> {
+        let job = Job::of(self.ground, transaction)?;
+        if message.contains(result::OPENING) || job.work.assignment.phase == Phase::Review {
+            return Ok(false);
+        }
+        // A worktree that cannot be read is for the inspection to report.
+        let found = checkout::inspect(&self.ground.repo, &job.worktree());
+        Ok(found.is_ok_and(|found| {
+            found.dirty.is_empty() && found.head.as_ref() == Some(&job.work.assignment.start)
+        }))
+    }
+
+    fn collect_command(
+        &self,
+        transaction: &Transaction,
+        invocation: &Invocation,
+    ) -> Result<Option<Answer>> {
+        let failed = |exit_code, tail: String| Answer {
+            exit_code,
+            ..Answer::unsuccessful(Outcome::Failed, tail)
+        };
+        Ok(match self.validator()?.finish(&self.dir(transaction, invocation))? {
+            validate::Verdict::Passed => Some(Answer::succeeded("")),
+            validate::Verdict::Failed { exit_code, tail, in_setup: false } => {
+                Some(failed(exit_code, tail))
+            }
+            validate::Verdict::Failed { exit_code, tail, .. } => {
+                Some(failed(exit_code, format!("(in validation.setup)\n{tail}")))
+            }
+            validate::Verdict::TimedOut { tail } => {
+                Some(failed(TIMED_OUT, format!("(it timed out; see validation.timeout)\n{tail}")))
+            }
+            validate::Verdict::Interrupted => {
+                Some(Answer::unsuccessful(Outcome::Interrupted, "interrupted"))
+            }
+            validate::Verdict::Lost { reason } => {
+                self.ui
+                    .progress()
+                    .warn(&format!("no answer from `{}`: {reason}", invocation.effect.recipient()));
+                None
+            }
+        })
+    }
+
+    fn submitted_result(&self, job: &Job<'_>) -> Result<Result<result::Object, String>> {
+        if !job.work.by_hand {
+            let is_answer =
+                |it: &&Invocation| matches!(it.effect, Effect::Agent { .. }) && it.succeeded();
+            let run = job
+                .transaction
+                .turn()
+                .iter()
+                .rfind(is_answer)
+                .map(|it| self.dir(job.transaction, it));
+            let outcome = run
+                .map(|dir| agent::finish(&dir, &crate::ui::Progress::silent(), &self.ground.gate))
+                .transpose()?;
+            return Ok(match outcome {
+                Some(agent::Outcome::Finished(finished)) => result::extract(&finished.message),
+                _ => {
+                    Err("the agent's output is no longer on disk; print the result block again"
+                        .into())
+                }
+            });
+        }
+        if job.result_file().exists() {
+            return Ok(result::from_file(&user_file::read(&job.result_file(), "result file")?));
+        }
+        // The agent's own words still stand, but for the commit that the person has since changed.
+        let earlier = job.work.result.as_ref().and_then(Value::as_object).cloned();
+        Ok(earlier.ok_or_else(|| "there is no result; give one with --result FILE".to_owned()).map(
+            |mut result| {
+                result.remove("head_sha");
+                result
+            },
+        ))
+    }
+
+    fn blank_result(&self, job: &Job<'_>) -> result::Object {
+        let mut blank = self.craft.result_template(job).as_object().cloned().unwrap_or_default();
+        blank.shift_remove("head_sha");
+        if !self.ground.config.replan.require_ledger {
+            blank.shift_remove("ledger");
+        }
+        blank
+    }
+
+    fn instructions(&self, job: &Job<'_>) -> String {
+        let problems = job
+            .work
+            .corrections
+            .last()
+            .map(|problems| format!("mend these problems:\n  {}\n", problems.join("\n  ")));
+        format!(
+            "{}it is your turn: read the prompt, commit the change in the worktree, and fill in the result file\n  \
+             worktree: {}\n  prompt:   {}\n  result:   {}",
+            problems.unwrap_or_default(),
+            job.worktree().display(),
+            job.prompt_file().display(),
+            job.result_file().display()
+        )
+    }
+}
+
+impl Workshop for Bench<'_> {
+    fn agent_name(&self, transaction: &Transaction) -> Result<Option<String>> {
+        Ok(self.agent(transaction)?.map(|agent| agent.name().to_owned()))
+    }
+
+    fn run(&self, transaction: &Transaction, invocation: &Invocation) -> Result<Option<Answer>> {
+        match self.start(transaction, invocation) {
+            Ok(()) => self.collect(transaction, invocation),
+            // Nothing was started, and that is an answer: the count must not grow towards doubt.
+            Err(error) => {
+                self.stop(transaction, invocation)?;
+                let outcome = if interrupt::requested() {
+                    Outcome::Interrupted
+                } else {
+                    Outcome::Unavailable
+                };
+                let advice = error.next.map(|next| format!("\n{next}")).unwrap_or_default();
+                Ok(Some(Answer::unsuccessful(outcome, error.message + &advice)))
+            }
+        }
+    }
+
+    fn collect(
+        &self,
+        transaction: &Transaction,
+        invocation: &Invocation,
+    ) -> Result<Option<Answer>> {
+        match invocation.effect {
+            Effect::Command { .. } => self.collect_command(transaction, invocation),
+            _ => self.collect_agent(transaction, invocation),
+        }
+    }
+
+    fn stop(&self, transaction: &Transaction, invocation: &Invocation) -> Result<()> {
+        supervisor::stop(&self.dir(transaction, invocation))?;
+        // Collecting it leaves a transcript, and removes an export.
+        self.collect(transaction, invocation).map(drop)
+    }
+
+    fn hand_to_person(&self, transaction: &Transaction) -> Result<String> {
+        let job = Job::of(self.ground, transaction)?;
+        self.ground.make_worktree(
+            &job.worktree(),
+            &job.work.assignment.start,
+            self.ui.progress(),
+        )?;
+        job.brief(self.craft, None, None)?;
+        if !job.result_file().exists() {
+            let blank = format!("{:#}\n", Value::from(self.blank_result(&job)));
+            std::fs::write(job.result_file(), blank).while_trying("write", &job.result_file())?;
+        }
+        Ok(self.instructions(&job))
+    }
+
+    fn inspect(&self, transaction: &Transaction) -> Result<Inspection> {
+        let (job, repo) = (Job::of(self.ground, transaction)?, &self.ground.repo);
+        self.ui.progress().stage("checking the result");
+        let (result, start) = (self.submitted_result(&job)?, &job.work.assignment.start);
+        let fetch = || {
+            if job.work.assignment.phase == Phase::Review {
+                // Whatever a reviewer did to its copy goes nowhere.
+                return Ok((
+                    start.clone(),
+                    checkout::Inspection { head: None, branch: None, dirty: Vec::new() },
+                ));
+            }
+            let found = checkout::inspect(repo, &job.worktree())?;
+            let head = found.head.clone().ok_or_else(|| {
+                Error::refused("HEAD does not descend from the base: it names no commit")
+            })?;
+            checkout::collect(repo, &job.worktree(), &head, &pin_name(&transaction.task, &head))?;
+            Ok::<_, Error>((head, found))
+        };
+        let (head, verdict) = match fetch() {
+            Ok((head, _))
+                if head == *start
+                    && job.work.by_hand
+                    && result.as_ref() == Ok(&self.blank_result(&job)) =>
+            {
+                return Err(Error::paused(self.instructions(&job)));
+            }
+            Ok((head, found)) => {
+                (head.clone(), Exam::new(&job, &head).sit(self.craft, &found, &result)?)
+            }
+            Err(error) if error.exit == Exit::Refused => {
+                (start.clone(), Verdict::Reject(vec![error.message]))
+            }
+            Err(error) => return Err(error),
+        };
+        Ok(Inspection { head, result: result.ok().map(Value::from), verdict })
+    }
+
+    fn objections(&self, transaction: &Transaction) -> Result<Vec<String>> {
+        let job = Job::of(self.ground, transaction)?;
+        let Some(candidate) = &job.work.candidate else { return Ok(Vec::new()) };
+        if !self.ground.repo.is_ancestor(&job.work.assignment.start, &candidate.head)? {
+            return Ok(vec!["the candidate does not descend from the base".into()]);
+        }
+        Ok([
+            accept::commit_objections(&job, &candidate.head)?,
+            accept::text_objections(&job, candidate),
+        ]
+        .concat())
+    }
+
+    fn snapshot(&self) -> Result<Value> {
+        serde_json::to_value(Snapshot::take(&self.ground.repo)?).map_err(Error::unavailable)
+    }
+
+    fn changes_since(&self, snapshot: &Value) -> Result<Vec<String>> {
+        super::ground::changes_since(&self.ground.repo, snapshot)
+    }
+
+    fn preview(&self, transaction: &Transaction, stacked: &[PullRequest]) -> Result<()> {
+        self.ui.progress().note(&preview::describe(&Job::of(self.ground, transaction)?, stacked)?);
+        Ok(())
+    }
+
+    fn confirm(&self, question: &str) -> Option<bool> {
+        self.ui.confirm(question)
+    }
+
+    fn wait(&self, duration: Duration) {
+        interrupt::sleep(duration);
+    }
+
+    fn interrupted(&self) -> bool {
+        interrupt::requested()
+    }
+
+    fn random(&self) -> Result<u64> {
+        getrandom::u64().map_err(Error::unavailable)
+    }
+}

@@ -1,0 +1,225 @@
+//! What a transaction stands on: this clone, its forge, and the settings of its base.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::{Command, Connection, Job, Rules};
+use crate::agent::{self, Agent};
+use crate::config::{self, Config, Places, user_file};
+use crate::gate::Gate;
+use crate::git::Repo;
+use crate::git::checkout::{self, Checkout};
+use crate::git::watch::Snapshot;
+use crate::journal::{Effect, Holder, Options, Plan, Transaction};
+use crate::model::{BranchName, CommitId, Error, IoContext, Phase, Result, TaskId, TransactionId};
+use crate::process::supervisor;
+use crate::ui::Progress;
+use crate::validate::{Validator, Verdict};
+
+pub struct Ground {
+    pub repo: Repo,
+    pub places: Places,
+    pub connection: Connection,
+    /// The text of `.autoforge.toml` that `config` was read from.
+    pub settings: String,
+    pub config: Config,
+    pub gate: Gate,
+}
+
+impl Ground {
+    /// Reads the settings from the base, so that a candidate cannot change its own checks. Where the
+    /// base has none they are the operator's: as `earlier` saved them before its agent ran, or as they are now.
+    pub fn new(
+        repo: Repo,
+        connection: Connection,
+        base: &CommitId,
+        earlier: Option<&Transaction>,
+    ) -> Result<Self> {
+        let places = Places::of(&repo)?;
+        let saved = earlier
+            .and_then(|it| std::fs::read_to_string(saved_settings(&places, &it.task, &it.id)).ok());
+        let settings = match (repo.file_at(base, config::FILE_NAME)?, saved) {
+            (Some(bytes), _) => {
+                user_file::decode(&bytes, &format!("{} in the base", config::FILE_NAME))?
+            }
+            (None, Some(saved)) => saved,
+            (None, None) => config::working_tree_file(&repo)?.unwrap_or_default(),
+        };
+        let config = Config::with_file(&repo, &settings)?;
+        Ok(Self { gate: Gate::new(&config.gate)?, repo, places, connection, settings, config })
+    }
+
+    pub fn save_settings(&self, task: &TaskId, id: &TransactionId) -> Result<()> {
+        Places::create(&self.places.transaction(task, id))?;
+        let path = saved_settings(&self.places, task, id);
+        std::fs::write(&path, &self.settings).while_trying("write", &path)
+    }
+
+    pub fn rules(&self) -> Result<Rules> {
+        let bad_glob = |cause| {
+            Error::usage(format!("publish.labels: {cause}"))
+                .with_next("correct or remove that glob")
+        };
+        let mut labels = globset::GlobSetBuilder::new();
+        for pattern in &self.config.publish.labels {
+            labels.add(
+                globset::GlobBuilder::new(pattern)
+                    .case_insensitive(true)
+                    .build()
+                    .map_err(bad_glob)?,
+            );
+        }
+        Ok(Rules {
+            commands: self
+                .config
+                .validation
+                .commands
+                .iter()
+                .map(|text| Command::new(text))
+                .collect(),
+            corrections: self.config.replan.corrections,
+            labels: labels.build().map_err(bad_glob)?,
+        })
+    }
+
+    /// A new transaction's id, and the branch named after it.
+    pub fn name_transaction(
+        &self,
+        task: &TaskId,
+        kind: crate::journal::Kind,
+    ) -> Result<(TransactionId, BranchName)> {
+        let mut bits = [0; 16];
+        getrandom::fill(&mut bits).map_err(Error::unavailable)?;
+        let id = TransactionId::from(u128::from_be_bytes(bits));
+        let subject = task.issue_number().map_or(task.to_string(), |number| number.to_string());
+        let branch =
+            format!("{}{subject}-{}-{id}", self.config.publish.branch_prefix, kind.as_str());
+        let branch = branch
+            .parse()
+            .map_err(|error: Error| error.with_next("correct publish.branch-prefix"))?;
+        Ok((id, branch))
+    }
+
+    pub fn holder(&self, login: Option<String>) -> Result<Holder> {
+        Ok(Holder { login, ..crate::journal::this_clone(&self.repo)? })
+    }
+
+    /// Who does a phase's work; `None` is a person.
+    pub fn agent(&self, options: &Options, phase: Phase) -> Result<Option<Agent>> {
+        let Config { agent, reviewer, .. } = &self.config;
+        let has_reviewer =
+            options.reviewer.is_some() || reviewer.name.is_some() || reviewer.command.is_some();
+        match phase {
+            Phase::Review if has_reviewer => Agent::choose(options.reviewer.as_deref(), reviewer),
+            _ if options.manual => Ok(None),
+            _ => Agent::choose(options.agent.as_deref(), agent),
+        }
+    }
+
+    /// Finds out now what would otherwise fail after an hour of work.
+    pub fn preflight(&self, plan: &Plan, progress: &Progress) -> Result<()> {
+        self.rules()?;
+        self.repo.identity()?;
+        if self.repo.signs_commits()? {
+            self.repo.try_signing(&plan.base)?;
+        }
+        if let Some(agent) = self.agent(&plan.options, Phase::Implement)? {
+            agent.preflight(progress)?;
+        }
+        if self.config.validation.commands.is_empty() {
+            progress.warn("validation.commands is empty, so only the agent's word says that its work passes; `git autoforge init` suggests some");
+        }
+        let head = plan
+            .source
+            .as_ref()
+            .filter(|source| source.place.branch == plan.branch)
+            .map(|source| &source.head);
+        self.connection.check_push_access(head.unwrap_or(&plan.base), &plan.branch)
+    }
+
+    /// Makes a worktree and sets it up, unless that has been done.
+    pub fn make_worktree(&self, path: &Path, commit: &CommitId, progress: &Progress) -> Result<()> {
+        let done = path.with_added_extension("ready");
+        if done.exists() && path.exists() {
+            return Ok(());
+        }
+        Places::create(path.parent().unwrap_or(path))?;
+        Checkout::create(&self.repo, commit, path)?;
+        if !self.config.validation.setup.is_empty() {
+            progress.stage("running validation.setup in the worktree");
+        }
+        let failure = match Validator::new(&self.repo, &self.config, &self.places, progress)?
+            .set_up(path)?
+        {
+            Verdict::Passed => return std::fs::write(&done, "").while_trying("write", &done),
+            Verdict::Failed { exit_code, tail, .. } => {
+                format!("failed with exit code {exit_code}:\n{tail}")
+            }
+            Verdict::TimedOut { tail } => format!("timed out:\n{tail}"),
+            Verdict::Interrupted => return Err(Error::paused("validation.setup was interrupted")),
+            Verdict::Lost { reason } => {
+                return Err(Error::unavailable(format!(
+                    "validation.setup gave no answer: {reason}"
+                )));
+            }
+        };
+        Err(Error::refused(format!("validation.setup on {} {failure}", commit.short()))
+            .with_next("mend it until `git autoforge validate` gets past it"))
+    }
+
+    /// Deletes agents' unredacted output once nothing is left to read from it.
+    pub fn release_captures(&self, transaction: &Transaction) -> Result<()> {
+        let is_judged = transaction.stage.is_final()
+            || transaction
+                .work
+                .as_ref()
+                .is_none_or(|work| work.candidate.is_some() || work.reviewed);
+        for invocation in
+            transaction.invocations.iter().filter(|it| matches!(it.effect, Effect::Agent { .. }))
+        {
+            let is_current = transaction.turn().iter().any(|it| it.id == invocation.id);
+            let is_needed =
+                is_current && !is_judged && (invocation.succeeded() || invocation.answer.is_none());
+            let dir = self.places.invocation(&transaction.task, &transaction.id, &invocation.id);
+            if !is_needed
+                && dir.exists()
+                && !matches!(supervisor::state(&dir)?, supervisor::State::Running)
+            {
+                agent::release(&dir)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes what finished jobs no longer need. Work that was refused, or is not committed, stays.
+    pub fn tidy(&self, transaction: &Transaction) -> Result<()> {
+        self.release_captures(transaction)?;
+        let current = transaction.work.iter().filter(|_| transaction.stage.is_final());
+        for work in transaction.finished_work.iter().chain(current) {
+            let job = Job::new(self, transaction, work);
+            agent::forget(&job.agent_state())?;
+            if (work.reviewed || work.accepted)
+                && job.worktree().exists()
+                && super::sweep::is_spent(&self.repo, work, &job.worktree())
+            {
+                checkout::remove(&job.worktree())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn saved_settings(places: &Places, task: &TaskId, id: &TransactionId) -> PathBuf {
+    places.transaction(task, id).join("settings.toml")
+}
+
+/// How the operator's hooks and config differ from a journaled snapshot.
+pub(super) fn changes_since(repo: &Repo, snapshot: &Value) -> Result<Vec<String>> {
+    match serde_json::from_value::<Snapshot>(snapshot.clone()) {
+        Ok(before) => Ok(before.changes(&Snapshot::take(repo)?)),
+        Err(_) => Ok(vec![
+            "the record of your hooks and config cannot be read, so they cannot be compared".into(),
+        ]),
+    }
+}

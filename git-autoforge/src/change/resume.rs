@@ -1,0 +1,326 @@
+//! Picking a transaction up again: `--continue` and `--abort`.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::ground::changes_since;
+use super::session::fresh_history;
+use super::{Connection, Craft, Ground, Intent, Job, Session};
+use crate::config::{Config, Places, user_file};
+use crate::forge::locate::locate;
+use crate::git::Repo;
+use crate::git::remote::Remote;
+use crate::journal::{
+    self, Effect, Event, Kind, Resumption, Task, TaskLock, Transaction, WayOut, share,
+};
+use crate::model::{Error, IoContext, Result, Stage, TaskId};
+use crate::process::interrupt;
+use crate::ui::Ui;
+
+/// How long a live controller gets to stop its agent and say so in the journal.
+const TIME_TO_STOP: Duration = Duration::from_secs(60);
+
+/// The flags of `--continue`.
+#[derive(Clone, Debug, Default)]
+pub struct Continuation {
+    pub resumption: Resumption,
+    pub result: Option<PathBuf>,
+    pub take_over: bool,
+    pub force: bool,
+}
+
+pub enum Resumed<'a> {
+    Open(Box<Session<'a>>),
+    /// It has ended, and nothing was written.
+    Ended(Box<Task>),
+}
+
+/// The task that `--continue` or `--abort` means, looking at the remote if it is not here.
+pub fn choose_task(repo: &Repo, wanted: Option<&str>) -> Result<TaskId> {
+    let here = journal::read_all(repo)?;
+    let found = journal::find_task(&here, wanted);
+    if found.as_ref().is_ok_and(|history| history.task.open().is_some() || wanted.is_some()) {
+        return found.map(|history| history.task.id.clone());
+    }
+    if here.iter().all(|history| history.task.open().is_none_or(|open| open.watch.is_none()))
+        && let Some(remote) = sharing_remote(repo, None)?
+    {
+        for (task, tip) in share::list(&remote)? {
+            if let Ok(_lock) = TaskLock::try_take(repo, &task)? {
+                share::pull(repo, &remote, &task, Some(&tip))?;
+            }
+        }
+    }
+    journal::find_task(&journal::read_all(repo)?, wanted).map(|history| history.task.id.clone())
+}
+
+/// The remote, if the operator's settings or the transaction's say that journals are shared.
+fn sharing_remote(repo: &Repo, transaction: Option<&Transaction>) -> Result<Option<Remote>> {
+    // A file that is broken in the working tree must not hold up a transaction that does not use it.
+    let config = match transaction {
+        Some(transaction) => Config::with_file(repo, &transaction.plan.settings),
+        None => Config::load(repo),
+    };
+    let config = config.or_else(|_| Config::with_file(repo, ""))?;
+    Ok(if config.share_journal { locate(repo, &config)?.remote } else { None })
+}
+
+fn is_tampered(repo: &Repo, task: &Task) -> Result<bool> {
+    let here = journal::this_clone(repo)?;
+    let watch =
+        task.open().filter(|open| open.holder.id == here.id).and_then(|open| open.watch.as_ref());
+    Ok(watch
+        .map(|snapshot| changes_since(repo, snapshot))
+        .transpose()?
+        .is_some_and(|changes| !changes.is_empty()))
+}
+
+impl<'a> Session<'a> {
+    /// Takes the task and journals that it goes on.
+    pub fn resume(
+        repo: Repo,
+        task: &TaskId,
+        kind: Kind,
+        flags: &Continuation,
+        ui: &'a Ui,
+    ) -> Result<Resumed<'a>> {
+        let result =
+            flags.result.as_ref().map(|path| user_file::read(path, "result file")).transpose()?;
+        let lock = TaskLock::take(&repo, task)?;
+        let goes_on = |current: &Transaction| {
+            !current.stage.is_final() || (flags.resumption.retry && current.can_retry())
+        };
+        let resumed = Self::pick_up(repo, task, kind, lock, flags, goes_on, ui)?;
+        let Resumed::Open(mut session) = resumed else { return Ok(resumed) };
+        session.go_on(flags, result)?;
+        Ok(Resumed::Open(session))
+    }
+
+    fn pick_up(
+        repo: Repo,
+        task: &TaskId,
+        kind: Kind,
+        lock: TaskLock,
+        flags: &Continuation,
+        goes_on: impl Fn(&Transaction) -> bool,
+        ui: &'a Ui,
+    ) -> Result<Resumed<'a>> {
+        let local = fresh_history(&repo, task, None)?;
+        // Fetching would run whatever was planted; the driver names it and pauses.
+        let may_fetch = flags.force || !is_tampered(&repo, &local.task)?;
+        let history = match sharing_remote(&repo, local.task.latest())?.filter(|_| may_fetch) {
+            Some(remote) => fresh_history(&repo, task, Some(&remote))?,
+            None => local,
+        };
+        let (Some(outer), Some(current)) = (history.task.latest(), history.task.current()) else {
+            return Err(Error::usage(format!("nothing was started for {task}"))
+                .with_next("git autoforge status"));
+        };
+        if !goes_on(outer) {
+            return Ok(Resumed::Ended(Box::new(history.task)));
+        }
+        if outer.plan.kind != kind && outer.id == current.id {
+            return Err(Error::usage(format!(
+                "{task} is in a {}, not a {}",
+                outer.plan.kind.as_str(),
+                kind.as_str()
+            ))
+            .with_next(outer.command_for(WayOut::Continue)));
+        }
+        let is_ours = outer.holder.id == journal::this_clone(&repo)?.id;
+        if !is_ours && !flags.take_over {
+            return Err(Error::paused(format!(
+                "{task} is held by another clone ({}); taking it over stops that one from publishing",
+                outer.holder.name
+            ))
+            .with_next(outer.command_for(WayOut::TakeOver)));
+        }
+        let config = Config::with_file(&repo, "")?;
+        let connection = Connection::resume(
+            &repo,
+            &locate(&repo, &config)?,
+            &config,
+            &outer.plan,
+            ui.progress(),
+        )?;
+        if !is_ours {
+            fetch_what_it_names(&repo, &connection, &history.task)?;
+        }
+        let ground = Ground::new(repo, connection, &outer.plan.base, Some(outer))?;
+        let mut session = Self::with(ground, history, lock, ui)?;
+        if !is_ours {
+            session.claim()?;
+        }
+        Ok(Resumed::Open(Box::new(session)))
+    }
+
+    fn claim(&mut self) -> Result<()> {
+        let login = self
+            .ground
+            .connection
+            .github()
+            .map(|hosted| hosted.api.viewer())
+            .transpose()?
+            .flatten();
+        let holder = self.ground.holder(login)?;
+        let task = self.journal.task().clone();
+        let mut held: Vec<_> = task.latest().into_iter().chain(task.current()).collect();
+        held.dedup_by_key(|transaction| &transaction.id);
+        for transaction in held {
+            let restart = match &transaction.work {
+                _ if transaction.stage.is_final() => false,
+                Some(work) if work.pushed || work.reviewed => false,
+                Some(work) if let Some(candidate) = &work.candidate => {
+                    !self.ground.repo.has_commit(&candidate.head)?
+                }
+                work => work.is_some(),
+            };
+            if restart && transaction.is_frozen() {
+                return Err(Error::unavailable(
+                    "the candidate that is being published has not reached this clone",
+                )
+                .with_next("run `git autoforge sync` in the clone that has it"));
+            }
+            if restart && !transaction.turn().is_empty() {
+                self.ui.progress().warn("work that was not yet agreed for publishing stays in the other clone, so it starts again here");
+            }
+            self.ground.save_settings(&task.id, &transaction.id)?;
+            self.journal
+                .record(&transaction.id, Event::Claimed { holder: holder.clone(), restart })?;
+        }
+        self.journal.share()
+    }
+
+    fn go_on(&mut self, flags: &Continuation, result: Option<String>) -> Result<()> {
+        let task = self.journal.task().clone();
+        let (Some(outer), Some(current)) = (task.latest(), task.current()) else { return Ok(()) };
+        let mut resumption = flags.resumption.clone();
+        if let Some(name) = &resumption.agent {
+            crate::agent::Agent::choose(Some(name), &self.ground.config.agent)?;
+        }
+        if current.id != outer.id {
+            self.journal.record(
+                &outer.id,
+                Event::Resumed(Resumption { retry: false, ..resumption.clone() }),
+            )?;
+            if current.stage.is_final() && !(resumption.retry && current.can_retry()) {
+                return Ok(());
+            }
+        }
+        resumption.by_hand = self.is_handed_in(current, &resumption, result)?;
+        self.journal.record(&current.id, Event::Resumed(resumption))
+    }
+
+    /// Whether the worktree and the result are now a person's, to be checked as they stand.
+    fn is_handed_in(
+        &self,
+        current: &Transaction,
+        resumption: &Resumption,
+        result: Option<String>,
+    ) -> Result<bool> {
+        let Ok(job) = Job::of(&self.ground, current) else { return Ok(false) };
+        if let Some(result) = result {
+            let is_running = |it: &journal::Invocation| {
+                it.is_outstanding()
+                    && matches!(it.effect, Effect::Agent { .. } | Effect::Command { .. })
+            };
+            if current.is_frozen() || job.work.reviewed || current.turn().iter().any(is_running) {
+                let why = "--result comes too late or too early: a push is journaled, or something is still running";
+                return Err(Error::usage(why).with_next(current.command_for(WayOut::Continue)));
+            }
+            Places::create(job.result_file().parent().unwrap_or(self.ground.places.root()))?;
+            self.ground.make_worktree(
+                &job.worktree(),
+                &job.work.assignment.start,
+                self.ui.progress(),
+            )?;
+            std::fs::write(job.result_file(), result).while_trying("write", &job.result_file())?;
+            return Ok(true);
+        }
+        if resumption.agent.is_some() || !job.worktree().exists() {
+            return Ok(false);
+        }
+        let was_asked =
+            job.result_file().exists() && job.work.candidate.is_none() && !job.work.reviewed;
+        Ok(current.stage == Stage::Rejected || was_asked)
+    }
+
+    /// Ends the task's open transactions, after stopping any controller that is at work on them.
+    pub fn abort(
+        repo: Repo,
+        task: &TaskId,
+        kind: Kind,
+        craft: &dyn Craft,
+        ui: &'a Ui,
+    ) -> Result<Task> {
+        let lock = stop_controller(&repo, task, ui)?;
+        let may_look = !is_tampered(&repo, &journal::read(&repo, task)?.task)?;
+        let mut session = match Self::pick_up(
+            repo,
+            task,
+            kind,
+            lock,
+            &Continuation::default(),
+            |it| !it.stage.is_final(),
+            ui,
+        )? {
+            Resumed::Open(session) => session,
+            Resumed::Ended(task) => return Ok(*task),
+        };
+        session.drive(craft, Intent::default(), |driver, _| {
+            while let Some(id) = driver.journal.task().open().map(|open| open.id.clone()) {
+                if may_look && driver.journal.transaction(&id)?.watch.is_some() {
+                    driver.record(&id, Event::Watched { snapshot: None })?;
+                }
+                driver.abort(&id, may_look)?;
+            }
+            Ok(driver.journal.task().clone())
+        })
+    }
+}
+
+/// Brings the commits that another clone's entries name, as far as the remote has them.
+fn fetch_what_it_names(repo: &Repo, connection: &Connection, task: &Task) -> Result<()> {
+    for transaction in task.latest().into_iter().chain(task.current()) {
+        let plan = &transaction.plan;
+        let mut needed = vec![(&plan.base, None)];
+        needed.extend(plan.source.as_ref().map(|source| (&source.head, Some(&source.place))));
+        needed
+            .extend(transaction.published_head.as_ref().zip(transaction.place.as_ref().map(Some)));
+        for (commit, place) in needed {
+            if !repo.has_commit(commit)? {
+                match place {
+                    Some(place) => connection.forge().fetch(place)?,
+                    None => connection.fetch_base(repo, &plan.base_branch)?,
+                };
+            }
+            if !repo.has_commit(commit)? {
+                return Err(Error::unavailable(format!(
+                    "the commit {commit} is no longer on the remote, so only the clone that started can go on"
+                )));
+            }
+            journal::pin(repo, &task.id, commit)?;
+        }
+    }
+    Ok(())
+}
+
+fn stop_controller(repo: &Repo, task: &TaskId, ui: &Ui) -> Result<TaskLock> {
+    let (start, mut signalled) = (Instant::now(), None);
+    while start.elapsed() < TIME_TO_STOP {
+        match TaskLock::try_take(repo, task)? {
+            Ok(lock) => return Ok(lock),
+            Err(Some(pid)) if signalled != Some(pid) => {
+                ui.progress().note(&format!(
+                    "stopping the controller of {task}, process {}",
+                    pid.as_raw_nonzero()
+                ));
+                // If it has just gone, the next try gets the lock.
+                let _ = rustix::process::kill_process(pid, rustix::process::Signal::TERM);
+                signalled = Some(pid);
+            }
+            Err(_) => interrupt::sleep(Duration::from_millis(50)),
+        }
+    }
+    TaskLock::take(repo, task)
+}

@@ -1,0 +1,194 @@
+//! `git autoforge log`
+
+mod capture;
+
+use serde_json::json;
+
+use crate::git::Repo;
+use crate::journal::{self, Concern, Entry, Event, History, Outcome, Task};
+use crate::model::text::{clip, counted};
+use crate::model::{Exit, Result};
+use crate::ui::{Ui, one_line};
+
+const EXAMPLES: &str = "\
+Examples:
+  git autoforge log 7
+      Everything that was done for issue 7.
+  git autoforge log --invocation 3f9c2a7e5b1d4c68
+      What that agent run, command or write printed.";
+
+/// Show a task's journal
+///
+/// One line for each event, oldest first. Without autoforge, the same entries are shown by
+/// `git log --glob='refs/autoforge/*' --notes='autoforge/*'`.
+#[derive(clap::Args)]
+#[command(after_long_help = EXAMPLES)]
+pub struct Args {
+    /// The task, or the number of its issue or pull request [default: the open one, else all]
+    task: Option<String>,
+    /// Print this invocation's capture, or an agent's transcript, instead
+    #[arg(long, value_name = "ID")]
+    invocation: Option<String>,
+    /// Print the entries as they are stored
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
+    let repo = Repo::discover()?;
+    let histories = journal::read_all(&repo)?;
+    if let Some(id) = &args.invocation {
+        return capture::show(&repo, &histories, id, args.json, ui);
+    }
+    let shown: Vec<&History> = match journal::find_task(&histories, args.task.as_deref()) {
+        Ok(history) => vec![history],
+        Err(_) if args.task.is_none() => histories.iter().collect(),
+        Err(error) => return Err(error),
+    };
+    if args.json {
+        let entries = shown.iter().flat_map(|history| {
+            history.lines().into_iter().filter(serde_json::Value::is_object).map(|mut line| {
+                line["task"] = json!(history.task.id);
+                line
+            })
+        });
+        ui.json(&json!({ "entries": entries.collect::<Vec<_>>() }));
+    } else if shown.is_empty() {
+        ui.progress().note("autoforge has started nothing in this repository");
+    }
+    for history in shown {
+        if !args.json {
+            ui.out(history.task.id.as_str());
+            history.lines().iter().for_each(|line| ui.out(&row(&history.task, line)));
+        }
+        if let Err(damage) = history.check_whole() {
+            ui.progress().warn(&damage.message);
+        }
+    }
+    Ok(Exit::Done)
+}
+
+fn row(task: &Task, line: &serde_json::Value) -> String {
+    let event = line["event"].as_str().unwrap_or("?");
+    let Ok(entry) = serde_json::from_value::<Entry>(line.clone()) else {
+        return format!("{:>4}  {}", line["seq"].to_string(), clip(&line.to_string(), 200));
+    };
+    let details = details(task, &entry).trim_end().replace('\n', &format!("\n{:40}", ""));
+    format!("{:>4}  {}  {event:<11} {details}", entry.seq, entry.at.strftime("%Y-%m-%dT%H:%M:%SZ"))
+        .trim_end()
+        .to_owned()
+}
+
+fn details(task: &Task, entry: &Entry) -> String {
+    match &entry.event {
+        Event::Prepared { plan } => {
+            let source = plan.source.as_ref().map(|source| {
+                let findings = counted(source.findings_per_round.iter().sum(), "finding");
+                format!(
+                    " of {} ({findings} in {})",
+                    source.place.url,
+                    counted(source.findings_per_round.len(), "round")
+                )
+            });
+            format!(
+                "{}{}, attempt {}, on {} at {}\ntransaction {}\n{}",
+                plan.kind.as_str(),
+                source.unwrap_or_default(),
+                plan.execution_attempt,
+                plan.base_branch,
+                plan.base.short(),
+                entry.transaction,
+                plan.reason
+            )
+        }
+        Event::Claimed { holder, .. } => format!("by {}", holder.name),
+        Event::Assigned { assignment } => {
+            format!(
+                "{} of {}, round {}",
+                assignment.phase.as_str(),
+                assignment.start.short(),
+                assignment.round
+            )
+        }
+        Event::Invoked { invocation, effect } => {
+            format!("{invocation}: {}", one_line(&effect.describe()))
+        }
+        Event::HandedOff { invocation, count } => format!("{invocation}: hand-off {count}"),
+        Event::Answered { invocation, answer } => {
+            let outcome = match answer.outcome {
+                Outcome::Succeeded if answer.observed => "found done".into(),
+                Outcome::Succeeded => "done".into(),
+                Outcome::InDoubt => "in doubt".into(),
+                other => format!(
+                    "{} (exit code {})",
+                    format!("{other:?}").to_lowercase(),
+                    answer.exit_code
+                ),
+            };
+            let usage = answer.usage.map(|usage| format!(", {usage}")).unwrap_or_default();
+            let made =
+                task.transaction(&entry.transaction).and_then(|it| it.invocation(invocation));
+            let transcript = match made.map(|it| &it.effect) {
+                Some(journal::Effect::Agent { .. }) => {
+                    format!("\ntranscript: git autoforge log --invocation {invocation}")
+                }
+                _ => String::new(),
+            };
+            format!(
+                "{invocation}: {outcome}{usage} {}{transcript}\n{}",
+                answer.stdout,
+                clip(&answer.stderr, 600)
+            )
+        }
+        Event::Watched { snapshot: Some(_) } => "noted the hooks and git config".into(),
+        Event::Watched { snapshot: None } => "compared the hooks and git config".into(),
+        Event::Implemented { head, .. }
+        | Event::Accepted { head }
+        | Event::Pushed { head }
+        | Event::Ready { head } => head.short().into(),
+        Event::Corrected { problems } | Event::Rejected { problems } => problems.join("\n"),
+        Event::Checked { candidate } => {
+            let ledger = candidate
+                .ledger
+                .iter()
+                .map(|row| format!("\n{} ({})", one_line(&row.constraint), row.disposition));
+            format!("{} {}{}", candidate.head.short(), candidate.title, ledger.collect::<String>())
+        }
+        Event::Opened { place } => place.url.clone(),
+        Event::Spared { reason: text }
+        | Event::Warned { message: text }
+        | Event::Rechecked { race: Some(text) } => text.clone(),
+        Event::Reviewed { review } => {
+            format!(
+                "round {} of {}: {}",
+                review.round,
+                review.head.short(),
+                counted(review.findings.len(), "finding")
+            )
+        }
+        Event::Replaced { replan } => format!("going on with the result of {replan}"),
+        Event::Paused { pause } => pause.reason.clone(),
+        Event::Resumed(resumption) => {
+            let flags =
+                [(resumption.retry, "to retry"), (resumption.by_hand, "with a person's work")];
+            flags
+                .iter()
+                .filter(|(set, _)| *set)
+                .map(|(_, what)| *what)
+                .collect::<Vec<_>>()
+                .join(", ")
+        }
+        Event::Waived { concern } => match concern {
+            Concern::SourceMoved(head) => format!("the source's move to {}", head.short()),
+            Concern::Rival(url) => format!("the other replacement {url}"),
+            Concern::Race => "what changed during the close".into(),
+            Concern::Comment => "the comment that was refused".into(),
+        },
+        Event::Blocked { report } => report.to_string(),
+        Event::Aborted { published, in_doubt } => {
+            let published = published.iter().map(|what| format!("published: {what}\n"));
+            published.chain(in_doubt.iter().map(|what| format!("in doubt: {what}\n"))).collect()
+        }
+        Event::Approved | Event::Done | Event::Rechecked { race: None } => String::new(),
+    }
+}

@@ -1,0 +1,263 @@
+//! `git autoforge replan`
+
+mod dry_run;
+
+use std::path::PathBuf;
+
+use super::outcome::Reporter;
+use crate::change::{
+    Continuation, Footing, Ground, Intent, IssueArgument, Resumed, Session, Subject, choose_task,
+};
+use crate::evidence;
+use crate::forge::PrState;
+use crate::git::Repo;
+use crate::journal::{self, Kind, Options, Resumption, Summary, Task};
+use crate::model::text::counted;
+use crate::model::{BranchName, Error, Evidence, Exit, Phase, Result};
+use crate::replan::{self, Case, Replanning, Request};
+use crate::ui::{Progress, Ui};
+
+const EXAMPLES: &str = "\
+Examples:
+  git autoforge replan 12 --dry-run
+      Show the plan and the evidence for pull request 12.
+  git autoforge replan 12
+      Replace it, asking before anything is published.
+  git autoforge replan topic --issue issue.md --findings reviews.md --manual
+      Replace a branch that has no pull request, doing the work yourself.
+  git autoforge replan --continue
+      Go on after a pause or an interruption.";
+
+/// Replace a stuck pull request with a fresh implementation
+///
+/// Everything that its reviews found becomes the constraints for an agent, which builds the change
+/// again from a clean base. The result is checked and validated, opened as a new pull request, and
+/// only then is the old one closed. A branch that has no pull request is replaced by a new branch.
+///
+/// Each step is journaled first, so the command can be killed at any moment and continued.
+#[derive(clap::Args)]
+#[command(after_long_help = EXAMPLES)]
+#[command(group = clap::ArgGroup::new("start").multiple(true).conflicts_with_all(["resume", "abort"]))]
+#[command(group = clap::ArgGroup::new("driving").multiple(true).conflicts_with("abort"))]
+pub struct Args {
+    /// The pull request or branch [default: the current branch]; with --continue or --abort, the task
+    #[arg(value_name = "PR|BRANCH|TASK")]
+    target: Option<String>,
+    /// The issue [default: those that the pull request closes]
+    #[arg(long, value_name = "N|FILE", group = "start")]
+    issue: Option<String>,
+    /// The larger plan that the issue is part of [default: its parent]
+    #[arg(long, value_name = "N|FILE", group = "start")]
+    epic: Option<String>,
+    /// Review findings in Markdown or plain text; a heading with "Round N" starts a round
+    #[arg(long, value_name = "FILE", group = "start")]
+    findings: Vec<PathBuf>,
+    /// The branch to build on [default: the pull request's base]
+    #[arg(long, value_name = "BRANCH", group = "start")]
+    base: Option<BranchName>,
+    /// Why it is being replanned, for the agent
+    #[arg(long, value_name = "TEXT", group = "start", allow_hyphen_values = true)]
+    reason: Option<String>,
+    /// The agent: claude, codex, opencode, gemini, or command for agent.command
+    #[arg(long, value_name = "NAME", group = "driving")]
+    agent: Option<String>,
+    /// Do the work yourself: stop with a worktree, a prompt and a result file
+    #[arg(long, group = "start", conflicts_with = "agent")]
+    manual: bool,
+    /// Show the plan and the evidence, and start nothing
+    #[arg(long, group = "start")]
+    dry_run: bool,
+    /// Publish without asking
+    #[arg(long, short, group = "driving")]
+    yes: bool,
+    /// Open the replacement as a draft
+    #[arg(long, group = "start")]
+    draft: bool,
+    /// Comment on the old pull request, but leave it open
+    #[arg(long, group = "start")]
+    keep_old: bool,
+    /// Do nothing unless the review is stuck
+    #[arg(long, group = "start")]
+    if_stuck: bool,
+    /// Also read comments from people without write access
+    #[arg(long, group = "start")]
+    include_outsiders: bool,
+    /// Go past the replan limit or another replacement; with --continue, past what it paused for
+    #[arg(long, group = "driving")]
+    force: bool,
+    /// Go on with a replan that was paused or interrupted
+    #[arg(long = "continue", id = "resume", conflicts_with = "abort")]
+    resume: bool,
+    /// With --continue: take the result from this file
+    #[arg(long, value_name = "FILE", requires = "resume")]
+    result: Option<PathBuf>,
+    /// With --continue: check a mended worktree again, or repeat what is in doubt
+    #[arg(long, requires = "resume")]
+    retry: bool,
+    /// With --continue: take the task from the clone that holds it
+    #[arg(long, requires = "resume")]
+    take_over: bool,
+    /// End a replan, deleting and closing nothing
+    #[arg(long)]
+    abort: bool,
+    /// Print the task as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
+    let mut reporter = Reporter { ui, repo: Repo::discover()?, json: args.json, task: None };
+    let outcome = if args.resume || args.abort {
+        pick_up(&args, &mut reporter)
+    } else {
+        start(&args, &mut reporter)
+    };
+    Ok(reporter.settle(outcome))
+}
+
+fn pick_up(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
+    let (repo, ui) = (reporter.repo.clone(), reporter.ui);
+    let task = reporter.task.insert(choose_task(&repo, args.target.as_deref())?).clone();
+    if args.abort {
+        return reporter.report_abort(&Session::abort(repo, &task, Kind::Replan, &Replanning, ui)?);
+    }
+    let flags = Continuation {
+        resumption: Resumption {
+            retry: args.retry,
+            agent: args.agent.clone(),
+            ..Resumption::default()
+        },
+        result: args.result.clone(),
+        take_over: args.take_over,
+        force: args.force,
+    };
+    match Session::resume(repo, &task, Kind::Replan, &flags, ui)? {
+        Resumed::Open(session) => {
+            drive(*session, Intent { yes: args.yes, force: args.force }, reporter)
+        }
+        Resumed::Ended(task) => reporter.report(&task),
+    }
+}
+
+fn drive(mut session: Session<'_>, intent: Intent, reporter: &Reporter<'_>) -> Result<Exit> {
+    if let Some(id) = session.journal.task().current().map(|current| current.id.clone()) {
+        session.drive(&Replanning, intent, |driver, _| driver.drive(&id, replan::course))?;
+    }
+    reporter.report(session.journal.task())
+}
+
+fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
+    let (ui, progress) = (reporter.ui, reporter.ui.progress());
+    let issue =
+        args.issue.as_deref().map(|issue| IssueArgument::read(issue, "issue")).transpose()?;
+    let epic = args.epic.as_deref().map(|epic| IssueArgument::read(epic, "epic")).transpose()?;
+    let from_files = evidence::from_files(&args.findings)?;
+
+    let (subject, footing) =
+        Subject::find(reporter.repo.clone(), args.target.as_deref(), args.base.clone(), progress)?;
+    if subject.state == PrState::Merged && !args.if_stuck {
+        return Err(Error::refused(format!(
+            "{} is merged into {}, so there is nothing to replace",
+            subject.place.url, footing.base_branch
+        ))
+        .with_next("gh autoforge status"));
+    }
+    let brief = subject.brief(&footing, issue.as_ref(), epic.as_ref(), progress)?;
+    let task = reporter.task.insert(brief.task.clone()).clone();
+    let Footing { ground, login, default_branch, base_branch, base } = footing;
+
+    // The draft, or else the reason why `--if-stuck` makes none.
+    let plan = |ground: &Ground, task: &Task| {
+        progress.stage(&format!("reading the reviews of {}", subject.place.url));
+        let mut reading = subject.read(ground, &base, args.include_outsiders)?;
+        reading.evidence = evidence::merge(reading.evidence, from_files);
+        let case = Case {
+            ground,
+            task,
+            subject: &subject,
+            brief,
+            reading,
+            default_branch,
+            base_branch,
+            base,
+        };
+        if let Some(reason) = case.reason_to_leave().filter(|_| args.if_stuck) {
+            return Ok(Err(reason));
+        }
+        let (options, holder) = (options(args, ground, progress)?, ground.holder(login)?);
+        let draft =
+            case.draft(Request { reason: args.reason.clone(), options, holder, parent: None })?;
+        tell_of(&draft.evidence, progress);
+        let obstacle =
+            draft.obstacle(ground.config.replan.limit, &own_arguments()).filter(|_| !args.force);
+        Ok::<_, Error>(Ok((draft, obstacle)))
+    };
+    if args.dry_run {
+        return Ok(match plan(&ground, &journal::read(&ground.repo, &task)?.task)? {
+            Ok((draft, obstacle)) => dry_run::show(&draft, &ground.gate, reporter, obstacle),
+            Err(reason) => leave(reporter, reason),
+        });
+    }
+    let mut session = Session::open(ground, &task, ui)?;
+    let mut draft = match plan(&session.ground, session.journal.task())? {
+        Ok((draft, None)) => draft,
+        Ok((_, Some(obstacle))) => return Err(obstacle),
+        Err(reason) => return Ok(leave(reporter, reason)),
+    };
+    draft.plan.options.ignored_rivals = draft.rivals;
+    session.ground.begin(&mut session.journal, &draft.id, draft.plan, progress)?;
+    drive(session, Intent { yes: args.yes, force: false }, reporter)
+}
+
+fn options(args: &Args, ground: &Ground, progress: &Progress) -> Result<Options> {
+    let options = Options {
+        agent: args.agent.clone(),
+        manual: args.manual,
+        draft: args.draft,
+        keep_old: args.keep_old,
+        include_outsiders: args.include_outsiders,
+        ..Options::default()
+    };
+    let manual = ground.agent(&options, Phase::ReplanReexecute)?.is_none();
+    if manual && !args.manual {
+        progress.note("no agent is configured or on PATH, so the work is left to you");
+    }
+    Ok(Options { manual, ..options })
+}
+
+/// What the operator typed after `replan`.
+fn own_arguments() -> Vec<String> {
+    std::env::args_os().skip(2).map(|argument| argument.to_string_lossy().into_owned()).collect()
+}
+
+fn tell_of(evidence: &Evidence, progress: &Progress) {
+    evidence.warnings.iter().for_each(|warning| progress.warn(warning));
+    if evidence.withheld > 0 {
+        let comments = counted(evidence.withheld, "comment");
+        progress.warn(&format!(
+            "withheld {comments} from people without write access; --include-outsiders reads them"
+        ));
+    }
+    let findings = evidence.findings().count();
+    progress.note(&format!(
+        "{} in {}",
+        counted(findings, "finding"),
+        counted(evidence.rounds.len(), "round")
+    ));
+    if findings == 0 {
+        progress.warn("there are no findings to learn from; --findings FILE adds some");
+    }
+}
+
+fn leave(reporter: &Reporter<'_>, reason: String) -> Exit {
+    if reporter.json {
+        reporter.ui.json(&Summary {
+            task: reporter.task.clone(),
+            reason: Some(reason),
+            ..Summary::default()
+        });
+    } else {
+        reporter.ui.out(&reason);
+    }
+    Exit::Done
+}

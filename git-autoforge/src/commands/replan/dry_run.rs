@@ -1,0 +1,84 @@
+//! What `replan --dry-run` prints.
+
+use serde_json::json;
+
+use crate::commands::outcome::Reporter;
+use crate::gate::Gate;
+use crate::journal::{Kind, Summary, redact_json};
+use crate::model::text::{clip, counted};
+use crate::model::{Error, Exit};
+use crate::policy::findings_per_round;
+use crate::replan::Draft;
+use crate::ui::one_line;
+
+pub fn show(draft: &Draft, gate: &Gate, reporter: &Reporter<'_>, obstacle: Option<Error>) -> Exit {
+    let Draft { plan, evidence, judgement, .. } = draft;
+    let ui = reporter.ui;
+    if let Some(obstacle) = &obstacle {
+        ui.progress().warn(&format!("a real run would stop: {}", obstacle.message));
+    }
+    let source = plan.source.as_ref();
+    if reporter.json {
+        let mut document = json!(Summary {
+            task: reporter.task.clone(),
+            kind: Some(Kind::Replan),
+            execution_attempt: Some(plan.execution_attempt),
+            escalation_count: Some(plan.earlier_escalations),
+            review_round: Some(evidence.rounds.len()),
+            superseded: plan.earlier_superseded.iter().map(|it| it.url.clone()).collect(),
+            reason: Some(obstacle.as_ref().map_or(&plan.reason, |it| &it.message).clone()),
+            next: obstacle.and_then(|it| it.next),
+            ..Summary::default()
+        });
+        for (name, value) in [
+            ("source", json!(source.map(|source| &source.place.url))),
+            ("issue_url", json!(plan.goal.issue_url)),
+            ("base_branch", json!(plan.base_branch)),
+            ("base", json!(plan.base)),
+            ("verdict", json!(judgement.verdict)),
+            ("findings_per_round", json!(findings_per_round(&evidence.rounds))),
+            ("findings", json!(evidence.findings().collect::<Vec<_>>())),
+            ("observations", json!(evidence.observations)),
+            ("verification_failures", json!(evidence.failures)),
+            ("withheld", json!(evidence.withheld)),
+        ] {
+            document[name] = value;
+        }
+        redact_json(gate, &mut document);
+        ui.json(&document);
+        return Exit::Done;
+    }
+    let gist = |text: &str| clip(&one_line(&gate.redact(text)), 100).into_owned();
+    let mut lines = Vec::new();
+    lines.extend(
+        reporter
+            .task
+            .iter()
+            .map(|task| format!("task:     {task}, attempt {}", plan.execution_attempt)),
+    );
+    lines.extend(
+        source.map(|source| format!("source:   {} at {}", source.place.url, source.head.short())),
+    );
+    lines.push(format!("issue:    {}", plan.goal.issue_url));
+    lines.extend(plan.goal.epic_url.iter().map(|epic| format!("epic:     {epic}")));
+    lines.push(format!("base:     {} at {}", plan.base_branch, plan.base.short()));
+    lines.push(format!("branch:   {}", plan.branch.as_str().replace(draft.id.as_str(), "<id>")));
+    lines.push(format!("verdict:  {}: {}", judgement.verdict, judgement.reason));
+    lines.push(format!("reason:   {}", gist(&plan.reason)));
+    lines.push(format!(
+        "\n{} in {}",
+        counted(evidence.findings().count(), "finding"),
+        counted(evidence.rounds.len(), "round")
+    ));
+    for finding in evidence.findings() {
+        let place =
+            finding.path.as_ref().map(|path| format!("{}: ", gist(path))).unwrap_or_default();
+        lines.push(format!("  {:<10} {place}{}", finding.id, gist(&finding.text)));
+    }
+    lines.push(counted(evidence.observations.len(), "observation"));
+    lines.extend(evidence.observations.iter().map(|it| format!("  {}", gist(&it.text))));
+    lines.push(counted(evidence.failures.len(), "verification failure"));
+    lines.extend(evidence.failures.iter().map(|it| format!("  {}", gist(&it.name))));
+    ui.out(&lines.join("\n"));
+    Exit::Done
+}

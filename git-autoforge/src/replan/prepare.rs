@@ -1,0 +1,166 @@
+//! The first step: gather the evidence, settle the plan, and find what stands in its way.
+
+use super::lineage::{Lineage, validation_failures};
+use crate::change::{Brief, Context, Ground, Reading, Subject, rivals_among};
+use crate::forge::PrState;
+use crate::journal::{Assignment, Holder, Kind, Options, Plan, Task};
+use crate::model::text::{counted, shell_word};
+use crate::model::{BranchName, CommitId, Error, Evidence, Phase, Result, Stage, TransactionId};
+use crate::policy::{self, Judgement, Verdict};
+
+/// A change that may have to be replaced, with all that is known of it.
+pub struct Case<'a> {
+    pub ground: &'a Ground,
+    pub task: &'a Task,
+    pub subject: &'a Subject,
+    pub brief: Brief,
+    pub reading: Reading,
+    pub default_branch: BranchName,
+    pub base_branch: BranchName,
+    pub base: CommitId,
+}
+
+/// What the operator, or the run that escalates, asks for.
+pub struct Request {
+    pub reason: Option<String>,
+    pub options: Options,
+    pub holder: Holder,
+    pub parent: Option<TransactionId>,
+}
+
+/// A transaction that is planned and not yet journaled.
+pub struct Draft {
+    pub id: TransactionId,
+    pub plan: Plan,
+    pub evidence: Evidence,
+    pub judgement: Judgement,
+    /// Other open replacements of the source.
+    pub rivals: Vec<String>,
+}
+
+impl Case<'_> {
+    fn has_replans_left(&self) -> bool {
+        Lineage::of(self.task, self.subject).escalations < self.ground.config.replan.limit
+    }
+
+    pub fn judgement(&self) -> Judgement {
+        let evidence = &self.reading.evidence;
+        policy::judge(
+            &evidence.rounds,
+            evidence.head_is_newer,
+            &self.ground.config.review,
+            self.has_replans_left(),
+        )
+    }
+
+    /// Why `--if-stuck` leaves it alone, if it does.
+    pub fn reason_to_leave(&self) -> Option<String> {
+        let (name, judgement) = (&self.subject.place.url, self.judgement());
+        let same_head = self.task.transactions.iter().filter(|it| {
+            it.plan.source.as_ref().is_some_and(|source| {
+                source.place == self.subject.place && source.head == self.subject.head
+            }) && it.plan.kind == Kind::Replan
+        });
+        let tried = same_head
+            .map(|it| it.stage)
+            .rfind(|stage| matches!(stage, Stage::Rejected | Stage::Blocked | Stage::Done));
+        match (self.subject.state, judgement.verdict, tried) {
+            (PrState::Closed | PrState::Merged, ..) => Some(format!("{name} is no longer open")),
+            (_, _, Some(stage)) => Some(format!(
+                "a replan of {name} at this very head was {stage}, so it is not tried again"
+            )),
+            (_, Verdict::Stuck | Verdict::NeedsPerson, None) => None,
+            (_, verdict, None) => {
+                Some(format!("{name} is {verdict}, not stuck: {}", judgement.reason))
+            }
+        }
+    }
+
+    pub fn draft(self, request: Request) -> Result<Draft> {
+        let (judgement, lineage) = (self.judgement(), Lineage::of(self.task, self.subject));
+        let Self { ground, task, subject, brief, reading, .. } = self;
+        let mut source = subject.as_source(ground, &reading)?;
+        source.reviewers.retain(|login| Some(login) != request.holder.login.as_ref());
+        let mut evidence = reading.evidence;
+        evidence.earlier_findings =
+            lineage.findings(ground, task, subject, request.options.include_outsiders)?;
+        evidence.failures.extend(validation_failures(task));
+        let context = Context {
+            issue: brief.issue,
+            epic: brief.epic,
+            pull_request: reading.transcript,
+            findings: evidence.findings().cloned().collect(),
+            observations: evidence.observations.clone(),
+            failures: evidence.failures.clone(),
+            declined: Vec::new(),
+        };
+        let stored = context.store(&ground.repo, &ground.gate)?;
+        let (id, branch) = ground.name_transaction(&task.id, Kind::Replan)?;
+        let open = ground.connection.forge().open_pull_requests()?;
+        let plan = Plan {
+            kind: Kind::Replan,
+            parent: request.parent,
+            holder: request.holder,
+            site: ground.connection.github().map(|hosted| hosted.site.clone()),
+            goal: brief.goal,
+            assignment: Some(Assignment {
+                phase: Phase::ReplanReexecute,
+                start: self.base.clone(),
+                base: self.base.clone(),
+                context: stored.clone(),
+                finding_ids: context.findings.into_iter().map(|finding| finding.id).collect(),
+                round: u32::try_from(evidence.rounds.len()).unwrap_or(u32::MAX),
+            }),
+            source: Some(source),
+            default_branch: self.default_branch,
+            base_branch: self.base_branch,
+            base: self.base,
+            branch,
+            reason: request.reason.unwrap_or_else(|| match judgement.verdict {
+                Verdict::Stuck | Verdict::NeedsPerson | Verdict::Circling => {
+                    judgement.reason.clone()
+                }
+                _ => format!(
+                    "the operator asked for it after {}",
+                    counted(evidence.rounds.len(), "review round")
+                ),
+            }),
+            execution_attempt: lineage.escalations.saturating_add(2),
+            earlier_escalations: lineage.escalations,
+            earlier_superseded: lineage.superseded,
+            context: stored,
+            settings: ground.settings.clone(),
+            options: Options {
+                draft: request.options.draft
+                    || subject.pull.as_ref().is_some_and(|pull| pull.draft),
+                ..request.options
+            },
+        };
+        let rivals = rivals_among(&open, &subject.place.url).map(|pull| pull.url.clone()).collect();
+        Ok(Draft { id, plan, evidence, judgement, rivals })
+    }
+}
+
+impl Draft {
+    /// What only `--force` gets past. `arguments` are the operator's, for the command that does.
+    pub fn obstacle(&self, limit: u32, arguments: &[String]) -> Option<Error> {
+        let done = self.plan.earlier_escalations;
+        let message = if done >= limit {
+            format!(
+                "this task has been replanned {} already (replan.limit is {limit}), so it needs a person: \
+                 another attempt is unlikely to help until the issue, the design or the review changes",
+                counted(done as usize, "time")
+            )
+        } else {
+            format!(
+                "{} is already an open replacement of it; use that one, or close it",
+                self.rivals.first()?
+            )
+        };
+        let words: Vec<_> = arguments.iter().map(|argument| shell_word(argument)).collect();
+        Some(
+            Error::paused(message)
+                .with_next(format!("git autoforge replan --force {}", words.join(" ")).trim_end()),
+        )
+    }
+}

@@ -1,0 +1,1 @@
+//! Interruptions, lost hand-offs, and clones that share a task.

@@ -1,0 +1,3 @@
+//! A replan on the plain forge, which needs git alone.
+
+mod whole;
