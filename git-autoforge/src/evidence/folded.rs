@@ -64,6 +64,21 @@ pub fn parse(body: &str) -> Folded {
     Folded { rest: markup::render(&reader.rest), ..reader.folded }
 }
 
+/// A fold that counts its comments under a title that is new to us. CodeRabbit's "additional
+/// comments" are its praise.
+fn unknown_section(summary: &str) -> Option<Section> {
+    let counting =
+        pattern!(r"(?i)^[^a-z]*([a-z -]*(?:comments|findings|issues)[a-z ]*) \(([1-9][0-9]*)\)$");
+    let found = counting.captures(summary).filter(|found| !found[1].starts_with("Additional"))?;
+    Some(Section {
+        title: found[1].into(),
+        stated: found[2].parse().ok(),
+        found: 0,
+        depth: 0,
+        headed: false,
+    })
+}
+
 impl Reader {
     /// Whether only a `</details>` can end the item here.
     fn is_inside_an_item(&self) -> bool {
@@ -83,6 +98,7 @@ impl Reader {
         } else if summary.starts_with("Bug: ") || (self.section.is_some() && self.item.is_none()) {
             self.start_item(Shape::Fold, None, None, &summary);
         } else {
+            self.folded.miscounts.extend(unknown_section(&summary).filter(|_| self.item.is_none()));
             self.keep(Line::Open(summary));
         }
     }

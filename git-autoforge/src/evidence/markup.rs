@@ -89,11 +89,14 @@ const CLOSE: char = '\x02';
 /// CodeRabbit wraps whole sections, code and all, in a `> [!CAUTION]` callout.
 fn unquote_callouts(body: &str) -> String {
     let body = body.replace([ASIDE, OPEN, CLOSE], "");
-    let mut in_callout = false;
+    let mut depth = 0;
     let lines = body.lines().map(|line| {
-        let opens = line.starts_with("> [!") || line.starts_with("> <details");
-        in_callout = line.starts_with('>') && (in_callout || opens);
-        if in_callout { line[1..].strip_prefix(' ').unwrap_or(&line[1..]) } else { line }
+        let quotes = line.len() - line.trim_start_matches(['>', ' ']).len();
+        let marks: Vec<usize> = line[..quotes].match_indices('>').map(|(at, _)| at).collect();
+        let opens = ["[!", "<details"].iter().any(|start| line[quotes..].starts_with(start));
+        depth = if opens { marks.len() } else { depth.min(marks.len()) };
+        let inner = |level: usize| &line[marks[level] + 1..];
+        depth.checked_sub(1).map(inner).map_or(line, |text| text.strip_prefix(' ').unwrap_or(text))
     });
     lines.collect::<Vec<_>>().join("\n")
 }

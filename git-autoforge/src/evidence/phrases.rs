@@ -47,6 +47,7 @@ pub fn is_notice(text: &str) -> bool {
         r"|(?:limit|quota) (?:has been |was |is )?(?:reached|exceeded|exhausted)|out of credits",
         r"|(?:unable to|n.t able to|not able to|could not|couldn.t|cannot) (?:review|run)",
         r"|reviews? (?:was |is )?(?:skipped|paused|failed)|skipping (?:the |this )?(?:code )?review",
+        r"|rate.limited (?:by|under)|currently processing new changes|does not re-review",
         r"|encountered an error|to use codex here|trial (?:has )?(?:ended|expired)"
     )
     .is_match(&crate::model::text::clip(text, 400))
@@ -106,7 +107,7 @@ pub fn is_boilerplate_fold(summary: &str) -> bool {
     pattern!(
         r"(?i)^[^a-z]*(?:(?:[a-z]+ ){0,2}prompt(?: |$)|fix all issues|analysis chain|about codex",
         r"|committable suggestion|tools$|tips$|share$|commits$|autofix|finishing touches|poem",
-        r"|review info|(?:run )?configuration|files (?:selected|ignored|skipped|with no)",
+        r"|(?:recent )?review info|(?:run )?configuration|files (?:selected|ignored|skipped|with no)",
         r"|additional context used|learnings|context from checks|code graph analysis",
         r"|show a summary per file|file summaries|how can i resolve|how do rate limits)"
     )
@@ -131,7 +132,7 @@ pub fn is_boilerplate_line(line: &str) -> bool {
 /// CodeRabbit's row of labels, such as `_⚠️ Potential issue_ | _🟠 Major_`.
 pub fn is_label_row(line: &str) -> bool {
     let row = pattern!(
-        r"^(?:_[^\x00-\x7f][^_]{2,40}_(?: \| _[^_]{2,40}_)*",
+        r"^(?:_[^\x00-\x7f][^_]{2,40}_|_[^_]{2,40}_(?: \| _[^_]{2,40}_)+",
         r"|\*\*[^*]{2,40}\*\*(?: · \*\*[^*]{2,40}\*\*)+) *$"
     );
     row.is_match(line)

@@ -83,7 +83,8 @@ pub fn of_review(review: &Review, threads: usize, settings: &config::Review) -> 
             && !post.body.trim().is_empty()
             && !phrases::is_notice(&reading.rest)
             && (has_set_form(post) || phrases::approves(&reading.rest)));
-    reading.role = (found_nothing || !reading.findings.is_empty()).then_some(Role::OfHead);
+    let is_clean = found_nothing && (*state == ReviewState::Approved || reading.doubts.is_empty());
+    reading.role = (is_clean || !reading.findings.is_empty()).then_some(Role::OfHead);
     reading
 }
 

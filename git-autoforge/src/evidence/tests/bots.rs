@@ -205,9 +205,19 @@ fn an_unknown_shape_is_kept_as_an_observation() {
         assert!(observed(&evidence, "the lock leaks"), "{evidence:#?}");
         assert_eq!(evidence.findings().count(), 0);
     }
-    let body = body.replace("Odd remarks", "Suppressed comments");
-    let evidence = Story::new().remark(COPILOT, &body, &[]).evidence();
-    assert!(observed(&evidence, "the lock leaks") && evidence.warnings.len() == 1);
+    for title in ["Suppressed comments", "Quiet findings"] {
+        let evidence =
+            Story::new().remark(COPILOT, &body.replace("Odd remarks", title), &[]).evidence();
+        assert!(observed(&evidence, "the lock leaks") && evidence.warnings.len() == 1);
+        assert_eq!(evidence.rounds, [], "what we cannot read is not clean");
+    }
+}
+
+#[test]
+fn a_callout_within_a_callout_is_read_too() {
+    let sample = include_str!("samples/coderabbit.md");
+    let nested = sample.replace("\n> ", "\n> > ").replace("_⚠️ Potential issue_", "_Correctness_");
+    assert_eq!(review(CODERABBIT, &nested), review(CODERABBIT, sample));
 }
 
 proptest! {
