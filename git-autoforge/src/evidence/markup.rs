@@ -93,7 +93,7 @@ fn unquote_callouts(body: &str) -> String {
     let lines = body.lines().map(|line| {
         let quotes = line.len() - line.trim_start_matches(['>', ' ']).len();
         let marks: Vec<usize> = line[..quotes].match_indices('>').map(|(at, _)| at).collect();
-        let opens = ["[!", "<details"].iter().any(|start| line[quotes..].starts_with(start));
+        let opens = pattern!(r"^(?:\[!|<details|`[0-9-]+`:)").is_match(&line[quotes..]);
         depth = if opens { marks.len() } else { depth.min(marks.len()) };
         let inner = |level: usize| &line[marks[level] + 1..];
         depth.checked_sub(1).map(inner).map_or(line, |text| text.strip_prefix(' ').unwrap_or(text))
