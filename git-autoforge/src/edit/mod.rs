@@ -21,6 +21,8 @@ mod splice;
 mod state;
 mod text;
 mod tools;
+#[cfg(any(test, fuzzing))]
+mod trial;
 
 pub use format::Format;
 pub use listing::LineRange;

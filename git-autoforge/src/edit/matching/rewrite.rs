@@ -14,8 +14,10 @@ pub fn rewrite(quote: &str, actual: &str, new: &str, fit: Fit) -> Result<String>
     if quote == actual {
         return Ok(new.into());
     }
-    let [quoted, actual, new] =
-        [quote, actual, new].map(|text| text.split('\n').collect::<Vec<_>>());
+    // What follows a last newline is no line, and must not pass for a repeated blank one.
+    let ending = if new.ends_with('\n') { "\n" } else { "" };
+    let [quoted, new] = [quote, new].map(|text| text.split_terminator('\n').collect::<Vec<_>>());
+    let actual: Vec<_> = actual.split('\n').take(quoted.len()).collect();
     let partners = if fit == Fit::LinesButIndentation {
         pair_indents(&quoted, &actual)?
     } else {
@@ -29,7 +31,7 @@ pub fn rewrite(quote: &str, actual: &str, new: &str, fit: Fit) -> Result<String>
         done = removed.end;
     }
     lines.extend(actual[done..].iter().map(|line| ["", line]));
-    Ok(lines.iter().map(|parts| parts.concat()).collect::<Vec<_>>().join("\n"))
+    Ok(lines.iter().map(|parts| parts.concat()).collect::<Vec<_>>().join("\n") + ending)
 }
 
 /// The file's indent for each quoted one.
