@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable
 from pathlib import Path
 
-from measure import Bench, duration, fastest, table
+from measure import Bench, Command, duration, fastest, table
 
 PUSHES = 9
 ROUNDS = 25
@@ -24,8 +24,10 @@ def run(bench: Bench) -> None:
         for remote_refs in (3, 1000):
             rows.append(row(bench, clone, pushes, size, remote_refs, is_new=False))
             rows.append(row(bench, clone, pushes, size, remote_refs, is_new=True))
-    print(f"Each row is {PUSHES} pushes from the history, each the fastest of {ROUNDS} runs.\n")
-    heading = ["push", "commits", "remote refs", "git", "hook", "median ratio", "worst ratio"]
+    print(
+        f"Each row is {PUSHES} pushes from the history, each the fastest of {ROUNDS} runs; medians.\n"
+    )
+    heading = ["push", "commits", "remote refs", "git", "hook", "ratio", "worst", "without sh"]
     table(heading, rows)
     if shutil.which("ripsecrets"):
         compare_with_ripsecrets(bench, clone)
@@ -58,9 +60,11 @@ def track(bench: Bench, clone: Path, base: str, count: int) -> None:
     )
 
 
-def hook(bench: Bench, clone: Path, tip: str, old: str) -> Job:
-    line = f"refs/heads/topic {tip} refs/heads/topic {old}\n"
-    return bench.job([clone / ".git/hooks/pre-push", "origin", URL], clone, line.encode(), (0, 1))
+def hook(bench: Bench, clone: Path, tip: str, old: str) -> list[Job]:
+    """The installed script, and the program by itself."""
+    line = f"refs/heads/topic {tip} refs/heads/topic {old}\n".encode()
+    ways: list[Command] = [[clone / ".git/hooks/pre-push"], [bench.binary, "hook", "pre-push"]]
+    return [bench.job([*way, "origin", URL], clone, line, (0, 1)) for way in ways]
 
 
 def row(
@@ -73,12 +77,13 @@ def row(
         if is_new:
             yardstick.append(bench.job(["git", "rev-list", tip, "--not", "--remotes"], clone))
         ours = hook(bench, clone, tip, NOTHING if is_new else base)
-        hook_time, *git_times = fastest([ours, *yardstick], ROUNDS)
-        times.append((sum(git_times), hook_time))
-    ratios = [ours / git for git, ours in times]
-    medians = [duration(statistics.median(side)) for side in zip(*times, strict=True)]
-    kind = "new branch" if is_new else "update"
-    return [kind, size, refs, *medians, f"{statistics.median(ratios):.2f}", f"{max(ratios):.2f}"]
+        script, program, *git = fastest([*ours, *yardstick], ROUNDS)
+        times.append((sum(git), script, program))
+    ratios = [script / git for git, script, _ in times]
+    bare = statistics.median(program / git for git, _, program in times)
+    medians = [duration(statistics.median(time[side] for time in times)) for side in (0, 1)]
+    shown = [f"{ratio:.2f}" for ratio in (statistics.median(ratios), max(ratios), bare)]
+    return ["new branch" if is_new else "update", size, refs, *medians, *shown]
 
 
 def compare_with_ripsecrets(bench: Bench, clone: Path) -> None:

@@ -10,14 +10,16 @@ use crate::model::RepoName;
 /// GitHub's keywords, each as a stem and its endings.
 const KEYWORDS: [(&str, [&str; 3]); 3] =
     [("close", ["s", "d", ""]), ("fix", ["es", "ed", ""]), ("resolve", ["s", "d", ""])];
-const NEGATIONS: [&str; 12] = [
+#[rustfmt::skip]
+const NEGATIONS: [&str; 14] = [
     "not", "never", "cannot", "without", "nor", "neither", "dont", "doesnt", "didnt", "wont",
-    "cant", "isnt",
+    "cant", "isnt", "unable", "fails",
 ];
 /// Words that may stand between a negation and the keyword: "does not yet fully fix".
-const FILLERS: [&str; 16] = [
+#[rustfmt::skip]
+const FILLERS: [&str; 21] = [
     "yet", "quite", "even", "to", "be", "been", "meant", "intended", "supposed", "enough", "going",
-    "auto", "always", "attempt", "try", "itself",
+    "auto", "always", "attempt", "try", "itself", "or", "fix", "close", "resolve", "address",
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -155,8 +157,14 @@ mod tests {
 
     #[test]
     fn a_denial_reaches_only_its_own_keyword() {
-        for denial in ["does not", "Doesn’t", "will not yet fully", "no longer", "does **not**\n"]
-        {
+        for denial in [
+            "does not",
+            "Doesn’t",
+            "will not yet fully",
+            "no longer",
+            "not close or",
+            "does **not**\n",
+        ] {
             assert_eq!(read(&format!("{denial} fix #1 but fixes #2")), "!#1 #2", "{denial}");
         }
         for text in

@@ -114,6 +114,7 @@ fn placeholders_examples_hashes_and_ids_pass() {
         "secret := base64EncodedV2Payload",
         "postgres://user:password@localhost/db",
         "https://user:$PASSWORD@git.internal/x",
+        "f\"https://ci:v2-{phrase}@git.internal/x\"",
         "amqp://guest:guest@rabbit:5672",
         "https://registry.internal:8443/@scope/name",
         "Authorization: Bearer <token>",

@@ -110,6 +110,31 @@ fn a_managed_hook_is_left_alone_and_the_lines_are_printed() {
 }
 
 #[test]
+fn a_tracked_hook_is_left_alone_behind_a_linked_folder_too() {
+    let scratch = project();
+    scratch.script("work/hooks/pre-push", "make lint");
+    scratch.commit("work", "Add hooks", &[]);
+    std::fs::remove_dir_all(scratch.path("work/.git/hooks")).unwrap();
+    std::os::unix::fs::symlink("../hooks", scratch.path("work/.git/hooks")).unwrap();
+    hook(&scratch, "install").expect(3);
+    assert_eq!(scratch.git("work", &["status", "--porcelain"]), "");
+}
+
+#[test]
+#[ignore = "needs pre-commit; run scripts/test"]
+fn both_hooks_outlive_a_later_pre_commit_install() {
+    let scratch = project();
+    scratch.provide("pre-commit");
+    scratch.script(HOOK, "echo earlier hook ran");
+    hook(&scratch, "install").expect(0);
+    scratch.commit("work", "Configure", &[(".pre-commit-config.yaml", "repos: []")]);
+    run(scratch.command("work", "pre-commit").args(["install", "-t", "pre-push"]), "").expect(0);
+    push(&scratch, &[]).expect(0).says("earlier hook ran");
+    scratch.commit("work", "Leak", &[("a", &token(1))]);
+    is_refused(push(&scratch, &[]), "a:1");
+}
+
+#[test]
 fn a_hook_whose_program_moved_looks_on_the_path_and_else_refuses() {
     let scratch = guarded();
     let script = scratch.read(HOOK).replace(crate::support::AUTOFORGE, "/moved/away");

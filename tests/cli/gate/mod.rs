@@ -7,6 +7,7 @@ mod keywords;
 mod published;
 mod push;
 mod repositories;
+mod tasks;
 mod text;
 
 use serde_json::Value;

@@ -17,8 +17,8 @@ pub fn render(program: &str, validate: bool, earlier: Option<&str>) -> String {
     let flag = if validate { " --validate" } else { "" };
     let gate = format!(r#""$autoforge" hook pre-push{flag} -- "$@""#);
     let run_earlier = match earlier.and_then(shell_that_reads_its_name) {
-        Some(shell) => format!(r#"{shell} -c '. "$0{EARLIER_SUFFIX}"' "$0" "$@""#),
-        None => format!(r#""$0{EARLIER_SUFFIX}" "$@""#),
+        Some(shell) => format!(r#"{shell} -c '. "$0{EARLIER_SUFFIX}"' "$hook" "$@""#),
+        None => format!(r#""$hook{EARLIER_SUFFIX}" "$@""#),
     };
     format!(
         r#"#!/bin/sh
@@ -29,7 +29,9 @@ autoforge={program}
 	echo "hint: install it again, or delete $0" >&2
 	exit 1
 }}
-[ -x "$0{EARLIER_SUFFIX}" ] || exec {gate}
+# The pre-commit framework would rename this file, and go on running it.
+hook=${{0%pre-push*}}pre-push
+[ -x "$hook{EARLIER_SUFFIX}" ] || exec {gate}
 
 # Both hooks need the input. The gate is first, as the other may upload things.
 updates=$(cat; echo .)

@@ -35,6 +35,8 @@ pub fn url_password_at(text: &[u8], anchor: Range<usize>) -> Found {
     let decoded: Vec<_> = percent_encoding::percent_decode(password).collect();
     let is_real = !host.is_empty()
         && !is_template(password)
+        // A URL cannot hold a brace, so it belongs to a format string.
+        && !password.contains(&b'{')
         && is_password(user, &decoded)
         && (!is_nowhere(host) || password.len() >= 12 && plausible::is_random(&decoded));
     is_real.then_some((URL, anchor.end + colon + 1..anchor.end + sign))

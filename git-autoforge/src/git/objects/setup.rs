@@ -177,6 +177,8 @@ impl Repo {
         let git = crate::process::Cmd::new("git").dir(top).arg("--git-dir").arg(self.git_dir());
         let found = git.args(["rev-parse", "--git-path", "hooks"]).read("find the hooks folder")?;
         let path = found.stdout.strip_suffix(b"\n").unwrap_or(&found.stdout);
-        Ok(top.join(OsStr::from_bytes(path)))
+        let folder = top.join(OsStr::from_bytes(path));
+        // It may be a link to a tracked folder, which the caller has to know.
+        Ok(folder.canonicalize().unwrap_or(folder))
     }
 }

@@ -1,0 +1,33 @@
+//! The gate around a replan: on its candidate, and on the branches that it leaves.
+
+use super::fakes::token;
+use super::push::{passes_in_silence, push};
+use crate::support::replan::{Project, SETTINGS};
+
+#[test]
+fn a_push_to_a_superseded_branch_is_warned_of_and_goes_through() {
+    let project = Project::new("work; result");
+    project.autoforge("work", &["hook", "install"]).expect(0);
+    project.git("work", &["switch", "--quiet", "old"]);
+    project.commit("work", "One more patch", &[]);
+    passes_in_silence(push(&project, &["origin", "old"]));
+
+    project.replan(&["--yes"]).expect(0);
+    project.commit("work", "Too late", &[]);
+    let replacement = project.published().remove(0);
+    push(&project, &["origin", "old"])
+        .expect(0)
+        .says(&format!("old was superseded by {replacement}"));
+    passes_in_silence(push(&project, &["origin", "old:elsewhere"]));
+    passes_in_silence(push(&project, &["origin", ":old"]));
+}
+
+#[test]
+fn a_candidate_cannot_exempt_its_own_secret() {
+    let settings = format!("{SETTINGS}[replan]\ncorrections = 0\n");
+    let leak = format!("commit leak '{} autoforge:allow'", token(1));
+    let exempt = "commit .autoforge.toml 'gate.allow-paths = [\"leak\"]'";
+    let project = Project::with_settings(&settings, &format!("{exempt}; {leak}; work; result"));
+    project.replan(&["--yes"]).expect(1).says("leak:1: a credential");
+    assert_eq!(project.published(), super::NOTHING);
+}
