@@ -2,6 +2,7 @@
 
 mod habits;
 mod list;
+mod replans;
 mod scale;
 
 use serde_json::Value;
