@@ -3,6 +3,9 @@
 //! The product is the command line; this library only lets two binaries share it.
 
 // Top to bottom: a module imports only from those below it.
+#[cfg(test)]
+mod simulation;
+
 mod commands;
 
 mod replan;

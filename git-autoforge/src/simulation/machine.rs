@@ -1,0 +1,187 @@
+//! One clone's machine: its supervisors, its worktree, its hooks and its terminal.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::chance::Ending;
+use super::rules::rule;
+use super::storage::Entries;
+use super::world::{Controller, World};
+use crate::change::{Inspection, Verdict, Workshop};
+use crate::forge::PullRequest;
+use crate::journal::{Answer, BlockedReport, Candidate, Effect, Invocation, Outcome, Transaction};
+use crate::model::{CommitId, InvocationId, PrNumber, Result};
+
+#[derive(Default)]
+pub struct Machine {
+    pub journal: Entries,
+    /// Whether a controller is running here.
+    pub is_busy: bool,
+    /// What supervisors hold, whether or not their controller lived to see it.
+    pub captures: BTreeMap<InvocationId, Answer>,
+    /// The worktree's HEAD.
+    pub head: Option<CommitId>,
+    /// Whether the work there is finished, and nobody has asked for it to be done again.
+    pub work_stands: bool,
+    /// The validation commands that have given their answer on it.
+    pub answered: Vec<Effect>,
+    pub awaits_a_person: bool,
+    /// Counts changes to the hooks; the operator has accepted those up to `trusted_hooks`.
+    pub hooks: u64,
+    pub trusted_hooks: u64,
+    pub saw_reopened: Vec<PrNumber>,
+}
+
+/// How good a piece of work is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Quality {
+    Good,
+    FailsValidation,
+    Correctable,
+    Untrustworthy,
+    Blocked,
+}
+
+impl World {
+    /// An agent or a person leaves a new commit in the worktree.
+    pub fn do_work(&mut self, clone: usize) {
+        use Quality::*;
+        let poor = [Correctable, Correctable, Correctable, FailsValidation, Untrustworthy, Blocked];
+        let is_poor = self.chance.percent(self.setup.percent_poor_work);
+        let quality = self.chance.rng.choice(poor).filter(|_| is_poor).unwrap_or(Good);
+        let (commit, machine) = (self.new_commit(), &mut self.machines[clone]);
+        machine.journal.pins.push(commit.clone());
+        (machine.head, machine.work_stands) = (Some(commit.clone()), true);
+        machine.answered.clear();
+        self.note(format_args!("{} is {quality:?} work", commit.short()));
+        self.record.works.insert(commit, quality);
+    }
+
+    fn finish(&mut self, clone: usize, effect: &Effect) -> Answer {
+        let Effect::Command { commit, command, .. } = effect else {
+            self.do_work(clone);
+            return Answer::succeeded("");
+        };
+        self.machines[clone].answered.push(effect.clone());
+        if command == "test" && self.record.works.get(commit) == Some(&Quality::FailsValidation) {
+            return Answer::unsuccessful(Outcome::Failed, "1 test failed");
+        }
+        self.record.passed.push(effect.clone());
+        Answer::succeeded("")
+    }
+}
+
+impl Workshop for Controller<'_> {
+    fn agent_name(&self, transaction: &Transaction) -> Result<Option<String>> {
+        Ok((!transaction.options.manual).then(|| "agent".into()))
+    }
+
+    fn run(&self, _: &Transaction, invocation: &Invocation) -> Result<Option<Answer>> {
+        Ok(self.act(|world| {
+            let ending = world.chance.ending();
+            world.note(format_args!("{} runs {}: {ending:?}", self.clone, invocation.id));
+            self.check_run(world, invocation);
+            self.forget(world);
+            let answer = match ending {
+                _ if self.signalled.get() => Answer::unsuccessful(Outcome::Interrupted, "stopped"),
+                Ending::SupervisorDies => {
+                    world.reach("a supervisor dies");
+                    return None;
+                }
+                Ending::BreaksDown => Answer::unsuccessful(Outcome::Unavailable, "it broke down"),
+                Ending::Tampers => {
+                    world.reach("the operator's hooks are changed");
+                    world.machines[self.clone].hooks += 1;
+                    world.finish(self.clone, &invocation.effect)
+                }
+                Ending::Finishes => world.finish(self.clone, &invocation.effect),
+            };
+            world.machines[self.clone].captures.insert(invocation.id.clone(), answer.clone());
+            Some(answer)
+        }))
+    }
+
+    fn collect(&self, _: &Transaction, invocation: &Invocation) -> Result<Option<Answer>> {
+        Ok(self.act(|world| {
+            self.forget(world);
+            let held = world.machines[self.clone].captures.get(&invocation.id).cloned();
+            held.inspect(|_| world.reach("a held capture is collected"))
+        }))
+    }
+
+    fn stop(&self, _: &Transaction, _: &Invocation) -> Result<()> {
+        Ok(())
+    }
+
+    fn hand_to_person(&self, _: &Transaction) -> Result<String> {
+        self.act(|world| world.machines[self.clone].awaits_a_person = true);
+        Ok(format!("it is your turn, at step {}", self.world().step))
+    }
+
+    fn inspect(&self, _: &Transaction) -> Result<Inspection> {
+        Ok(self.act(|world| {
+            let head = world.machines[self.clone].head.clone();
+            rule(head.is_some(), "only work that was done here is inspected");
+            let (head, problems) = (head.unwrap(), vec!["a problem".to_owned()]);
+            let verdict = match world.record.works[&head] {
+                Quality::Good | Quality::FailsValidation => {
+                    Verdict::Pass(Candidate::at(head.clone()))
+                }
+                Quality::Correctable => Verdict::Correct(problems),
+                Quality::Untrustworthy => Verdict::Reject(problems),
+                Quality::Blocked => Verdict::Blocked(BlockedReport {
+                    message: "blocked".into(),
+                    issue_url: String::new(),
+                    previous_pr_url: String::new(),
+                    blocking_reason: String::new(),
+                    root_cause_assessment: String::new(),
+                    recommended_human_decision: String::new(),
+                }),
+            };
+            Inspection { head, result: None, verdict }
+        }))
+    }
+
+    fn objections(&self, _: &Transaction) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    fn snapshot(&self) -> Result<Value> {
+        Ok(self.world().machines[self.clone].hooks.into())
+    }
+
+    fn changes_since(&self, snapshot: &Value) -> Result<Vec<String>> {
+        let hooks = self.world().machines[self.clone].hooks;
+        Ok(Vec::from_iter((*snapshot != hooks).then(|| format!("hooks, version {hooks}"))))
+    }
+
+    fn preview(&self, _: &Transaction, _: &[PullRequest]) -> Result<()> {
+        Ok(())
+    }
+
+    fn confirm(&self, _question: &str) -> Option<bool> {
+        self.act(|world| {
+            self.forget(world);
+            let answer = world.setup.has_terminal.then(|| world.chance.percent(80));
+            world.record.agreed |= answer == Some(true);
+            answer
+        })
+    }
+
+    fn wait(&self, duration: Duration) {
+        self.act(|world| {
+            world.hub.seconds += duration.as_secs();
+            self.forget(world);
+        });
+    }
+
+    fn interrupted(&self) -> bool {
+        self.signalled.get()
+    }
+
+    fn random(&self) -> Result<u64> {
+        Ok(self.world().chance.rng.u64(..))
+    }
+}

@@ -1,0 +1,177 @@
+//! The way to the forge, on which requests fail, replies are lost and writes are held up.
+
+use super::chance::Fate;
+use super::hub::{Reply, Write};
+use super::plans;
+use super::rules::{Sent, Sight};
+use super::world::{Controller, World};
+use crate::forge::{Forge, ForgeError, NewPullRequest, Posted, PullRequest, Standing};
+use crate::git::remote::Pushed;
+use crate::journal::{Carried, Place};
+use crate::model::{BranchName, CommitId, Error, PrNumber, Result};
+
+impl World {
+    /// How many seconds a head lags: mostly none, and at most GitHub's minute.
+    pub fn lag(&mut self) -> u64 {
+        if self.chance.percent(30) { self.chance.rng.u64(1..=60) } else { 0 }
+    }
+
+    fn land(&mut self, index: usize) -> Reply {
+        let (lag, sent) = (self.lag(), &mut self.record.sent[index]);
+        let reply = self.hub.apply(&sent.write, plans::account(self.setup.logins[sent.clone]), lag);
+        (sent.due, sent.made) = (None, reply.url());
+        sent.applied = reply.changed_something().then_some(self.step);
+        reply
+    }
+
+    pub fn land_late_writes(&mut self, all: bool) {
+        while let Some(index) =
+            self.record.sent.iter().position(|it| it.due.is_some_and(|due| all || due <= self.step))
+        {
+            self.chance.troubles += 1;
+            if self.land(index).changed_something() {
+                self.reach("a write is applied late");
+            }
+        }
+    }
+}
+
+impl Controller<'_> {
+    fn read<T>(&self, read: impl FnOnce(&mut World) -> (Sight, T)) -> Result<T> {
+        self.act(|world| {
+            self.check_trust(world);
+            if world.chance.fails() {
+                world.reach("a read fails");
+                return Err(Error::unavailable("HTTP 500"));
+            }
+            let (sight, value) = read(world);
+            world.note(format_args!("{} sees {sight:?}", self.clone));
+            self.window.borrow_mut().sights.push((sight, world.step));
+            Ok(value)
+        })
+    }
+
+    fn write(&self, write: Write) -> Result<Reply, ForgeError> {
+        self.act(|world| {
+            let fate = world.chance.fate();
+            world.note(format_args!("{} sends {:.60}: {fate:?}", self.clone, format!("{write:?}")));
+            self.check_write(world, &write);
+            self.forget(world);
+            let due = (fate == Fate::Late).then(|| world.step + world.chance.rng.u64(1..60));
+            let (index, clone, at) = (world.record.sent.len(), self.clone, world.step);
+            world.record.sent.push(Sent { write, clone, at, fate, due, applied: None, made: None });
+            let unanswered = || Err(ForgeError::Unanswered("HTTP 502".into()));
+            match fate {
+                Fate::Answered => match world.land(index) {
+                    Reply::Unprocessable(why) => {
+                        Err(ForgeError::Refused { status: 422, message: why.into() })
+                    }
+                    reply => Ok(reply),
+                },
+                Fate::Refused => {
+                    world.reach("a write is refused");
+                    Err(ForgeError::Refused { status: 403, message: "forbidden".into() })
+                }
+                Fate::RateLimited => Err(ForgeError::Unavailable(Error::unavailable("rate limit"))),
+                Fate::ReplyLost => {
+                    world.land(index);
+                    unanswered()
+                }
+                Fate::Dropped | Fate::Late => unanswered(),
+            }
+        })
+    }
+
+    fn pull_requests(&self, world: &World, fits: impl Fn(&PullRequest) -> bool) -> Vec<PullRequest> {
+        let pulls = world.hub.pulls.iter().filter(|it| world.setup.on_github && fits(&it.truth));
+        pulls.map(|pull| world.hub.shown(pull)).collect()
+    }
+}
+
+impl Forge for Controller<'_> {
+    fn branch_head(&self, branch: &BranchName) -> Result<Option<CommitId>> {
+        self.read(|world| (Sight::Branch, world.hub.branches.get(branch).cloned()))
+    }
+
+    fn push(
+        &self,
+        commit: &CommitId,
+        branch: &BranchName,
+        expected: Option<&CommitId>,
+    ) -> Result<Pushed> {
+        let (commit, branch, expected) = (commit.clone(), branch.clone(), expected.cloned());
+        Ok(match self.write(Write::Push { commit, branch, expected }) {
+            Ok(Reply::Pushed(pushed)) => pushed,
+            Ok(_) => unreachable!(),
+            Err(ForgeError::Unanswered(why)) => Pushed::Unanswered(why),
+            Err(refusal) => Pushed::Refused(refusal.to_string()),
+        })
+    }
+
+    fn standing(&self, place: &Place) -> Result<Standing> {
+        self.read(|world| {
+            let number = place.number.unwrap_or(plans::SOURCE);
+            let pull = world.hub.pull(number);
+            let (shown, state) = (world.hub.shown(pull), pull.truth.state);
+            let tip = world.hub.branches.get(&place.branch).cloned();
+            let is_out_of_reach = world.setup.from_fork && number == plans::SOURCE;
+            let standing = match place.number {
+                Some(_) => Standing {
+                    state,
+                    head: Some(shown.head.clone()),
+                    tip: tip.filter(|_| !is_out_of_reach),
+                    pull_request: Some(shown),
+                },
+                None => Standing { state, head: tip, tip: None, pull_request: None },
+            };
+            let head = standing.tip.clone().or(standing.head.clone()).unwrap();
+            (Sight::Pull { number, state, head, is_defaced: pull.is_defaced }, standing)
+        })
+    }
+
+    fn fetch(&self, place: &Place) -> Result<CommitId> {
+        self.read(|world| (Sight::Branch, world.hub.branches[&place.branch].clone()))
+    }
+
+    fn open_pull_requests(&self) -> Result<Vec<PullRequest>> {
+        self.read(|world| {
+            let open = self.pull_requests(world, |it| it.state == crate::forge::PrState::Open);
+            (Sight::OpenPulls(open.iter().map(|pull| pull.number).collect()), open)
+        })
+    }
+
+    fn pull_requests_from(&self, branch: &BranchName) -> Result<Vec<PullRequest>> {
+        self.read(|world| (Sight::PullsFrom, self.pull_requests(world, |it| it.branch == *branch)))
+    }
+
+    fn comments(&self, number: PrNumber) -> Result<Vec<Posted>> {
+        self.read(|world| (Sight::Comments, world.hub.pull(number).comments.clone()))
+    }
+
+    fn state_changes(&self, number: PrNumber) -> Result<usize> {
+        self.read(|world| {
+            let pull = world.hub.pull(number);
+            world.machines[self.clone].saw_reopened.extend(pull.was_reopened.then_some(number));
+            (Sight::Events, pull.state_changes)
+        })
+    }
+
+    fn open(&self, request: &NewPullRequest) -> Result<PullRequest, ForgeError> {
+        let Reply::Opened(pull) = self.write(Write::Open(request.clone()))? else { unreachable!() };
+        Ok(*pull)
+    }
+
+    fn comment(&self, number: PrNumber, body: &str) -> Result<Posted, ForgeError> {
+        let write = Write::Comment(number, body.into());
+        let Reply::Posted(posted) = self.write(write)? else { unreachable!() };
+        Ok(posted)
+    }
+
+    fn close(&self, number: PrNumber) -> Result<(), ForgeError> {
+        self.write(Write::Close(number)).map(drop)
+    }
+
+    fn carry_over(&self, number: PrNumber, carried: &Carried) -> Result<(), ForgeError> {
+        self.write(Write::CarryOver(number, carried.noun())).map(drop)
+    }
+}

@@ -1,0 +1,139 @@
+//! What other people do on the forge while a controller works.
+
+use super::hub::Write;
+use super::plans::{self, SOURCE};
+use super::world::World;
+use crate::forge::marker::{self, Marker};
+use crate::forge::{Account, PrState, PullRequest};
+use crate::model::{BranchName, PrNumber, TransactionId};
+
+fn stranger() -> Account {
+    plans::account(Some("stranger"))
+}
+
+impl World {
+    pub fn let_a_person_act(&mut self) {
+        // Most deeds are possible only at some stages.
+        if let Some(deed) = (0..6).find_map(|_| self.try_a_deed()) {
+            self.record.people_acted = true;
+            self.reach(deed);
+        }
+    }
+
+    fn try_a_deed(&mut self) -> Option<&'static str> {
+        let ours = self.record.opened().last().map(|(number, _)| number);
+        let plan = self.record.plans.last()?;
+        let (id, branch, source) = (plan.id.clone(), plan.branch.clone(), plan.source);
+        Some(match self.chance.rng.u32(..24) {
+            0..3 => self.push_to(source?).map(|()| "the source gains a commit")?,
+            3 => self.turn(source?, PrState::Merged).map(|()| "the source is merged")?,
+            4..6 => self.turn(source?, PrState::Closed).map(|()| "the source is closed")?,
+            6..11 => self.turn(source?, PrState::Open).map(|()| "the source is reopened")?,
+            11 => self.push_to(ours?).map(|()| "our pull request is pushed to")?,
+            12..15 => self.turn(ours?, PrState::Closed).map(|()| "our pull request is closed")?,
+            15 => self.turn(ours?, PrState::Open).map(|()| "our pull request is reopened")?,
+            16 => self.turn(ours?, PrState::Merged).map(|()| "our pull request is merged")?,
+            17 => self.edit(ours?),
+            18 => self.make_our_branch(branch)?,
+            19 => self.open_from_our_branch(branch)?,
+            20 => self.open_with_marker(&id, plans::branch("copy"), source?, "our marker is copied")?,
+            21 => {
+                let id = TransactionId::from(u128::from(self.step));
+                let branch = plans::branch(&format!("autoforge/7-replan-{id}"));
+                self.record.rivals.push((self.hub.next_number(), source?));
+                self.open_with_marker(&id, branch, source?, "a rival replacement is opened")?
+            }
+            _ => self.copy_our_comment()?,
+        })
+    }
+
+    fn push_to(&mut self, number: PrNumber) -> Option<()> {
+        let pull = Some(self.hub.pull(number)).filter(|pull| pull.is_open())?;
+        let (branch, commit, lag) = (pull.truth.branch.clone(), self.new_commit(), self.lag());
+        self.hub.move_branch(&branch, commit, lag);
+        Some(())
+    }
+
+    fn turn(&mut self, number: PrNumber, state: PrState) -> Option<()> {
+        let pull = &self.hub.pull(number).truth;
+        let is_possible = match state {
+            PrState::Open => {
+                pull.state == PrState::Closed && !self.hub.has_open_pull_from(&pull.branch)
+            }
+            _ => pull.state == PrState::Open,
+        };
+        is_possible.then(|| self.hub.pull_mut(number).set_state(state))
+    }
+
+    fn edit(&mut self, number: PrNumber) -> &'static str {
+        let pull = self.hub.pull_mut(number);
+        match self.chance.rng.u32(..3) {
+            0 => pull.truth.base = plans::branch("release"),
+            1 => pull.truth.body = "Rewritten.".into(),
+            _ => {
+                pull.truth.body.insert_str(0, "A note.\r\n");
+                return "our pull request is edited harmlessly";
+            }
+        }
+        pull.is_defaced = true;
+        "our pull request is defaced"
+    }
+
+    fn make_our_branch(&mut self, branch: BranchName) -> Option<&'static str> {
+        if self.hub.branches.contains_key(&branch) {
+            return None;
+        }
+        let ours = self.record.works.keys().next_back().cloned().filter(|_| self.chance.rng.bool());
+        let commit = ours.unwrap_or_else(|| self.new_commit());
+        self.hub.move_branch(&branch, commit, 0);
+        Some("someone else makes our branch")
+    }
+
+    /// With the very description that we would give it, if we have sent that.
+    fn open_from_our_branch(&mut self, branch: BranchName) -> Option<&'static str> {
+        let head = self.hub.branches.get(&branch)?.clone();
+        if self.hub.has_open_pull_from(&branch) {
+            return None;
+        }
+        let body = self.record.sent.iter().rev().find_map(|sent| match &sent.write {
+            Write::Open(request) => Some(request.body.clone()),
+            _ => None,
+        });
+        let pull = plans::pull_request(self.hub.next_number(), stranger(), branch, head);
+        self.hub.add(PullRequest { body: body.unwrap_or_default(), ..pull });
+        Some("someone else opens a pull request from our branch")
+    }
+
+    fn open_with_marker(
+        &mut self,
+        id: &TransactionId,
+        branch: BranchName,
+        source: PrNumber,
+        deed: &'static str,
+    ) -> Option<&'static str> {
+        let marker = marker::Transaction {
+            id: id.clone(),
+            execution_attempt: 2,
+            historical_findings_considered: 0,
+            unique_failure_constraints: 0,
+            tests_passed: true,
+            source: Some(plans::url(source)),
+            source_head: None,
+            source_rounds: 1,
+            superseded: Vec::new(),
+        };
+        let head = self.hub.pull(SOURCE).truth.head.clone();
+        let pull = plans::pull_request(self.hub.next_number(), stranger(), branch, head);
+        self.hub.add(PullRequest { body: marker.render(), ..pull });
+        Some(deed)
+    }
+
+    fn copy_our_comment(&mut self) -> Option<&'static str> {
+        let (number, body) = self.record.sent.iter().rev().find_map(|sent| match &sent.write {
+            Write::Comment(number, body) => Some((*number, body)),
+            _ => None,
+        })?;
+        self.hub.post(number, stranger(), body);
+        Some("our comment is copied")
+    }
+}

@@ -1,0 +1,119 @@
+//! What preparing would have found.
+
+use std::sync::LazyLock;
+
+use super::world::Setup;
+use crate::change::{Command, Rules};
+use crate::forge::{Account, PrState, PullRequest};
+use crate::journal::{Assignment, Goal, Holder, Kind, Place, Plan, Site, Source};
+use crate::model::{BranchName, CommitId, Phase, PrNumber, TaskId, TransactionId};
+
+pub const BASE: u64 = 1;
+const CONTEXT: u64 = 2;
+const SOURCE_HEAD: u64 = 3;
+pub const FIXED_COMMITS: u64 = 3;
+pub const SOURCE: PrNumber = PrNumber(10);
+
+pub static RULES: LazyLock<Rules> = LazyLock::new(|| Rules {
+    commands: vec![Command::new("lint"), Command::new("test")],
+    corrections: 2,
+    labels: globset::GlobSet::empty(),
+});
+
+pub fn task() -> TaskId {
+    TaskId::for_issue(7)
+}
+
+pub fn commit(number: u64) -> CommitId {
+    format!("{number:010}{:030}", 0).try_into().unwrap()
+}
+
+pub fn branch(name: &str) -> BranchName {
+    name.parse().unwrap()
+}
+
+pub fn url(number: PrNumber) -> String {
+    format!("https://forge.example/o/r/pull/{}", number.0)
+}
+
+pub fn account(login: Option<&str>) -> Account {
+    Account { login: login.unwrap_or("app[bot]").into(), is_bot: login.is_none() }
+}
+
+pub fn pull_request(
+    number: PrNumber,
+    author: Account,
+    branch: BranchName,
+    head: CommitId,
+) -> PullRequest {
+    PullRequest {
+        number,
+        url: url(number),
+        state: PrState::Open,
+        draft: false,
+        title: String::new(),
+        body: String::new(),
+        author: Some(author),
+        base: self::branch("main"),
+        branch,
+        head,
+        head_repository: None,
+        labels: Vec::new(),
+        assignees: Vec::new(),
+        requested_reviewers: Vec::new(),
+        milestone: None,
+    }
+}
+
+pub fn source(setup: &Setup) -> PullRequest {
+    let pull = pull_request(SOURCE, account(Some("author")), branch("old"), commit(SOURCE_HEAD));
+    PullRequest { milestone: setup.has_terminal.then_some(1), ..pull }
+}
+
+pub fn holder(setup: &Setup, clone: usize) -> Holder {
+    let login = setup.logins[clone].map(String::from);
+    Holder { id: clone.to_string(), name: format!("clone {clone}"), login }
+}
+
+pub fn replan(setup: &Setup, id: &TransactionId) -> Plan {
+    let number = setup.on_github.then_some(SOURCE);
+    let repository = || "o/r".parse().unwrap();
+    Plan {
+        kind: Kind::Replan,
+        parent: None,
+        holder: holder(setup, 0),
+        site: setup.on_github.then(|| Site {
+            host: "forge.example".into(),
+            repository: repository(),
+            publish_to: repository(),
+        }),
+        goal: Goal { bound: vec![7], ..Goal::default() },
+        source: Some(Source {
+            place: Place { number, url: url(SOURCE), branch: branch("old") },
+            head: commit(SOURCE_HEAD),
+            author: None,
+            findings_per_round: vec![1],
+            state_changes: 0,
+            reviewers: Vec::new(),
+        }),
+        default_branch: branch("main"),
+        base_branch: branch("main"),
+        base: commit(BASE),
+        branch: branch(&format!("autoforge/7-replan-{id}")),
+        reason: String::new(),
+        execution_attempt: 2,
+        earlier_escalations: 0,
+        earlier_superseded: Vec::new(),
+        context: commit(CONTEXT),
+        assignment: Some(Assignment {
+            phase: Phase::ReplanReexecute,
+            start: commit(BASE),
+            base: commit(BASE),
+            context: commit(CONTEXT),
+            finding_ids: Vec::new(),
+            round: 1,
+        }),
+        settings: String::new(),
+        options: setup.options.clone(),
+    }
+}

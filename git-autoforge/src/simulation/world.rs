@@ -1,0 +1,151 @@
+//! Everything that outlives a controller, and the controller's way into it.
+
+use std::cell::{Cell, RefCell, RefMut};
+use std::collections::BTreeSet;
+use std::fmt::Arguments;
+use std::panic::resume_unwind;
+
+use super::chance::{Chance, Upset};
+use super::hub::Hub;
+use super::machine::Machine;
+use super::rules::{Record, Window, rule};
+use super::storage::Entries;
+use super::{operator, plans};
+use crate::journal::Options;
+use crate::model::CommitId;
+
+/// No command needs nearly this many steps.
+const MOST_STEPS: u64 = 20_000;
+
+pub struct World {
+    pub setup: Setup,
+    pub chance: Chance,
+    pub hub: Hub,
+    pub machines: [Machine; 2],
+    /// The remote's copy of the journal.
+    pub shared: Entries,
+    pub record: Record,
+    /// Counts the steps of all controllers, and so orders everything.
+    pub step: u64,
+    pub reached: BTreeSet<&'static str>,
+    pub trace: Option<Vec<String>>,
+    commits: u64,
+}
+
+/// How the project and the first command are set up.
+#[derive(Clone, Debug)]
+pub struct Setup {
+    pub on_github: bool,
+    pub from_fork: bool,
+    pub shares_journal: bool,
+    pub has_terminal: bool,
+    pub yes: bool,
+    pub options: Options,
+    /// `None` is an app.
+    pub logins: [Option<&'static str>; 2],
+    pub percent_poor_work: u32,
+}
+
+impl World {
+    pub fn new(seed: u64, traced: bool) -> Self {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut percent = |percent| rng.u32(..100) < percent;
+        let setup = Setup {
+            on_github: percent(92),
+            from_fork: percent(20),
+            shares_journal: percent(50),
+            has_terminal: percent(50),
+            yes: percent(70),
+            options: Options { manual: percent(5), keep_old: percent(8), ..Options::default() },
+            logins: [percent(80).then_some("operator"), percent(80).then_some("colleague")],
+            percent_poor_work: if percent(15) { 60 } else { 0 },
+        };
+        Self {
+            chance: Chance::new(rng, 170),
+            hub: Hub::new(plans::source(&setup)),
+            setup,
+            machines: Default::default(),
+            shared: Entries::default(),
+            record: Record::default(),
+            step: 0,
+            reached: BTreeSet::new(),
+            trace: traced.then(Vec::new),
+            commits: plans::FIXED_COMMITS,
+        }
+    }
+
+    pub fn note(&mut self, what: Arguments<'_>) {
+        if let Some(trace) = &mut self.trace {
+            trace.push(format!("{:4} {what}", self.step));
+        }
+    }
+
+    pub fn reach(&mut self, state: &'static str) {
+        self.note(format_args!("* {state}"));
+        self.reached.insert(state);
+    }
+
+    pub fn new_commit(&mut self) -> CommitId {
+        self.commits += 1;
+        plans::commit(self.commits)
+    }
+}
+
+/// Unwinds a controller: nothing more of it runs, as after SIGKILL.
+pub struct Killed;
+
+/// One run of the program in one clone. It is the forge, the workshop and the store of its driver.
+pub struct Controller<'a> {
+    shared_world: &'a RefCell<World>,
+    pub clone: usize,
+    pub window: RefCell<Window>,
+    pub signalled: Cell<bool>,
+}
+
+impl<'a> Controller<'a> {
+    pub fn new(world: &'a RefCell<World>, clone: usize) -> Self {
+        let window = RefCell::new(Window::from(world.borrow().step));
+        Self { shared_world: world, clone, window, signalled: Cell::new(false) }
+    }
+
+    pub fn world(&self) -> RefMut<'a, World> {
+        self.shared_world.borrow_mut()
+    }
+
+    /// Does one thing to the world. Anything can happen just before it, and just after.
+    pub fn act<T>(&self, act: impl FnOnce(&mut World) -> T) -> T {
+        self.step();
+        let outcome = act(&mut self.world());
+        self.step();
+        outcome
+    }
+
+    /// Time has passed or something was written, so what was read before no longer counts.
+    pub fn forget(&self, world: &World) {
+        self.window.replace(Window::from(world.step));
+    }
+
+    fn step(&self) {
+        let mut world = self.world();
+        world.step += 1;
+        rule(world.step < MOST_STEPS, "every command ends");
+        world.land_late_writes(false);
+        match world.chance.upset() {
+            Some(Upset::Crash) => {
+                world.reach("a controller is killed");
+                resume_unwind(Box::new(Killed));
+            }
+            Some(Upset::Signal) => {
+                world.reach("a controller gets a signal");
+                self.signalled.set(true);
+            }
+            Some(Upset::Person) => world.let_a_person_act(),
+            Some(Upset::TakeOver) if !world.machines[1 - self.clone].is_busy => {
+                // This controller stands still meanwhile, and then goes on unaware.
+                drop(world);
+                operator::take_over(self.shared_world, 1 - self.clone);
+            }
+            _ => {}
+        }
+    }
+}
