@@ -8,6 +8,8 @@ mod simulation;
 
 mod commands;
 
+mod cycle;
+
 mod replan;
 
 mod change;

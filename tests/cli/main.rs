@@ -6,6 +6,7 @@ mod gate;
 mod github;
 mod recovery;
 mod replan;
+mod run;
 mod status;
 mod support;
 mod validate;

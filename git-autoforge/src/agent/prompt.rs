@@ -10,7 +10,10 @@ use crate::model::text::clip;
 use crate::model::{Error, Finding, Observation, Phase, Result, VerificationFailure};
 use crate::ui::{harmless, one_line};
 
-const TEMPLATES: [(&str, &str); 2] = [
+const TEMPLATES: [(&str, &str); 5] = [
+    (Phase::Implement.as_str(), include_str!("prompts/implement.md")),
+    (Phase::Review.as_str(), include_str!("prompts/review.md")),
+    (Phase::Fix.as_str(), include_str!("prompts/fix.md")),
     ("shared", include_str!("prompts/shared.md")),
     (Phase::ReplanReexecute.as_str(), include_str!("prompts/replan.md")),
 ];

@@ -13,7 +13,7 @@ use crate::git::remote::Remote;
 use crate::journal::{
     self, Effect, Event, Kind, Resumption, Task, TaskLock, Transaction, WayOut, share,
 };
-use crate::model::{Error, IoContext, Result, Stage, TaskId};
+use crate::model::{Error, IoContext, Phase, Result, Stage, TaskId};
 use crate::process::interrupt;
 use crate::ui::Ui;
 
@@ -112,14 +112,14 @@ impl<'a> Session<'a> {
             Some(remote) => fresh_history(&repo, task, Some(&remote))?,
             None => local,
         };
-        let (Some(outer), Some(current)) = (history.task.latest(), history.task.current()) else {
+        let Some(outer) = history.task.latest() else {
             return Err(Error::usage(format!("nothing was started for {task}"))
                 .with_next("git autoforge status"));
         };
         if !goes_on(outer) {
             return Ok(Resumed::Ended(Box::new(history.task)));
         }
-        if outer.plan.kind != kind && outer.id == current.id {
+        if outer.plan.kind != kind {
             return Err(Error::usage(format!(
                 "{task} is in a {}, not a {}",
                 outer.plan.kind.as_str(),
@@ -198,6 +198,9 @@ impl<'a> Session<'a> {
         if let Some(name) = &resumption.agent {
             crate::agent::Agent::choose(Some(name), &self.ground.config.agent)?;
         }
+        if let Some(name) = &resumption.reviewer {
+            crate::agent::Agent::choose(Some(name), &self.ground.config.reviewer)?;
+        }
         if current.id != outer.id {
             self.journal.record(
                 &outer.id,
@@ -242,7 +245,10 @@ impl<'a> Session<'a> {
         }
         let was_asked =
             job.result_file().exists() && job.work.candidate.is_none() && !job.work.reviewed;
-        Ok(current.stage == Stage::Rejected || was_asked)
+        // A review has no worktree to mend, so retrying one is the reviewer's turn again.
+        let is_mended =
+            current.stage == Stage::Rejected && job.work.assignment.phase != Phase::Review;
+        Ok(is_mended || was_asked)
     }
 
     /// Ends the task's open transactions, after stopping any controller that is at work on them.

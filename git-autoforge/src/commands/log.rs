@@ -181,6 +181,8 @@ fn details(task: &Task, entry: &Entry) -> String {
         Event::Waived { concern } => match concern {
             Concern::SourceMoved(head) => format!("the source's move to {}", head.short()),
             Concern::Rival(url) => format!("the other replacement {url}"),
+            Concern::Altered => "what had changed in the new pull request".into(),
+            Concern::ReplanLimit(_) => "the replan limit".into(),
             Concern::Race => "what changed during the close".into(),
             Concern::Comment => "the comment that was refused".into(),
         },

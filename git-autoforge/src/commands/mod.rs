@@ -7,6 +7,7 @@ mod hook;
 mod log;
 mod outcome;
 mod replan;
+mod run;
 mod status;
 mod supervise;
 mod sync;
@@ -35,6 +36,7 @@ struct Cli {
 #[derive(clap::Subcommand)]
 enum Command {
     Replan(replan::Args),
+    Run(run::Args),
     Status(status::Args),
     Log(log::Args),
     Check(check::Args),
@@ -55,6 +57,7 @@ impl Command {
             Self::Log(args) => log::run(args, ui),
             Self::Sync(args) => sync::run(args, ui),
             Self::Gc(args) => gc::run(args, ui),
+            Self::Run(args) => run::run(args, ui),
             Self::Status(args) => status::run(args, ui),
             Self::Check(args) => check::run(args, ui),
             Self::Validate(args) => validate::run(args, ui),

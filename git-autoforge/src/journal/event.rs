@@ -221,6 +221,7 @@ pub enum WayOut {
     Force,
     Retry,
     TakeOver,
+    MoreRounds,
     Abort,
 }
 
@@ -233,6 +234,7 @@ pub struct Resumption {
     pub agent: Option<String>,
     pub reviewer: Option<String>,
     pub max_rounds: Option<u32>,
+    pub yes: bool,
 }
 
 /// Something that stops a transaction until `--force`.
@@ -244,4 +246,8 @@ pub enum Concern {
     Race,
     /// The source could not be told of its replacement.
     Comment,
+    /// A run's new pull request did not read back as it was sent.
+    Altered,
+    /// A run is stuck again after this many replans.
+    ReplanLimit(u32),
 }

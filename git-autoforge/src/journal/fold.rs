@@ -67,7 +67,7 @@ impl Task {
     pub fn replan_within(&self, run: &Transaction) -> Option<&Transaction> {
         let replan =
             self.transactions.iter().rfind(|it| it.plan.parent.as_ref() == Some(&run.id))?;
-        (!run.absorbed.contains(&replan.id)).then_some(replan)
+        (!run.absorbed.contains(&replan.id) && replan.stage != Stage::Aborted).then_some(replan)
     }
 
     /// The transaction on which the task's progress hangs.

@@ -119,6 +119,9 @@ pub struct Assignment {
     pub context: CommitId,
     /// The findings that its result must account for.
     pub finding_ids: Vec<String>,
+    /// Fingerprints of those that other reviewers made, whose ids do not last from round to round.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub finding_keys: Vec<String>,
     /// The review round that it produces or answers.
     pub round: u32,
 }
@@ -133,6 +136,8 @@ pub struct Options {
     pub keep_old: bool,
     pub include_outsiders: bool,
     pub max_rounds: Option<u32>,
+    /// A run publishes many times, so its `--yes` lasts. A replan's is for one command.
+    pub yes: bool,
     /// Other replacements of the source that `--force` set aside at the start.
     pub ignored_rivals: Vec<String>,
 }

@@ -115,7 +115,9 @@ impl Transaction {
 
     pub fn command_for(&self, way_out: WayOut) -> String {
         let kind = if self.plan.parent.is_some() { Kind::Run } else { self.plan.kind };
+        let more_rounds = format!(" --max-rounds {}", self.reviews_made.saturating_add(5));
         let (action, flag) = match way_out {
+            WayOut::MoreRounds => ("continue", more_rounds.as_str()),
             WayOut::Continue | WayOut::Later => ("continue", ""),
             WayOut::Yes => ("continue", " --yes"),
             WayOut::Force => ("continue", " --force"),

@@ -38,14 +38,18 @@ pub struct Transaction {
     pub warnings: Vec<String>,
     /// A run's reviews of its current pull request.
     pub reviews: Vec<Review>,
+    /// How many it has made of all its pull requests together.
+    pub reviews_made: u32,
     pub declined: Vec<Declined>,
-    /// A run's earlier jobs on its current pull request.
+    /// A run's earlier jobs.
     pub finished_work: Vec<Work>,
     /// The replans that a run has gone on from.
     pub absorbed: Vec<TransactionId>,
     pub pause: Option<Pause>,
     pub ending: Option<Ending>,
     assignments: usize,
+    /// Invocations before this index belong to earlier tries.
+    turn_start: usize,
 }
 
 /// One assignment on its way from the agent to the remote.
@@ -65,8 +69,6 @@ pub struct Work {
     pub accepted: bool,
     pub pushed: bool,
     pub reviewed: bool,
-    /// Invocations before this index belong to earlier tries.
-    first_invocation: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,7 +79,7 @@ pub enum Ending {
 }
 
 impl Work {
-    fn new(number: usize, assignment: Assignment, first_invocation: usize) -> Self {
+    fn new(number: usize, assignment: Assignment) -> Self {
         Self {
             number,
             assignment,
@@ -89,7 +91,6 @@ impl Work {
             accepted: false,
             pushed: false,
             reviewed: false,
-            first_invocation,
         }
     }
 
@@ -113,7 +114,7 @@ impl Transaction {
             holder: plan.holder.clone(),
             logins: vec![plan.holder.login.clone()],
             options: plan.options.clone(),
-            work: plan.assignment.clone().map(|assignment| Work::new(0, assignment, 0)),
+            work: plan.assignment.clone().map(|assignment| Work::new(0, assignment)),
             invocations: Vec::new(),
             watch: None,
             approved: false,
@@ -125,12 +126,14 @@ impl Transaction {
             race: None,
             warnings: Vec::new(),
             reviews: Vec::new(),
+            reviews_made: 0,
             declined: Vec::new(),
             finished_work: Vec::new(),
             absorbed: Vec::new(),
             pause: None,
             ending: None,
             assignments: 0,
+            turn_start: 0,
             plan,
         }
     }
@@ -199,6 +202,7 @@ impl Transaction {
             Event::Reviewed { review } => {
                 self.work_mut()?.reviewed = true;
                 self.reviews.push(review);
+                self.reviews_made += 1;
             }
             Event::Paused { pause } => self.pause = Some(pause),
             Event::Resumed(resumption) => self.resume(resumption, reopens)?,
@@ -228,7 +232,10 @@ impl Transaction {
         self.absorbed.push(replan.id.clone());
         self.place.clone_from(&replan.place);
         self.published_head.clone_from(&replan.published_head);
-        (self.work, self.reviews, self.declined, self.finished_work) = Default::default();
+        self.finished_work.extend(self.work.take());
+        self.turn_start = self.invocations.len();
+        // The operator has just agreed to publish the replacement.
+        (self.reviews, self.declined, self.approved) = (Vec::new(), Vec::new(), true);
         (self.stage, self.updated) = (Stage::Opened, at);
         Ok(())
     }
@@ -248,7 +255,8 @@ impl Transaction {
         self.stage = stage_of(&assignment);
         self.assignments += 1;
         self.published_head = Some(assignment.start.clone());
-        let work = Work::new(self.assignments, assignment, self.invocations.len());
+        self.turn_start = self.invocations.len();
+        let work = Work::new(self.assignments, assignment);
         self.finished_work.extend(self.work.replace(work));
     }
 
@@ -281,6 +289,7 @@ impl Transaction {
         if resumption.agent.is_some() {
             (self.options.agent, self.options.manual) = (resumption.agent, false);
         }
+        self.options.yes |= resumption.yes;
         self.options.reviewer = resumption.reviewer.or(self.options.reviewer.take());
         self.options.max_rounds = resumption.max_rounds.or(self.options.max_rounds);
         (self.pause, self.ending) = (None, None);
@@ -292,7 +301,8 @@ impl Transaction {
         let earlier = self.work.take().ok_or("concerns work that was never assigned")?;
         self.stage = stage_of(&earlier.assignment);
         self.approved &= self.place.is_some();
-        let fresh = Work::new(earlier.number, earlier.assignment, self.invocations.len());
+        self.turn_start = self.invocations.len();
+        let fresh = Work::new(earlier.number, earlier.assignment);
         Ok(self.work.insert(Work {
             corrections: earlier.corrections,
             result: earlier.result,
@@ -317,7 +327,7 @@ impl Transaction {
 
     /// The invocations of the present try.
     pub fn turn(&self) -> &[Invocation] {
-        &self.invocations[self.work.as_ref().map_or(0, |work| work.first_invocation)..]
+        &self.invocations[self.turn_start..]
     }
 
     /// The present try's invocations for the same purpose as `effect`, oldest first.

@@ -8,4 +8,5 @@ mod supersede;
 
 pub use course::course;
 pub use craft::Replanning;
+pub use lineage::{Lineage, validation_failures};
 pub use prepare::{Case, Draft, Request};

@@ -109,6 +109,7 @@ impl Case<'_> {
                 base: self.base.clone(),
                 context: stored.clone(),
                 finding_ids: context.findings.into_iter().map(|finding| finding.id).collect(),
+                finding_keys: Vec::new(),
                 round: u32::try_from(evidence.rounds.len()).unwrap_or(u32::MAX),
             }),
             source: Some(source),

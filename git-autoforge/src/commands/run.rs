@@ -1,0 +1,191 @@
+//! `git autoforge run`
+
+use super::outcome::Reporter;
+use crate::change::{
+    Brief, Continuation, Footing, Intent, IssueArgument, Resumed, Session, Subject, choose_task,
+    reach,
+};
+use crate::cycle::{self, Cycling, Limits, Office, Start};
+use crate::forge::github;
+use crate::git::Repo;
+use crate::journal::{Kind, Options, Resumption, Task};
+use crate::model::{BranchName, Exit, Phase, Result};
+use crate::ui::Ui;
+
+const EXAMPLES: &str = "\
+Examples:
+  git autoforge run 7 --yes
+      Implement issue 7, and review and fix it until it is ready to merge.
+  git autoforge run --pr 12 --reviewer codex --max-rounds 5
+      Take up the loop on pull request 12, for at most five reviews.
+  git autoforge run --continue
+      Go on after a pause or an interruption.";
+
+/// Implement an issue, then review and fix it until it is ready
+///
+/// One agent implements and fixes, and another, started fresh each round, reviews. When the review
+/// is stuck the change is replanned, and the loop goes on with the replacement. It ends when the
+/// exact head is validated and reviewed clean, and none of its checks has failed. It never merges.
+#[derive(clap::Args)]
+#[command(after_long_help = EXAMPLES)]
+#[command(group = clap::ArgGroup::new("start").multiple(true).conflicts_with_all(["resume", "abort"]))]
+#[command(group = clap::ArgGroup::new("driving").multiple(true).conflicts_with("abort"))]
+pub struct Args {
+    /// The issue's number, or a file that holds it; with --continue or --abort, the task
+    #[arg(value_name = "ISSUE|FILE|TASK", required_unless_present_any = ["pr", "resume", "abort"])]
+    target: Option<String>,
+    /// Take up the loop on this pull request, or on a branch that has none
+    #[arg(long, value_name = "N", group = "start")]
+    pr: Option<String>,
+    /// The larger plan that the issue is part of [default: its parent]
+    #[arg(long, value_name = "N|FILE", group = "start")]
+    epic: Option<String>,
+    /// The branch to build on [default: the default branch]
+    #[arg(long, value_name = "BRANCH", group = "start", conflicts_with = "pr")]
+    base: Option<BranchName>,
+    /// The agent that implements and fixes: claude, codex, opencode, gemini, or command
+    #[arg(long, value_name = "NAME", group = "driving")]
+    agent: Option<String>,
+    /// The agent that reviews [default: reviewer.command or reviewer.name, else the same agent]
+    #[arg(long, value_name = "NAME", group = "driving")]
+    reviewer: Option<String>,
+    /// Pause after this many reviews in all
+    #[arg(long, value_name = "N", group = "driving", value_parser = clap::value_parser!(u32).range(1..))]
+    max_rounds: Option<u32>,
+    /// Publish without asking, for the rest of the run
+    #[arg(long, short, group = "driving")]
+    yes: bool,
+    /// Start although the issue has an open pull request; with --continue, go past what it paused for
+    #[arg(long, group = "driving")]
+    force: bool,
+    /// Go on with a run that was paused or interrupted
+    #[arg(long = "continue", id = "resume", conflicts_with = "abort")]
+    resume: bool,
+    /// With --continue: take the result of the present job from this file
+    #[arg(long, value_name = "FILE", requires = "resume")]
+    result: Option<std::path::PathBuf>,
+    /// With --continue: try again what was rejected, blocked or in doubt
+    #[arg(long, requires = "resume")]
+    retry: bool,
+    /// With --continue: take the task from the clone that holds it
+    #[arg(long, requires = "resume")]
+    take_over: bool,
+    /// End a run, deleting and closing nothing
+    #[arg(long)]
+    abort: bool,
+    /// Print the task as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
+    let mut reporter = Reporter { ui, repo: Repo::discover()?, json: args.json, task: None };
+    let outcome = if args.resume || args.abort {
+        pick_up(&args, &mut reporter)
+    } else {
+        start(&args, &mut reporter)
+    };
+    Ok(reporter.settle(outcome))
+}
+
+fn pick_up(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
+    let (repo, ui) = (reporter.repo.clone(), reporter.ui);
+    let task = reporter.task.insert(choose_task(&repo, args.target.as_deref())?).clone();
+    if args.abort {
+        return reporter.report_abort(&Session::abort(repo, &task, Kind::Run, &Cycling, ui)?);
+    }
+    let resumption = Resumption {
+        retry: args.retry,
+        by_hand: false,
+        agent: args.agent.clone(),
+        reviewer: args.reviewer.clone(),
+        max_rounds: args.max_rounds,
+        yes: args.yes,
+    };
+    let flags = Continuation {
+        resumption,
+        result: args.result.clone(),
+        take_over: args.take_over,
+        force: args.force,
+    };
+    match Session::resume(repo, &task, Kind::Run, &flags, ui)? {
+        Resumed::Open(session) => {
+            drive(*session, Intent { yes: args.yes, force: args.force }, reporter)
+        }
+        Resumed::Ended(task) => report(&task, reporter),
+    }
+}
+
+fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
+    let (repo, ui, progress) = (reporter.repo.clone(), reporter.ui, reporter.ui.progress());
+    let issue =
+        args.target.as_deref().map(|issue| IssueArgument::read(issue, "issue")).transpose()?;
+    let epic = args.epic.as_deref().map(|epic| IssueArgument::read(epic, "epic")).transpose()?;
+    let (subject, footing, brief) = match (&args.pr, &issue) {
+        (None, Some(issue)) => {
+            let (located, api) = reach(&repo, progress)?;
+            let api =
+                api.filter(|_| github::is_installed() || matches!(issue, IssueArgument::Number(_)));
+            let brief = Brief::of_argument(issue, api.as_ref())?.with_epic(
+                epic.as_ref(),
+                api.as_ref(),
+                progress,
+            )?;
+            (None, Footing::new(repo, &located, api, args.base.clone())?, brief)
+        }
+        (pr, issue) => {
+            let (subject, footing) = Subject::find(repo, pr.as_deref(), None, progress)?;
+            let brief = subject.brief(&footing, issue.as_ref(), epic.as_ref(), progress)?;
+            (Some(subject), footing, brief)
+        }
+    };
+    let Footing { ground, login, default_branch, base_branch, base } = footing;
+    let mut session = Session::open(ground, reporter.task.insert(brief.task.clone()), ui)?;
+
+    let ground = &session.ground;
+    let mut options = Options {
+        agent: args.agent.clone(),
+        reviewer: args.reviewer.clone(),
+        max_rounds: args.max_rounds,
+        yes: args.yes,
+        ..Options::default()
+    };
+    options.manual = ground.agent(&options, Phase::Implement)?.is_none();
+    if let Some(reviewer) = ground.agent(&options, Phase::Review)? {
+        reviewer.preflight(progress)?;
+    }
+    let start = Start {
+        brief,
+        subject,
+        default_branch,
+        base_branch,
+        base,
+        holder: ground.holder(login)?,
+        options,
+        force: args.force,
+    };
+    let (id, plan) = cycle::plan(ground, session.journal.task(), start)?;
+    ground.begin(&mut session.journal, &id, plan, progress)?;
+    drive(session, Intent { yes: args.yes, force: false }, reporter)
+}
+
+fn drive(mut session: Session<'_>, intent: Intent, reporter: &Reporter<'_>) -> Result<Exit> {
+    if let Some(id) = session.journal.task().latest().map(|run| run.id.clone()) {
+        session.drive(&Cycling, intent, |driver, ground| {
+            let limits =
+                Limits { review: &ground.config.review, replans: ground.config.replan.limit };
+            cycle::drive(driver, &id, &Office::new(ground, driver.progress), limits)
+        })?;
+    }
+    report(session.journal.task(), reporter)
+}
+
+fn report(task: &Task, reporter: &Reporter<'_>) -> Result<Exit> {
+    // A pause between jobs has the summary in its reason.
+    if let Some(run) =
+        task.latest().filter(|_| task.current().is_some_and(|current| current.stage.is_final()))
+    {
+        reporter.ui.progress().note(&cycle::report(task, &cycle::own_rounds(run)));
+    }
+    reporter.report(task)
+}

@@ -1,0 +1,53 @@
+//! A review as it is posted, in the form that `evidence` reads back. Pure.
+
+use crate::forge::marker;
+use crate::journal::{Review, Transaction};
+use crate::model::Finding;
+
+pub(super) fn render(review: &Review) -> String {
+    let mut parts = vec![format!(
+        "# AI Code Review — Round {}\n\nReviewed commit: {}",
+        review.round, review.head
+    )];
+    parts.extend(review.findings.iter().map(finding));
+    if review.findings.is_empty() {
+        parts.push("No findings.".into());
+    }
+    if !review.observations.is_empty() {
+        parts.push("## Observations".into());
+        parts.extend(review.observations.iter().map(|text| without_headings(text)));
+    }
+    parts.join("\n\n")
+}
+
+pub(super) fn marker(run: &Transaction, review: &Review) -> marker::Review {
+    marker::Review { transaction: run.id.clone(), round: review.round, head: review.head.clone() }
+}
+
+fn finding(finding: &Finding) -> String {
+    let text = finding.text.trim();
+    let (title, rest) = match text.split_once('\n') {
+        _ if text.starts_with(['`', '~']) && text.contains('\n') => ("See below", text),
+        Some(split) => split,
+        None => (text, ""),
+    };
+    let severity = finding.severity.as_deref().unwrap_or("unrated");
+    let place = finding.path.as_ref().map(|path| match finding.line {
+        Some(line) => format!("`{path}:{line}`"),
+        None => format!("`{path}`"),
+    });
+    let parts = [
+        Some(format!("### {} [{severity}] {}", finding.id, title.trim())),
+        place,
+        Some(without_headings(rest)).filter(|rest| !rest.is_empty()),
+        finding.repeats.as_ref().map(|earlier| format!("Repeats {earlier}.")),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+}
+
+/// With a space before it, a line of the reviewer's cannot be read back as a finding of its own.
+fn without_headings(text: &str) -> String {
+    let indent =
+        |line: &str| if line.starts_with('#') { format!(" {line}") } else { line.to_owned() };
+    text.trim_matches('\n').trim_end().lines().map(indent).collect::<Vec<_>>().join("\n")
+}
