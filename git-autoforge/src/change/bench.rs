@@ -11,7 +11,6 @@ use crate::agent::{self, Agent, result};
 use crate::config::user_file;
 use crate::forge::PullRequest;
 use crate::git::checkout;
-use crate::git::watch::Snapshot;
 use crate::handoff::sentences;
 use crate::journal::{Answer, Effect, Invocation, Outcome, Transaction, pin_name};
 use crate::model::{Error, Exit, IoContext, Phase, Result};
@@ -111,7 +110,7 @@ impl Bench<'_> {
         let (dir, progress) = (self.dir(transaction, invocation), self.ui.progress());
         let outcome = agent::finish(&dir, progress, &self.ground.gate)?;
         for deleted in agent::deleted_branches(&dir, &self.ground.repo)? {
-            progress.warn(&format!("while the agent ran, your {deleted}"));
+            progress.warn(&deleted);
         }
         let finished = match outcome {
             agent::Outcome::Lost => return Ok(None),
@@ -351,11 +350,11 @@ impl Workshop for Bench<'_> {
     }
 
     fn snapshot(&self) -> Result<Value> {
-        serde_json::to_value(Snapshot::take(&self.ground.repo)?).map_err(Error::unavailable)
+        self.ground.snapshot()
     }
 
     fn changes_since(&self, snapshot: &Value) -> Result<Vec<String>> {
-        super::ground::changes_since(&self.ground.repo, snapshot)
+        self.ground.changes_since(snapshot)
     }
 
     fn preview(&self, transaction: &Transaction, stacked: &[PullRequest]) -> Result<()> {

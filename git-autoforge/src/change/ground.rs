@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use super::{Command, Connection, Job, Rules};
 use crate::agent::{self, Agent};
@@ -168,6 +169,28 @@ impl Ground {
             .with_next("mend it until `git autoforge validate` gets past it"))
     }
 
+    /// What must not change while an agent or its code runs.
+    pub fn snapshot(&self) -> Result<Value> {
+        Ok(json!({"repository": Snapshot::take(&self.repo)?, "settings": self.settings_digest()}))
+    }
+
+    pub fn changes_since(&self, snapshot: &Value) -> Result<Vec<String>> {
+        let mut changes = changes_since(&self.repo, snapshot)?;
+        // Settings that the base lacks come from a file, which a later controller reads again.
+        if snapshot["settings"] != self.settings_digest() {
+            let folder = self.places.root().display();
+            changes.push(format!(
+                "this run's copy of {} (settings.toml, under {folder}) was changed",
+                config::FILE_NAME
+            ));
+        }
+        Ok(changes)
+    }
+
+    fn settings_digest(&self) -> String {
+        Sha256::digest(&self.settings).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+    }
+
     /// Deletes agents' unredacted output once nothing is left to read from it.
     pub fn release_captures(&self, transaction: &Transaction) -> Result<()> {
         let is_judged = transaction.stage.is_final()
@@ -216,7 +239,7 @@ fn saved_settings(places: &Places, task: &TaskId, id: &TransactionId) -> PathBuf
 
 /// How the operator's hooks and config differ from a journaled snapshot.
 pub(super) fn changes_since(repo: &Repo, snapshot: &Value) -> Result<Vec<String>> {
-    match serde_json::from_value::<Snapshot>(snapshot.clone()) {
+    match serde_json::from_value::<Snapshot>(snapshot["repository"].clone()) {
         Ok(before) => Ok(before.changes(&Snapshot::take(repo)?)),
         Err(_) => Ok(vec![
             "the record of your hooks and config cannot be read, so they cannot be compared".into(),
