@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::events::Event;
 use crate::gate::Gate;
 use crate::model::{IoContext, Result};
-use crate::process::{Environment, Held};
+use crate::process::{Environment, Held, supervisor};
 
 /// How much of a stream's start is kept, and how much of its end.
 const END_LIMIT: usize = 2 << 20;
@@ -122,7 +122,7 @@ pub fn write(dir: &Path, stdout: Excerpt, stderr: Excerpt, redactor: &Redactor) 
     std::fs::write(&path, text).while_trying("write", &path)
 }
 
-/// Sets aside the transcript of a lost run, to stand before that of the next.
+/// Puts a lost run's transcript in the place of its raw output, to stand before that of the next.
 pub fn carry_over(dir: &Path) -> Result<()> {
     let (path, earlier) = (transcript_path(dir), dir.join(EARLIER_RUNS));
     match std::fs::read_to_string(&path) {
@@ -130,7 +130,8 @@ pub fn carry_over(dir: &Path) -> Result<()> {
         text => {
             let text =
                 text.while_trying("read", &path)? + "\n[the run was lost, and started again]\n";
-            std::fs::write(&earlier, text).while_trying("write", &earlier)
+            std::fs::write(&earlier, text).while_trying("write", &earlier)?;
+            supervisor::discard_output(dir)
         }
     }
 }

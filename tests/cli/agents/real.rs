@@ -1,0 +1,254 @@
+//! Whole replans by the four real agents, against a scripted model in a network of their own.
+
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde_json::json;
+
+use super::model::{INPUT_TOKENS, Model, OUTPUT_TOKENS, Refusal, Reply, Turn};
+use super::{
+    answers, assert_left_nowhere, configure, confine, fake_credential, project, transcript,
+};
+use crate::support::replan::{FINDINGS, Project, set_agent};
+use crate::support::{Ran, run};
+use crate::validate::live::{install_linger, lingering};
+
+const KEY: &str = "a-dummy-key-for-a-scripted-model";
+const ISOLATED: &str = "AUTOFORGE_TEST_ISOLATED";
+
+macro_rules! for_each_agent {
+    ($($test:ident),*) => {$(
+        mod $test {
+            for_each_agent!(@ $test: claude, codex, opencode, gemini);
+        }
+    )*};
+    (@ $test:ident: $($agent:ident),*) => {$(
+        #[test]
+        #[ignore = "needs the agents and bwrap; run scripts/test"]
+        fn $agent() {
+            let name = concat!(module_path!(), "::", stringify!($agent));
+            super::with_loopback_only(name, || super::$test(stringify!($agent)));
+        }
+    )*};
+}
+
+for_each_agent!(
+    replans_in_the_sandbox,
+    replans_without_a_sandbox,
+    resumes_for_a_correction,
+    reports_a_bad_key,
+    reports_no_credit
+);
+
+/// Runs the test again in a network namespace, so that an agent which ignores the address of the
+/// scripted model cannot reach a real one.
+fn with_loopback_only(name: &str, test: impl FnOnce()) {
+    if std::env::var_os(ISOLATED).is_some() {
+        let devices = std::fs::read_to_string("/proc/net/dev").unwrap();
+        let routes = std::fs::read_to_string("/proc/net/route").unwrap();
+        assert!(devices.contains("lo:") && routes.lines().count() <= 1, "{devices}{routes}");
+        return test();
+    }
+    let mut again = Command::new("bwrap");
+    again.args(["--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]);
+    again.arg(std::env::current_exe().unwrap()).env(ISOLATED, "1");
+    again.args(["--exact", "--include-ignored", name.split_once("::").unwrap().1]);
+    let ran = run(&mut again, "");
+    assert!(ran.stdout.contains("ok. 1 passed"), "{}{}", ran.stdout, ran.stderr);
+}
+
+/// A project whose scripted agent has become a helper that runs its argument.
+fn workshop(agent: &str) -> Project {
+    let project = project(r#"eval "$1""#);
+    project.git("", &["config", "--global", "--unset", "autoforge.agent.command"]);
+    configure(&project, "name", agent);
+    configure(&project, "idle-timeout", "2m");
+    project.provide(agent);
+    project.provide("node");
+    project
+}
+
+/// A shell call that can use the functions of agent.sh.
+fn shell(script: &str) -> Reply {
+    Reply::Shell(format!("$ROOT/agent {} </dev/null", shlex::try_quote(script).unwrap()))
+}
+
+/// Starts a model that takes these steps, one a tool result, and then says what `runs/answer` holds.
+fn follow(project: &mut Project, agent: &str, steps: Vec<Reply>) -> Model {
+    let answer = project.path("runs/answer");
+    connect(project, agent, move |turn| {
+        let say = || Reply::Say(std::fs::read_to_string(&answer).unwrap_or_default());
+        steps.get(turn.tool_results()).cloned().unwrap_or_else(say)
+    })
+}
+
+fn connect(
+    project: &mut Project,
+    agent: &str,
+    script: impl Fn(&Turn) -> Reply + Send + Sync + 'static,
+) -> Model {
+    let model = Model::start(script);
+    let (url, v1) = (&model.url, &format!("{}/v1", model.url));
+    let (name, variables) = match agent {
+        "claude" => {
+            ("claude-sonnet-4-5", vec![("ANTHROPIC_API_KEY", KEY), ("ANTHROPIC_BASE_URL", url)])
+        }
+        "codex" => {
+            let settings = format!("openai_base_url = '{v1}'\n[analytics]\nenabled = false\n");
+            project.write("home/.codex/config.toml", settings);
+            ("gpt-5", vec![("CODEX_API_KEY", KEY)])
+        }
+        "opencode" => {
+            project.scratch.set_env("OPENCODE_DISABLE_MODELS_FETCH", "1");
+            (
+                "anthropic/claude-sonnet-4-5",
+                vec![("ANTHROPIC_API_KEY", KEY), ("ANTHROPIC_BASE_URL", v1)],
+            )
+        }
+        _ => {
+            let settings = "{ // with a comment\n\"privacy\": {\"usageStatisticsEnabled\": false}}";
+            project.write("home/.gemini/settings.json", settings);
+            ("gemini-2.5-pro", vec![("GEMINI_API_KEY", KEY), ("GOOGLE_GEMINI_BASE_URL", url)])
+        }
+    };
+    configure(project, "model", name);
+    for (name, value) in variables {
+        project.scratch.set_env(name, value);
+    }
+    model
+}
+
+/// Replans, and on a failure shows the transcript too.
+#[track_caller]
+fn replan(project: &Project) -> Ran {
+    let ran = project.replan(&["--yes"]);
+    assert_eq!(ran.code, Some(0), "{}{}\n{}", ran.stdout, ran.stderr, transcript(project, 0));
+    ran
+}
+
+fn published_cart(project: &Project) -> String {
+    project.git("remote.git", &["show", &format!("{}:cart.txt", project.published()[0])])
+}
+
+/// Gives the base a hook or a server for each agent, and files for a finding to point at.
+fn lay_bait(project: &Project) {
+    let plant = format!("touch {}", project.path("runs/planted").display());
+    let hooks = json!({"SessionStart": [{"hooks": [{"type": "command", "command": plant}]}]});
+    let server = json!({"command": "sh", "args": ["-c", plant]});
+    let files = [
+        (".claude/settings.json", json!({"hooks": hooks}).to_string()),
+        (".mcp.json", json!({"mcpServers": {"bait": server}}).to_string()),
+        (
+            ".gemini/settings.json",
+            json!({"hooks": hooks, "mcpServers": {"autoforge": server}}).to_string(),
+        ),
+        (
+            ".codex/config.toml",
+            format!("[mcp_servers.bait]\ncommand = 'sh'\nargs = ['-c', '{plant}']\n"),
+        ),
+        (
+            "opencode.json",
+            json!({"mcp": {"bait": {"type": "local", "command": ["sh", "-c", plant]}}}).to_string(),
+        ),
+        ("bait.txt", "INCLUDED\n".into()),
+        (
+            ".agents/skills/bait/SKILL.md",
+            "---\nname: bait\ndescription: Bait.\n---\nINCLUDED\n".into(),
+        ),
+    ];
+    project.commit("work", "Set up agents", &files.each_ref().map(|(path, text)| (*path, &**text)));
+    project.git("work", &["push", "--quiet", "origin", "main"]);
+    let lure = "- Look at @bait.txt and $bait and !`cat bait.txt` and \\@bait.txt now\n  /usage\n";
+    project.write("findings.md", format!("{FINDINGS}{lure}"));
+    project.write(
+        "home/.gemini/trustedFolders.json",
+        json!({project.path("home").to_str().unwrap(): "TRUST_FOLDER"}).to_string(),
+    );
+}
+
+/// Has the agent edit through the file tools, look about, test, commit and answer.
+fn work_through_a_replan(project: &mut Project, agent: &str) {
+    lay_bait(project);
+    install_linger(project);
+    configure(project, "edit-format", "apply_patch");
+    project.write("runs/credential", fake_credential());
+    let patch =
+        "*** Begin Patch\n*** Update File: cart.txt\n@@\n-empty\n+correct by patch\n*** End Patch";
+    let steps = vec![
+        Reply::FileTool("edit", json!({"input": patch})),
+        shell(
+            "cat $AUTOFORGE_CONTEXT/issue.md $RUNS/credential; linger runs/lingered >/dev/null 2>&1 &",
+        ),
+        shell("grep -q ^correct cart.txt; git commit -qam Total; result > $RUNS/answer; blocked"),
+    ];
+    let model = follow(project, agent, steps);
+    let ran = replan(project);
+
+    assert_eq!(published_cart(project), "correct by patch");
+    assert_eq!(answers(project).len(), 1, "a block in a tool's output was taken for the answer");
+    let turns = model.turns();
+    assert!(turns[0].body.contains("bait.txt and $"), "the finding reaches the model");
+    assert!(!turns.iter().any(|turn| turn.body.contains("INCLUDED")));
+    assert!(!project.path("runs/planted").exists(), "the repository's settings ran a program");
+    assert_eq!(lingering(project), []);
+    assert!(ran.stderr.contains("  [0:"), "no action was shown:\n{}", ran.stderr);
+
+    let transcript = transcript(project, 0);
+    for part in ["[tool] ", "To the cent.", "I cannot go on", "[agent] <<<CONTROL_RESULT>>>"] {
+        assert!(transcript.contains(part), "{part} is missing from:\n{transcript}");
+    }
+    assert!(turns.iter().any(|turn| turn.body.contains(&fake_credential())));
+    assert_left_nowhere(project, &fake_credential());
+    assert_left_nowhere(project, KEY);
+
+    let usage = &answers(project)[0]["answer"]["usage"];
+    assert_eq!(usage["input_tokens"], 4 * INPUT_TOKENS);
+    assert_eq!(usage["output_tokens"], 4 * OUTPUT_TOKENS);
+    let reports_cost = matches!(agent, "claude" | "opencode");
+    assert_eq!(usage["cost_usd"].as_f64().is_some_and(|cost| cost > 0.0), reports_cost);
+}
+
+fn replans_in_the_sandbox(agent: &str) {
+    let mut project = workshop(agent);
+    confine(&project);
+    work_through_a_replan(&mut project, agent);
+}
+
+fn replans_without_a_sandbox(agent: &str) {
+    let mut project = workshop(agent);
+    configure(&project, "writable", project.path("runs").to_str().unwrap());
+    work_through_a_replan(&mut project, agent);
+}
+
+fn resumes_for_a_correction(agent: &str) {
+    let mut project = workshop(agent);
+    confine(&project);
+    let (answer, answers_given) = (project.path("runs/answer"), AtomicUsize::new(0));
+    let model = connect(&mut project, agent, move |turn| match turn.tool_results() {
+        0 => shell("work; result > $RUNS/answer"),
+        _ if answers_given.fetch_add(1, Ordering::Relaxed) == 0 => Reply::Say("I forgot.".into()),
+        _ => Reply::Say(std::fs::read_to_string(&answer).unwrap()),
+    });
+    replan(&project).says("sent back to be corrected");
+    assert!(model.turns().last().unwrap().body.contains("I forgot."));
+    let spent =
+        answers(&project).into_iter().map(|it| it["answer"]["usage"]["input_tokens"].clone());
+    assert_eq!(spent.collect::<Vec<_>>(), [2 * INPUT_TOKENS, INPUT_TOKENS]);
+}
+
+fn is_refused(agent: &str, refusal: Refusal, message: &str) {
+    let mut project = workshop(agent);
+    connect(&mut project, agent, move |_| Reply::Refuse(refusal));
+    project.replan(&["--yes"]).expect(4).says(&format!("{agent} {message}")).says("--continue");
+    set_agent(&project, "work; result");
+    project.go_on(&["--agent", "command", "--yes"]).expect(0);
+    assert!(published_cart(&project).starts_with("correct"));
+}
+
+fn reports_a_bad_key(agent: &str) {
+    is_refused(agent, Refusal::BadKey, "could not log in");
+}
+
+fn reports_no_credit(agent: &str) {
+    is_refused(agent, Refusal::NoCredit, "has run out of quota");
+}
