@@ -1,15 +1,24 @@
 //! Ending a transaction early. It stops what runs here, and deletes and closes nothing outside.
 
-use super::Driver;
+use super::seen::Seen;
+use super::{Driver, Situation};
 use crate::forge::marker::{self, Marker};
 use crate::forge::{Forge, PrState};
-use crate::journal::{Effect, Event, Invocation, Transaction};
+use crate::journal::{Effect, Event, Invocation};
 use crate::model::{Result, TransactionId};
 
 impl Driver<'_, '_> {
     /// `may_look` is false where the forge cannot safely be reached; unanswered writes then stay in doubt.
     pub fn abort(&mut self, id: &TransactionId, may_look: bool) -> Result<()> {
         let transaction = self.journal.transaction(id)?;
+        let seen = Seen::default();
+        let now = Situation {
+            transaction,
+            rules: self.rules,
+            force: false,
+            waited_enough: true,
+            seen: &seen,
+        };
         let (mut published, mut in_doubt) = (Vec::new(), Vec::new());
         for invocation in &transaction.invocations {
             if !invocation.effect.is_outside_write() {
@@ -23,7 +32,7 @@ impl Driver<'_, '_> {
                 ));
             } else if invocation.may_have_happened() {
                 // What is not there yet may still land, so it is in doubt too.
-                match may_look.then(|| read_back(self.forge, transaction, invocation)) {
+                match may_look.then(|| read_back(self.forge, now, invocation)) {
                     Some(Ok(Some(found))) => published.push(account_of(invocation, &found)),
                     _ => in_doubt.push(account_of(invocation, "")),
                 }
@@ -43,21 +52,22 @@ fn account_of(invocation: &Invocation, url: &str) -> String {
 /// The URL of what the write made, if it is there; empty where it has none.
 fn read_back(
     forge: &dyn Forge,
-    transaction: &Transaction,
+    now: Situation<'_>,
     invocation: &Invocation,
 ) -> Result<Option<String>> {
+    let transaction = now.transaction;
     Ok(match &invocation.effect {
         Effect::Push { commit, branch, .. } => {
             (forge.branch_head(branch)?.as_ref() == Some(commit)).then(String::new)
         }
         Effect::Open { .. } => {
-            let is_ours = |body: &str| {
+            let is_marked = |body: &str| {
                 marker::Transaction::find(body).is_some_and(|marker| marker.id == transaction.id)
             };
             forge
                 .pull_requests_from(&transaction.plan.branch)?
                 .into_iter()
-                .find(|it| is_ours(&it.body))
+                .find(|it| is_marked(&it.body) && now.is_ours(it.author.as_ref()))
                 .map(|it| it.url)
         }
         Effect::Comment { number, body, .. } => {
@@ -65,7 +75,7 @@ fn read_back(
             forge
                 .comments(*number)?
                 .into_iter()
-                .find(|it| it.body.contains(marker))
+                .find(|it| it.body.contains(marker) && now.is_ours(it.author.as_ref()))
                 .map(|it| it.url)
         }
         Effect::Close { .. } => match &transaction.plan.source {

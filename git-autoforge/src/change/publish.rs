@@ -128,17 +128,21 @@ impl<'a> Situation<'a> {
         guard: impl Fn() -> Flow,
     ) -> Flow<&'a Answer> {
         let observe = |_: &Invocation| {
-            let made_by_us = |pull: &&PullRequest| {
-                pull.head == candidate.head
-                    && self.has_our_marker(pull, candidate)
-                    && self.is_ours(pull.author.as_ref())
+            let signed_by_us = |pull: &&PullRequest| {
+                self.has_our_marker(pull, candidate) && self.is_ours(pull.author.as_ref())
             };
+            let signed = || self.from_our_branch().map(|pulls| pulls.iter().filter(signed_by_us));
             // A late write can make a second one once the first is closed. The open one is the replacement.
-            let ours = self
-                .from_our_branch()?
-                .iter()
-                .filter(made_by_us)
+            let ours = signed()?
+                .filter(|pull| pull.head == candidate.head)
                 .min_by_key(|it| (it.state != PrState::Open, it.number));
+            if ours.is_none()
+                && !self.waited_enough
+                && signed()?.any(|pull| pull.state == PrState::Open)
+                && self.is_on_our_branch(&candidate.head)?
+            {
+                return Err(Step::Wait);
+            }
             Ok(ours.map(|pull| Answer { pull_request: Some(pull.number), ..observed(&pull.url) }))
         };
         let none_yet = || {
@@ -159,6 +163,11 @@ impl<'a> Situation<'a> {
         seen(self.seen.pull_requests_from.as_ref(), || {
             Look::PullRequestsFrom(self.transaction.plan.branch.clone())
         })
+    }
+
+    fn is_on_our_branch(self, commit: &CommitId) -> Flow<bool> {
+        let look = || Look::BranchHead(self.transaction.plan.branch.clone());
+        Ok(seen(self.seen.branch_head.as_ref(), look)?.as_ref() == Some(commit))
     }
 
     fn has_our_marker(self, pull: &PullRequest, candidate: &Candidate) -> bool {
@@ -254,7 +263,12 @@ pub fn rivals_among<'a>(
     open: &'a [PullRequest],
     source_url: &'a str,
 ) -> impl Iterator<Item = &'a PullRequest> {
+    // Both are in one repository, which may have been renamed since the marker was written.
+    let is_the_source = move |url: String| match marker::number_in(source_url) {
+        Some(number) => marker::number_in(&url) == Some(number),
+        None => url == source_url,
+    };
     open.iter().filter(move |pull| {
-        marker::genuine(pull).is_some_and(|marker| marker.source.as_deref() == Some(source_url))
+        marker::genuine(pull).and_then(|it| it.source).is_some_and(is_the_source)
     })
 }

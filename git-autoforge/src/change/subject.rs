@@ -10,7 +10,7 @@ use crate::forge::marker::{self, Marker};
 use crate::forge::{ForgeError, PrState, PullRequest};
 use crate::git::Repo;
 use crate::journal::{self, Goal, Place, Source};
-use crate::model::{BranchName, CommitId, Error, Evidence, PrNumber, Result, TaskId};
+use crate::model::{BranchName, CommitId, Error, Evidence, PrNumber, RepoName, Result, TaskId};
 use crate::ui::Progress;
 
 pub struct Subject {
@@ -324,14 +324,24 @@ fn number_in(target: &str, api: Option<&GitHub>) -> Result<Option<PrNumber>> {
 }
 
 fn pull_request(api: &GitHub, number: PrNumber) -> Result<PullRequest> {
-    api.repository()?;
+    let parent = &api.repository()?.parent;
     match api.pull_request(number) {
         Err(ForgeError::Refused { status: 404, .. }) => {
-            Err(Error::usage(format!("{} has no pull request {number}", api.name()))
-                .with_next("gh autoforge status"))
+            let missing = format!("{} has no pull request {number}", api.name());
+            Err(match parent {
+                Some(parent) => look_upstream(&missing, api, parent),
+                None => Error::usage(missing).with_next("gh autoforge status"),
+            })
         }
         other => Ok(other?),
     }
+}
+
+fn look_upstream(problem: &str, api: &GitHub, parent: &RepoName) -> Error {
+    Error::usage(format!("{problem}; this clone works against a fork of {parent}")).with_next(format!(
+        "git remote add upstream https://{}/{parent}.git; git config autoforge.forge.remote upstream",
+        api.host()
+    ))
 }
 
 fn branch_named(repo: &Repo, located: &Located, target: Option<&str>) -> Result<BranchName> {
@@ -380,6 +390,18 @@ fn pull_request_from(
     let mut pulls = Vec::new();
     for owner in owners {
         pulls.extend(api.pull_requests_from(&owner, branch)?);
+    }
+    // Taken for a plain branch, it would be replanned without any of its reviews.
+    if let Some(parent) = api.repository()?.parent.as_ref().filter(|_| pulls.is_empty()) {
+        let upstream = api.for_repository(parent.clone());
+        let there = upstream.pull_requests_from(api.name().owner(), branch)?;
+        if let Some(pull) = there.iter().find(|pull| pull.state == PrState::Open) {
+            return Err(look_upstream(
+                &format!("{branch} is the branch of {}", pull.url),
+                api,
+                parent,
+            ));
+        }
     }
     Ok(pulls.into_iter().max_by_key(|pull| (pull.state == PrState::Open, pull.number)))
 }

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::journal::Superseded;
-use crate::model::{CommitId, TaskId, TransactionId};
+use crate::model::{CommitId, PrNumber, TaskId, TransactionId};
 
 pub trait Marker: Serialize + DeserializeOwned {
     const NAME: &str;
@@ -103,6 +103,11 @@ impl Transaction {
 pub fn genuine(pull: &super::PullRequest) -> Option<Transaction> {
     Transaction::find(&pull.body)
         .filter(|marker| pull.branch.as_str().ends_with(marker.id.as_str()))
+}
+
+/// The number in a pull request's URL.
+pub fn number_in(url: &str) -> Option<PrNumber> {
+    url.rsplit_once("/pull/")?.1.parse().ok().map(PrNumber)
 }
 
 #[cfg(test)]

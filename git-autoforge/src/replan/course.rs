@@ -2,7 +2,7 @@
 
 use crate::change::{Flow, Situation, pause, record, rivals_among};
 use crate::forge::marker::{self, Marker};
-use crate::forge::{PrState, Standing};
+use crate::forge::{PrState, PullRequest, Standing};
 use crate::journal::{Concern, Event, Source, WayOut};
 use crate::model::CommitId;
 
@@ -39,9 +39,7 @@ fn still_wanted(now: Situation<'_>, source: &Source) -> Flow {
         now.hold(Concern::SourceMoved(head.clone()), reason)?;
     }
     let others = now.open_pull_requests()?;
-    for rival in
-        rivals_among(others, name).filter(|pull| pull.branch != now.transaction.plan.branch)
-    {
+    for rival in rivals_among(others, name).filter(|pull| !has_our_id(now, pull)) {
         now.hold(
             Concern::Rival(rival.url.clone()),
             format!("{} is already a replacement of {name}", rival.url),
@@ -50,14 +48,16 @@ fn still_wanted(now: Situation<'_>, source: &Source) -> Flow {
     warn_of_copies(now)
 }
 
+fn has_our_id(now: Situation<'_>, pull: &PullRequest) -> bool {
+    marker::Transaction::find(&pull.body).is_some_and(|marker| marker.id == now.transaction.id)
+}
+
 fn warn_of_copies(now: Situation<'_>) -> Flow {
-    let transaction = now.transaction;
-    for pull in
-        now.open_pull_requests()?.iter().filter(|pull| pull.branch != transaction.plan.branch)
-    {
-        if marker::Transaction::find(&pull.body).is_some_and(|marker| marker.id == transaction.id) {
+    for pull in now.open_pull_requests()?.iter().filter(|pull| has_our_id(now, pull)) {
+        // In a fork, another branch can have the same name as ours.
+        if pull.branch != now.transaction.plan.branch || !now.is_ours(pull.author.as_ref()) {
             now.warn(format!(
-                "{} carries a copy of this transaction's marker on another branch, and is ignored",
+                "{} carries a copy of this transaction's marker, and is ignored",
                 pull.url
             ))?;
         }

@@ -1,9 +1,9 @@
 //! What came before the source: from the journal, or in a clone that has none, from its marker.
 
 use crate::change::{Context, Ground, Subject};
-use crate::forge::marker;
+use crate::forge::{ForgeError, marker};
 use crate::journal::{Effect, Outcome, Superseded, Task};
-use crate::model::{Finding, PrNumber, Result, VerificationFailure};
+use crate::model::{Finding, Result, VerificationFailure};
 
 pub struct Lineage {
     pub escalations: u32,
@@ -60,16 +60,16 @@ impl Lineage {
     }
 }
 
-/// A marker can name any URL; only pull requests of this repository are read.
+/// A marker can name any URL, so only its number counts. That also outlasts a repository's name.
 fn read_from_forge(ground: &Ground, url: &str, include_outsiders: bool) -> Result<Vec<Finding>> {
-    let Some(hosted) = ground.connection.github() else { return Ok(Vec::new()) };
-    let prefix = format!("{}/pull/", hosted.api.repository()?.url);
-    let Some(number) = url.strip_prefix(&prefix).and_then(|number| number.parse().ok()) else {
+    let Some((hosted, number)) = ground.connection.github().zip(marker::number_in(url)) else {
         return Ok(Vec::new());
     };
-    let discussion = hosted
-        .api
-        .discussion(&hosted.api.pull_request(PrNumber(number))?, &ground.config.review)?;
+    let pull = match hosted.api.pull_request(number) {
+        Err(ForgeError::Refused { status: 404, .. }) => return Ok(Vec::new()),
+        other => other?,
+    };
+    let discussion = hosted.api.discussion(&pull, &ground.config.review)?;
     Ok(crate::evidence::from_discussion(&discussion, &ground.config.review, include_outsiders)
         .findings()
         .cloned()

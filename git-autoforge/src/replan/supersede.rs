@@ -149,6 +149,13 @@ impl Swap<'_> {
                     ))?;
                     None
                 }
+                _ if source.state == PrState::Merged => {
+                    self.now.warn(format!(
+                        "{} was merged just as it was to be closed, so {} may no longer be needed",
+                        self.source.place.url, self.replacement.url
+                    ))?;
+                    None
+                }
                 Some(head) => Some(format!("it gained the commit {}", head.short())),
                 None if self.now.standing(self.replacement)?.state == PrState::Closed => {
                     Some(format!("its replacement {} was closed", self.replacement.url))
@@ -185,7 +192,7 @@ impl Swap<'_> {
         self.now.hold(Concern::Race, reason)
     }
 
-    /// Only as far as it can: a failure is a warning, and nothing is tried twice.
+    /// Only as far as it can: a failure is a warning.
     fn carry_over(self) -> Flow {
         let transaction = self.now.transaction;
         let Some(number) = self.replacement.number.filter(|_| transaction.race.is_none()) else {
@@ -198,10 +205,9 @@ impl Swap<'_> {
                 self.now.announce(&Effect::CarryOver { number, carried })?;
             }
         }
-        for invocation in announced() {
-            if invocation.answer.is_none() {
-                self.now.deliver(invocation.effect.clone(), |_| Ok(None), || Ok(()))?;
-            }
+        for intent in announced() {
+            // These only add, so there is no need to look before a repeat.
+            let invocation = self.now.deliver(intent.effect.clone(), |_| Ok(None), || Ok(()))?;
             if let Some(answer) = invocation.answer.as_ref().filter(|_| !invocation.succeeded()) {
                 self.now.warn(format!(
                     "could not {}: {}",

@@ -1,6 +1,7 @@
 //! GitHub, through gh.
 
 mod address;
+mod installation;
 mod issues;
 mod pulls;
 mod reply;
@@ -14,9 +15,10 @@ use std::sync::{Once, OnceLock};
 use std::time::Duration;
 
 pub use address::Address;
+pub use installation::{is_installed, known_hosts};
 pub use issues::{Comment, StateChange, StateEvent};
 pub use repository::Repository;
-pub use transaction::{Hosted, is_installed, known_hosts};
+pub use transaction::Hosted;
 
 use crate::model::RepoName;
 use crate::ui::Progress;
@@ -43,6 +45,11 @@ impl GitHub {
             progress,
             version_check: Once::new(),
         }
+    }
+
+    /// A client for another repository on the same host.
+    pub fn for_repository(&self, name: RepoName) -> Self {
+        Self::new(&self.host, name, self.timeout, self.progress.clone())
     }
 
     pub fn host(&self) -> &str {

@@ -4,7 +4,7 @@ use super::GitHub;
 use crate::forge::{Forge, ForgeError, NewPullRequest, Posted, PullRequest, Standing};
 use crate::git::remote::{Pushed, Remote};
 use crate::journal::{Carried, Place, Site};
-use crate::model::{BranchName, CommitId, Error, PrNumber, Result};
+use crate::model::{BranchName, CommitId, Error, PrNumber, RepoName, Result};
 
 pub struct Hosted {
     pub api: GitHub,
@@ -16,21 +16,29 @@ pub struct Hosted {
 }
 
 impl Hosted {
-    /// The remote that holds a pull request's branch, if it is one of ours.
-    fn home_of(&self, pull: &PullRequest) -> Option<&Remote> {
-        match &pull.head_repository {
-            Some(name) if *name == self.site.repository => Some(&self.upstream),
-            Some(name) if *name == self.site.publish_to => Some(&self.publisher),
-            _ => None,
+    /// The repository that we push to, under the name that it has now.
+    fn publish_to(&self) -> Result<&RepoName, ForgeError> {
+        if self.site.publish_to == self.site.repository {
+            return Ok(&self.api.repository()?.name);
         }
+        Ok(&self.site.publish_to)
     }
 
+    /// The remote that holds a pull request's branch, if it is one of ours.
+    fn home_of(&self, pull: &PullRequest) -> Result<Option<&Remote>> {
+        Ok(match &pull.head_repository {
+            Some(name) if *name == self.api.repository()?.name => Some(&self.upstream),
+            Some(name) if *name == self.site.publish_to => Some(&self.publisher),
+            _ => None,
+        })
+    }
+
+    /// Asks git too, as the API can be a minute behind a push.
     pub fn standing_of(&self, pull: PullRequest) -> Result<Standing> {
-        let tip = self
-            .home_of(&pull)
-            .map(|remote| remote.branch_head(&pull.branch))
-            .transpose()?
-            .flatten();
+        let tip = match self.home_of(&pull)? {
+            Some(remote) => remote.branch_head(&pull.branch)?,
+            None => self.upstream.list(&[&head_ref(&pull)])?.remove(&head_ref(&pull)),
+        };
         Ok(Standing {
             state: pull.state,
             head: Some(pull.head.clone()),
@@ -41,9 +49,9 @@ impl Hosted {
 
     /// Fetches the head that `standing` found.
     pub fn fetch_head(&self, standing: &Standing, pull: &PullRequest) -> Result<CommitId> {
-        match self.home_of(pull).filter(|_| standing.tip.is_some()) {
+        match self.home_of(pull)?.filter(|_| standing.tip.is_some()) {
             Some(remote) => remote.fetch_commit(&pull.branch.to_ref()),
-            None => self.upstream.fetch_commit(&format!("refs/pull/{}/head", pull.number.0)),
+            None => self.upstream.fetch_commit(&head_ref(pull)),
         }
     }
 
@@ -53,6 +61,10 @@ impl Hosted {
             .ok_or_else(|| Error::usage(format!("{} is not a pull request", place.url)))?;
         Ok(self.api.pull_request(number)?)
     }
+}
+
+fn head_ref(pull: &PullRequest) -> String {
+    format!("refs/pull/{}/head", pull.number.0)
 }
 
 impl Forge for Hosted {
@@ -83,7 +95,7 @@ impl Forge for Hosted {
     }
 
     fn pull_requests_from(&self, branch: &BranchName) -> Result<Vec<PullRequest>> {
-        Ok(self.api.pull_requests_from(self.site.publish_to.owner(), branch)?)
+        Ok(self.api.pull_requests_from(self.publish_to()?.owner(), branch)?)
     }
 
     fn comments(&self, number: PrNumber) -> Result<Vec<Posted>> {
@@ -96,7 +108,8 @@ impl Forge for Hosted {
     }
 
     fn open(&self, request: &NewPullRequest) -> Result<PullRequest, ForgeError> {
-        self.api.open(request)
+        let home = self.publish_to().map_err(|error| ForgeError::Unavailable(error.into()))?;
+        self.api.open(&NewPullRequest { owner: home.owner().to_owned(), ..request.clone() })
     }
 
     fn comment(&self, number: PrNumber, body: &str) -> Result<Posted, ForgeError> {
@@ -119,26 +132,4 @@ impl Forge for Hosted {
             Carried::Reviewers(logins) => self.api.request_reviewers(number, logins),
         }
     }
-}
-
-/// The hosts that gh is logged in to, or is pointed at.
-pub fn known_hosts() -> Vec<String> {
-    let folder = |name| {
-        std::env::var_os(name).filter(|value| !value.is_empty()).map(std::path::PathBuf::from)
-    };
-    let config = folder("GH_CONFIG_DIR")
-        .or_else(|| Some(folder("XDG_CONFIG_HOME")?.join("gh")))
-        .or_else(|| Some(folder("HOME")?.join(".config/gh")));
-    let hosts = config
-        .and_then(|config| std::fs::read_to_string(config.join("hosts.yml")).ok())
-        .unwrap_or_default();
-    let top_level_keys = hosts
-        .lines()
-        .filter(|line| !line.starts_with([' ', '#']))
-        .filter_map(|line| line.split(':').next());
-    top_level_keys.map(String::from).chain(std::env::var("GH_HOST")).collect()
-}
-
-pub fn is_installed() -> bool {
-    which::which("gh").is_ok()
 }

@@ -40,20 +40,21 @@ pub(super) struct Write<'a> {
     pub body: Value,
     /// The status that says it was done.
     pub done: u16,
-    /// False for a write that rests on what was read just before, which a wait would make stale.
-    pub may_wait: bool,
+    /// It rests on what was read just before. A wait makes that stale, so after one the caller
+    /// has to look again, as it does when there was no answer.
+    pub perishable: bool,
 }
 
 struct Request<'a> {
     method: &'a str,
     path: &'a str,
     body: Option<&'a Value>,
-    rate_limit_waits: usize,
+    perishable: bool,
 }
 
 impl<'a> Request<'a> {
     fn get(path: &'a str) -> Self {
-        Self { method: "GET", path, body: None, rate_limit_waits: RATE_LIMIT_WAITS }
+        Self { method: "GET", path, body: None, perishable: false }
     }
 }
 
@@ -128,16 +129,25 @@ impl GitHub {
             method: write.method,
             path: &self.path(write.rest),
             body: Some(&write.body),
-            rate_limit_waits: if write.may_wait { RATE_LIMIT_WAITS } else { 0 },
+            perishable: write.perishable,
         };
         let reply = self.exchange(&request)?;
         if reply.status != write.done {
-            return Err(ForgeError::Unanswered(format!(
-                "GitHub answered {request} with {}, not {}; the repository may have been renamed",
-                reply.status, write.done
-            )));
+            let message =
+                format!("GitHub answered {request} with {}, not {}", reply.status, write.done);
+            return Err(self.unconfirmed(message));
         }
         self.decode(&request, &reply)
+    }
+
+    /// For a write whose reply is a read's. That is what a redirect makes of it.
+    pub(super) fn unconfirmed(&self, message: String) -> ForgeError {
+        match self.for_repository(self.name().clone()).repository() {
+            Ok(now) if now.name != *self.name() => ForgeError::Unavailable(Error::unavailable(
+                format!("{} has just been renamed to {}", self.name(), now.name),
+            )),
+            _ => ForgeError::Unanswered(message),
+        }
     }
 
     fn read<T: DeserializeOwned>(&self, request: &Request) -> Result<(T, Reply), ForgeError> {
@@ -160,13 +170,16 @@ impl GitHub {
             let Some(wait) = reply.rate_limit(Timestamp::now()) else {
                 return self.judge(request, reply);
             };
-            if wait > LONGEST_RATE_LIMIT_WAIT || waits == request.rate_limit_waits {
+            if wait > LONGEST_RATE_LIMIT_WAIT || waits == RATE_LIMIT_WAITS {
                 return Err(rate_limited(wait));
             }
             waits += 1;
             let span = humantime::format_duration(wait);
             self.progress.note(&format!("Waiting {span} for GitHub's rate limit"));
             interrupt::sleep(wait);
+            if request.perishable {
+                return Err(ForgeError::Unanswered(format!("a rate limit held up {request}")));
+            }
         }
     }
 
