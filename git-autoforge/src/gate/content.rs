@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, Read};
 use std::ops::Range;
 
-use memchr::{memchr, memchr_iter, memmem, memrchr};
+use memchr::{memchr_iter, memchr2, memmem, memrchr2};
 
 use super::finding::fingerprint;
 use super::secrets::{LONGEST_SECRET, Scanner};
@@ -148,8 +148,8 @@ fn has_wide_text(bytes: &[u8]) -> bool {
 
 fn is_marked(text: &[u8], at: usize) -> bool {
     let from = at.saturating_sub(MARK_REACH);
-    let start = memrchr(b'\n', &text[from..at]).map_or(from, |newline| from + newline);
+    let start = memrchr2(b'\n', b'\r', &text[from..at]).map_or(from, |newline| from + newline);
     let after = &text[at..text.len().min(at + MARK_REACH)];
-    let line = &text[start..at + memchr(b'\n', after).unwrap_or(after.len())];
+    let line = &text[start..at + memchr2(b'\n', b'\r', after).unwrap_or(after.len())];
     ALLOW_MARKS.iter().any(|mark| memmem::find(line, mark.as_bytes()).is_some())
 }

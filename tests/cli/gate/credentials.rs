@@ -85,7 +85,11 @@ fn secrets_are_found_however_they_are_written() {
         "headers = {\"Authorization\": \"Bearer {url:32}\"}",
         concat!("Authorization: Basic ", "YmlsbGluZzp", "rN1F4OXZaMm1QNHc="),
     ];
-    let urls = ["redis://:{b62:16}@cache:6379", "https://ci:Tr0ub%40dor{digit:2}@git.internal/x"];
+    let urls = [
+        "https://{hex:40}:x-oauth-basic@git.internal/x",
+        "redis://:{b62:16}@cache:6379",
+        "https://ci:Tr0ub%40dor{digit:2}@git.internal/x",
+    ];
     let escaped = ["\"one\\nAKIA{B32:16}\"", "id%3DAKIA{B32:16}", "\x1b[32mAKIA{B32:16}\x1b[0m"];
     let samples = [
         filled("assigned-secret", &assigned),
@@ -178,8 +182,9 @@ fn paths_and_marked_lines_are_exempt() {
     for path in ["t/fixtures/a/b", "t/x.snap", "docs/a.md", "docs/deep/a.md"] {
         scratch.write(format!("work/{path}"), token(3));
     }
+    scratch.write("work/cr", marked.replace('\n', "\r"));
     scratch.commit("work", "Add", &[("marked", &marked), (".autoforge.toml", settings)]);
-    assert_eq!(places(check(&scratch, &[])), ["docs/deep/a.md:1", "marked:4"]);
+    assert_eq!(places(check(&scratch, &[])), ["cr:1", "docs/deep/a.md:1", "marked:4"]);
 }
 
 #[test]

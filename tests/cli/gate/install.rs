@@ -88,6 +88,16 @@ fn the_hooks_path_is_honoured() {
 }
 
 #[test]
+fn our_own_hook_stays_ours_once_it_is_committed() {
+    let scratch = project();
+    scratch.git("work", &["config", "core.hooksPath", "hooks"]);
+    hook(&scratch, "install").expect(0);
+    scratch.commit("work", "Share the hook", &[]);
+    hook(&scratch, "install").expect(0);
+    hook(&scratch, "uninstall").expect(0).says("Removed");
+}
+
+#[test]
 fn a_managed_hook_is_left_alone_and_the_lines_are_printed() {
     for (folder, text, file) in [
         (".husky/_", ". \"$(dirname \"$0\")/h\"", ".husky/pre-push"),

@@ -56,7 +56,9 @@ pub fn install(repo: &Repo, validate: bool) -> Result<Installed> {
     let Slot { hook, earlier } = Slot::of(repo)?;
     let present = text_of(&hook)?;
     let text = present.as_deref().unwrap_or_default();
-    if let Some(managed) = managers::owner_of(repo, &hook, text, validate)? {
+    if !script::is_ours(text)
+        && let Some(managed) = managers::owner_of(repo, &hook, text, validate)?
+    {
         return Ok(Installed::Managed(managed));
     }
     let foreign = present.filter(|text| !script::is_ours(text));

@@ -32,6 +32,11 @@ pub fn url_password_at(text: &[u8], anchor: Range<usize>) -> Found {
     let colon = memchr::memchr(b':', &authority[..sign])?;
     let (user, password) = (&authority[..colon], &authority[colon + 1..sign]);
     let host = authority[sign + 1..].split(|&b| b == b':').next()?;
+    // Some services take their key in the user's place.
+    if matches!(password, b"" | b"x-oauth-basic") {
+        let is_key = user.len() >= 16 && !is_template(user) && plausible::is_random(user);
+        return is_key.then_some((URL, anchor.end..anchor.end + colon));
+    }
     let decoded: Vec<_> = percent_encoding::percent_decode(password).collect();
     let is_real = !host.is_empty()
         && !is_template(password)
