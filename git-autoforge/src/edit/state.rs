@@ -110,10 +110,21 @@ impl State {
     /// Adds what has changed to a transaction, so that it stands or falls with the files.
     pub fn save_in<'a>(&'a self, transaction: &mut Transaction<'a>) {
         for (file, stored) in self.snapshots.iter().filter(|(_, stored)| !stored.value.is_empty()) {
-            stored.save_in(transaction, &self.folder, file);
+            if let Some(bytes) = stored.changed() {
+                transaction.set(
+                    &self.folder,
+                    file.clone(),
+                    stored.exists(),
+                    Content::Expendable(bytes),
+                );
+            }
         }
-        if let Some(stored) = &self.registers {
-            stored.save_in(transaction, &self.folder, Path::new(REGISTERS));
+        // A register may be the only copy of what was cut.
+        if let Some(stored) = &self.registers
+            && let Some(bytes) = stored.changed()
+        {
+            let content = Content::File(bytes.into(), None);
+            transaction.set(&self.folder, REGISTERS.into(), stored.exists(), content);
         }
     }
 
@@ -136,12 +147,13 @@ impl<T: Default + Serialize + DeserializeOwned> Stored<T> {
         Ok(Self { value: value.unwrap_or_default(), bytes })
     }
 
-    fn save_in<'a>(&self, transaction: &mut Transaction<'a>, folder: &'a Folder, file: &Path) {
-        let bytes = serde_json::to_vec(&self.value).unwrap_or_default();
-        if self.bytes.as_ref() != Some(&bytes) {
-            let content = Content::File(bytes.into(), None);
-            transaction.set(folder, file.into(), self.bytes.is_some(), content);
-        }
+    fn exists(&self) -> bool {
+        self.bytes.is_some()
+    }
+
+    /// The bytes to store, unless they are there already.
+    fn changed(&self) -> Option<Vec<u8>> {
+        serde_json::to_vec(&self.value).ok().filter(|bytes| self.bytes.as_ref() != Some(bytes))
     }
 }
 

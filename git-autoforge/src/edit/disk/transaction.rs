@@ -12,6 +12,9 @@ use crate::model::{Error, Result};
 /// What a name is to hold.
 pub enum Content<'a> {
     File(Cow<'a, [u8]>, Option<Attributes>),
+    /// A file that is only read under the lock, and that a crash may take. It is spared the rename
+    /// onto an existing name, which makes ext4 start writing to the disk at once.
+    Expendable(Vec<u8>),
     Symlink(&'a Path),
     /// The same file as the step with this number.
     HardLink(usize),
@@ -120,6 +123,7 @@ impl<'a> Transaction<'a> {
         }
         match content {
             Content::File(bytes, attributes) => folder.create(&staged, bytes, *attributes),
+            Content::Expendable(bytes) => folder.create(&staged, bytes, None),
             Content::Symlink(target) => folder.symlink(&staged, target),
             Content::HardLink(other) => folder.hard_link(&self.staged(*other), &staged),
             Content::Nothing => Ok(()),
@@ -130,9 +134,10 @@ impl<'a> Transaction<'a> {
         let (staged, backup) = (self.staged(index), self.backup(index));
         let Step { folder, name, content, replaces, progress } = &mut self.steps[index];
         let is_removal = matches!(content, Content::Nothing);
+        let may_be_absent = is_removal || matches!(content, Content::Expendable(_));
         if !*replaces {
             folder.rename_to_new(&staged, name)?;
-        } else if !is_removal && folder.hard_link(name, &backup).is_ok() {
+        } else if !may_be_absent && folder.hard_link(name, &backup).is_ok() {
             // This way a reader finds the old file or the new one, and never none.
             *progress = Progress::BackedUp;
             folder.rename(&staged, name)?;
