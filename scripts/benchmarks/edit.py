@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import Bench, duration, fastest, table
+from measure import Bench, Command, duration, fastest, table
 
 ROOT = Path(__file__).resolve().parents[2]
 SMALL, LARGE = 50_000, 500_000
@@ -62,19 +62,22 @@ def against_codex(bench: Bench, work: Path) -> None:
     subprocess.run([ROOT / "scripts" / "tools" / "agents"], check=True)
     codex = bench.scratch / "apply_patch"
     codex.symlink_to((ROOT / "target" / "tools" / "bin" / "codex").resolve(strict=True))
-    ours: list[str | Path] = [bench.binary, "edit", "--format", "apply_patch"]
+    commands: dict[str, Command] = {
+        "ours.py": [bench.binary, "edit", "--format", "apply_patch"],
+        "theirs.py": [codex],
+    }
     rows = []
     for count, rounds in [(50, 301), (100_000, 41)]:
         lines = varied(count)
         old, new = lines[count // 2], "    changed = True"
         jobs = []
-        for name, command in [("ours.py", ours), ("theirs.py", [codex])]:
+        for name, command in commands.items():
             (work / name).write_text(text(lines))
             payloads = [patch(name, old, new), patch(name, new, old)]
             jobs.append(in_turn([bench.job(command, work, each.encode()) for each in payloads]))
         mine, theirs = fastest(jobs, rounds)
         expected = text(lines).replace(old, new)
-        if any((work / name).read_text() != expected for name in ["ours.py", "theirs.py"]):
+        if any((work / name).read_text() != expected for name in commands):
             raise SystemExit("a patch gave the wrong file")
         rows.append(
             [f"{count:,}", rounds, duration(mine), duration(theirs), f"{mine / theirs:.2f}"]
@@ -129,7 +132,7 @@ def case_job(bench: Bench, work: Path, case: Case, count: int) -> Job:
     path = f"{count}.py"
     content = text([*case.lines(count), LAST]).encode()
     bench.output([bench.binary, "write", path], work, content)
-    command: list[str | Path] = [bench.binary, "edit", "--format", case.format]
+    command: Command = [bench.binary, "edit", "--format", case.format]
     edits = [(case.old, case.new), *([case.back] if case.back else [])]
     payloads = [SPELLINGS[case.format](path, old, new).encode() for old, new in edits]
     return in_turn([bench.job(command, work, each, [0 if case.back else 1]) for each in payloads])
@@ -140,7 +143,7 @@ def hashline_job(bench: Bench, work: Path, count: int, place: str) -> Job:
     path = f"{count}.py"
     body = [line for n in range(count // 2) for line in (f"def f{n}():", f"    return {n}")]
     header = bench.output([bench.binary, "write", path], work, text(body).encode())
-    command: list[str | Path] = [bench.binary, "edit", "--format", "hashline"]
+    command: Command = [bench.binary, "edit", "--format", "hashline"]
     turns = itertools.count()
 
     def once() -> None:

@@ -101,6 +101,9 @@ impl Tools {
             let line = memchr::memchr_iter(b'\n', &payload[..error.valid_up_to()]).count() + 1;
             refuse(format!("payload line {line} is not UTF-8"), "send the payload as UTF-8")
         })?;
+        if format != Format::Replace && !payload.contains('\n') && payload.contains('\r') {
+            return Err(refuse("the payload's lines end in a bare CR", "end them in LF or CRLF"));
+        }
         let mut plan = Plan::new(&self.worktree)?;
         formats::plan(format, &normalized(payload), &mut plan)?;
         plan.commit()

@@ -82,6 +82,7 @@ fn a_payload_that_is_empty_is_not_text_or_changes_nothing_is_refused() {
         work.refuses(format, "", &[]);
         work.refuses(format, b"ok\n\xff", &["payload line 2 is not UTF-8"]);
     }
+    work.refuses("sloppy", "*** Edit File: f\r*** Find\rold\r*** Replace\r", &["bare CR"]);
     work.run(&["edit"], "").expect(2);
     work.run(&["edit", "--format", "diff"], "").expect(2).says("hashline");
 }

@@ -1,6 +1,11 @@
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::os::fd::FromRawFd;
 use std::os::unix::fs::PermissionsExt;
+use std::ptr::null_mut;
 
 use super::work::{Work, header, numbered, untagged};
+use crate::support::AUTOFORGE;
 
 #[test]
 fn read_prints_a_header_and_rows_without_bom_or_cr() {
@@ -113,4 +118,21 @@ fn damaged_state_only_costs_a_read() {
     work.refuses("hashline", &payload, &["unknown", "read a"]);
     work.read("a");
     work.edit("hashline", &payload);
+}
+
+#[test]
+fn a_terminal_is_not_driven_by_a_file() {
+    let work = Work::with(&[("a", "\x1b]0;title\x07plain\x1b[2J\n")]);
+    let (mut screen, mut terminal) = (0, 0);
+    // SAFETY: `openpty` gets two live integers, and once it succeeds both descriptors are ours.
+    let (screen, terminal) = unsafe {
+        assert_eq!(
+            libc::openpty(&raw mut screen, &raw mut terminal, null_mut(), null_mut(), null_mut()),
+            0
+        );
+        (File::from_raw_fd(screen), File::from_raw_fd(terminal))
+    };
+    let mut read = work.scratch.command("work", AUTOFORGE);
+    assert!(read.args(["read", "a"]).stdout(terminal).status().unwrap().success());
+    assert_eq!(BufReader::new(screen).lines().nth(1).unwrap().unwrap(), "1:plain");
 }
