@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use super::seen::Seen;
+use super::seen::{Look, Seen};
 use super::{Flow, Rules, Situation, Step, Workshop};
 use crate::forge::{Forge, ForgeError, NewPullRequest, PullRequest};
 use crate::git::remote::Pushed;
 use crate::handoff;
 use crate::journal::{
-    Answer, Effect, Event, Invocation, Journal, Outcome, Pause, Transaction, WayOut,
+    Answer, Effect, Event, Invocation, Journal, Outcome, Pause, Resumption, Transaction, WayOut,
 };
 use crate::model::{Error, Exit, InvocationId, Result, TransactionId};
 use crate::ui::Progress;
@@ -62,6 +62,8 @@ impl Driver<'_, '_> {
     ) -> Result<Option<T>> {
         let mut seen = Seen::default();
         let mut lag_waits = LAG_WAITS.as_slice();
+        // `--force` cannot vouch for what code that runs after it does to the operator's hooks.
+        let mut has_run_something = false;
         loop {
             self.report_interference(id)?;
             let transaction = self.journal.transaction(id)?;
@@ -71,13 +73,26 @@ impl Driver<'_, '_> {
             let (force, waited_enough) = (self.intent.force, lag_waits.is_empty());
             let situation =
                 Situation { transaction, rules: self.rules, force, waited_enough, seen: &seen };
-            let step = match situation.check_watch().and_then(|()| course(situation)) {
+            let watching = Situation { force: force && !has_run_something, ..situation };
+            let step = match watching.check_watch().and_then(|()| course(situation)) {
                 Ok(value) => return Ok(Some(value)),
                 Err(step) => step,
             };
+            has_run_something |= matches!(step, Step::Send(_) | Step::Look(Look::Run(_)));
+            if transaction.forced_pause().is_some() && uses_force(&step, &seen) {
+                self.intent.force = false;
+            }
             match step {
                 // What is known is journaled even after an interruption; nothing new is begun.
-                Step::Record(event) => self.record(id, *event)?,
+                Step::Record(event) => {
+                    let is_stale_signal = !self.workshop.interrupted()
+                        && matches!(&*event, Event::Answered { answer, .. } if answer.outcome == Outcome::Interrupted);
+                    self.record(id, *event)?;
+                    if is_stale_signal {
+                        // It was meant for an earlier controller, and the operator has continued since.
+                        self.record(id, Event::Resumed(Resumption::default()))?;
+                    }
+                }
                 Step::Look(look) if look.is_local() || !self.workshop.interrupted() => {
                     seen.look(look, transaction, self.forge, self.workshop)?;
                 }
@@ -124,7 +139,7 @@ impl Driver<'_, '_> {
     }
 
     pub fn pause(&mut self, id: &TransactionId, way_out: WayOut, reason: String) -> Result<()> {
-        self.record(id, Event::Paused { pause: Pause { reason, way_out } })
+        self.record(id, Event::Paused { pause: Pause { reason, way_out, concern: None } })
     }
 
     fn pause_for_interruption(&mut self, id: &TransactionId) -> Result<()> {
@@ -218,6 +233,18 @@ impl Driver<'_, '_> {
                 Ok(None)
             }
         }
+    }
+}
+
+/// Whether a step goes past something that would otherwise have been a pause.
+fn uses_force(step: &Step, seen: &Seen) -> bool {
+    let Step::Record(event) = step else { return false };
+    match **event {
+        Event::Waived { .. } => true,
+        Event::Watched { snapshot: None } => {
+            seen.tampering.as_ref().is_some_and(|it| !it.is_empty())
+        }
+        _ => false,
     }
 }
 

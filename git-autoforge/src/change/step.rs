@@ -37,7 +37,7 @@ pub fn record(event: Event) -> Step {
 }
 
 pub fn pause(way_out: WayOut, reason: impl Display) -> Step {
-    record(Event::Paused { pause: Pause { reason: reason.to_string(), way_out } })
+    record(Event::Paused { pause: Pause { reason: reason.to_string(), way_out, concern: None } })
 }
 
 /// The settings that decisions depend on. They are read anew by each controller, never from the journal.
@@ -102,16 +102,18 @@ impl<'a> Situation<'a> {
         self.transaction.logins.iter().any(wrote)
     }
 
-    /// Stops for a concern, unless the operator has set it aside or does so now.
+    /// Stops for a concern, unless the operator has set it aside or does so now. A `--force` that
+    /// answers one pause is no answer to another, which the operator has not read.
     pub fn hold(self, concern: Concern, reason: impl Display) -> Flow {
         if self.transaction.waived.contains(&concern) {
             return Ok(());
         }
-        Err(if self.force {
-            record(Event::Waived { concern })
-        } else {
-            pause(WayOut::Force, reason)
-        })
+        let was_shown = |pause: &Pause| pause.concern.as_ref() == Some(&concern);
+        if self.force && self.transaction.forced_pause().is_none_or(was_shown) {
+            return Err(record(Event::Waived { concern }));
+        }
+        let (reason, concern) = (reason.to_string(), Some(concern));
+        Err(record(Event::Paused { pause: Pause { reason, way_out: WayOut::Force, concern } }))
     }
 
     /// Tells the operator, once.

@@ -194,7 +194,7 @@ impl Repo {
                 "--encoding=UTF-8",
             ]);
             let shown = show
-                .args(["--format=%an%x00%ae%x00%ad%x00%B", commit.id.as_str(), "--"])
+                .args(["--format=%an%x00%ae%x00@%ad%x00%B", commit.id.as_str(), "--"])
                 .read("read a commit")?;
             let mut fields = shown.stdout.splitn(4, |&byte| byte == 0);
             let mut command = self.durable_git(["-c", "i18n.commitEncoding=UTF-8", "commit-tree"]);

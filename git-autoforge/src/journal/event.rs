@@ -209,6 +209,9 @@ impl std::fmt::Display for BlockedReport {
 pub struct Pause {
     pub reason: String,
     pub way_out: WayOut,
+    /// What `--force` would set aside.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub concern: Option<Concern>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

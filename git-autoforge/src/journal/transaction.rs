@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{
     Assignment, BlockedReport, Candidate, Concern, Declined, Effect, Event, Holder, Invocation,
-    Kind, Options, Outcome, Pause, Place, Plan, Resumption, Review,
+    Kind, Options, Outcome, Pause, Place, Plan, Resumption, Review, WayOut,
 };
 use crate::model::{CommitId, InvocationId, Phase, Stage, TaskId, TransactionId, Usage};
 
@@ -46,6 +46,8 @@ pub struct Transaction {
     /// The replans that a run has gone on from.
     pub absorbed: Vec<TransactionId>,
     pub pause: Option<Pause>,
+    /// The pause that the operator last continued from, and so has read.
+    pub resumed_from: Option<Pause>,
     pub ending: Option<Ending>,
     assignments: usize,
     /// Invocations before this index belong to earlier tries.
@@ -131,6 +133,7 @@ impl Transaction {
             finished_work: Vec::new(),
             absorbed: Vec::new(),
             pause: None,
+            resumed_from: None,
             ending: None,
             assignments: 0,
             turn_start: 0,
@@ -292,7 +295,8 @@ impl Transaction {
         self.options.yes |= resumption.yes;
         self.options.reviewer = resumption.reviewer.or(self.options.reviewer.take());
         self.options.max_rounds = resumption.max_rounds.or(self.options.max_rounds);
-        (self.pause, self.ending) = (None, None);
+        self.resumed_from = self.pause.take().or(self.resumed_from.take());
+        self.ending = None;
         Ok(())
     }
 
@@ -333,6 +337,11 @@ impl Transaction {
     /// The present try's invocations for the same purpose as `effect`, oldest first.
     pub fn tries_at(&self, effect: &Effect) -> Vec<&Invocation> {
         self.turn().iter().filter(|invocation| invocation.effect.same_purpose(effect)).collect()
+    }
+
+    /// The pause that `--force` answers, if it was typed in answer to one rather than in advance.
+    pub fn forced_pause(&self) -> Option<&Pause> {
+        self.resumed_from.as_ref().filter(|pause| pause.way_out == WayOut::Force)
     }
 
     /// Once a push is journaled, the candidate can no longer be exchanged.

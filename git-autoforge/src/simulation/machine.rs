@@ -11,8 +11,10 @@ use super::storage::Entries;
 use super::world::{Controller, World};
 use crate::change::{Inspection, Verdict, Workshop};
 use crate::forge::PullRequest;
-use crate::journal::{Answer, BlockedReport, Candidate, Effect, Invocation, Outcome, Transaction};
-use crate::model::{CommitId, InvocationId, PrNumber, Result};
+use crate::journal::{
+    Answer, Assignment, BlockedReport, Candidate, Effect, Invocation, Outcome, Review, Transaction,
+};
+use crate::model::{CommitId, Finding, InvocationId, Phase, PrNumber, Result};
 
 #[derive(Default)]
 pub struct Machine {
@@ -27,6 +29,7 @@ pub struct Machine {
     pub work_stands: bool,
     /// The validation commands that have given their answer on it.
     pub answered: Vec<Effect>,
+    pub finds_something: bool,
     pub awaits_a_person: bool,
     /// Counts changes to the hooks; the operator has accepted those up to `trusted_hooks`.
     pub hooks: u64,
@@ -45,27 +48,38 @@ pub enum Quality {
 }
 
 impl World {
-    /// An agent or a person leaves a new commit in the worktree.
-    pub fn do_work(&mut self, clone: usize) {
+    /// An agent or a person does the present job.
+    pub fn do_work(&mut self, clone: usize, transaction: &Transaction) {
         use Quality::*;
+        let Assignment { phase, start, .. } = &transaction.work.as_ref().unwrap().assignment;
+        let machine = &mut self.machines[clone];
+        (machine.head, machine.work_stands) = (Some(start.clone()), true);
+        machine.answered.clear();
+        if *phase == Phase::Review {
+            machine.finds_something = self.chance.percent(60);
+            self.record.reviewed_clean.extend((!machine.finds_something).then(|| start.clone()));
+            return;
+        }
+        if *phase == Phase::Fix && self.record.is_validated(start) && self.chance.percent(10) {
+            return self.reach("a fixer declines everything");
+        }
         let poor = [Correctable, Correctable, Correctable, FailsValidation, Untrustworthy, Blocked];
         let is_poor = self.chance.percent(self.setup.percent_poor_work);
         let quality = self.chance.rng.choice(poor).filter(|_| is_poor).unwrap_or(Good);
-        let (commit, machine) = (self.new_commit(), &mut self.machines[clone]);
+        let (commit, machine) = (self.new_commit(start), &mut self.machines[clone]);
         machine.journal.pins.push(commit.clone());
-        (machine.head, machine.work_stands) = (Some(commit.clone()), true);
-        machine.answered.clear();
+        machine.head = Some(commit.clone());
         self.note(format_args!("{} is {quality:?} work", commit.short()));
         self.record.works.insert(commit, quality);
     }
 
-    fn finish(&mut self, clone: usize, effect: &Effect) -> Answer {
+    fn finish(&mut self, clone: usize, transaction: &Transaction, effect: &Effect) -> Answer {
         let Effect::Command { commit, command, .. } = effect else {
-            self.do_work(clone);
+            self.do_work(clone, transaction);
             return Answer::succeeded("");
         };
         self.machines[clone].answered.push(effect.clone());
-        if command == "test" && self.record.works.get(commit) == Some(&Quality::FailsValidation) {
+        if command == "test" && self.record.quality(commit) == Quality::FailsValidation {
             return Answer::unsuccessful(Outcome::Failed, "1 test failed");
         }
         self.record.passed.push(effect.clone());
@@ -78,7 +92,7 @@ impl Workshop for Controller<'_> {
         Ok((!transaction.options.manual).then(|| "agent".into()))
     }
 
-    fn run(&self, _: &Transaction, invocation: &Invocation) -> Result<Option<Answer>> {
+    fn run(&self, transaction: &Transaction, invocation: &Invocation) -> Result<Option<Answer>> {
         Ok(self.act(|world| {
             let ending = world.chance.ending();
             world.note(format_args!("{} runs {}: {ending:?}", self.clone, invocation.id));
@@ -94,9 +108,9 @@ impl Workshop for Controller<'_> {
                 Ending::Tampers => {
                     world.reach("the operator's hooks are changed");
                     world.machines[self.clone].hooks += 1;
-                    world.finish(self.clone, &invocation.effect)
+                    world.finish(self.clone, transaction, &invocation.effect)
                 }
-                Ending::Finishes => world.finish(self.clone, &invocation.effect),
+                Ending::Finishes => world.finish(self.clone, transaction, &invocation.effect),
             };
             world.machines[self.clone].captures.insert(invocation.id.clone(), answer.clone());
             Some(answer)
@@ -120,12 +134,24 @@ impl Workshop for Controller<'_> {
         Ok(format!("it is your turn, at step {}", self.world().step))
     }
 
-    fn inspect(&self, _: &Transaction) -> Result<Inspection> {
+    fn inspect(&self, transaction: &Transaction) -> Result<Inspection> {
         Ok(self.act(|world| {
             let head = world.machines[self.clone].head.clone();
             rule(head.is_some(), "only work that was done here is inspected");
             let (head, problems) = (head.unwrap(), vec!["a problem".to_owned()]);
-            let verdict = match world.record.works[&head] {
+            let assignment = &transaction.work.as_ref().unwrap().assignment;
+            let verdict = match world.record.quality(&head) {
+                _ if assignment.phase == Phase::Review => {
+                    let finds = world.machines[self.clone].finds_something;
+                    let finding =
+                        Finding { id: format!("R{}-F1", assignment.round), ..Finding::default() };
+                    Verdict::Reviewed(Review {
+                        round: assignment.round,
+                        head: head.clone(),
+                        findings: Vec::from_iter(finds.then_some(finding)),
+                        observations: Vec::new(),
+                    })
+                }
                 Quality::Good | Quality::FailsValidation => {
                     Verdict::Pass(Candidate::at(head.clone()))
                 }

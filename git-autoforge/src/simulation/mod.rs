@@ -4,6 +4,7 @@
 //! `SIMULATION_SEEDS=17..18` runs other seeds than the usual ones.
 
 mod chance;
+mod desk;
 mod ending;
 mod hub;
 mod machine;
@@ -22,13 +23,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
 
+use crate::journal::Kind;
 use rules::Broken;
 use world::World;
-
-const SEEDS: Range<u64> = 0..10_000;
-
-/// States that a rule is about, each with how many schedules must get there for it to mean anything.
-const TO_REACH: &[(&str, usize)] = &[];
 
 struct Played {
     broken: Option<&'static str>,
@@ -36,8 +33,8 @@ struct Played {
     trace: Vec<String>,
 }
 
-fn play(seed: u64, traced: bool) -> Played {
-    let world = RefCell::new(World::new(seed, traced));
+fn play(kind: Kind, seed: u64, traced: bool) -> Played {
+    let world = RefCell::new(World::new(kind, seed, traced));
     let outcome = catch_unwind(AssertUnwindSafe(|| {
         let task = operator::see_it_through(&world);
         world.borrow_mut().check_ending(&task);
@@ -61,10 +58,12 @@ fn chosen_seeds() -> Option<Range<u64>> {
     Some(from.parse().unwrap()..to.parse().unwrap())
 }
 
-#[test]
-fn no_schedule_breaks_a_rule() {
-    let seeds = chosen_seeds().unwrap_or(SEEDS);
-    let played: Vec<_> = seeds.into_par_iter().map(|seed| (seed, play(seed, false))).collect();
+/// `to_reach` has a count and a state on each line. A rule means nothing unless enough schedules
+/// get to the states that it is about.
+fn explore(kind: Kind, schedules: u64, to_reach: &str) {
+    let seeds = chosen_seeds().unwrap_or(0..schedules);
+    let played: Vec<_> =
+        seeds.into_par_iter().map(|seed| (seed, play(kind, seed, false))).collect();
     let (mut broken, mut reached) = (BTreeMap::<_, Vec<u64>>::new(), BTreeMap::<_, usize>::new());
     for (seed, played) in played {
         played.broken.inspect(|rule| broken.entry(*rule).or_default().push(seed));
@@ -75,20 +74,31 @@ fn no_schedule_breaks_a_rule() {
     let mut failures = Vec::new();
     for (rule, seeds) in broken {
         let failure = format!("seed {} and {} more break: {rule}", seeds[0], seeds.len() - 1);
-        println!("\n{failure}\n{}", play(seeds[0], true).trace.join("\n"));
+        println!("\n{failure}\n{}", play(kind, seeds[0], true).trace.join("\n"));
         failures.push(failure);
     }
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
-    for (state, least) in TO_REACH.iter().filter(|_| chosen_seeds().is_none()) {
+    for line in to_reach.lines().filter(|_| chosen_seeds().is_none()) {
+        let (least, state) = line.trim().split_once(' ').unwrap();
         let count = reached.get(state).copied().unwrap_or(0);
-        assert!(count >= *least, "only {count} schedules reach \"{state}\"");
+        assert!(count >= least.parse().unwrap(), "only {count} schedules reach {state:?}");
     }
 }
 
 #[test]
+fn no_replan_breaks_a_rule() {
+    explore(Kind::Replan, 10_000, include_str!("reach/replan.txt"));
+}
+
+#[test]
+fn no_run_breaks_a_rule() {
+    explore(Kind::Run, 2_500, include_str!("reach/run.txt"));
+}
+
+#[test]
 fn a_seed_always_gives_the_same_schedule() {
-    for seed in 0..20 {
-        assert_eq!(play(seed, true).trace, play(seed, true).trace);
-        assert_eq!(play(seed, true).reached, play(seed, false).reached);
+    for (kind, seed) in [Kind::Replan, Kind::Run].into_iter().cycle().zip(0..20) {
+        assert_eq!(play(kind, seed, true).trace, play(kind, seed, true).trace);
+        assert_eq!(play(kind, seed, true).reached, play(kind, seed, false).reached);
     }
 }

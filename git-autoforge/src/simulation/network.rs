@@ -3,7 +3,7 @@
 use super::chance::Fate;
 use super::hub::{Reply, Write};
 use super::plans;
-use super::rules::{Sent, Sight};
+use super::rules::{Sent, Sight, rule};
 use super::world::{Controller, World};
 use crate::forge::{Forge, ForgeError, NewPullRequest, Posted, PullRequest, Standing};
 use crate::git::remote::Pushed;
@@ -17,10 +17,16 @@ impl World {
     }
 
     fn land(&mut self, index: usize) -> Reply {
+        let before = self.hub.branches.clone();
         let (lag, sent) = (self.lag(), &mut self.record.sent[index]);
         let reply = self.hub.apply(&sent.write, plans::account(self.setup.logins[sent.clone]), lag);
         (sent.due, sent.made) = (None, reply.url());
         sent.applied = reply.changed_something().then_some(self.step);
+        let is_kept = |(branch, head)| self.record.has(&self.hub.branches[branch], head);
+        rule(before.iter().all(is_kept), "a person's push is never overwritten");
+        if matches!(reply, Reply::Pushed(Pushed::Stale)) {
+            self.reach("a push loses its lease");
+        }
         reply
     }
 
@@ -37,7 +43,7 @@ impl World {
 }
 
 impl Controller<'_> {
-    fn read<T>(&self, read: impl FnOnce(&mut World) -> (Sight, T)) -> Result<T> {
+    pub fn read<T>(&self, read: impl FnOnce(&mut World) -> (Sight, T)) -> Result<T> {
         self.act(|world| {
             self.check_trust(world);
             if world.chance.fails() {
@@ -55,11 +61,20 @@ impl Controller<'_> {
         self.act(|world| {
             let fate = world.chance.fate();
             world.note(format_args!("{} sends {:.60}: {fate:?}", self.clone, format!("{write:?}")));
-            self.check_write(world, &write);
+            let transaction = self.check_write(world, &write);
             self.forget(world);
             let due = (fate == Fate::Late).then(|| world.step + world.chance.rng.u64(1..60));
             let (index, clone, at) = (world.record.sent.len(), self.clone, world.step);
-            world.record.sent.push(Sent { write, clone, at, fate, due, applied: None, made: None });
+            world.record.sent.push(Sent {
+                write,
+                transaction,
+                clone,
+                at,
+                fate,
+                due,
+                applied: None,
+                made: None,
+            });
             let unanswered = || Err(ForgeError::Unanswered("HTTP 502".into()));
             match fate {
                 Fate::Answered => match world.land(index) {
@@ -82,7 +97,11 @@ impl Controller<'_> {
         })
     }
 
-    fn pull_requests(&self, world: &World, fits: impl Fn(&PullRequest) -> bool) -> Vec<PullRequest> {
+    fn pull_requests(
+        &self,
+        world: &World,
+        fits: impl Fn(&PullRequest) -> bool,
+    ) -> Vec<PullRequest> {
         let pulls = world.hub.pulls.iter().filter(|it| world.setup.on_github && fits(&it.truth));
         pulls.map(|pull| world.hub.shown(pull)).collect()
     }

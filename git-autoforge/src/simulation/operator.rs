@@ -4,16 +4,18 @@
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
+use super::desk::{REPLAN_LIMIT, REVIEW};
 use super::plans::{self, RULES};
 use super::rules::{Planned, rule};
 use super::storage::{self, ADOPT};
 use super::world::{Controller, Killed, World};
 use crate::change::{Driver, Intent};
-use crate::journal::{Event, Journal, Pause, Resumption, Task, Transaction, WayOut};
+use crate::cycle::{self, Limits};
+use crate::journal::{Event, Journal, Kind, Pause, Resumption, Task, Transaction, WayOut};
 use crate::model::{Error, Result, Stage, TransactionId};
 use crate::ui::Progress;
 
-const MOST_COMMANDS: usize = 80;
+const MOST_COMMANDS: usize = 200;
 
 /// Types commands until the task has ended, and returns its journal.
 pub fn see_it_through(world: &RefCell<World>) -> Task {
@@ -31,8 +33,9 @@ pub fn take_over(world: &RefCell<World>, clone: usize) {
     if world.borrow().shared.holder().is_none_or(|holder| holder == clone) {
         return;
     }
+    let kind = world.borrow().setup.kind.as_str();
     let more = world.borrow_mut().chance.rng.usize(..3);
-    type_in(world, clone, "git autoforge replan --continue --take-over");
+    type_in(world, clone, &format!("git autoforge {kind} --continue --take-over"));
     for _ in 0..more {
         if world.borrow().machines[clone].journal.holder() == Some(clone) {
             type_next(world, clone);
@@ -43,15 +46,19 @@ pub fn take_over(world: &RefCell<World>, clone: usize) {
 /// Reads `status` and does as it says. Gives the journal instead if there is no more to do.
 fn type_next(cell: &RefCell<World>, clone: usize) -> Option<Task> {
     let mut world = cell.borrow_mut();
-    let task = world.machines[clone].journal.fold();
+    let (task, troubles) = (world.machines[clone].journal.fold(), world.chance.troubles);
     let command = match task.current() {
-        None => format!("git autoforge replan{}", if world.setup.yes { " --yes" } else { "" }),
+        None => format!(
+            "git autoforge {}{}",
+            world.setup.kind.as_str(),
+            if world.setup.yes { " --yes" } else { "" }
+        ),
         Some(current) => match world.choose_way_out(current, clone) {
             Some(way_out) => current.command_for(way_out),
             None => return Some(task),
         },
     };
-    let (troubles, pause) = (world.chance.troubles, pause_of(&task));
+    let pause = pause_of(&task);
     drop(world);
     let after = type_in(cell, clone, &command);
     let mut world = cell.borrow_mut();
@@ -62,15 +69,41 @@ fn type_next(cell: &RefCell<World>, clone: usize) -> Option<Task> {
     None
 }
 
-fn pause_of(task: &Task) -> Option<Pause> {
-    task.current()?.pause.clone()
+/// Where it waits: at a pause, or in a run whose replan has ended beyond mending.
+fn pause_of(task: &Task) -> Option<(TransactionId, Option<Pause>)> {
+    let current = task.current()?;
+    let is_over = current.stage.is_final() && current.way_out() == Some(WayOut::Continue);
+    (is_over || current.pause.is_some()).then(|| (current.id.clone(), current.pause.clone()))
 }
 
 impl World {
+    fn claim(&mut self, clone: usize, transaction: &Transaction) -> Event {
+        let machine = &mut self.machines[clone];
+        let restart = transaction.work.as_ref().is_some_and(|work| {
+            let is_here = work.candidate.as_ref().is_some_and(|it| {
+                machine.journal.pins.contains(&it.head) || it.head == work.assignment.start
+            });
+            !(transaction.stage.is_final() || work.pushed || work.reviewed || is_here)
+        });
+        rule(
+            !(restart && transaction.is_frozen()),
+            "a candidate that is being published was shared",
+        );
+        // The old snapshot goes with the claim.
+        machine.trusted_hooks = machine.hooks;
+        (machine.work_stands, machine.awaits_a_person) = (false, false);
+        machine.answered.clear();
+        if transaction.turn().iter().any(|it| it.is_outstanding() && it.effect.is_outside_write()) {
+            self.reach("a take-over finds a write announced");
+        }
+        Event::Claimed { holder: plans::holder(&self.setup, clone), restart }
+    }
+
     fn choose_way_out(&mut self, current: &Transaction, clone: usize) -> Option<WayOut> {
         let way_out = current.way_out()?;
-        if current.stage.is_final() && self.chance.percent(50) {
-            return None;
+        let is_refused = current.can_retry();
+        if is_refused && self.chance.percent(50) {
+            return current.plan.parent.is_some().then_some(WayOut::Abort);
         }
         if !current.stage.is_final() && self.chance.percent(3) {
             self.record.people_acted = true;
@@ -84,14 +117,19 @@ impl World {
                 }
                 self.record.forced.push(pause.reason.clone());
             }
+            (Some(pause), WayOut::Continue) if pause.reason.contains("mend it or run it again") => {
+                self.chance.troubles += 1;
+                self.push_to(current.place.as_ref()?.number?);
+            }
             _ => {}
         }
-        if current.stage.is_final() {
+        if is_refused {
             self.reach("ended work is retried");
             self.machines[clone].work_stands = false;
         }
-        if self.machines[clone].awaits_a_person || current.stage == Stage::Rejected {
-            self.do_work(clone);
+        if self.machines[clone].awaits_a_person || (is_refused && current.stage == Stage::Rejected)
+        {
+            self.do_work(clone, current);
         }
         Some(way_out)
     }
@@ -135,14 +173,15 @@ impl Controller<'_> {
             }
             self.claim(&mut journal)?;
         }
-        let current = journal.task().current().unwrap();
-        let (id, stage) = (current.id.clone(), current.stage);
         if has("--continue") {
-            let was_asked = self.world().machines[self.clone].awaits_a_person;
-            let by_hand = was_asked || stage == Stage::Rejected;
-            let resumption = Resumption { retry: has("--retry"), by_hand, ..Resumption::default() };
-            journal.record(&id, Event::Resumed(resumption))?;
+            let max_rounds = command.split_once("--max-rounds ").map(|(_, it)| it.parse().unwrap());
+            let yes = has("--yes") && self.world().setup.kind == Kind::Run;
+            let flags =
+                Resumption { retry: has("--retry"), max_rounds, yes, ..Resumption::default() };
+            self.go_on(&mut journal, flags)?;
         }
+        let outer = journal.task().latest().unwrap();
+        let (id, kind) = (outer.id.clone(), outer.plan.kind);
         let mut driver = Driver {
             journal: &mut journal,
             forge: self,
@@ -152,7 +191,16 @@ impl Controller<'_> {
             intent: Intent { yes: has("--yes"), force: has("--force") },
         };
         if has("--abort") {
-            driver.abort(&id, self.trusts_its_hooks())?;
+            while let Some(open) = driver.journal.task().open().map(|open| open.id.clone()) {
+                driver.abort(&open, self.trusts_its_hooks())?;
+            }
+        } else if kind == Kind::Run {
+            cycle::drive(
+                &mut driver,
+                &id,
+                self,
+                Limits { review: &REVIEW, replans: REPLAN_LIMIT },
+            )?;
         } else {
             driver.drive(&id, crate::replan::course)?;
         }
@@ -182,28 +230,36 @@ impl Controller<'_> {
 
     fn begin(&self, journal: &mut Journal<'_>) -> Result<()> {
         let id = TransactionId::from(self.world().chance.rng.u128(..));
-        let plan = plans::replan(&self.world().setup, &id);
+        let plan = plans::first(&self.world().setup, &id);
         self.world().record.plans.push(Planned::of(&id, &plan));
         journal.record(&id, Event::Prepared { plan: Box::new(plan) })?;
         journal.share()
     }
 
-    fn claim(&self, journal: &mut Journal<'_>) -> Result<()> {
-        let current = journal.task().current().unwrap();
-        let mut world = self.world();
-        let holder = plans::holder(&world.setup, self.clone);
-        let machine = &mut world.machines[self.clone];
-        let restart = current.candidate().is_none_or(|it| !machine.journal.pins.contains(&it.head));
-        rule(!(restart && current.is_frozen()), "a candidate that is being published was shared");
-        // What was done to this clone's hooks was reported when it last held the task.
-        machine.trusted_hooks = machine.hooks;
-        (machine.work_stands, machine.awaits_a_person) = (false, false);
-        machine.answered.clear();
-        if current.turn().iter().any(|it| it.is_outstanding() && it.effect.is_outside_write()) {
-            world.reach("a take-over finds a write announced");
+    fn go_on(&self, journal: &mut Journal<'_>, flags: Resumption) -> Result<()> {
+        let (outer, current) =
+            (journal.task().latest().unwrap(), journal.task().current().unwrap());
+        let goes_on = !current.stage.is_final() || (flags.retry && current.can_retry());
+        let by_hand =
+            self.world().machines[self.clone].awaits_a_person || current.stage == Stage::Rejected;
+        let (outer, current) = (outer.id.clone(), current.id.clone());
+        if outer != current {
+            journal.record(&outer, Event::Resumed(Resumption { retry: false, ..flags.clone() }))?;
         }
-        drop(world);
-        journal.record(&current.id.clone(), Event::Claimed { holder, restart })?;
+        if goes_on {
+            journal.record(&current, Event::Resumed(Resumption { by_hand, ..flags }))?;
+        }
+        Ok(())
+    }
+
+    fn claim(&self, journal: &mut Journal<'_>) -> Result<()> {
+        let task = journal.task().clone();
+        let mut held: Vec<_> = task.latest().into_iter().chain(task.current()).collect();
+        held.dedup_by_key(|transaction| &transaction.id);
+        for transaction in held {
+            let claim = self.world().claim(self.clone, transaction);
+            journal.record(&transaction.id, claim)?;
+        }
         journal.share()
     }
 }

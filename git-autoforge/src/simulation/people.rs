@@ -1,10 +1,12 @@
 //! What other people do on the forge while a controller works.
 
 use super::hub::Write;
+use super::machine::Quality;
 use super::plans::{self, SOURCE};
 use super::world::World;
 use crate::forge::marker::{self, Marker};
 use crate::forge::{Account, PrState, PullRequest};
+use crate::journal::Kind;
 use crate::model::{BranchName, PrNumber, TransactionId};
 
 fn stranger() -> Account {
@@ -21,35 +23,47 @@ impl World {
     }
 
     fn try_a_deed(&mut self) -> Option<&'static str> {
-        let ours = self.record.opened().last().map(|(number, _)| number);
+        let taken_up = (self.setup.kind == Kind::Run && self.setup.takes_up).then_some(SOURCE);
+        let ours = self.record.opened().last().map(|(number, _)| number).or(taken_up);
         let plan = self.record.plans.last()?;
         let (id, branch, source) = (plan.id.clone(), plan.branch.clone(), plan.source);
-        Some(match self.chance.rng.u32(..24) {
+        let deeds = if self.setup.kind == Kind::Run { 36 } else { 24 };
+        Some(match self.chance.rng.u32(..deeds) {
             0..3 => self.push_to(source?).map(|()| "the source gains a commit")?,
             3 => self.turn(source?, PrState::Merged).map(|()| "the source is merged")?,
             4..6 => self.turn(source?, PrState::Closed).map(|()| "the source is closed")?,
             6..11 => self.turn(source?, PrState::Open).map(|()| "the source is reopened")?,
-            11 => self.push_to(ours?).map(|()| "our pull request is pushed to")?,
+            11 | 24..32 => self.push_to(ours?).map(|()| "our pull request is pushed to")?,
             12..15 => self.turn(ours?, PrState::Closed).map(|()| "our pull request is closed")?,
             15 => self.turn(ours?, PrState::Open).map(|()| "our pull request is reopened")?,
             16 => self.turn(ours?, PrState::Merged).map(|()| "our pull request is merged")?,
             17 => self.edit(ours?),
             18 => self.make_our_branch(branch)?,
             19 => self.open_from_our_branch(branch)?,
-            20 => self.open_with_marker(&id, plans::branch("copy"), source?, "our marker is copied")?,
+            20 => {
+                self.open_with_marker(&id, plans::branch("copy"), source?, "our marker is copied")?
+            }
             21 => {
                 let id = TransactionId::from(u128::from(self.step));
                 let branch = plans::branch(&format!("autoforge/7-replan-{id}"));
                 self.record.rivals.push((self.hub.next_number(), source?));
                 self.open_with_marker(&id, branch, source?, "a rival replacement is opened")?
             }
-            _ => self.copy_our_comment()?,
+            22..24 => self.copy_our_comment()?,
+            _ => {
+                self.record.failing_checks.push(self.hub.pull(ours?).truth.head.clone());
+                "a check fails"
+            }
         })
     }
 
-    fn push_to(&mut self, number: PrNumber) -> Option<()> {
+    pub fn push_to(&mut self, number: PrNumber) -> Option<()> {
         let pull = Some(self.hub.pull(number)).filter(|pull| pull.is_open())?;
-        let (branch, commit, lag) = (pull.truth.branch.clone(), self.new_commit(), self.lag());
+        let (branch, head) = (pull.truth.branch.clone(), pull.truth.head.clone());
+        let (commit, lag) = (self.new_commit(&head), self.lag());
+        if self.chance.percent(20) {
+            self.record.works.insert(commit.clone(), Quality::FailsValidation);
+        }
         self.hub.move_branch(&branch, commit, lag);
         Some(())
     }
@@ -84,7 +98,7 @@ impl World {
             return None;
         }
         let ours = self.record.works.keys().next_back().cloned().filter(|_| self.chance.rng.bool());
-        let commit = ours.unwrap_or_else(|| self.new_commit());
+        let commit = ours.unwrap_or_else(|| self.new_commit(&plans::commit(plans::BASE)));
         self.hub.move_branch(&branch, commit, 0);
         Some("someone else makes our branch")
     }

@@ -75,8 +75,44 @@ pub fn holder(setup: &Setup, clone: usize) -> Holder {
     Holder { id: clone.to_string(), name: format!("clone {clone}"), login }
 }
 
-pub fn replan(setup: &Setup, id: &TransactionId) -> Plan {
-    let number = setup.on_github.then_some(SOURCE);
+pub fn assignment(phase: Phase, start: CommitId, round: u32) -> Assignment {
+    let (finding_ids, finding_keys) = Default::default();
+    Assignment {
+        phase,
+        start,
+        base: commit(BASE),
+        context: commit(CONTEXT),
+        finding_ids,
+        finding_keys,
+        round,
+    }
+}
+
+/// The plan of the first command.
+pub fn first(setup: &Setup, id: &TransactionId) -> Plan {
+    let plan = replan(setup, id, &source(setup), 0);
+    match setup.kind {
+        Kind::Replan => plan,
+        Kind::Run if setup.takes_up => {
+            Plan { kind: Kind::Run, branch: branch("old"), assignment: None, ..plan }
+        }
+        Kind::Run => Plan {
+            kind: Kind::Run,
+            source: None,
+            branch: branch(&format!("autoforge/7-run-{id}")),
+            assignment: Some(assignment(Phase::Implement, commit(BASE), 1)),
+            ..plan
+        },
+    }
+}
+
+pub fn replan(
+    setup: &Setup,
+    id: &TransactionId,
+    source: &PullRequest,
+    state_changes: usize,
+) -> Plan {
+    let number = setup.on_github.then_some(source.number);
     let repository = || "o/r".parse().unwrap();
     Plan {
         kind: Kind::Replan,
@@ -89,11 +125,11 @@ pub fn replan(setup: &Setup, id: &TransactionId) -> Plan {
         }),
         goal: Goal { bound: vec![7], ..Goal::default() },
         source: Some(Source {
-            place: Place { number, url: url(SOURCE), branch: branch("old") },
-            head: commit(SOURCE_HEAD),
+            place: Place { number, url: source.url.clone(), branch: source.branch.clone() },
+            head: source.head.clone(),
             author: None,
-            findings_per_round: vec![1],
-            state_changes: 0,
+            findings_per_round: Vec::new(),
+            state_changes,
             reviewers: Vec::new(),
         }),
         default_branch: branch("main"),
@@ -105,14 +141,7 @@ pub fn replan(setup: &Setup, id: &TransactionId) -> Plan {
         earlier_escalations: 0,
         earlier_superseded: Vec::new(),
         context: commit(CONTEXT),
-        assignment: Some(Assignment {
-            phase: Phase::ReplanReexecute,
-            start: commit(BASE),
-            base: commit(BASE),
-            context: commit(CONTEXT),
-            finding_ids: Vec::new(),
-            round: 1,
-        }),
+        assignment: Some(assignment(Phase::ReplanReexecute, commit(BASE), 1)),
         settings: String::new(),
         options: setup.options.clone(),
     }

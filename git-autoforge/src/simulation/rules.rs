@@ -9,7 +9,7 @@ use super::machine::Quality;
 use super::plans::{self, RULES};
 use super::world::{Controller, World};
 use crate::forge::PrState;
-use crate::journal::{Effect, Entry, Event, Invocation, Outcome, Plan, WayOut};
+use crate::journal::{Effect, Entry, Event, Invocation, Kind, Outcome, Plan, WayOut};
 use crate::model::{BranchName, CommitId, InvocationId, PrNumber, TransactionId};
 
 /// Unwinds a schedule, with the rule that it broke.
@@ -27,6 +27,9 @@ pub struct Record {
     pub plans: Vec<Planned>,
     pub sent: Vec<Sent>,
     pub works: BTreeMap<CommitId, Quality>,
+    pub parents: BTreeMap<CommitId, CommitId>,
+    pub reviewed_clean: Vec<CommitId>,
+    pub failing_checks: Vec<CommitId>,
     /// The validation commands that passed.
     pub passed: Vec<Effect>,
     pub deliveries: BTreeMap<(usize, InvocationId), u32>,
@@ -49,7 +52,7 @@ pub struct Planned {
 
 impl Planned {
     pub fn of(id: &TransactionId, plan: &Plan) -> Self {
-        let source = plan.source.as_ref();
+        let source = plan.source.as_ref().filter(|_| plan.kind == Kind::Replan);
         Self {
             id: id.clone(),
             branch: plan.branch.clone(),
@@ -61,6 +64,7 @@ impl Planned {
 
 pub struct Sent {
     pub write: Write,
+    pub transaction: TransactionId,
     pub clone: usize,
     pub at: u64,
     pub fate: Fate,
@@ -81,6 +85,15 @@ impl Record {
             }
             _ => None,
         })
+    }
+
+    /// Whether `commit` is in the history of `head`.
+    pub fn has(&self, head: &CommitId, commit: &CommitId) -> bool {
+        std::iter::successors(Some(head), |child| self.parents.get(child)).any(|it| it == commit)
+    }
+
+    pub fn quality(&self, commit: &CommitId) -> Quality {
+        self.works.get(commit).copied().unwrap_or(Quality::Good)
     }
 
     pub fn is_validated(&self, commit: &CommitId) -> bool {
@@ -110,6 +123,7 @@ pub enum Sight {
     Comments,
     Events,
     OpenPulls(Vec<PrNumber>),
+    Survey { state: PrState, head: CommitId, fails: bool },
     Pull { number: PrNumber, state: PrState, head: CommitId, is_defaced: bool },
 }
 
@@ -139,7 +153,10 @@ impl Controller<'_> {
         self.check_handoff(world);
         let machine = &world.machines[self.clone];
         rule(!machine.captures.contains_key(&invocation.id), "a held capture is not run again");
-        rule(!machine.answered.contains(&invocation.effect), "an answered command is not run again");
+        rule(
+            !machine.answered.contains(&invocation.effect),
+            "an answered command is not run again",
+        );
         if matches!(invocation.effect, Effect::Agent { .. }) {
             rule(!machine.work_stands, "an agent's finished work is never redone");
         }
@@ -153,14 +170,15 @@ impl Controller<'_> {
             rule(false, "each hand-off is journaled first");
             unreachable!()
         };
-        let deliveries = world.record.deliveries.entry((self.clone, invocation.clone())).or_default();
+        let deliveries =
+            world.record.deliveries.entry((self.clone, invocation.clone())).or_default();
         *deliveries += 1;
         rule(*deliveries <= *count, "the journal counts every hand-off");
         rule(*count <= 3, "there is no fourth hand-off");
         last.transaction.clone()
     }
 
-    pub fn check_write(&self, world: &mut World, write: &Write) {
+    pub fn check_write(&self, world: &mut World, write: &Write) -> TransactionId {
         let id = self.check_handoff(world);
         let (record, journal) = (&world.record, &world.machines[self.clone].journal);
         let plan = record.plans.iter().find(|plan| plan.id == id).unwrap();
@@ -174,13 +192,19 @@ impl Controller<'_> {
             Write::Push { commit, branch, expected } => {
                 rule(record.is_validated(commit), "only a validated commit is pushed");
                 rule(record.works[commit] == Quality::Good, "only accepted work is pushed");
-                rule(*branch == plan.branch && expected.is_none(), "only our own branch is made");
+                let is_ours = record.plans.iter().any(|plan| plan.branch == *branch);
+                let is_fix = plan.source.is_none() && expected.is_some() && is_ours;
+                rule(
+                    is_fix || (*branch == plan.branch && expected.is_none()),
+                    "only our own branch is pushed to",
+                );
                 self.check_still_wanted(record, plan);
             }
             Write::Open(_) => self.check_still_wanted(record, plan),
             Write::Close(number) => self.check_close(world, plan, *number),
             Write::Comment(..) | Write::CarryOver(..) => {}
         }
+        id
     }
 
     fn check_repeat(&self, world: &World, write: &Write) {
@@ -193,7 +217,8 @@ impl Controller<'_> {
             Write::CarryOver(..) => return,
         };
         let looked = window.sights.iter().find(|(sight, _)| *sight == look).map(|(_, at)| *at);
-        let copies = world.record.sent.iter().filter(|it| it.write == *write && it.at <= window.since);
+        let copies =
+            world.record.sent.iter().filter(|it| it.write == *write && it.at <= window.since);
         for copy in copies.filter(|it| it.applied.is_some() || it.due.is_some()) {
             rule(looked.is_some(), "the world is read before a write is repeated");
             // A push is compared and swapped, and someone may have moved the branch since.
@@ -212,10 +237,12 @@ impl Controller<'_> {
             "publishing follows a look at the source, unmerged and at a head that the operator knows",
         );
         let is_known = |number: &PrNumber| {
-            !record.rivals.contains(&(*number, source)) || record.was_forced_past(&plans::url(*number))
+            !record.rivals.contains(&(*number, source))
+                || record.was_forced_past(&plans::url(*number))
         };
         rule(
-            window.saw(|sight| matches!(sight, Sight::OpenPulls(open) if open.iter().all(is_known))),
+            window
+                .saw(|sight| matches!(sight, Sight::OpenPulls(open) if open.iter().all(is_known))),
             "publishing follows a look that finds no rival but those that the operator knows",
         );
     }
@@ -270,10 +297,28 @@ impl Controller<'_> {
                 }
             }
             Event::Corrected { .. } => {
-                let quality = machine.head.as_ref().map(|head| world.record.works[head]);
+                let quality = machine.head.as_ref().map(|head| world.record.quality(head));
                 rule(quality != Some(Quality::Good), "good work is not sent back");
                 machine.work_stands = false;
                 world.reach("work is corrected");
+            }
+            Event::Assigned { .. } | Event::Prepared { .. } => {
+                machine.work_stands = false;
+                machine.answered.clear();
+            }
+            Event::Ready { head } => {
+                let record = &world.record;
+                rule(record.is_validated(head), "a head that is ready is validated");
+                rule(
+                    record.reviewed_clean.contains(head),
+                    "a head that is ready was reviewed clean",
+                );
+                let as_it_should_be =
+                    Sight::Survey { state: PrState::Open, head: head.clone(), fails: false };
+                rule(
+                    self.window.borrow().saw(|sight| *sight == as_it_should_be),
+                    "a head that is ready was just seen, open and with no failed check",
+                );
             }
             Event::Resumed(_) => machine.awaits_a_person = false,
             Event::Done => {
@@ -287,6 +332,7 @@ impl Controller<'_> {
                 WayOut::Later => "a pause says to try later",
                 WayOut::Yes => "a pause names --yes",
                 WayOut::Force => "a pause names --force",
+                WayOut::MoreRounds => "a pause names --max-rounds",
                 WayOut::Retry => "a pause names --retry",
                 WayOut::Abort => "a pause names --abort",
             }),

@@ -11,7 +11,7 @@ use super::machine::Machine;
 use super::rules::{Record, Window, rule};
 use super::storage::Entries;
 use super::{operator, plans};
-use crate::journal::Options;
+use crate::journal::{Kind, Options};
 use crate::model::CommitId;
 
 /// No command needs nearly this many steps.
@@ -35,6 +35,9 @@ pub struct World {
 /// How the project and the first command are set up.
 #[derive(Clone, Debug)]
 pub struct Setup {
+    pub kind: Kind,
+    /// Whether a run takes up a pull request, rather than starting from an issue.
+    pub takes_up: bool,
     pub on_github: bool,
     pub from_fork: bool,
     pub shares_journal: bool,
@@ -47,21 +50,30 @@ pub struct Setup {
 }
 
 impl World {
-    pub fn new(seed: u64, traced: bool) -> Self {
+    pub fn new(kind: Kind, seed: u64, traced: bool) -> Self {
         let mut rng = fastrand::Rng::with_seed(seed);
         let mut percent = |percent| rng.u32(..100) < percent;
+        let (is_run, yes) = (kind == Kind::Run, percent(70));
         let setup = Setup {
-            on_github: percent(92),
-            from_fork: percent(20),
+            kind,
+            takes_up: percent(30),
+            on_github: is_run || percent(92),
+            from_fork: !is_run && percent(20),
             shares_journal: percent(50),
             has_terminal: percent(50),
-            yes: percent(70),
-            options: Options { manual: percent(5), keep_old: percent(8), ..Options::default() },
+            yes,
+            options: Options {
+                manual: percent(5),
+                keep_old: !is_run && percent(8),
+                yes: is_run && yes,
+                max_rounds: (is_run && percent(10)).then_some(2),
+                ..Options::default()
+            },
             logins: [percent(80).then_some("operator"), percent(80).then_some("colleague")],
             percent_poor_work: if percent(15) { 60 } else { 0 },
         };
         Self {
-            chance: Chance::new(rng, 170),
+            chance: Chance::new(rng, if is_run { 300 } else { 130 }),
             hub: Hub::new(plans::source(&setup)),
             setup,
             machines: Default::default(),
@@ -85,9 +97,11 @@ impl World {
         self.reached.insert(state);
     }
 
-    pub fn new_commit(&mut self) -> CommitId {
+    pub fn new_commit(&mut self, parent: &CommitId) -> CommitId {
         self.commits += 1;
-        plans::commit(self.commits)
+        let commit = plans::commit(self.commits);
+        self.record.parents.insert(commit.clone(), parent.clone());
+        commit
     }
 }
 

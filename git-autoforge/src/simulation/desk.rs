@@ -1,0 +1,75 @@
+//! What a run reads of its pull request, and the jobs and replans that it prepares.
+
+use super::plans;
+use super::rules::{Planned, Sight};
+use super::world::Controller;
+use crate::config;
+use crate::cycle::{Desk, Order, Survey, own_rounds};
+use crate::journal::{Assignment, Event, Journal, Plan, Transaction};
+use crate::model::{Evidence, Phase, Result, TransactionId, VerificationFailure};
+
+/// Low, so that a short schedule has replans and reaches their limit.
+pub static REVIEW: config::Review =
+    config::Review { soft_rounds: 2, hard_rounds: 2, authors: Vec::new() };
+pub const REPLAN_LIMIT: u32 = 1;
+
+impl Desk for Controller<'_> {
+    fn survey(&self, run: &Transaction) -> Result<Survey> {
+        self.read(|world| {
+            let pull = &world.hub.pull(run.place.as_ref().unwrap().number.unwrap()).truth;
+            let (state, head) = (pull.state, pull.head.clone());
+            let fails = world.record.failing_checks.contains(&head);
+            let failure =
+                VerificationFailure { commit: Some(head.to_string()), ..Default::default() };
+            let evidence = Evidence {
+                rounds: own_rounds(run),
+                head_is_newer: run.reviews.last().is_some_and(|last| last.head != head),
+                failures: Vec::from_iter(fails.then_some(failure)),
+                ..Evidence::default()
+            };
+            let has_candidate = run.candidate().is_some_and(|it| world.record.has(&head, &it.head));
+            let sight = Sight::Survey { state, head: head.clone(), fails };
+            (sight, Survey { state, head, evidence, transcript: String::new(), has_candidate })
+        })
+    }
+
+    fn assign(
+        &self,
+        _: &Journal<'_>,
+        _: &Transaction,
+        survey: &Survey,
+        order: Order,
+    ) -> Result<Assignment> {
+        let (phase, round) = match order {
+            Order::Review { round } => (Phase::Review, round),
+            Order::Fix { round, .. } => (Phase::Fix, round),
+        };
+        self.read(|_| (Sight::Branch, plans::assignment(phase, survey.head.clone(), round)))
+    }
+
+    fn escalate(
+        &self,
+        journal: &mut Journal<'_>,
+        run: &TransactionId,
+        _reason: String,
+        _force: bool,
+    ) -> Result<Option<String>> {
+        let number = journal.transaction(run)?.place.as_ref().unwrap().number.unwrap();
+        let (id, plan) = self.read(|world| {
+            let (id, source) = (world.chance.rng.u128(..).into(), world.hub.pull(number));
+            let plan = Plan {
+                parent: Some(run.clone()),
+                holder: plans::holder(&world.setup, self.clone),
+                earlier_escalations: journal.task().escalation_count(),
+                ..plans::replan(&world.setup, &id, &source.truth, source.state_changes)
+            };
+            // What people did to it before the plan is part of the plan.
+            world.hub.pull_mut(number).was_reopened = false;
+            world.record.plans.push(Planned::of(&id, &plan));
+            world.reach("a run escalates");
+            (Sight::Branch, (id, plan))
+        })?;
+        journal.record(&id, Event::Prepared { plan: Box::new(plan) })?;
+        journal.share().map(|()| None)
+    }
+}

@@ -1,0 +1,125 @@
+//! A person's part: blocked and rejected work, `--retry`, `--manual` and `--result`.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::text;
+use crate::support::replan::{Project, agent_runs, set_agent};
+
+/// Starts a manual replan, and returns the task with its result file filled in but not saved.
+pub fn start_by_hand(project: &Project) -> (Value, Value) {
+    let task = project.replan(&["--manual", "--json"]).expect(3).json();
+    let mut result: Value = serde_json::from_str(&project.read(result_file(&task))).unwrap();
+    (result["pr_title"], result["pr_body"]) = (json!("Total the café’s cart"), json!("By hand."));
+    (task, result)
+}
+
+fn result_file(task: &Value) -> &str {
+    text(task, "reason")
+        .lines()
+        .find_map(|line| line.trim().strip_prefix("result:"))
+        .unwrap()
+        .trim()
+}
+
+pub fn mend(project: &Project, task: &Value) -> String {
+    project.commit(text(task, "worktree"), "Mend it", &[("cart.txt", "correct, by hand\n")])
+}
+
+#[test]
+fn a_blocked_result_is_shown_whole_and_can_be_retried() {
+    let project = Project::new("blocked");
+    let mut ran = project.replan(&["--yes"]).expect(3);
+    for part in ["I cannot go on", "contradicts itself", "two owners", "pick one", "cart.md", "old"]
+    {
+        ran = ran.says(part);
+    }
+    project.assert_nothing_published();
+    let task = project.go_on(&["--json"]).expect(3).json();
+    assert_eq!(task["stage"], "blocked");
+    assert!(Path::new(text(&task, "worktree")).exists());
+
+    set_agent(&project, "work; result");
+    project.type_next(&task, &["--yes"]).expect(0);
+    assert_eq!((agent_runs(&project), project.published().len()), (2, 1));
+}
+
+#[test]
+fn a_retry_checks_the_mended_head_from_the_start() {
+    let project = Project::new("commit cart.txt wrong; result");
+    let task = project.replan(&["--yes", "--json"]).expect(1).json();
+    assert_eq!(task["next"], "git autoforge replan --continue task-cart --retry");
+
+    project.commit(text(&task, "worktree"), "Fixes #99", &[("cart.txt", "correct\n")]);
+    project.type_next(&task, &["--yes"]).expect(1).says("#99");
+    project.assert_nothing_published();
+
+    project.git(text(&task, "worktree"), &["reset", "--quiet", "--hard", "HEAD~"]);
+    let mended = mend(&project, &task);
+    let done = project.type_next(&task, &["--yes", "--json"]).expect(0).json();
+    assert_eq!(project.git("remote.git", &["rev-parse", text(&done, "branch")]), mended);
+    assert_eq!((agent_runs(&project), &done["transaction"]), (1, &task["transaction"]));
+}
+
+#[test]
+fn a_retry_can_bring_a_new_result() {
+    let project =
+        Project::new(r#"work; result '"historical_findings_considered": 1' | tee $RUNS/said"#);
+    project.replan(&["--yes"]).expect(1);
+    project.go_on(&["--retry", "--yes"]).expect(1).says("only 1 of the 3");
+
+    project.write("result.txt", project.read("runs/said").replace(r#"ed": 1}"#, r#"ed": 3}"#));
+    project.go_on(&["--retry", "--result", "../result.txt", "--yes"]).expect(0);
+    assert_eq!((agent_runs(&project), project.published().len()), (1, 1));
+}
+
+#[test]
+fn manual_work_goes_through_the_same_checks() {
+    let project = Project::new("exit 1");
+    let (task, mut result) = start_by_hand(&project);
+    assert_eq!(task["stage"], "prepared");
+    let prompt = Path::new(result_file(&task)).with_file_name("prompt.md");
+    assert!(text(&task, "reason").contains(prompt.to_str().unwrap()));
+    assert!(project.read(prompt).contains("An empty cart crashes"));
+    assert!(project.read(format!("{}/issue.md", text(&task, "context"))).contains("To the cent."));
+
+    project.type_next(&task, &[]).expect(3).says("it is your turn");
+    let head = mend(&project, &task);
+    result["pr_body"] = json!("Fixes #9");
+    project.write(result_file(&task), result.to_string());
+    project.type_next(&task, &["--yes"]).expect(3).says("would close that issue");
+    project.assert_nothing_published();
+
+    result["pr_body"] = json!("By hand.");
+    project.write(result_file(&task), result.to_string());
+    let done = project.type_next(&task, &["--yes", "--json"]).expect(0).json();
+    assert_eq!((text(&done, "head"), agent_runs(&project)), (head.as_str(), 0));
+    assert_eq!(project.published(), [text(&done, "branch")]);
+}
+
+#[test]
+fn a_result_that_is_filled_in_before_any_commit_is_rejected_and_can_be_mended() {
+    let project = Project::new("exit 1");
+    let (task, result) = start_by_hand(&project);
+    project.write("result.json", result.to_string());
+    project.go_on(&["--result", "../result.json", "--yes"]).expect(1).says("HEAD is the base");
+
+    mend(&project, &task);
+    project.go_on(&["--retry", "--yes"]).expect(0).says("Total the café’s cart");
+}
+
+#[test]
+fn an_agent_can_take_over_from_a_person() {
+    let project = Project::new("work; result");
+    start_by_hand(&project);
+    project.go_on(&["--agent", "command", "--yes"]).expect(0);
+    assert_eq!((agent_runs(&project), project.published().len()), (1, 1));
+}
+
+#[test]
+fn with_no_agent_the_work_is_left_to_a_person() {
+    let project = Project::new("exit 1");
+    project.git("", &["config", "--global", "--unset", "autoforge.agent.command"]);
+    project.replan(&[]).expect(3).says("no agent is configured").says("it is your turn");
+}

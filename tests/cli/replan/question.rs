@@ -1,0 +1,138 @@
+//! The question before publishing, and the look at the source that follows it.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::os::fd::FromRawFd;
+use std::process::Stdio;
+use std::ptr::null_mut;
+
+use super::text;
+use crate::support::replan::{Project, agent_runs};
+use crate::support::{AUTOFORGE, Ran};
+
+/// The user's end of a new pseudo-terminal, and the program's.
+fn open_terminal() -> (File, File) {
+    let (mut ours, mut theirs) = (0, 0);
+    // SAFETY: the two descriptors are written only on success, and nothing else owns them.
+    let ends = unsafe {
+        assert_eq!(libc::openpty(&mut ours, &mut theirs, null_mut(), null_mut(), null_mut()), 0);
+        (File::from_raw_fd(ours), File::from_raw_fd(theirs))
+    };
+    // Unlike the originals, the copies are not inherited by every other test's children.
+    (ends.0.try_clone().unwrap(), ends.1.try_clone().unwrap())
+}
+
+/// Runs with a terminal on stdin and stderr. `reply` is called once the question is on it. The
+/// result's stderr is what the terminal showed until then.
+fn on_terminal(project: &Project, args: &[&str], reply: impl FnOnce() -> &'static str) -> Ran {
+    let (mut terminal, theirs) = open_terminal();
+    let mut command = project.command("work", AUTOFORGE);
+    command.args(args).stdin(theirs.try_clone().unwrap()).stderr(theirs).stdout(Stdio::piped());
+    let child = command.spawn().unwrap();
+    drop(command);
+    let (mut shown, mut byte) = (Vec::new(), [0]);
+    while !shown.ends_with(b"Publish? [y/N] ") {
+        let is_open = terminal.read(&mut byte).is_ok_and(|length| length == 1);
+        assert!(is_open, "it never asked:\n{}", String::from_utf8_lossy(&shown));
+        shown.extend(byte);
+    }
+    terminal.write_all(reply().as_bytes()).unwrap();
+    std::thread::spawn(move || std::io::copy(&mut terminal, &mut std::io::sink()));
+    let stderr = String::from_utf8_lossy(&shown).into_owned();
+    Ran { stderr, ..child.wait_with_output().unwrap().into() }
+}
+
+#[test]
+fn on_a_terminal_it_shows_the_change_and_only_a_yes_publishes() {
+    let project = Project::new("work; result");
+    let mut ran = on_terminal(&project, &Project::replan_arguments(&[]), || "n\n").expect(3);
+    for part in [
+        "Title: Total the cart in cents",
+        "1 commit on",
+        "cart.txt | 2",
+        "Validation passed: grep -q ^correct cart.txt",
+        "you chose not to publish yet",
+    ] {
+        ran = ran.says(part);
+    }
+    for unsure in ["\n", "\x04"] {
+        on_terminal(&project, &["replan", "--continue"], || unsure).expect(3);
+    }
+    project.assert_nothing_published();
+
+    on_terminal(&project, &["replan", "--continue"], || "Y\n").expect(0);
+    assert_eq!((agent_runs(&project), project.published().len()), (1, 1));
+}
+
+#[test]
+fn a_source_that_moves_while_the_question_waits_is_noticed() {
+    let project = Project::new("work; result");
+    let reply = || {
+        project.push_from_elsewhere("old");
+        "y\n"
+    };
+    on_terminal(&project, &Project::replan_arguments(&[]), reply).expect(3).says("new commits");
+    project.assert_nothing_published();
+}
+
+#[test]
+fn with_no_terminal_it_pauses_whatever_is_piped_in() {
+    let project = Project::new("work; result");
+    let arguments = Project::replan_arguments(&["--json"]);
+    let task = project.autoforge_with_input("work", &arguments, "y\n").expect(3).json();
+    assert_eq!(task["stage"], "accepted");
+    assert_eq!(task["next"], "git autoforge replan --continue task-cart --yes");
+    project.assert_nothing_published();
+
+    project.type_next(&task, &[]).expect(0);
+    assert_eq!((agent_runs(&project), project.published().len()), (1, 1));
+}
+
+#[test]
+fn force_lets_pass_only_the_head_that_the_operator_was_shown() {
+    let project = Project::new("work; result");
+    project.replan(&[]).expect(3);
+    let first = project.push_from_elsewhere("old");
+    let task = project.go_on(&["--yes", "--json"]).expect(3).json();
+    assert!(text(&task, "reason").contains(&first[..10]));
+
+    let second = project.push_from_elsewhere("old");
+    project.type_next(&task, &[]).expect(3).says(&second[..10]);
+    project.assert_nothing_published();
+    project.type_next(&task, &[]).expect(0);
+    assert_eq!(project.published().len(), 1);
+}
+
+#[test]
+fn force_given_in_advance_gets_past_a_moved_source() {
+    let project = Project::new("work; result");
+    project.replan(&[]).expect(3);
+    project.push_from_elsewhere("old");
+    project.go_on(&["--yes", "--force"]).expect(0);
+}
+
+#[test]
+fn a_source_that_is_merged_meanwhile_rejects_its_replacement() {
+    let project = Project::new("work; result");
+    project.replan(&[]).expect(3);
+    project.git("remote.git", &["update-ref", "refs/heads/main", "old"]);
+    project.go_on(&["--yes", "--force"]).expect(1).says("old was merged");
+    project.assert_nothing_published();
+}
+
+#[test]
+fn a_branch_that_someone_else_made_is_never_adopted() {
+    for is_at_our_commit in [false, true] {
+        let project = Project::new("work; result");
+        let task = project.replan(&["--json"]).expect(3).json();
+        let commit = if is_at_our_commit { text(&task, "head") } else { "old" };
+        let refspec = format!("{commit}:refs/heads/{}", text(&task, "branch"));
+        project.git("work", &["push", "--quiet", "origin", &refspec]);
+        let before = project.git("remote.git", &["for-each-ref"]);
+
+        let paused = project.go_on(&["--yes", "--json"]).expect(3).says("not be adopted").json();
+        project.go_on(&["--force"]).expect(3);
+        project.type_next(&paused, &[]).expect(0).says("nothing was published");
+        assert_eq!(project.git("remote.git", &["for-each-ref"]), before);
+    }
+}
