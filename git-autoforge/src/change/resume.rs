@@ -5,15 +5,16 @@ use std::time::{Duration, Instant};
 
 use super::ground::changes_since;
 use super::session::fresh_history;
+use super::sweep::stop_jobs;
 use super::{Connection, Craft, Ground, Intent, Job, Session};
 use crate::config::{Config, Places, user_file};
 use crate::forge::locate::locate;
 use crate::git::Repo;
 use crate::git::remote::Remote;
 use crate::journal::{
-    self, Effect, Event, Kind, Resumption, Task, TaskLock, Transaction, WayOut, share,
+    self, Effect, Event, History, Kind, Resumption, Task, TaskLock, Transaction, WayOut, share,
 };
-use crate::model::{Error, IoContext, Phase, Result, Stage, TaskId};
+use crate::model::{Error, Exit, IoContext, Phase, Result, Stage, TaskId};
 use crate::process::interrupt;
 use crate::ui::Ui;
 
@@ -65,6 +66,17 @@ fn sharing_remote(repo: &Repo, transaction: Option<&Transaction>) -> Result<Opti
     Ok(if config.share_journal { locate(repo, &config)?.remote } else { None })
 }
 
+/// The task's journal, with what other clones have added if it is shared.
+fn catch_up(repo: &Repo, task: &TaskId, force: bool) -> Result<History> {
+    let local = fresh_history(repo, task, None)?;
+    // Fetching would run whatever was planted; the driver names it and pauses.
+    let may_fetch = force || !is_tampered(repo, &local.task)?;
+    match sharing_remote(repo, local.task.latest())?.filter(|_| may_fetch) {
+        Some(remote) => fresh_history(repo, task, Some(&remote)),
+        None => Ok(local),
+    }
+}
+
 fn is_tampered(repo: &Repo, task: &Task) -> Result<bool> {
     let here = journal::this_clone(repo)?;
     let watch =
@@ -90,7 +102,8 @@ impl<'a> Session<'a> {
         let goes_on = |current: &Transaction| {
             !current.stage.is_final() || (flags.resumption.retry && current.can_retry())
         };
-        let resumed = Self::pick_up(repo, task, kind, lock, flags, goes_on, ui)?;
+        let history = catch_up(&repo, task, flags.force)?;
+        let resumed = Self::pick_up(repo, history, kind, lock, flags, goes_on, ui)?;
         let Resumed::Open(mut session) = resumed else { return Ok(resumed) };
         session.go_on(flags, result)?;
         Ok(Resumed::Open(session))
@@ -98,20 +111,14 @@ impl<'a> Session<'a> {
 
     fn pick_up(
         repo: Repo,
-        task: &TaskId,
+        history: History,
         kind: Kind,
         lock: TaskLock,
         flags: &Continuation,
         goes_on: impl Fn(&Transaction) -> bool,
         ui: &'a Ui,
     ) -> Result<Resumed<'a>> {
-        let local = fresh_history(&repo, task, None)?;
-        // Fetching would run whatever was planted; the driver names it and pauses.
-        let may_fetch = flags.force || !is_tampered(&repo, &local.task)?;
-        let history = match sharing_remote(&repo, local.task.latest())?.filter(|_| may_fetch) {
-            Some(remote) => fresh_history(&repo, task, Some(&remote))?,
-            None => local,
-        };
+        let task = &history.task.id;
         let Some(outer) = history.task.latest() else {
             return Err(Error::usage(format!("nothing was started for {task}"))
                 .with_next("git autoforge status"));
@@ -164,6 +171,8 @@ impl<'a> Session<'a> {
             .flatten();
         let holder = self.ground.holder(login)?;
         let task = self.journal.task().clone();
+        // An agent from when this clone last held the task would share the new one's worktree.
+        stop_jobs(&self.ground.repo, &task.id)?;
         let mut held: Vec<_> = task.latest().into_iter().chain(task.current()).collect();
         held.dedup_by_key(|transaction| &transaction.id);
         for transaction in held {
@@ -260,10 +269,17 @@ impl<'a> Session<'a> {
         ui: &'a Ui,
     ) -> Result<Task> {
         let lock = stop_controller(&repo, task, ui)?;
-        let may_look = !is_tampered(&repo, &journal::read(&repo, task)?.task)?;
+        // First, so that whatever is wrong with the journal or the network, nothing runs on.
+        stop_jobs(&repo, task)?;
+        let history = catch_up(&repo, task, false).or_else(|error| match error.exit {
+            // An abort publishes nothing, so it need not know who holds the task by now.
+            Exit::Unavailable => fresh_history(&repo, task, None),
+            _ => Err(error),
+        })?;
+        let may_look = !is_tampered(&repo, &history.task)?;
         let mut session = match Self::pick_up(
             repo,
-            task,
+            history,
             kind,
             lock,
             &Continuation::default(),

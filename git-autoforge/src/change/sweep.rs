@@ -9,6 +9,7 @@ use crate::git::{Repo, checkout};
 use crate::journal::{self, TaskLock, Transaction, Work};
 use crate::model::{Phase, Result, TaskId};
 use crate::process::supervisor::{self, State};
+use crate::validate;
 
 const UNPUBLISHED: &str = "it holds unpublished work; --force removes it";
 
@@ -31,7 +32,13 @@ pub fn sweep(repo: &Repo, force: bool, dry_run: bool) -> Result<Swept> {
         match reason_to_keep {
             Some(reason) => swept.kept.push(Kept { path, reason }),
             None if dry_run => swept.removed.push(path),
-            None => checkout::remove(&path).map(|()| swept.removed.push(path))?,
+            None => {
+                // Commands write the cache, so nothing in it may be read as a job's record.
+                let jobs = if path == places.cache() { Vec::new() } else { jobs_in(&path) };
+                jobs.iter().try_for_each(|job| supervisor::stop(job))?;
+                checkout::remove(&path)?;
+                swept.removed.push(path);
+            }
         }
         Ok::<_, crate::model::Error>(())
     };
@@ -46,7 +53,7 @@ pub fn sweep(repo: &Repo, force: bool, dry_run: bool) -> Result<Swept> {
         let history = journal::read(repo, &task)?;
         let owner =
             history.task.transactions.iter().find(|it| places.transaction(&task, &it.id) == folder);
-        let is_running = folders_in(&folder.join("invocations")).iter().any(|dir| is_running(dir));
+        let is_running = invocations_in(&folder).iter().any(|dir| is_running(dir));
         anything_running |= is_running;
         let reason_to_keep = match owner {
             _ if is_running => Some("something is still running there"),
@@ -55,21 +62,47 @@ pub fn sweep(repo: &Repo, force: bool, dry_run: bool) -> Result<Swept> {
             Some(transaction) if !force && holds_unpublished_work(repo, &places, transaction) => {
                 Some(UNPUBLISHED)
             }
-            None if !force => Some("no journal accounts for it; --force removes it"),
+            None if !force && !died_in_set_up(&folder) => {
+                Some("no journal accounts for it; --force removes it")
+            }
             _ => None,
         };
         dispose(folder, reason_to_keep)?;
     }
     // Exports that `validate` kept, or was killed before removing.
     for folder in folders_in(&places.scratch()) {
-        let is_running = is_running(&folder);
-        anything_running |= is_running;
-        dispose(folder, is_running.then_some("something is still running there"))?;
+        let is_in_use = validate::is_in_use(&folder);
+        anything_running |= is_in_use;
+        dispose(folder, is_in_use.then_some("something is still running there"))?;
     }
     if force && !folders_in(&places.cache()).is_empty() {
         dispose(places.cache(), anything_running.then_some("a running command may be using it"))?;
     }
     Ok(swept)
+}
+
+/// Ends all that runs on this machine for a task, whatever its journal has come to say. The caller
+/// holds the task's lock.
+pub fn stop_jobs(repo: &Repo, task: &TaskId) -> Result<()> {
+    let folders = folders_in(Places::of(repo)?.root());
+    let folders = folders.iter().filter(|folder| task_of(folder).as_ref() == Some(task));
+    folders.flat_map(|folder| jobs_in(folder)).try_for_each(|job| supervisor::stop(&job))
+}
+
+/// Where a transaction's folder, or one of `validate`, may have had something started.
+fn jobs_in(folder: &Path) -> Vec<PathBuf> {
+    let set_up = validate::set_up_folder(&folder.join(Places::WORKTREE));
+    [vec![folder.to_owned(), set_up], invocations_in(folder)].concat()
+}
+
+fn invocations_in(folder: &Path) -> Vec<PathBuf> {
+    folders_in(&folder.join("invocations"))
+}
+
+/// Its controller was killed before there was a journal, or anyone's work.
+fn died_in_set_up(folder: &Path) -> bool {
+    validate::set_up_folder(&folder.join(Places::WORKTREE)).exists()
+        && invocations_in(folder).is_empty()
 }
 
 fn folders_in(dir: &Path) -> Vec<PathBuf> {

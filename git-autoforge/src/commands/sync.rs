@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use serde_json::json;
 
+use crate::change::sweep;
 use crate::config::Config;
 use crate::forge::locate::locate;
 use crate::git::Repo;
 use crate::git::remote::Remote;
 use crate::journal::share::{self, Standing};
-use crate::journal::{self, TaskLock};
+use crate::journal::{self, History, TaskLock};
 use crate::model::{CommitId, Error, Exit, Result, TaskId};
 use crate::ui::Ui;
 
@@ -24,7 +25,7 @@ Examples:
 /// Exchange journals with the remote
 ///
 /// Journals, their contexts and the candidates that were agreed for publishing go both ways. A
-/// journal that both sides have added to is reported, and the command exits 3.
+/// journal that is damaged, or that both sides have added to, is reported, and the command exits 3.
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {
@@ -44,6 +45,8 @@ struct Row {
     result: &'static str,
     /// The ref that keeps a journal that was given up.
     saved_as: Option<String>,
+    #[serde(skip)]
+    problem: Option<Error>,
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
@@ -64,18 +67,18 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     }
     let mut rows = Vec::new();
     for task in tasks {
-        let (result, saved_as) = exchange(&repo, &remote, task, theirs.get(task), args.force)?;
+        let row = exchange(&repo, &remote, task, theirs.get(task), args.force)?;
         if !args.json {
-            let saved = saved_as
+            let saved = row
+                .saved_as
                 .as_ref()
                 .map(|name| format!("; this clone's is kept as {name}"))
                 .unwrap_or_default();
-            ui.out(&format!("{task}: {result}{saved}"));
+            ui.out(&format!("{task}: {}{saved}", row.result));
         }
-        rows.push(Row { task: task.clone(), result, saved_as });
+        rows.push(row);
     }
-    let error =
-        rows.iter().find(|row| row.result == DIVERGED).map(|row| share::diverged(&row.task));
+    let error = rows.iter().find_map(|row| row.problem.as_ref());
     error.iter().for_each(|error| ui.error(error));
     if args.json {
         ui.json(&error.iter().fold(json!({ "tasks": rows }), |mut document, error| {
@@ -86,7 +89,10 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     Ok(error.map_or(Exit::Done, |error| error.exit))
 }
 
-const DIVERGED: &str = "diverged";
+/// So that this clone's hook also warns of a branch that another clone replaced.
+fn mark_superseded(repo: &Repo, history: &History) -> Result<()> {
+    history.task.transactions.iter().try_for_each(|it| journal::mark_superseded(repo, it))
+}
 
 fn exchange(
     repo: &Repo,
@@ -94,25 +100,34 @@ fn exchange(
     task: &TaskId,
     theirs: Option<&CommitId>,
     force: bool,
-) -> Result<(&'static str, Option<String>)> {
-    let Ok(_lock) = TaskLock::try_take(repo, task)? else { return Ok(("busy", None)) };
-    let result = match share::pull(repo, remote, task, theirs)? {
-        Standing::Same => "up to date",
-        Standing::Fetched => "fetched",
-        Standing::Diverged(theirs) if force => {
-            return Ok(("adopted", share::adopt(repo, remote, task, &theirs)?));
-        }
-        Standing::Diverged(_) => DIVERGED,
-        Standing::Ahead => match (journal::read(repo, task)?, theirs) {
-            (history, _) if history.damage.is_none() => match history.push(repo, remote) {
-                Err(error) if error.exit == Exit::Paused => DIVERGED,
-                pushed => pushed.map(|()| "pushed")?,
-            },
-            (_, Some(theirs)) if force => {
-                return Ok(("adopted", share::adopt(repo, remote, task, theirs)?));
-            }
-            _ => "damaged, so not pushed",
-        },
+) -> Result<Row> {
+    let row = |result| Row { task: task.clone(), result, saved_as: None, problem: None };
+    let diverged = || Row { problem: Some(share::diverged(task)), ..row("diverged") };
+    let Ok(_lock) = TaskLock::try_take(repo, task)? else { return Ok(row("busy")) };
+    let standing = share::pull(repo, remote, task, theirs)?;
+    let history = journal::read(repo, task)?;
+    let damage = history.check_whole().err();
+    let replacement = match &standing {
+        Standing::Diverged(theirs) => Some(theirs),
+        Standing::Ahead if damage.is_some() => theirs,
+        _ => None,
     };
-    Ok((result, None))
+    if let Some(theirs) = replacement.filter(|_| force) {
+        // The remote's journal does not know of them, so nobody would collect or stop them.
+        sweep::stop_jobs(repo, task)?;
+        let saved_as = share::adopt(repo, remote, task, theirs)?;
+        mark_superseded(repo, &journal::read(repo, task)?)?;
+        return Ok(Row { saved_as, ..row("adopted") });
+    }
+    mark_superseded(repo, &history)?;
+    Ok(match standing {
+        Standing::Diverged(_) => diverged(),
+        _ if damage.is_some() => Row { problem: damage, ..row("damaged") },
+        Standing::Same => row("up to date"),
+        Standing::Fetched => row("fetched"),
+        Standing::Ahead => match history.push(repo, remote) {
+            Err(error) if error.exit == Exit::Paused => diverged(),
+            pushed => pushed.map(|()| row("pushed"))?,
+        },
+    })
 }

@@ -114,7 +114,8 @@ impl Remote {
         self.repo.clear_stale_locks(&landing);
         self.fetch(&[format!("+{name}:{landing}")])?;
         let commit = self.repo.resolve(&landing)?;
-        self.repo.delete_ref(&landing)?;
+        // Deleting needs `packed-refs.lock`, which may be another git's. The ref does no harm.
+        let _ = self.repo.delete_ref(&landing);
         commit.ok_or_else(|| Error::unavailable(format!("{name} on {} is not a commit", self.name)))
     }
 

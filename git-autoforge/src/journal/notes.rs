@@ -34,8 +34,11 @@ pub fn pin(repo: &Repo, task: &TaskId, commit: &CommitId) -> Result<()> {
 /// Leaves a ref by which the pre-push hook knows a superseded branch without reading every journal.
 pub fn mark_superseded(repo: &Repo, transaction: &Transaction) -> Result<()> {
     match transaction.plan.source.as_ref().filter(|_| transaction.is_finished_replan()) {
-        Some(source) if repo.has_commit(&source.head)? => repo
-            .set_ref(&format!("refs/autoforge/superseded/{}", source.place.branch), &source.head),
+        Some(source) if repo.has_commit(&source.head)? => {
+            let name = format!("refs/autoforge/superseded/{}", source.place.branch);
+            repo.clear_stale_locks(&name);
+            repo.set_ref(&name, &source.head)
+        }
         _ => Ok(()),
     }
 }

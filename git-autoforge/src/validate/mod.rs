@@ -2,18 +2,20 @@
 
 pub mod base;
 pub mod confine;
+mod redactor;
 mod runner;
 mod verdict;
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use confine::Confinement;
+pub use redactor::Redactor;
 pub use verdict::Verdict;
 
 use crate::config::{Config, Places};
-use crate::gate::Gate;
 use crate::git::Repo;
 use crate::git::checkout::{self, Checkout};
 use crate::model::{CommitId, IoContext, Result};
@@ -31,8 +33,7 @@ pub struct Validator<'a> {
     config: &'a Config,
     places: &'a Places,
     progress: &'a Progress,
-    gate: Gate,
-    passed_values: Vec<String>,
+    redactor: Redactor,
 }
 
 impl<'a> Validator<'a> {
@@ -43,9 +44,7 @@ impl<'a> Validator<'a> {
         progress: &'a Progress,
     ) -> Result<Self> {
         Places::create(&places.cache())?;
-        let gate = Gate::new(&config.gate)?;
-        let passed_values = Environment::scrubbed(&config.validation.env).credentials();
-        Ok(Self { repo, config, places, progress, gate, passed_values })
+        Ok(Self { repo, config, places, progress, redactor: Redactor::new(config)? })
     }
 
     /// Starts `command` in a fresh export under `dir`, unless it is running there or has finished.
@@ -87,7 +86,7 @@ impl<'a> Validator<'a> {
 
     /// One whole run that no journal knows of, and of which nothing is left.
     pub fn run(&self, commit: &CommitId, command: &str) -> Result<Verdict> {
-        let dir = self.scratch_folder()?;
+        let (dir, _in_use) = self.scratch_folder()?;
         let verdict = self.start_and_wait(&dir, commit, command);
         if let Err(error) = checkout::remove(&dir) {
             self.progress.warn(&error.message);
@@ -97,7 +96,7 @@ impl<'a> Validator<'a> {
 
     /// As [`Self::run`], but the export stays, with the whole output beside it.
     pub fn run_and_keep(&self, commit: &CommitId, command: &str) -> Result<(Verdict, PathBuf)> {
-        let dir = self.scratch_folder()?;
+        let (dir, _in_use) = self.scratch_folder()?;
         Ok((self.start_and_wait(&dir, commit, command)?, export_in(&dir)))
     }
 
@@ -107,7 +106,7 @@ impl<'a> Validator<'a> {
             return Ok(Verdict::Passed);
         }
         // A fixed place, so that a set-up whose controller died is joined rather than run twice.
-        let dir = worktree.with_added_extension("setup");
+        let dir = set_up_folder(worktree);
         if !matches!(supervisor::state(&dir)?, State::Running) {
             supervisor::stop(&dir)?;
             checkout::remove(&dir)?;
@@ -157,33 +156,40 @@ exec sh -c -- "$1""#
         let capture = supervisor::wait(dir, |_, line| {
             if last_shown.elapsed() >= ACTIVITY_GAP && !verdict::is_our_own(line) {
                 last_shown = Instant::now();
-                self.progress.activity(&self.redacted(line));
+                self.progress.activity(&self.redactor.redact(line));
             }
         })?;
         self.progress.rest();
-        let verdict =
-            Verdict::of(capture, runner::finish(dir).as_deref(), |text| self.redacted(text))?;
+        let verdict = Verdict::of(capture, runner::finish(dir).as_deref(), |text| {
+            self.redactor.redact(text)
+        })?;
         if matches!(verdict, Verdict::Lost { .. }) {
             supervisor::disregard_ending(dir)?;
         }
         Ok(verdict)
     }
 
-    fn redacted(&self, text: &str) -> String {
-        // What `validation.env` lets through is a credential whatever its shape.
-        let text = self
-            .passed_values
-            .iter()
-            .fold(text.to_owned(), |text, value| text.replace(value, "[redacted validation.env]"));
-        self.gate.redact(&text).into_owned()
-    }
-
-    fn scratch_folder(&self) -> Result<PathBuf> {
+    /// A new folder, with the lock that [`is_in_use`] looks for.
+    fn scratch_folder(&self) -> Result<(PathBuf, File)> {
         let scratch = self.places.scratch();
         Places::create(&scratch)?;
         let folder = tempfile::Builder::new().prefix("validate-").tempdir_in(&scratch);
-        Ok(folder.while_trying("create a folder in", &scratch)?.keep())
+        let folder = folder.while_trying("create a folder in", &scratch)?.keep();
+        let lock = File::open(&folder).while_trying("open", &folder)?;
+        // Not every file system locks folders, and the run is worth more than its guard.
+        let _ = lock.lock();
+        Ok((folder, lock))
     }
+}
+
+/// Whether a live controller is still using this folder of [`Places::scratch`].
+pub fn is_in_use(folder: &Path) -> bool {
+    File::open(folder).is_ok_and(|folder| folder.try_lock_shared().is_err())
+}
+
+/// The job folder of a worktree's set-up, which is there only until that has been collected.
+pub fn set_up_folder(worktree: &Path) -> PathBuf {
+    worktree.with_added_extension("setup")
 }
 
 fn export_in(dir: &Path) -> PathBuf {

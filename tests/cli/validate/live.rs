@@ -80,16 +80,19 @@ impl Drop for Live {
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(120), "waited in vain until {what}");
+        assert!(start.elapsed() < Duration::from_secs(90), "waited in vain until {what}");
         std::thread::sleep(Duration::from_millis(10));
     }
 }
 
-/// Installs `linger NAME`, which makes the file NAME and runs until the scratch machine is gone.
+/// Installs `linger NAME`, which makes the file NAME and runs until NAME.go is there, or the
+/// scratch machine is gone.
 pub fn install_linger(scratch: &Scratch) {
     let root = scratch.path("");
-    let body =
-        format!("cd '{}'\n: > \"$1\"\nwhile [ -e bin/linger ]; do sleep 0.2; done", root.display());
+    let body = format!(
+        "cd '{}'\n: > \"$1\"\nwhile [ -e bin/linger ] && [ ! -e \"$1.go\" ]; do sleep 0.1; done",
+        root.display()
+    );
     scratch.script("bin/linger", &body);
 }
 

@@ -3,7 +3,6 @@
 use serde_json::json;
 
 use crate::config::{Config, Places};
-use crate::gate::Gate;
 use crate::git::Repo;
 use crate::handoff::sentences;
 use crate::journal::{Effect, History, Outcome};
@@ -11,6 +10,7 @@ use crate::model::text::clip;
 use crate::model::{Error, Exit, Result};
 use crate::process::supervisor;
 use crate::ui::Ui;
+use crate::validate::Redactor;
 
 /// Of each stream; the files have the rest.
 const MOST_SHOWN: usize = 1 << 20;
@@ -40,12 +40,12 @@ pub fn show(repo: &Repo, histories: &[History], id: &str, json: bool, ui: &Ui) -
         _ => {
             let config = Config::with_file(repo, &transaction.plan.settings)
                 .or_else(|_| Config::from_parts("", &[]))?;
-            let gate = Gate::new(&config.gate)?;
+            let redactor = Redactor::new(&config)?;
             let (stdout, stderr) = supervisor::output(&dir);
             // Redacted before it is cut, since half a credential is no longer recognised.
             let [stdout, stderr] = [stdout, stderr].map(|held| {
                 let text = held.head(2 * MOST_SHOWN)?;
-                Ok::<_, Error>(clip(&gate.redact(&text), MOST_SHOWN).into_owned())
+                Ok::<_, Error>(clip(&redactor.redact(&text), MOST_SHOWN).into_owned())
             });
             (stdout?, sentences::with_mark(invocation, &stderr?))
         }

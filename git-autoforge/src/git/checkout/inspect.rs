@@ -54,10 +54,11 @@ pub fn collect(repo: &Repo, path: &Path, commit: &CommitId, pin_ref: &str) -> Re
     if !fetched.succeeded() || repo.resolve(pin_ref)?.as_ref() != Some(commit) {
         let (short, complaint) = (commit.short(), fetched.complaint());
         let message = format!("could not take {short} from {}: {complaint}", path.display());
-        let is_unsound = ["fsck error", "corrupt", "bad object", "not our ref", "did not send all"]
-            .iter()
-            .any(|sign| complaint.contains(sign));
-        return Err(if is_unsound { Error::refused(message) } else { Error::unavailable(message) });
+        return Err(if tells_of_bad_objects(&complaint) {
+            Error::refused(message)
+        } else {
+            Error::unavailable(message)
+        });
     }
     lfs::collect(repo, &git_dir_of(path)?)
 }
@@ -105,7 +106,13 @@ impl View {
 
     fn dirty_paths(&self) -> Result<Vec<String>> {
         let purpose = format!("read the state of {}", self.top.display());
-        self.git(["read-tree", "HEAD"]).read(&purpose)?;
+        self.git(["read-tree", "HEAD"]).read(&purpose).map_err(|error| {
+            if tells_of_bad_objects(&error.message) {
+                damaged(&self.top, "its HEAD names a commit that cannot be read")
+            } else {
+                error
+            }
+        })?;
         // Looking inside a submodule would run git there, with the config found there.
         let status = self.git(["status", "--porcelain", "-z", "--ignore-submodules=dirty"]);
         let status =
@@ -132,6 +139,19 @@ fn git_dir_of(path: &Path) -> Result<PathBuf> {
         return Ok(git_dir);
     }
     Err(damaged(path, "its .git folder was removed or replaced"))
+}
+
+/// Such a failure is the candidate's, and will not pass by waiting as a full disk may.
+fn tells_of_bad_objects(complaint: &str) -> bool {
+    let signs = [
+        "fsck error",
+        "corrupt",
+        "bad object",
+        "not our ref",
+        "did not send all",
+        "failed to unpack tree",
+    ];
+    signs.iter().any(|sign| complaint.contains(sign))
 }
 
 fn damaged(path: &Path, how: &str) -> Error {

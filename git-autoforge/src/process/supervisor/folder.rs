@@ -84,13 +84,24 @@ impl Folder<'_> {
 
     /// Replaces a record in one step, and gives the file for those who want it flushed.
     pub fn write(self, name: &str, record: &impl Serialize) -> Result<File> {
-        let (draft, path) = (self.path(&format!("{name}.new")), self.path(name));
+        let (draft, path) = (self.draft(name), self.path(name));
         let write = || {
-            let mut file = File::create(&draft)?;
-            file.write_all(&serde_json::to_vec(record)?)?;
+            let mut file = File::options().create(true).write(true).truncate(false).open(&draft)?;
+            let text = serde_json::to_vec(record)?;
+            file.write_all(&text)?;
+            file.set_len(text.len() as u64)?;
             std::fs::rename(&draft, &path).map(|()| file)
         };
         write().while_trying("write", &path)
+    }
+
+    /// Takes room for a record now, so that it can be written even if the disk fills up meanwhile.
+    pub fn reserve(self, name: &str, size: usize) -> Result<()> {
+        std::fs::write(self.draft(name), vec![b' '; size]).while_trying("write to", self.0)
+    }
+
+    fn draft(self, name: &str) -> PathBuf {
+        self.path(name).with_added_extension("new")
     }
 
     pub fn remove(self, name: &str) -> Result<()> {

@@ -18,6 +18,8 @@ use crate::process::{Ending, Job, interrupt};
 
 /// Between SIGTERM and SIGKILL: time to remove a lock file or stop a container.
 const GRACE: Duration = Duration::from_secs(2);
+/// For the tail, with room for JSON's escapes.
+const OUTCOME_ROOM: usize = 64 << 10;
 /// A quicker job is cheaper to repeat after a power cut than to flush every time.
 const WORTH_A_FLUSH: Duration = Duration::from_secs(5);
 
@@ -53,6 +55,7 @@ impl<'a> Run<'a> {
         let missing = || Error::usage(format!("there is no job in {}", folder.0.display()));
         let job: Job = folder.read(JOB)?.ok_or_else(missing)?;
         let (recorder, pipes) = Recorder::open(folder).while_trying("write to", folder.0)?;
+        folder.reserve(OUTCOME, OUTCOME_ROOM)?;
         let mark = getrandom::u64().map_err(Error::unavailable)?;
         let mut launch = Launch {
             supervisor: std::process::id(),
