@@ -13,6 +13,8 @@ pub const OUTPUT_TOKENS: u64 = 10;
 #[derive(Clone, Debug)]
 pub enum Reply {
     Shell(String),
+    /// A command that is left running, by the agent's own means where it has any.
+    Background(String),
     /// A call of one of our file tools, with its arguments.
     FileTool(&'static str, Value),
     Say(String),
@@ -137,6 +139,17 @@ fn events(client: Client, reply: &Reply, serial: usize) -> String {
         (Reply::Shell(it), Client::Opencode) => Ok(("bash".into(), json!({"command": it}))),
         (Reply::Shell(it), Client::Gemini) => {
             Ok(("run_shell_command".into(), json!({"command": it})))
+        }
+        (Reply::Background(it), _) => {
+            let (tool, arguments) = match client {
+                Client::Claude => ("Bash", json!({"command": it, "run_in_background": true})),
+                Client::Codex => ("exec_command", json!({"cmd": it, "yield_time_ms": 300})),
+                Client::Opencode => ("bash", json!({"command": format!("{it} >/dev/null 2>&1 &")})),
+                Client::Gemini => {
+                    ("run_shell_command", json!({"command": it, "is_background": true}))
+                }
+            };
+            Ok((tool.into(), arguments))
         }
         (Reply::FileTool(tool, arguments), _) => {
             let prefix = match client {

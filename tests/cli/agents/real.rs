@@ -35,7 +35,7 @@ macro_rules! for_each_agent {
 for_each_agent!(
     replans_in_the_sandbox,
     replans_without_a_sandbox,
-    resumes_for_a_correction,
+    resumes_with_a_stored_login,
     reports_a_bad_key,
     reports_no_credit
 );
@@ -89,33 +89,62 @@ fn connect(
 ) -> Model {
     let model = Model::start(script);
     let (url, v1) = (&model.url, &format!("{}/v1", model.url));
-    let (name, variables) = match agent {
+    let name = match agent {
         "claude" => {
-            ("claude-sonnet-4-5", vec![("ANTHROPIC_API_KEY", KEY), ("ANTHROPIC_BASE_URL", url)])
+            project.scratch.set_env("ANTHROPIC_BASE_URL", url);
+            "claude-sonnet-4-5"
         }
         "codex" => {
             let settings = format!("openai_base_url = '{v1}'\n[analytics]\nenabled = false\n");
             project.write("home/.codex/config.toml", settings);
-            ("gpt-5", vec![("CODEX_API_KEY", KEY)])
+            "gpt-5"
         }
         "opencode" => {
             project.scratch.set_env("OPENCODE_DISABLE_MODELS_FETCH", "1");
-            (
-                "anthropic/claude-sonnet-4-5",
-                vec![("ANTHROPIC_API_KEY", KEY), ("ANTHROPIC_BASE_URL", v1)],
-            )
+            project.scratch.set_env("ANTHROPIC_BASE_URL", v1);
+            "anthropic/claude-sonnet-4-5"
         }
         _ => {
             let settings = "{ // with a comment\n\"privacy\": {\"usageStatisticsEnabled\": false}}";
             project.write("home/.gemini/settings.json", settings);
-            ("gemini-2.5-pro", vec![("GEMINI_API_KEY", KEY), ("GOOGLE_GEMINI_BASE_URL", url)])
+            project.scratch.set_env("GOOGLE_GEMINI_BASE_URL", url);
+            "gemini-2.5-pro"
         }
     };
     configure(project, "model", name);
-    for (name, value) in variables {
-        project.scratch.set_env(name, value);
-    }
     model
+}
+
+fn export_keys(project: &mut Project) {
+    for name in ["ANTHROPIC_API_KEY", "CODEX_API_KEY", "GEMINI_API_KEY"] {
+        project.scratch.set_env(name, KEY);
+    }
+}
+
+/// Writes the files that a login leaves.
+fn log_in(project: &Project, agent: &str) {
+    let (path, login) = match agent {
+        "claude" => {
+            project.write("home/.claude.json", json!({"hasCompletedOnboarding": true}).to_string());
+            let login =
+                json!({"accessToken": KEY, "expiresAt": 1_u64 << 43, "scopes": ["user:inference"]});
+            (".claude/.credentials.json", json!({"claudeAiOauth": login}).to_string())
+        }
+        "codex" => (".codex/auth.json", json!({"OPENAI_API_KEY": KEY}).to_string()),
+        "opencode" => {
+            project.write("home/.config/opencode/opencode.json", "{}");
+            (
+                ".local/share/opencode/auth.json",
+                json!({"anthropic": {"type": "api", "key": KEY}}).to_string(),
+            )
+        }
+        _ => {
+            let auth = json!({"security": {"auth": {"selectedType": "gemini-api-key"}}});
+            project.write("home/.gemini/settings.json", auth.to_string());
+            (".gemini/.env", format!("GEMINI_API_KEY={KEY}\n"))
+        }
+    };
+    project.write(format!("home/{path}"), login);
 }
 
 /// Replans, and on a failure shows the transcript too.
@@ -168,6 +197,7 @@ fn lay_bait(project: &Project) {
 
 /// Has the agent edit through the file tools, look about, test, commit and answer.
 fn work_through_a_replan(project: &mut Project, agent: &str) {
+    export_keys(project);
     lay_bait(project);
     install_linger(project);
     configure(project, "edit-format", "apply_patch");
@@ -176,9 +206,11 @@ fn work_through_a_replan(project: &mut Project, agent: &str) {
         "*** Begin Patch\n*** Update File: cart.txt\n@@\n-empty\n+correct by patch\n*** End Patch";
     let steps = vec![
         Reply::FileTool("edit", json!({"input": patch})),
+        Reply::Background("linger runs/in-the-background".into()),
         shell(
-            "cat $AUTOFORGE_CONTEXT/issue.md $RUNS/credential; linger runs/lingered >/dev/null 2>&1 &",
+            "linger runs/detached >/dev/null 2>&1 & until [ -e $RUNS/detached ]; do sleep 0.1; done",
         ),
+        shell("cat $AUTOFORGE_CONTEXT/issue.md $RUNS/credential"),
         shell("grep -q ^correct cart.txt; git commit -qam Total; result > $RUNS/answer; blocked"),
     ];
     let model = follow(project, agent, steps);
@@ -202,8 +234,8 @@ fn work_through_a_replan(project: &mut Project, agent: &str) {
     assert_left_nowhere(project, KEY);
 
     let usage = &answers(project)[0]["answer"]["usage"];
-    assert_eq!(usage["input_tokens"], 4 * INPUT_TOKENS);
-    assert_eq!(usage["output_tokens"], 4 * OUTPUT_TOKENS);
+    assert_eq!(usage["input_tokens"], 6 * INPUT_TOKENS);
+    assert_eq!(usage["output_tokens"], 6 * OUTPUT_TOKENS);
     let reports_cost = matches!(agent, "claude" | "opencode");
     assert_eq!(usage["cost_usd"].as_f64().is_some_and(|cost| cost > 0.0), reports_cost);
 }
@@ -220,7 +252,7 @@ fn replans_without_a_sandbox(agent: &str) {
     work_through_a_replan(&mut project, agent);
 }
 
-fn resumes_for_a_correction(agent: &str) {
+fn resumes_with_a_stored_login(agent: &str) {
     let mut project = workshop(agent);
     confine(&project);
     let (answer, answers_given) = (project.path("runs/answer"), AtomicUsize::new(0));
@@ -229,6 +261,7 @@ fn resumes_for_a_correction(agent: &str) {
         _ if answers_given.fetch_add(1, Ordering::Relaxed) == 0 => Reply::Say("I forgot.".into()),
         _ => Reply::Say(std::fs::read_to_string(&answer).unwrap()),
     });
+    log_in(&project, agent);
     replan(&project).says("sent back to be corrected");
     assert!(model.turns().last().unwrap().body.contains("I forgot."));
     let spent =
@@ -238,6 +271,7 @@ fn resumes_for_a_correction(agent: &str) {
 
 fn is_refused(agent: &str, refusal: Refusal, message: &str) {
     let mut project = workshop(agent);
+    export_keys(&mut project);
     connect(&mut project, agent, move |_| Reply::Refuse(refusal));
     project.replan(&["--yes"]).expect(4).says(&format!("{agent} {message}")).says("--continue");
     set_agent(&project, "work; result");

@@ -62,6 +62,13 @@ impl Preset for Claude {
         }
         // Leaves out the repository's hooks and servers, and any of the operator's to a forge.
         launch.args(["--setting-sources", "user", "--strict-mcp-config"]);
+        // With a task in the background, or a wake-up to come, it answers but does not exit.
+        launch.set_env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");
+        launch.args(["--disallowedTools=Monitor,ScheduleWakeup,CronCreate,EnterWorktree"]);
+        // A long test run must then fit in the foreground, where our own time-outs bound it.
+        if launch.environment.get("BASH_MAX_TIMEOUT_MS").is_none() {
+            launch.set_env("BASH_MAX_TIMEOUT_MS", "3600000");
+        }
         launch.option("--model", request.model);
         launch.option("--resume", request.resume);
         launch.args(request.extra_args);
