@@ -156,7 +156,18 @@ impl<'a> Situation<'a> {
             }
             guard()
         };
-        self.require(self.deliver(effect, observe, none_yet)?)
+        let invocation = self.deliver(effect, observe, none_yet)?;
+        if invocation.outcome() == Some(Outcome::Failed)
+            && !self.is_on_our_branch(&candidate.head)?
+        {
+            let reason = format!(
+                "someone has deleted or moved the branch {} since it was pushed, so no pull request could be \
+                 opened. Put it back at {} and continue, or abort.",
+                self.transaction.plan.branch, candidate.head
+            );
+            return Err(pause(WayOut::Abort, reason));
+        }
+        self.require(invocation)
     }
 
     fn from_our_branch(self) -> Flow<&'a Vec<PullRequest>> {

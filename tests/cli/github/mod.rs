@@ -1,3 +1,12 @@
 //! Replans on GitHub: the real binary, git and gh, against the stand-in.
 
+mod access;
+mod crashes;
+mod evidence;
+mod failed_reads;
+mod failed_writes;
+mod history;
+mod meddling;
+mod replacing;
 mod stand_in;
+mod stuck;

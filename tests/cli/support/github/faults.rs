@@ -82,6 +82,7 @@ pub struct Script {
     faults: Vec<(When, Fault)>,
     late: Vec<Request>,
     log: Vec<Exchange>,
+    has_hung: bool,
 }
 
 pub enum Delivery {
@@ -110,6 +111,12 @@ impl Hub {
         script.before.clear();
         script.after.clear();
         script.faults.clear();
+        script.has_hung = false;
+    }
+
+    /// Whether a request has been left hanging since the last [`Self::heal`].
+    pub fn has_hung(&self) -> bool {
+        self.script().has_hung
     }
 
     pub fn apply_late_writes(&self) {
@@ -150,10 +157,12 @@ impl Hub {
         if fault == Some(Fault::Late) {
             self.script().late.push(request.clone());
         }
-        match fault {
+        let delivery = match fault {
             Some(fault) => fault.deliver(serve),
             None => Delivery::Send(serve()),
-        }
+        };
+        self.script().has_hung |= matches!(delivery, Delivery::Hang);
+        delivery
     }
 
     fn script(&self) -> MutexGuard<'_, Script> {

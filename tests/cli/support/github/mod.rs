@@ -65,6 +65,8 @@ impl GitHub {
         scratch.set_env("GH_TOKEN", "stand-in");
         scratch.set_env("GH_TELEMETRY", "false");
         scratch.set_env("GH_NO_UPDATE_NOTIFIER", "1");
+        // gh spends a third of its short life collecting garbage.
+        scratch.set_env("GOGC", "off");
         hub.create_project();
         Self { _server: server::Server::start(&socket, hub.clone()), hub }
     }

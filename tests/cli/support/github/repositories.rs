@@ -85,6 +85,9 @@ impl Hub {
         let mut state = self.state();
         std::fs::create_dir_all(self.bare(name).parent().unwrap()).unwrap();
         std::os::unix::fs::symlink(self.bare(&state.name), self.bare(name)).unwrap();
+        let (old, new) = (state.owner().to_owned(), name.split_once('/').unwrap().0);
+        let pulls = state.items.iter_mut().filter_map(|item| item.pull.as_mut());
+        pulls.filter(|pull| pull.owner == old).for_each(|pull| pull.owner = new.into());
         state.former_name = Some(std::mem::replace(&mut state.name, name.into()));
     }
 

@@ -44,6 +44,8 @@ impl Hub {
             Response::error(301, "Moved Permanently").with_header("Location", location)
         } else if rest.is_empty() && self.bare(&name).exists() {
             Response::new(200, render::full_repository(state, &name))
+        } else if rest == "/pulls" && !request.is_write() && self.bare(&name).exists() {
+            Response::new(200, json!([]))
         } else {
             not_found()
         }

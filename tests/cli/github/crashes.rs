@@ -1,0 +1,179 @@
+//! SIGKILL before and after everything that a replan does outside itself. The product has no
+//! switch for this: it is killed while the stand-in holds a request, or by a wrapper around git.
+//!
+//! One transaction is killed at each point in turn and continued, so the steps of recovery are
+//! killed too. A point is an act, how far the journal had come, and which such act of the run it is.
+
+use std::collections::BTreeSet;
+use std::process::Stdio;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::stuck::{CONTINUE, REPLAN, Stuck, Write, for_each, pairs};
+use crate::support::github::{Fault, REVIEWER, When};
+use crate::support::{AUTOFORGE, Ran, run};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Side {
+    Before,
+    After,
+}
+
+const SIDES: [Side; 2] = [Side::Before, Side::After];
+
+/// Defines `progress COMMIT`, which counts a journal's entries, less those that a kill itself causes.
+const PROGRESS: &str = r#"
+journal=refs/notes/autoforge/issue-1
+progress() {
+    "$git" -C "$root/work" grep -h -e '' "$1" 2>/dev/null |
+        grep -v -e '"event":"resumed"' -e '"event":"handed-off".*"count":[23]' | grep -c .
+}"#;
+
+const APPENDS: &str = r#"
+*" update-ref "*" $journal "*)
+    new=${all#*" $journal "}
+    point=$(progress "${new%% *}") ;;"#;
+
+const TRANSFERS: &str = r#"
+*" ls-remote "*github.com* | *" fetch "*github.com* | *" push "*github.com*)
+    for word; do case $word in ls-remote | fetch | push) act=$word-$(progress $journal) ;; esac; done
+    echo "$act" >>"$root/acts-of-$PPID"
+    point=$act-$(grep -cx "$act" "$root/acts-of-$PPID") ;;"#;
+
+fn shell_prelude(stuck: &Stuck) -> String {
+    let (git, root) = (which::which("git").unwrap(), stuck.path(""));
+    format!("git='{}' root='{}'{PROGRESS}\n", git.display(), root.display())
+}
+
+/// Runs autoforge, and sends it the signal if it comes to the request that `when` picks.
+fn signal_at(stuck: &Stuck, args: &[&str], when: When, side: Side, signal: Signal) -> Ran {
+    stuck.hub.fault(when, if side == Side::Before { Fault::Hang } else { Fault::DoneThenHang });
+    let mut command = stuck.command("work", AUTOFORGE);
+    command.args(args).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    while child.try_wait().unwrap().is_none() {
+        if stuck.hub.has_hung() {
+            kill_process(Pid::from_child(&child), signal).unwrap();
+            break;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let ran = child.wait_with_output().unwrap().into();
+    stuck.hub.heal();
+    ran
+}
+
+/// Starts or continues the replan through `attempt` until that is no longer killed.
+fn see_it_through(stuck: &Stuck, attempt: impl Fn(&[&str]) -> Ran) {
+    stuck.decorate_source();
+    let mut kept = Vec::new();
+    for _ in 0..200 {
+        let ran = attempt(if kept.is_empty() { &REPLAN } else { &CONTINUE });
+        let entries = stuck.entries();
+        assert!(entries.starts_with(&kept), "an entry was lost");
+        kept = entries;
+        if ran.code.is_some() {
+            let replacement = stuck.assert_replaced(&ran);
+            assert_eq!(replacement.labels, ["area/cart"]);
+            assert_eq!(replacement.pull().requested_reviewers, [REVIEWER]);
+            return;
+        }
+    }
+    panic!("it makes no headway: {kept:#?}");
+}
+
+/// `commands` is a `case` branch that names the `point`. Returns the points at which it was killed.
+fn kill_at_each_git(stuck: &Stuck, commands: &str, side: Side) -> Vec<String> {
+    let first = if side == Side::After { r#""$git" "$@""# } else { ":" };
+    let wrapper = format!(
+        r#"{}all=$* point=
+        case $all in {commands}
+        esac
+        if [ -n "$point" ] && ! grep -qx "$point" "$root/points"; then
+            echo "$point" >>"$root/points"
+            {first}
+            kill -KILL $PPID
+            exit 1
+        fi
+        exec "$git" "$@""#,
+        shell_prelude(stuck)
+    );
+    stuck.write("points", "");
+    stuck.script("bin/git", &wrapper);
+    see_it_through(stuck, |args| stuck.autoforge("work", args));
+    stuck.read("points").lines().map(String::from).collect()
+}
+
+/// How far the journal has come, for a caller that cannot borrow the scratch machine.
+fn progress_meter(stuck: &Stuck) -> Arc<dyn Fn() -> usize + Send + Sync> {
+    let mut sh = stuck.command("", "sh");
+    sh.args(["-c", &format!("{}progress $journal", shell_prelude(stuck))]);
+    let sh = Mutex::new(sh);
+    Arc::new(move || run(&mut sh.lock().unwrap(), "").stdout.trim().parse().unwrap())
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn a_kill_at_every_journal_append_is_survived() {
+    for_each(SIDES, |side| {
+        let stuck = Stuck::new();
+        let points = kill_at_each_git(&stuck, APPENDS, side);
+        let every_entry = (1..=progress_meter(&stuck)()).map(|entry| entry.to_string());
+        assert_eq!(points, Vec::from_iter(every_entry));
+        println!("{side:?}: {} kills", points.len());
+    });
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn a_kill_at_every_request_to_the_remote_is_survived() {
+    for_each(SIDES, |side| {
+        let points = kill_at_each_git(&Stuck::new(), TRANSFERS, side);
+        for act in ["ls-remote-", "fetch-", "push-"] {
+            assert!(points.iter().filter(|it| it.starts_with(act)).count() >= 2, "{points:?}");
+        }
+        println!("{side:?}: {} kills", points.len());
+    });
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn a_kill_at_every_request_to_the_api_is_survived() {
+    for_each(SIDES, |side| {
+        let stuck = Stuck::new();
+        let points = Arc::new(Mutex::new(BTreeSet::new()));
+        see_it_through(&stuck, |args| {
+            let (points, progress) = (Arc::clone(&points), progress_meter(&stuck));
+            let acts = Mutex::new(Vec::new());
+            let is_a_new_point = When::matching(move |request| {
+                let (act, mut acts) = ((request.to_string(), progress()), acts.lock().unwrap());
+                acts.push(act.clone());
+                let which = acts.iter().filter(|earlier| **earlier == act).count();
+                points.lock().unwrap().insert((act, which))
+            });
+            signal_at(&stuck, args, is_a_new_point, side, Signal::KILL)
+        });
+        let points = points.lock().unwrap();
+        let killed_at = BTreeSet::from_iter(points.iter().map(|((request, _), _)| request.clone()));
+        assert_eq!(killed_at, stuck.hub.log().iter().map(|it| it.request.to_string()).collect());
+        println!("{side:?}: {} kills", points.len());
+    });
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn after_a_signal_within_a_write_only_one_that_never_arrived_is_repeated() {
+    let signals = [(Signal::KILL, Side::Before), (Signal::TERM, Side::After)];
+    for_each(pairs(&Write::ALL, &signals), |(write, (signal, side))| {
+        let stuck = Stuck::new();
+        let stopped = signal_at(&stuck, &REPLAN, write.when(), side, signal);
+        let done = match signal {
+            Signal::KILL => stuck.go_on(),
+            _ => stuck.take_way_out(&stopped.expect(3), "--continue"),
+        };
+        stuck.assert_replaced(&done);
+        assert_eq!(stuck.sent(write), if side == Side::Before { 2 } else { 1 });
+    });
+}

@@ -1,0 +1,128 @@
+//! Reads that fail, come in pages, or are out of date.
+
+use super::stuck::{REPLACEMENT, SOURCE, Stuck, Write, for_each};
+use crate::support::github::{AUTHOR, Fault, REVIEWER, When};
+use crate::support::replan::agent_runs;
+
+const DRY_RUN: [&str; 3] = ["replan", "2", "--dry-run"];
+
+fn threads() -> When {
+    When::request("GET", "/pulls/2/comments")
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn a_read_that_fails_once_is_tried_again() {
+    use Fault::*;
+    let faults =
+        [Status(500), RetryAfter(1), QuotaSpent(0), Hang, Cut, DoneThenCutShort, DoneThenGarbled];
+    for_each(faults, |fault| {
+        let stuck = Stuck::new();
+        if fault == Hang {
+            stuck.configure("forge.timeout", "5s");
+        }
+        stuck.hub.fault(threads(), fault);
+        stuck.autoforge("work", &DRY_RUN).expect(0).says("Floats lose cents");
+    });
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn partial_evidence_is_no_evidence() {
+    for_each(["/pulls/2/comments", "/pulls/2/reviews", "/issues/2/comments"], |list| {
+        let stuck = Stuck::new();
+        stuck.hub.round(SOURCE, REVIEWER, &["On the second page"]);
+        stuck.hub.comment(SOURCE, REVIEWER, "One");
+        stuck.hub.comment(SOURCE, REVIEWER, "Two");
+        stuck.hub.state().page_size = 1;
+        stuck.hub.fault(When::request("GET", list).skip(1).always(), Fault::Status(502));
+        stuck.replan().expect(4).says("502");
+        stuck.assert_nothing_published();
+        assert_eq!((agent_runs(&stuck), stuck.entries().len()), (0, 0));
+    });
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn extras_that_cannot_be_read_are_only_a_warning() {
+    let stuck = Stuck::new();
+    let extras = ["/graphql", "/check-runs", "/status", "/statuses", "/parent", "/reactions"];
+    let is_extra = When::matching(move |it| extras.iter().any(|end| it.path.ends_with(end)));
+    stuck.hub.fault(is_extra.always(), Fault::Status(500));
+    stuck.assert_replaced(&stuck.replan().says("warning"));
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn a_rate_limit_that_is_long_or_does_not_lift_is_exit_4_with_the_time() {
+    for_each([(Fault::QuotaSpent(3000), 1), (Fault::RetryAfter(1), 3)], |(fault, tries)| {
+        let stuck = Stuck::new();
+        stuck.hub.fault(When::any().always(), fault);
+        stuck.replan().expect(4).says("rate limit is reached until 20").says(" UTC");
+        assert_eq!(stuck.hub.log().len(), tries);
+    });
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn an_old_gh_is_named_only_when_a_reply_is_damaged() {
+    let stuck = Stuck::new();
+    let gh = stuck.provide("gh");
+    let version = "[ \"$1\" != --version ] || exec echo gh version 2.23.0";
+    stuck.script("bin/gh", &format!("{version}\nexec '{}' \"$@\"", gh.display()));
+    assert!(!stuck.autoforge("work", &DRY_RUN).expect(0).stderr.contains("2.40"));
+    stuck.hub.fault(threads().always(), Fault::DoneThenGarbled);
+    stuck.autoforge("work", &DRY_RUN).expect(4).says("install gh 2.40 or later");
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn our_own_comment_is_found_on_a_later_page() {
+    let stuck = Stuck::new();
+    for _ in 0..100 {
+        stuck.hub.comment(SOURCE, AUTHOR, "Ping");
+    }
+    stuck.hub.fault(Write::Comment.when(), Fault::DoneThenCut);
+    stuck.assert_replaced(&stuck.replan());
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn a_replacement_whose_head_lags_is_waited_for() {
+    for_each([None, Some(Fault::DoneThenStatus(502))], |fault| {
+        let stuck = Stuck::new();
+        stuck.hub.after(Write::Open.when(), |hub| {
+            let stale = hub.tip("main").unwrap();
+            hub.state().pull(REPLACEMENT).stale_heads = vec![stale; 2];
+        });
+        fault.inspect(|fault| stuck.hub.fault(Write::Open.when(), *fault));
+        stuck.assert_replaced(&stuck.replan().says("waiting for the pull request"));
+    });
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn a_commit_that_the_api_does_not_show_yet_keeps_the_source_open() {
+    for_each(["old", "author:old"], |head| {
+        let stuck = Stuck::from_branch(head);
+        stuck.hub.after(Write::Comment.when(), move |hub| {
+            let stale = hub.tip(head).unwrap();
+            hub.push_to(SOURCE);
+            hub.state().pull(SOURCE).stale_heads = vec![stale; 100];
+        });
+        stuck.replan().expect(3).says("gained new commits");
+        assert_eq!(stuck.sent(Write::Close), 0);
+    });
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn a_head_that_lags_at_the_start_is_not_taken_for_a_new_commit() {
+    for_each(["old", "author:old"], |head| {
+        let stuck = Stuck::from_branch(head);
+        let stale = stuck.hub.tip(head).unwrap();
+        stuck.hub.push_to(SOURCE);
+        stuck.hub.state().pull(SOURCE).stale_heads = vec![stale];
+        stuck.assert_replaced(&stuck.replan());
+    });
+}
