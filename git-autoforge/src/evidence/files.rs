@@ -6,18 +6,30 @@ use std::path::PathBuf;
 use super::outline::{self, Block, IMPLIED_HEADING, Kind};
 use super::{finding_from, labels, name_findings, numbered, phrases};
 use crate::config::user_file;
+use crate::model::text::counted;
 use crate::model::{Error, Evidence, Finding, Observation, Result, Round};
+use crate::ui;
 
 /// The rounds of all the files. A file that names no round is one, after those before it.
 pub fn from_files(paths: &[PathBuf]) -> Result<Evidence> {
     let mut rounds = BTreeMap::<u32, Vec<Finding>>::new();
-    let mut observations = Vec::new();
+    let (mut observations, mut warnings) = (Vec::new(), Vec::new());
     for path in paths {
-        let file = parse(&user_file::read(path, "findings file")?);
+        // Text pasted from a terminal or a web page has things in it that hide a bullet.
+        let text =
+            user_file::read(path, "findings file")?.replace('\u{a0}', " ").replace('\u{200b}', "");
+        let file = parse(&ui::harmless(&text));
         if file.rounds.is_empty() {
             let name = path.display();
             return Err(Error::usage(format!("the findings file {name} holds no findings"))
                 .with_next("write each finding as a list item, a subheading or a paragraph"));
+        }
+        if file.passed_over > 0 {
+            warnings.push(format!(
+                "{}: list items are the findings, so {} without a list went to the observations",
+                path.display(),
+                counted(file.passed_over, "subheading")
+            ));
         }
         let url = Some(path.display().to_string());
         for (number, findings) in file.rounds {
@@ -36,7 +48,7 @@ pub fn from_files(paths: &[PathBuf]) -> Result<Evidence> {
         rounds.into_iter().map(|(number, findings)| Round { number, head: None, findings });
     let mut rounds: Vec<Round> = rounds.collect();
     name_findings(&mut rounds);
-    Ok(Evidence { rounds, observations, ..Evidence::default() })
+    Ok(Evidence { rounds, observations, warnings, ..Evidence::default() })
 }
 
 #[derive(Default)]
@@ -44,6 +56,8 @@ struct File {
     rounds: Vec<(Option<u32>, Vec<Finding>)>,
     /// Words that are no finding, kept so that nothing the file says is lost.
     remarks: Vec<String>,
+    /// Subheadings that would have been findings, had no other had a list under it.
+    passed_over: usize,
 }
 
 fn parse(text: &str) -> File {
@@ -144,6 +158,11 @@ impl File {
             let heading = level_of(&group[0]).map_or("", |_| &group[0].text);
             let (items, others): (Vec<&Block>, Vec<&Block>) =
                 group.iter().partition(|block| block.kind == Kind::Item);
+            let has_prose =
+                |block: &&Block| block.kind == Kind::Paragraph && !says_nothing_was_found(block);
+            self.passed_over += usize::from(
+                items.is_empty() && !heading.is_empty() && others.iter().any(has_prose),
+            );
             for item in items.into_iter().filter(|item| !says_nothing_was_found(item)) {
                 let mut finding = finding_from(&pattern!(r"^\[[ xX]\]\s+").replace(&item.text, ""));
                 finding.path = finding.path.or_else(|| Some(labels::location(heading)?.0));

@@ -170,5 +170,7 @@ fn after_bullet(text: &str) -> Option<&str> {
         r"^(?:(?:[-*+–—]|[0-9]{1,3}[.)]|\([0-9]{1,3}\)|[a-z]\))(?:\s+|$)",
         r"|[•◦▪‣●·・\x{f0b7}]\s*|[0-9]{1,3}、)"
     );
-    bullet.find(text).map(|found| &text[found.end()..])
+    let unspaced = || pattern!(r"^(?:-|[0-9]{1,3}[.)])([A-Z][a-z]{2})").captures(text)?.get(1);
+    let start = bullet.find(text).map(|found| found.end()).or_else(|| Some(unspaced()?.start()));
+    start.map(|start| &text[start..])
 }

@@ -181,7 +181,11 @@ pub fn wrapped(text: &str, style: Style, indent: usize, width: usize) -> String 
         while !rest.is_empty() {
             let fits = fitting(rest, room).max(rest.ceil_char_boundary(1));
             let at_a_break = rest[fits..].is_empty() || rest[fits..].starts_with(' ');
-            let end = if at_a_break { fits } else { rest[..fits].rfind(' ').unwrap_or(fits) };
+            // The terminal folds a long path or link by itself, and it can still be copied whole.
+            let word = rest.split(' ').next().unwrap_or(rest);
+            let unbroken =
+                if word.starts_with('/') || word.contains("://") { word.len() } else { fits };
+            let end = if at_a_break { fits } else { rest[..fits].rfind(' ').unwrap_or(unbroken) };
             let _ = writeln!(lines, "{:indent$}{style}{}{style:#}", "", &rest[..end]);
             rest = rest[end..].trim_start();
         }
@@ -266,6 +270,12 @@ mod tests {
             sample().render(None),
             "#1\t购物车 ☺️ totals and coupons\t▁█\treplan 1\tit will not converge\n#22\tTax\t\t\n"
         );
+    }
+
+    #[test]
+    fn a_long_word_is_broken_unless_it_is_a_path() {
+        let lines = wrapped("see /a/long/path or 购物车购物车", Style::new(), 2, 10);
+        assert_eq!(lines, "  see\n  /a/long/path\n  or\n  购物车购\n  物车\n");
     }
 
     #[test]

@@ -22,6 +22,7 @@ fn the_worst_come_first_with_a_reason_and_a_command() {
     project.reviewed("Stuck", &[3; 12]);
     project.hub.push_to(project.reviewed("Waiting", &[2]));
     project.reviewed("Falling", &[5, 3, 1]);
+    project.hub.push_to(project.reviewed("Patched", &[1; 5]));
     project.hub.close(project.reviewed("Closed", &[1]), AUTHOR);
 
     let ran = project.run(&["status"]).expect(0);
@@ -29,6 +30,7 @@ fn the_worst_come_first_with_a_reason_and_a_command() {
     insta::assert_snapshot!(ran.stdout.replace('\t', " | "), @"
     4 | Stuck | 12 | 3,3,3,3,3,3,3,3,3,3,3,3 | stuck | findings are not falling after 12 rounds (3, 3, 3) | git autoforge replan 4
     2 | Circling | 7 | 4,3,1,2,1,1,2 | circling | findings are not falling after 7 rounds (1, 1, 2) | git autoforge replan 2 --dry-run
+    7 | Patched | 5 | 1,1,1,1,1 | awaiting-review | the head has moved since round 5, which had 1 finding; until then it was circling | gh pr review 7
     6 | Falling | 3 | 5,3,1 | converging | findings are falling (5, 3, 1) | gh pr view 6 --comments
     5 | Waiting | 1 | 2 | awaiting-review | the head has moved since round 1, which had 2 findings | gh pr review 5
     3 | New | 0 |  | unreviewed | it has not been reviewed | gh pr review 3
@@ -258,4 +260,27 @@ fn half_a_history_gives_no_verdict() {
     project.reviewed("Coupons", &[2, 1]);
     project.hub.fault(When::request("GET", "/pulls/1/comments").always(), Fault::Status(403));
     assert_eq!(project.run(&["status", "1"]).expect(4).stdout, "");
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn a_credential_that_a_review_or_a_check_quotes_is_not_shown() {
+    let project = Project::new();
+    let (number, key) = (project.open("Coupons", ""), format!("AKIA{}", "Q7XK2MZP4WJ5RT3B"));
+    for _ in 0..2 {
+        project.hub.round(number, REVIEWER, &[format!("Remove the key {key} from here")]);
+    }
+    let head = project.hub.item(number).pull().head.clone();
+    project.hub.check_run(&head, "deploy", "failure", &format!("Refused {key}"));
+    let ran = project.run(&["status", "1", "--json"]).says("Remove the key").says("Refused");
+    assert!(!ran.stdout.contains(&key), "{}", ran.stdout);
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn global_settings_hold_without_a_clone() {
+    let project = Project::new();
+    project.reviewed("Coupons", &[1]);
+    project.scratch.git("", &["config", "--global", "autoforge.review.hard-rounds", "1"]);
+    project.scratch.autoforge("tmp", &["status", "-R", "acme/shop"]).says("\tstuck\t");
 }

@@ -79,7 +79,7 @@ fn if_stuck_leaves_every_other_verdict_alone() {
     project.hub.push_to(5);
     for listed in project.status(&[])["pull_requests"].as_array().unwrap() {
         let ran = project.if_stuck(listed["number"].as_u64().unwrap()).expect(0);
-        ran.says(listed["reason"].as_str().unwrap());
+        ran.says(listed["reason"].as_str().unwrap().split(';').next().unwrap());
     }
     assert_eq!((project.hub.writes(), project.journals()), (vec![], String::new()));
     assert!(!project.scratch.path("prompts").exists());

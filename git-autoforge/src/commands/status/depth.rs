@@ -11,6 +11,7 @@ use super::standing::{Standing, View, own_marker};
 use crate::forge::github::GitHub;
 use crate::forge::github::reviews::Surveyed;
 use crate::forge::{ForgeError, PrState, PullRequest};
+use crate::gate::Gate;
 use crate::journal::{self, History, Superseded, Task};
 use crate::model::{BranchName, Error, PrNumber, Result, Round, Usage, VerificationFailure};
 use crate::policy::{self, Recurring};
@@ -112,7 +113,14 @@ impl Depth {
         self.state = Some(pull.state);
         let pull = Surveyed::new(pull, discussion);
         let view = if self.state == Some(PrState::Open) { View::Depth } else { View::Closed };
-        let (standing, evidence) = Standing::of(&pull, scope, &config, view);
+        let (standing, mut evidence) = Standing::of(&pull, scope, &config, view);
+        // Reviewers quote leaked credentials and checks print them, and this may end up in a log.
+        let gate = Gate::new(&config.gate).map_err(ForgeError::Unavailable)?;
+        let findings = evidence.rounds.iter_mut().flat_map(|round| &mut round.findings);
+        let failures = evidence.failures.iter_mut().map(|failure| &mut failure.text);
+        for text in findings.map(|finding| &mut finding.text).chain(failures) {
+            *text = gate.redact(text).into_owned();
+        }
         if let Some(marker) = own_marker(&pull) {
             let source = marker.source.map(|url| Superseded { url, rounds: marker.source_rounds });
             self.superseded = marker.superseded.into_iter().chain(source).collect();

@@ -84,7 +84,7 @@ fn pull_table(pulls: &[Standing]) -> Table {
     ]);
     for pull in pulls {
         let (counts, style) = (&pull.findings_per_round, verdict_style(pull.verdict));
-        let needs_attention = pull.verdict <= Verdict::Circling;
+        let needs_attention = pull.needs_attention;
         let cells = vec![
             Cell::styled(pull.number, BOLD),
             Cell::plain(&pull.title),

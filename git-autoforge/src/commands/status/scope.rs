@@ -5,8 +5,8 @@ use crate::config::{self, Config, Places};
 use crate::forge::ForgeError;
 use crate::forge::github::{Address, GitHub, known_hosts};
 use crate::forge::locate::locate;
-use crate::git::Repo;
 use crate::git::objects::Setup;
+use crate::git::{self, Repo};
 use crate::journal::{self, History};
 use crate::model::{Error, Result};
 use crate::ui::Progress;
@@ -58,7 +58,7 @@ impl Scope {
                 histories: Vec::new(),
                 is_elsewhere: true,
                 address,
-                overrides: Vec::new(),
+                overrides: git::config_entries_outside_a_repo(r"^autoforge\.")?,
             }),
         }
     }

@@ -28,6 +28,9 @@ pub struct Standing {
     /// How many replans of its task are done.
     pub escalation_count: u32,
     pub warnings: Vec<String>,
+    /// Whether it is circling or worse, or was until its latest push.
+    #[serde(skip)]
+    pub needs_attention: bool,
 }
 
 /// Where it is shown, which decides what is worth typing next.
@@ -53,6 +56,14 @@ impl Standing {
         if verdict == Verdict::Unreviewed && evidence.withheld > 0 {
             reason.push_str(" by anyone with write access");
         }
+        // A stuck pull request awaits review for much of its life, and must not drop from sight.
+        let as_reviewed =
+            policy::judge(&evidence.rounds, false, &config.review, replans_left).verdict;
+        let needs_attention = as_reviewed <= Verdict::Circling;
+        if needs_attention && verdict == Verdict::AwaitingReview {
+            let was = if as_reviewed == Verdict::Circling { "circling" } else { "stuck" };
+            reason.push_str(&format!("; until then it was {was}"));
+        }
         let journaled_next = history.and_then(|history| next_in_journal(history, pull, verdict));
         let standing = Self {
             number: pull.number,
@@ -65,6 +76,7 @@ impl Standing {
             reason,
             next: journaled_next.or_else(|| next_for(verdict, view, pull, scope)),
             escalation_count,
+            needs_attention,
             warnings: std::mem::take(&mut evidence.warnings),
         };
         (standing, evidence)
@@ -73,7 +85,11 @@ impl Standing {
     /// Sorts the worst first.
     pub fn rank(&self) -> impl Ord + use<> {
         let counts = &self.findings_per_round;
-        (self.verdict, Reverse((counts.len(), counts.last().copied(), self.number)))
+        (
+            !self.needs_attention,
+            self.verdict,
+            Reverse((counts.len(), counts.last().copied(), self.number)),
+        )
     }
 }
 

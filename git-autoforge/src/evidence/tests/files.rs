@@ -27,6 +27,7 @@ fn every_way_to_write_two_rounds_gives_the_same_findings() {
         "**Round 1**\n•One.\n•\u{a0}Two.\n\n**Review round 2 (Tuesday):**\n– Three.",
         "Round 1\n=======\n\nOne.\n\nTwo.\n\n---\n\nRound 2\n-------\n\nThree.",
         "# Round 1\n## One.\n## Two.\n# Round 2\n## Three.",
+        "##\u{a0}Round\u{a0}1\n\x1b[32m- One.\x1b[0m\n\u{200b}-Two.\n## Round 2\n1.Three.",
         "#Round 2\n- [ ] Three.\n#Round 1\n- [x] One.\n- Two.\n-",
         "# AI Code Review — Round 1\n### R1-F1 [low] One.\n### R1-F2 Two.\n\
          # AI Code Review — Round 2\n### R2-F1 [high] Three.\n## Observations\n- Fine",
@@ -89,4 +90,12 @@ fn files_follow_each_other_and_the_pull_request() {
         merged.findings().map(|finding| (finding.id.as_str(), finding.round)).collect();
     assert_eq!(ids, [("R1-F1", 1), ("R2-F1", 2), ("R2-F2", 2), ("R3-F1", 3)]);
     assert!(!merged.head_is_newer);
+}
+
+#[test]
+fn a_subheading_that_loses_to_a_list_is_kept_and_mentioned() {
+    let evidence = read(&["## Total\n\nIt goes negative.\n\n## Tax\n\n- Rounded twice"]).unwrap();
+    assert_eq!(digest(&evidence), ["- [] Rounded twice"]);
+    assert!(observed(&evidence, "It goes negative."));
+    assert!(evidence.warnings[0].contains("1 subheading without a list"), "{evidence:?}");
 }

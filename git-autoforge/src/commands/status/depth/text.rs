@@ -9,7 +9,6 @@ use crate::commands::status::overview::{
 };
 use crate::forge::PrState;
 use crate::journal::Outcome;
-use crate::model::Usage;
 use crate::model::text::counted;
 use crate::ui::one_line;
 use crate::ui::table::{self, Cell, Fit, Table};
@@ -102,11 +101,11 @@ impl Depth {
         if let Some(task) = task {
             facts.add("task", &listed(task.task.as_slice(), ""), BOLD);
             facts.add("stage", &listed(task.stage.as_slice(), ""), stage_style(task.stage));
-            facts.plain("why", task.reason.as_deref().unwrap_or_default());
+            facts.plain("note", task.reason.as_deref().unwrap_or_default());
             facts.add("branch", &listed(task.branch.as_slice(), ""), COMMAND);
             let worktree = task.worktree.as_ref().map(|path| path.display().to_string());
             facts.add("worktree", &worktree.unwrap_or_default(), COMMAND);
-            facts.plain("cost", &cost(self.usage).unwrap_or_else(|| "not reported".into()));
+            facts.plain("cost", self.usage.to_string().trim_start_matches("cost "));
         }
         let next = task.and_then(|task| task.next.clone()).or_else(|| pull?.next.clone());
         facts.add("next", &typed(&next), COMMAND);
@@ -227,15 +226,6 @@ fn validation(attempt: &Attempt) -> Table {
         table.row(vec![Cell::plain(run.commit.short()), result, Cell::plain(&run.command)], "");
     }
     table
-}
-
-fn cost(usage: Usage) -> Option<String> {
-    let parts = [
-        usage.cost_usd.map(|usd| format!("${usd:.2}")),
-        usage.input_tokens.map(|count| format!("{count} tokens in")),
-        usage.output_tokens.map(|count| format!("{count} tokens out")),
-    ];
-    parts.into_iter().flatten().reduce(|all, part| format!("{all}, {part}"))
 }
 
 /// Such as "1-4,7".
