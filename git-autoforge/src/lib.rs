@@ -8,6 +8,8 @@ mod simulation;
 
 mod commands;
 
+mod setup;
+
 mod cycle;
 
 mod replan;

@@ -7,6 +7,7 @@ mod github;
 mod recovery;
 mod replan;
 mod run;
+mod setup;
 mod status;
 mod support;
 mod validate;

@@ -32,7 +32,7 @@ pub use goal::{Brief, IssueArgument};
 pub use ground::Ground;
 pub use job::{Craft, Job};
 pub use publish::rivals_among;
-pub use resume::{Continuation, Resumed, choose_task};
+pub use resume::{Continuation, Resumed, choose_task, fetch_what_it_names};
 pub use session::Session;
 pub use step::{Command, Flow, Rules, Situation, Step, pause, record};
 pub use subject::{Footing, Reading, Subject, reach};

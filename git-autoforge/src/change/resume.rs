@@ -302,7 +302,7 @@ impl<'a> Session<'a> {
 }
 
 /// Brings the commits that another clone's entries name, as far as the remote has them.
-fn fetch_what_it_names(repo: &Repo, connection: &Connection, task: &Task) -> Result<()> {
+pub fn fetch_what_it_names(repo: &Repo, connection: &Connection, task: &Task) -> Result<()> {
     for transaction in task.latest().into_iter().chain(task.current()) {
         let plan = &transaction.plan;
         let mut needed = vec![(&plan.base, None)];

@@ -65,12 +65,7 @@ impl<'a> Session<'a> {
         Self::with(ground, history, lock, ui)
     }
 
-    pub(super) fn with(
-        ground: Ground,
-        history: History,
-        lock: TaskLock,
-        ui: &'a Ui,
-    ) -> Result<Self> {
+    pub fn with(ground: Ground, history: History, lock: TaskLock, ui: &'a Ui) -> Result<Self> {
         let journal = Notes::open(
             ground.repo.clone(),
             Gate::new(&ground.config.gate)?,

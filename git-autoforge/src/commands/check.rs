@@ -11,11 +11,21 @@ use crate::ui::Ui;
 
 const MOST_SHOWN: usize = 100;
 
+const EXAMPLES: &str = "\
+Examples:
+  git autoforge check
+      Check the commits that are not pushed yet.
+  git autoforge check main..HEAD --issue 7
+      Check a branch, whose commits may close issue 7 and no other.
+  git autoforge check --text description.md
+      Check a pull request's description.";
+
 /// Look for credentials and stray closing keywords in commits
 ///
 /// Reads all that pushing the commits would publish: every version of every file, messages, author
 /// fields and annotated tags. Only what a commit adds is reported. Exits 1 if anything is found.
 #[derive(clap::Args)]
+#[command(after_long_help = EXAMPLES)]
 pub struct Args {
     /// A range such as main..HEAD, or one commit [default: what no remote-tracking branch has]
     #[arg(conflicts_with = "all")]

@@ -14,8 +14,16 @@ use crate::model::text::counted;
 use crate::model::{Error, Exit, Result};
 use crate::ui::Ui;
 
+const EXAMPLES: &str = "\
+Examples:
+  git autoforge hook install
+      Check every push from this clone.
+  git autoforge hook install --validate
+      Also run the validation commands on what is pushed.";
+
 /// Run the commit gate before each push
 #[derive(clap::Args)]
+#[command(after_long_help = EXAMPLES)]
 pub struct Args {
     #[command(subcommand)]
     action: Action,

@@ -1,10 +1,16 @@
 //! The command line: one file a subcommand, each of which parses, calls and renders.
 
 mod check;
+mod ci;
+mod doctor;
 mod file_tools;
 mod gc;
+mod help;
 mod hook;
+mod init;
+mod install;
 mod log;
+mod manual;
 mod outcome;
 mod replan;
 mod run;
@@ -25,11 +31,18 @@ use crate::model::{Error, Exit, Result};
 use crate::ui::Ui;
 
 /// Get a pull request out of a review loop that will not converge
+///
+/// Autoforge reads all that the reviews found, has a coding agent or a person build the change
+/// again from a clean base, checks the result, and swaps the new pull request for the old one. It
+/// journals each step in git notes, and it never merges.
+///
+/// `gh autoforge` is the same program as `git autoforge`.
 #[derive(clap::Parser)]
 #[command(name = "git-autoforge", version, max_term_width = 100)]
+#[command(after_long_help = help::OVERVIEW)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
 }
 
 // Each variant takes its help from its own argument struct.
@@ -42,10 +55,16 @@ enum Command {
     Check(check::Args),
     Validate(validate::Args),
     Hook(hook::Args),
+    Init(init::Args),
+    Install(install::Args),
+    Doctor(doctor::Args),
+    Ci(ci::Args),
     Sync(sync::Args),
     Gc(gc::Args),
     #[command(flatten)]
     FileTools(file_tools::Command),
+    #[command(hide = true)]
+    Manual(manual::Args),
     #[command(hide = true)]
     Supervise(supervise::Args),
 }
@@ -62,6 +81,11 @@ impl Command {
             Self::Check(args) => check::run(args, ui),
             Self::Validate(args) => validate::run(args, ui),
             Self::Hook(args) => hook::run(args, ui),
+            Self::Init(args) => init::run(args, ui),
+            Self::Install(args) => install::run(args, ui),
+            Self::Doctor(args) => doctor::run(args, ui),
+            Self::Ci(args) => ci::run(args, ui),
+            Self::Manual(args) => manual::run(args, ui),
             Self::FileTools(command) => file_tools::run(command, ui),
             Self::Supervise(args) => supervise::run(args, ui),
         }
@@ -74,9 +98,16 @@ pub fn dispatch(args: Vec<OsString>) -> Exit {
     if let Some(outcome) = hook::run_without_parser(&args, &ui) {
         return outcome.unwrap_or_else(|error| fail(&args, &error, &ui));
     }
-    let parsed = Cli::command().bin_name(invoked_as(&args)).try_get_matches_from(&args);
+    let mut definition = documented().bin_name(invoked_as(&args));
+    let parsed = definition.try_get_matches_from_mut(&args);
     match parsed.and_then(|matches| Cli::from_arg_matches(&matches)) {
-        Ok(cli) => cli.command.run(&ui).unwrap_or_else(|error| fail(&args, &error, &ui)),
+        Ok(Cli { command: Some(command) }) => {
+            command.run(&ui).unwrap_or_else(|error| fail(&args, &error, &ui))
+        }
+        Ok(Cli { command: None }) => {
+            ui.out_styled(definition.render_help().ansi().to_string().trim_end());
+            Exit::Done
+        }
         Err(usage) if usage.use_stderr() => {
             let message = usage.render().to_string();
             ui.progress().note(message.trim_end());
@@ -90,6 +121,11 @@ pub fn dispatch(args: Vec<OsString>) -> Exit {
             Exit::Done
         }
     }
+}
+
+/// The command line with all its help, from which the man pages and completions are made too.
+fn documented() -> clap::Command {
+    help::with_exit_statuses(Cli::command()).mut_subcommands(help::with_exit_statuses)
 }
 
 fn invoked_as(args: &[OsString]) -> &'static str {

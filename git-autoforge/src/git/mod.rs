@@ -1,5 +1,6 @@
 //! Everything that knows git: the program, and gix.
 
+mod bundle;
 pub mod checkout;
 pub mod commits;
 pub mod notes;

@@ -3,10 +3,12 @@
 mod address;
 mod installation;
 mod issues;
+pub mod program;
 mod pulls;
 mod reply;
 mod repository;
 pub mod reviews;
+pub mod rules;
 mod transaction;
 mod transport;
 mod wire;

@@ -18,7 +18,7 @@ const READ_BACK_OFF: [Duration; 2] = [Duration::from_millis(250), Duration::from
 const LONGEST_RATE_LIMIT_WAIT: Duration = Duration::from_secs(60);
 const RATE_LIMIT_WAITS: usize = 2;
 const GH_NOT_LOGGED_IN: Ended = Ended::Code(4);
-const OLDEST_SOUND_GH: (u32, u32) = (2, 40);
+pub(super) const OLDEST_SOUND_GH: (u32, u32) = (2, 40);
 
 /// Makes text safe as one segment of a path or one value of a query. That includes `:` and `{`,
 /// which gh would take for the start of a placeholder.
@@ -271,7 +271,7 @@ fn rate_limited(wait: Duration) -> ForgeError {
     ForgeError::Unavailable(Error::unavailable(message))
 }
 
-fn version_in(printed: &str) -> Option<(u32, u32)> {
+pub(super) fn version_in(printed: &str) -> Option<(u32, u32)> {
     let mut numbers = printed.strip_prefix("gh version ")?.split('.').map(str::parse);
     Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
 }

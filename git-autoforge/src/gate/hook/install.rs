@@ -104,3 +104,12 @@ pub fn uninstall(repo: &Repo) -> Result<Uninstalled> {
     }
     Ok(Uninstalled::Removed { hook, restored })
 }
+
+/// Whether git would run the gate before a push, through our hook or a manager's.
+pub fn is_in_place(repo: &Repo) -> Result<bool> {
+    let Slot { hook, .. } = Slot::of(repo)?;
+    let text = text_of(&hook)?.unwrap_or_default();
+    let runs = hook.metadata().is_ok_and(|found| found.permissions().mode() & 0o100 != 0);
+    let managed = managers::owner_of(repo, &hook, &text, false)?;
+    Ok(runs && (script::is_ours(&text) || managed.is_some_and(|managed| managed.has_gate())))
+}

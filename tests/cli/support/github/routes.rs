@@ -68,6 +68,9 @@ impl Call<'_> {
                 self.route_issue(method, &self.item(number)?, rest)
             }
             ("GET", ["commits", commit, what]) => self.route_commit(commit, what),
+            ("GET", ["rules", "branches", _]) => {
+                Ok(self.page(&self.state.branch_rules, Value::clone))
+            }
             ("GET", ["collaborators", login, "permission"]) => self.permission(login),
             _ => self.unknown(),
         }

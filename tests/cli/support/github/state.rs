@@ -17,6 +17,8 @@ pub struct State {
     pub items: Vec<Item>,
     pub checks: Vec<Check>,
     pub statuses: Vec<Check>,
+    /// What the rulesets say of every branch.
+    pub branch_rules: Vec<serde_json::Value>,
     /// The most that a page holds, whatever was asked for.
     pub page_size: usize,
     last_id: u64,
@@ -127,6 +129,7 @@ impl Default for State {
             items: Vec::new(),
             checks: Vec::new(),
             statuses: Vec::new(),
+            branch_rules: Vec::new(),
             page_size: 100,
             last_id: 1000,
         }

@@ -1,0 +1,49 @@
+//! `git autoforge doctor`
+
+use anstyle::{AnsiColor, Style};
+use serde_json::json;
+
+use crate::model::{Exit, Result};
+use crate::setup::doctor::{self, Check, Health};
+use crate::ui::{Ui, one_line};
+
+const EXAMPLES: &str = r#"Examples:
+  git autoforge doctor
+  git autoforge doctor --json | jq '.checks[] | select(.status == "failed") | .fix'"#;
+
+/// Find what would stop a replan, and how to fix it
+///
+/// Checks git and your identity, gh and its login, push access, the rulesets on a replacement's
+/// branch, the agent, the sandbox, the settings, the hook and the journal. It changes nothing, and
+/// runs neither the agent nor the validation commands.
+#[derive(clap::Args)]
+#[command(after_long_help = EXAMPLES)]
+pub struct Args {
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
+    let checks = doctor::examine(ui.progress())?;
+    if args.json {
+        ui.json(&json!({ "checks": checks }));
+    } else {
+        checks.iter().for_each(|check| show(check, ui));
+    }
+    let any_failed = checks.iter().any(|check| check.finding.status == Health::Failed);
+    Ok(if any_failed { Exit::Refused } else { Exit::Done })
+}
+
+fn show(Check { name, finding }: &Check, ui: &Ui) {
+    let (word, style) = match finding.status {
+        Health::Ok => ("ok", AnsiColor::Green.on_default()),
+        Health::Warning => ("warning", AnsiColor::Yellow.on_default()),
+        Health::Failed => ("failed", AnsiColor::Red.on_default().bold()),
+        Health::Skipped => ("skipped", Style::new().dimmed()),
+    };
+    ui.out_styled(&format!("{style}{word:7}{style:#}  {name:12}  {}", one_line(&finding.detail)));
+    if let Some(fix) = &finding.fix {
+        ui.out(&format!("{:23}fix: {}", "", one_line(fix)));
+    }
+}

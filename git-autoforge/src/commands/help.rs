@@ -1,0 +1,59 @@
+//! The end of each command's long help and man page: its exit statuses.
+
+pub const OVERVIEW: &str = "\
+Examples:
+  git autoforge status
+      See which pull requests are going in circles.
+  git autoforge replan 12
+      Replace pull request 12, asking before anything is published.
+  git autoforge help replan
+      Read all about one command.";
+
+/// What each status means wherever a command does not say more.
+const MEANINGS: [&str; 5] = [
+    "Done.",
+    "Refused: a finding, a failed command or a rejected replacement.",
+    "Bad usage or configuration.",
+    "Paused for a person; the message names the command that goes on.",
+    "Could not run (network, gh, disk); it is safe to try again.",
+];
+
+/// For the statuses 0, 1 and 3, where a command has them. Any command can exit 2 or 4.
+fn own_meanings(command: &str) -> [Option<&'static str>; 3] {
+    let [done, refused, _, paused, _] = MEANINGS;
+    let meanings = match command {
+        "replan" => [
+            "Replaced or aborted, or --dry-run or --if-stuck started nothing.",
+            "The replacement was rejected, the source is merged, or validation.setup failed.",
+            "Paused or blocked; the message names the command that goes on.",
+        ],
+        "run" => [
+            "Ready for a person to merge, or aborted.",
+            "The work was rejected.",
+            "Paused or blocked; the message names the command that goes on.",
+        ],
+        "status" => ["Shown, whatever the verdicts and stages are.", "", ""],
+        "log" => ["Shown, whatever the stage is.", "The invocation is not known.", ""],
+        "check" => ["Nothing was found.", "Something was found.", ""],
+        "validate" => ["Every command passed.", "A command failed or timed out.", ""],
+        "hook" => [done, "The push is refused.", "The lines shown have to be added by hand."],
+        "sync" => [done, "", "A journal has diverged."],
+        "doctor" => ["No check failed; there may be warnings.", "A check failed.", ""],
+        "ci" => [done, "The work was rejected, or its bundle refused.", paused],
+        "read" | "grep" | "write" | "edit" => [done, "Refused, and nothing was changed.", ""],
+        "init" | "install" | "gc" | "mcp" => [done, "", ""],
+        _ => [done, refused, paused],
+    };
+    meanings.map(|meaning| Some(meaning).filter(|meaning| !meaning.is_empty()))
+}
+
+pub fn with_exit_statuses(command: clap::Command) -> clap::Command {
+    let [done, refused, paused] = own_meanings(command.get_name());
+    let meanings = [done, refused, Some(MEANINGS[2]), paused, Some(MEANINGS[4])];
+    let rows = meanings.iter().enumerate();
+    let rows: String = rows
+        .filter_map(|(status, meaning)| Some(format!("\n  {status}  {}", (*meaning)?)))
+        .collect();
+    let before = command.get_after_long_help().map(|text| format!("{text}\n\n"));
+    command.after_long_help(format!("{}Exit status:{rows}", before.unwrap_or_default()))
+}

@@ -1,0 +1,84 @@
+//! gh as a program on this machine: its version, and autoforge as an extension of it.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::transport::{OLDEST_SOUND_GH, version_in};
+use crate::model::{Error, IoContext, Result};
+use crate::process::Cmd;
+
+const NAME: &str = "gh-autoforge";
+
+fn gh() -> Cmd {
+    Cmd::new("gh").env("GH_NO_UPDATE_NOTIFIER", "1").timeout(Duration::from_secs(60))
+}
+
+/// Its name and version. An error says why it will not do.
+pub fn version() -> Result<String> {
+    let printed = gh().arg("--version").read("ask gh for its version")?.text();
+    match version_in(&printed) {
+        Some(found @ (major, minor)) if found < OLDEST_SOUND_GH => {
+            let (sound_major, sound_minor) = OLDEST_SOUND_GH;
+            Err(Error::usage(format!("gh {major}.{minor} damages replies with control characters"))
+                .with_next(format!("install gh {sound_major}.{sound_minor} or later")))
+        }
+        _ => Ok(printed.lines().next().unwrap_or_default().to_owned()),
+    }
+}
+
+/// gh installs a local extension only from a folder and a program that both have its name.
+pub struct Extension {
+    folder: PathBuf,
+    /// gh's own link to that folder.
+    registered: PathBuf,
+}
+
+impl Extension {
+    /// `data` is the user's data folder, in which gh keeps its extensions too.
+    pub fn under(data: &Path) -> Self {
+        Self {
+            folder: data.join("autoforge").join(NAME),
+            registered: data.join("gh/extensions").join(NAME),
+        }
+    }
+
+    fn is_registered(&self) -> bool {
+        let real = |path: &Path| path.canonicalize().ok();
+        real(&self.registered).is_some_and(|target| Some(target) == real(&self.folder))
+    }
+
+    /// Where it was installed, or else why it was not.
+    pub fn install(&self, program: &Path) -> Result<Result<PathBuf, String>> {
+        if !super::is_installed() {
+            return Ok(Err(
+                "gh is not on PATH; run this again once it is, to add `gh autoforge`".into()
+            ));
+        }
+        std::fs::create_dir_all(&self.folder).while_trying("create", &self.folder)?;
+        if self.registered.symlink_metadata().is_ok() && !self.is_registered() {
+            let _ = std::fs::remove_dir(&self.folder);
+            return Ok(Err("gh already has an autoforge extension from elsewhere, which stays; \
+                 `gh extension remove autoforge` makes room for this one"
+                .into()));
+        }
+        let link = self.folder.join(NAME);
+        let _ = std::fs::remove_file(&link);
+        std::os::unix::fs::symlink(program, &link).while_trying("create", &link)?;
+        if !self.is_registered() {
+            let install = gh().dir(&self.folder).args(["extension", "install", "."]);
+            install.read("install the gh extension")?;
+        }
+        Ok(Ok(self.registered.clone()))
+    }
+
+    /// Needs no gh, which may be gone or logged out by now.
+    pub fn remove(&self) -> Result<Option<PathBuf>> {
+        let was_registered = self.is_registered();
+        if was_registered {
+            std::fs::remove_file(&self.registered).while_trying("remove", &self.registered)?;
+        }
+        let _ = std::fs::remove_file(self.folder.join(NAME));
+        self.folder.ancestors().take(2).for_each(|folder| drop(std::fs::remove_dir(folder)));
+        Ok(was_registered.then(|| self.registered.clone()))
+    }
+}

@@ -1,0 +1,99 @@
+//! The checks that need no network.
+
+use super::Finding;
+use crate::agent::Agent;
+use crate::config::{self, Config, Places, Sandbox};
+use crate::gate::Gate;
+use crate::gate::hook::install::is_in_place;
+use crate::git::{Repo, git_program};
+use crate::journal;
+use crate::model::Result;
+use crate::model::text::counted;
+use crate::process::sandbox;
+
+/// The first that can flush refs and loose objects to disk, which the journal relies on.
+const OLDEST_GIT: (u32, u32) = (2, 36);
+
+pub fn git(repo: &Result<Repo>) -> Result<Finding> {
+    let version = git_program().arg("--version").read("ask git for its version")?.text();
+    let mut numbers = version.split([' ', '.']).filter_map(|word| word.parse::<u32>().ok());
+    if numbers.next().zip(numbers.next()).is_some_and(|found| found < OLDEST_GIT) {
+        let fix = format!("install git {}.{} or later", OLDEST_GIT.0, OLDEST_GIT.1);
+        return Ok(Finding::failed(format!("{version} cannot keep a journal safe"), fix));
+    }
+    let repo = repo.as_ref().map_err(Clone::clone)?;
+    let identity = repo.identity()?;
+    if let Some(head) = repo.resolve("HEAD")?
+        && repo.signs_commits()?
+    {
+        repo.try_signing(&head)?;
+    }
+    Ok(Finding::ok(format!("{version}, as {identity}")))
+}
+
+pub fn agent(config: &Config) -> Result<Finding> {
+    let Some(agent) = Agent::choose(None, &config.agent)? else {
+        return Ok(Finding::warning(
+            "there is no agent, so the work is left to you",
+            "install claude, codex, opencode or gemini, or set git config autoforge.agent.command",
+        ));
+    };
+    if config.reviewer.name.is_some() || config.reviewer.command.is_some() {
+        Agent::choose(None, &config.reviewer)?;
+    }
+    Ok(Finding::ok(if agent.is_custom() {
+        "agent.command is set; it was not run".into()
+    } else {
+        format!("{} is on PATH; its login was not tried", agent.name())
+    }))
+}
+
+pub fn sandbox(config: &Config) -> Finding {
+    let fix = |mode| {
+        format!(
+            "install bubblewrap and allow user namespaces, or go without: \
+             git config autoforge.agent.sandbox {mode}"
+        )
+    };
+    match (config.agent.sandbox, sandbox::bubblewrap()) {
+        (Sandbox::Off, _) => Finding::skipped("agent.sandbox is off"),
+        (_, Ok(program)) => Finding::ok(format!("{} works", program.display())),
+        (Sandbox::Require, Err(why)) => {
+            Finding::failed(format!("it is required, but {why}"), fix("auto"))
+        }
+        (Sandbox::Auto, Err(why)) => {
+            Finding::warning(format!("{why}, so an agent can reach all that you can"), fix("off"))
+        }
+    }
+}
+
+pub fn settings(repo: &Repo) -> Result<Finding> {
+    let config = Config::load(repo)?;
+    Gate::new(&config.gate)?;
+    Places::of(repo)?;
+    Ok(match config.validation.commands.len() {
+        0 => Finding::warning(
+            "validation.commands is empty, so only an agent's word says that its work passes",
+            match config::working_tree_file(repo)? {
+                Some(_) => "add the project's tests to validation.commands in .autoforge.toml",
+                None => "git autoforge init",
+            },
+        ),
+        commands => Finding::ok(counted(commands, "validation command")),
+    })
+}
+
+pub fn hook(repo: &Repo) -> Result<Finding> {
+    Ok(if is_in_place(repo)? {
+        Finding::ok("the gate runs before each push")
+    } else {
+        Finding::warning("your own pushes do not pass the gate", "git autoforge hook install")
+    })
+}
+
+pub fn journal(repo: &Repo) -> Result<Finding> {
+    let histories = journal::read_all(repo)?;
+    histories.iter().try_for_each(journal::History::check_whole)?;
+    let open = histories.iter().filter(|history| history.task.open().is_some()).count();
+    Ok(Finding::ok(format!("{}, {open} open", counted(histories.len(), "task"))))
+}

@@ -1,0 +1,97 @@
+//! Finds what would stop a replan, and how to mend it. It changes nothing.
+
+mod forge;
+mod local;
+
+use serde::Serialize;
+
+use crate::config::Config;
+use crate::git::Repo;
+use crate::model::{Error, Result};
+use crate::ui::Progress;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Health {
+    Ok,
+    /// A replan can run, but not at its best.
+    Warning,
+    Failed,
+    /// It does not apply here, or rests on a check that failed.
+    Skipped,
+}
+
+#[derive(Serialize)]
+pub struct Check {
+    pub name: &'static str,
+    #[serde(flatten)]
+    pub finding: Finding,
+}
+
+#[derive(Serialize)]
+pub struct Finding {
+    pub status: Health,
+    pub detail: String,
+    pub fix: Option<String>,
+}
+
+impl Finding {
+    fn ok(detail: impl ToString) -> Self {
+        Self { status: Health::Ok, detail: detail.to_string(), fix: None }
+    }
+
+    fn skipped(detail: &str) -> Self {
+        Self { status: Health::Skipped, ..Self::ok(detail) }
+    }
+
+    fn warning(detail: impl ToString, fix: impl ToString) -> Self {
+        Self { status: Health::Warning, detail: detail.to_string(), fix: Some(fix.to_string()) }
+    }
+
+    fn failed(detail: impl ToString, fix: impl ToString) -> Self {
+        Self { status: Health::Failed, ..Self::warning(detail, fix) }
+    }
+
+    /// `fix` serves for an error that names no next step of its own.
+    fn of(outcome: Result<Self>, fix: &str) -> Self {
+        outcome.unwrap_or_else(|Error { message, next, .. }| {
+            Self::failed(message, next.as_deref().unwrap_or(fix))
+        })
+    }
+}
+
+/// Every check is there each time, in the same order.
+pub fn examine(progress: &Progress) -> Result<Vec<Check>> {
+    let found = Repo::discover();
+    let repo = found.as_ref().ok();
+    let in_repo = |check: &dyn Fn(&Repo) -> Result<Finding>, fix| {
+        repo.map_or(Finding::skipped("there is no repository"), |repo| {
+            Finding::of(check(repo), fix)
+        })
+    };
+    let config = usable_config(repo)?;
+    let forge::Findings { gh, login, push, rules } = forge::examine(repo, &config, progress);
+    let findings = [
+        ("git", Finding::of(local::git(&found), "install git again")),
+        ("gh", gh),
+        ("login", login),
+        ("push", push),
+        ("branch-rules", rules),
+        ("agent", Finding::of(local::agent(&config), "git config autoforge.agent.name NAME")),
+        ("sandbox", local::sandbox(&config)),
+        ("config", in_repo(&local::settings, "correct or remove that setting")),
+        ("hook", in_repo(&local::hook, "git config core.hooksPath")),
+        ("journal", in_repo(&local::journal, "git fsck")),
+    ];
+    Ok(findings.into_iter().map(|(name, finding)| Check { name, finding }).collect())
+}
+
+/// As much of the settings as can be read, so that one mistake does not hide the other checks.
+fn usable_config(repo: Option<&Repo>) -> Result<Config> {
+    let read = match repo {
+        Some(repo) => Config::load(repo).or_else(|_| Config::with_file(repo, "")),
+        None => crate::git::config_entries_outside_a_repo(r"^autoforge\.")
+            .and_then(|entries| Config::from_parts("", &entries)),
+    };
+    read.or_else(|_| Config::from_parts("", &[]))
+}

@@ -1,0 +1,150 @@
+//! What `cargo install` leaves out: man pages, shell completions and the gh extension.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::{completions, manual};
+use crate::forge::github::program::Extension;
+use crate::model::{Error, IoContext, Result};
+use crate::process::Cmd;
+
+/// Ends each completion script, so that one that somebody else wrote is left alone.
+const SIGNATURE: &str = "# Written by `git autoforge install`.";
+
+#[derive(Default, Serialize)]
+pub struct Report {
+    /// What was written or removed.
+    pub man_pages: Vec<PathBuf>,
+    pub completions: Vec<PathBuf>,
+    pub extension: Option<PathBuf>,
+    pub warnings: Vec<String>,
+}
+
+struct Folders {
+    /// `~/.local/share`
+    data: PathBuf,
+    /// The places for man pages, best first.
+    manuals: Vec<PathBuf>,
+    program: PathBuf,
+}
+
+impl Folders {
+    fn find() -> Result<Self> {
+        let absolute =
+            |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        let data = absolute("XDG_DATA_HOME")
+            .or_else(|| Some(absolute("HOME")?.join(".local/share")))
+            .ok_or_else(|| {
+                Error::usage("there is nowhere to install: neither XDG_DATA_HOME nor HOME is set")
+                    .with_next("set one of them to an absolute path")
+            })?;
+        let running = std::env::current_exe()
+            .and_then(|path| path.canonicalize())
+            .while_trying("find", Path::new("this program"))?;
+        // The name on PATH outlasts an upgrade, where the file that it links to may not.
+        let on_path = which::which("git-autoforge").ok().filter(|path| {
+            path.is_absolute()
+                && path.canonicalize().is_ok_and(|real| real.parent() == running.parent())
+        });
+        // man looks in ../share/man for each bin folder on PATH, so nothing has to be configured.
+        let bin = on_path.as_deref().and_then(Path::parent).filter(|bin| bin.ends_with("bin"));
+        let beside = bin.and_then(Path::parent).map(|prefix| prefix.join("share/man"));
+        let manuals = beside.into_iter().chain([data.join("man")]).collect();
+        Ok(Self { data, manuals, program: on_path.unwrap_or(running) })
+    }
+
+    fn extension(&self) -> Extension {
+        Extension::under(&self.data)
+    }
+}
+
+pub fn install(cli: &clap::Command) -> Result<Report> {
+    let (folders, mut report) = (Folders::find()?, Report::default());
+    let is_writable = |manual: &&PathBuf| {
+        let folder = manual.join("man1");
+        std::fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(folder)).is_ok()
+    };
+    let fallback = folders.data.join("man");
+    let manual = folders.manuals.iter().find(is_writable).unwrap_or(&fallback);
+    // An earlier version may have had commands that this one has not.
+    remove_pages(manual)?;
+    for page in manual::pages(cli) {
+        let path = manual.join(format!("man{}/{}", page.section, page.file_name()));
+        report.man_pages.extend(place(path, &page.text, manual::SIGNATURE, &mut report.warnings)?);
+    }
+    report.warnings.extend(why_man_fails(manual));
+
+    for (name, script) in completions::scripts(cli) {
+        let (path, text) = (folders.data.join(name), format!("{script}\n{SIGNATURE}\n"));
+        report.completions.extend(place(path, &text, SIGNATURE, &mut report.warnings)?);
+    }
+    match folders.extension().install(&folders.program)? {
+        Ok(path) => report.extension = Some(path),
+        Err(why) => report.warnings.push(why),
+    }
+    Ok(report)
+}
+
+pub fn uninstall(cli: &clap::Command) -> Result<Report> {
+    let (folders, mut report) = (Folders::find()?, Report::default());
+    for manual in &folders.manuals {
+        report.man_pages.extend(remove_pages(manual)?);
+    }
+    for (name, _) in completions::scripts(cli) {
+        report.completions.extend(remove(folders.data.join(name), SIGNATURE)?);
+    }
+    report.extension = folders.extension().remove()?;
+    Ok(report)
+}
+
+fn is_ours(path: &Path, signature: &str) -> bool {
+    path.symlink_metadata().is_ok_and(|found| found.is_file())
+        && std::fs::read_to_string(path).is_ok_and(|text| text.contains(signature))
+}
+
+fn place(
+    path: PathBuf,
+    text: &str,
+    signature: &str,
+    warnings: &mut Vec<String>,
+) -> Result<Option<PathBuf>> {
+    if path.symlink_metadata().is_ok() && !is_ours(&path, signature) {
+        warnings.push(format!("{} was not written by autoforge, so it stays", path.display()));
+        return Ok(None);
+    }
+    let folder = path.parent().unwrap_or(&path);
+    std::fs::create_dir_all(folder).while_trying("create", folder)?;
+    // Cut short, it would lack its signature, and be taken for somebody else's.
+    std::fs::write(&path, text)
+        .inspect_err(|_| drop(std::fs::remove_file(&path)))
+        .while_trying("write", &path)?;
+    Ok(Some(path))
+}
+
+fn remove(path: PathBuf, signature: &str) -> Result<Option<PathBuf>> {
+    if !is_ours(&path, signature) {
+        return Ok(None);
+    }
+    std::fs::remove_file(&path).while_trying("remove", &path)?;
+    Ok(Some(path))
+}
+
+fn remove_pages(manual: &Path) -> Result<Vec<PathBuf>> {
+    let sections = ["man1", "man5"].map(|section| manual.join(section).read_dir());
+    let files = sections.into_iter().flatten().flatten().flatten();
+    let named = files.filter(|file| file.file_name().to_string_lossy().contains("autoforge"));
+    named.filter_map(|file| remove(file.path(), manual::SIGNATURE).transpose()).collect()
+}
+
+fn why_man_fails(manual: &Path) -> Option<String> {
+    match Cmd::new("man").args(["-w", "git-autoforge"]).run() {
+        Ok(found) if found.succeeded() => None,
+        Ok(_) => Some(format!(
+            "man does not look in that folder; add this to your shell's profile: \
+             export MANPATH={}:\"$MANPATH\"",
+            crate::model::text::shell_word(&manual.to_string_lossy())
+        )),
+        Err(_) => Some("man is not installed; `git autoforge help` works without it".into()),
+    }
+}

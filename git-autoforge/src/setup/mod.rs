@@ -1,0 +1,9 @@
+//! Getting autoforge going: in a project, on a machine, and in CI.
+
+pub mod completions;
+pub mod doctor;
+mod guess;
+pub mod init;
+pub mod install;
+pub mod manual;
+pub mod relay;

@@ -1,0 +1,103 @@
+//! Both kinds of `cargo install`. The first run builds every dependency again, in
+//! target/install-test, which later runs reuse.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::SOURCE;
+use crate::support::replan::Project;
+use crate::support::{Scratch, run};
+
+/// cargo with a home of its own, which borrows the crates that this build has downloaded.
+fn cargo(folder: &Path) -> Command {
+    let variable = |name| std::env::var_os(name).map(PathBuf::from);
+    let theirs = variable("CARGO_HOME").unwrap_or_else(|| variable("HOME").unwrap().join(".cargo"));
+    let home = folder.join("home");
+    std::fs::create_dir_all(&home).unwrap();
+    for name in ["registry", "config.toml"] {
+        let _ = std::fs::remove_file(home.join(name));
+        if theirs.join(name).exists() {
+            std::os::unix::fs::symlink(theirs.join(name), home.join(name)).unwrap();
+        }
+    }
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(folder).env("CARGO_HOME", home).env("CARGO_INCREMENTAL", "0");
+    cargo
+        .env("CARGO_TARGET_DIR", folder.join("build"))
+        .env("CARGO_BUILD_BUILD_DIR", folder.join("build"));
+    cargo
+}
+
+/// Commits the working tree, as it is now, to a new repository.
+fn snapshot(scratch: &Scratch, to: &Path) {
+    let listing = ["-c", "safe.directory=*", "ls-files", "-z", "-co", "--exclude-standard"];
+    for name in scratch.git(SOURCE, &listing).split_terminator('\0') {
+        let (original, copy) = (Path::new(SOURCE).join(name), to.join(name));
+        if original.is_file() {
+            std::fs::create_dir_all(copy.parent().unwrap()).unwrap();
+            std::fs::copy(original, copy).unwrap();
+        }
+    }
+    scratch.init(to.to_str().unwrap());
+    scratch.commit(to, "Snapshot", &[]);
+}
+
+#[test]
+#[ignore = "needs cargo and a few minutes; run scripts/test"]
+fn programs_from_the_crate_and_from_git_run_a_replan_with_no_source_left() {
+    let (scratch, folder) = (Scratch::new(), Path::new(SOURCE).join("target/install-test"));
+    let (source, unpacked) = (folder.join("source"), folder.join("crate"));
+    let remove_sources = || {
+        for sources in [&source, &unpacked, &folder.join("home/git")] {
+            let _ = std::fs::remove_dir_all(sources);
+        }
+    };
+    remove_sources();
+    snapshot(&scratch, &source);
+    let package = ["package", "--quiet", "--locked", "--offline", "--no-verify"];
+    run(cargo(&folder).current_dir(&source).args(package), "").expect(0);
+    std::fs::create_dir(&unpacked).unwrap();
+    let archive = concat!("../build/package/git-autoforge-", env!("CARGO_PKG_VERSION"), ".crate");
+    run(scratch.command(&unpacked, "tar").args(["-xzmf", archive, "--strip-components=1"]), "")
+        .expect(0);
+    assert!(unpacked.join("LICENSE-MIT").exists() && unpacked.join("LICENSE-APACHE").exists());
+
+    let url = format!("file://{}", source.display());
+    let kinds: [(_, &[_]); 2] = [
+        ("crate", &["--offline", "--path", unpacked.to_str().unwrap()]),
+        ("git", &["--git", &url, "git-autoforge"]),
+    ];
+    for (root, from) in kinds {
+        let install = ["install", "--quiet", "--locked", "--debug", "--root"];
+        run(cargo(&folder).args(install).arg(scratch.path(root)).args(from), "").expect(0);
+    }
+    remove_sources();
+    // The dependencies stay; each snapshot would otherwise leave its own programs here for good.
+    run(
+        cargo(&folder).current_dir(SOURCE).args([
+            "clean",
+            "--quiet",
+            "--offline",
+            "-p",
+            "git-autoforge",
+        ]),
+        "",
+    )
+    .expect(0);
+
+    for (root, _) in kinds {
+        let project = Project::new("work; result");
+        for program in ["git-autoforge", "gh-autoforge"] {
+            let link = project.path("bin").join(program);
+            std::fs::remove_file(&link).unwrap();
+            std::os::unix::fs::symlink(scratch.path(root).join("bin").join(program), link).unwrap();
+        }
+        let replan = [&["autoforge"], &Project::replan_arguments(&["--yes"])[..]].concat();
+        project.try_git("work", &replan).expect(0);
+        assert_eq!(project.published().len(), 1, "{root}");
+        run(project.command("work", "gh-autoforge").arg("log"), "").expect(0).says("done");
+        project.script("bin/gh", "exit 0");
+        project.try_git("", &["autoforge", "install"]).expect(0);
+        assert!(project.path("share/man/man1/git-autoforge-replan.1").exists());
+    }
+}

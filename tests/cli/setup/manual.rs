@@ -1,0 +1,64 @@
+//! The man pages and the help.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::SOURCE;
+use crate::support::{Scratch, run};
+
+fn pages_in(folder: &Path) -> BTreeMap<String, String> {
+    let read = |file: std::fs::DirEntry| {
+        (file.file_name().into_string().unwrap(), std::fs::read_to_string(file.path()).unwrap())
+    };
+    folder.read_dir().unwrap().flatten().map(read).collect()
+}
+
+#[test]
+fn the_pages_and_the_table_of_settings_are_not_stale() {
+    let scratch = Scratch::new();
+    let table = scratch.autoforge("", &["manual", "man"]).expect(0).stdout;
+    let (fresh, kept) = (pages_in(&scratch.path("man")), pages_in(&Path::new(SOURCE).join("man")));
+    for name in fresh.keys().chain(kept.keys()) {
+        assert!(fresh.get(name) == kept.get(name), "man/{name} is stale; run scripts/manual");
+    }
+    let page = scratch.read(Path::new(SOURCE).join("docs/configuration.md"));
+    assert!(table.contains("| `replan.limit` |"));
+    assert!(page.ends_with(&table), "docs/configuration.md is stale; run scripts/manual");
+}
+
+#[test]
+fn a_bare_command_lists_the_commands_and_each_has_a_whole_page() {
+    let scratch = Scratch::new();
+    let help = scratch.try_git("", &["autoforge"]).expect(0).says("Usage: git autoforge").stdout;
+    let listed = help.split("\n\n").find(|block| block.starts_with("Commands:")).unwrap();
+    let names = listed.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let names: Vec<_> = names.filter(|name| !["", "help"].contains(name)).collect();
+    assert!(names.contains(&"replan"), "{help}");
+
+    scratch.autoforge("", &["manual", "man"]).expect(0);
+    let pages = pages_in(&scratch.path("man"));
+    for name in names {
+        assert!(pages.contains_key(&format!("git-autoforge-{name}.1")), "{name} has no page");
+        scratch.autoforge("", &["help", name]).expect(0).says("Examples:").says("Exit status:");
+    }
+    for (name, page) in pages {
+        for heading in [".SH EXAMPLES", ".SH \"EXIT STATUS\""] {
+            assert_eq!(page.matches(heading).count(), 1, "{heading} in {name}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs mandoc; run scripts/test"]
+fn mandoc_finds_nothing_wrong() {
+    let scratch = Scratch::new();
+    scratch.provide("mandoc");
+    let folder = Path::new(SOURCE).join("man");
+    let mut lint = scratch.command(&folder, "mandoc");
+    let linted = run(lint.args(["-T", "lint", "-W", "warning"]).args(pages_in(&folder).keys()), "");
+    // The pages have no date, so that the same source always gives the same pages.
+    let said = linted.stdout.lines().chain(linted.stderr.lines());
+    let complaints: Vec<_> = said.filter(|line| !line.contains("missing date")).collect();
+    assert_eq!(complaints, [""; 0]);
+    assert!(matches!(linted.code, Some(0 | 2)), "{linted:?}");
+}

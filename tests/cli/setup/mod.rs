@@ -1,0 +1,11 @@
+//! Installing, setting a project up, the manual, and the workflow for GitHub Actions.
+
+mod actions;
+mod cargo_install;
+mod dist;
+mod doctor;
+mod init;
+mod install;
+mod manual;
+
+const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
