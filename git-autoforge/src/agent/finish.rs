@@ -8,6 +8,7 @@ use super::events::{Event, MESSAGE_LIMIT, Summary};
 use super::failure::{self, Failure};
 use super::presets::{self, Preset};
 use super::record::{self, Run};
+use super::result;
 use super::transcript::{self, Excerpt, Redactor};
 use crate::gate::Gate;
 use crate::git::watch::Branches;
@@ -39,8 +40,6 @@ pub struct Finished {
     pub exit_code: i32,
     /// Not redacted, as a credential in it must be found and refused.
     pub message: String,
-    /// Its end, redacted.
-    pub stderr: String,
     pub usage: Usage,
     /// Names the conversation, for [`super::Assignment::resume`].
     pub session: Option<String>,
@@ -87,7 +86,6 @@ pub fn finish(dir: &Path, progress: &Progress, gate: &Gate) -> Result<Outcome> {
     Ok(Outcome::Finished(Finished {
         exit_code,
         message: summary.message().to_owned(),
-        stderr,
         usage: summary.usage(run.spent_before),
         session: conversation.map(|conversation| conversation.token()),
         failure,
@@ -113,10 +111,13 @@ fn follow(
     progress: &Progress,
     redactor: &Redactor,
 ) -> Result<Option<Capture>> {
-    let (start, mut shown) = (Instant::now(), 0);
+    let (start, mut shown, mut is_in_result) = (Instant::now(), 0, false);
     let mut show = |text: &str| {
+        // The result block is for us, and says nothing of what the agent is doing.
+        let is_result = is_in_result || text.contains(result::OPENING);
+        is_in_result = is_result && !text.contains(result::CLOSING);
         // A flood of lines is not redacted one by one only to be overwritten on the screen.
-        if !text.trim().is_empty() && shown < 100 + start.elapsed().as_millis() / 10 {
+        if !is_result && !text.trim().is_empty() && shown < 100 + start.elapsed().as_millis() / 10 {
             shown += 1;
             progress.activity(&redactor.redact(&clip(text.trim(), REDACTION_MARGIN)));
         }

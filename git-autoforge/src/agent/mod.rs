@@ -14,8 +14,7 @@ mod transcript;
 use std::path::{Path, PathBuf};
 
 pub use conversation::forget;
-pub use failure::{Failure, FailureKind};
-pub use finish::{Finished, Outcome, deleted_branches, finish, release};
+pub use finish::{Outcome, deleted_branches, finish, release};
 use presets::{PRESETS, Preset};
 pub use transcript::transcript_path;
 

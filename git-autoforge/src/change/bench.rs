@@ -72,14 +72,14 @@ impl Bench<'_> {
         let prompt = job.brief(self.craft, Some(&agent), sentences::mark(invocation))?;
         // A person's earlier result must not be taken for this run's.
         let _ = std::fs::remove_file(job.result_file());
-        let sessions =
+        let mut sessions =
             transaction.invocations.iter().filter_map(|it| it.answer.as_ref()?.session.as_deref());
         let assignment = agent::Assignment {
             phase,
             worktree: &job.worktree(),
             context: &job.context(),
             prompt: &prompt,
-            resume: sessions.last().filter(|_| !job.work.corrections.is_empty()),
+            resume: sessions.next_back().filter(|_| !job.work.corrections.is_empty()),
             state: &job.agent_state(),
         };
         progress.stage(&format!(

@@ -55,8 +55,13 @@ fn credit(source: &Source) -> String {
         None => format!("the branch {}", inert(&source.place.url)),
     };
     let author = source.author.as_ref().map(|login| format!(" by @{login}")).unwrap_or_default();
-    let rounds = counted(source.findings_per_round.len(), "review round");
-    format!("Supersedes {name}{author}, and builds on what was learnt in its {rounds}.")
+    match source.findings_per_round.len() {
+        0 => format!("Supersedes {name}{author}."),
+        rounds => format!(
+            "Supersedes {name}{author}, and builds on what was learnt in its {}.",
+            counted(rounds, "review round")
+        ),
+    }
 }
 
 fn ledger_table(ledger: &[LedgerRow], room: usize) -> String {

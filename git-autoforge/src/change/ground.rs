@@ -10,7 +10,7 @@ use crate::agent::{self, Agent};
 use crate::config::{self, Config, Places, user_file};
 use crate::gate::Gate;
 use crate::git::Repo;
-use crate::git::checkout::{self, Checkout};
+use crate::git::checkout;
 use crate::git::watch::Snapshot;
 use crate::journal::{Effect, Holder, Options, Plan, Transaction};
 use crate::model::{BranchName, CommitId, Error, IoContext, Phase, Result, TaskId, TransactionId};
@@ -146,7 +146,7 @@ impl Ground {
             return Ok(());
         }
         Places::create(path.parent().unwrap_or(path))?;
-        Checkout::create(&self.repo, commit, path)?;
+        checkout::create(&self.repo, commit, path)?;
         if !self.config.validation.setup.is_empty() {
             progress.stage("running validation.setup in the worktree");
         }

@@ -34,6 +34,6 @@ pub use job::{Craft, Job};
 pub use publish::rivals_among;
 pub use resume::{Continuation, Resumed, choose_task, fetch_what_it_names};
 pub use session::Session;
-pub use step::{Command, Flow, Rules, Situation, Step, pause, record};
+pub use step::{Command, Flow, Rules, Situation, Step, pause, pause_for, record};
 pub use subject::{Footing, Reading, Subject, reach};
 pub use world::{Inspection, Verdict, Workshop};

@@ -131,7 +131,8 @@ impl<'a> Situation<'a> {
             let signed_by_us = |pull: &&PullRequest| {
                 self.has_our_marker(pull, candidate) && self.is_ours(pull.author.as_ref())
             };
-            let signed = || self.from_our_branch().map(|pulls| pulls.iter().filter(signed_by_us));
+            let signed =
+                || self.pulls_of_our_branch().map(|pulls| pulls.iter().filter(signed_by_us));
             // A late write can make a second one once the first is closed. The open one is the replacement.
             let ours = signed()?
                 .filter(|pull| pull.head == candidate.head)
@@ -146,7 +147,7 @@ impl<'a> Situation<'a> {
             Ok(ours.map(|pull| Answer { pull_request: Some(pull.number), ..observed(&pull.url) }))
         };
         let none_yet = || {
-            if let Some(foreign) = self.from_our_branch()?.first() {
+            if let Some(foreign) = self.pulls_of_our_branch()?.first() {
                 let reason = format!(
                     "{} comes from this transaction's branch, but the journal does not account for it. \
                      It will not be adopted, and nothing was closed.",
@@ -170,7 +171,7 @@ impl<'a> Situation<'a> {
         self.require(invocation)
     }
 
-    fn from_our_branch(self) -> Flow<&'a Vec<PullRequest>> {
+    fn pulls_of_our_branch(self) -> Flow<&'a Vec<PullRequest>> {
         seen(self.seen.pull_requests_from.as_ref(), || {
             Look::PullRequestsFrom(self.transaction.plan.branch.clone())
         })
@@ -248,7 +249,7 @@ impl<'a> Situation<'a> {
             self.transaction.turn().iter().find(|it| matches!(it.effect, Effect::Open { .. }));
         if open.is_some_and(|open| self.was_sent_again(&open.effect)) {
             for other in
-                self.from_our_branch()?.iter().filter(|pull| Some(pull.number) != place.number)
+                self.pulls_of_our_branch()?.iter().filter(|pull| Some(pull.number) != place.number)
             {
                 self.warn(format!(
                     "{} is a duplicate of {}, from a write that GitHub applied late",

@@ -7,7 +7,7 @@ use crate::git::Repo;
 use crate::git::checkout;
 use crate::git::remote::Remote;
 use crate::journal::share::{self, Standing};
-use crate::journal::{self, Event, History, Journal, Notes, Plan, Summary, TaskLock};
+use crate::journal::{self, Event, History, Journal, Notes, Plan, TaskLock};
 use crate::model::{Error, Result, TaskId, TransactionId};
 use crate::process::interrupt;
 use crate::ui::Ui;
@@ -116,10 +116,6 @@ impl<'a> Session<'a> {
         {
             progress.warn(&format!("{}; see `git autoforge sync`", error.message));
         }
-    }
-
-    pub fn summary(&self) -> Summary {
-        Summary::of(self.journal.task(), &self.ground.places)
     }
 }
 

@@ -40,6 +40,12 @@ pub fn pause(way_out: WayOut, reason: impl Display) -> Step {
     record(Event::Paused { pause: Pause { reason: reason.to_string(), way_out, concern: None } })
 }
 
+/// A pause that `--force` leaves by setting the concern aside.
+pub fn pause_for(concern: Concern, reason: impl Display) -> Step {
+    let (reason, concern) = (reason.to_string(), Some(concern));
+    record(Event::Paused { pause: Pause { reason, way_out: WayOut::Force, concern } })
+}
+
 /// The settings that decisions depend on. They are read anew by each controller, never from the journal.
 #[derive(Clone, Debug, Default)]
 pub struct Rules {
@@ -108,12 +114,20 @@ impl<'a> Situation<'a> {
         if self.transaction.waived.contains(&concern) {
             return Ok(());
         }
-        let was_shown = |pause: &Pause| pause.concern.as_ref() == Some(&concern);
-        if self.force && self.transaction.forced_pause().is_none_or(was_shown) {
+        self.heed_force(&concern)?;
+        if self.force && self.transaction.forced_pause().is_none() {
             return Err(record(Event::Waived { concern }));
         }
-        let (reason, concern) = (reason.to_string(), Some(concern));
-        Err(record(Event::Paused { pause: Pause { reason, way_out: WayOut::Force, concern } }))
+        Err(pause_for(concern, reason))
+    }
+
+    /// Sets a concern aside if `--force` was typed in answer to the pause that showed it.
+    pub fn heed_force(self, concern: &Concern) -> Flow {
+        let shown = self.transaction.forced_pause().and_then(|pause| pause.concern.as_ref());
+        if self.force && shown == Some(concern) {
+            return Err(record(Event::Waived { concern: concern.clone() }));
+        }
+        Ok(())
     }
 
     /// Tells the operator, once.

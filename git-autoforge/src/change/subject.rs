@@ -82,7 +82,8 @@ pub fn reach(repo: &Repo, progress: &Progress) -> Result<(Located, Option<GitHub
                 .trim_end_matches(".git")
                 .ends_with(&api.name().as_str().to_lowercase())
         };
-        if !named.is_empty() && !is_ours(api) && !(api.repository().is_ok() && is_ours(api)) {
+        // Reading the repository learns its present name, if it has been renamed.
+        if !(named.is_empty() || is_ours(api) || (api.repository().is_ok() && is_ours(api))) {
             return Err(Error::usage(format!(
                 "GH_REPO names {named}, but this is a clone of {}",
                 api.name()

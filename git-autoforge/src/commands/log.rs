@@ -134,11 +134,8 @@ fn details(task: &Task, entry: &Entry) -> String {
                 }
                 _ => String::new(),
             };
-            format!(
-                "{invocation}: {outcome}{usage} {}{transcript}\n{}",
-                answer.stdout,
-                clip(&answer.stderr, 600)
-            )
+            let headline = format!("{invocation}: {outcome}{usage} {}", answer.stdout);
+            format!("{}{transcript}\n{}", headline.trim_end(), clip(&answer.stderr, 600))
         }
         Event::Watched { snapshot: Some(_) } => "noted the hooks and git config".into(),
         Event::Watched { snapshot: None } => "compared the hooks and git config".into(),

@@ -12,6 +12,7 @@ mod install;
 mod log;
 mod manual;
 mod outcome;
+mod pick_up;
 mod replan;
 mod run;
 mod status;

@@ -7,6 +7,9 @@ use crate::journal::{self, Ending, Summary, Task, Transaction, WayOut};
 use crate::model::{Error, Exit, Result, Stage, TaskId};
 use crate::ui::Ui;
 
+/// What to try after a failure that names nothing better.
+const DOCTOR: &str = "git autoforge doctor";
+
 pub struct Reporter<'a> {
     pub ui: &'a Ui,
     pub repo: Repo,
@@ -31,7 +34,7 @@ impl Reporter<'_> {
             task.as_ref().and_then(|task| self.summary(task).ok()).unwrap_or_default();
         let resume =
             task.as_ref().and_then(Task::open).map(|open| open.command_for(WayOut::Continue));
-        error.next = error.next.or_else(|| resume.clone());
+        error.next = error.next.or_else(|| resume.clone()).or_else(|| Some(DOCTOR.into()));
         self.ui.error(&error);
         let resume = resume.filter(|_| error.exit == Exit::Unavailable);
         if let Some(resume) = resume.as_ref().filter(|resume| error.next.as_ref() != Some(resume)) {
@@ -156,9 +159,9 @@ fn account(transaction: &Transaction, summary: &Summary) -> Vec<String> {
             for (heading, items) in
                 [("Published:", published), ("In doubt, as it may yet take effect:", in_doubt)]
             {
-                lines.extend(
-                    (!items.is_empty()).then(|| listed(heading, items)).unwrap_or_default(),
-                );
+                if !items.is_empty() {
+                    lines.extend(listed(heading, items));
+                }
             }
             lines.extend(kept);
             lines

@@ -5,9 +5,8 @@ mod dry_run;
 use std::path::PathBuf;
 
 use super::outcome::Reporter;
-use crate::change::{
-    Continuation, Footing, Ground, Intent, IssueArgument, Resumed, Session, Subject, choose_task,
-};
+use super::pick_up;
+use crate::change::{Footing, Ground, Intent, IssueArgument, Resumed, Session, Subject};
 use crate::evidence;
 use crate::forge::PrState;
 use crate::git::Repo;
@@ -37,8 +36,6 @@ Examples:
 /// Each step is journaled first, so the command can be killed at any moment and continued.
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
-#[command(group = clap::ArgGroup::new("start").multiple(true).conflicts_with_all(["resume", "abort"]))]
-#[command(group = clap::ArgGroup::new("driving").multiple(true).conflicts_with("abort"))]
 pub struct Args {
     /// The pull request or branch [default: the current branch]; with --continue or --abort, the task
     #[arg(value_name = "PR|BRANCH|TASK")]
@@ -85,21 +82,8 @@ pub struct Args {
     /// Go past the replan limit or another replacement; with --continue, past what it paused for
     #[arg(long, group = "driving")]
     force: bool,
-    /// Go on with a replan that was paused or interrupted
-    #[arg(long = "continue", id = "resume", conflicts_with = "abort")]
-    resume: bool,
-    /// With --continue: take the result from this file
-    #[arg(long, value_name = "FILE", requires = "resume")]
-    result: Option<PathBuf>,
-    /// With --continue: check a mended worktree again, or repeat what is in doubt
-    #[arg(long, requires = "resume")]
-    retry: bool,
-    /// With --continue: take the task from the clone that holds it
-    #[arg(long, requires = "resume")]
-    take_over: bool,
-    /// End a replan, deleting and closing nothing
-    #[arg(long)]
-    abort: bool,
+    #[command(flatten)]
+    again: pick_up::Flags,
     /// Print the task as JSON
     #[arg(long)]
     json: bool,
@@ -107,7 +91,7 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     let mut reporter = Reporter { ui, repo: Repo::discover()?, json: args.json, task: None };
-    let outcome = if args.resume || args.abort {
+    let outcome = if args.again.are_given() {
         pick_up(&args, &mut reporter)
     } else {
         start(&args, &mut reporter)
@@ -116,25 +100,13 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
 }
 
 fn pick_up(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
-    let (repo, ui) = (reporter.repo.clone(), reporter.ui);
-    let task = reporter.task.insert(choose_task(&repo, args.target.as_deref())?).clone();
-    if args.abort {
-        return reporter.report_abort(&Session::abort(repo, &task, Kind::Replan, &Replanning, ui)?);
-    }
-    let flags = Continuation {
-        resumption: Resumption {
-            retry: args.retry,
-            agent: args.agent.clone(),
-            ..Resumption::default()
-        },
-        result: args.result.clone(),
-        take_over: args.take_over,
-        force: args.force,
-    };
-    match Session::resume(repo, &task, Kind::Replan, &flags, ui)? {
+    let resumption = Resumption { agent: args.agent.clone(), ..Resumption::default() };
+    let (what, target) = ((Kind::Replan, &Replanning as _), args.target.as_deref());
+    match args.again.pick_up(what, target, resumption, args.force, reporter)? {
         Resumed::Open(session) => {
             drive(*session, Intent { yes: args.yes, force: args.force }, reporter)
         }
+        Resumed::Ended(task) if args.again.abort => reporter.report_abort(&task),
         Resumed::Ended(task) => reporter.report(&task),
     }
 }

@@ -1,10 +1,8 @@
 //! `git autoforge run`
 
 use super::outcome::Reporter;
-use crate::change::{
-    Brief, Continuation, Footing, Intent, IssueArgument, Resumed, Session, Subject, choose_task,
-    reach,
-};
+use super::pick_up;
+use crate::change::{Brief, Footing, Intent, IssueArgument, Resumed, Session, Subject, reach};
 use crate::cycle::{self, Cycling, Limits, Office, Start};
 use crate::forge::github;
 use crate::git::Repo;
@@ -28,8 +26,6 @@ Examples:
 /// exact head is validated and reviewed clean, and none of its checks has failed. It never merges.
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
-#[command(group = clap::ArgGroup::new("start").multiple(true).conflicts_with_all(["resume", "abort"]))]
-#[command(group = clap::ArgGroup::new("driving").multiple(true).conflicts_with("abort"))]
 pub struct Args {
     /// The issue's number, or a file that holds it; with --continue or --abort, the task
     #[arg(value_name = "ISSUE|FILE|TASK", required_unless_present_any = ["pr", "resume", "abort"])]
@@ -58,21 +54,8 @@ pub struct Args {
     /// Start although the issue has an open pull request; with --continue, go past what it paused for
     #[arg(long, group = "driving")]
     force: bool,
-    /// Go on with a run that was paused or interrupted
-    #[arg(long = "continue", id = "resume", conflicts_with = "abort")]
-    resume: bool,
-    /// With --continue: take the result of the present job from this file
-    #[arg(long, value_name = "FILE", requires = "resume")]
-    result: Option<std::path::PathBuf>,
-    /// With --continue: try again what was rejected, blocked or in doubt
-    #[arg(long, requires = "resume")]
-    retry: bool,
-    /// With --continue: take the task from the clone that holds it
-    #[arg(long, requires = "resume")]
-    take_over: bool,
-    /// End a run, deleting and closing nothing
-    #[arg(long)]
-    abort: bool,
+    #[command(flatten)]
+    again: pick_up::Flags,
     /// Print the task as JSON
     #[arg(long)]
     json: bool,
@@ -80,7 +63,7 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     let mut reporter = Reporter { ui, repo: Repo::discover()?, json: args.json, task: None };
-    let outcome = if args.resume || args.abort {
+    let outcome = if args.again.are_given() {
         pick_up(&args, &mut reporter)
     } else {
         start(&args, &mut reporter)
@@ -89,29 +72,19 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
 }
 
 fn pick_up(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
-    let (repo, ui) = (reporter.repo.clone(), reporter.ui);
-    let task = reporter.task.insert(choose_task(&repo, args.target.as_deref())?).clone();
-    if args.abort {
-        return reporter.report_abort(&Session::abort(repo, &task, Kind::Run, &Cycling, ui)?);
-    }
     let resumption = Resumption {
-        retry: args.retry,
-        by_hand: false,
         agent: args.agent.clone(),
         reviewer: args.reviewer.clone(),
         max_rounds: args.max_rounds,
         yes: args.yes,
+        ..Resumption::default()
     };
-    let flags = Continuation {
-        resumption,
-        result: args.result.clone(),
-        take_over: args.take_over,
-        force: args.force,
-    };
-    match Session::resume(repo, &task, Kind::Run, &flags, ui)? {
+    let (what, target) = ((Kind::Run, &Cycling as _), args.target.as_deref());
+    match args.again.pick_up(what, target, resumption, args.force, reporter)? {
         Resumed::Open(session) => {
             drive(*session, Intent { yes: args.yes, force: args.force }, reporter)
         }
+        Resumed::Ended(task) if args.again.abort => reporter.report_abort(&task),
         Resumed::Ended(task) => report(&task, reporter),
     }
 }

@@ -131,11 +131,12 @@ impl Desk for Office<'_> {
         };
         self.progress.note(&match phase {
             Phase::Review => format!("round {round}: reviewing {}", survey.head.short()),
-            _ => format!(
-                "round {round}: fixing {} and {}",
-                counted(findings.len(), "finding"),
-                counted(failures.len(), "failed check")
-            ),
+            _ => {
+                let counts = [(findings.len(), "finding"), (failures.len(), "failed check")];
+                let some = counts.into_iter().filter(|(count, _)| *count > 0);
+                let what: Vec<_> = some.map(|(count, noun)| counted(count, noun)).collect();
+                format!("round {round}: fixing {}", what.join(" and "))
+            }
         });
         if phase == Phase::Review {
             failures =

@@ -60,14 +60,16 @@ pub fn findings(text: &str) -> (Vec<Finding>, String) {
 fn finding(id: &str, text: &str) -> Finding {
     let tag = pattern!(r"^\[([^\]\n]{1,20})\](?:\s+|$)").captures(text);
     let text = &text[tag.as_ref().map_or(0, |tag| tag[0].len())..];
-    let mut finding = finding_from(text);
     // A line to itself names the place exactly, whatever the path is made of.
-    if let Some(place) =
-        pattern!(r"\A[^\n]*\n+`([^`\n]+?)(?::([0-9]+))?` *(?:\n|\z)").captures(text)
-    {
-        finding.path = Some(place[1].to_owned());
-        finding.line = place.get(2).and_then(|line| line.as_str().parse().ok());
-    }
+    let place = pattern!(r"\A([^\n]*)\n+`([^`\n]+?)(?::([0-9]+))?` *(?:\n|\z)").captures(text);
+    let finding = match place {
+        Some(place) => Finding {
+            path: Some(place[2].to_owned()),
+            line: place.get(3).and_then(|line| line.as_str().parse().ok()),
+            ..finding_from(&format!("{}\n{}", &place[1], &text[place[0].len()..]))
+        },
+        None => finding_from(text),
+    };
     let repeats = pattern!(r"(?m)^Repeats (R[0-9]+-F[0-9]+)\.? *$").captures(text);
     Finding {
         id: id.to_owned(),

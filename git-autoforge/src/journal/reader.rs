@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::notes::{Note, REF_PREFIX, Stored, ref_name};
+use super::notes::{REF_PREFIX, Stored, ref_name};
 use super::{Entry, FORMAT_VERSION, Task};
 use crate::git::Repo;
 use crate::git::objects::{ObjectId, Objects};
@@ -76,10 +76,7 @@ fn read_notes(objects: &Objects, tip: ObjectId, stored: &mut Stored) -> Result<(
     for file in objects.files(tip)? {
         let (_, text) = objects.read(file.id)?;
         // git fans a large notes tree out into folders named after the first digits.
-        let note = stored
-            .notes
-            .entry(file.path.to_string().replace('/', ""))
-            .or_insert_with(Note::default);
+        let note = stored.notes.entry(file.path.to_string().replace('/', "")).or_default();
         note.text.extend(text);
         note.blob = file.id.to_string();
     }

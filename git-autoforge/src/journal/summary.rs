@@ -106,10 +106,11 @@ impl Transaction {
         match &self.pause {
             Some(pause) => Some(pause.way_out),
             None if self.can_retry() => Some(WayOut::Retry),
+            None if !self.stage.is_final() => Some(WayOut::Continue),
+            None if self.plan.parent.is_none() => None,
             // The run around it has to be told that its replan is over.
-            None => {
-                (!self.stage.is_final() || self.plan.parent.is_some()).then_some(WayOut::Continue)
-            }
+            None if matches!(self.stage, Stage::Done | Stage::Aborted) => Some(WayOut::Continue),
+            None => Some(WayOut::Abort),
         }
     }
 

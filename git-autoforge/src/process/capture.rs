@@ -2,8 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -29,9 +28,7 @@ pub enum Ending {
 #[derive(Clone, Debug)]
 pub struct Capture {
     pub ending: Ending,
-    pub stdout: Held,
     pub stderr: Held,
-    pub elapsed: Duration,
     /// The end of the latest run's two streams, in the order in which they arrived.
     pub tail: String,
 }
@@ -46,10 +43,6 @@ pub struct Held {
 impl Held {
     pub(super) fn new(path: PathBuf, last_run_start: u64) -> Self {
         Self { path, last_run_start }
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
     }
 
     pub fn size(&self) -> u64 {

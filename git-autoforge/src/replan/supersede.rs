@@ -1,7 +1,7 @@
 //! The last step: point the source at its replacement, and close it if nobody has touched either. Pure.
 
 use super::course::unseen_head;
-use crate::change::{Flow, Situation, Step, pause, record};
+use crate::change::{Flow, Situation, Step, pause, pause_for, record};
 use crate::forge::{PrState, marker};
 use crate::journal::{
     Answer, Candidate, Carried, Concern, Effect, Event, Invocation, Outcome, Place, Source, Topic,
@@ -49,15 +49,7 @@ impl Swap<'_> {
             transaction: transaction.id.clone(),
             replacement: self.replacement.url.clone(),
         };
-        let refused_before = transaction.turn().iter().any(|it| {
-            matches!(it.effect, Effect::Comment { .. }) && it.outcome() == Some(Outcome::Failed)
-        });
-        let guard = || {
-            if refused_before && self.now.force {
-                return Err(record(Event::Waived { concern: Concern::Comment }));
-            }
-            self.both_unchanged()
-        };
+        let guard = || self.now.heed_force(&Concern::Comment).and_then(|()| self.both_unchanged());
         let invocation = self.now.comment(self.number, Topic::Superseded, (text, marker), guard)?;
         if let Some(answer) =
             invocation.answer.as_ref().filter(|answer| answer.outcome == Outcome::Failed)
@@ -66,7 +58,7 @@ impl Swap<'_> {
                 "could not comment on {}: {}\nWith --force it finishes, leaving that pull request open and unlinked.",
                 self.source.place.url, answer.stderr
             );
-            return Err(pause(WayOut::Force, reason));
+            return Err(pause_for(Concern::Comment, reason));
         }
         self.now.require(invocation).map(|_| true)
     }
@@ -116,7 +108,10 @@ impl Swap<'_> {
             Ok(closed.then(|| Answer { observed: true, ..Answer::succeeded("") }))
         };
         let guard = || {
-            if self.touched_since_the_plan()? {
+            // A merge is a close too, but one that the operator has to hear of.
+            if self.touched_since_the_plan()?
+                && self.now.standing(&self.source.place)?.state != PrState::Merged
+            {
                 return Err(spare(format!(
                     "a person has closed or reopened {} meanwhile",
                     self.source.place.url
@@ -173,7 +168,9 @@ impl Swap<'_> {
             "While this pull request was being closed, {race}. Please look, and reopen it if it is still needed."
         );
         let marker = marker::Race { transaction: transaction.id.clone() };
-        let invocation = self.now.comment(self.number, Topic::Raced, (text, marker), || Ok(()))?;
+        // Another try at a comment that was refused would use the operator's `--force` up.
+        let guard = || self.now.heed_force(&Concern::Race);
+        let invocation = self.now.comment(self.number, Topic::Raced, (text, marker), guard)?;
         if invocation.outcome() != Some(Outcome::Failed) {
             self.now.require(invocation)?;
         }

@@ -10,15 +10,18 @@ _git_autoforge() {
     local at=${__git_cmd_idx:-1}
     local words=(git-autoforge "${COMP_WORDS[@]:at+1}") word=$((COMP_CWORD - at))
     local COMP_WORDS=("${words[@]}") COMP_CWORD=$word
-    _git-autoforge git-autoforge "${words[word]}" "${words[word-1]}"
+    _autoforge git-autoforge "${words[word]}" "${words[word-1]}"
 }
+complete -F _autoforge -o bashdefault -o default git-autoforge
 "#;
 
 /// Each script, with its path below the user's data folder.
 pub fn scripts(cli: &clap::Command) -> [(&'static str, String); 3] {
     let generate = |shell| {
+        // Given a name with a hyphen, the script for bash does not recognise its own subcommands.
+        let name = if shell == Shell::Bash { "autoforge" } else { PROGRAM };
         let mut script = Vec::new();
-        clap_complete::generate(shell, &mut without_hidden(cli), PROGRAM, &mut script);
+        clap_complete::generate(shell, &mut without_hidden(cli, name), name, &mut script);
         String::from_utf8_lossy(&script).into_owned()
     };
     [
@@ -29,7 +32,7 @@ pub fn scripts(cli: &clap::Command) -> [(&'static str, String); 3] {
 }
 
 /// The generator would offer hidden subcommands too.
-fn without_hidden(cli: &clap::Command) -> clap::Command {
+fn without_hidden(cli: &clap::Command, name: &'static str) -> clap::Command {
     let shown = cli.get_subcommands().filter(|command| !command.is_hide_set());
-    clap::Command::new(PROGRAM).version(env!("CARGO_PKG_VERSION")).subcommands(shown.cloned())
+    clap::Command::new(name).version(env!("CARGO_PKG_VERSION")).subcommands(shown.cloned())
 }

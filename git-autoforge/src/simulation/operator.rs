@@ -72,7 +72,7 @@ fn type_next(cell: &RefCell<World>, clone: usize) -> Option<Task> {
 /// Where it waits: at a pause, or in a run whose replan has ended beyond mending.
 fn pause_of(task: &Task) -> Option<(TransactionId, Option<Pause>)> {
     let current = task.current()?;
-    let is_over = current.stage.is_final() && current.way_out() == Some(WayOut::Continue);
+    let is_over = current.stage.is_final() && !current.can_retry() && current.way_out().is_some();
     (is_over || current.pause.is_some()).then(|| (current.id.clone(), current.pause.clone()))
 }
 

@@ -17,7 +17,7 @@ pub use verdict::Verdict;
 
 use crate::config::{Config, Places};
 use crate::git::Repo;
-use crate::git::checkout::{self, Checkout};
+use crate::git::checkout;
 use crate::model::{CommitId, IoContext, Result};
 use crate::process::supervisor::{self, State};
 use crate::process::{Environment, Job, interrupt};
@@ -61,14 +61,14 @@ impl<'a> Validator<'a> {
         let argv = self.set_up_then(command);
         match &self.config.validation.runner {
             Some(prefix) => {
-                Checkout::create_portable(self.repo, commit, &export)?;
+                checkout::create_portable(self.repo, commit, &export)?;
                 let (argv, stdin) = runner::prepare(dir, prefix, &export, self.places, &argv)?;
                 let environment = runner::environment(&self.config.validation.env);
                 let cwd = self.repo.work_tree().unwrap_or(dir);
                 supervisor::start(dir, &self.job(argv, cwd, Some(stdin)), &environment)
             }
             None => {
-                Checkout::create(self.repo, commit, &export)?;
+                checkout::create(self.repo, commit, &export)?;
                 self.start_here(dir, &export, argv)
             }
         }

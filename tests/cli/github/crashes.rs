@@ -23,18 +23,23 @@ enum Side {
 
 const SIDES: [Side; 2] = [Side::Before, Side::After];
 
-/// Defines `progress COMMIT`, which counts a journal's entries, less those that a kill itself causes.
+/// Defines `progress COMMIT`, which counts a journal's entries, less those that a kill can cause.
 const PROGRESS: &str = r#"
 journal=refs/notes/autoforge/issue-1
 progress() {
     "$git" -C "$root/work" grep -h -e '' "$1" 2>/dev/null |
-        grep -v -e '"event":"resumed"' -e '"event":"handed-off".*"count":[23]' | grep -c .
+        grep -v -e '"event":"resumed"' -e '"event":"watched"' -e '"event":"handed-off".*"count":[23]' | grep -c .
 }"#;
 
 const APPENDS: &str = r#"
 *" update-ref "*" $journal "*)
     new=${all#*" $journal "}
-    point=$(progress "${new%% *}") ;;"#;
+    new=${new%% *}
+    case $("$git" -C "$root/work" show "$new" | grep '^+{') in
+    *'"snapshot":null'*) point=$(progress "$new")-unwatch ;;
+    *'"snapshot":{'*) point=$(progress "$new")-watch ;;
+    *) point=$(progress "$new") ;;
+    esac ;;"#;
 
 const TRANSFERS: &str = r#"
 *" ls-remote "*github.com* | *" fetch "*github.com* | *" push "*github.com*)
@@ -120,8 +125,11 @@ fn a_kill_at_every_journal_append_is_survived() {
     for_each(SIDES, |side| {
         let stuck = Stuck::new();
         let points = kill_at_each_git(&stuck, APPENDS, side);
+        let (watches, others): (Vec<_>, Vec<_>) =
+            points.iter().cloned().partition(|point| point.ends_with("watch"));
         let every_entry = (1..=progress_meter(&stuck)()).map(|entry| entry.to_string());
-        assert_eq!(points, Vec::from_iter(every_entry));
+        assert_eq!(others, Vec::from_iter(every_entry));
+        assert!(watches.len() >= 4, "before and after the agent and the validation: {watches:?}");
         println!("{side:?}: {} kills", points.len());
     });
 }

@@ -172,7 +172,7 @@ fn a_source_that_takes_no_comments_is_left_alone_on_force() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn abort_lists_what_went_out_and_undoes_nothing() {
-    for_each([(Fault::DoneThenCut, "/pull/3"), (Fault::Cut, "in doubt")], |(fault, listed)| {
+    for_each([(Fault::DoneThenCut, "/pull/3"), (Fault::Cut, "In doubt")], |(fault, listed)| {
         let stuck = with_fault(Write::Open, fault);
         stuck.hub.before(Write::Open.when(), |hub| hub.fault(When::any(), Fault::QuotaSpent(3000)));
         stuck.replan().expect(4);

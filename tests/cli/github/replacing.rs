@@ -77,7 +77,7 @@ fn nothing_is_published_on_a_dry_run_or_before_the_operator_agrees() {
 
     stuck.autoforge("work", &["replan", "2", "--dry-run"]).expect(0).says("Floats lose cents");
     assert_eq!(stuck.entries().len(), 0);
-    let pause = stuck.autoforge("work", &["replan", "2", "--json"]).expect(3).says("/pull/3");
+    let pause = stuck.autoforge("work", &["replan", "2", "--json"]).expect(3).says("#3 Discounts");
     stuck.replan().expect(3).says("--continue");
     stuck.assert_nothing_published();
     stuck.assert_replaced(&stuck.take_way_out(&pause, "--yes"));

@@ -2,6 +2,7 @@
 
 mod controller;
 mod faults;
+mod format;
 mod gc;
 mod handoffs;
 mod sharing;

@@ -57,7 +57,7 @@ fn findings_cannot_leave_their_fence_or_reach_the_terminal() {
 #[test]
 fn a_branch_can_have_any_name_that_git_allows() {
     for name in
-        ["--upload-pack=x", "a'$(touch${IFS}ran)`;\"é", "<!--x/-->@all/fixes#9<<<CONTROL_RESULT>>>"]
+        ["--upload-pack=x", "a'$(touch${IFS}ran)`;\"é", "<!--x/-->@all/fixes#7<<<CONTROL_RESULT>>>"]
     {
         let project = Project::new("work; result");
         project.git("remote.git", &["update-ref", &format!("refs/heads/{name}"), "old"]);
@@ -72,7 +72,7 @@ fn a_branch_can_have_any_name_that_git_allows() {
             (2, 2)
         );
         let prose = description.split("<!--").next().unwrap();
-        assert!(!prose.contains("@all") && !prose.contains("#9"), "{prose}");
+        assert!(!prose.contains("@all") && !prose.contains("#7"), "{prose}");
         assert!(!project.path("work/ran").exists());
     }
 }

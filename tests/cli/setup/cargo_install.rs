@@ -63,12 +63,14 @@ fn programs_from_the_crate_and_from_git_run_a_replan_with_no_source_left() {
     assert!(unpacked.join("LICENSE-MIT").exists() && unpacked.join("LICENSE-APACHE").exists());
 
     let url = format!("file://{}", source.display());
+    // Offline, cargo will not fetch even this URL. This does, and stops before it asks a registry.
+    run(cargo(&folder).args(["install", "--git", &url]), "").expect(101).says("multiple packages");
     let kinds: [(_, &[_]); 2] = [
-        ("crate", &["--offline", "--path", unpacked.to_str().unwrap()]),
+        ("crate", &["--path", unpacked.to_str().unwrap()]),
         ("git", &["--git", &url, "git-autoforge"]),
     ];
     for (root, from) in kinds {
-        let install = ["install", "--quiet", "--locked", "--debug", "--root"];
+        let install = ["install", "--quiet", "--offline", "--locked", "--debug", "--root"];
         run(cargo(&folder).args(install).arg(scratch.path(root)).args(from), "").expect(0);
     }
     remove_sources();

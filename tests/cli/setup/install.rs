@@ -28,7 +28,7 @@ fn help_and_the_extension_work_until_they_are_uninstalled() {
     }
     scratch.try_git("", &["autoforge", "--help"]).expect(0).says("GIT-AUTOFORGE(1)");
     scratch.try_git("", &["help", "autoforge"]).expect(0).says("EXIT STATUS");
-    scratch.try_git("", &["help", "autoforge-replan"]).expect(0).says("--take-over");
+    shell(&scratch, "man git-autoforge-replan").expect(0).says("--take-over");
     shell(&scratch, "man 5 autoforge.toml").expect(0).says("validation.commands");
     shell(&scratch, "gh autoforge -h").expect(0).says("Usage: gh autoforge");
     shell(&scratch, "gh extension list").expect(0).says("gh autoforge");

@@ -7,5 +7,6 @@ mod doctor;
 mod init;
 mod install;
 mod manual;
+mod readme;
 
-const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
+use crate::support::SOURCE;

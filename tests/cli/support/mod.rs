@@ -5,3 +5,6 @@ pub mod replan;
 mod scratch;
 
 pub use scratch::{AUTOFORGE, Ran, Scratch, run};
+
+/// The top of this repository.
+pub const SOURCE: &str = env!("CARGO_MANIFEST_DIR");

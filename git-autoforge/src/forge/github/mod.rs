@@ -18,7 +18,6 @@ use std::time::Duration;
 
 pub use address::Address;
 pub use installation::{is_installed, known_hosts};
-pub use issues::{Comment, StateChange, StateEvent};
 pub use repository::Repository;
 pub use transaction::Hosted;
 

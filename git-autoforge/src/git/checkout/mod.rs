@@ -25,11 +25,6 @@ use crate::model::{CommitId, IoContext, Result};
 /// For git commands that may wait on the network, or on a file that an agent made a pipe.
 const PATIENCE: Duration = Duration::from_secs(30 * 60);
 
-#[derive(Clone, Debug)]
-pub struct Checkout {
-    path: PathBuf,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum History {
     Borrowed,
@@ -37,38 +32,32 @@ enum History {
     Shallow,
 }
 
-impl Checkout {
-    /// Checks a commit out at `path`. One that is already there is left as it is.
-    pub fn create(repo: &Repo, commit: &CommitId, path: &Path) -> Result<Self> {
-        Self::build(repo, commit, path, History::Borrowed)
-    }
+/// Checks a commit out at `path`. One that is already there is left as it is.
+pub fn create(repo: &Repo, commit: &CommitId, path: &Path) -> Result<()> {
+    build(repo, commit, path, History::Borrowed)
+}
 
-    /// As [`Self::create`], but shallow and borrowing nothing, so that it works on another machine.
-    pub fn create_portable(repo: &Repo, commit: &CommitId, path: &Path) -> Result<Self> {
-        Self::build(repo, commit, path, History::Shallow)
-    }
+/// As [`create`], but shallow and borrowing nothing, so that it works on another machine.
+pub fn create_portable(repo: &Repo, commit: &CommitId, path: &Path) -> Result<()> {
+    build(repo, commit, path, History::Shallow)
+}
 
-    pub fn path(&self) -> &Path {
-        &self.path
+/// It is made beside its place and moved there whole, so that no mark inside, which an agent could
+/// delete, decides whether there is work to keep.
+fn build(repo: &Repo, commit: &CommitId, path: &Path, history: History) -> Result<()> {
+    let path = std::path::absolute(path).while_trying("find", path)?;
+    if path.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+        return Ok(());
     }
-
-    /// It is made beside its place and moved there whole, so that no mark inside, which an agent
-    /// could delete, decides whether there is work to keep.
-    fn build(repo: &Repo, commit: &CommitId, path: &Path, history: History) -> Result<Self> {
-        let path = std::path::absolute(path).while_trying("find", path)?;
-        if path.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-            return Ok(Self { path });
-        }
-        let draft = draft_of(&path);
-        delete(&draft)?;
-        let built = Lender::open(repo)
-            .and_then(|lender| populate(&lender, commit, &draft, history))
-            .and_then(|()| std::fs::rename(&draft, &path).while_trying("create", &path));
-        if built.is_err() {
-            let _ = delete(&draft);
-        }
-        built.map(|()| Self { path })
+    let draft = draft_of(&path);
+    delete(&draft)?;
+    let built = Lender::open(repo)
+        .and_then(|lender| populate(&lender, commit, &draft, history))
+        .and_then(|()| std::fs::rename(&draft, &path).while_trying("create", &path));
+    if built.is_err() {
+        let _ = delete(&draft);
     }
+    built
 }
 
 fn populate(lender: &Lender, commit: &CommitId, top: &Path, history: History) -> Result<()> {

@@ -35,7 +35,6 @@ pub struct Launch {
 #[derive(Serialize, Deserialize)]
 pub struct Outcome {
     pub ending: Ending,
-    pub elapsed: Duration,
     pub tail: String,
 }
 
@@ -118,9 +117,9 @@ impl Folder<'_> {
     }
 
     pub fn capture(self) -> Result<Option<Capture>> {
-        Ok(self.read(OUTCOME)?.map(|Outcome { ending, elapsed, tail }| {
-            let (stdout, stderr) = self.output();
-            Capture { ending, stdout, stderr, elapsed, tail }
+        Ok(self.read(OUTCOME)?.map(|Outcome { ending, tail }| {
+            let (_, stderr) = self.output();
+            Capture { ending, stderr, tail }
         }))
     }
 }

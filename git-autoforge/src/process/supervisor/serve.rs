@@ -87,7 +87,7 @@ impl<'a> Run<'a> {
         });
         let ending = kept.while_trying("write to", self.folder.0)?;
         let tail = self.recorder.tail();
-        let outcome = self.folder.write(OUTCOME, &Outcome { ending, elapsed, tail })?;
+        let outcome = self.folder.write(OUTCOME, &Outcome { ending, tail })?;
         flush(&outcome).while_trying("write to", self.folder.0)
     }
 

@@ -46,13 +46,13 @@ const FORCE_PUSHES: List = List {
 
 /// What REST does not have, or has only at a call for each commit or comment.
 pub const EXTRAS: Selection = Selection {
-    fields: "number",
+    // Being resolved changes no finding, so it is not worth a second call for each page of threads.
+    fields: "number reviewThreads(last: 100) { nodes { isResolved comments(first: 1) { nodes { id } } } }",
     lists: &[
         list("commits", "commit { oid committedDate statusCheckRollup { state } }"),
         FORCE_PUSHES,
         REACTIONS,
         list("comments", concat!("id", thumbs_up!())),
-        list("reviewThreads", "isResolved comments(first: 1) { nodes { id } }"),
     ],
 };
 
