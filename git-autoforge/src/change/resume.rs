@@ -70,21 +70,19 @@ fn sharing_remote(repo: &Repo, transaction: Option<&Transaction>) -> Result<Opti
 fn catch_up(repo: &Repo, task: &TaskId, force: bool) -> Result<History> {
     let local = fresh_history(repo, task, None)?;
     // Fetching would run whatever was planted; the driver names it and pauses.
-    let may_fetch = force || !is_tampered(repo, &local.task)?;
+    let may_fetch = force || tampering(repo, &local.task)?.is_empty();
     match sharing_remote(repo, local.task.latest())?.filter(|_| may_fetch) {
         Some(remote) => fresh_history(repo, task, Some(&remote)),
         None => Ok(local),
     }
 }
 
-fn is_tampered(repo: &Repo, task: &Task) -> Result<bool> {
+/// How the operator's hooks and config differ from what the open transaction noted.
+fn tampering(repo: &Repo, task: &Task) -> Result<Vec<String>> {
     let here = journal::this_clone(repo)?;
     let watch =
         task.open().filter(|open| open.holder.id == here.id).and_then(|open| open.watch.as_ref());
-    Ok(watch
-        .map(|snapshot| changes_since(repo, snapshot))
-        .transpose()?
-        .is_some_and(|changes| !changes.is_empty()))
+    watch.map_or(Ok(Vec::new()), |snapshot| changes_since(repo, snapshot))
 }
 
 impl<'a> Session<'a> {
@@ -276,7 +274,14 @@ impl<'a> Session<'a> {
             Exit::Unavailable => fresh_history(&repo, task, None),
             _ => Err(error),
         })?;
-        let may_look = !is_tampered(&repo, &history.task)?;
+        let changes = tampering(&repo, &history.task)?;
+        let may_look = changes.is_empty();
+        if !may_look {
+            ui.progress().warn(&format!(
+                "your repository changed while the agent or its code ran, and aborting does not undo that:\n  {}",
+                changes.join("\n  ")
+            ));
+        }
         let mut session = match Self::pick_up(
             repo,
             history,

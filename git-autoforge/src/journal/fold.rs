@@ -43,10 +43,24 @@ impl Task {
                     replan.ok_or_else(|| misfit("names a replan that was never prepared"))?;
                 self.transactions[run].go_on_with(&replan, at).map_err(misfit)?;
             }
-            (event, Some(index)) => self.transactions[index].apply(event, at).map_err(misfit)?,
+            (event, Some(index)) => {
+                self.transactions[index].apply(event, at).map_err(misfit)?;
+                self.pass_watch_on(index);
+            }
         }
         self.last_seq = seq;
         Ok(())
+    }
+
+    /// A run can outlive its aborted replan, and must not trust what that replan's agent changed.
+    fn pass_watch_on(&mut self, index: usize) {
+        let (earlier, rest) = self.transactions.split_at_mut(index);
+        if let Some(replan) = rest.first().filter(|it| it.stage == Stage::Aborted)
+            && let Some(run) =
+                earlier.iter_mut().rfind(|it| Some(&it.id) == replan.plan.parent.as_ref())
+        {
+            run.watch = run.watch.take().or_else(|| replan.watch.clone());
+        }
     }
 
     pub fn transaction(&self, id: &TransactionId) -> Option<&Transaction> {

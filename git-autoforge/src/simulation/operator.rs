@@ -240,8 +240,10 @@ impl Controller<'_> {
         let (outer, current) =
             (journal.task().latest().unwrap(), journal.task().current().unwrap());
         let goes_on = !current.stage.is_final() || (flags.retry && current.can_retry());
-        let by_hand =
-            self.world().machines[self.clone].awaits_a_person || current.stage == Stage::Rejected;
+        let by_hand = {
+            let machine = &self.world().machines[self.clone];
+            (machine.awaits_a_person && machine.head.is_some()) || current.stage == Stage::Rejected
+        };
         let (outer, current) = (outer.id.clone(), current.id.clone());
         if outer != current {
             journal.record(&outer, Event::Resumed(Resumption { retry: false, ..flags.clone() }))?;

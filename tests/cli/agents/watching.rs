@@ -112,7 +112,7 @@ fn a_change_behind_a_dead_controller_is_found_by_the_next() {
     project.write("go", "");
     eventually("it is changed", || project.path("changed").exists());
     project.go_on(&["--yes"]).expect(3).says("autoforge.agent.command in ~/.gitconfig was changed");
-    project.autoforge("work", &["replan", "--abort"]).expect(0);
+    project.autoforge("work", &["replan", "--abort"]).expect(0).says("autoforge.agent.command");
     assert!(!project.path("ran").exists());
 }
 
