@@ -7,8 +7,16 @@ use super::*;
 use crate::support::replan::{TASK, agent_runs, entries, set_agent};
 use crate::support::{SOURCE, run};
 
-/// Each journal of issue 7, with the kind and the stage that it ends in.
-const JOURNALS: [(&str, &str, &str); 0] = [];
+/// Journals of issue 7 that the driver wrote in the simulation, with the kind and stage of each.
+const JOURNALS: [(&str, &str, &str); 7] = [
+    ("source-moved.jsonl", "replan", "done"),
+    ("in-doubt.jsonl", "replan", "done"),
+    ("raced.jsonl", "replan", "done"),
+    ("blocked.jsonl", "replan", "blocked"),
+    ("taken-over.jsonl", "run", "aborted"),
+    ("interrupted.jsonl", "run", "aborted"),
+    ("replanned.jsonl", "run", "ready"),
+];
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(SOURCE).join("tests/fixtures/journal-v1").join(name)
