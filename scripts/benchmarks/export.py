@@ -12,9 +12,10 @@ UNPACK = 'folder=$(mktemp -d "$0/archive.XXXXXX") && git archive HEAD | tar -xf 
 
 def run(bench: Bench) -> None:
     clone = bench.clone()
-    tags = bench.git(
-        bench.history, "for-each-ref", "--format=%(refname) %(objectname)", "refs/tags"
-    )
+    # The clone has HEAD's commits and no tag objects, so each tag is made anew on its commit.
+    commit = "%(if)%(*objectname)%(then)%(*objectname)%(else)%(objectname)%(end)"
+    listing = ["for-each-ref", "--merged=HEAD", f"--format=%(refname) {commit}", "refs/tags"]
+    tags = bench.git(bench.history, *listing)
     requests = "".join(f"create {tag}\n" for tag in tags.splitlines())
     bench.git(clone, "update-ref", "--stdin", stdin=requests.encode())
     bench.git(clone, "pack-refs", "--all")

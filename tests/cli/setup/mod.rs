@@ -7,6 +7,5 @@ mod doctor;
 mod init;
 mod install;
 mod manual;
-mod readme;
 
 use crate::support::SOURCE;
