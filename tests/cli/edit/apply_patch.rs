@@ -29,6 +29,8 @@ fn hunks_are_placed_by_their_rows() {
         ("\ta \n\t\u{2013}b\n\tc\n", "@@\n a\n -b\n-c\n+ d\n", "\ta \n\t\u{2013}b\n d\n"),
         ("x\nx\n", "@@\n-x\n+y\n*** End of File\n", "x\ny\n"),
         ("a\n\n\nb", "@@\n+c\n\n", "a\n\n\nb\nc"),
+        ("a\n\nb\n", "@@\n+c\n\n", "a\n\nb\nc\n"),
+        ("f:\n a\n\ng\n", "@@ f:\n+ c\n\n", "f:\n c\n a\n\ng\n"),
         ("", "@@\n+a\n", "a\n"),
         ("*** End Patch\n@@ a\nb\n", "@@\n *** End Patch\n @@ a\n-b\n", "*** End Patch\n@@ a\n"),
         ("a\n b\n", "@@ a\n+x\n", "a\nx\n b\n"),

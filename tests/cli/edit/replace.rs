@@ -100,7 +100,7 @@ fn a_quote_that_does_not_match_once_is_refused() {
         having_read(&format!("aaa\nx\nx\n{filler}total = price * count\n{filler}  p\n    q\n"));
     for (old, says) in [
         ("x", &["2 times, at lines 2, 3", "context", "replace_all"][..]),
-        ("aa", &["2 times, at lines 1, 1"]),
+        ("aa", &["2 times, at line 1\n"]),
         ("other", &["more than 20 times, first at lines 4, 5,"]),
         ("total = price * amount", &["not found", "\n34:total = price * count\n"]),
         ("p\nq", &["stands for both", "own indentation"]),
@@ -127,4 +127,10 @@ fn a_payload_of_the_wrong_shape_is_refused() {
     ] {
         work.refuses("replace", payload, &[says, "send either {path, old_string"]);
     }
+}
+
+#[test]
+fn a_quote_of_whitespace_alone_matches_only_itself() {
+    let work = having_read("a\n\nb\n");
+    work.refuses("replace", &payload("\t", "    ", true), &["f"]);
 }

@@ -59,7 +59,7 @@ impl Blocks {
             Self::Markdown(outline) => outline.end_of_section(line).ok_or("is not a heading")?,
         };
         if end <= line + 1 {
-            return Err("starts something that ends on the same line");
+            return Err("opens no block: what the parser finds there ends on the same line");
         }
         Ok(line..end)
     }

@@ -96,6 +96,9 @@ impl<'a> Ladder<'a> {
         wanted: Wanted,
         starts: Range<usize>,
     ) -> Option<Found> {
+        // With its whitespace ignored, such a quote would match every blank line.
+        let is_only_space = fits.contains(&Fit::Substring) && quote.trim().is_empty();
+        let fits = if is_only_space { &[Fit::Substring] } else { fits };
         let climb = |quote: &str, folded: bool| {
             fits.iter().find_map(|&fit| {
                 let spans = match fit {

@@ -15,12 +15,15 @@ const WIDEST_ROW: usize = 300;
 /// Completes "the quote …" for several matches.
 pub fn ambiguous(lines: &Lines, spans: &[Range<usize>]) -> String {
     let listed = spans.iter().take(MOST_LISTED);
-    let numbers: Vec<_> = listed.map(|span| (lines.line_at(span.start) + 1).to_string()).collect();
+    let mut numbers: Vec<_> =
+        listed.map(|span| (lines.line_at(span.start) + 1).to_string()).collect();
+    numbers.dedup();
+    let lines = if numbers.len() == 1 { "line" } else { "lines" };
     let numbers = numbers.join(", ");
     if spans.len() > MOST_LISTED {
-        format!("matches more than {MOST_LISTED} times, first at lines {numbers}")
+        format!("matches more than {MOST_LISTED} times, first at {lines} {numbers}")
     } else {
-        format!("matches {} times, at lines {numbers}", spans.len())
+        format!("matches {} times, at {lines} {numbers}", spans.len())
     }
 }
 

@@ -45,14 +45,15 @@ impl<'a> Search<'a> {
         let sought: Vec<_> = sought.collect();
         let firm = sought.len() - hunk.spare_rows;
         let shorter = (firm..sought.len().min(firm + MOST_SPARE_ROWS)).rev();
-        for height in std::iter::once(sought.len()).chain(shorter).filter(|&height| height > 0) {
+        // Empty rows after nothing but `+` rows only set the hunk off from what follows.
+        for height in std::iter::once(sought.len()).chain(shorter).filter(|_| firm > 0) {
             match &self.rows(&sought[..height], &scopes, hunk.at_end)[..] {
                 [span] => {
                     let line = self.ladder.lines().line_at(span.start);
                     self.cursor = line + firm;
                     return Ok(line);
                 }
-                spans if spans.is_empty() || firm == 0 => {}
+                [] => {}
                 spans => {
                     let matches = ambiguous(self.ladder.lines(), spans);
                     return Err(hunk.origin.refuse(
