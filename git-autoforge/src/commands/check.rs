@@ -93,8 +93,9 @@ fn check_commits(args: &Args) -> Result<Report> {
         None
     } else {
         let named = args.range.as_deref().and_then(|range| range.rsplit("..").next());
+        let named = named.map(|tip| binding::branch_of(tip, &objects)).transpose()?.flatten();
         let current = objects.current_branch()?.filter(|_| span.tips == head);
-        let branches: Vec<_> = named.into_iter().chain(current.as_deref()).collect();
+        let branches: Vec<_> = named.iter().chain(&current).map(String::as_str).collect();
         bound_issues(&setup, &branches)?
     };
     let rules = Rules { bound, home: remotes::home(&setup), honour_marks: true };

@@ -77,15 +77,21 @@ pub fn run_without_parser(args: &[OsString], ui: &Ui) -> Option<Result<Exit>> {
 }
 
 fn install(validate: bool, ui: &Ui) -> Result<Exit> {
-    match install::install(&Repo::discover()?, validate)? {
+    let repo = Repo::discover()?;
+    match install::install(&repo, validate)? {
         Installed::Written { hook, earlier } => {
             let what = if validate { "checked and validated" } else { "checked" };
             ui.out(&format!("Installed {}. Each push is now {what}.", hook.display()));
             if let Some(earlier) = earlier {
                 ui.out(&format!("Your earlier hook runs after it, from {}.", earlier.display()));
             }
+            let path = repo.config_value("core.hookspath")?.unwrap_or_default();
+            if !path.is_empty() && !path.starts_with(['/', '~']) {
+                ui.progress()
+                    .warn("core.hooksPath is relative, so each worktree needs its own install");
+            }
         }
-        Installed::Managed(managed) if managed.has_gate() => {
+        Installed::Managed(managed) if managed.has_gate(validate) => {
             ui.out(&format!("{} already runs the gate.", managed.file.display()));
         }
         Installed::Managed(managed) => {

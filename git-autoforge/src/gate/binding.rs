@@ -1,12 +1,20 @@
 //! The issues that a branch is for, and so may close.
 
-use crate::git::objects::Setup;
+use crate::git::objects::{Objects, Setup};
 use crate::model::{Error, Result, TransactionId};
 
 /// An issue's number as people write it, with or without its `#`.
 pub fn issue_number(text: &str) -> Result<u64, String> {
     let number = text.trim().trim_start_matches('#').parse().ok().filter(|&number| number > 0);
     number.ok_or_else(|| format!("{text:?} is not an issue number"))
+}
+
+/// The branch that a revision such as `topic~2` or `HEAD^` starts from, if it is one.
+pub fn branch_of(revision: &str, objects: &Objects) -> Result<Option<String>> {
+    match revision.split(['~', '^']).next().unwrap_or_default() {
+        "HEAD" | "@" | "" => objects.current_branch(),
+        name => Ok(Some(name.strip_prefix("refs/heads/").unwrap_or(name).to_owned())),
+    }
 }
 
 /// Those in `branch.<name>.autoforge-issue`, which may be repeated or hold a list.

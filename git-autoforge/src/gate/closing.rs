@@ -11,15 +11,16 @@ use crate::model::RepoName;
 const KEYWORDS: [(&str, [&str; 3]); 3] =
     [("close", ["s", "d", ""]), ("fix", ["es", "ed", ""]), ("resolve", ["s", "d", ""])];
 #[rustfmt::skip]
-const NEGATIONS: [&str; 14] = [
+const NEGATIONS: [&str; 15] = [
     "not", "never", "cannot", "without", "nor", "neither", "dont", "doesnt", "didnt", "wont",
-    "cant", "isnt", "unable", "fails",
+    "cant", "isnt", "unable", "nothing", "none",
 ];
 /// Words that may stand between a negation and the keyword: "does not yet fully fix".
 #[rustfmt::skip]
-const FILLERS: [&str; 21] = [
+const FILLERS: [&str; 25] = [
     "yet", "quite", "even", "to", "be", "been", "meant", "intended", "supposed", "enough", "going",
     "auto", "always", "attempt", "try", "itself", "or", "fix", "close", "resolve", "address",
+    "a", "here", "of", "this",
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -117,6 +118,7 @@ fn repository(text: &str) -> Option<(RepoName, &str)> {
 
 fn ends_in_negation(before: &str) -> bool {
     let near = crate::model::text::tail(before, 80).to_lowercase().replace('’', "'");
+    let near = near.replace(", however,", "").replace("fails to", "does not");
     let clause = near.rsplit(['.', ',', ';', ':', '!', '?', '(', ')']).next().unwrap_or_default();
     let clause = clause.rsplit("\n\n").next().unwrap_or_default();
     let is_filler = |word: &&str| FILLERS.contains(word) || word.ends_with("ly") && *word != "only";
@@ -163,13 +165,21 @@ mod tests {
             "will not yet fully",
             "no longer",
             "not close or",
+            "Not a",
+            "nothing here",
+            "does not, however,",
+            "fails to",
             "does **not**\n",
         ] {
             assert_eq!(read(&format!("{denial} fix #1 but fixes #2")), "!#1 #2", "{denial}");
         }
-        for text in
-            ["Do not crash, fix #1", "not only fixes #1", "or not\n\nFix #1", "or not\nFixes #1"]
-        {
+        for text in [
+            "Do not crash, fix #1",
+            "not only fixes #1",
+            "or not\n\nFix #1",
+            "or not\nFixes #1",
+            "If it fails fix #1",
+        ] {
             assert_eq!(read(text), "#1", "{text}");
         }
     }

@@ -244,14 +244,18 @@ impl Gate {
         }
         let mut replaced = Vec::new();
         for &parent in &item.parent_trees {
-            let gone = objects.changes(parent, item.tree.as_slice())?;
-            replaced.extend(gone.into_iter().map(|change| change.file.id));
+            replaced.extend(objects.changes(parent, item.tree.as_slice())?);
         }
-        if let Some((_, error)) = unread.into_iter().find(|(id, _)| !replaced.contains(id)) {
+        let was_moved = |id: &ObjectId| replaced.iter().any(|old| old.file.id == *id);
+        if let Some((_, error)) = unread.into_iter().find(|(id, _)| !was_moved(id)) {
             return Err(error);
         }
-        let moved = self.fingerprints_in(objects, &replaced, searched);
-        suspects.retain(|finding| !moved.contains(&finding.fingerprint));
+        // Seen from the parent, so `before` is the file as it is now. What is still there was copied.
+        for Change { file: old, before: now } in replaced {
+            let had = self.fingerprints_in(objects, &[old.id], searched);
+            let has = self.fingerprints_in(objects, &now, searched);
+            suspects.retain(|it| !had.contains(&it.fingerprint) || has.contains(&it.fingerprint));
+        }
         Ok(suspects)
     }
 

@@ -59,6 +59,12 @@ fn path_globs(patterns: &[String]) -> Result<GlobSet> {
     let mut globs = GlobSetBuilder::new();
     for pattern in patterns {
         let pattern = pattern.trim().trim_end_matches('/');
+        if pattern.starts_with('!') {
+            return Err(Error::usage(format!(
+                "gate.allow-paths: {pattern:?} cannot take a path back"
+            ))
+            .with_next("remove it, and narrow the glob that covers that path"));
+        }
         let depth = if pattern.contains('/') { "" } else { "**/" };
         let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
         for inside in ["", "/**"] {

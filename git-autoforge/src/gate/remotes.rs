@@ -10,8 +10,13 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// The tips that the destination was last seen to have.
-    pub fn known_tips(&self, setup: &Setup, objects: &Objects) -> Result<Vec<ObjectId>> {
+    /// The tips that the destination was last seen to have, but for the branches in `settled`.
+    pub fn known_tips(
+        &self,
+        setup: &Setup,
+        objects: &Objects,
+        settled: &[&str],
+    ) -> Result<Vec<ObjectId>> {
         let remotes = setup.each("remote", "url");
         let mut tips = Vec::new();
         for (remote, _) in remotes.iter().filter(|(remote, _)| self.is_tracked_by(setup, remote)) {
@@ -21,7 +26,9 @@ impl Destination {
             let nested: Vec<_> = nested.map(|(other, _)| prefix(other)).collect();
             let refs = objects.refs(&prefix(remote))?.into_iter();
             let own = refs.filter(|found| !nested.iter().any(|n| found.name.starts_with(n)));
-            tips.extend(own.map(|found| found.id));
+            let start = prefix(remote).len();
+            let is_news = |branch: &str| branch != "HEAD" && !settled.contains(&branch);
+            tips.extend(own.filter(|found| is_news(&found.name[start..])).map(|found| found.id));
         }
         Ok(tips)
     }

@@ -70,6 +70,33 @@ fn secrets_are_found_however_they_are_written() {
         "ENV DEPLOY_TOKEN {b62:30}",
         "#define API_SECRET \"{b62:30}\"",
         "STORAGE_KEY={b62:32}",
+        "REDIS_CACHE_PASSWORD={b62:32}",
+        "GPG_PASSPHRASE={b62:32}",
+        "NEXT_AUTH_SECRET={b64:43}=",
+        "PAGE_ACCESS_TOKEN={b62:60}",
+        "$dbpass = \"{b62:20}\";",
+        "const API_SECRET_KEY =\n  \"{b62:64}\";",
+        "API_SECRET = (\r\n    '{b62:64}'\r\n)",
+        "api_token: >-\n  {b62:64}",
+        "- name: API_TOKEN\n  value: \"{b62:32}\"",
+        "{\"name\": \"DB_PASSWORD\", \"value\": \"{b62:24}\"}",
+        "variable \"db_password\" {\n  type = string\n  default = \"{b62:24}\"\n}",
+        "var jwtSecret = []byte(\"{b62:32}\")",
+        "static const char api_key[] = \"{b62:32}\";",
+        "source.setPassword(\"{b62:24}\");",
+        "API_KEY = \"\"\"{b62:32}\"\"\"",
+        "key = process.env.API_KEY || \"{b62:32}\";",
+        "<string name=\"api_secret\">{b62:32}</string>",
+        "<key>API_SECRET</key>\n\t<string>{b62:32}</string>",
+        "storePassword \"{b62:24}\"",
+        "CREATE USER app WITH PASSWORD '{b62:24}';",
+        "machine api.internal login ci password {b62:24}",
+        "APP_KEY=base64:{b64:43}=",
+        "//registry.internal/:_authToken={uuid}",
+        "\"refresh_token\": \"{url:3000}\"",
+        "SECRET_KEY={b36:3}&({b36:20})*{b36:20}",
+        "password = \"*{b62:9}$({b62:4}!{b62:5}\"",
+        "define('AUTH_KEY', '{b62:20} {b62:20}`{b62:22}');",
     ];
     let keys = [
         "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n{b64:64}\n{b64:64}\n",
@@ -79,6 +106,8 @@ fn secrets_are_found_however_they_are_written() {
         "-----BEGIN PGP PRIVATE KEY BLOCK-----\n\n{b64:64}\n{b64:64}\n",
         "Private-Lines: 2\n{b64:64}\n{b64:64}\nPrivate-MAC: {hex:40}",
         "tls.key: LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBLRVktLS0tLQp{b64:300}",
+        concat!("LS0tLS1CRUdJTiBSU0Eg", "UFJJVkFURSBLRVktLS0tLQp{b64:33}\n{b64:76}\n{b64:60}"),
+        "\"-----BEGIN PRIVATE KEY-----\\n{b62:30}\\/{b62:33}\\n-----END PRIVATE KEY-----\"",
     ];
     let headers = [
         "curl -H 'Authorization: token {hex:40}'",
@@ -87,6 +116,7 @@ fn secrets_are_found_however_they_are_written() {
     ];
     let urls = [
         "https://{hex:40}:x-oauth-basic@git.internal/x",
+        "https://{hex:40}@git.internal/x",
         "redis://:{b62:16}@cache:6379",
         "https://ci:Tr0ub%40dor{digit:2}@git.internal/x",
     ];
@@ -140,6 +170,17 @@ fn placeholders_examples_hashes_and_ids_pass() {
         "const STATUS_PWD_TOO_LONG: NTSTATUS = 0xC000027A_u32;",
         "token_expiry: \"2031-04-17T09:26:53Z\"",
         "PublicKeyToken={hex:16}",
+        "https://registry.internal:8443?email=ci@corp.internal",
+        "https://{hex:32}@o1.ingest.sentry.io/2",
+        "amqp://rabbit:rabbit123@rabbitmq",
+        "mongodb://reader:D1fficultP%40ssw0rd@db.internal",
+        "secret: k8s-tls-v2-prod-eu1",
+        "password = self.db2_cfg.pw_v2",
+        "PWD=/tmp/tmp.{b62:10}",
+        "API_TOKEN=$(vault_read_v2_k8s)",
+        "csrf_token: {b62:40}",
+        "password_change_id: {b62:40}",
+        "checkToken(\"{b62:40}\")",
         "public_key = \"{b64:43}=\"",
         "uses: actions/create-github-app-token@{hex:40}",
     ];
@@ -200,4 +241,6 @@ fn a_team_adds_its_own_patterns() {
     scratch.git("work", &["config", "--unset-all", "autoforge.gate.rules"]);
     scratch.git("work", &["config", "autoforge.gate.allow-paths", "a["]);
     check(&scratch, &[]).expect(2).says("gate.allow-paths");
+    scratch.git("work", &["config", "autoforge.gate.allow-paths", "!a"]);
+    check(&scratch, &[]).expect(2).says("cannot take a path back");
 }

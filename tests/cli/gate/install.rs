@@ -63,6 +63,42 @@ fn a_linked_hook_that_goes_by_its_name_still_does() {
 }
 
 #[test]
+fn a_dispatcher_still_finds_the_parts_beside_it() {
+    let scratch = project();
+    scratch.script(HOOK, r#"for part in "$0".d/*; do [ ! -x "$part" ] || "$part" || exit; done"#);
+    scratch.script(format!("{HOOK}.d/lint"), "echo lint fails; exit 1");
+    hook(&scratch, "install").expect(0);
+    push(&scratch, &["origin", "main:x"]).expect(1).says("lint fails");
+}
+
+#[test]
+fn a_hook_that_cannot_keep_its_name_is_left_alone() {
+    for text in [
+        "#!/bin/bash\nrun-parts \"${BASH_SOURCE[0]}.d\"\n",
+        "#!/usr/bin/env python3\ndispatch(os.path.basename(sys.argv[0]))\n",
+    ] {
+        let scratch = project();
+        scratch.write(HOOK, text);
+        hook(&scratch, "install").expect(3).says("goes by its own name");
+        assert_eq!(scratch.read(HOOK), text);
+    }
+}
+
+#[test]
+fn the_lines_for_a_script_that_reads_stdin_leave_it_that_input() {
+    let (scratch, theirs) = (project(), "while read -r ref rest; do echo \"saw $ref\"; done");
+    scratch.git("work", &["config", "core.hooksPath", "hooks"]);
+    scratch.script("work/hooks/pre-push", theirs);
+    scratch.commit("work", "Add hooks", &[]);
+    let lines = hook(&scratch, "install").expect(3).stdout;
+    scratch.script("work/hooks/pre-push", &(lines + theirs));
+    push(&scratch, &[]).expect(0).says("saw refs/heads/main");
+    scratch.commit("work", "Leak", &[("a", &token(1))]);
+    is_refused(push(&scratch, &[]), "a:1");
+    scratch.autoforge("work", &["hook", "install", "--validate"]).expect(3).says("--validate");
+}
+
+#[test]
 fn a_second_foreign_hook_overwrites_nothing() {
     let scratch = project();
     scratch.script(HOOK, "echo first");
@@ -142,6 +178,10 @@ fn both_hooks_outlive_a_later_pre_commit_install() {
     push(&scratch, &[]).expect(0).says("earlier hook ran");
     scratch.commit("work", "Leak", &[("a", &token(1))]);
     is_refused(push(&scratch, &[]), "a:1");
+
+    hook(&scratch, "install").expect(0);
+    hook(&scratch, "uninstall").expect(0).says("Removed");
+    push(&scratch, &[]).expect(0).says("earlier hook ran");
 }
 
 #[test]

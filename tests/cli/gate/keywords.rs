@@ -37,6 +37,11 @@ fn a_branch_is_bound_through_git_config() {
 
     scratch.autoforge("work", &["hook", "install"]).expect(0);
     scratch.try_git("work", &["push", "origin", "HEAD:x"]).expect(1).says("would close #8");
+    scratch.commit("work", "Later", &[]);
+    for range in ["HEAD~", "main..Topic/v1.2^"] {
+        assert_eq!(rules(check(&scratch, &[range])), ["unbound-issue"]);
+    }
+    scratch.try_git("work", &["push", "origin", "HEAD~:refs/heads/x"]).expect(1);
     scratch.git("work", &["switch", "--quiet", "main"]);
     assert_eq!(rules(check(&scratch, &["main..Topic/v1.2"])), ["unbound-issue"]);
     scratch.git("work", &["config", key, "seven"]);

@@ -24,6 +24,14 @@ fn a_secret_in_the_base_blocks_neither_an_edit_nor_a_move() {
 }
 
 #[test]
+fn a_copy_is_added_even_if_its_original_is_edited_too() {
+    let scratch = project();
+    scratch.commit("work", "Add", &[("a", &token(1))]);
+    scratch.commit("work", "Copy", &[("a", &format!("{}\nmore\n", token(1))), ("b", &token(1))]);
+    assert_eq!(places(check(&scratch, &["HEAD"])), ["b:1"]);
+}
+
+#[test]
 fn a_new_key_under_an_unchanged_header_is_found() {
     let scratch = project();
     let key = |seed| fill("-----BEGIN EC PRIVATE KEY-----\n{b64:64}\n{b64:64}\n", seed);

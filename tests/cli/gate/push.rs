@@ -58,6 +58,19 @@ fn only_what_the_destination_lacks_is_read() {
 }
 
 #[test]
+fn a_secret_that_was_purged_from_the_remote_is_not_sent_back() {
+    for purge in [&["refs/heads/main", "main~"], &["-d", "refs/heads/main"]] {
+        let scratch = guarded();
+        scratch.commit("work", "Leak", &[("a", &token(1))]);
+        passes_in_silence(push(&scratch, &["--no-verify"]));
+        scratch.git("work", &["remote", "set-head", "origin", "main"]);
+        scratch.git("origin.git", &[&["update-ref"], &purge[..]].concat());
+        scratch.commit("work", "Harmless", &[]);
+        is_refused(push(&scratch, &[]), "a:1");
+    }
+}
+
+#[test]
 fn a_remote_named_below_another_excuses_nothing_there() {
     let scratch = guarded();
     scratch.commit("work", "Leak", &[("a", &token(1))]);

@@ -1,5 +1,6 @@
 //! What git, or a hook manager in its place, tells a pre-push hook.
 
+use crate::gate::binding;
 use crate::git::objects::{ObjectId, Objects};
 use crate::model::text::clip;
 use crate::model::{Error, Result};
@@ -22,10 +23,7 @@ impl Update {
     }
 
     pub fn local_branch(&self, objects: &Objects) -> Result<Option<String>> {
-        match self.local.as_str() {
-            "HEAD" | "@" => objects.current_branch(),
-            local => Ok(local.strip_prefix("refs/heads/").map(String::from)),
-        }
+        binding::branch_of(&self.local, objects)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::git::Repo;
 use crate::model::{Error, IoContext, Result};
 
 pub enum Installed {
-    /// `earlier` is where the hook that was there before now lies.
+    /// `earlier` is where the hook that ran before now lies.
     Written { hook: PathBuf, earlier: Option<PathBuf> },
     /// Nothing was changed.
     Managed(Managed),
@@ -35,11 +35,17 @@ struct Slot {
 impl Slot {
     fn of(repo: &Repo) -> Result<Self> {
         let hook = repo.hooks_dir()?.join("pre-push");
-        Ok(Self {
-            earlier: hook.with_file_name(format!("pre-push{}", script::EARLIER_SUFFIX)),
-            hook,
-        })
+        let earlier = hook.with_file_name(format!("pre-push{}", script::EARLIER_SUFFIX));
+        // The pre-commit framework moves the hook that it finds there, and goes on running it.
+        let moved = hook.with_added_extension("legacy");
+        let was_moved = text_of(&moved)?.is_some_and(|text| script::is_ours(&text))
+            && text_of(&hook)?.is_some_and(|text| managers::is_of_pre_commit(&text));
+        Ok(Self { hook: if was_moved { moved } else { hook }, earlier })
     }
+}
+
+fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| found.permissions().mode() & 0o100 != 0)
 }
 
 /// `None` if nothing is there. A link that leads nowhere is something.
@@ -86,14 +92,15 @@ pub fn install(repo: &Repo, validate: bool) -> Result<Installed> {
         std::fs::rename(&hook, &earlier).while_trying("move", &hook)?;
     }
     draft.persist(&hook).map_err(|failure| failure.error).while_trying("write", &hook)?;
-    Ok(Installed::Written { hook, earlier: chained.map(|_| earlier) })
+    Ok(Installed::Written { hook, earlier: Some(earlier).filter(|it| is_executable(it)) })
 }
 
 pub fn uninstall(repo: &Repo) -> Result<Uninstalled> {
     let Slot { hook, earlier } = Slot::of(repo)?;
     let text = text_of(&hook)?.unwrap_or_default();
     if !script::is_ours(&text) {
-        let managed = managers::owner_of(repo, &hook, &text, false)?.filter(Managed::has_gate);
+        let managed =
+            managers::owner_of(repo, &hook, &text, false)?.filter(|it| it.has_gate(false));
         return Ok(managed.map_or(Uninstalled::Absent, Uninstalled::Managed));
     }
     let restored = earlier.symlink_metadata().is_ok();
@@ -109,7 +116,7 @@ pub fn uninstall(repo: &Repo) -> Result<Uninstalled> {
 pub fn is_in_place(repo: &Repo) -> Result<bool> {
     let Slot { hook, .. } = Slot::of(repo)?;
     let text = text_of(&hook)?.unwrap_or_default();
-    let runs = hook.metadata().is_ok_and(|found| found.permissions().mode() & 0o100 != 0);
+    let runs = is_executable(&hook);
     let managed = managers::owner_of(repo, &hook, &text, false)?;
-    Ok(runs && (script::is_ours(&text) || managed.is_some_and(|managed| managed.has_gate())))
+    Ok(runs && (script::is_ours(&text) || managed.is_some_and(|managed| managed.has_gate(false))))
 }

@@ -38,7 +38,12 @@ impl Gate {
         if groups.is_empty() || self.is_plainly_clean(push.objects, &groups, &hidden) {
             return Ok(Report::default());
         }
-        hidden.extend(push.destination.known_tips(push.setup, push.objects)?);
+        // Where git reports a tip that we can follow, or none, a tracking ref can only be stale:
+        // someone may have rewound the branch to purge the very secret that it would excuse.
+        let settled =
+            push.updates.iter().filter(|it| it.old.is_none_or(|old| push.objects.has(old)));
+        let settled: Vec<_> = settled.filter_map(Update::remote_branch).collect();
+        hidden.extend(push.destination.known_tips(push.setup, push.objects, &settled)?);
         if self.is_plainly_clean(push.objects, &groups, &hidden) {
             return Ok(Report::default());
         }

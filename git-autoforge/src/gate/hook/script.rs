@@ -16,7 +16,7 @@ pub fn render(program: &str, validate: bool, earlier: Option<&str>) -> String {
     let program = shell_word(program);
     let flag = if validate { " --validate" } else { "" };
     let gate = format!(r#""$autoforge" hook pre-push{flag} -- "$@""#);
-    let run_earlier = match earlier.and_then(shell_that_reads_its_name) {
+    let run_earlier = match earlier.and_then(shell_that_keeps_its_name) {
         Some(shell) => format!(r#"{shell} -c '. "$0{EARLIER_SUFFIX}"' "$hook" "$@""#),
         None => format!(r#""$hook{EARLIER_SUFFIX}" "$@""#),
     };
@@ -41,14 +41,25 @@ printf %s "${{updates%.}}" | {run_earlier}
     )
 }
 
-/// Some hooks are one script under many names, and look at `$0` to learn which they are. Such a
-/// script is read by its own shell under the name it had.
-fn shell_that_reads_its_name(hook: &str) -> Option<String> {
-    let mentions = |pieces: &[&str]| pieces.iter().any(|piece| hook.contains(piece));
-    let reads_name = mentions(&["basename", "${0##"]);
-    let reads_location = mentions(&["BASH_SOURCE", "readlink", "realpath"]);
+/// Whether a hook would still do its work under another name.
+pub fn can_be_renamed(hook: &str) -> bool {
+    let name_readers = ["basename", "${0#", "}.d", "\".d", "$0.d", "argv[0]", "PROGRAM_NAME"];
+    let knows_itself =
+        mentions(hook, &["$0", "${0", "BASH_SOURCE", "argv[0]", "__file__", "PROGRAM_NAME"]);
+    let is_at_risk = hook.starts_with("#!") && knows_itself && mentions(hook, &name_readers);
+    !is_at_risk || shell_that_keeps_its_name(hook).is_some()
+}
+
+/// Some hooks look at `$0` to learn which hook they are, or where their parts lie. Such a script is
+/// read by its own shell under the name it had, unless it also asks where its file is.
+fn shell_that_keeps_its_name(hook: &str) -> Option<String> {
+    let reads_location = mentions(hook, &["BASH_SOURCE", "readlink", "realpath"]);
     let words: Vec<_> = hook.lines().next()?.strip_prefix("#!")?.split_whitespace().collect();
     let is_shell = |word: &&str| matches!(word.rsplit('/').next(), Some("sh" | "bash" | "dash"));
-    (reads_name && !reads_location && words.iter().any(is_shell))
+    (mentions(hook, &["$0", "${0"]) && !reads_location && words.iter().any(is_shell))
         .then(|| words.into_iter().map(shell_word).collect::<Vec<_>>().join(" "))
+}
+
+fn mentions(hook: &str, pieces: &[&str]) -> bool {
+    pieces.iter().any(|piece| hook.contains(piece))
 }

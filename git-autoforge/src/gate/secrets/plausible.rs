@@ -9,11 +9,13 @@ const PLACEHOLDER_WORDS: [&str; 20] = [
 ];
 
 /// How the random-looking values begin that manuals print: Stripe's, Grafana's, Telegram's, those
-/// of Azure's two emulators, and those of the OAuth RFCs.
+/// of Azure's two emulators and of the OAuth RFCs, MongoDB's, Django REST framework's, GitHub's and
+/// Kubernetes'.
 #[rustfmt::skip]
-const PUBLISHED_EXAMPLES: [&str; 11] = [
+const PUBLISHED_EXAMPLES: [&str; 15] = [
     "4eC39HqLyjWD", "BQokikJOvBiI", "yscW25imSKJI", "HdqTcvCH1vGW", "Eby8vdM02xNO", "C2y6yDjf5/R+",
-    "2YotnFZFEjr1", "tGzv3JOkF0XG", "7Fjfp0ZBr1Kt", "gX1fBat3bV", "mF_9.B5f-4.1",
+    "2YotnFZFEjr1", "tGzv3JOkF0XG", "7Fjfp0ZBr1Kt", "gX1fBat3bV", "mF_9.B5f-4.1", "D1fficultP",
+    "9944b09199c6", "e72e16c7e42f", "MWYyZDFlMmU2",
 ];
 
 /// For each letter, those that commonly follow it in English words and in identifiers.
@@ -63,6 +65,18 @@ pub fn is_random(value: &[u8]) -> bool {
 
 pub fn is_uuid(value: &[u8]) -> bool {
     value.split(|&b| b == b'-').map(<[u8]>::len).eq([8, 4, 4, 4, 12]) && is_hex(value)
+}
+
+/// A resource's or a field's name, such as `k8s-tls-v2`, whose abbreviations would pass for random.
+pub fn is_label(value: &[u8]) -> bool {
+    let parts: Vec<_> = value.split(|b| b"-_.".contains(b)).collect();
+    let is_short_word = |part: &&[u8]| {
+        part.len() <= 8 && part.iter().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit())
+    };
+    // Generated passwords come in groups too, but of one length.
+    parts.len() >= 3
+        && parts.iter().all(is_short_word)
+        && parts.iter().any(|it| it.len() != parts[0].len())
 }
 
 /// Hex has too few letters for [`surprise`] to tell it from words, so its length decides.

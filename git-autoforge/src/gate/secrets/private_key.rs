@@ -25,7 +25,7 @@ pub fn at(text: &[u8], anchor: Range<usize>) -> Option<(&'static str, Range<usiz
 
 /// The key's own characters, without the quoting and wrapping of the file that it is in.
 pub fn material(key: &[u8]) -> Vec<u8> {
-    lines(key, 0).flat_map(|line| &key[line]).copied().collect()
+    lines(key, 0).flat_map(|line| &key[line]).copied().filter(|&b| is_base64(b)).collect()
 }
 
 fn armoured(text: &[u8], anchor: Range<usize>) -> Option<Range<usize>> {
@@ -64,6 +64,10 @@ fn lines(text: &[u8], mut at: usize) -> impl Iterator<Item = Range<usize>> {
         while at < limit {
             let start = at;
             at = run_end(text, start, is_base64);
+            // JSON may escape a slash.
+            while text[at..].starts_with(br"\/") {
+                at = run_end(text, at + 1, is_base64);
+            }
             if at - start >= SHORTEST_LINE {
                 return Some(start..at);
             }
@@ -78,7 +82,12 @@ fn encoded_again(text: &[u8], start: usize) -> Option<Range<usize>> {
     use base64::Engine;
     let decode = |bytes| base64::engine::general_purpose::STANDARD.decode(bytes).ok();
     memmem::find(&decode(text.get(start..start + 48)?)?, b"PRIVATE KEY")?;
-    let end = run_end(text, start, is_base64);
+    // `base64` wraps its lines unless it is told not to.
+    let (mut line, mut end) = (start, run_end(text, start, is_base64));
+    while matches!(end - line, 64 | 76) && matches!(text.get(end), Some(b'\r' | b'\n')) {
+        line = run_end(text, end, |b| b.is_ascii_whitespace());
+        end = run_end(text, line, is_base64);
+    }
     (end - start >= 140).then_some(start..end)
 }
 

@@ -29,12 +29,21 @@ pub fn url_password_at(text: &[u8], anchor: Range<usize>) -> Found {
     });
     let authority = &text[anchor.end..end];
     let sign = memchr::memrchr(b'@', authority)?;
-    let colon = memchr::memchr(b':', &authority[..sign])?;
-    let (user, password) = (&authority[..colon], &authority[colon + 1..sign]);
+    let colon = memchr::memchr(b':', &authority[..sign]).unwrap_or(sign);
+    let (user, password) =
+        (&authority[..colon], authority.get(colon + 1..sign).unwrap_or_default());
     let host = authority[sign + 1..].split(|&b| b == b':').next()?;
-    // Some services take their key in the user's place.
+    // A password may hold these unescaped, but after a host or a port they begin the query.
+    let after_port = password.iter().find(|b| !b.is_ascii_digit());
+    if user.iter().chain(after_port).any(|b| matches!(b, b'?' | b'#')) {
+        return None;
+    }
+    // Some services take their key in the user's place. Sentry's is made to be published.
     if matches!(password, b"" | b"x-oauth-basic") {
-        let is_key = user.len() >= 16 && !is_template(user) && plausible::is_random(user);
+        let is_key = user.len() >= if colon < sign { 16 } else { 32 }
+            && memmem::find(host, b"sentry").is_none()
+            && !is_template(user)
+            && plausible::is_random(user);
         return is_key.then_some((URL, anchor.end..anchor.end + colon));
     }
     let decoded: Vec<_> = percent_encoding::percent_decode(password).collect();
@@ -47,19 +56,34 @@ pub fn url_password_at(text: &[u8], anchor: Range<usize>) -> Found {
     is_real.then_some((URL, anchor.end + colon + 1..anchor.end + sign))
 }
 
-/// A host that is only ever local or in a manual.
+/// A host that is only ever local, a container's, or in a manual.
 fn is_nowhere(host: &[u8]) -> bool {
     let host = String::from_utf8_lossy(host).to_ascii_lowercase();
     let reserved = ["example.com", "example.org", "example.net", ".example", ".test", ".invalid"];
-    matches!(host.as_str(), "localhost" | "127.0.0.1" | "host" | "hostname")
+    !host.contains('.')
+        || host == "127.0.0.1"
         || reserved.iter().any(|ending| host.ends_with(ending))
 }
 
-/// Something that a program fills in later.
+/// Something that a program fills in later, or a hash as `crypt` writes one. A password can have
+/// any of their symbols, so the whole form has to be there.
 pub(super) fn is_template(value: &[u8]) -> bool {
     let has = |piece: &str| memmem::find(value, piece.as_bytes()).is_some();
-    matches!(value, [b'$' | b'<' | b'{' | b'[' | b'(' | b'*', ..] | [b'%', .., b'%'])
-        || ["${", "{{", "#{", "$(", "%(", "%s", "%v", "...", "***"].into_iter().any(has)
+    let name_end =
+        |from| run_end(value, from, |b| b.is_ascii_alphanumeric() || b"_.:-".contains(&b));
+    let has_field = |opening: &str| {
+        let mut ends = memmem::find_iter(value, opening).map(|at| name_end(at + opening.len()));
+        ends.any(|end| value.get(end) == Some(&b')'))
+    };
+    let is_whole_form = match value {
+        [b'<', .., b'>'] | [b'{', .., b'}'] | [b'[', .., b']'] | [b'(', .., b')'] => true,
+        [b'%', .., b'%'] | [b'$', b'(', ..] => true,
+        [b'$', ..] => matches!(value.get(name_end(1)), None | Some(b'$' | b'[' | b'/')),
+        _ => false,
+    };
+    is_whole_form
+        || ["$(", "%("].into_iter().any(has_field)
+        || ["${", "{{", "#{", "%s", "%v", "...", "***"].into_iter().any(has)
 }
 
 fn is_password(user: &[u8], password: &[u8]) -> bool {

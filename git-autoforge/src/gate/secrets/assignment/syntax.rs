@@ -1,0 +1,172 @@
+//! Finds the value that is assigned to a name.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+use crate::gate::secrets::run_end;
+
+/// No more of a value than this is judged.
+const LONGEST_VALUE: usize = 1024;
+/// The most that stands between a name and its value.
+const WIDEST_GAP: usize = 256;
+/// What may enclose a string and leave it the value.
+#[rustfmt::skip]
+const WRAPPERS: [&str; 7] = [
+    "[]byte(", "String::from(", "SecretString::from(", "Buffer.from(", "new String(", "(", "[",
+];
+
+/// `split` gives the text before the name, and the name.
+pub fn value_after<'t>(
+    text: &[u8],
+    name_end: usize,
+    split: impl Fn() -> (&'t [u8], &'t [u8]),
+) -> Option<Range<usize>> {
+    let near = &text[..text.len().min(name_end + WIDEST_GAP)];
+    let start = past_lead_in(near, after_sign(near, name_end, &split)?);
+    let text = &text[..text.len().min(start + LONGEST_VALUE)];
+    let opening = match text[start..] {
+        [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] => 3,
+        [b'\\' | b'b' | b'r' | b'u' | b'@', quote, ..] if is_quote(quote) => 2,
+        [quote, ..] if is_quote(quote) => 1,
+        _ => 0,
+    };
+    let span = if opening > 0 {
+        quoted(text, start + opening, text.len() == start + LONGEST_VALUE)?
+    } else if text[name_end..start] == *b"=" && is_variable_line(split()) {
+        start..run_end(text, start, |b| b.is_ascii_graphic() && !is_quote(b) && b != b';')
+    } else {
+        bare(text, start)?
+    };
+    let label = if text[span.clone()].starts_with(b"base64:") { "base64:".len() } else { 0 };
+    Some(span.start + label..span.end)
+}
+
+/// With the part of a long value that was not judged, which redaction must hide too.
+pub fn whole(text: &[u8], span: Range<usize>) -> Range<usize> {
+    let was_cut = span.len() > LONGEST_VALUE / 2;
+    span.start..if was_cut { run_end(text, span.end, is_bare) } else { span.end }
+}
+
+fn after_sign<'t>(
+    near: &[u8],
+    name_end: usize,
+    split: impl Fn() -> (&'t [u8], &'t [u8]),
+) -> Option<usize> {
+    let closed = match near[name_end..] {
+        [b'[', b']', ..] => name_end + 2,
+        _ => run_end(near, name_end, |b| is_quote(b) || b == b'\\' || b == b']'),
+    };
+    let (at, is_closed) = (blanks(near, closed), closed > name_end);
+    let is_string_at = |at| near.get(blanks(near, at)).is_some_and(|&b| is_quote(b));
+    // A type may stand between the name and the sign.
+    let after_type = |from| {
+        let end = run_end(near, from, |b| b.is_ascii_alphabetic() || b" &'?".contains(&b));
+        (end <= from + 16 && near[end..].starts_with(b"= ")).then_some(end + 1)
+    };
+    match near[at..] {
+        [b':', b'=', ..] | [b'=', b'>', ..] | [b'?', b'=', ..] => Some(at + 2),
+        [b'=', b'=', ..] | [b':', b':', ..] => None,
+        [b'=', ..] => Some(at + 1),
+        [b':', ..] => after_type(at + 1).or(Some(at + 1)),
+        [b'>', ..] if at == closed => Some(at + 1),
+        // A fallback, as in `env.TOKEN || "…"`.
+        [b'|', b'|', ..] | [b'?', b'?', ..] => is_string_at(at + 2).then_some(at + 2),
+        [b'(', ..] if at == name_end => {
+            (is_string_at(at + 1) && is_setter(split().1)).then_some(at + 1)
+        }
+        [b',' | b'\r' | b'\n' | b'v' | b'{' | b'<', ..] if let Some(end) = partner(near, at) => {
+            Some(end)
+        }
+        // A call such as `setenv("TOKEN", "…")`.
+        [b',', ..] if is_closed && is_string_at(at + 1) => Some(at + 1),
+        _ if at == closed => None,
+        _ => after_type(at).or_else(|| takes_no_sign(split(), is_string_at(at)).then_some(at)),
+    }
+}
+
+/// Where the name is itself a value, the end of the label of the other half: Kubernetes' and XML's
+/// `value`, a plist's `<string>`, or a Terraform variable's `default`.
+fn partner(near: &[u8], at: usize) -> Option<usize> {
+    let past = |at, word: &[u8]| {
+        let at = run_end(near, at, |b| b.is_ascii_whitespace() || b == b',' || is_quote(b));
+        near[at..].starts_with(word).then_some(at + word.len())
+    };
+    let label_end = match near[at] {
+        b'<' => return past(past(at, b"</key>")?, b"<string>"),
+        b'{' if near[..at].ends_with(b"\" ") => {
+            let block = &near[at..run_end(near, at, |b| b != b'}')];
+            at + memmem::find(block, b"default ")? + "default".len()
+        }
+        _ => past(at, b"value")?,
+    };
+    past(label_end, b":").or_else(|| past(label_end, b"="))
+}
+
+fn is_setter(name: &[u8]) -> bool {
+    let method = name.rsplit(|&b| b == b'.').next().unwrap_or(name);
+    [&b"set"[..], b"Set", b"with", b"With"].iter().any(|verb| method.starts_with(verb))
+}
+
+/// A command's option, a Dockerfile's variable, a C macro, or a password in Gradle, SQL, Redis's
+/// settings or `.netrc`.
+fn takes_no_sign((before, name): (&[u8], &[u8]), is_string: bool) -> bool {
+    let is_password =
+        name.last_chunk().is_some_and(|end: &[u8; 8]| end.eq_ignore_ascii_case(b"password"));
+    let follows_login = || memmem::find(&before[before.len().saturating_sub(80)..], b"login ");
+    name.starts_with(b"--")
+        || before.ends_with(b"ENV ")
+        || before.ends_with(b"#define ")
+        || name == b"requirepass"
+        || is_password && (is_string || follows_login().is_some())
+}
+
+/// Past a wrapper or a line break before a string, or the opening of a block in YAML.
+fn past_lead_in(near: &[u8], after_sign: usize) -> usize {
+    let (start, space) =
+        (blanks(near, after_sign), |at| run_end(near, at, |b| b.is_ascii_whitespace()));
+    if let [b'>' | b'|', b'-', b'\r' | b'\n', ..] | [b'>' | b'|', b'\r' | b'\n', ..] = near[start..]
+    {
+        return space(start + 2);
+    }
+    let wrapper = WRAPPERS.iter().find(|wrapper| near[start..].starts_with(wrapper.as_bytes()));
+    let string = space(start + wrapper.map_or(0, |wrapper| wrapper.len()));
+    if near.get(string).is_some_and(|&b| is_quote(b)) { string } else { start }
+}
+
+/// As in a `.env` file, where any symbol can be part of the value.
+fn is_variable_line((before, name): (&[u8], &[u8])) -> bool {
+    let before = before.strip_suffix(b"export ").unwrap_or(before);
+    matches!(before.last(), None | Some(b'\n')) && !name.iter().any(u8::is_ascii_lowercase)
+}
+
+fn quoted(text: &[u8], start: usize, is_cut: bool) -> Option<Range<usize>> {
+    let quote = text[start - 1];
+    let end = run_end(text, start, |b| (b' '..=b'~').contains(&b) && b != quote && b != b'\\');
+    let is_closed = text.get(end).map_or(is_cut, |&b| b == quote || b == b'\\');
+    // A long salt can have a space by chance. Prose and code have them throughout.
+    let breaks = text[start..end].iter().filter(|&&b| b == b' ' || is_quote(b)).count();
+    (is_closed && (breaks == 0 || breaks <= 4 && end - start == 64)).then_some(start..end)
+}
+
+fn bare(text: &[u8], start: usize) -> Option<Range<usize>> {
+    let end = run_end(text, start, is_bare);
+    let value = &text[start..end];
+    // Without quotes it may be code: a call, an index, or a field of something.
+    let is_field = value.contains(&b'.') && !value.iter().any(u8::is_ascii_digit);
+    let is_code = is_field || matches!(text.get(end), Some(b'(' | b'[' | b'{'));
+    let is_labelled = text[start..].starts_with(b"base64:");
+    (!is_code).then(|| start..if is_labelled { run_end(text, end + 1, is_bare) } else { end })
+}
+
+fn blanks(text: &[u8], at: usize) -> usize {
+    run_end(text, at, |b| b == b' ' || b == b'\t')
+}
+
+fn is_bare(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_-+/=.~!@#$%^*".contains(&byte)
+}
+
+fn is_quote(byte: u8) -> bool {
+    matches!(byte, b'"' | b'\'' | b'`')
+}
