@@ -133,7 +133,9 @@ impl File {
         }
         let Some(first) = blocks.iter().position(|block| level_of(block).is_some()) else {
             let paragraphs = blocks.iter().filter(|block| !says_nothing_was_found(block));
-            return paragraphs.flat_map(|block| rows(&block.text)).map(finding_from).collect();
+            let rows =
+                paragraphs.flat_map(|it| outline::table_rows(&it.text).unwrap_or(vec![&it.text]));
+            return rows.map(finding_from).collect();
         };
         self.remarks.push(outline::join(&blocks[..first]));
         // A line in bold under a real heading is part of that heading's finding.
@@ -199,15 +201,4 @@ fn is_numbered_finding(block: &Block) -> bool {
 
 fn says_nothing_was_found(block: &Block) -> bool {
     phrases::is_nothing(&block.text)
-}
-
-/// The rows of a table below its header, or else the paragraph whole.
-fn rows(paragraph: &str) -> Vec<&str> {
-    let lines: Vec<&str> = paragraph.lines().collect();
-    match lines[..] {
-        [_, rule, _, ..] if rule.contains('|') && rule.chars().all(|c| "|-: ".contains(c)) => {
-            lines[2..].iter().map(|row| row.trim_matches(['|', ' '])).collect()
-        }
-        _ => vec![paragraph],
-    }
 }

@@ -67,8 +67,9 @@ pub fn parse(body: &str) -> Folded {
 /// A fold that counts its comments under a title that is new to us. CodeRabbit's "additional
 /// comments" are its praise.
 fn unknown_section(summary: &str) -> Option<Section> {
-    let counting =
-        pattern!(r"(?i)^[^a-z]*([a-z -]*(?:comments|findings|issues)[a-z ]*) \(([1-9][0-9]*)\)$");
+    let counting = pattern!(
+        r"(?i)^[^a-z]*([a-z -]*(?:comments|findings|issues|remarks|notes|suggestions|concerns|problems|nits)[a-z ]*) \(([1-9][0-9]*)\)$"
+    );
     let found = counting.captures(summary).filter(|found| !found[1].starts_with("Additional"))?;
     Some(Section {
         title: found[1].into(),

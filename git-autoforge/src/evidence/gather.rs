@@ -41,7 +41,11 @@ pub fn from_discussion(
     };
     discussion.threads.iter().for_each(|thread| gatherer.thread(thread));
     discussion.reviews.iter().for_each(|review| gatherer.review(review));
-    discussion.comments.iter().for_each(|comment| gatherer.comment(comment));
+    let mut was_asked = false;
+    for comment in &discussion.comments {
+        gatherer.comment(comment, was_asked);
+        was_asked = !comment.post.by_app() && phrases::asks_a_question(&comment.post.body);
+    }
     gatherer.thumbs_up(&discussion.thumbs_up);
 
     let withheld = discussion.posts().filter(|post| !gatherer.hears(post));
@@ -55,6 +59,7 @@ pub fn from_discussion(
         earlier_findings: Vec::new(),
         observations: observations.into_iter().map(|(_, observation)| observation).collect(),
         failures: discussion.failed_checks.clone(),
+        unread_checks: discussion.unread_checks.clone(),
         withheld,
         warnings,
     }
@@ -118,7 +123,7 @@ impl Gatherer<'_> {
         self.record(&review.post, review.post.at, reading);
     }
 
-    fn comment(&mut self, comment: &Comment) {
+    fn comment(&mut self, comment: &Comment, is_an_answer: bool) {
         let post = &comment.post;
         // Codex answers "@codex review" with a thumbs-up on the request.
         if pattern!(r"(?i)@[a-z-]+ +review").is_match(&post.body) {
@@ -137,6 +142,14 @@ impl Gatherer<'_> {
         for (body, at) in versions {
             let mut reading = reading::of_comment(post, body, self.settings);
             reading.head = self.heads.reviewed(reading.head.as_deref(), at);
+            if reading.role == Some(Role::Comment) {
+                let had_findings = !reading.findings.is_empty();
+                let head = reading.head.as_deref();
+                reading.findings.retain(|it| !self.retells_a_thread(post, head, it));
+                if is_an_answer || (had_findings && reading.findings.is_empty()) {
+                    reading = Reading { rest: words(post, body), ..Reading::default() };
+                }
+            }
             let previous = kept.pop_if(|(old_body, _, old)| {
                 let same_job =
                     phrases::job(body).is_some_and(|it| phrases::job(old_body) == Some(it));
@@ -156,6 +169,18 @@ impl Gatherer<'_> {
         for (_, at, reading) in kept {
             self.record(post, at, reading);
         }
+    }
+
+    /// Whether a reviewer's summary only points at what it has said inline.
+    fn retells_a_thread(&self, post: &Post, head: Option<&str>, finding: &Finding) -> bool {
+        let is_pointer = finding.path.is_none() && finding.text.contains("inline comment");
+        self.discussion.threads.iter().any(|thread| {
+            let is_same_place = finding.line.is_some()
+                && (finding.path.as_ref(), finding.line) == (Some(&thread.path), thread.line);
+            thread.opening.author == post.author
+                && head.is_none_or(|head| thread.commit.as_deref() == Some(head))
+                && (is_pointer || is_same_place)
+        })
     }
 
     fn thumbs_up(&mut self, reactions: &[Reaction]) {

@@ -35,6 +35,14 @@ pub fn join<'a>(blocks: impl IntoIterator<Item = &'a Block>) -> String {
     joined.trim_start_matches('\n').to_owned()
 }
 
+/// The rows below the header, if the paragraph is a table.
+pub fn table_rows(paragraph: &str) -> Option<Vec<&str>> {
+    let lines: Vec<&str> = paragraph.lines().collect();
+    let [_, rule, rows @ ..] = &lines[..] else { return None };
+    (rule.contains('|') && rule.chars().all(|c| "|-: ".contains(c)) && !rows.is_empty())
+        .then(|| rows.iter().map(|row| row.trim_matches(['|', ' '])).collect())
+}
+
 /// How many of the lines a fenced code block takes, if the first opens one that is closed.
 pub fn fenced_length(lines: &[&str]) -> Option<usize> {
     let opening = lines.first()?.trim_start();

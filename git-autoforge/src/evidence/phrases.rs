@@ -10,20 +10,55 @@ pub fn is_nothing(text: &str) -> bool {
     .is_match(text.trim())
 }
 
-/// Whether free prose says that the change is fine, and does not take it back.
+/// Whether free prose says that the whole change is fine, and does not take it back.
 pub fn approves(text: &str) -> bool {
     let approval = pattern!(
-        r"(?i)(?:^|[^a-z])(not (?:yet )?|n't )?(?:lgtm|looks good|ship it|good to (?:go|merge)",
+        r"(?i)(?:^|[^a-z])(?:lgtm|looks good|ship it|good to (?:go|merge)|recommend (?:merging|approv)",
         r"|ready (?:to|for) merge|approved?(?:[.!*]|$)|all (?:clear|good)",
         r"|nothing (?:to (?:flag|report|add)|blocking|further)",
-        r"|(?:no|(?:didn.t|did not) find any) (?:[a-z-]+ ){0,2}",
+        r"|(?:no|(?:didn.t|did not) find any) ((?:[a-z-]+ ){0,2})",
         r"(?:findings|issues|concerns|problems|bugs|blockers))"
     );
+    let hedge = pattern!(
+        r"(?i)(?:^|[^a-z])(?:not|cannot|never|before|until|otherwise|everything else|the rest)\b|n['’]t\b"
+    );
     let caveat = pattern!(r"(?i)(?:^|[^a-z])(?:but|however|except|once|apart from|other than)[ ,]");
-    approval.captures_iter(text).any(|found| {
-        let after = &text[found.get(0).map_or(0, |whole| whole.end())..];
-        found.get(1).is_none() && !caveat.is_match(after.lines().next().unwrap_or_default())
-    })
+    let holds = |found: regex::Captures<'_>| {
+        let whole = found.get_match();
+        let sentence = text[..whole.start()].rsplit(['.', '!', '?', '\n']).next();
+        !hedge.is_match(sentence.unwrap_or_default())
+            && !found.get(1).is_some_and(|kind| names_an_aspect(kind.as_str()))
+            && !caveat.is_match(text[whole.end()..].lines().next().unwrap_or_default())
+    };
+    approval.captures_iter(text).any(holds) && !asks_for_a_change(text)
+}
+
+/// What is said of one of these says nothing of the rest.
+pub fn names_an_aspect(text: &str) -> bool {
+    pattern!(
+        r"(?i)security|performance|\btest|documentation|style|compatib|accessib|error handling"
+    )
+    .is_match(text)
+}
+
+pub fn asks_for_a_change(text: &str) -> bool {
+    pattern!(
+        r"(?i)things? to (?:fix|change|address)|changes requested|please (?:fix|address|change)",
+        r"|(?:must|needs? to|has to|should) be (?:fixed|addressed|changed|resolved)"
+    )
+    .is_match(text)
+}
+
+/// Whether a person's remark goes on to something that is still wrong.
+pub fn has_a_reservation(text: &str) -> bool {
+    pattern!(r"(?i)\b(?:still|must|please|needs?|but|however|wrong|broken|missing)\b")
+        .is_match(text)
+}
+
+/// Whether a comment asks a bot something, so that the bot's next one is an answer and no review.
+pub fn asks_a_question(text: &str) -> bool {
+    pattern!(r"(?s)(?:^|\s)@[a-zA-Z].*\?").is_match(text)
+        && !pattern!(r"(?i)review|\blook|\bcheck|issues|bugs|wrong|problems").is_match(text)
 }
 
 /// Codex's and Bugbot's result when a run found nothing.
@@ -51,6 +86,7 @@ pub fn is_notice(text: &str) -> bool {
         r"|encountered an error|to use codex here|trial (?:has )?(?:ended|expired)"
     )
     .is_match(&crate::model::text::clip(text, 400))
+        && !asks_for_a_change(text)
 }
 
 /// A comment that its author is still writing, or gave up on.
@@ -71,6 +107,7 @@ pub fn is_not_a_review(text: &str) -> bool {
     let report = pattern!(
         r"(?i)\A[^a-z@/]*(?:i(?:.ve| have)? )?(?:addressed|applied|implemented|fixed|pushed) ",
         r"(since|from|issues|findings)?|\n- \[x\] (?:commit and push|push (?:the )?(?:changes|fix))",
+        r"|\A[^a-z]*# (?:fixing|addressing|applying|implementing) ",
         r"|\A(?:[@/][a-z-]+|bugbot)(?: [^\n]{0,60})?\z"
     );
     // A second review may well open with "Fixed since the last round".

@@ -17,10 +17,9 @@ enum Topic {
 pub fn parse(text: &str) -> (Vec<Finding>, String) {
     let blocks = outline::parse(text);
     // "No issues found. I checked: ..." lists no findings, unless under a heading that says so.
-    let approved = blocks.iter().any(|it| it.kind != Kind::Item && phrases::approves(&it.text))
-        && !blocks
-            .iter()
-            .any(|it| pattern!(r"(?i)found [1-9][0-9]* (?:issue|bug)").is_match(&it.text));
+    let approved = sections(&blocks).any(approves_the_whole)
+        && !phrases::asks_for_a_change(text)
+        && !pattern!(r"(?i)found [1-9][0-9]* (?:issue|bug)").is_match(text);
     let listed = split(&blocks, approved);
     if listed.0.is_empty()
         && !approved
@@ -29,6 +28,23 @@ pub fn parse(text: &str) -> (Vec<Finding>, String) {
         return titled;
     }
     listed
+}
+
+/// Whether a text that is not expected to list findings seems to all the same.
+pub fn seems_to_find(text: &str) -> bool {
+    let names_a_line =
+        |it: &Block| labels::location(&it.text).is_some_and(|(_, line)| line.is_some());
+    phrases::asks_for_a_change(text) || outline::parse(text).iter().any(names_a_line)
+}
+
+fn sections(blocks: &[Block]) -> impl Iterator<Item = &[Block]> {
+    blocks.chunk_by(|_, next| !matches!(next.kind, Kind::Heading(_)))
+}
+
+fn approves_the_whole(section: &[Block]) -> bool {
+    let is_of_a_part = matches!(section, [Block { kind: Kind::Heading(_), text }, ..]
+        if phrases::names_an_aspect(text) && !text.to_lowercase().contains("review"));
+    !is_of_a_part && section.iter().any(|it| it.kind != Kind::Item && phrases::approves(&it.text))
 }
 
 /// For a review that lists nothing, but gives each of its points a subheading.
@@ -41,8 +57,7 @@ fn by_subheading(blocks: &[Block]) -> Option<(Vec<Finding>, String)> {
         }
         _ => false,
     };
-    let groups = blocks.chunk_by(|_, next| !matches!(next.kind, Kind::Heading(_)));
-    let (points, rest): (Vec<_>, Vec<_>) = groups.partition(is_point);
+    let (points, rest): (Vec<_>, Vec<_>) = sections(blocks).partition(is_point);
     let findings: Vec<_> = points.into_iter().map(|it| finding_from(&outline::join(it))).collect();
     (!findings.is_empty()).then(|| (findings, outline::join(rest.into_iter().flatten())))
 }
@@ -58,8 +73,11 @@ fn split(blocks: &[Block], approved: bool) -> (Vec<Finding>, String) {
         let known = headings.iter().rev().find(|(_, topic, _)| *topic != Topic::Unknown);
         let (topic, title) =
             known.map_or((Topic::Unknown, ""), |&(_, topic, title)| (topic, title));
-        let length = finding_length(unread, topic, approved);
-        if let Some(length) = length {
+        let rows = outline::table_rows(&block.text).filter(|_| topic == Topic::Problems);
+        let length = finding_length(unread, topic, approved).filter(|_| rows.is_none());
+        if let Some(rows) = rows {
+            findings.extend(rows.into_iter().map(finding_from));
+        } else if let Some(length) = length {
             let text =
                 if length == 1 { block.text.clone() } else { outline::join(&unread[..length]) };
             let mut finding = finding_from(&text);
@@ -135,6 +153,7 @@ fn is_flagged(title: &str) -> bool {
 
 fn is_settled(text: &str) -> bool {
     pattern!(r"(?i)^\**(?:\[x\]|✅|✔|✓|👍|~~|(?:fixed|resolved|addressed)\**[:—]|(?:checked|verified|confirmed) )").is_match(text)
+        || pattern!(r"(?i)^(?:everything else|otherwise|the rest),? [a-z ]{0,16}(?:good|fine|lgtm)\W*$").is_match(text)
         || phrases::is_nothing(text)
 }
 
@@ -158,7 +177,7 @@ fn topic_of(title: &str) -> Topic {
     );
     let problems = pattern!(
         r"(?i)(?:^|[^a-z])(?:issue|bug|concern|problem|finding|suggestion|recommendations|improvement",
-        r"|nit|blocker|blocking|critical|major|minor|must|should|required|unresolved|remaining)"
+        r"|nit|blocker|blocking|critical|major|minor|must|should|required|requested|unresolved|remaining)"
     );
     let summary = pattern!(
         r"(?i)^[^a-z]*(?:summary|overview|overall|verdict|conclusion|recommendation|assessment",

@@ -76,13 +76,19 @@ pub fn of_review(review: &Review, threads: usize, settings: &config::Review) -> 
     if *state == ReviewState::ChangesRequested && !only_wraps && !reading.rest.is_empty() {
         reading.findings.push(finding_from(&std::mem::take(&mut reading.rest)));
     }
+    let is_silent = threads == 0 && reading.findings.is_empty() && reading.doubts.is_empty();
+    if has_set_form(post) && is_silent && prose::seems_to_find(&reading.rest) {
+        reading.doubts.push("seems to have findings in a shape that is not known".into());
+    }
     // A remark that is neither a finding nor an approval must not make the change look clean.
+    let approves = phrases::approves(&reading.rest)
+        && (is_reviewer || !phrases::has_a_reservation(&reading.rest));
     let found_nothing = *state == ReviewState::Approved
         || phrases::stated_count(&post.body).is_some()
         || (*state != ReviewState::ChangesRequested
             && !post.body.trim().is_empty()
             && !phrases::is_notice(&reading.rest)
-            && (has_set_form(post) || phrases::approves(&reading.rest)));
+            && (has_set_form(post) || approves));
     let is_clean = found_nothing && (*state == ReviewState::Approved || reading.doubts.is_empty());
     reading.role = (is_clean || !reading.findings.is_empty()).then_some(Role::OfHead);
     reading

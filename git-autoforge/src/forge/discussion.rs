@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::Account;
-use crate::model::{CommitId, VerificationFailure};
+use crate::model::{CommitId, UnreadChecks, VerificationFailure};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Discussion {
@@ -18,6 +18,7 @@ pub struct Discussion {
     /// What tells which head a comment spoke of. Empty where it could not be read.
     pub pushes: Vec<Push>,
     pub failed_checks: Vec<VerificationFailure>,
+    pub unread_checks: Option<UnreadChecks>,
     /// What could not be read.
     pub warnings: Vec<String>,
 }
@@ -105,6 +106,7 @@ impl Discussion {
             thumbs_up: Vec::new(),
             pushes: Vec::new(),
             failed_checks: Vec::new(),
+            unread_checks: None,
             warnings: Vec::new(),
         }
     }

@@ -8,5 +8,5 @@ pub mod text;
 
 pub use error::{Error, Exit, IoContext, Result};
 pub use ids::{BranchName, CommitId, InvocationId, PrNumber, RepoName, TaskId, TransactionId};
-pub use review::{Evidence, Finding, Observation, Round, VerificationFailure};
+pub use review::{Evidence, Finding, Observation, Round, UnreadChecks, VerificationFailure};
 pub use stage::{Phase, Stage, Usage};

@@ -42,6 +42,14 @@ pub struct VerificationFailure {
     pub url: Option<String>,
 }
 
+/// Why a head's checks could not be read.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum UnreadChecks {
+    /// As with a fine-grained token, which never can.
+    Refused(String),
+    ForNow(String),
+}
+
 /// One review of one head.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -64,6 +72,8 @@ pub struct Evidence {
     pub earlier_findings: Vec<Finding>,
     pub observations: Vec<Observation>,
     pub failures: Vec<VerificationFailure>,
+    /// Set where the head may have failures beyond those.
+    pub unread_checks: Option<UnreadChecks>,
     /// How many comments were left out because their authors lack write access.
     pub withheld: usize,
     /// What could not be read or did not add up, for the operator.

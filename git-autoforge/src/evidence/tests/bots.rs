@@ -152,6 +152,15 @@ fn free_prose_is_counted_as_a_reader_would() {
             &[2],
         ),
         ("- Rate limit exceeded is not handled", &[1]),
+        ("It retries at once when the rate limit is exceeded. Please fix.", &[1]),
+        ("I don't think this is ready to merge. The total goes negative.", &[1]),
+        ("No security concerns.\n\n### Correctness\n\n- One\n- Two", &[2]),
+        ("### Performance\n\nNo concerns.\n\n### Error handling\n\n- One\n- Two", &[2]),
+        ("Overall this looks good. A few things to fix first:\n\n- One\n- Two", &[2]),
+        ("### Changes requested\n\n- One\n- Two\n\nEverything else looks good.", &[2]),
+        ("### Findings\n\n| # | Issue |\n|---|---|\n| 1 | One |\n| 2 | Two |", &[2]),
+        ("### Code Quality\n\n- Clear names\n\n### Verdict\n\nI recommend merging.", &[0]),
+        ("### Fixing review comments\n\n- [x] Read them\n\nChanges made:\n\n- Rounded once", &[]),
         ("Claude Code is working… <img src=\"x.gif\" width=\"14px\" />", &[]),
         ("**Claude encountered an error after 3s**\n\n- [ ] Read the diff", &[]),
         ("I've addressed the review:\n\n- clamped the total", &[]),
@@ -199,18 +208,53 @@ fn a_count_that_differs_from_ours_is_a_warning() {
 
 #[test]
 fn an_unknown_shape_is_kept_as_an_observation() {
-    let body = "<details><summary>Odd remarks (1)</summary>\n\n@@ the lock leaks @@\n</details>";
+    let body = "<details><summary>Odds and ends (1)</summary>\n\n@@ the lock leaks @@\n</details>";
     for login in [COPILOT, CODERABBIT, "new-reviewer[bot]"] {
         let evidence = review(login, body);
         assert!(observed(&evidence, "the lock leaks"), "{evidence:#?}");
         assert_eq!(evidence.findings().count(), 0);
     }
-    for title in ["Suppressed comments", "Quiet findings"] {
+    for title in ["Suppressed comments", "Quiet findings", "Trivial remarks"] {
         let evidence =
-            Story::new().remark(COPILOT, &body.replace("Odd remarks", title), &[]).evidence();
+            Story::new().remark(COPILOT, &body.replace("Odds and ends", title), &[]).evidence();
         assert!(observed(&evidence, "the lock leaks") && evidence.warnings.len() == 1);
         assert_eq!(evidence.rounds, [], "what we cannot read is not clean");
     }
+}
+
+#[test]
+fn findings_in_an_unknown_shape_do_not_make_a_clean_round() {
+    for body in ["### Worth a look\n\n1. `src/a.rs:10` overflows", "The total must be fixed."] {
+        let evidence = Story::new().remark(COPILOT, body, &[]).evidence();
+        assert_eq!((evidence.rounds.len(), evidence.warnings.len()), (0, 1), "{body}");
+    }
+    assert_eq!(counts(&review(COPILOT, "## Pull request overview\n\n- Adds coupons")), [0]);
+}
+
+#[test]
+fn a_persons_remark_is_clean_only_if_it_approves_without_reserve() {
+    for (body, expected) in [
+        ("LGTM, thanks!", &[0][..]),
+        ("The race is there. This cannot be approved.", &[]),
+        ("The parser looks good. The cache still drops writes.", &[]),
+    ] {
+        assert_eq!(counts(&review("reviewer", body)), expected, "{body}");
+    }
+}
+
+#[test]
+fn an_answer_or_a_summary_of_threads_adds_no_finding() {
+    let mut story = Story::new();
+    story.comment("author", "@claude what does the wrapper do?").comment(CLAUDE, "It retries.");
+    assert_eq!(story.counts(), [0; 0]);
+    story.comment("author", "@claude could you review this?").comment(CLAUDE, "It never stops.");
+    assert_eq!(story.counts(), [1]);
+
+    story.push().remark(CLAUDE, "", &["Negative total"]);
+    story.discussion.threads[0].line = Some(3);
+    story.comment(CLAUDE, "Done. I left one inline comment.");
+    story.comment(CLAUDE, "### Issues\n\n1. `src/cart.rs:3` goes negative\n2. No test");
+    assert_eq!(story.counts(), [1, 2]);
 }
 
 #[test]

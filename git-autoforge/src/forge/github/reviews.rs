@@ -34,6 +34,7 @@ impl GitHub {
             (self.what_was_said(pull, settings), joined(of_head))
         });
         let (mut discussion, suspect_commits) = said?;
+        discussion.unread_checks = of_head.unread.clone();
         for read in [self.failures_of_older(&suspect_commits), of_head] {
             discussion.failed_checks.extend(read.failures);
             discussion.warnings.extend(read.warnings);

@@ -52,8 +52,9 @@ impl GitHub {
         for (login, answer) in logins.into_iter().zip(answers) {
             match answer {
                 Ok(can_write) => insiders.extend(can_write.then_some(login)),
-                Err(cause @ ForgeError::Unavailable(_)) => return Err(cause),
-                Err(cause) => failure = Some(cause.to_string()),
+                Err(cause @ ForgeError::Refused { .. }) => failure = Some(cause.to_string()),
+                // Going on would withhold a maintainer's findings for a fault that will pass.
+                Err(cause) => return Err(cause),
             }
         }
         admit(discussion, &insiders);

@@ -8,9 +8,10 @@ use serde_json::json;
 
 use super::joined;
 use super::nodes::Connection;
+use crate::forge::ForgeError;
 use crate::forge::github::GitHub;
 use crate::model::text::clip;
-use crate::model::{CommitId, VerificationFailure};
+use crate::model::{CommitId, UnreadChecks, VerificationFailure};
 
 /// Some checks put their whole log into their output.
 const LONGEST_OUTPUT: usize = 16 << 10;
@@ -28,6 +29,7 @@ fragment Checks on Commit { statusCheckRollup { contexts(first: 100) {
 #[derive(Default)]
 pub struct Checks {
     pub failures: Vec<VerificationFailure>,
+    pub unread: Option<UnreadChecks>,
     pub warnings: Vec<String>,
 }
 
@@ -91,8 +93,12 @@ impl GitHub {
                     checks.failures.extend(all.filter_map(|check| check.failure(head.as_str())));
                 }
                 Err(cause) => {
-                    let head = head.short();
-                    checks.warnings.push(format!("could not read the {what} of {head}: {cause}"));
+                    let why = format!("could not read the {what} of {}: {cause}", head.short());
+                    checks.warnings.push(why.clone());
+                    checks.unread = checks.unread.max(Some(match cause {
+                        ForgeError::Refused { .. } => UnreadChecks::Refused(why),
+                        _ => UnreadChecks::ForNow(why),
+                    }));
                 }
             }
         }

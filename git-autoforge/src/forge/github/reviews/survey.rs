@@ -78,8 +78,8 @@ impl GitHub {
         };
         let filter = Filter { author, labels: filter.labels.clone(), limit: filter.limit };
         let (mut numbers, settings_file) = match self.open_numbers(&filter) {
-            // A server or a token that GraphQL does not work with.
-            Err(ForgeError::Refused { .. }) => {
+            // GraphQL may be down, or not work with this server or token, where REST does.
+            Err(ForgeError::Refused { .. } | ForgeError::Unanswered(_)) => {
                 let pulls = self.open_pull_requests()?.into_iter();
                 let pulls = pulls.filter(|pull| filter.admits(pull.author.as_ref(), &pull.labels));
                 (pulls.map(|pull| pull.number).collect(), None)
@@ -105,7 +105,7 @@ impl GitHub {
         settings: &config::Review,
     ) -> Result<Survey, ForgeError> {
         match self.survey_at_once(numbers, settings) {
-            Err(cause @ ForgeError::Refused { .. }) => {
+            Err(cause @ (ForgeError::Refused { .. } | ForgeError::Unanswered(_))) => {
                 let read = |number: &PrNumber| {
                     let pull = self.pull_request(*number)?;
                     self.what_was_said(&pull, settings).map(|(said, _)| Surveyed::new(pull, said))
