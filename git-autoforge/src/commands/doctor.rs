@@ -5,6 +5,7 @@ use serde_json::json;
 
 use crate::model::{Exit, Result};
 use crate::setup::doctor::{self, Check, Health};
+use crate::ui::table::{terminal_width, wrapped};
 use crate::ui::{Ui, one_line};
 
 const EXAMPLES: &str = r#"Examples:
@@ -42,8 +43,12 @@ fn show(Check { name, finding }: &Check, ui: &Ui) {
         Health::Failed => ("failed", AnsiColor::Red.on_default().bold()),
         Health::Skipped => ("skipped", Style::new().dimmed()),
     };
-    ui.out_styled(&format!("{style}{word:7}{style:#}  {name:12}  {}", one_line(&finding.detail)));
+    let indent = 7 + 2 + 12 + 2;
+    let width = terminal_width().unwrap_or(usize::MAX);
+    let detail = wrapped(&one_line(&finding.detail), Style::new(), indent, width);
+    ui.out_styled(&format!("{style}{word:7}{style:#}  {name:12}  {}", detail.trim()));
+    // A fix is often a command, which must not be broken.
     if let Some(fix) = &finding.fix {
-        ui.out(&format!("{:23}fix: {}", "", one_line(fix)));
+        ui.out(&format!("{:indent$}fix: {}", "", one_line(fix)));
     }
 }

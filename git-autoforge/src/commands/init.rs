@@ -34,7 +34,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
         Error::usage("there is no working tree here to write into")
             .with_next("run it inside a clone that has the project's files")
     })?;
-    let report = init::write(top, args.actions)?;
+    let report = init::write(&repo, top, args.actions)?;
     if args.json {
         ui.json(&report);
         return Ok(Exit::Done);

@@ -11,7 +11,7 @@ pub use places::Places;
 use sources::Values;
 
 use crate::git::Repo;
-use crate::model::Result;
+use crate::model::{CommitId, Error, Result};
 
 pub const FILE_NAME: &str = ".autoforge.toml";
 
@@ -172,4 +172,15 @@ pub fn working_tree_file(repo: &Repo) -> Result<Option<String>> {
     let path = repo.work_tree().map(|top| top.join(FILE_NAME));
     let path = path.filter(|path| path.symlink_metadata().is_ok());
     path.map(|path| user_file::read_even_if_empty(&path, "config file")).transpose()
+}
+
+/// The file as a commit has it. A mistake in it names the commit, as the working tree's may be sound.
+pub fn committed_file(repo: &Repo, commit: &CommitId) -> Result<Option<String>> {
+    let Some(bytes) = repo.file_at(commit, FILE_NAME)? else { return Ok(None) };
+    let text = user_file::decode(&bytes, &format!("{FILE_NAME} in {}", commit.short()))?;
+    Config::from_parts(&text, &[]).map_err(|error| Error {
+        message: format!("in the base {}, {}", commit.short(), error.message),
+        ..error
+    })?;
+    Ok(Some(text))
 }

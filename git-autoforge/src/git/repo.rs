@@ -100,6 +100,12 @@ impl Repo {
         Ok(entries.pop().map(|(_, value)| value))
     }
 
+    /// Whether a file of the working tree at `top` matches, and is tracked or could be.
+    pub fn has_unignored(&self, top: &Path, pathspec: &str) -> Result<bool> {
+        let list = self.git(["--work-tree", ".", "ls-files", "-co", "--exclude-standard", "--"]);
+        Ok(!list.arg(pathspec).dir(top).read("list the files")?.stdout.is_empty())
+    }
+
     /// A file's content in a commit, if it is there.
     pub fn file_at(&self, commit: &CommitId, path: &str) -> Result<Option<Vec<u8>>> {
         let purpose = format!("read {path} in {}", commit.short());

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::config::user_file;
+use crate::git::Repo;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Guess {
@@ -15,8 +16,8 @@ pub struct Guess {
 }
 
 /// A project in several languages gets the commands of each.
-pub fn validation(top: &Path) -> Guess {
-    let (project, mut guess) = (Project(top), Guess::default());
+pub fn validation(repo: &Repo, top: &Path) -> Guess {
+    let (project, mut guess) = (Project { repo, top }, Guess::default());
     for recognise in [cargo, node, python, go] {
         recognise(&project, &mut guess);
     }
@@ -37,16 +38,24 @@ impl Guess {
     }
 }
 
-struct Project<'a>(&'a Path);
+struct Project<'a> {
+    repo: &'a Repo,
+    top: &'a Path,
+}
 
 impl Project<'_> {
+    /// An export has no file that git ignores, as libraries often do their lock file.
     fn has(&self, name: &str) -> bool {
-        self.0.join(name).is_file()
+        self.top.join(name).is_file() && self.has_any(name)
+    }
+
+    fn has_any(&self, pathspec: &str) -> bool {
+        self.repo.has_unignored(self.top, pathspec).unwrap_or(true)
     }
 
     /// A file that cannot be read only makes the guess poorer.
     fn text(&self, name: &str) -> String {
-        let read = || user_file::read_even_if_empty(&self.0.join(name), "file").ok();
+        let read = || user_file::read_even_if_empty(&self.top.join(name), "file").ok();
         self.has(name).then(read).flatten().unwrap_or_default()
     }
 }
@@ -110,7 +119,9 @@ fn python(project: &Project<'_>, guess: &mut Guess) {
             .find(|extra| value(&["project", "optional-dependencies", extra]).is_some());
         wanted.push(extra.map_or(" -e .".into(), |extra| format!(" -e '.[{extra}]'")));
     }
-    if !wanted.is_empty() || project.has("pytest.ini") {
+    // Projects in any language keep a requirements.txt for their tools or their docs.
+    let is_python = || project.has("pyproject.toml") || project.has_any("*.py");
+    if !wanted.is_empty() && is_python() || project.has("pytest.ini") {
         // Before 3.13 a virtual environment does not hide itself from git, and the tree must stay clean.
         let create = "python3 -m venv .venv && echo '*' > .venv/.gitignore";
         let install = format!(".venv/bin/pip install --quiet pytest{}", wanted.concat());

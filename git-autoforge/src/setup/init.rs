@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::guess::{self, Guess};
 use crate::config;
+use crate::git::Repo;
 use crate::model::{IoContext, Result};
 
 pub const WORKFLOW_PATH: &str = ".github/workflows/autoforge.yml";
@@ -25,8 +26,8 @@ pub struct File {
     pub written: bool,
 }
 
-pub fn write(top: &Path, with_workflow: bool) -> Result<Report> {
-    let guessed = guess::validation(top);
+pub fn write(repo: &Repo, top: &Path, with_workflow: bool) -> Result<Report> {
+    let guessed = guess::validation(repo, top);
     let mut files = vec![create(top, config::FILE_NAME, &settings(&guessed))?];
     if with_workflow {
         files.push(create(top, WORKFLOW_PATH, WORKFLOW)?);

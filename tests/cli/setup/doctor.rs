@@ -85,6 +85,8 @@ fn trouble_in_the_clone_comes_with_its_fix() {
     assert!(expect(&project, "journal", "failed").starts_with("git log --patch"));
 
     std::fs::remove_file(project.path("work/.autoforge.toml")).unwrap();
+    project.commit("work", "Drop the settings", &[]);
+    project.git("work", &["push", "--quiet", "--no-verify", "origin", "main"]);
     assert_eq!(expect(&project, "config", "warning"), "git autoforge init");
     project.write("work/.autoforge.toml", "[validation]\ncomands = []\n");
     expect(&project, "config", "failed");
@@ -116,4 +118,20 @@ fn outside_a_repository_the_machine_is_still_checked() {
     scratch
         .script("bin/git", "case $* in *--version) echo git version 2.30.2 ;; *) exit 1 ;; esac");
     assert_eq!(expect(&scratch, "git", "failed"), "install git 2.36 or later");
+}
+
+#[test]
+fn the_settings_that_a_replan_would_read_are_checked_too() {
+    let mut project = Project::with_settings("[validation]\ncomands = []\n", "exit 1");
+    project.write("work/.autoforge.toml", SETTINGS);
+    expect(&project, "config", "failed");
+    project.replan(&[]).expect(2).says("in the base");
+
+    project.commit("work", "Mend the settings", &[]);
+    project.git("work", &["push", "--quiet", "origin", "main"]);
+    expect(&project, "config", "ok");
+    project.write("work/.autoforge.toml", "validation.commands = ['true']");
+    assert!(expect(&project, "config", "warning").contains("push"));
+    project.scratch.set_env("XDG_STATE_HOME", "/dev/null/state");
+    assert!(expect(&project, "config", "failed").contains("XDG_STATE_HOME"));
 }

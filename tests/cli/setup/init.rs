@@ -58,6 +58,16 @@ fn each_kind_of_project_gets_its_setup_and_commands() {
     );
     check(&[("Makefile", "check := 1\r\nall test: a\r\n\techo check: b\r\n")], &[], &["make test"]);
     check(&[("Makefile", "all:\n")], &[], &["make"]);
+    check(&[("Makefile", "test:\n"), ("requirements.txt", "mkdocs\n")], &[], &["make test"]);
+    check(
+        &[
+            ("package.json", r#"{"scripts": {"test": "jest"}}"#),
+            ("package-lock.json", ""),
+            (".gitignore", "package-lock.json\n"),
+        ],
+        &["npm install --no-package-lock"],
+        &["npm run test"],
+    );
     check(&[("package.json", r#"{"scripts": {"test": "echo no test specified"}}"#)], &[], &[]);
     check(&[("package.json", "{"), ("pyproject.toml", "[[")], &[], &[]);
 }

@@ -1,14 +1,17 @@
 //! The checks that need no network.
 
+use std::path::Path;
+
 use super::Finding;
 use crate::agent::Agent;
 use crate::config::{self, Config, Places, Sandbox};
+use crate::forge::locate::locate;
 use crate::gate::Gate;
 use crate::gate::hook::install::is_in_place;
 use crate::git::{Repo, git_program};
 use crate::journal;
-use crate::model::Result;
 use crate::model::text::counted;
+use crate::model::{IoContext, Result};
 use crate::process::sandbox;
 
 /// The first that can flush refs and loose objects to disk, which the journal relies on.
@@ -70,7 +73,15 @@ pub fn sandbox(config: &Config) -> Finding {
 pub fn settings(repo: &Repo) -> Result<Finding> {
     let config = Config::load(repo)?;
     Gate::new(&config.gate)?;
-    Places::of(repo)?;
+    check_writable(Places::of(repo)?.root())?;
+    if let Some((base, text)) = base_settings(repo, &config)?
+        && config::working_tree_file(repo)?.is_none_or(|ours| ours.lines().ne(text.lines()))
+    {
+        return Ok(Finding::warning(
+            format!("a replan reads the {} of {base}, which differs from yours", config::FILE_NAME),
+            "push your change to that file, or pull theirs",
+        ));
+    }
     Ok(match config.validation.commands.len() {
         0 => Finding::warning(
             "validation.commands is empty, so only an agent's word says that its work passes",
@@ -81,6 +92,24 @@ pub fn settings(repo: &Repo) -> Result<Finding> {
         ),
         commands => Finding::ok(counted(commands, "validation command")),
     })
+}
+
+/// The remote's default branch as it was last fetched, and its settings, if it has any.
+fn base_settings(repo: &Repo, config: &Config) -> Result<Option<(String, String)>> {
+    let Some(remote) = locate(repo, config)?.remote else { return Ok(None) };
+    for branch in ["HEAD", "main", "master"].map(|name| format!("{}/{name}", remote.name)) {
+        if let Some(commit) = repo.resolve(&format!("refs/remotes/{branch}"))? {
+            return Ok(config::committed_file(repo, &commit)?.map(|text| (branch, text)));
+        }
+    }
+    Ok(None)
+}
+
+/// Tries the nearest folder that exists, so that nothing is created.
+fn check_writable(state: &Path) -> Result<()> {
+    let nearest = state.ancestors().find(|folder| folder.exists()).unwrap_or(state);
+    let tried = tempfile::tempfile_in(nearest).map(drop).while_trying("write in", nearest);
+    tried.map_err(|error| error.with_next("set XDG_STATE_HOME to a folder that you can write"))
 }
 
 pub fn hook(repo: &Repo) -> Result<Finding> {

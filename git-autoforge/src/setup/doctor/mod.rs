@@ -69,7 +69,11 @@ pub fn examine(progress: &Progress) -> Result<Vec<Check>> {
             Finding::of(check(repo), fix)
         })
     };
-    let config = usable_config(repo)?;
+    let readable = readable_config(repo);
+    let agent = readable.as_ref().map_or(Finding::skipped("git config cannot be read"), |config| {
+        Finding::of(local::agent(config), "git config autoforge.agent.name NAME")
+    });
+    let config = readable.or_else(|_| Config::from_parts("", &[]))?;
     let forge::Findings { gh, login, push, rules } = forge::examine(repo, &config, progress);
     let findings = [
         ("git", Finding::of(local::git(&found), "install git again")),
@@ -77,7 +81,7 @@ pub fn examine(progress: &Progress) -> Result<Vec<Check>> {
         ("login", login),
         ("push", push),
         ("branch-rules", rules),
-        ("agent", Finding::of(local::agent(&config), "git config autoforge.agent.name NAME")),
+        ("agent", agent),
         ("sandbox", local::sandbox(&config)),
         ("config", in_repo(&local::settings, "correct or remove that setting")),
         ("hook", in_repo(&local::hook, "git config core.hooksPath")),
@@ -87,11 +91,10 @@ pub fn examine(progress: &Progress) -> Result<Vec<Check>> {
 }
 
 /// As much of the settings as can be read, so that one mistake does not hide the other checks.
-fn usable_config(repo: Option<&Repo>) -> Result<Config> {
-    let read = match repo {
+fn readable_config(repo: Option<&Repo>) -> Result<Config> {
+    match repo {
         Some(repo) => Config::load(repo).or_else(|_| Config::with_file(repo, "")),
         None => crate::git::config_entries_outside_a_repo(r"^autoforge\.")
             .and_then(|entries| Config::from_parts("", &entries)),
-    };
-    read.or_else(|_| Config::from_parts("", &[]))
+    }
 }
