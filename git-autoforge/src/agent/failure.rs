@@ -35,7 +35,7 @@ fn pattern(alternatives: &str) -> Regex {
 
 static BAD_LOGIN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(status|http|error|code)\W{0,3}401\b | unauthori[sz]ed | unauthenticated | /login\b
+        r"(status|http|error|code)\W{0,3}401\b | \b(unauthori[sz]ed|unauthenticated)\b | \s/login\b
         | authentication.(failed|error|required) | auth\ ?error | not\ (logged|signed)\ in
         | (invalid|incorrect|missing).(x-)?api.key | api.key.(is.)?(not.valid|invalid|missing|expired)
         | (log|sign)\ in\ again | token\ (has\ |was\ )?(expired|revoked)",
@@ -43,8 +43,8 @@ static BAD_LOGIN: LazyLock<Regex> = LazyLock::new(|| {
 });
 static NO_QUOTA: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(status|http|error|code)\W{0,3}402\b | billing | credit\ balance | out\ of\ credits
-        | quota | usage.limit | hit\ your\ .{0,20}limit | insufficient.(funds|balance|credit)",
+        r"(status|http|error|code)\W{0,3}402\b | billing\ (details|account|error) | credit\ balance | out\ of\ credits
+        | (^|\s|insufficient_)quota(\s|[.,:]\s|\.?$) | usage.limit | hit\ your\ .{0,20}limit | insufficient.(funds|balance|credit)",
     )
 });
 static RATE_LIMIT: LazyLock<Regex> = LazyLock::new(|| {
@@ -129,6 +129,7 @@ mod tests {
             ("Quota exceeded. Check your plan and billing details.", FailureKind::Quota),
             ("You've hit your weekly limit", FailureKind::Quota),
             ("status 429 rate_limit", FailureKind::Quota),
+            ("FAILED tests/billing/quota.py::test_unauthorized in app/login", FailureKind::Crashed),
             ("write: Disk quota exceeded", FailureKind::Crashed),
             ("panicked at src/main.rs:401:9", FailureKind::Crashed),
         ] {

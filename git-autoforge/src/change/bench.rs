@@ -83,9 +83,9 @@ impl Bench<'_> {
             state: &job.agent_state(),
         };
         progress.stage(&format!(
-            "running the agent ({}) for {} in {}",
+            "running the {} ({}) in {}",
+            if phase == Phase::Review { "reviewer" } else { "agent" },
             agent.name(),
-            phase.as_str(),
             job.worktree().display()
         ));
         agent.start(

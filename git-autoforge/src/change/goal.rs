@@ -1,5 +1,6 @@
 //! What a change is for: its issues and their epic, from the forge or from files.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
@@ -9,7 +10,7 @@ use crate::forge::github::GitHub;
 use crate::forge::{ForgeError, Issue};
 use crate::gate::closing;
 use crate::journal::Goal;
-use crate::model::{Error, Result, TaskId};
+use crate::model::{Error, RepoName, Result, TaskId};
 use crate::ui::Progress;
 
 /// An `N|FILE` argument. A file is read at once, so that a bad one fails before anything else is done.
@@ -24,6 +25,10 @@ impl IssueArgument {
     pub fn read(argument: &str, what: &str) -> Result<Self> {
         if let Ok(number) = argument.trim_start_matches('#').parse() {
             return Ok(Self::Number(number));
+        }
+        if argument.starts_with("https://") {
+            return Err(Error::usage(format!("the {what} cannot be given as a URL"))
+                .with_next("give its number in this repository, or a file that holds its text"));
         }
         let path = Path::new(argument);
         let text = user_file::read(path, &format!("{what} file"))?;
@@ -76,21 +81,22 @@ impl Brief {
         )
     }
 
+    /// Each once. GitHub would close a negated one too, but nobody meant that, so it is left out.
+    pub fn numbers_closed_by(description: &str, home: Option<&RepoName>) -> Vec<u64> {
+        let (references, mut seen) = (closing::references(&prose_of(description)), HashSet::new());
+        let meant = references.into_iter().filter(|it| !it.negated && it.is_in(home));
+        meant.map(|it| it.number).filter(|number| seen.insert(*number)).collect()
+    }
+
     /// The issues of this repository that a description closes, if any.
     pub fn closed_by(description: &str, api: &GitHub, progress: &Progress) -> Result<Option<Self>> {
         let mut issues: Vec<Issue> = Vec::new();
-        for reference in closing::references(&prose_of(description)) {
-            // GitHub would close a negated one too, but nobody meant that, so we do not repeat it.
-            let is_new = issues.iter().all(|issue| issue.number != reference.number);
-            if reference.negated || !reference.is_in(Some(api.name())) || !is_new {
-                continue;
-            }
-            match api.issue(reference.number) {
+        for number in Self::numbers_closed_by(description, Some(api.name())) {
+            match api.issue(number) {
                 Ok(issue) if !issue.is_pull_request => issues.push(issue),
                 Ok(_) | Err(ForgeError::Refused { status: 404 | 410, .. }) => {
                     progress.warn(&format!(
-                        "the description closes #{}, which is not an issue here",
-                        reference.number
+                        "the description closes #{number}, which is not an issue here"
                     ));
                 }
                 Err(error) => return Err(error.into()),

@@ -7,12 +7,12 @@ use sha2::{Digest, Sha256};
 
 use super::{Command, Connection, Job, Rules};
 use crate::agent::{self, Agent};
-use crate::config::{self, Config, Places, user_file};
+use crate::config::{self, Config, Places};
 use crate::gate::Gate;
 use crate::git::Repo;
 use crate::git::checkout;
 use crate::git::watch::Snapshot;
-use crate::journal::{Effect, Holder, Options, Plan, Transaction};
+use crate::journal::{self, Effect, Holder, Options, Plan, Transaction};
 use crate::model::{BranchName, CommitId, Error, IoContext, Phase, Result, TaskId, TransactionId};
 use crate::process::supervisor;
 use crate::ui::Progress;
@@ -40,10 +40,8 @@ impl Ground {
         let places = Places::of(&repo)?;
         let saved = earlier
             .and_then(|it| std::fs::read_to_string(saved_settings(&places, &it.task, &it.id)).ok());
-        let settings = match (repo.file_at(base, config::FILE_NAME)?, saved) {
-            (Some(bytes), _) => {
-                user_file::decode(&bytes, &format!("{} in the base", config::FILE_NAME))?
-            }
+        let settings = match (config::committed_file(&repo, base)?, saved) {
+            (Some(text), _) => text,
             (None, Some(saved)) => saved,
             (None, None) => config::working_tree_file(&repo)?.unwrap_or_default(),
         };
@@ -88,7 +86,7 @@ impl Ground {
     pub fn name_transaction(
         &self,
         task: &TaskId,
-        kind: crate::journal::Kind,
+        kind: journal::Kind,
     ) -> Result<(TransactionId, BranchName)> {
         let mut bits = [0; 16];
         getrandom::fill(&mut bits).map_err(Error::unavailable)?;
@@ -103,7 +101,7 @@ impl Ground {
     }
 
     pub fn holder(&self, login: Option<String>) -> Result<Holder> {
-        Ok(Holder { login, ..crate::journal::this_clone(&self.repo)? })
+        Ok(Holder { login, ..journal::this_clone(&self.repo)? })
     }
 
     /// Who does a phase's work; `None` is a person.
@@ -171,7 +169,11 @@ impl Ground {
 
     /// What must not change while an agent or its code runs.
     pub fn snapshot(&self) -> Result<Value> {
-        Ok(json!({"repository": Snapshot::take(&self.repo)?, "settings": self.settings_digest()}))
+        Ok(json!({
+            "repository": Snapshot::take(&self.repo)?,
+            "settings": self.settings_digest(),
+            "journals": journal::note_tips(&self.repo)?,
+        }))
     }
 
     pub fn changes_since(&self, snapshot: &Value) -> Result<Vec<String>> {
@@ -240,7 +242,11 @@ fn saved_settings(places: &Places, task: &TaskId, id: &TransactionId) -> PathBuf
 /// How the operator's hooks and config differ from a journaled snapshot.
 pub(super) fn changes_since(repo: &Repo, snapshot: &Value) -> Result<Vec<String>> {
     match serde_json::from_value::<Snapshot>(snapshot["repository"].clone()) {
-        Ok(before) => Ok(before.changes(&Snapshot::take(repo)?)),
+        Ok(before) => {
+            let journals = snapshot["journals"].as_str();
+            let lost = journals.map(|tips| journal::lost_since(repo, tips)).transpose()?;
+            Ok([before.changes(&Snapshot::take(repo)?), lost.unwrap_or_default()].concat())
+        }
         Err(_) => Ok(vec![
             "the record of your hooks and config cannot be read, so they cannot be compared".into(),
         ]),

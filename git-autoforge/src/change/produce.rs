@@ -21,7 +21,7 @@ impl<'a> Situation<'a> {
                  Undo it and continue; if the change is your own, continue with --force.",
                 changes.join("\n  ")
             );
-            return Err(pause(WayOut::Force, reason));
+            return Err(pause(WayOut::Undo, reason));
         }
         let is_running = |it: &Invocation| it.is_outstanding() && !it.effect.is_outside_write();
         if changes.is_empty() && self.transaction.turn().iter().any(is_running) {

@@ -9,8 +9,8 @@ use super::sweep::stop_jobs;
 use super::{Connection, Craft, Ground, Intent, Job, Session};
 use crate::config::{Config, Places, user_file};
 use crate::forge::locate::locate;
-use crate::git::Repo;
 use crate::git::remote::Remote;
+use crate::git::{Repo, checkout};
 use crate::journal::{
     self, Effect, Event, History, Kind, Resumption, Task, TaskLock, Transaction, WayOut, share,
 };
@@ -101,7 +101,8 @@ impl<'a> Session<'a> {
             !current.stage.is_final() || (flags.resumption.retry && current.can_retry())
         };
         let history = catch_up(&repo, task, flags.force)?;
-        let resumed = Self::pick_up(repo, history, kind, lock, flags, goes_on, ui)?;
+        let resumed =
+            Self::pick_up(repo, history, (kind, WayOut::Continue), lock, flags, goes_on, ui)?;
         let Resumed::Open(mut session) = resumed else { return Ok(resumed) };
         session.go_on(flags, result)?;
         Ok(Resumed::Open(session))
@@ -110,7 +111,7 @@ impl<'a> Session<'a> {
     fn pick_up(
         repo: Repo,
         history: History,
-        kind: Kind,
+        (kind, way_out): (Kind, WayOut),
         lock: TaskLock,
         flags: &Continuation,
         goes_on: impl Fn(&Transaction) -> bool,
@@ -130,7 +131,7 @@ impl<'a> Session<'a> {
                 outer.plan.kind.as_str(),
                 kind.as_str()
             ))
-            .with_next(outer.command_for(WayOut::Continue)));
+            .with_next(outer.command_for(way_out)));
         }
         let is_ours = outer.holder.id == journal::this_clone(&repo)?.id;
         if !is_ours && !flags.take_over {
@@ -244,18 +245,33 @@ impl<'a> Session<'a> {
                 &job.work.assignment.start,
                 self.ui.progress(),
             )?;
+            // It may be one that a person filled in, and the new one may turn out worse.
+            let _ = std::fs::copy(job.result_file(), job.result_file().with_added_extension("old"));
             std::fs::write(job.result_file(), result).while_trying("write", &job.result_file())?;
             return Ok(true);
         }
         if resumption.agent.is_some() || !job.worktree().exists() {
             return Ok(false);
         }
-        let was_asked =
-            job.result_file().exists() && job.work.candidate.is_none() && !job.work.reviewed;
-        // A review has no worktree to mend, so retrying one is the reviewer's turn again.
-        let is_mended =
-            current.stage == Stage::Rejected && job.work.assignment.phase != Phase::Review;
-        Ok(is_mended || was_asked)
+        let has_file = job.result_file().exists();
+        if has_file && job.work.candidate.is_none() && !job.work.reviewed {
+            return Ok(true);
+        }
+        // A review has no worktree to mend, and with no result there is nothing to check it by.
+        if job.work.assignment.phase == Phase::Review || !(has_file || job.work.result.is_some()) {
+            return Ok(false);
+        }
+        if current.stage == Stage::Rejected {
+            return Ok(true);
+        }
+        let is_changed = job.work.accepted && !current.is_frozen() && current.watch.is_none() && {
+            let found = checkout::inspect(&self.ground.repo, &job.worktree());
+            found.is_ok_and(|found| found.head != job.work.head)
+        };
+        if is_changed && !resumption.retry {
+            self.ui.progress().warn("the worktree has changed since it was accepted, and that is left out; --retry would take it in");
+        }
+        Ok(is_changed && resumption.retry)
     }
 
     /// Ends the task's open transactions, after stopping any controller that is at work on them.
@@ -285,7 +301,7 @@ impl<'a> Session<'a> {
         let mut session = match Self::pick_up(
             repo,
             history,
-            kind,
+            (kind, WayOut::Abort),
             lock,
             &Continuation::default(),
             |it| !it.stage.is_final(),

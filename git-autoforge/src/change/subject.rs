@@ -229,6 +229,7 @@ impl Subject {
             head: self.head.clone(),
             findings_per_round: crate::policy::findings_per_round(&reading.evidence.rounds),
             state_changes: state_changes.unwrap_or(0),
+            base: self.pull.as_ref().map(|pull| pull.base.clone()),
             reviewers: reading
                 .reviewers
                 .iter()
@@ -298,7 +299,7 @@ impl Subject {
     }
 
     fn own_brief(&self, footing: &Footing, progress: &Progress) -> Result<Brief> {
-        progress.warn(&format!("{} names no issue, so its own description has to serve as the goal; --issue gives a better one", self.place.url));
+        progress.warn(&format!("{} names no issue, so its own description has to serve as the goal; naming an issue gives a better one", self.place.url));
         let task = self
             .place
             .number

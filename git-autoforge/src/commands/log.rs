@@ -149,7 +149,11 @@ fn details(task: &Task, entry: &Entry) -> String {
                 .ledger
                 .iter()
                 .map(|row| format!("\n{} ({})", one_line(&row.constraint), row.disposition));
-            format!("{} {}{}", candidate.head.short(), candidate.title, ledger.collect::<String>())
+            let declined = candidate.declined.iter();
+            let declined =
+                declined.map(|it| format!("\ndeclined {}: {}", it.finding, one_line(&it.reason)));
+            let headline = format!("{} {}", candidate.head.short(), candidate.title);
+            headline.trim_end().to_owned() + &ledger.chain(declined).collect::<String>()
         }
         Event::Opened { place } => place.url.clone(),
         Event::Spared { reason: text }

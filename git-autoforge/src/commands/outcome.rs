@@ -135,7 +135,9 @@ fn account(transaction: &Transaction, summary: &Summary) -> Vec<String> {
                 &format!("{task}: rejected, and none of this work was published:"),
                 problems,
             );
-            lines.extend(kept.map(|line| line + "; you can mend it there and retry."));
+            lines.extend(kept.map(|line| {
+                line + "; mend it there and retry, or add --agent NAME to have an agent try again."
+            }));
             lines
         }
         (Some(Ending::Blocked(report)), _) => {

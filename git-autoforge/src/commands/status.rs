@@ -8,10 +8,9 @@ use serde::Serialize;
 
 use self::scope::Scope;
 use self::standing::{Standing, View};
-use crate::config::Places;
 use crate::forge::ForgeError;
 use crate::forge::github::reviews::Filter;
-use crate::journal::{History, Summary};
+use crate::journal::{History, Summary, controller_of};
 use crate::model::{Error, Exit, Result};
 use crate::ui::{Ui, table};
 
@@ -109,7 +108,7 @@ fn list(scope: &Scope, args: &Args, ui: &Ui) -> Result<()> {
         let updated = history.task.current().map(|current| current.updated);
         std::cmp::Reverse((is_open(history), updated))
     });
-    let mut report = Report::of(&histories, scope.places.as_ref());
+    let mut report = Report::of(&histories, scope);
     let read = survey(scope, args, &mut report, ui);
     report.settle(read, scope)?;
     report.warn(WARNINGS_SHOWN, ui);
@@ -153,10 +152,18 @@ fn survey(scope: &Scope, args: &Args, report: &mut Report, ui: &Ui) -> Result<bo
 }
 
 impl Report {
-    fn of(histories: &[&History], places: Option<&Places>) -> Self {
+    fn of(histories: &[&History], scope: &Scope) -> Self {
         let mut report = Self::default();
-        for (history, places) in histories.iter().zip(places.into_iter().cycle()) {
+        let Some((repo, places)) = scope.repo.as_ref().zip(scope.places.as_ref()) else {
+            return report;
+        };
+        for history in histories {
             let mut summary = Summary::of(&history.task, places);
+            let live = history.task.open().and_then(|open| controller_of(repo, &open.task));
+            if let Some(pid) = live {
+                summary.reason = Some(format!("running, as process {}", pid.as_raw_nonzero()));
+                summary.next = Some(format!("git autoforge log {}", history.task.id));
+            }
             if let Err(damage) = history.check_whole() {
                 (summary.reason, summary.next) =
                     (Some(damage.message.clone()), damage.next.clone());

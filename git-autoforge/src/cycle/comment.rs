@@ -1,10 +1,15 @@
 //! A review as it is posted, in the form that `evidence` reads back. Pure.
 
 use crate::forge::marker;
-use crate::journal::{Review, Transaction};
+use crate::journal::{Declined, Review, Transaction};
 use crate::model::Finding;
+use crate::model::text::clip;
+use crate::ui::one_line;
 
-pub(super) fn render(review: &Review) -> String {
+const MOST_DECLINED: usize = 20;
+
+/// `run` is the run that made the review, whose last fix may have declined findings.
+pub(super) fn render(run: &Transaction, review: &Review) -> String {
     let mut parts = vec![format!(
         "# AI Code Review — Round {}\n\nReviewed commit: {}",
         review.round, review.head
@@ -17,7 +22,21 @@ pub(super) fn render(review: &Review) -> String {
         parts.push("## Observations".into());
         parts.extend(review.observations.iter().map(|text| without_headings(text)));
     }
+    let fix = run.finished_work.last().filter(|work| work.pushed);
+    let declined = fix.and_then(|work| work.candidate.as_ref()).map_or(&[][..], |it| &it.declined);
+    if !declined.is_empty() {
+        parts.push("## Declined by the fixer".into());
+        parts.extend(
+            declined.iter().take(MOST_DECLINED).map(|it| format!("- {}", declined_line(it))),
+        );
+        let more = declined.len().saturating_sub(MOST_DECLINED);
+        parts.extend((more > 0).then(|| format!("- and {more} more")));
+    }
     parts.join("\n\n")
+}
+
+pub(super) fn declined_line(declined: &Declined) -> String {
+    format!("{}: {}", declined.finding, clip(&one_line(&declined.reason), 400))
 }
 
 pub(super) fn marker(run: &Transaction, review: &Review) -> marker::Review {

@@ -38,7 +38,7 @@ fn post_review(now: Situation<'_>, place: &Place) -> Flow {
     let posted = now.comment(
         number,
         Topic::Review,
-        (comment::render(review), comment::marker(now.transaction, review)),
+        (comment::render(now.transaction, review), comment::marker(now.transaction, review)),
         guard,
     )?;
     now.require(posted).map(drop)

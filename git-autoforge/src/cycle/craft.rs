@@ -71,6 +71,10 @@ fn judge_fix(exam: &mut Exam<'_>, result: Option<&Object>) -> Result<Option<Verd
     } else {
         Vec::new()
     };
+    for (index, it) in declined.iter().enumerate() {
+        let field = format!("declined[{index}]");
+        exam.corrections.extend(objections_to(exam.job, &field, &comment::declined_line(it)));
+    }
     let is_declined = |id: &String| declined.iter().any(|it| it.finding == *id);
     if *exam.head == assignment.start && !assignment.finding_ids.iter().all(is_declined) {
         exam.corrections
@@ -149,7 +153,7 @@ fn review_objections(job: &Job<'_>, review: &Review) -> Vec<String> {
         .chain(observations)
         .flat_map(|(field, text)| objections_to(job, &field, text))
         .collect();
-    let posted = comment::render(review);
+    let posted = comment::render(job.transaction, review);
     if objections.is_empty() {
         objections = objections_to(job, "review, as it would be posted", &posted);
     }

@@ -9,7 +9,7 @@ use crate::evidence::without_replies;
 use crate::forge::PrState;
 use crate::journal::{Concern, Task, Transaction, WayOut, Work};
 use crate::model::text::counted;
-use crate::model::{CommitId, Evidence, Finding, Phase, VerificationFailure};
+use crate::model::{CommitId, Evidence, Finding, Phase, UnreadChecks, VerificationFailure};
 use crate::policy::{self, Verdict};
 
 /// How a run's pull request stands.
@@ -122,7 +122,9 @@ pub(super) fn decide(
                 url: None,
             }));
         }
-        let Some(failure) = failures.first() else { return Ok(Move::Ready) };
+        let Some(failure) = failures.first() else {
+            return vouch_for_checks(now, survey).map(|()| Move::Ready);
+        };
         if fixes(run).any(|work| {
             work.pushed
                 && work.assignment.start == survey.head
@@ -143,6 +145,15 @@ pub(super) fn decide(
         return escalate(format!("it is not ready after {}", counted(round as usize, "round")));
     }
     within_rounds(Move::Assign(Order::Fix { round, findings, keys, failures }))
+}
+
+/// Checks that could not be read have not passed.
+fn vouch_for_checks(now: Situation<'_>, survey: &Survey) -> Flow {
+    match &survey.evidence.unread_checks {
+        Some(UnreadChecks::ForNow(why)) => Err(pause(WayOut::Later, why)),
+        Some(UnreadChecks::Refused(why)) => now.warn(format!("look at its checks yourself: {why}")),
+        None => Ok(()),
+    }
 }
 
 /// A push that went unanswered may be under someone else's by the time we look.

@@ -70,7 +70,7 @@ pub fn plan(ground: &Ground, task: &Task, start: Start) -> Result<(TransactionId
 }
 
 fn check_takeable(ground: &Ground, subject: &Subject) -> Result<()> {
-    let name = &subject.place.url;
+    let (name, branch) = (&subject.place.url, &subject.place.branch);
     if subject.state != PrState::Open {
         return Err(Error::refused(format!(
             "{name} is closed or merged, so there is no loop to take up"
@@ -93,6 +93,10 @@ fn check_takeable(ground: &Ground, subject: &Subject) -> Result<()> {
                 "{name} comes from the default branch, to which autoforge never pushes"
             ))
             .with_next("gh autoforge status"))
+        }
+        None if ground.connection.forge().branch_head(branch)?.as_ref() != Some(&subject.head) => {
+            Err(Error::refused(format!("the remote's {name} is not at {}", subject.head.short()))
+                .with_next("push the branch or pull it, then run this again"))
         }
         _ => Ok(()),
     }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::comment::declined_line;
 use crate::journal::Task;
 use crate::model::text::counted;
 use crate::model::{Round, Usage};
@@ -16,8 +17,9 @@ pub fn report(task: &Task, rounds: &[Round]) -> String {
     let counts: Vec<_> = policy::findings_per_round(rounds).iter().map(usize::to_string).collect();
     let mut lines = vec![match counts.len() {
         0 => "rounds: none yet".to_owned(),
-        number => format!("rounds: {number}, with {} findings", counts.join(", ")),
+        number => format!("rounds: {number}; findings in each: {}", counts.join(", ")),
     }];
+    lines.extend(run.declined.iter().map(|it| format!("declined: {}", declined_line(it))));
     lines.extend(
         task.superseded()
             .iter()

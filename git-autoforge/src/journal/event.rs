@@ -222,6 +222,9 @@ pub enum WayOut {
     Later,
     Yes,
     Force,
+    /// Continue, once a change to the operator's repository is undone. `--force` leaves it too, but
+    /// would run what was planted, and so is not the command that a script is told to type.
+    Undo,
     Retry,
     TakeOver,
     MoreRounds,

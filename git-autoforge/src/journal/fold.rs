@@ -123,3 +123,22 @@ impl Transaction {
         self.plan.kind == Kind::Replan && self.stage == Stage::Done
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_keeps_the_watch_of_a_replan_that_was_aborted() {
+        let lines = include_str!("../../../tests/fixtures/journal-v1/replanned.jsonl").lines();
+        let mut entries = lines.map(|line| serde_json::from_str::<Entry>(line).unwrap());
+        let mut task = Task::new(TaskId::for_issue(7));
+        while task.transactions.get(1).is_none_or(|replan| replan.watch.is_none()) {
+            task.apply(entries.next().unwrap()).unwrap();
+        }
+        assert_eq!(task.transactions[0].watch, None);
+        let event = Event::Aborted { published: Vec::new(), in_doubt: Vec::new() };
+        task.apply(Entry { event, ..entries.next().unwrap() }).unwrap();
+        assert_eq!(task.transactions[0].watch, task.transactions[1].watch);
+    }
+}

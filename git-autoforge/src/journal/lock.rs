@@ -12,6 +12,8 @@ use super::Holder;
 use crate::git::Repo;
 use crate::model::{Error, IoContext, Result, TaskId};
 
+const FOLDER: &str = "autoforge";
+
 /// A POSIX record lock: it dies with its process, no child inherits it, and the kernel can say who
 /// has it. It is also dropped when the process closes any handle on the file, so a process that
 /// holds it must not open the file again.
@@ -33,7 +35,7 @@ impl TaskLock {
 
     /// The lock, or else the process that has it, where that can be seen from here.
     pub fn try_take(repo: &Repo, task: &TaskId) -> Result<Result<Self, Option<Pid>>> {
-        let path = own_folder(repo)?.join(format!("{task}.lock"));
+        let path = own_folder(repo)?.join(lock_name(task));
         let file =
             File::options().create(true).append(true).open(&path).while_trying("open", &path)?;
         match fcntl_lock(&file, FlockOperation::NonBlockingLockExclusive) {
@@ -42,13 +44,24 @@ impl TaskLock {
                 repo.clear_stale_locks(&super::notes::pin_folder(task));
                 Ok(Ok(Self { _file: file }))
             }
-            Err(Errno::AGAIN | Errno::ACCESS) => {
-                let held = fcntl_getlk(&file, &Flock::from(FlockType::WriteLock));
-                Ok(Err(held.ok().flatten().and_then(|lock| lock.pid)))
-            }
+            Err(Errno::AGAIN | Errno::ACCESS) => Ok(Err(holder_of(&file))),
             Err(cause) => Err(std::io::Error::from(cause)).while_trying("lock", &path),
         }
     }
+}
+
+/// The process that is working on a task, for one that does not itself hold any task's lock.
+pub fn controller_of(repo: &Repo, task: &TaskId) -> Option<Pid> {
+    let file = File::open(repo.common_dir().join(FOLDER).join(lock_name(task))).ok()?;
+    holder_of(&file)
+}
+
+fn lock_name(task: &TaskId) -> String {
+    format!("{task}.lock")
+}
+
+fn holder_of(file: &File) -> Option<Pid> {
+    fcntl_getlk(file, &Flock::from(FlockType::WriteLock)).ok()??.pid
 }
 
 /// This clone, under an id that it is given the first time it is asked.
@@ -72,7 +85,7 @@ pub fn this_clone(repo: &Repo) -> Result<Holder> {
 }
 
 fn own_folder(repo: &Repo) -> Result<PathBuf> {
-    let folder = repo.common_dir().join("autoforge");
+    let folder = repo.common_dir().join(FOLDER);
     std::fs::create_dir_all(&folder).while_trying("create", &folder)?;
     Ok(folder)
 }

@@ -9,6 +9,7 @@ mod plan;
 mod reader;
 pub mod share;
 mod summary;
+mod tips;
 mod transaction;
 
 pub use event::{
@@ -17,11 +18,12 @@ pub use event::{
 };
 pub use fold::Task;
 pub use invocation::{Answer, Carried, Effect, Invocation, Outcome, Topic};
-pub use lock::{TaskLock, this_clone};
+pub use lock::{TaskLock, controller_of, this_clone};
 pub use notes::{Notes, mark_superseded, pin, pin_name, redact_json};
 pub use plan::{Assignment, Goal, Holder, Kind, Options, Place, Plan, Site, Source, Superseded};
 pub use reader::{History, find_task, read, read_all};
 pub use summary::{BranchRole, Summary, branch_role};
+pub use tips::{lost_since, note_tips};
 pub use transaction::{Ending, Transaction, Work};
 
 use crate::model::{CommitId, Error, Result, TransactionId};

@@ -97,6 +97,9 @@ pub struct Source {
     pub findings_per_round: Vec<usize>,
     /// How often it had been closed or reopened. Any more means that a person has acted on it.
     pub state_changes: usize,
+    /// The branch that its pull request is into.
+    #[serde(default)]
+    pub base: Option<BranchName>,
     /// The people who reviewed it.
     pub reviewers: Vec<String>,
 }

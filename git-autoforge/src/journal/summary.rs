@@ -119,7 +119,7 @@ impl Transaction {
         let more_rounds = format!(" --max-rounds {}", self.reviews_made.saturating_add(5));
         let (action, flag) = match way_out {
             WayOut::MoreRounds => ("continue", more_rounds.as_str()),
-            WayOut::Continue | WayOut::Later => ("continue", ""),
+            WayOut::Continue | WayOut::Later | WayOut::Undo => ("continue", ""),
             WayOut::Yes => ("continue", " --yes"),
             WayOut::Force => ("continue", " --force"),
             WayOut::Retry => ("continue", " --retry"),

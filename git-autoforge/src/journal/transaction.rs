@@ -341,7 +341,9 @@ impl Transaction {
 
     /// The pause that `--force` answers, if it was typed in answer to one rather than in advance.
     pub fn forced_pause(&self) -> Option<&Pause> {
-        self.resumed_from.as_ref().filter(|pause| pause.way_out == WayOut::Force)
+        self.resumed_from
+            .as_ref()
+            .filter(|pause| matches!(pause.way_out, WayOut::Force | WayOut::Undo))
     }
 
     /// Once a push is journaled, the candidate can no longer be exchanged.

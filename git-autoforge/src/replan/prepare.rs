@@ -85,6 +85,7 @@ impl Case<'_> {
         evidence.earlier_findings =
             lineage.findings(ground, task, subject, request.options.include_outsiders)?;
         evidence.failures.extend(validation_failures(task));
+        evidence.warnings.extend(doubt_about(task, subject, &brief, ground)?);
         let context = Context {
             issue: brief.issue,
             epic: brief.epic,
@@ -140,6 +141,32 @@ impl Case<'_> {
         let rivals = rivals_among(&open, &subject.place.url).map(|pull| pull.url.clone()).collect();
         Ok(Draft { id, plan, evidence, judgement, rivals })
     }
+}
+
+/// What the plain forge has no list of pull requests, or issue numbers, to catch.
+fn doubt_about(
+    task: &Task,
+    subject: &Subject,
+    brief: &Brief,
+    ground: &Ground,
+) -> Result<Option<String>> {
+    let done =
+        task.transactions.iter().rfind(|it| it.is_finished_replan() && subject.pull.is_none());
+    let Some((done, replacement)) = done.and_then(|it| Some((it, it.place.as_ref()?))) else {
+        return Ok(None);
+    };
+    if done.plan.source.as_ref().is_some_and(|source| source.head == subject.head) {
+        return Ok(Some(format!("{} already replaces this very head", replacement.url)));
+    }
+    let is_another = *replacement != subject.place
+        && Context::load(&ground.repo, &done.plan.context)?.issue != brief.issue;
+    Ok(is_another.then(|| {
+        format!(
+            "{} was about another text, and its findings and count are carried over; \
+             for a different issue, give the file a different name",
+            task.id
+        )
+    }))
 }
 
 impl Draft {

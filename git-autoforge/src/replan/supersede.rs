@@ -73,6 +73,12 @@ impl Swap<'_> {
         let amiss = match self.now.discrepancy(self.replacement, self.candidate)? {
             Some(how) => format!("the replacement {how}"),
             None if standing.state == PrState::Merged => format!("{name} has been merged"),
+            None if let Some((pull, base)) =
+                standing.pull_request.as_ref().zip(self.source.base.as_ref())
+                && pull.base != *base =>
+            {
+                format!("{name} is now into {}, not {base}", pull.base)
+            }
             None => match unseen_head(self.now, self.source, standing) {
                 Some(head) => format!("{name} gained new commits (it is now at {})", head.short()),
                 None if standing.state == PrState::Closed => {

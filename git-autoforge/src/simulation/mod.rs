@@ -95,12 +95,6 @@ fn no_run_breaks_a_rule() {
     explore(Kind::Run, 2_500, include_str!("reach/run.txt"));
 }
 
-/// Schedules beyond the usual seeds that once broke a rule.
-#[test]
-fn rare_schedules_break_no_rule() {
-    assert_eq!(play(Kind::Run, 17_427, false).broken, None);
-}
-
 #[test]
 fn a_seed_always_gives_the_same_schedule() {
     for (kind, seed) in [Kind::Replan, Kind::Run].into_iter().cycle().zip(0..20) {

@@ -100,7 +100,7 @@ impl World {
     }
 
     fn choose_way_out(&mut self, current: &Transaction, clone: usize) -> Option<WayOut> {
-        let way_out = current.way_out()?;
+        let mut way_out = current.way_out()?;
         let is_refused = current.can_retry();
         if is_refused && self.chance.percent(50) {
             return current.plan.parent.is_some().then_some(WayOut::Abort);
@@ -111,11 +111,17 @@ impl World {
         }
         let machine = &mut self.machines[clone];
         match (&current.pause, way_out) {
-            (Some(pause), WayOut::Force) => {
+            (Some(_), WayOut::Undo)
+                if machine.hooks != machine.trusted_hooks && self.chance.rng.bool() =>
+            {
+                machine.hooks = machine.trusted_hooks
+            }
+            (Some(pause), WayOut::Force | WayOut::Undo) => {
                 if pause.reason.contains(&format!("hooks, version {}", machine.hooks)) {
                     machine.trusted_hooks = machine.hooks;
                 }
                 self.record.forced.push(pause.reason.clone());
+                way_out = WayOut::Force;
             }
             (Some(pause), WayOut::Continue) if pause.reason.contains("mend it or run it again") => {
                 self.chance.troubles += 1;

@@ -130,6 +130,7 @@ pub fn replan(
             author: None,
             findings_per_round: Vec::new(),
             state_changes,
+            base: Some(source.base.clone()),
             reviewers: Vec::new(),
         }),
         default_branch: branch("main"),

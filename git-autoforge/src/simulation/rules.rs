@@ -332,6 +332,7 @@ impl Controller<'_> {
                 WayOut::Later => "a pause says to try later",
                 WayOut::Yes => "a pause names --yes",
                 WayOut::Force => "a pause names --force",
+                WayOut::Undo => "a pause asks for an undoing",
                 WayOut::MoreRounds => "a pause names --max-rounds",
                 WayOut::Retry => "a pause names --retry",
                 WayOut::Abort => "a pause names --abort",

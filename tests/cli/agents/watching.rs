@@ -93,6 +93,30 @@ fn a_change_that_the_operator_owns_is_accepted_with_force() {
 }
 
 #[test]
+fn the_next_command_never_accepts_the_change() {
+    let project = meddling("git config remote.origin.pushurl $ROOT/elsewhere.git");
+    let task = project.replan(&["--yes", "--json"]).expect(3).json();
+    assert_eq!(task["next"], "git autoforge replan --continue task-cart");
+    project.git("work", &["config", "--unset", "remote.origin.pushurl"]);
+    project.go_on(&["--yes"]).expect(0);
+    assert_eq!((agent_runs(&project), project.published().len()), (1, 1));
+}
+
+#[test]
+fn another_tasks_journal_may_grow_but_not_shrink() {
+    let project = meddling(
+        "git notes --ref=autoforge/grown append -m more
+        git update-ref -d refs/notes/autoforge/gone
+        git update-ref refs/notes/autoforge/cut refs/notes/autoforge/cut~",
+    );
+    for task in ["grown", "gone", "cut", "cut"] {
+        project.git("work", &["notes", &format!("--ref=autoforge/{task}"), "append", "-m", "line"]);
+    }
+    let ran = project.replan(&["--yes"]).expect(3).says("autoforge/gone was deleted; it was at");
+    assert!(!ran.says("autoforge/cut was rewritten").stdout.contains("grown"));
+}
+
+#[test]
 fn a_validation_command_is_watched_too() {
     let project =
         project("commit check.sh 'git -C $ROOT/work config core.editor ed'; work; result");

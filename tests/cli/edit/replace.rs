@@ -132,5 +132,5 @@ fn a_payload_of_the_wrong_shape_is_refused() {
 #[test]
 fn a_quote_of_whitespace_alone_matches_only_itself() {
     let work = having_read("a\n\nb\n");
-    work.refuses("replace", &payload("\t", "    ", true), &["f"]);
+    work.refuses("replace", payload("\t", "    ", true), &["f"]);
 }

@@ -1,7 +1,7 @@
 //! Reads that fail, come in pages, or are out of date.
 
 use super::stuck::{REPLACEMENT, SOURCE, Stuck, Write, for_each};
-use crate::support::github::{AUTHOR, Fault, REVIEWER, When};
+use crate::support::github::{AUTHOR, Fault, OUTSIDER, REVIEWER, When};
 use crate::support::replan::agent_runs;
 
 const DRY_RUN: [&str; 3] = ["replan", "2", "--dry-run"];
@@ -40,6 +40,25 @@ fn partial_evidence_is_no_evidence() {
         stuck.assert_nothing_published();
         assert_eq!((agent_runs(&stuck), stuck.entries().len()), (0, 0));
     });
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn nobody_is_taken_for_an_outsider_because_the_question_went_unanswered() {
+    let stuck = Stuck::new();
+    stuck.hub.comment(SOURCE, OUTSIDER, "It loses money");
+    stuck.hub.fault(When::request("GET", "/permission").always(), Fault::Status(502));
+    stuck.replan().expect(4).says("502");
+    stuck.assert_nothing_published();
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn status_goes_on_through_rest_while_graphql_is_down() {
+    let stuck = Stuck::new();
+    stuck.hub.fault(When::request("POST", "/graphql").always(), Fault::Status(502));
+    let report = stuck.autoforge("work", &["status", "--json"]).expect(0).json();
+    assert_eq!(report["pull_requests"][0]["findings_per_round"], serde_json::json!([1]));
 }
 
 #[test]

@@ -114,6 +114,17 @@ fn the_source_is_merged() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
+fn the_source_is_given_another_base() {
+    let (stuck, ran) = disturbed(Accepted, |hub| {
+        hub.commit("release", "Release", &[]);
+        hub.state().pull(SOURCE).base = "release".into();
+    });
+    let paused = ran.expect(3).says("is now into release");
+    assert_only_commented(&stuck, &stuck.take_way_out(&paused, "--force"));
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
 fn the_source_is_closed_or_closed_and_reopened() {
     for_each(pairs(&MOMENTS, &[false, true]), |(moment, reopened)| {
         let (stuck, done) = disturbed(moment, move |hub| {

@@ -106,3 +106,15 @@ fn abort_stops_an_agent_that_has_no_controller() {
     project.autoforge("work", &["replan", "--abort", TASK]).expect(0).says("aborted");
     assert_eq!(lingering(&project), []);
 }
+
+#[test]
+fn status_tells_a_live_controller_from_a_dead_one() {
+    let project = project(SLOW_AGENT);
+    let task = || project.autoforge("work", &["status", "--json"]).json()["tasks"][0].take();
+    let live = start_until(&project, "agent-1");
+    assert!(task()["reason"].as_str().unwrap().starts_with("running, as process"));
+    live.signal(Signal::KILL);
+    release(&project, "agent-1");
+    eventually("the lock is free", || task()["reason"].is_null());
+    follow(&project, "work", &task(), &["--yes"]).expect(0);
+}

@@ -123,3 +123,23 @@ fn with_no_agent_the_work_is_left_to_a_person() {
     project.git("", &["config", "--global", "--unset", "autoforge.agent.command"]);
     project.replan(&[]).expect(3).says("no agent is configured").says("it is your turn");
 }
+
+#[test]
+fn a_retry_runs_an_agent_again_that_never_gave_a_result() {
+    let project = Project::new("work");
+    let task = project.replan(&["--yes", "--json"]).expect(1).json();
+    set_agent(&project, "result");
+    project.type_next(&task, &["--yes"]).expect(0);
+    assert_eq!((agent_runs(&project), project.published().len()), (4, 1));
+}
+
+#[test]
+fn a_commit_made_at_the_question_is_taken_in_only_on_request() {
+    let project = Project::new("work; result");
+    let task = project.replan(&["--json"]).expect(3).json();
+    let mended = mend(&project, &task);
+    let left_out = project.go_on(&["--json"]).expect(3).says("--retry would take it in").json();
+    assert_eq!(left_out["head"], task["head"]);
+    let done = project.go_on(&["--retry", "--yes", "--json"]).expect(0).json();
+    assert_eq!(project.git("remote.git", &["rev-parse", text(&done, "branch")]), mended);
+}

@@ -116,3 +116,14 @@ fn with_no_arguments_it_takes_the_current_branch_and_its_own_account_of_itself()
     assert_eq!(ran.says("names no issue").json()["task"], "task-old");
     assert!(project.read("runs/context-1/issue.md").contains("Round the total"));
 }
+
+#[test]
+fn a_repeat_and_another_issue_under_the_same_name_are_pointed_out() {
+    let project = Project::with_settings("replan.limit = 9", "work; result");
+    project.replan(&["--yes"]).expect(0);
+    project.replan(&["--dry-run"]).expect(0).says("already replaces this very head");
+    project.git("work", &["update-ref", "refs/heads/other", "old~"]);
+    project.write("elsewhere/cart.md", "# Paint the cart\n");
+    let other = ["replan", "other", "--issue", "../elsewhere/cart.md", "--dry-run"];
+    project.autoforge("work", &other).expect(0).says("was about another text");
+}

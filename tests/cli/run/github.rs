@@ -253,3 +253,33 @@ fn a_reviewers_text_cannot_forge_a_finding() {
     shop.run(&["1", "--yes"]).expect(0);
     assert_eq!(given(&shop.scratch, 4, "findings.json").as_array().unwrap().len(), 1);
 }
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn checks_that_cannot_be_read_have_not_passed() {
+    let shop = Shop::new("", Script::reviewing("reviewed"));
+    let checks = || When::request("GET", "/check-runs").always();
+    shop.hub.fault(checks(), Fault::Status(502));
+    let task = shop.run(&["1", "--yes"]).expect(4).says("could not read the checks").json();
+    assert_eq!(task["stage"], "reviewing");
+
+    shop.hub.heal();
+    shop.hub.fault(checks(), Fault::Status(403));
+    let task = shop.run(&["--continue"]).expect(0).json();
+    assert!(task["warnings"][0].as_str().unwrap().starts_with("look at its checks yourself"));
+    assert_eq!(phases(&shop.scratch), "IR");
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn whoever_merges_is_told_what_the_fixer_declined() {
+    let fix = r#"reason='It is meant'; [ "$run" != 3 ] || reason='Ask @everyone'
+        result "\"declined\": [{\"finding\": \"R1-F1\", \"reason\": \"$reason\"}]""#;
+    let shop = Shop::new("", Script { fix, ..Script::reviewing("object_until 2") });
+    shop.run(&["1", "--yes"]).expect(0).says("declined: R1-F1: It is meant");
+
+    assert_eq!(phases(&shop.scratch), "IRFFR");
+    let posted = shop.hub.item(2).comments.pop().unwrap().body;
+    assert!(posted.contains("## Declined by the fixer\n\n- R1-F1: It is meant"), "{posted}");
+    shop.scratch.autoforge("work", &["log"]).expect(0).says("declined R1-F1: It is meant");
+}

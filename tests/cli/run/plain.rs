@@ -29,7 +29,7 @@ fn subjects(project: &Project) -> String {
 fn an_issue_is_implemented_reviewed_and_fixed_until_it_is_clean() {
     let project = project(Script::reviewing("object_until 3"));
     let before = operators_things(&project, "work");
-    let ran = run(&project, &["--yes"]).expect(0).says("rounds: 3, with 1, 1, 0 findings");
+    let ran = run(&project, &["--yes"]).expect(0).says("rounds: 3; findings in each: 1, 1, 0");
     let task = ran.json();
 
     assert_eq!(phases(&project), "IRFRFR");
@@ -203,7 +203,7 @@ fn max_rounds_pauses_with_a_summary_and_its_next_command_goes_on() {
 
     assert_eq!((phases(&project).as_str(), &task["stage"]), ("IRFR", &json!("reviewing")));
     for part in [
-        "rounds: 2, with 1, 1 findings",
+        "rounds: 2; findings in each: 1, 1",
         "keeps coming back, in 2 rounds: The total is off by one",
         "time: ",
         "cost",
@@ -290,4 +290,12 @@ fn four_issues_run_side_by_side_in_one_clone() {
     let stages: Vec<_> =
         status["tasks"].as_array().unwrap().iter().map(|task| &task["stage"]).collect();
     assert_eq!((stages, project.published().len()), (vec![&json!("ready"); 4], 4));
+}
+
+#[test]
+fn a_branch_is_taken_up_only_as_the_remote_has_it() {
+    let project = Project::new(&Script::reviewing("reviewed").text());
+    project.git("work", &["branch", "unpushed", "old"]);
+    project.autoforge("work", &["run", "--pr", "unpushed"]).expect(1).says("push the branch");
+    assert_eq!(phases(&project), "");
 }

@@ -133,7 +133,7 @@ impl Depth {
 
     fn add_history(&mut self, history: &History, scope: &Scope) {
         let task = &history.task;
-        self.report.tasks = Report::of(&[history], scope.places.as_ref()).tasks;
+        self.report.tasks = Report::of(&[history], scope).tasks;
         if task.superseded().len() > self.superseded.len() {
             self.superseded = task.superseded();
         }

@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 use serde::Serialize;
 
 use super::scope::Scope;
+use crate::change::Brief;
 use crate::config::Config;
 use crate::evidence;
 use crate::forge::github::reviews::Surveyed;
 use crate::forge::marker::{self, Marker};
-use crate::gate::closing;
 use crate::journal::{History, Transaction};
 use crate::model::{Evidence, PrNumber, TaskId};
 use crate::policy::{self, Judgement, Verdict};
@@ -105,8 +105,7 @@ fn task_of(pull: &Surveyed, scope: &Scope) -> TaskId {
     let marked = || Some(own_marker(pull).and(marker::Implementation::find(&pull.body))?.task);
     let closed = || {
         let home = scope.address.as_ref().map(|address| &address.name);
-        let first = closing::references(&pull.body).into_iter().find(|it| it.is_in(home))?;
-        Some(TaskId::for_issue(first.number))
+        Brief::numbers_closed_by(&pull.body, home).first().copied().map(TaskId::for_issue)
     };
     journaled
         .or_else(marked)
