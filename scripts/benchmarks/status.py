@@ -21,17 +21,13 @@ def run(bench: Bench) -> None:
     rows = [time_offline(bench, clone, "packed", flags) for flags in ([], ["--json"])]
     loosen(bench, clone)
     rows += [time_offline(bench, clone, "loose", flags) for flags in ([], ["--json"])]
-    table(
-        [f"{TASKS:,} tasks", "objects", "status", "git cat-file --batch", "ratio"], rows
-    )
+    table([f"{TASKS:,} tasks", "objects", "status", "git cat-file --batch", "ratio"], rows)
 
 
 def count_calls() -> None:
     """The stand-in for GitHub lives in the tests, so a test does the counting."""
     command = [str(ROOT / "scripts" / "test"), CALL_COUNTING_TEST, "--nocapture"]
-    done = subprocess.run(
-        command, cwd=ROOT, capture_output=True, text=True, check=False
-    )
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     found = re.search(r"measured: (\{.*\})", done.stdout)
     if done.returncode != 0 or not found:
         raise SystemExit(f"{CALL_COUNTING_TEST} failed:\n{done.stdout}{done.stderr}")
@@ -51,18 +47,14 @@ def count_calls() -> None:
 def replan_once(bench: Bench, clone: Path) -> str:
     """Runs a whole replan of a branch with twelve rounds, and returns its task."""
     bench.git(bench.scratch, "init", "--quiet", clone)
-    (clone / ".autoforge.toml").write_text(
-        '[validation]\ncommands = ["test -s cart.txt"]\n'
-    )
+    (clone / ".autoforge.toml").write_text('[validation]\ncommands = ["test -s cart.txt"]\n')
     bench.git(clone, "add", ".")
     bench.git(clone, "commit", "--quiet", "-m", "Start")
     bench.git(clone, "switch", "--quiet", "-c", "old")
     bench.git(clone, "commit", "--quiet", "--allow-empty", "-m", "Add coupons")
     issue, findings = bench.scratch / "coupons.md", bench.scratch / "findings.md"
     issue.write_text("# Coupons\n\nA coupon lowers the total.\n")
-    findings.write_text(
-        "".join(f"## Round {n}\n- Flaw {n}a\n- Flaw {n}b\n" for n in range(1, 13))
-    )
+    findings.write_text("".join(f"## Round {n}\n- Flaw {n}a\n- Flaw {n}b\n" for n in range(1, 13)))
     agent = shlex.join(["sh", str(ROOT / "tests" / "cli" / "status" / "agent.sh")])
     bench.git(clone, "config", "autoforge.agent.command", agent)
     bench.git(clone, "config", "autoforge.agent.sandbox", "off")
@@ -75,17 +67,13 @@ def replan_once(bench: Bench, clone: Path) -> str:
         str(findings),
         "--yes",
     ]
-    return str(
-        json.loads(bench.output([bench.binary, *replan, "--json"], clone))["task"]
-    )
+    return str(json.loads(bench.output([bench.binary, *replan, "--json"], clone))["task"])
 
 
 def multiply_journal(bench: Bench, clone: Path, task: str) -> None:
     """Copies the task's notes under new names and ids, so that no two tasks share an object."""
     paths = bench.git(clone, "ls-tree", "-r", "--name-only", NOTES + task).split()
-    notes = {
-        path: bench.git(clone, "show", f"{NOTES}{task}:{path}") + "\n" for path in paths
-    }
+    notes = {path: bench.git(clone, "show", f"{NOTES}{task}:{path}") + "\n" for path in paths}
     transaction = json.loads(next(iter(notes.values())).splitlines()[0])["transaction"]
     stream = b""
     for number in range(1, TASKS):
@@ -107,16 +95,12 @@ def loosen(bench: Bench, clone: Path) -> None:
         bench.git(clone, "unpack-objects", "-q", stdin=content)
 
 
-def time_offline(
-    bench: Bench, clone: Path, storage: str, flags: list[str]
-) -> list[str]:
+def time_offline(bench: Bench, clone: Path, storage: str, flags: list[str]) -> list[str]:
     """git is handed the ids of each journal's latest commit, tree and notes, and no more."""
     tips = bench.git(clone, "for-each-ref", "--format=%(objectname)", NOTES)
     listing = ["rev-list", "--objects", "--no-walk", "--no-object-names", "--stdin"]
     ids = bench.git(clone, *listing, stdin=tips.encode()) + "\n"
-    report = json.loads(
-        bench.output([bench.binary, "status", "--offline", "--json"], clone)
-    )
+    report = json.loads(bench.output([bench.binary, "status", "--offline", "--json"], clone))
     if [task["stage"] for task in report["tasks"]] != ["done"] * TASKS:
         raise SystemExit("status did not read every journal to its end")
     ours, git = fastest(
