@@ -1,16 +1,13 @@
 //! The change that a command is pointed at: a pull request, or a branch that has none.
 
-use super::connection::plain_default_branch;
-use super::{Brief, Connection, Context, Ground, IssueArgument};
-use crate::config::Config;
+use super::target::{branch_named, number_in, pull_request, pull_request_from};
+use super::{Brief, Context, Footing, Ground, IssueArgument, reach};
 use crate::evidence;
-use crate::forge::github::GitHub;
-use crate::forge::locate::{Located, github_address, locate};
 use crate::forge::marker::{self, Marker};
-use crate::forge::{ForgeError, PrState, PullRequest};
+use crate::forge::{PrState, PullRequest};
 use crate::git::Repo;
 use crate::journal::{self, Goal, Place, Source};
-use crate::model::{BranchName, CommitId, Error, Evidence, PrNumber, RepoName, Result, TaskId};
+use crate::model::{BranchName, CommitId, Error, Evidence, Result, TaskId};
 use crate::ui::Progress;
 
 pub struct Subject {
@@ -20,78 +17,12 @@ pub struct Subject {
     pub pull: Option<PullRequest>,
 }
 
-/// Where a new transaction starts from.
-pub struct Footing {
-    pub ground: Ground,
-    pub login: Option<String>,
-    pub default_branch: BranchName,
-    pub base_branch: BranchName,
-    pub base: CommitId,
-}
-
 /// Everything that was said about a subject.
 #[derive(Default)]
 pub struct Reading {
     pub evidence: Evidence,
     pub transcript: String,
     pub reviewers: Vec<String>,
-}
-
-impl Footing {
-    /// On GitHub if `api` is given, else on the plain forge.
-    pub fn new(
-        repo: Repo,
-        located: &Located,
-        api: Option<GitHub>,
-        base_branch: Option<BranchName>,
-    ) -> Result<Self> {
-        let (login, default_branch) = match &api {
-            Some(api) => (api.viewer()?, Some(api.repository()?.default_branch.clone())),
-            None => (None, plain_default_branch(&repo, located)?),
-        };
-        let base_branch = base_branch.or_else(|| default_branch.clone()).ok_or_else(|| {
-            Error::usage("it is not clear which branch is the default")
-                .with_next("name the base with --base BRANCH")
-        })?;
-        let connection = match api {
-            Some(api) => Connection::hosted(located, api, login.as_deref())?,
-            None => Connection::plain(&repo, located, base_branch.clone()),
-        };
-        let base = connection.fetch_base(&repo, &base_branch)?;
-        let ground = Ground::new(repo, connection, &base, None)?;
-        Ok(Self {
-            ground,
-            login,
-            default_branch: default_branch.unwrap_or_else(|| base_branch.clone()),
-            base_branch,
-            base,
-        })
-    }
-}
-
-/// The remote and, where it is on GitHub, a client. Only git config bears on these.
-pub fn reach(repo: &Repo, progress: &Progress) -> Result<(Located, Option<GitHub>)> {
-    let config = Config::with_file(repo, "")?;
-    let located = locate(repo, &config)?;
-    let api = Connection::client(&located, &config, progress);
-    // gh would act on that repository, so the operator may well think that we do.
-    if let (Some(api), Ok(named)) = (&api, std::env::var("GH_REPO")) {
-        let is_ours = |api: &GitHub| {
-            named
-                .to_lowercase()
-                .trim_end_matches(".git")
-                .ends_with(&api.name().as_str().to_lowercase())
-        };
-        // Reading the repository learns its present name, if it has been renamed.
-        if !(named.is_empty() || is_ours(api) || (api.repository().is_ok() && is_ours(api))) {
-            return Err(Error::usage(format!(
-                "GH_REPO names {named}, but this is a clone of {}",
-                api.name()
-            ))
-            .with_next("unset GH_REPO, or run this in a clone of that repository"));
-        }
-    }
-    Ok((located, api))
 }
 
 impl Subject {
@@ -307,103 +238,4 @@ impl Subject {
         let goal = Goal { issue_url: self.place.url.clone(), from_source: true, ..Goal::default() };
         Ok(Brief::of_text(task, goal, self.description(&footing.ground.repo, &footing.base)?))
     }
-}
-
-/// The number in `12`, `#12` or a pull request's URL.
-fn number_in(target: &str, api: Option<&GitHub>) -> Result<Option<PrNumber>> {
-    let Some((repository, rest)) =
-        target.strip_prefix("https://").and_then(|url| url.split_once("/pull/"))
-    else {
-        return Ok(target.strip_prefix('#').unwrap_or(target).parse().ok().map(PrNumber));
-    };
-    let is_here =
-        |api: &GitHub| repository.eq_ignore_ascii_case(&format!("{}/{}", api.host(), api.name()));
-    if !api.is_some_and(|api| is_here(api) || (api.repository().is_ok() && is_here(api))) {
-        return Err(Error::usage(format!("{target} is not in this clone's repository"))
-            .with_next("run it in a clone of that repository (`gh repo clone`), or choose the remote with `git config autoforge.forge.remote NAME`"));
-    }
-    Ok(rest.split(['/', '#', '?']).next().and_then(|number| number.parse().ok()).map(PrNumber))
-}
-
-fn pull_request(api: &GitHub, number: PrNumber) -> Result<PullRequest> {
-    let parent = &api.repository()?.parent;
-    match api.pull_request(number) {
-        Err(ForgeError::Refused { status: 404, .. }) => {
-            let missing = format!("{} has no pull request {number}", api.name());
-            Err(match parent {
-                Some(parent) => look_upstream(&missing, api, parent),
-                None => Error::usage(missing).with_next("gh autoforge status"),
-            })
-        }
-        other => Ok(other?),
-    }
-}
-
-fn look_upstream(problem: &str, api: &GitHub, parent: &RepoName) -> Error {
-    Error::usage(format!("{problem}; this clone works against a fork of {parent}")).with_next(format!(
-        "git remote add upstream https://{}/{parent}.git; git config autoforge.forge.remote upstream",
-        api.host()
-    ))
-}
-
-fn branch_named(repo: &Repo, located: &Located, target: Option<&str>) -> Result<BranchName> {
-    let Some(target) = target else {
-        return repo.current_branch()?.ok_or_else(|| {
-            Error::usage("HEAD is not on a branch").with_next("name a pull request or a branch")
-        });
-    };
-    let branch: BranchName = target.strip_prefix("refs/heads/").unwrap_or(target).parse()?;
-    match located
-        .remote
-        .as_ref()
-        .and_then(|remote| target.strip_prefix(&remote.name)?.strip_prefix('/'))
-    {
-        Some(on_remote) if repo.resolve(&branch.to_ref())?.is_none() => on_remote.parse(),
-        _ => Ok(branch),
-    }
-}
-
-/// The branch's open pull request, else its latest, in the repository or any fork that is a remote here.
-fn pull_request_from(
-    repo: &Repo,
-    api: &GitHub,
-    located: &Located,
-    branch: &BranchName,
-    progress: &Progress,
-) -> Result<Option<PullRequest>> {
-    if !crate::forge::github::is_installed() {
-        progress.warn("gh is not installed, so the branch is taken to have no pull request");
-        return Ok(None);
-    }
-    // `gh pr checkout` leaves this on the branch of someone else's fork.
-    let upstream = repo.config_value(&format!("branch.{branch}.merge"))?.unwrap_or_default();
-    if let Some(number) = upstream
-        .strip_prefix("refs/pull/")
-        .and_then(|rest| rest.strip_suffix("/head")?.parse().ok())
-    {
-        return pull_request(api, PrNumber(number)).map(Some);
-    }
-    let mut owners = vec![api.repository()?.name.owner().to_lowercase()];
-    let forks =
-        located.all.iter().filter_map(github_address).filter(|address| address.host == api.host());
-    owners.extend(forks.map(|address| address.name.owner().to_lowercase()));
-    owners.sort();
-    owners.dedup();
-    let mut pulls = Vec::new();
-    for owner in owners {
-        pulls.extend(api.pull_requests_from(&owner, branch)?);
-    }
-    // Taken for a plain branch, it would be replanned without any of its reviews.
-    if let Some(parent) = api.repository()?.parent.as_ref().filter(|_| pulls.is_empty()) {
-        let upstream = api.for_repository(parent.clone());
-        let there = upstream.pull_requests_from(api.name().owner(), branch)?;
-        if let Some(pull) = there.iter().find(|pull| pull.state == PrState::Open) {
-            return Err(look_upstream(
-                &format!("{branch} is the branch of {}", pull.url),
-                api,
-                parent,
-            ));
-        }
-    }
-    Ok(pulls.into_iter().max_by_key(|pull| (pull.state == PrState::Open, pull.number)))
 }

@@ -27,16 +27,17 @@ impl Lineage {
     }
 
     /// The findings of every earlier attempt, oldest first, under ids such as `A1-R3-F1`.
+    /// `known` names a change whose findings the caller has already.
     pub fn findings(
         &self,
         ground: &Ground,
         task: &Task,
-        subject: &Subject,
+        known: Option<&String>,
         include_outsiders: bool,
     ) -> Result<Vec<Finding>> {
         let mut findings = Vec::new();
         for (earlier, attempt) in
-            self.superseded.iter().zip(1..).filter(|(earlier, _)| earlier.url != subject.place.url)
+            self.superseded.iter().zip(1..).filter(|(earlier, _)| Some(&earlier.url) != known)
         {
             let replaced_it = |it: &&crate::journal::Transaction| {
                 it.is_finished_replan()

@@ -82,8 +82,9 @@ impl Case<'_> {
         let mut source = subject.as_source(ground, &reading)?;
         source.reviewers.retain(|login| Some(login) != request.holder.login.as_ref());
         let mut evidence = reading.evidence;
+        let known = Some(&subject.place.url).filter(|_| !evidence.rounds.is_empty());
         evidence.earlier_findings =
-            lineage.findings(ground, task, subject, request.options.include_outsiders)?;
+            lineage.findings(ground, task, known, request.options.include_outsiders)?;
         evidence.failures.extend(validation_failures(task));
         evidence.warnings.extend(doubt_about(task, subject, &brief, ground)?);
         let context = Context {

@@ -11,6 +11,12 @@ _git_autoforge() {
     local words=(git-autoforge "${COMP_WORDS[@]:at+1}") word=$((COMP_CWORD - at))
     local COMP_WORDS=("${words[@]}") COMP_CWORD=$word
     _autoforge git-autoforge "${words[word]}" "${words[word-1]}"
+    # git's completion adds no space by itself, and completes files where nothing is offered.
+    if [[ ${words[word-1]} == --* && -e ${COMPREPLY[0]-} ]]; then
+        COMPREPLY=()
+    else
+        COMPREPLY=("${COMPREPLY[@]/%/ }")
+    fi
 }
 complete -F _autoforge -o bashdefault -o default git-autoforge
 "#;

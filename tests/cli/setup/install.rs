@@ -59,13 +59,13 @@ fn bash_completes_commands_and_flags_after_git() {
     let complete = |words: &str, at: usize| {
         let call = format!(
             ". {BASH}; COMP_WORDS=({words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); \
-             __git_cmd_idx={at}; _git_autoforge; echo ${{COMPREPLY[*]}}"
+             __git_cmd_idx={at}; _git_autoforge; echo \"${{COMPREPLY[*]}}\""
         );
         shell(&scratch, &call).expect(0).stdout
     };
-    assert_eq!(complete("git autoforge rep", 1), "replan\n");
-    assert_eq!(complete("git -C . autoforge replan --dry", 3), "--dry-run\n");
-    assert_eq!(complete("git autoforge hook install --va", 1), "--validate\n");
+    assert_eq!(complete("git autoforge rep", 1), "replan \n");
+    assert_eq!(complete("git -C . autoforge replan --dry", 3), "--dry-run \n");
+    assert_eq!(complete("git autoforge hook install --va", 1), "--validate \n");
     assert_eq!(complete("git autoforge super", 1), "\n");
 }
 

@@ -1,0 +1,76 @@
+//! Reaching the forge and fetching the base, before a transaction is planned.
+
+use super::connection::plain_default_branch;
+use super::{Connection, Ground};
+use crate::config::Config;
+use crate::forge::github::GitHub;
+use crate::forge::locate::{Located, locate};
+use crate::git::Repo;
+use crate::model::{BranchName, CommitId, Error, Result};
+use crate::ui::Progress;
+
+/// Where a new transaction starts from.
+pub struct Footing {
+    pub ground: Ground,
+    pub login: Option<String>,
+    pub default_branch: BranchName,
+    pub base_branch: BranchName,
+    pub base: CommitId,
+}
+
+impl Footing {
+    /// On GitHub if `api` is given, else on the plain forge.
+    pub fn new(
+        repo: Repo,
+        located: &Located,
+        api: Option<GitHub>,
+        base_branch: Option<BranchName>,
+    ) -> Result<Self> {
+        let (login, default_branch) = match &api {
+            Some(api) => (api.viewer()?, Some(api.repository()?.default_branch.clone())),
+            None => (None, plain_default_branch(&repo, located)?),
+        };
+        let base_branch = base_branch.or_else(|| default_branch.clone()).ok_or_else(|| {
+            Error::usage("it is not clear which branch is the default")
+                .with_next("name the base with --base BRANCH")
+        })?;
+        let connection = match api {
+            Some(api) => Connection::hosted(located, api, login.as_deref())?,
+            None => Connection::plain(&repo, located, base_branch.clone()),
+        };
+        let base = connection.fetch_base(&repo, &base_branch)?;
+        let ground = Ground::new(repo, connection, &base, None)?;
+        Ok(Self {
+            ground,
+            login,
+            default_branch: default_branch.unwrap_or_else(|| base_branch.clone()),
+            base_branch,
+            base,
+        })
+    }
+}
+
+/// The remote and, where it is on GitHub, a client. Only git config bears on these.
+pub fn reach(repo: &Repo, progress: &Progress) -> Result<(Located, Option<GitHub>)> {
+    let config = Config::with_file(repo, "")?;
+    let located = locate(repo, &config)?;
+    let api = Connection::client(&located, &config, progress);
+    // gh would act on that repository, so the operator may well think that we do.
+    if let (Some(api), Ok(named)) = (&api, std::env::var("GH_REPO")) {
+        let is_ours = |api: &GitHub| {
+            named
+                .to_lowercase()
+                .trim_end_matches(".git")
+                .ends_with(&api.name().as_str().to_lowercase())
+        };
+        // Reading the repository learns its present name, if it has been renamed.
+        if !(named.is_empty() || is_ours(api) || (api.repository().is_ok() && is_ours(api))) {
+            return Err(Error::usage(format!(
+                "GH_REPO names {named}, but this is a clone of {}",
+                api.name()
+            ))
+            .with_next("unset GH_REPO, or run this in a clone of that repository"));
+        }
+    }
+    Ok((located, api))
+}
