@@ -9,6 +9,35 @@ use serde::{Deserialize, Serialize};
 /// Holds the marks of all the jobs that a process belongs to: one job may run Autoforge again.
 pub const MARK_VARIABLE: &str = "AUTOFORGE_JOBS";
 
+/// A random word that a job's processes inherit through [`MARK_VARIABLE`].
+///
+/// One read from disk must have the full shape: a shorter word is found in every environment,
+/// and whatever bears a mark gets killed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Mark(String);
+
+impl Mark {
+    const DIGITS: usize = 16;
+
+    pub fn random() -> Result<Self, getrandom::Error> {
+        Ok(Self(format!("{:0width$x}", getrandom::u64()?, width = Self::DIGITS)))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for Mark {
+    type Error = &'static str;
+
+    fn try_from(word: String) -> Result<Self, Self::Error> {
+        let is_whole = word.len() == Self::DIGITS && word.bytes().all(|b| b.is_ascii_hexdigit());
+        is_whole.then_some(Self(word)).ok_or("not a job's mark")
+    }
+}
+
 /// A process id is used again; together with the time of its start, it is not.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {
@@ -31,8 +60,7 @@ struct Process {
 /// What is known of a job's processes. Nothing is ever signalled on the strength of an id alone.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tree {
-    /// Random, and inherited through [`MARK_VARIABLE`].
-    pub mark: String,
+    pub mark: Mark,
     /// The command itself, which leads a process group.
     pub root: Option<Identity>,
 }
@@ -74,7 +102,7 @@ impl Tree {
     fn members(&self, supervisor: Option<i32>, known: &[Identity]) -> Vec<Identity> {
         let mut others = system::processes();
         others.retain(|process| process.identity.pid != std::process::id().cast_signed());
-        let marked = system::marked(&others, &self.mark);
+        let marked = system::marked(&others, self.mark.as_str());
         let root = self.root.as_ref().map(|root| root.pid);
         let mut parents: HashSet<i32> = supervisor.into_iter().collect();
         // The group's id cannot have gone to another while one of ours is still in it.
@@ -169,5 +197,23 @@ mod system {
     pub fn marked(_: &[Process], mark: &str) -> HashSet<i32> {
         let rows = ps(["-axEwwo", "pid=,command="]).into_iter().filter(|row| row.contains(mark));
         rows.filter_map(|row| row.split(' ').next()?.parse().ok()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Mark, Tree};
+
+    fn read_tree(mark: &str) -> serde_json::Result<Tree> {
+        serde_json::from_value(serde_json::json!({ "mark": mark, "root": null }))
+    }
+
+    #[test]
+    fn only_a_whole_mark_is_read_back() {
+        let mark = Mark::random().unwrap();
+        assert_eq!(read_tree(mark.as_str()).unwrap().mark.as_str(), mark.as_str());
+        for damaged in ["", "a", &mark.as_str()[1..], "PATH=/usr/local/"] {
+            assert!(read_tree(damaged).is_err(), "{damaged:?}");
+        }
     }
 }

@@ -13,7 +13,7 @@ use rustix::process::WaitOptions;
 use super::folder::{Folder, JOB, LAUNCH, Launch, OUTCOME, Outcome, STOP};
 use super::recorder::Recorder;
 use crate::model::{Error, IoContext, Result};
-use crate::process::tree::{Identity, MARK_VARIABLE, Tree};
+use crate::process::tree::{Identity, MARK_VARIABLE, Mark, Tree};
 use crate::process::{Ending, Job, interrupt};
 
 /// Between SIGTERM and SIGKILL: time to remove a lock file or stop a container.
@@ -56,15 +56,15 @@ impl<'a> Run<'a> {
         let job: Job = folder.read(JOB)?.ok_or_else(missing)?;
         let (recorder, pipes) = Recorder::open(folder).while_trying("write to", folder.0)?;
         folder.reserve(OUTCOME, OUTCOME_ROOM)?;
-        let mark = getrandom::u64().map_err(Error::unavailable)?;
+        let mark = Mark::random().map_err(Error::unavailable)?;
         let mut launch = Launch {
             supervisor: std::process::id(),
-            tree: Tree { mark: format!("{mark:016x}"), root: None },
+            tree: Tree { mark, root: None },
             offsets: recorder.offsets(),
         };
         // The mark is on disk before anything bears it, so whatever we leave can be found.
         folder.write(LAUNCH, &launch)?;
-        let child = spawn(&job, &launch.tree.mark, pipes);
+        let child = spawn(&job, launch.tree.mark.as_str(), pipes);
         launch.tree.root = child.and_then(Identity::of);
         let _ = folder.write(LAUNCH, &launch);
         Ok(Self { folder, job, tree: launch.tree, recorder, child, started: Instant::now() })
