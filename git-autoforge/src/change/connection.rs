@@ -193,11 +193,8 @@ pub fn plain_default_branch(repo: &Repo, located: &Located) -> Result<Option<Bra
     {
         return Ok(Some(branch));
     }
-    let usual = repo
-        .config_value("init.defaultbranch")?
-        .into_iter()
-        .chain(["main", "master", "trunk"].map(String::from));
-    for branch in usual.filter_map(|name| name.parse::<BranchName>().ok()) {
+    let usual = repo.usual_default_branches()?;
+    for branch in usual.iter().filter_map(|name| name.parse::<BranchName>().ok()) {
         let head = match &located.remote {
             Some(remote) => remote.branch_head(&branch)?,
             None => repo.resolve(&branch.to_ref())?,

@@ -100,6 +100,12 @@ impl Repo {
         Ok(entries.pop().map(|(_, value)| value))
     }
 
+    /// What to try, in order, where no remote says which branch is the default.
+    pub fn usual_default_branches(&self) -> Result<Vec<String>> {
+        let configured = self.config_value("init.defaultbranch")?;
+        Ok(configured.into_iter().chain(["main", "master", "trunk"].map(String::from)).collect())
+    }
+
     /// Whether a file of the working tree at `top` matches, and is tracked or could be.
     pub fn has_unignored(&self, top: &Path, pathspec: &str) -> Result<bool> {
         let list = self.git(["--work-tree", ".", "ls-files", "-co", "--exclude-standard", "--"]);

@@ -27,10 +27,9 @@ fn default_branch(repo: &Repo, config: &Config) -> Result<Option<String>> {
     let remote = format!("refs/remotes/{}", config.forge.remote.as_deref().unwrap_or("origin"));
     let announced = repo.git(["symbolic-ref", "--quiet", &format!("{remote}/HEAD")]).run()?;
     let mut candidates = Vec::from_iter(announced.succeeded().then(|| announced.text()));
-    let usual = repo.config_value("init.defaultbranch")?;
+    let usual = repo.usual_default_branches()?;
     for place in [remote.as_str(), "refs/heads"] {
-        let names = usual.as_deref().into_iter().chain(["main", "master", "trunk"]);
-        candidates.extend(names.map(|name| format!("{place}/{name}")));
+        candidates.extend(usual.iter().map(|name| format!("{place}/{name}")));
     }
     for candidate in candidates {
         if repo.resolve(&candidate)?.is_some() {

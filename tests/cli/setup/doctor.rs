@@ -135,3 +135,18 @@ fn the_settings_that_a_replan_would_read_are_checked_too() {
     project.scratch.set_env("XDG_STATE_HOME", "/dev/null/state");
     assert!(expect(&project, "config", "failed").contains("XDG_STATE_HOME"));
 }
+
+#[test]
+fn the_base_is_found_under_each_name_that_a_replan_would_try() {
+    for branch in ["trunk", "develop"] {
+        let project = Project::with_settings("[validation]\ncomands = []\n", "exit 1");
+        project.write("work/.autoforge.toml", SETTINGS);
+        project.git("work", &["config", "init.defaultBranch", "develop"]);
+        project
+            .git("work", &["update-ref", &format!("refs/remotes/origin/{branch}"), "origin/main"]);
+        for gone in ["refs/remotes/origin/HEAD", "refs/remotes/origin/main"] {
+            project.git("work", &["update-ref", "--no-deref", "-d", gone]);
+        }
+        expect(&project, "config", "failed");
+    }
+}

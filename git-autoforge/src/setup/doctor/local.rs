@@ -97,7 +97,8 @@ pub fn settings(repo: &Repo) -> Result<Finding> {
 /// The remote's default branch as it was last fetched, and its settings, if it has any.
 fn base_settings(repo: &Repo, config: &Config) -> Result<Option<(String, String)>> {
     let Some(remote) = locate(repo, config)?.remote else { return Ok(None) };
-    for branch in ["HEAD", "main", "master"].map(|name| format!("{}/{name}", remote.name)) {
+    for name in std::iter::once("HEAD".to_owned()).chain(repo.usual_default_branches()?) {
+        let branch = format!("{}/{name}", remote.name);
         if let Some(commit) = repo.resolve(&format!("refs/remotes/{branch}"))? {
             return Ok(config::committed_file(repo, &commit)?.map(|text| (branch, text)));
         }
