@@ -4,6 +4,7 @@ mod agents;
 mod edit;
 mod gate;
 mod github;
+mod quick;
 mod readme;
 mod recovery;
 mod replan;

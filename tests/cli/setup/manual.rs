@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::SOURCE;
-use crate::support::{Scratch, run};
+use crate::support::{Scratch, commands, run};
 
 fn pages_in(folder: &Path) -> BTreeMap<String, String> {
     let read = |file: std::fs::DirEntry| {
@@ -29,15 +29,9 @@ fn the_pages_and_the_table_of_settings_are_not_stale() {
 #[test]
 fn a_bare_command_lists_the_commands_and_each_has_a_whole_page() {
     let scratch = Scratch::new();
-    let help = scratch.try_git("", &["autoforge"]).expect(0).says("Usage: git autoforge").stdout;
-    let listed = help.split("\n\n").find(|block| block.starts_with("Commands:")).unwrap();
-    let names = listed.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-    let names: Vec<_> = names.filter(|name| !["", "help"].contains(name)).collect();
-    assert!(names.contains(&"replan"), "{help}");
-
     scratch.autoforge("", &["manual", "man"]).expect(0);
     let pages = pages_in(&scratch.path("man"));
-    for name in names {
+    for name in &commands(&scratch) {
         assert!(pages.contains_key(&format!("git-autoforge-{name}.1")), "{name} has no page");
         scratch.autoforge("", &["help", name]).expect(0).says("Examples:").says("Exit status:");
     }
