@@ -57,7 +57,7 @@ pub fn sweep(repo: &Repo, force: bool, dry_run: bool) -> Result<Swept> {
         anything_running |= is_running;
         let reason_to_keep = match owner {
             _ if is_running => Some("something is still running there"),
-            _ if history.damage.is_some() => Some("its journal cannot be read in full"),
+            _ if history.unreadable.is_some() => Some("its journal cannot be read in full"),
             Some(transaction) if !transaction.stage.is_final() => Some("its transaction is open"),
             Some(transaction) if !force && holds_unpublished_work(repo, &places, transaction) => {
                 Some(UNPUBLISHED)

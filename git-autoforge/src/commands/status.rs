@@ -207,7 +207,7 @@ impl Report {
 
 /// A damaged journal waits for a person just as an open transaction does.
 fn is_open(history: &History) -> bool {
-    history.task.open().is_some() || history.damage.is_some()
+    history.task.open().is_some() || history.unreadable.is_some()
 }
 
 fn print(text: &str, ui: &Ui) {

@@ -11,7 +11,7 @@ use crate::forge::locate::locate;
 use crate::git::Repo;
 use crate::git::remote::Remote;
 use crate::journal::share::{self, Standing};
-use crate::journal::{self, History, TaskLock};
+use crate::journal::{self, History, TaskLock, Unreadable};
 use crate::model::{CommitId, Error, Exit, Result, TaskId};
 use crate::ui::Ui;
 
@@ -109,7 +109,8 @@ fn exchange(
     let damage = history.check_whole().err();
     let replacement = match &standing {
         Standing::Diverged(theirs) => Some(theirs),
-        Standing::Ahead if damage.is_some() => theirs,
+        // What a newer release wrote is sound, and may record steps that ran.
+        Standing::Ahead if matches!(history.unreadable, Some(Unreadable::Damaged(_))) => theirs,
         _ => None,
     };
     if let Some(theirs) = replacement.filter(|_| force) {

@@ -7,8 +7,6 @@ use serde_json::Value;
 use super::{Answer, Assignment, Effect, Holder, Place, Plan};
 use crate::model::{CommitId, Finding, InvocationId, TransactionId};
 
-pub const FORMAT_VERSION: u32 = 1;
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     pub v: u32,

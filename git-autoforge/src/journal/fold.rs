@@ -17,6 +17,17 @@ impl Task {
         Self { id, transactions: Vec::new(), last_seq: 0 }
     }
 
+    /// The entry that would follow the others now.
+    pub fn next_entry(&self, transaction: &TransactionId, event: Event) -> Entry {
+        Entry {
+            v: self.version_for(transaction, &event),
+            seq: self.last_seq + 1,
+            at: jiff::Timestamp::now(),
+            transaction: transaction.clone(),
+            event,
+        }
+    }
+
     /// Takes in the next entry, or says why it cannot follow the others and changes nothing.
     pub fn apply(&mut self, entry: Entry) -> Result<(), String> {
         if entry.seq != self.last_seq + 1 {
@@ -26,7 +37,7 @@ impl Task {
                 entry.seq
             ));
         }
-        let Entry { seq, at, transaction: id, event, .. } = entry;
+        let Entry { v, seq, at, transaction: id, event } = entry;
         let misfit = |why: &str| format!("entry {seq} {why}");
         let known = self.transactions.iter().position(|transaction| transaction.id == id);
         match (event, known) {
@@ -34,7 +45,7 @@ impl Task {
                 if self.open().map(|open| &open.id) != plan.parent.as_ref() {
                     return Err(misfit("starts a transaction while another is open"));
                 }
-                self.transactions.push(Transaction::new(self.id.clone(), id, *plan, at));
+                self.transactions.push(Transaction::new(self.id.clone(), id.clone(), *plan, at));
             }
             (_, None) => return Err(misfit("belongs to a transaction that was never prepared")),
             (Event::Replaced { replan }, Some(run)) => {
@@ -47,6 +58,9 @@ impl Task {
                 self.transactions[index].apply(event, at).map_err(misfit)?;
                 self.pass_watch_on(index);
             }
+        }
+        if let Some(transaction) = self.transactions.iter_mut().rfind(|it| it.id == id) {
+            transaction.version = transaction.version.max(v);
         }
         self.last_seq = seq;
         Ok(())

@@ -11,20 +11,22 @@ pub mod share;
 mod summary;
 mod tips;
 mod transaction;
+mod version;
 
 pub use event::{
-    BlockedReport, Candidate, Concern, Declined, Entry, Event, FORMAT_VERSION, LedgerRow, Pause,
-    Resumption, Review, WayOut,
+    BlockedReport, Candidate, Concern, Declined, Entry, Event, LedgerRow, Pause, Resumption,
+    Review, WayOut,
 };
 pub use fold::Task;
 pub use invocation::{Answer, Carried, Effect, Invocation, Outcome, Topic};
 pub use lock::{TaskLock, controller_of, this_clone};
 pub use notes::{Notes, mark_superseded, pin, pin_name, redact_json};
 pub use plan::{Assignment, Goal, Holder, Kind, Options, Place, Plan, Site, Source, Superseded};
-pub use reader::{History, find_task, read, read_all};
+pub use reader::{History, Unreadable, find_task, read, read_all};
 pub use summary::{BranchRole, Summary, branch_role};
 pub use tips::{lost_since, note_tips};
 pub use transaction::{Ending, Transaction, Work};
+pub use version::READABLE;
 
 use crate::model::{CommitId, Error, Result, TransactionId};
 
@@ -66,13 +68,7 @@ impl<'a> Journal<'a> {
     }
 
     pub fn record(&mut self, transaction: &TransactionId, event: Event) -> Result<()> {
-        let entry = self.store.redact(Entry {
-            v: FORMAT_VERSION,
-            seq: self.task.last_seq + 1,
-            at: jiff::Timestamp::now(),
-            transaction: transaction.clone(),
-            event,
-        })?;
+        let entry = self.store.redact(self.task.next_entry(transaction, event))?;
         // Fold first: an entry that the fold refuses would make the journal unreadable for good.
         let mut task = self.task.clone();
         task.apply(entry.clone())

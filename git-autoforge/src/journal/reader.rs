@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::notes::{REF_PREFIX, Stored, ref_name};
-use super::{Entry, FORMAT_VERSION, Task};
+use super::{Entry, READABLE, Task};
 use crate::git::Repo;
 use crate::git::objects::{ObjectId, Objects};
 use crate::model::text::clip;
@@ -16,20 +16,33 @@ pub struct History {
     /// The fold of the entries, as far as they could be read.
     pub task: Task,
     /// Why the rest cannot be, which stops all writes to this task.
-    pub damage: Option<String>,
+    pub unreadable: Option<Unreadable>,
     pub(super) stored: Stored,
+}
+
+/// Why a journal cannot be read to its end.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unreadable {
+    /// A newer release wrote it. It sorts first, since only that release can tell what is damage.
+    Newer(String),
+    Damaged(String),
 }
 
 impl History {
     pub fn check_whole(&self) -> Result<()> {
-        let Some(damage) = &self.damage else { return Ok(()) };
-        let name = ref_name(&self.task.id);
-        Err(Error::paused(format!(
-            "the journal of {} cannot be read in full, so nothing is written to it: {damage}. \
-             Every earlier version of it is in the history of {name}.",
-            self.task.id
-        ))
-        .with_next(format!("git log --patch {name}")))
+        let (task, name) = (&self.task.id, ref_name(&self.task.id));
+        match &self.unreadable {
+            None => Ok(()),
+            Some(Unreadable::Newer(what)) => Err(Error::paused(format!(
+                "the journal of {task} was written by a newer autoforge, so this one writes nothing to it: {what}"
+            ))
+            .with_next("upgrade autoforge, and leave the journal as it is")),
+            Some(Unreadable::Damaged(what)) => Err(Error::paused(format!(
+                "the journal of {task} cannot be read in full, so nothing is written to it: {what}. \
+                 Every earlier version of it is in the history of {name}."
+            ))
+            .with_next(format!("git log --patch {name}"))),
+        }
     }
 
     /// The lines that are JSON, in order, with any fields that this version does not know.
@@ -66,10 +79,11 @@ pub fn read_all(repo: &Repo) -> Result<Vec<History>> {
 
 fn load(objects: &Objects, id: TaskId, tip: Option<ObjectId>) -> History {
     let mut stored = Stored { tip: tip.map(ObjectId::to_commit_id), ..Stored::default() };
-    let unreadable = tip.and_then(|tip| read_notes(objects, tip, &mut stored).err());
+    let missing = tip.and_then(|tip| read_notes(objects, tip, &mut stored).err());
     let mut task = Task::new(id);
-    let misfit = fold(&stored, &mut task).err();
-    History { task, damage: unreadable.map(|error| error.message).or(misfit), stored }
+    let unfolded = fold(&stored, &mut task).err();
+    let unreadable = missing.map(|error| Unreadable::Damaged(error.message)).or(unfolded);
+    History { task, unreadable, stored }
 }
 
 fn read_notes(objects: &Objects, tip: ObjectId, stored: &mut Stored) -> Result<()> {
@@ -83,15 +97,15 @@ fn read_notes(objects: &Objects, tip: ObjectId, stored: &mut Stored) -> Result<(
     Ok(())
 }
 
-fn fold(stored: &Stored, task: &mut Task) -> Result<(), String> {
-    let mut entries = Vec::new();
-    let mut unreadable = None;
+fn fold(stored: &Stored, task: &mut Task) -> Result<(), Unreadable> {
+    let (mut entries, mut problems) = (Vec::new(), Vec::new());
     for line in stored.lines() {
         match serde_json::from_slice::<Entry>(line) {
-            Ok(entry) if entry.v == FORMAT_VERSION => entries.push(entry),
-            other => unreadable = unreadable.or_else(|| Some(explain(line, other.err()))),
+            Ok(entry) if READABLE.contains(&entry.v) => entries.push(entry),
+            other => problems.push(explain(line, other.err())),
         }
     }
+    let unreadable = problems.into_iter().min();
     entries.sort_by_key(|entry| entry.seq);
     entries.dedup();
     for entry in entries {
@@ -99,24 +113,28 @@ fn fold(stored: &Stored, task: &mut Task) -> Result<(), String> {
             seq if seq == task.last_seq => Err(format!("two different entries are numbered {seq}")),
             _ => task.apply(entry),
         };
-        outcome.map_err(|misfit| unreadable.clone().unwrap_or(misfit))?;
+        outcome.map_err(|why| unreadable.clone().unwrap_or(Unreadable::Damaged(why)))?;
     }
     unreadable.map_or(Ok(()), Err)
 }
 
-fn explain(line: &[u8], cause: Option<serde_json::Error>) -> String {
+fn explain(line: &[u8], cause: Option<serde_json::Error>) -> Unreadable {
     let value: Value = serde_json::from_slice(line).unwrap_or_default();
-    let cause = cause.map(|cause| cause.to_string()).unwrap_or_default();
-    match (value["v"].as_u64(), value["event"].as_str()) {
-        (Some(version), _) if version > FORMAT_VERSION.into() => {
-            format!("it has an entry in the newer format version {version}; upgrade autoforge")
+    let cause = cause.map_or("no such format version".into(), |cause| cause.to_string());
+    // serde says this of an event, and of a phase, effect, outcome or pause at any depth.
+    let unknown = cause.strip_prefix("unknown variant `").and_then(|rest| rest.split('`').next());
+    let seq = &value["seq"];
+    match (value["v"].as_u64(), unknown) {
+        (Some(version), _) if version > u64::from(*READABLE.end()) => {
+            Unreadable::Newer(format!("entry {seq} is in the newer format version {version}"))
         }
-        (_, Some(event)) if cause.starts_with(&format!("unknown variant `{event}`")) => {
-            format!("entry {} is the unknown event {event:?}; upgrade autoforge", value["seq"])
+        (Some(_), Some(name)) => {
+            Unreadable::Newer(format!("entry {seq} has the unknown name {:?}", clip(name, 80)))
         }
-        _ => {
-            format!("this line is damaged ({cause}): {}", clip(&String::from_utf8_lossy(line), 80))
-        }
+        _ => Unreadable::Damaged(format!(
+            "this line is damaged ({cause}): {}",
+            clip(&String::from_utf8_lossy(line), 80)
+        )),
     }
 }
 

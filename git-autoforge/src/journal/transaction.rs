@@ -13,6 +13,8 @@ use crate::model::{CommitId, InvocationId, Phase, Stage, TaskId, TransactionId, 
 pub struct Transaction {
     pub task: TaskId,
     pub id: TransactionId,
+    /// The highest format version among its entries.
+    pub version: u32,
     pub plan: Plan,
     pub stage: Stage,
     pub started: Timestamp,
@@ -110,6 +112,7 @@ impl Transaction {
         Self {
             task,
             id,
+            version: 1,
             stage: Stage::Prepared,
             started: at,
             updated: at,

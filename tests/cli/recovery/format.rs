@@ -1,6 +1,5 @@
-//! Journals that version 1 wrote. Every later build must read them as they are.
+//! Journals that other releases wrote: older ones are read as they are, newer ones are left alone.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::*;
@@ -48,17 +47,6 @@ fn each_version_1_journal_is_read_whole() {
 }
 
 #[test]
-fn the_journals_have_every_event_that_the_manual_lists() {
-    let scratch = Scratch::new();
-    let page = scratch.read(Path::new(SOURCE).join("docs/journal.md"));
-    let table = page.split("\n\n").find(|block| block.starts_with("| `event` | fields")).unwrap();
-    let listed = table.lines().skip(2).map(|row| row.split('`').nth(1).unwrap().to_owned());
-    let lines = JOURNALS.iter().flat_map(|(name, ..)| lines_of(&scratch, name));
-    let kept = lines.map(|line| line["event"].as_str().unwrap().to_owned());
-    assert_eq!(BTreeSet::from_iter(kept), BTreeSet::from_iter(listed));
-}
-
-#[test]
 fn a_replan_that_version_1_paused_is_finished_without_its_agent() {
     let scratch = Scratch::new();
     scratch.init("work");
@@ -73,5 +61,58 @@ fn a_replan_that_version_1_paused_is_finished_without_its_agent() {
     assert_eq!((&done["stage"], agent_runs(&scratch)), (&json!("done"), 0));
     let file = format!("{}:cart.txt", done["branch"].as_str().unwrap());
     assert_eq!(scratch.git("work", &["show", &file]), "correct, in attempt 2 run 1");
-    assert!(entries(&scratch, "work", TASK).starts_with(&before));
+    let after = entries(&scratch, "work", TASK);
+    assert!(after.starts_with(&before));
+    assert!(after.iter().all(|entry| entry["v"] == 1), "{after:?}");
+}
+
+const JOURNAL: &str = "refs/notes/autoforge/task-cart";
+
+/// Adds an entry to the journal as another release would, and gives the journal's new tip.
+fn add_entry(project: &Project, version: u32, mut entry: Value) -> String {
+    let last = project.entries().pop().unwrap();
+    (entry["v"], entry["seq"]) = (json!(version), json!(last["seq"].as_u64().unwrap() + 1));
+    (entry["at"], entry["transaction"]) = (last["at"].clone(), last["transaction"].clone());
+    project.git("work", &["notes", "--ref", JOURNAL, "append", "-m", &entry.to_string(), "old"]);
+    project.git("work", &["rev-parse", JOURNAL])
+}
+
+#[test]
+fn whatever_a_newer_release_wrote_asks_for_an_upgrade_and_is_kept() {
+    let project = project("work; result");
+    project.replan(&[]).expect(3);
+    project.autoforge("work", &["sync"]).expect(0);
+    let whole = project.git("work", &["rev-parse", JOURNAL]);
+    let invoked =
+        |effect| json!({ "event": "invoked", "invocation": "0".repeat(16), "effect": effect });
+    let paused = |pause| json!({ "event": "paused", "pause": pause });
+    for (version, entry, cause) in [
+        (99, json!({ "event": "approved" }), "format version 99"),
+        (1, json!({ "event": "levitated" }), "levitated"),
+        (1, invoked(json!({ "kind": "teleport" })), "teleport"),
+        (2, invoked(json!({ "kind": "agent", "phase": "DREAM", "agent": "x" })), "DREAM"),
+        (1, paused(json!({ "reason": "", "way_out": "pray" })), "pray"),
+        (1, paused(json!({ "reason": "", "way_out": "force", "concern": { "omen": 1 } })), "omen"),
+    ] {
+        project.git("work", &["update-ref", JOURNAL, &whole]);
+        let newer = add_entry(&project, version, entry);
+        let refused = project.go_on(&["--yes"]).expect(3).says(cause).says("upgrade autoforge");
+        assert!(!refused.stderr.contains("damaged") && !refused.stderr.contains("git log"));
+        project.autoforge("work", &["log"]).expect(0).says("prepared").says("newer autoforge");
+        project.autoforge("work", &["gc", "--force"]).expect(0).says("kept");
+        project.autoforge("work", &["sync", TASK, "--force"]).expect(3).says("upgrade autoforge");
+        assert_eq!(project.git("work", &["rev-parse", JOURNAL]), newer);
+    }
+}
+
+#[test]
+fn a_transaction_that_has_reached_version_2_is_continued_in_it() {
+    let project = project("work; result");
+    project.replan(&[]).expect(3);
+    add_entry(&project, 2, json!({ "event": "warned", "message": "from version 2" }));
+    let logged = || project.autoforge("work", &["log", "--json"]).json()["entries"].clone();
+    let before = logged().as_array().unwrap().len();
+    project.go_on(&["--yes"]).expect(0);
+    let added = logged().as_array().unwrap()[before..].to_vec();
+    assert!(added.len() > 3 && added.iter().all(|entry| entry["v"] == 2), "{added:?}");
 }

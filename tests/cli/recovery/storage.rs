@@ -66,8 +66,7 @@ fn a_damaged_note_stops_its_task_alone_until_it_is_put_right() {
     };
     for (line, cause) in [
         (r#"{"v":1,"seq":"#.to_owned(), "damaged"),
-        (with("v", json!(2)), "newer format"),
-        (with("event", json!("levitated")), "unknown event"),
+        (with("at", json!("yesterday")), "damaged"),
         (with("seq", json!(99)), "99"),
     ] {
         project.git("work", &["update-ref", JOURNAL, &whole]);

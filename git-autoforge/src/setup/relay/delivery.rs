@@ -11,7 +11,7 @@ use crate::change::accept::Exam;
 use crate::change::{Craft, Ground, Job, Verdict};
 use crate::git::Repo;
 use crate::git::objects::Objects;
-use crate::journal::{self, Candidate, Effect, Entry, Event, FORMAT_VERSION, Task, Transaction};
+use crate::journal::{self, Candidate, Effect, Entry, Event, READABLE, Task, Transaction};
 use crate::model::{CommitId, Error, Result, TransactionId};
 use crate::replan::Replanning;
 
@@ -69,7 +69,7 @@ fn added_entries(repo: &Repo, task: &Task, tip: &CommitId) -> Result<Vec<Entry>>
         return Err(Error::refused(format!("it adds more than {MOST_ENTRIES} entries")));
     }
     let read = |(line, seq): (&Value, u64)| match serde_json::from_value::<Entry>(line.clone()) {
-        Ok(entry) if (entry.v, entry.seq) == (FORMAT_VERSION, seq) => Ok(entry),
+        Ok(entry) if entry.seq == seq && READABLE.contains(&entry.v) => Ok(entry),
         Ok(_) => Err(unreadable(format!("entry {seq} is missing, doubled or of another version"))),
         Err(cause) => Err(unreadable(cause.to_string())),
     };
@@ -123,8 +123,7 @@ fn admit(entry: Entry) -> Result<Option<Event>> {
 fn fold(task: &Task, id: &TransactionId, events: &[Event]) -> Result<Transaction> {
     let mut task = task.clone();
     for event in events.iter().cloned() {
-        let (seq, at, transaction) = (task.last_seq + 1, jiff::Timestamp::now(), id.clone());
-        task.apply(Entry { v: FORMAT_VERSION, seq, at, transaction, event })
+        task.apply(task.next_entry(id, event))
             .map_err(|why| Error::refused(format!("its journal makes no sense: {why}")))?;
     }
     task.transaction(id).cloned().ok_or_else(|| Error::refused("it has no such transaction"))
