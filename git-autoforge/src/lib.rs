@@ -8,21 +8,35 @@ mod simulation;
 
 mod commands;
 
+mod ci;
+
 mod setup;
 
-mod cycle;
+mod run;
 
 mod replan;
 
-mod change;
+mod session;
 
-mod policy;
+mod target;
+
+mod job;
+
+mod phase;
+
+mod workspace;
+
+mod engine;
+
+mod convergence;
 
 mod evidence;
 
 mod agent;
 
 mod validate;
+
+mod sandbox;
 
 mod edit;
 

@@ -15,9 +15,9 @@ use crate::git::watch::Branches;
 use crate::git::{Repo, checkout};
 use crate::model::text::{clip, tail};
 use crate::model::{Result, Usage};
-use crate::process::{Capture, Ending, Held, Stream, supervisor};
+use crate::process::{Capture, Ending, OutputFile, Stream, supervisor};
+use crate::sandbox;
 use crate::ui::Progress;
-use crate::validate::confine;
 
 /// An event must be whole to be read, and JSON can spell one character with six.
 const EVENT_LIMIT: usize = 8 * MESSAGE_LIMIT;
@@ -96,7 +96,7 @@ pub fn finish(dir: &Path, progress: &Progress, gate: &Gate) -> Result<Outcome> {
 pub fn release(dir: &Path) -> Result<()> {
     supervisor::discard_output(dir)?;
     checkout::remove(&dir.join(super::start::SETTINGS))?;
-    confine::clean_up(dir)
+    sandbox::clean_up(dir)
 }
 
 /// A sentence for each of the operator's branches that went away after the run in `dir` began.
@@ -129,7 +129,7 @@ fn follow(
         let Some(preset) = preset else { return show(line) };
         let events = match stream {
             Stream::Stdout => presets::events_in(preset, line).unwrap_or_default(),
-            Stream::Stderr => preset.complaint_in(line).into_iter().collect(),
+            Stream::Stderr => preset.error_in(line).into_iter().collect(),
         };
         for event in events {
             if let Event::Action(text) | Event::Said(text) | Event::Refused(text) = &event {
@@ -148,7 +148,7 @@ fn follow(
     stopped.unwrap_or(Ok(())).map(|()| capture)
 }
 
-fn read(preset: Option<&dyn Preset>, stdout: &Held) -> Result<(Summary, Excerpt)> {
+fn read(preset: Option<&dyn Preset>, stdout: &OutputFile) -> Result<(Summary, Excerpt)> {
     let mut summary = Summary::default();
     let Some(preset) = preset else {
         summary.add(Event::Answer(stdout.last_run_tail(MESSAGE_LIMIT)?));

@@ -20,8 +20,8 @@ pub use transcript::transcript_path;
 
 use crate::config;
 use crate::model::{Error, Phase, Result};
+use crate::sandbox;
 use crate::ui::Progress;
-use crate::validate::confine;
 
 /// The name of the agent that `agent.command` gives.
 const CUSTOM: &str = "command";
@@ -86,7 +86,7 @@ impl Agent {
 
     /// Finds out now what would keep it from starting.
     pub fn preflight(&self, progress: &Progress) -> Result<()> {
-        confine::check(self.settings.sandbox, progress)
+        sandbox::check(self.settings.sandbox, progress)
     }
 
     fn preset(&self) -> Option<&'static dyn Preset> {

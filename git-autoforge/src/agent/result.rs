@@ -69,7 +69,7 @@ impl<'a> Fields<'a> {
         self.object.get(name).is_some_and(|value| !value.is_null())
     }
 
-    pub fn complain(&mut self, name: &str, problem: impl Display) {
+    pub fn report(&mut self, name: &str, problem: impl Display) {
         self.problems.push(format!("the result's {}{name} {problem}", self.path));
     }
 
@@ -82,7 +82,7 @@ impl<'a> Fields<'a> {
         let value = self.object.get(name);
         let typed = value.and_then(read);
         if typed.is_none() {
-            self.complain(
+            self.report(
                 name,
                 format!("{}must be {wanted}", if value.is_none() { "is missing; it " } else { "" }),
             );
@@ -127,11 +127,9 @@ impl<'a> Fields<'a> {
         let expected = expected.into();
         match self.object.get(name) {
             Some(found) if *found == expected => {}
-            Some(found) => self.complain(
-                name,
-                format!("must be {expected}, not {}", clip(&found.to_string(), 200)),
-            ),
-            None => self.complain(name, format!("is missing; it must be {expected}")),
+            Some(found) => self
+                .report(name, format!("must be {expected}, not {}", clip(&found.to_string(), 200))),
+            None => self.report(name, format!("is missing; it must be {expected}")),
         }
     }
 

@@ -7,14 +7,14 @@ use super::conversation::{self, Conversation};
 use super::presets::{Launch, Preset, Request};
 use super::record::{self, Run};
 use super::{Agent, Assignment, Program, transcript};
-use crate::config::Places;
+use crate::config::StateDirs;
 use crate::git::Repo;
 use crate::git::watch::Branches;
 use crate::model::{IoContext, Result, Usage};
 use crate::process::sandbox::Access;
 use crate::process::supervisor::{self, State};
-use crate::process::{Environment, Job};
-use crate::validate::confine::Confinement;
+use crate::process::{CommandSpec, Environment};
+use crate::sandbox::Confinement;
 
 /// The folder, in a run's own, for the settings that a preset writes for it.
 pub(super) const SETTINGS: &str = "settings";
@@ -26,18 +26,18 @@ impl Agent {
         dir: &Path,
         assignment: &Assignment,
         repo: &Repo,
-        places: &Places,
+        state_dirs: &StateDirs,
     ) -> Result<()> {
-        Places::create(dir)?;
+        StateDirs::create(dir)?;
         if matches!(supervisor::state(dir)?, State::Running | State::Finished(_)) {
             return Ok(());
         }
         let mut launch = Launch {
             argv: Vec::new(),
-            environment: self.environment(assignment, places),
-            confinement: Confinement::new(&self.settings, repo, places, assignment.worktree)?,
+            environment: self.environment(assignment, state_dirs),
+            confinement: Confinement::new(&self.settings, repo, state_dirs, assignment.worktree)?,
         };
-        launch.confinement.walls.set(assignment.context, Access::Read);
+        launch.confinement.mounts.set(assignment.context, Access::Read);
         let (prompt, spent_before) = match &self.program {
             Program::Custom(command) => {
                 launch.args(["sh", "-c", command]);
@@ -59,7 +59,7 @@ impl Agent {
         transcript::carry_over(dir)?;
         let input = dir.join("prompt.md");
         std::fs::write(&input, prompt).while_trying("write", &input)?;
-        let job = Job {
+        let job = CommandSpec {
             argv: launch.confinement.wrap(launch.argv, dir)?,
             cwd: assignment.worktree.into(),
             stdin: Some(input),
@@ -69,13 +69,13 @@ impl Agent {
         supervisor::start(dir, &job, &launch.environment)
     }
 
-    fn environment(&self, assignment: &Assignment, places: &Places) -> Environment {
+    fn environment(&self, assignment: &Assignment, state_dirs: &StateDirs) -> Environment {
         let login = self.preset().map(Preset::login_variables).unwrap_or_default();
         let kept = login.into_iter().map(String::from).chain(self.settings.env.iter().cloned());
         Environment::scrubbed(&kept.collect::<Vec<_>>())
             .with("AUTOFORGE_PHASE", assignment.phase.as_str())
             .with("AUTOFORGE_CONTEXT", assignment.context)
-            .with("AUTOFORGE_CACHE", places.cache())
+            .with("AUTOFORGE_CACHE", state_dirs.cache())
     }
 
     /// Lets the preset complete the launch. Returns what the conversation it resumes has used.
@@ -92,8 +92,8 @@ impl Agent {
             None => None,
         };
         let store = conversation::private_store(assignment.state);
-        Places::create(&store)?;
-        launch.confinement.walls.set(&store, Access::Write);
+        StateDirs::create(&store)?;
+        launch.confinement.mounts.set(&store, Access::Write);
         let request = Request {
             worktree: assignment.worktree,
             context: assignment.context,

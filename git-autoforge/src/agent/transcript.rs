@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::events::Event;
 use crate::gate::Gate;
 use crate::model::{IoContext, Result};
-use crate::process::{Environment, Held, supervisor};
+use crate::process::{Environment, OutputFile, supervisor};
 
 /// How much of a stream's start is kept, and how much of its end.
 const END_LIMIT: usize = 2 << 20;
@@ -59,7 +59,7 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
-    pub fn of(stream: &Held) -> Result<Self> {
+    pub fn of(stream: &OutputFile) -> Result<Self> {
         let size = stream.size();
         let start =
             stream.head(if size > 2 * END_LIMIT as u64 { END_LIMIT } else { 2 * END_LIMIT });

@@ -1,9 +1,9 @@
 use std::path::{Path, PathBuf};
 
 use crate::config::{self, Config, user_file};
-use crate::gate::{Finding, Gate, Kind, Report, Rules, binding, remotes};
+use crate::gate::{Gate, Kind, Report, Rules, Violation, binding, remotes};
 use crate::git::Repo;
-use crate::git::objects::{Objects, Setup, Span};
+use crate::git::objects::{DiscoveredRepo, Objects, Span};
 use crate::journal::{self, BranchRole};
 use crate::model::text::counted;
 use crate::model::{Error, Exit, Result};
@@ -77,7 +77,7 @@ fn check_text(file: &Path) -> Result<Report> {
 }
 
 fn check_commits(args: &Args) -> Result<Report> {
-    let setup = Setup::discover()?;
+    let setup = DiscoveredRepo::discover()?;
     let gate = configured_gate(&setup)?;
     let objects = Objects::open(&setup.repo)?;
     let ids = |prefix| Ok::<Vec<_>, Error>(objects.refs(prefix)?.iter().map(|r| r.id).collect());
@@ -107,13 +107,13 @@ fn check_commits(args: &Args) -> Result<Report> {
     Ok(report)
 }
 
-pub(super) fn configured_gate(setup: &Setup) -> Result<Gate> {
+pub(super) fn configured_gate(setup: &DiscoveredRepo) -> Result<Gate> {
     let file = config::working_tree_file(&setup.repo)?.unwrap_or_default();
     Gate::new(&Config::from_parts(&file, &setup.overrides())?.gate)
 }
 
 /// The issues of the first of these branches that is bound to any, by git config or as a task's own.
-pub(super) fn bound_issues(setup: &Setup, branches: &[&str]) -> Result<Option<Vec<u64>>> {
+pub(super) fn bound_issues(setup: &DiscoveredRepo, branches: &[&str]) -> Result<Option<Vec<u64>>> {
     for branch in branches {
         let mut issues = binding::configured(setup, branch)?;
         if issues.is_empty()
@@ -153,7 +153,7 @@ pub(super) fn describe(report: &Report) -> Vec<String> {
     paragraphs
 }
 
-fn describe_finding(finding: &Finding) -> String {
+fn describe_finding(finding: &Violation) -> String {
     let by_fingerprint = format!("add \"{}\" to gate.allow", finding.fingerprint);
     let other_way = match finding.kind {
         _ if finding.commit.is_none() || finding.line.is_none() => "",

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::outcome::Reporter;
+use super::report::Reporter;
+use crate::ci::{self, Claim, Ticket};
 use crate::git::Repo;
 use crate::journal::{Task, Transaction};
 use crate::model::{Error, Exit, PrNumber, Result};
-use crate::setup::relay::{self, Claim, Ticket};
 use crate::ui::Ui;
 
 const EXAMPLES: &str = r#"Examples:
@@ -44,13 +44,13 @@ enum Step {
     /// Run the agent and the validation, and write the journal and the candidate to a bundle
     ///
     /// It needs only read access to the remote, and publishes nothing.
-    Work(Leg),
+    Work(JobArgs),
     /// Check a bundle, and publish its candidate without asking
     ///
     /// The bundle may only add the agent's, the checks' and the validation's entries to the shared
     /// journal. The acceptance rules and the gate run again; none of the project's code does. Run it
     /// even if there is no bundle, as it then frees the task.
-    Publish(Leg),
+    Publish(JobArgs),
 }
 
 #[derive(clap::Args)]
@@ -73,7 +73,7 @@ struct Claims {
 }
 
 #[derive(clap::Args)]
-struct Leg {
+struct JobArgs {
     /// A ticket that `ci claim` printed
     ticket: Ticket,
     /// The bundle that goes from `work` to `publish`
@@ -86,32 +86,31 @@ struct Leg {
 
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     let repo = Repo::discover()?;
-    let reporter = |leg: &Leg| Reporter {
+    let reporter = |args: &JobArgs| Reporter {
         ui,
         repo: repo.clone(),
-        json: leg.json,
-        task: Some(leg.ticket.task.clone()),
+        json: args.json,
+        task: Some(args.ticket.task.clone()),
     };
     match args.step {
         Step::Claim(claims) => claim(&claims, &repo, ui),
-        Step::Work(leg) => Ok(reporter(&leg).settle(work(&leg, &reporter(&leg)))),
-        Step::Publish(leg) => {
-            let task = relay::publish(&repo, &leg.ticket, &leg.bundle, ui);
-            let reporter = reporter(&leg);
-            Ok(reporter.settle(task.and_then(|task| report(&leg, &task, &reporter))))
+        Step::Work(args) => Ok(reporter(&args).settle(work(&args, &reporter(&args)))),
+        Step::Publish(args) => {
+            let task = ci::publish(&repo, &args.ticket, &args.bundle, ui);
+            let reporter = reporter(&args);
+            Ok(reporter.settle(task.and_then(|task| report(&args, &task, &reporter))))
         }
     }
 }
 
-fn work(leg: &Leg, reporter: &Reporter<'_>) -> Result<Exit> {
-    let task = relay::work(&reporter.repo, &leg.ticket, &leg.bundle, reporter.ui)?;
-    let is_ready = |it: &Transaction| {
-        !it.stage.is_final() && it.work.as_ref().is_some_and(|work| work.accepted)
-    };
-    if !task.transaction(&leg.ticket.transaction).is_some_and(is_ready) {
-        return report(leg, &task, reporter);
+fn work(args: &JobArgs, reporter: &Reporter<'_>) -> Result<Exit> {
+    let task = ci::work(&reporter.repo, &args.ticket, &args.bundle, reporter.ui)?;
+    let is_ready =
+        |it: &Transaction| !it.stage.is_final() && it.job.as_ref().is_some_and(|job| job.accepted);
+    if !task.transaction(&args.ticket.transaction).is_some_and(is_ready) {
+        return report(args, &task, reporter);
     }
-    if leg.json {
+    if args.json {
         reporter.ui.json(&reporter.summary(&task)?);
     } else {
         reporter.ui.out(&format!("{}: accepted, and ready for `ci publish`", task.id));
@@ -120,21 +119,21 @@ fn work(leg: &Leg, reporter: &Reporter<'_>) -> Result<Exit> {
 }
 
 /// Reports the ticket's own transaction, although others may have been started since.
-fn report(leg: &Leg, task: &Task, reporter: &Reporter<'_>) -> Result<Exit> {
+fn report(args: &JobArgs, task: &Task, reporter: &Reporter<'_>) -> Result<Exit> {
     let mut task = task.clone();
-    while task.transactions.pop_if(|last| last.id != leg.ticket.transaction).is_some() {}
+    while task.transactions.pop_if(|last| last.id != args.ticket.transaction).is_some() {}
     reporter.report(&task)
 }
 
 /// One pull request's failure does not cost the others their tickets, but is the exit status.
 fn claim(args: &Claims, repo: &Repo, ui: &Ui) -> Result<Exit> {
-    let mut tickets = relay::recover(repo, args.stale_after, ui)?;
+    let mut tickets = ci::recover(repo, args.stale_after, ui)?;
     let (most, mut left, mut failure) =
         (tickets.len().saturating_add(args.limit), Vec::new(), None);
     let unwanted = args.pulls.iter().filter(|number| !args.wanted.contains(number));
     for number in args.wanted.iter().chain(unwanted).copied().map(PrNumber) {
         let claimed = if tickets.len() < most {
-            relay::claim(repo, number, args.wanted.contains(&number.0), ui)
+            ci::claim(repo, number, args.wanted.contains(&number.0), ui)
         } else {
             Ok(Claim::Left("--limit is reached".into()))
         };

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use crate::change::sweep;
 use crate::git::Repo;
 use crate::model::{Exit, Result};
+use crate::session::cleanup;
 use crate::ui::Ui;
 
 const EXAMPLES: &str = "\
@@ -33,18 +33,18 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
-    let swept = sweep::sweep(&Repo::discover()?, args.force, args.dry_run)?;
+    let report = cleanup::gc(&Repo::discover()?, args.force, args.dry_run)?;
     if args.json {
-        ui.json(&json!(swept));
+        ui.json(&json!(report));
         return Ok(Exit::Done);
     }
     let verb = if args.dry_run { "would remove" } else { "removed" };
-    swept.removed.iter().for_each(|path| ui.out(&format!("{verb} {}", path.display())));
-    swept
+    report.removed.iter().for_each(|path| ui.out(&format!("{verb} {}", path.display())));
+    report
         .kept
         .iter()
         .for_each(|kept| ui.out(&format!("kept {}: {}", kept.path.display(), kept.reason)));
-    if swept.removed.is_empty() && swept.kept.is_empty() {
+    if report.removed.is_empty() && report.kept.is_empty() {
         ui.progress().note("there is nothing to remove");
     }
     Ok(Exit::Done)

@@ -9,7 +9,7 @@ use crate::gate::hook::install::{self, Installed, Uninstalled};
 use crate::gate::hook::{self, Push, Update};
 use crate::gate::remotes::{self, Destination};
 use crate::git::Repo;
-use crate::git::objects::{Kind, Objects, Setup};
+use crate::git::objects::{DiscoveredRepo, Kind, Objects};
 use crate::model::text::counted;
 use crate::model::{Error, Exit, Result};
 use crate::ui::Ui;
@@ -125,7 +125,7 @@ fn uninstall(ui: &Ui) -> Result<Exit> {
 }
 
 fn pre_push(args: PrePush, ui: &Ui) -> Result<Exit> {
-    let setup = Setup::discover()?;
+    let setup = DiscoveredRepo::discover()?;
     let objects = Objects::open(&setup.repo)?.offline();
     let updates = read_updates(&objects)?;
     if updates.iter().all(|update| update.new.is_none()) {
@@ -209,7 +209,7 @@ fn read_updates(objects: &Objects) -> Result<Vec<Update>> {
     hook::parse_updates(&input)
 }
 
-fn rules_for(update: &Update, setup: &Setup, objects: &Objects) -> Result<Rules> {
+fn rules_for(update: &Update, setup: &DiscoveredRepo, objects: &Objects) -> Result<Rules> {
     let local = update.local_branch(objects)?;
     let branches: Vec<_> = local.as_deref().into_iter().chain(update.remote_branch()).collect();
     let bound = bound_issues(setup, &branches)?;

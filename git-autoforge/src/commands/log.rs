@@ -86,7 +86,7 @@ fn details(task: &Task, entry: &Entry) -> String {
                 let findings = counted(source.findings_per_round.iter().sum(), "finding");
                 format!(
                     " of {} ({findings} in {})",
-                    source.place.url,
+                    source.change.url,
                     counted(source.findings_per_round.len(), "round")
                 )
             });
@@ -102,13 +102,8 @@ fn details(task: &Task, entry: &Entry) -> String {
             )
         }
         Event::Claimed { holder, .. } => format!("by {}", holder.name),
-        Event::Assigned { assignment } => {
-            format!(
-                "{} of {}, round {}",
-                assignment.phase.as_str(),
-                assignment.start.short(),
-                assignment.round
-            )
+        Event::Assigned { spec } => {
+            format!("{} of {}, round {}", spec.phase.as_str(), spec.start.short(), spec.round)
         }
         Event::Invoked { invocation, effect } => {
             format!("{invocation}: {}", one_line(&effect.describe()))
@@ -155,8 +150,8 @@ fn details(task: &Task, entry: &Entry) -> String {
             let headline = format!("{} {}", candidate.head.short(), candidate.title);
             headline.trim_end().to_owned() + &ledger.chain(declined).collect::<String>()
         }
-        Event::Opened { place } => place.url.clone(),
-        Event::Spared { reason: text }
+        Event::Opened { change } => change.url.clone(),
+        Event::LeftOpen { reason: text }
         | Event::Warned { message: text }
         | Event::Rechecked { race: Some(text) } => text.clone(),
         Event::Reviewed { review } => {

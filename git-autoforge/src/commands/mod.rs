@@ -11,13 +11,14 @@ mod init;
 mod install;
 mod log;
 mod manual;
-mod outcome;
-mod pick_up;
 mod replan;
+mod report;
+mod resume_flags;
 mod run;
 mod status;
 mod supervise;
 mod sync;
+mod task_json;
 mod validate;
 
 use std::ffi::OsString;
@@ -27,7 +28,7 @@ use clap::{CommandFactory, FromArgMatches};
 
 use serde_json::json;
 
-use crate::journal::Summary;
+use self::task_json::Summary;
 use crate::model::{Error, Exit, Result};
 use crate::ui::Ui;
 

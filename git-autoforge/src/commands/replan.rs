@@ -4,17 +4,22 @@ mod dry_run;
 
 use std::path::PathBuf;
 
-use super::outcome::Reporter;
-use super::pick_up;
-use crate::change::{Footing, Ground, Intent, IssueArgument, Resumed, Session, Subject};
+use super::report::Reporter;
+use super::resume_flags;
+use super::task_json::Summary;
+use crate::engine::Flags;
 use crate::evidence;
 use crate::forge::PrState;
 use crate::git::Repo;
-use crate::journal::{self, Kind, Options, Resumption, Summary, Task};
+use crate::journal::{self, Kind, Options, Resumption, Task};
 use crate::model::text::counted;
 use crate::model::{BranchName, Error, Evidence, Exit, Phase, Result};
-use crate::replan::{self, Case, Replanning, Request};
+use crate::phase::ReplanPhase;
+use crate::replan::{self, ReplanInput, Request};
+use crate::session::{Resumed, Session};
+use crate::target::{Base, IssueArgument, Target};
 use crate::ui::{Progress, Ui};
+use crate::workspace::Workspace;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -83,7 +88,7 @@ pub struct Args {
     #[arg(long, group = "driving")]
     force: bool,
     #[command(flatten)]
-    again: pick_up::Flags,
+    resume_flags: resume_flags::ResumeFlags,
     /// Print the task as JSON
     #[arg(long)]
     json: bool,
@@ -91,29 +96,29 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     let mut reporter = Reporter { ui, repo: Repo::discover()?, json: args.json, task: None };
-    let outcome = if args.again.are_given() {
-        pick_up(&args, &mut reporter)
+    let outcome = if args.resume_flags.are_given() {
+        reopen(&args, &mut reporter)
     } else {
         start(&args, &mut reporter)
     };
     Ok(reporter.settle(outcome))
 }
 
-fn pick_up(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
+fn reopen(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
     let resumption = Resumption { agent: args.agent.clone(), ..Resumption::default() };
-    let (what, target) = ((Kind::Replan, &Replanning as _), args.target.as_deref());
-    match args.again.pick_up(what, target, resumption, args.force, reporter)? {
+    let (what, target) = ((Kind::Replan, &ReplanPhase as _), args.target.as_deref());
+    match args.resume_flags.reopen(what, target, resumption, args.force, reporter)? {
         Resumed::Open(session) => {
-            drive(*session, Intent { yes: args.yes, force: args.force }, reporter)
+            drive(*session, Flags { yes: args.yes, force: args.force }, reporter)
         }
-        Resumed::Ended(task) if args.again.abort => reporter.report_abort(&task),
+        Resumed::Ended(task) if args.resume_flags.abort => reporter.report_abort(&task),
         Resumed::Ended(task) => reporter.report(&task),
     }
 }
 
-fn drive(mut session: Session<'_>, intent: Intent, reporter: &Reporter<'_>) -> Result<Exit> {
+fn drive(mut session: Session<'_>, flags: Flags, reporter: &Reporter<'_>) -> Result<Exit> {
     if let Some(id) = session.journal.task().current().map(|current| current.id.clone()) {
-        session.drive(&Replanning, intent, |driver, _| driver.drive(&id, replan::course))?;
+        session.drive(&ReplanPhase, flags, |driver, _| driver.drive(&id, replan::next_step))?;
     }
     reporter.report(session.journal.task())
 }
@@ -125,30 +130,30 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
     let epic = args.epic.as_deref().map(|epic| IssueArgument::read(epic, "epic")).transpose()?;
     let from_files = evidence::from_files(&args.findings)?;
 
-    let (subject, footing) =
-        Subject::find(reporter.repo.clone(), args.target.as_deref(), args.base.clone(), progress)?;
-    if subject.state == PrState::Merged && !args.if_stuck {
+    let (target, target_base) =
+        Target::find(reporter.repo.clone(), args.target.as_deref(), args.base.clone(), progress)?;
+    if target.state == PrState::Merged && !args.if_stuck {
         return Err(Error::refused(format!(
             "{} is merged into {}, so there is nothing to replace",
-            subject.place.url, footing.base_branch
+            target.change.url, target_base.base_branch
         ))
         .with_next("gh autoforge status"));
     }
-    let brief = subject.brief(&footing, issue.as_ref(), epic.as_ref(), progress)?;
-    let task = reporter.task.insert(brief.task.clone()).clone();
-    let Footing { ground, login, default_branch, base_branch, base } = footing;
+    let goal_text = target.goal_text(&target_base, issue.as_ref(), epic.as_ref(), progress)?;
+    let task = reporter.task.insert(goal_text.task.clone()).clone();
+    let Base { workspace, login, default_branch, base_branch, base } = target_base;
 
     // The draft, or else the reason why `--if-stuck` makes none.
-    let plan = |ground: &Ground, task: &Task| {
-        progress.stage(&format!("reading the reviews of {}", subject.place.url));
-        let mut reading = subject.read(ground, &base, args.include_outsiders)?;
-        reading.evidence = evidence::merge(reading.evidence, from_files);
-        let case = Case {
-            ground,
+    let plan = |workspace: &Workspace, task: &Task| {
+        progress.stage(&format!("reading the reviews of {}", target.change.url));
+        let mut reviews = target.read(workspace, &base, args.include_outsiders)?;
+        reviews.evidence = evidence::merge(reviews.evidence, from_files);
+        let case = ReplanInput {
+            workspace,
             task,
-            subject: &subject,
-            brief,
-            reading,
+            target: &target,
+            goal_text,
+            reviews,
             default_branch,
             base_branch,
             base,
@@ -156,32 +161,32 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         if let Some(reason) = case.reason_to_leave().filter(|_| args.if_stuck) {
             return Ok(Err(reason));
         }
-        let (options, holder) = (options(args, ground, progress)?, ground.holder(login)?);
+        let (options, holder) = (options(args, workspace, progress)?, workspace.holder(login)?);
         let draft =
             case.draft(Request { reason: args.reason.clone(), options, holder, parent: None })?;
         tell_of(&draft.evidence, progress);
         let obstacle =
-            draft.obstacle(ground.config.replan.limit, &own_arguments()).filter(|_| !args.force);
+            draft.obstacle(workspace.config.replan.limit, &own_arguments()).filter(|_| !args.force);
         Ok::<_, Error>(Ok((draft, obstacle)))
     };
     if args.dry_run {
-        return Ok(match plan(&ground, &journal::read(&ground.repo, &task)?.task)? {
-            Ok((draft, obstacle)) => dry_run::show(&draft, &ground.gate, reporter, obstacle),
+        return Ok(match plan(&workspace, &journal::read(&workspace.repo, &task)?.task)? {
+            Ok((draft, obstacle)) => dry_run::show(&draft, &workspace.gate, reporter, obstacle),
             Err(reason) => leave(reporter, reason),
         });
     }
-    let mut session = Session::open(ground, &task, ui)?;
-    let mut draft = match plan(&session.ground, session.journal.task())? {
+    let mut session = Session::open(workspace, &task, ui)?;
+    let mut draft = match plan(&session.workspace, session.journal.task())? {
         Ok((draft, None)) => draft,
         Ok((_, Some(obstacle))) => return Err(obstacle),
         Err(reason) => return Ok(leave(reporter, reason)),
     };
     draft.plan.options.ignored_rivals = draft.rivals;
-    session.ground.begin(&mut session.journal, &draft.id, draft.plan, progress)?;
-    drive(session, Intent { yes: args.yes, force: false }, reporter)
+    session.workspace.begin(&mut session.journal, &draft.id, draft.plan, progress)?;
+    drive(session, Flags { yes: args.yes, force: false }, reporter)
 }
 
-fn options(args: &Args, ground: &Ground, progress: &Progress) -> Result<Options> {
+fn options(args: &Args, workspace: &Workspace, progress: &Progress) -> Result<Options> {
     let options = Options {
         agent: args.agent.clone(),
         manual: args.manual,
@@ -190,7 +195,7 @@ fn options(args: &Args, ground: &Ground, progress: &Progress) -> Result<Options>
         include_outsiders: args.include_outsiders,
         ..Options::default()
     };
-    let manual = ground.agent(&options, Phase::ReplanReexecute)?.is_none();
+    let manual = workspace.agent(&options, Phase::ReplanReexecute)?.is_none();
     if manual && !args.manual {
         progress.note("no agent is configured or on PATH, so the work is left to you");
     }

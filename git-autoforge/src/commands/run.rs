@@ -1,13 +1,15 @@
 //! `git autoforge run`
 
-use super::outcome::Reporter;
-use super::pick_up;
-use crate::change::{Brief, Footing, Intent, IssueArgument, Resumed, Session, Subject, reach};
-use crate::cycle::{self, Cycling, Limits, Office, Start};
+use super::report::Reporter;
+use super::resume_flags;
+use crate::engine::Flags;
 use crate::forge::github;
 use crate::git::Repo;
 use crate::journal::{Kind, Options, Resumption, Task};
 use crate::model::{BranchName, Exit, Phase, Result};
+use crate::run::{self, Limits, LivePlanner, RunPhases, Start};
+use crate::session::{Resumed, Session};
+use crate::target::{Base, GoalText, IssueArgument, Target, reach};
 use crate::ui::Ui;
 
 const EXAMPLES: &str = "\
@@ -55,7 +57,7 @@ pub struct Args {
     #[arg(long, group = "driving")]
     force: bool,
     #[command(flatten)]
-    again: pick_up::Flags,
+    resume_flags: resume_flags::ResumeFlags,
     /// Print the task as JSON
     #[arg(long)]
     json: bool,
@@ -63,15 +65,15 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     let mut reporter = Reporter { ui, repo: Repo::discover()?, json: args.json, task: None };
-    let outcome = if args.again.are_given() {
-        pick_up(&args, &mut reporter)
+    let outcome = if args.resume_flags.are_given() {
+        reopen(&args, &mut reporter)
     } else {
         start(&args, &mut reporter)
     };
     Ok(reporter.settle(outcome))
 }
 
-fn pick_up(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
+fn reopen(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
     let resumption = Resumption {
         agent: args.agent.clone(),
         reviewer: args.reviewer.clone(),
@@ -79,12 +81,12 @@ fn pick_up(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         yes: args.yes,
         ..Resumption::default()
     };
-    let (what, target) = ((Kind::Run, &Cycling as _), args.target.as_deref());
-    match args.again.pick_up(what, target, resumption, args.force, reporter)? {
+    let (what, target) = ((Kind::Run, &RunPhases as _), args.target.as_deref());
+    match args.resume_flags.reopen(what, target, resumption, args.force, reporter)? {
         Resumed::Open(session) => {
-            drive(*session, Intent { yes: args.yes, force: args.force }, reporter)
+            drive(*session, Flags { yes: args.yes, force: args.force }, reporter)
         }
-        Resumed::Ended(task) if args.again.abort => reporter.report_abort(&task),
+        Resumed::Ended(task) if args.resume_flags.abort => reporter.report_abort(&task),
         Resumed::Ended(task) => report(&task, reporter),
     }
 }
@@ -94,28 +96,29 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
     let issue =
         args.target.as_deref().map(|issue| IssueArgument::read(issue, "issue")).transpose()?;
     let epic = args.epic.as_deref().map(|epic| IssueArgument::read(epic, "epic")).transpose()?;
-    let (subject, footing, brief) = match (&args.pr, &issue) {
+    let (target, target_base, goal_text) = match (&args.pr, &issue) {
         (None, Some(issue)) => {
-            let (located, api) = reach(&repo, progress)?;
+            let (choice, api) = reach(&repo, progress)?;
             let api =
                 api.filter(|_| github::is_installed() || matches!(issue, IssueArgument::Number(_)));
-            let brief = Brief::of_argument(issue, api.as_ref())?.with_epic(
+            let goal_text = GoalText::of_argument(issue, api.as_ref())?.with_epic(
                 epic.as_ref(),
                 api.as_ref(),
                 progress,
             )?;
-            (None, Footing::new(repo, &located, api, args.base.clone())?, brief)
+            (None, Base::new(repo, &choice, api, args.base.clone())?, goal_text)
         }
         (pr, issue) => {
-            let (subject, footing) = Subject::find(repo, pr.as_deref(), None, progress)?;
-            let brief = subject.brief(&footing, issue.as_ref(), epic.as_ref(), progress)?;
-            (Some(subject), footing, brief)
+            let (target, target_base) = Target::find(repo, pr.as_deref(), None, progress)?;
+            let goal_text =
+                target.goal_text(&target_base, issue.as_ref(), epic.as_ref(), progress)?;
+            (Some(target), target_base, goal_text)
         }
     };
-    let Footing { ground, login, default_branch, base_branch, base } = footing;
-    let mut session = Session::open(ground, reporter.task.insert(brief.task.clone()), ui)?;
+    let Base { workspace, login, default_branch, base_branch, base } = target_base;
+    let mut session = Session::open(workspace, reporter.task.insert(goal_text.task.clone()), ui)?;
 
-    let ground = &session.ground;
+    let workspace = &session.workspace;
     let mut options = Options {
         agent: args.agent.clone(),
         reviewer: args.reviewer.clone(),
@@ -123,31 +126,31 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         yes: args.yes,
         ..Options::default()
     };
-    options.manual = ground.agent(&options, Phase::Implement)?.is_none();
-    if let Some(reviewer) = ground.agent(&options, Phase::Review)? {
+    options.manual = workspace.agent(&options, Phase::Implement)?.is_none();
+    if let Some(reviewer) = workspace.agent(&options, Phase::Review)? {
         reviewer.preflight(progress)?;
     }
     let start = Start {
-        brief,
-        subject,
+        goal_text,
+        target,
         default_branch,
         base_branch,
         base,
-        holder: ground.holder(login)?,
+        holder: workspace.holder(login)?,
         options,
         force: args.force,
     };
-    let (id, plan) = cycle::plan(ground, session.journal.task(), start)?;
-    ground.begin(&mut session.journal, &id, plan, progress)?;
-    drive(session, Intent { yes: args.yes, force: false }, reporter)
+    let (id, plan) = run::plan(workspace, session.journal.task(), start)?;
+    workspace.begin(&mut session.journal, &id, plan, progress)?;
+    drive(session, Flags { yes: args.yes, force: false }, reporter)
 }
 
-fn drive(mut session: Session<'_>, intent: Intent, reporter: &Reporter<'_>) -> Result<Exit> {
+fn drive(mut session: Session<'_>, flags: Flags, reporter: &Reporter<'_>) -> Result<Exit> {
     if let Some(id) = session.journal.task().latest().map(|run| run.id.clone()) {
-        session.drive(&Cycling, intent, |driver, ground| {
+        session.drive(&RunPhases, flags, |driver, workspace| {
             let limits =
-                Limits { review: &ground.config.review, replans: ground.config.replan.limit };
-            cycle::drive(driver, &id, &Office::new(ground, driver.progress), limits)
+                Limits { review: &workspace.config.review, replans: workspace.config.replan.limit };
+            run::drive(driver, &id, &LivePlanner::new(workspace, driver.progress), limits)
         })?;
     }
     report(session.journal.task(), reporter)
@@ -158,7 +161,7 @@ fn report(task: &Task, reporter: &Reporter<'_>) -> Result<Exit> {
     if let Some(run) =
         task.latest().filter(|_| task.current().is_some_and(|current| current.stage.is_final()))
     {
-        reporter.ui.progress().note(&cycle::report(task, &cycle::own_rounds(run)));
+        reporter.ui.progress().note(&run::summary(task, &run::own_rounds(run)));
     }
     reporter.report(task)
 }

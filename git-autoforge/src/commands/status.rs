@@ -1,16 +1,17 @@
 mod attempts;
-mod depth;
-mod overview;
+mod detail;
+mod list;
+mod row;
 mod scope;
-mod standing;
 
 use serde::Serialize;
 
+use self::row::{PullRow, View};
 use self::scope::Scope;
-use self::standing::{Standing, View};
+use super::task_json::Summary;
 use crate::forge::ForgeError;
 use crate::forge::github::reviews::Filter;
-use crate::journal::{History, Summary, controller_of};
+use crate::journal::{History, controller_of};
 use crate::model::{Error, Exit, Result};
 use crate::ui::{Ui, table};
 
@@ -72,7 +73,7 @@ pub struct Args {
 #[derive(Default, Serialize)]
 struct Report {
     tasks: Vec<Summary>,
-    pull_requests: Vec<Standing>,
+    pull_requests: Vec<PullRow>,
     /// Whether the forge went unread, so that an empty list says nothing.
     offline: bool,
     /// Whether there are open pull requests beyond those listed.
@@ -84,12 +85,12 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     let scope = Scope::find(&args)?;
     match &args.task {
         Some(wanted) => {
-            let depth = depth::read(&scope, wanted, ui.progress())?;
-            depth.report.warn(usize::MAX, ui);
+            let detail = detail::read(&scope, wanted, ui.progress())?;
+            detail.report.warn(usize::MAX, ui);
             if args.json {
-                ui.json(&depth)
+                ui.json(&detail)
             } else {
-                print(&depth.render(table::terminal_width()), ui)
+                print(&detail.render(table::terminal_width()), ui)
             }
         }
         None => list(&scope, &args, ui)?,
@@ -109,7 +110,7 @@ fn list(scope: &Scope, args: &Args, ui: &Ui) -> Result<()> {
         std::cmp::Reverse((is_open(history), updated))
     });
     let mut report = Report::of(&histories, scope);
-    let read = survey(scope, args, &mut report, ui);
+    let read = snapshot(scope, args, &mut report, ui);
     report.settle(read, scope)?;
     report.warn(WARNINGS_SHOWN, ui);
     if args.json {
@@ -117,7 +118,7 @@ fn list(scope: &Scope, args: &Args, ui: &Ui) -> Result<()> {
         return Ok(());
     }
     let width = table::terminal_width();
-    let text = overview::render(&report, &histories, width);
+    let text = list::render(&report, &histories, width);
     match (text.is_empty(), report.offline) {
         (true, true) => ui.progress().note("Autoforge has started nothing in this repository."),
         (true, false) => {
@@ -129,23 +130,23 @@ fn list(scope: &Scope, args: &Args, ui: &Ui) -> Result<()> {
 }
 
 /// Whether the forge was asked.
-fn survey(scope: &Scope, args: &Args, report: &mut Report, ui: &Ui) -> Result<bool, ForgeError> {
+fn snapshot(scope: &Scope, args: &Args, report: &mut Report, ui: &Ui) -> Result<bool, ForgeError> {
     let Some(github) = scope.github(ui.progress())? else { return Ok(false) };
     let shown = args.limit.map_or(PULLS_READ, |limit| limit as usize);
     let limit = shown.max(PULLS_READ);
     let filter = Filter { author: args.author.clone(), labels: args.label.clone(), limit };
     let listing = github.list_open(&filter)?;
     let config = scope.config(listing.settings_file.as_deref(), &mut report.warnings)?;
-    let survey = github.survey(&listing.numbers, &config.review)?;
-    report.warnings.extend(survey.warnings);
+    let snapshot = github.survey(&listing.numbers, &config.review)?;
+    report.warnings.extend(snapshot.warnings);
     if listing.more {
         report.warnings.push(format!(
             "only the {limit} most recently updated pull requests were judged; raise --limit for more"
         ));
     }
-    let judge = |pull| Standing::of(pull, scope, &config, View::List).0;
-    report.pull_requests = survey.pulls.iter().map(judge).collect();
-    report.pull_requests.sort_by_key(Standing::rank);
+    let judge = |pull| PullRow::of(pull, scope, &config, View::List).0;
+    report.pull_requests = snapshot.pulls.iter().map(judge).collect();
+    report.pull_requests.sort_by_key(PullRow::rank);
     report.more = listing.more || report.pull_requests.len() > shown;
     report.pull_requests.truncate(shown);
     Ok(true)
@@ -154,11 +155,11 @@ fn survey(scope: &Scope, args: &Args, report: &mut Report, ui: &Ui) -> Result<bo
 impl Report {
     fn of(histories: &[&History], scope: &Scope) -> Self {
         let mut report = Self::default();
-        let Some((repo, places)) = scope.repo.as_ref().zip(scope.places.as_ref()) else {
+        let Some((repo, state_dirs)) = scope.repo.as_ref().zip(scope.state_dirs.as_ref()) else {
             return report;
         };
         for history in histories {
-            let mut summary = Summary::of(&history.task, places);
+            let mut summary = Summary::of(&history.task, state_dirs);
             let live = history.task.open().and_then(|open| controller_of(repo, &open.task));
             if let Some(pid) = live {
                 summary.reason = Some(format!("running, as process {}", pid.as_raw_nonzero()));

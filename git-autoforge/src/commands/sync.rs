@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::change::sweep;
 use crate::config::Config;
 use crate::forge::locate::locate;
 use crate::git::Repo;
 use crate::git::remote::Remote;
-use crate::journal::share::{self, Standing};
+use crate::journal::share::{self, SyncState};
 use crate::journal::{self, History, TaskLock, Unreadable};
 use crate::model::{CommitId, Error, Exit, Result, TaskId};
+use crate::session::cleanup;
 use crate::ui::Ui;
 
 const EXAMPLES: &str = "\
@@ -104,29 +104,29 @@ fn exchange(
     let row = |result| Row { task: task.clone(), result, saved_as: None, problem: None };
     let diverged = || Row { problem: Some(share::diverged(task)), ..row("diverged") };
     let Ok(_lock) = TaskLock::try_take(repo, task)? else { return Ok(row("busy")) };
-    let standing = share::pull(repo, remote, task, theirs)?;
+    let sync_state = share::pull(repo, remote, task, theirs)?;
     let history = journal::read(repo, task)?;
     let damage = history.check_whole().err();
-    let replacement = match &standing {
-        Standing::Diverged(theirs) => Some(theirs),
+    let replacement = match &sync_state {
+        SyncState::Diverged(theirs) => Some(theirs),
         // What a newer release wrote is sound, and may record steps that ran.
-        Standing::Ahead if matches!(history.unreadable, Some(Unreadable::Damaged(_))) => theirs,
+        SyncState::Ahead if matches!(history.unreadable, Some(Unreadable::Damaged(_))) => theirs,
         _ => None,
     };
     if let Some(theirs) = replacement.filter(|_| force) {
         // The remote's journal does not know of them, so nobody would collect or stop them.
-        sweep::stop_jobs(repo, task)?;
+        cleanup::stop_jobs(repo, task)?;
         let saved_as = share::adopt(repo, remote, task, theirs)?;
         mark_superseded(repo, &journal::read(repo, task)?)?;
         return Ok(Row { saved_as, ..row("adopted") });
     }
     mark_superseded(repo, &history)?;
-    Ok(match standing {
-        Standing::Diverged(_) => diverged(),
+    Ok(match sync_state {
+        SyncState::Diverged(_) => diverged(),
         _ if damage.is_some() => Row { problem: damage, ..row("damaged") },
-        Standing::Same => row("up to date"),
-        Standing::Fetched => row("fetched"),
-        Standing::Ahead => match history.push(repo, remote) {
+        SyncState::Same => row("up to date"),
+        SyncState::Fetched => row("fetched"),
+        SyncState::Ahead => match history.push(repo, remote) {
             Err(error) if error.exit == Exit::Paused => diverged(),
             pushed => pushed.map(|()| row("pushed"))?,
         },

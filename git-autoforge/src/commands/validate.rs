@@ -5,13 +5,13 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-use crate::config::{Config, FILE_NAME, Places};
+use crate::config::{Config, FILE_NAME, StateDirs};
 use crate::git::Repo;
 use crate::model::text::{counted, shell_word};
 use crate::model::{CommitId, Error, Exit, Result};
 use crate::process::interrupt;
 use crate::ui::{Ui, one_line};
-use crate::validate::{Validator, Verdict, base};
+use crate::validate::{CommandOutcome, Validator, base};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -118,22 +118,22 @@ fn validate(
         return Ok(report);
     }
     interrupt::catch();
-    let places = Places::of(repo)?;
-    let validator = Validator::new(repo, config, &places, progress)?;
+    let state_dirs = StateDirs::of(repo)?;
+    let validator = Validator::new(repo, config, &state_dirs, progress)?;
     let say = |line: &str| results.into_iter().for_each(|ui| ui.out(line));
 
     for command in commands {
         progress.stage(&format!("Running {} on {}", quoted(command), report.commit.short()));
         let started = Instant::now();
-        let (verdict, export) = if keep {
+        let (outcome, export) = if keep {
             validator.run_and_keep(&report.commit, command).map(|(v, export)| (v, Some(export)))?
         } else {
             (validator.run(&report.commit, command)?, None)
         };
-        let run = Run::new(command, &verdict, started, export);
+        let run = Run::new(command, &outcome, started, export);
         run.lines().iter().for_each(|line| say(line));
         report.commands.push(run);
-        report.error = failure(&verdict, command, &report.commit, config, keep);
+        report.error = failure(&outcome, command, &report.commit, config, keep);
         let Some(error) = &report.error else { continue };
         if error.exit == Exit::Refused {
             report.base = try_base(repo, config, &validator, &report.commit, command, ui);
@@ -147,7 +147,7 @@ fn validate(
 }
 
 fn failure(
-    verdict: &Verdict,
+    outcome: &CommandOutcome,
     command: &str,
     commit: &CommitId,
     config: &Config,
@@ -155,20 +155,20 @@ fn failure(
 ) -> Option<Error> {
     let (command, commit) = (quoted(command), commit.short());
     let again = format!("git autoforge validate {commit}");
-    let mut error = match verdict {
-        Verdict::Passed => return None,
-        Verdict::Failed { exit_code, in_setup, .. } => {
+    let mut error = match outcome {
+        CommandOutcome::Passed => return None,
+        CommandOutcome::Failed { exit_code, in_setup, .. } => {
             let what = if *in_setup { "validation.setup" } else { &command };
             Error::refused(format!("{what} failed on {commit} with exit status {exit_code}"))
         }
-        Verdict::TimedOut { .. } => {
+        CommandOutcome::TimedOut { .. } => {
             let limit = humantime::format_duration(config.validation.timeout);
             Error::refused(format!(
                 "{command} timed out on {commit}: validation.timeout is {limit}"
             ))
         }
-        Verdict::Interrupted => Error::unavailable(format!("{command} was interrupted")),
-        Verdict::Lost { reason } => {
+        CommandOutcome::Interrupted => Error::unavailable(format!("{command} was interrupted")),
+        CommandOutcome::Lost { reason } => {
             Error::unavailable(format!("{command} neither passed nor failed: {reason}"))
         }
     };
@@ -191,26 +191,33 @@ fn try_base(
     let stage = format!("Running {} on the base, {}", quoted(command), base.commit.short());
     ui.progress().stage(&stage);
     let fails = match validator.run(&base.commit, command).inspect_err(warn) {
-        Ok(Verdict::Passed) => Some(false),
-        Ok(Verdict::Failed { .. } | Verdict::TimedOut { .. }) => Some(true),
-        Ok(Verdict::Interrupted | Verdict::Lost { .. }) | Err(_) => None,
+        Ok(CommandOutcome::Passed) => Some(false),
+        Ok(CommandOutcome::Failed { .. } | CommandOutcome::TimedOut { .. }) => Some(true),
+        Ok(CommandOutcome::Interrupted | CommandOutcome::Lost { .. }) | Err(_) => None,
     };
     Some(BaseRun { branch: base.branch, commit: base.commit, fails })
 }
 
 impl Run {
-    fn new(command: &str, verdict: &Verdict, started: Instant, export: Option<PathBuf>) -> Self {
-        let (exit_code, output) = match verdict {
-            Verdict::Passed => (Some(0), None),
-            Verdict::Failed { exit_code, tail, .. } => (Some(*exit_code), Some(tail.clone())),
-            Verdict::TimedOut { tail } => (None, Some(tail.clone())),
-            Verdict::Interrupted | Verdict::Lost { .. } => (None, None),
+    fn new(
+        command: &str,
+        outcome: &CommandOutcome,
+        started: Instant,
+        export: Option<PathBuf>,
+    ) -> Self {
+        let (exit_code, output) = match outcome {
+            CommandOutcome::Passed => (Some(0), None),
+            CommandOutcome::Failed { exit_code, tail, .. } => {
+                (Some(*exit_code), Some(tail.clone()))
+            }
+            CommandOutcome::TimedOut { tail } => (None, Some(tail.clone())),
+            CommandOutcome::Interrupted | CommandOutcome::Lost { .. } => (None, None),
         };
         Self {
             command: command.into(),
             exit_code,
-            timed_out: matches!(verdict, Verdict::TimedOut { .. }),
-            setup_failed: matches!(verdict, Verdict::Failed { in_setup: true, .. }),
+            timed_out: matches!(outcome, CommandOutcome::TimedOut { .. }),
+            setup_failed: matches!(outcome, CommandOutcome::Failed { in_setup: true, .. }),
             seconds: (started.elapsed().as_secs_f64() * 1000.0).round() / 1000.0,
             output,
             export,

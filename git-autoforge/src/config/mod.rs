@@ -1,14 +1,14 @@
 //! Settings: `.autoforge.toml`, overridden key by key by git config `autoforge.<section>.<key>`.
 
 pub mod keys;
-mod places;
 mod sources;
+mod state_dirs;
 pub mod user_file;
 
 use std::time::Duration;
 
-pub use places::Places;
 use sources::Values;
+pub use state_dirs::StateDirs;
 
 use crate::git::Repo;
 use crate::model::{CommitId, Error, Result};

@@ -162,7 +162,7 @@ fn wrong_value(place: &str, key: &Key) -> Error {
 mod tests {
     use crate::config::Config;
 
-    fn complaint(file: &str) -> String {
+    fn error_text(file: &str) -> String {
         Config::from_parts(file, &[]).unwrap_err().message
     }
 
@@ -180,16 +180,16 @@ mod tests {
     #[test]
     fn mistakes_name_the_line_and_the_remedy() {
         assert_eq!(
-            complaint("[validation]\n\ncomands = []"),
+            error_text("[validation]\n\ncomands = []"),
             ".autoforge.toml line 3: unknown key validation.comands; the nearest known key is validation.commands"
         );
-        assert!(complaint("limit = 1").ends_with("the nearest known key is replan.limit"));
+        assert!(error_text("limit = 1").ends_with("the nearest known key is replan.limit"));
         assert!(
-            complaint("[replan]\nlimit = -1")
+            error_text("[replan]\nlimit = -1")
                 .contains("line 2: replan.limit must be a whole number")
         );
-        assert!(complaint("[validation]\ntimeout = 30").contains("with its unit"));
-        assert!(complaint("[agent]\ncommand = 'x'").contains("a repository cannot set it"));
-        assert!(complaint("\n[replan").starts_with(".autoforge.toml line 2:"));
+        assert!(error_text("[validation]\ntimeout = 30").contains("with its unit"));
+        assert!(error_text("[agent]\ncommand = 'x'").contains("a repository cannot set it"));
+        assert!(error_text("\n[replan").starts_with(".autoforge.toml line 2:"));
     }
 }

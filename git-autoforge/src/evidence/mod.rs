@@ -10,23 +10,23 @@ macro_rules! pattern {
     }};
 }
 
+mod classify;
+mod details_blocks;
 mod files;
-mod folded;
-mod gather;
+mod from_discussion;
 mod labels;
 mod markup;
 mod numbered;
 mod outline;
 mod phrases;
 mod prose;
-mod reading;
 mod rounds;
 mod transcript;
 
 use std::collections::{HashMap, HashSet};
 
 pub use files::from_files;
-pub use gather::{from_discussion, without_replies};
+pub use from_discussion::{from_discussion, without_replies};
 pub use transcript::transcript;
 
 use crate::model::{Evidence, Finding, Round};

@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 
+use super::classify::Role;
 use super::name_findings;
-use super::reading::Role;
 use crate::forge::discussion::{Discussion, Push, app_name};
 use crate::model::{Finding, Round};
 

@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 
-use super::gather::{DELETED_ACCOUNT, is_bookkeeping};
-use super::reading::words;
+use super::classify::words;
+use super::from_discussion::{DELETED_ACCOUNT, is_bookkeeping};
 use crate::forge::PullRequest;
 use crate::forge::discussion::{Discussion, Post, ReviewState};
 use crate::model::text::counted;

@@ -9,7 +9,7 @@ use crate::git::remote::Remote;
 use crate::model::{Error, Result};
 use crate::process::Cmd;
 
-pub struct Located {
+pub struct RemoteChoice {
     /// `None` in a repository that has no remote.
     pub remote: Option<Remote>,
     /// Set where that remote is on a GitHub host.
@@ -18,7 +18,7 @@ pub struct Located {
 }
 
 /// Uses no network.
-pub fn locate(repo: &Repo, config: &Config) -> Result<Located> {
+pub fn locate(repo: &Repo, config: &Config) -> Result<RemoteChoice> {
     let all = Remote::all(repo, config.forge.timeout)?;
     let named = |name: &str| all.iter().find(|remote| remote.name == name);
     let remote = match &config.forge.remote {
@@ -41,7 +41,7 @@ pub fn locate(repo: &Repo, config: &Config) -> Result<Located> {
             }
         }
     };
-    Ok(Located { address: remote.and_then(github_address), remote: remote.cloned(), all })
+    Ok(RemoteChoice { address: remote.and_then(github_address), remote: remote.cloned(), all })
 }
 
 pub fn github_address(remote: &Remote) -> Option<Address> {

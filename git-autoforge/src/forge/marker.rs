@@ -3,8 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::journal::Superseded;
-use crate::model::{CommitId, PrNumber, TaskId, TransactionId};
+use crate::model::{CommitId, PrNumber, Superseded, TaskId, TransactionId};
 
 pub trait Marker: Serialize + DeserializeOwned {
     const NAME: &str;

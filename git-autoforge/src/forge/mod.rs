@@ -1,5 +1,6 @@
 //! Where changes are proposed and reviewed.
 
+pub mod connect;
 pub mod discussion;
 pub mod github;
 pub mod locate;
@@ -7,13 +8,13 @@ pub mod marker;
 pub mod plain;
 mod types;
 
+pub use connect::Connection;
 pub use types::{
-    Account, ForgeError, Issue, NewPullRequest, Posted, PrState, PullRequest, Standing,
+    Account, ChangeStatus, Comment, ForgeError, Issue, NewPullRequest, PrState, PullRequest,
 };
 
 use crate::git::remote::Pushed;
-use crate::journal::{Carried, Place};
-use crate::model::{BranchName, CommitId, Error, PrNumber, Result};
+use crate::model::{BranchName, ChangeRef, CommitId, Error, Metadata, PrNumber, Result};
 
 /// What a transaction needs of a forge. One without pull requests keeps the defaults: it has none
 /// to list, and is never asked to write to one.
@@ -29,10 +30,10 @@ pub trait Forge {
         expected: Option<&CommitId>,
     ) -> Result<Pushed>;
 
-    fn standing(&self, place: &Place) -> Result<Standing>;
+    fn status(&self, change: &ChangeRef) -> Result<ChangeStatus>;
 
     /// Makes a change's present head available here, and returns it.
-    fn fetch(&self, place: &Place) -> Result<CommitId>;
+    fn fetch(&self, change: &ChangeRef) -> Result<CommitId>;
 
     fn open_pull_requests(&self) -> Result<Vec<PullRequest>> {
         Ok(Vec::new())
@@ -43,7 +44,7 @@ pub trait Forge {
         Ok(Vec::new())
     }
 
-    fn comments(&self, _number: PrNumber) -> Result<Vec<Posted>> {
+    fn comments(&self, _number: PrNumber) -> Result<Vec<Comment>> {
         Ok(Vec::new())
     }
 
@@ -56,7 +57,7 @@ pub trait Forge {
         Err(no_pull_requests())
     }
 
-    fn comment(&self, _number: PrNumber, _body: &str) -> Result<Posted, ForgeError> {
+    fn comment(&self, _number: PrNumber, _body: &str) -> Result<Comment, ForgeError> {
         Err(no_pull_requests())
     }
 
@@ -64,7 +65,7 @@ pub trait Forge {
         Err(no_pull_requests())
     }
 
-    fn carry_over(&self, _number: PrNumber, _carried: &Carried) -> Result<(), ForgeError> {
+    fn carry_over(&self, _number: PrNumber, _carried: &Metadata) -> Result<(), ForgeError> {
         Err(no_pull_requests())
     }
 }

@@ -1,10 +1,9 @@
 //! The forge that needs git alone: a change is a branch, on a remote or, with none, right here.
 
-use super::{Forge, PrState, Standing};
+use super::{ChangeStatus, Forge, PrState};
 use crate::git::Repo;
 use crate::git::remote::{Pushed, Remote};
-use crate::journal::Place;
-use crate::model::{BranchName, CommitId, Error, Result};
+use crate::model::{BranchName, ChangeRef, CommitId, Error, Result};
 
 pub struct Plain {
     pub repo: Repo,
@@ -63,15 +62,15 @@ impl Forge for Plain {
         Ok(if self.repo.swap_ref(&name, expected, commit)? { Pushed::Moved } else { Pushed::Stale })
     }
 
-    fn standing(&self, place: &Place) -> Result<Standing> {
+    fn status(&self, change: &ChangeRef) -> Result<ChangeStatus> {
         let base = self.fetch_published(&self.base_branch)?;
-        let (state, head) = match (self.newest(&place.branch)?, base) {
+        let (state, head) = match (self.newest(&change.branch)?, base) {
             (Some(head), Some(base)) if self.repo.is_ancestor(&head, &base)? => {
                 (PrState::Merged, head)
             }
             (Some(head), _) => (PrState::Open, head),
             (None, _) => {
-                return Ok(Standing {
+                return Ok(ChangeStatus {
                     state: PrState::Closed,
                     head: None,
                     tip: None,
@@ -79,14 +78,14 @@ impl Forge for Plain {
                 });
             }
         };
-        Ok(Standing { state, head: Some(head), tip: None, pull_request: None })
+        Ok(ChangeStatus { state, head: Some(head), tip: None, pull_request: None })
     }
 
-    fn fetch(&self, place: &Place) -> Result<CommitId> {
-        self.newest(&place.branch)?.ok_or_else(|| {
+    fn fetch(&self, change: &ChangeRef) -> Result<CommitId> {
+        self.newest(&change.branch)?.ok_or_else(|| {
             Error::unavailable(format!(
                 "the branch {} is neither here nor on the remote",
-                place.branch
+                change.branch
             ))
             .with_next("push it from the clone that has it")
         })

@@ -51,7 +51,7 @@ pub struct NewPullRequest {
 
 /// How a change under review stands right now.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Standing {
+pub struct ChangeStatus {
     pub state: PrState,
     /// The head as the forge reports it, which can lag a push by a minute. A plain branch that
     /// was deleted has none.
@@ -61,7 +61,7 @@ pub struct Standing {
     pub pull_request: Option<PullRequest>,
 }
 
-impl Standing {
+impl ChangeStatus {
     pub fn newest_head(&self) -> Option<&CommitId> {
         self.tip.as_ref().or(self.head.as_ref())
     }
@@ -69,7 +69,7 @@ impl Standing {
 
 /// A comment in a pull request's conversation.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Posted {
+pub struct Comment {
     pub url: String,
     pub author: Option<Account>,
     pub body: String,

@@ -1,6 +1,6 @@
 //! The issues that a branch is for, and so may close.
 
-use crate::git::objects::{Objects, Setup};
+use crate::git::objects::{DiscoveredRepo, Objects};
 use crate::model::{Error, Result, TransactionId};
 
 /// An issue's number as people write it, with or without its `#`.
@@ -18,7 +18,7 @@ pub fn branch_of(revision: &str, objects: &Objects) -> Result<Option<String>> {
 }
 
 /// Those in `branch.<name>.autoforge-issue`, which may be repeated or hold a list.
-pub fn configured(setup: &Setup, branch: &str) -> Result<Vec<u64>> {
+pub fn configured(setup: &DiscoveredRepo, branch: &str) -> Result<Vec<u64>> {
     let key = format!("branch.{branch}.autoforge-issue");
     let words = setup.values(&key).into_iter().flat_map(|value| value.split([',', ' ']));
     let numbers = words.filter(|word| !word.is_empty()).map(issue_number);

@@ -10,8 +10,8 @@ use serde::Serialize;
 
 use super::closing::{self, Reference};
 use super::content::{Secret, secrets_in, secrets_in_stream};
-use super::finding::fingerprint;
-use super::{Finding, Gate, Kind, parallel};
+use super::violation::fingerprint;
+use super::{Gate, Kind, Violation, parallel};
 use crate::git::Repo;
 use crate::git::objects::{self, Change, Commit, Content, ObjectId, Objects, Span, TreeFile};
 use crate::model::{CommitId, RepoName, Result};
@@ -41,7 +41,7 @@ pub struct Report {
     /// How many were read.
     pub commits: usize,
     /// Oldest commit first.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Violation>,
     /// Where no issue is bound, those that the commits would close, each once.
     pub closes: Vec<Reference>,
 }
@@ -67,7 +67,7 @@ struct Published {
     tree: Option<ObjectId>,
     parent_trees: Vec<ObjectId>,
     changes: Vec<Change>,
-    findings: Vec<Finding>,
+    findings: Vec<Violation>,
     closes: Vec<Reference>,
 }
 
@@ -112,7 +112,7 @@ impl Gate {
             let added = self.added_secrets(objects, &item, &mut searched, rules)?;
             let findings = item.findings.drain(..).chain(added).filter(|f| !self.allows(f));
             report.findings.extend(
-                findings.map(|found| Finding { commit: Some(item.id.to_commit_id()), ..found }),
+                findings.map(|found| Violation { commit: Some(item.id.to_commit_id()), ..found }),
             );
             report.closes.extend(item.closes.into_iter().filter(|r| listed.insert(r.to_string())));
         }
@@ -172,7 +172,7 @@ impl Gate {
         let mut findings = self.secrets_in_fields(&bytes, rules.honour_marks);
         for change in changes.iter().filter(|change| change.before.is_empty()) {
             let secrets = secrets_in(&self.scanner, change.file.path.as_bytes());
-            findings.extend(secrets.iter().map(|secret| Finding {
+            findings.extend(secrets.iter().map(|secret| Violation {
                 line: None,
                 ..self.finding_in_file(secret, &change.file)
             }));
@@ -185,10 +185,10 @@ impl Gate {
     }
 
     /// The secrets in a commit's or a tag's own text.
-    fn secrets_in_fields(&self, object: &[u8], honour_marks: bool) -> Vec<Finding> {
+    fn secrets_in_fields(&self, object: &[u8], honour_marks: bool) -> Vec<Violation> {
         let (headers, message) = split_message(object);
         let in_headers = secrets_in(&self.scanner, headers);
-        let in_headers = in_headers.iter().map(|s| Finding { line: None, ..s.finding(REWRITE) });
+        let in_headers = in_headers.iter().map(|s| Violation { line: None, ..s.finding(REWRITE) });
         let in_message = secrets_in(&self.scanner, message);
         let in_message = in_message.iter().filter(|secret| !(honour_marks && secret.marked));
         in_headers.chain(in_message.map(|secret| secret.finding(REWRITE))).collect()
@@ -220,7 +220,7 @@ impl Gate {
         item: &Published,
         searched: &mut Searched,
         rules: &Rules,
-    ) -> Result<Vec<Finding>> {
+    ) -> Result<Vec<Violation>> {
         let (mut suspects, mut unread) = (Vec::new(), Vec::new());
         for change in &item.changes {
             let mut secrets = match &searched[&change.file.id] {
@@ -274,8 +274,8 @@ impl Gate {
         fingerprints
     }
 
-    fn finding_in_file(&self, secret: &Secret, file: &TreeFile) -> Finding {
-        Finding { path: Some(self.redact(&file.path).into_owned()), ..secret.finding(REWRITE) }
+    fn finding_in_file(&self, secret: &Secret, file: &TreeFile) -> Violation {
+        Violation { path: Some(self.redact(&file.path).into_owned()), ..secret.finding(REWRITE) }
     }
 }
 
@@ -287,7 +287,7 @@ fn split_message(object: &[u8]) -> (&[u8], &[u8]) {
 }
 
 /// A message's closing references: those that are refused, and those to list.
-fn judge_closings(message: &str, rules: &Rules) -> (Vec<Finding>, Vec<Reference>) {
+fn judge_closings(message: &str, rules: &Rules) -> (Vec<Violation>, Vec<Reference>) {
     let (mut refused, mut closes) = (Vec::new(), Vec::new());
     let (mut line, mut counted) = (1, 0);
     for reference in closing::references(message) {
@@ -305,7 +305,7 @@ fn judge_closings(message: &str, rules: &Rules) -> (Vec<Finding>, Vec<Reference>
                 continue;
             }
         };
-        refused.push(Finding {
+        refused.push(Violation {
             kind: Kind::ClosingKeyword,
             rule: rule.to_owned(),
             commit: None,

@@ -6,9 +6,9 @@ use std::ops::Range;
 
 use memchr::{memchr_iter, memchr2, memmem, memrchr2};
 
-use super::finding::fingerprint;
 use super::secrets::{LONGEST_SECRET, Scanner};
-use super::{Finding, Kind};
+use super::violation::fingerprint;
+use super::{Kind, Violation};
 
 const ALLOW_MARKS: [&str; 3] = ["autoforge:allow", "gitleaks:allow", "pragma: allowlist secret"];
 /// How far along a line a mark reaches, so that one mark does not excuse a whole minified file.
@@ -30,8 +30,8 @@ pub struct Secret {
 }
 
 impl Secret {
-    pub fn finding(&self, remedy: &'static str) -> Finding {
-        Finding {
+    pub fn finding(&self, remedy: &'static str) -> Violation {
+        Violation {
             kind: Kind::Secret,
             rule: self.rule.clone(),
             commit: None,

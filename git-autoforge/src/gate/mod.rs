@@ -5,7 +5,6 @@ pub mod binding;
 pub mod closing;
 mod commits;
 mod content;
-mod finding;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 pub mod hook;
@@ -13,13 +12,14 @@ mod parallel;
 pub mod remotes;
 mod secrets;
 mod text;
+mod violation;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 
 pub use commits::{Report, Rules};
-pub use finding::{Finding, Kind};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+pub use violation::{Kind, Violation};
 
 use self::secrets::Scanner;
 use crate::config;
@@ -45,7 +45,7 @@ impl Gate {
         self.scanner.redact(text)
     }
 
-    fn allows(&self, finding: &Finding) -> bool {
+    fn allows(&self, finding: &Violation) -> bool {
         self.allowed.contains(&finding.fingerprint)
     }
 }

@@ -1,6 +1,6 @@
 //! What is known, without the network, about where a push goes.
 
-use crate::git::objects::{ObjectId, Objects, Setup};
+use crate::git::objects::{DiscoveredRepo, ObjectId, Objects};
 use crate::model::{RepoName, Result};
 
 /// The two arguments that git gives a pre-push hook. For a bare URL, the name is the URL too.
@@ -13,7 +13,7 @@ impl Destination {
     /// The tips that the destination was last seen to have, but for the branches in `settled`.
     pub fn known_tips(
         &self,
-        setup: &Setup,
+        setup: &DiscoveredRepo,
         objects: &Objects,
         settled: &[&str],
     ) -> Result<Vec<ObjectId>> {
@@ -34,7 +34,7 @@ impl Destination {
     }
 
     /// A remote's tracking refs tell of the place it fetches from, which a push may not go to.
-    fn is_tracked_by(&self, setup: &Setup, remote: &str) -> bool {
+    fn is_tracked_by(&self, setup: &DiscoveredRepo, remote: &str) -> bool {
         let urls = setup.values(&format!("remote.{remote}.url"));
         let pushes_where_it_fetches = urls.len() == 1
             && setup.values(&format!("remote.{remote}.pushurl")).is_empty()
@@ -45,7 +45,7 @@ impl Destination {
 }
 
 /// The repository whose issues a bare number refers to: as for gh, the chosen remote, else origin.
-pub fn home(setup: &Setup) -> Option<RepoName> {
+pub fn home(setup: &DiscoveredRepo) -> Option<RepoName> {
     let chosen = setup.values("autoforge.forge.remote").pop();
     let by_gh = || setup.each("remote", "gh-resolved").pop().map(|(remote, _)| remote);
     let remote = chosen.or_else(by_gh).unwrap_or("origin");
@@ -56,7 +56,7 @@ pub fn home(setup: &Setup) -> Option<RepoName> {
 }
 
 /// The URL once `url.<base>.insteadOf` is applied.
-fn expanded(setup: &Setup, url: &str) -> String {
+fn expanded(setup: &DiscoveredRepo, url: &str) -> String {
     let rules = setup.each("url", "insteadof").into_iter();
     let rewrites = rules.filter_map(|(base, short)| Some((base, url.strip_prefix(short)?)));
     let (base, rest) = rewrites.min_by_key(|(_, rest)| rest.len()).unwrap_or(("", url));

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use super::finding::fingerprint;
-use super::{Finding, Gate, Kind, closing, content};
+use super::violation::fingerprint;
+use super::{Gate, Kind, Violation, closing, content};
 use crate::model::text::{clip, tail};
 
 /// Stands for whatever the controller appends to a description.
@@ -13,14 +13,14 @@ const APPENDED: &str = "\n\nappended\n";
 
 impl Gate {
     /// All that is wrong with the text, by line. Allow marks in it do not count.
-    pub fn check_text(&self, text: &str) -> Vec<Finding> {
+    pub fn check_text(&self, text: &str) -> Vec<Violation> {
         let newlines: Vec<_> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
         let layout = Layout::of(text);
         let flaws = markers(text).chain(keywords(text)).chain(mentions(text, &layout.code));
-        let located = flaws.chain(layout.left_open).map(|flaw| {
+        let choice = flaws.chain(layout.left_open).map(|flaw| {
             let found = &text[flaw.span.clone()];
             let shown = self.redact(found).split_whitespace().collect::<Vec<_>>().join(" ");
-            Finding {
+            Violation {
                 kind: flaw.kind,
                 rule: flaw.rule.to_owned(),
                 commit: None,
@@ -33,7 +33,7 @@ impl Gate {
         });
         let secrets = content::secrets_in(&self.scanner, text.as_bytes());
         let secrets = secrets.iter().map(|secret| secret.finding("remove it"));
-        let mut findings: Vec<_> = secrets.chain(located).filter(|f| !self.allows(f)).collect();
+        let mut findings: Vec<_> = secrets.chain(choice).filter(|f| !self.allows(f)).collect();
         findings.sort_by_key(|finding| finding.line);
         findings
     }

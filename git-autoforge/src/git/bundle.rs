@@ -36,9 +36,9 @@ impl Repo {
         let index = self.durable_git(["index-pack", "--stdin", "--fix-thin", "--strict"]);
         let indexed = index.stdin(pack).run()?;
         if !indexed.succeeded() {
-            let complaint = indexed.complaint();
-            let message = format!("its objects could not be taken in: {complaint}");
-            let is_our_fault = complaint.contains("No space left");
+            let error_text = indexed.error_text();
+            let message = format!("its objects could not be taken in: {error_text}");
+            let is_our_fault = error_text.contains("No space left");
             return Err(if is_our_fault {
                 Error::unavailable(message)
             } else {

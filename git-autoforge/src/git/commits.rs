@@ -24,7 +24,7 @@ impl Repo {
             Ended::Code(code @ (0 | 1)) => Ok(code == 0),
             _ => Err(Error::unavailable(format!(
                 "could not compare commits: {}",
-                output.complaint()
+                output.error_text()
             ))),
         }
     }
@@ -167,7 +167,7 @@ impl Repo {
         }
         Err(Error::usage(format!(
             "commit.gpgSign is on, but signing fails: {}",
-            output.complaint()
+            output.error_text()
         ))
         .with_next("unlock or mend your signing key, until `git commit -S` works"))
     }

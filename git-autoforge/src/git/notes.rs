@@ -67,7 +67,7 @@ impl Repo {
             now if now.as_ref() == Some(new) => Ok(true),
             now if now.as_ref() != expected => Ok(false),
             _ => {
-                Err(Error::unavailable(format!("could not update {name}: {}", output.complaint())))
+                Err(Error::unavailable(format!("could not update {name}: {}", output.error_text())))
             }
         }
     }

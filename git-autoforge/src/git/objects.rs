@@ -5,10 +5,10 @@
 
 mod batch;
 mod delta_cache;
+mod discover;
 mod history;
 mod refs;
 mod revisions;
-mod setup;
 mod trees;
 
 use std::cell::RefCell;
@@ -16,11 +16,11 @@ use std::fmt;
 use std::io::Read;
 use std::str::FromStr;
 
+pub use discover::DiscoveredRepo;
 pub use gix::objs::Kind;
 use gix::objs::{Exists, Find};
 pub use history::Commit;
 pub use revisions::Span;
-pub use setup::Setup;
 pub use trees::{Change, TreeFile};
 
 use self::batch::Batch;

@@ -158,7 +158,7 @@ impl Remote {
         let output = command.timeout(self.timeout * TRANSFER_PATIENCE).run()?;
         let first =
             refspecs.first().and_then(|refspec| refspec.rsplit(':').next()).unwrap_or_default();
-        Ok(read_push(&output.text(), &output.complaint(), first))
+        Ok(read_push(&output.text(), &output.error_text(), first))
     }
 
     /// With hooks off, git-lfs does not get its usual turn before the push.
@@ -178,7 +178,7 @@ impl Remote {
         let command = self.repo.git(["lfs", "push", "--", &self.name, commit.as_str()]);
         let output = command.timeout(self.timeout * TRANSFER_PATIENCE).run()?;
         Ok((!output.succeeded())
-            .then(|| Pushed::Refused(format!("git lfs: {}", output.complaint()))))
+            .then(|| Pushed::Refused(format!("git lfs: {}", output.error_text()))))
     }
 
     fn expect_success(&self, command: Cmd, verb: &str) -> Result<Output> {
@@ -186,7 +186,7 @@ impl Remote {
     }
 }
 
-fn read_push(porcelain: &str, complaint: &str, name: &str) -> Pushed {
+fn read_push(porcelain: &str, error_text: &str, name: &str) -> Pushed {
     let status =
         porcelain.lines().find_map(|line| match line.splitn(3, '\t').collect::<Vec<_>>()[..] {
             [flag, refs, summary] if refs.rsplit(':').next() == Some(name) => Some((flag, summary)),
@@ -207,11 +207,11 @@ fn read_push(porcelain: &str, complaint: &str, name: &str) -> Pushed {
         Some(("=", _)) => Pushed::AlreadyThere,
         Some((_, summary)) if summary.starts_with("[rejected]") => Pushed::Stale,
         Some((_, summary)) if summary.starts_with("[remote rejected]") => {
-            let said = format!("{summary}\n{complaint}");
+            let said = format!("{summary}\n{error_text}");
             if mentions(&said, &lost_race) { Pushed::Stale } else { Pushed::Refused(said) }
         }
-        None if mentions(complaint, &denied) => Pushed::Refused(complaint.to_owned()),
-        _ => Pushed::Unanswered(complaint.to_owned()),
+        None if mentions(error_text, &denied) => Pushed::Refused(error_text.to_owned()),
+        _ => Pushed::Unanswered(error_text.to_owned()),
     }
 }
 

@@ -55,7 +55,7 @@ impl Repo {
         let mut paths = lines.map(|line| PathBuf::from(OsStr::from_bytes(line)));
         match (paths.next(), paths.next()) {
             (Some(git_dir), Some(common_dir)) => Ok(Self::at(git_dir, common_dir, paths.next())),
-            _ => Err(Error::usage(format!("this needs a git repository: {}", output.complaint()))
+            _ => Err(Error::usage(format!("this needs a git repository: {}", output.error_text()))
                 .with_next("run it inside a clone of the project")),
         }
     }
@@ -136,7 +136,7 @@ pub fn config_entries_outside_a_repo(key_pattern: &str) -> Result<Vec<(String, S
 fn read_config(git_config: Cmd, key_pattern: &str) -> Result<Vec<(String, String)>> {
     let output = git_config.args(["--null", "--get-regexp", key_pattern]).run()?;
     if !matches!(output.ended, Ended::Code(0 | 1)) {
-        return Err(Error::usage(format!("could not read git config: {}", output.complaint())));
+        return Err(Error::usage(format!("could not read git config: {}", output.error_text())));
     }
     let text = String::from_utf8_lossy(&output.stdout);
     let entries =

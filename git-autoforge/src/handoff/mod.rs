@@ -38,7 +38,7 @@ pub fn next_move<'a, E>(
     }
     Ok(match tries.last() {
         None => Move::Begin,
-        Some(last) if last.excused => Move::Begin,
+        Some(last) if last.retry_allowed => Move::Begin,
         Some(last) if last.answer.is_some() => Move::Failed(last),
         Some(last) if last.handoffs < MOST_HANDOFFS => Move::Send(last),
         Some(last) => {
@@ -70,7 +70,7 @@ mod tests {
             effect: Effect::Close { number: PrNumber(1) },
             handoffs,
             answer,
-            excused: false,
+            retry_allowed: false,
         }
     }
 

@@ -1,32 +1,12 @@
 //! The journal: one notes ref a task, one JSON line an event. There is no other store.
 
-mod event;
-mod fold;
-mod invocation;
-mod lock;
-mod notes;
-mod plan;
-mod reader;
-pub mod share;
-mod summary;
-mod tips;
-mod transaction;
-mod version;
+mod format;
+mod state;
+mod store;
 
-pub use event::{
-    BlockedReport, Candidate, Concern, Declined, Entry, Event, LedgerRow, Pause, Resumption,
-    Review, WayOut,
-};
-pub use fold::Task;
-pub use invocation::{Answer, Carried, Effect, Invocation, Outcome, Topic};
-pub use lock::{TaskLock, controller_of, this_clone};
-pub use notes::{Notes, mark_superseded, pin, pin_name, redact_json};
-pub use plan::{Assignment, Goal, Holder, Kind, Options, Place, Plan, Site, Source, Superseded};
-pub use reader::{History, Unreadable, find_task, read, read_all};
-pub use summary::{BranchRole, Summary, branch_role};
-pub use tips::{lost_since, note_tips};
-pub use transaction::{Ending, Transaction, Work};
-pub use version::READABLE;
+pub use format::*;
+pub use state::*;
+pub use store::*;
 
 use crate::model::{CommitId, Error, Result, TransactionId};
 
@@ -90,7 +70,7 @@ impl<'a> Journal<'a> {
 }
 
 fn commit_concerned(transaction: &Transaction) -> &CommitId {
-    let candidate = transaction.work.as_ref().and_then(Work::latest_head);
+    let candidate = transaction.job.as_ref().and_then(Job::latest_head);
     let source = transaction.plan.source.as_ref().map(|source| &source.head);
     candidate.or(transaction.published_head.as_ref()).or(source).unwrap_or(&transaction.plan.base)
 }

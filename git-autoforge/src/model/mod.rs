@@ -1,11 +1,13 @@
 //! The words every other module speaks in. No I/O.
 
+mod change;
 mod error;
 mod ids;
 mod review;
 mod stage;
 pub mod text;
 
+pub use change::{ChangeRef, ForgeRepo, Metadata, Superseded};
 pub use error::{Error, Exit, IoContext, Result};
 pub use ids::{BranchName, CommitId, InvocationId, PrNumber, RepoName, TaskId, TransactionId};
 pub use review::{Evidence, Finding, Observation, Round, UnreadChecks, VerificationFailure};

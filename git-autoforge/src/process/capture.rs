@@ -28,19 +28,19 @@ pub enum Ending {
 #[derive(Clone, Debug)]
 pub struct Capture {
     pub ending: Ending,
-    pub stderr: Held,
+    pub stderr: OutputFile,
     /// The end of the latest run's two streams, in the order in which they arrived.
     pub tail: String,
 }
 
 /// One stream of a job, over all of its runs.
 #[derive(Clone, Debug)]
-pub struct Held {
+pub struct OutputFile {
     path: PathBuf,
     last_run_start: u64,
 }
 
-impl Held {
+impl OutputFile {
     pub(super) fn new(path: PathBuf, last_run_start: u64) -> Self {
         Self { path, last_run_start }
     }
@@ -93,7 +93,7 @@ impl Held {
 
 /// Reads a file that may still be growing, line by line.
 pub(super) struct Lines<'a> {
-    held: &'a Held,
+    held: &'a OutputFile,
     position: u64,
     line_limit: usize,
     line: Vec<u8>,
@@ -156,10 +156,10 @@ impl Lines<'_> {
 mod tests {
     use super::*;
 
-    fn held(folder: &tempfile::TempDir, content: &str, last_run_start: u64) -> Held {
+    fn held(folder: &tempfile::TempDir, content: &str, last_run_start: u64) -> OutputFile {
         let path = folder.path().join("stdout");
         std::fs::write(&path, content).unwrap();
-        Held::new(path, last_run_start)
+        OutputFile::new(path, last_run_start)
     }
 
     #[test]

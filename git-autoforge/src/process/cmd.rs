@@ -45,7 +45,7 @@ impl Output {
     }
 
     /// Why it failed, in its own words where it left any.
-    pub fn complaint(&self) -> String {
+    pub fn error_text(&self) -> String {
         let said = String::from_utf8_lossy(&self.stderr).trim().to_owned();
         match self.ended {
             Ended::TimedOut => "it timed out".into(),
@@ -129,7 +129,7 @@ impl Cmd {
         if output.succeeded() {
             return Ok(output);
         }
-        Err(Error::unavailable(format!("could not {purpose}: {}", output.complaint())))
+        Err(Error::unavailable(format!("could not {purpose}: {}", output.error_text())))
     }
 
     fn could_not_run(&self, cause: &io::Error) -> Error {

@@ -2,14 +2,14 @@
 
 mod capture;
 mod cmd;
+mod command_spec;
 mod environment;
 pub mod interrupt;
-mod job;
 pub mod sandbox;
 pub mod supervisor;
 mod tree;
 
-pub use capture::{Capture, Ending, Held, Stream};
+pub use capture::{Capture, Ending, OutputFile, Stream};
 pub use cmd::{Cmd, Ended, Output};
+pub use command_spec::CommandSpec;
 pub use environment::Environment;
-pub use job::Job;

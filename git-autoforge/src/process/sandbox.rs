@@ -19,7 +19,7 @@ const MOST_VEILED_ENTRIES: usize = 500;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Access {
     /// What is in the folder is read-only; what is added to it is thrown away.
-    Veiled,
+    Overlay,
     Write,
     /// Read-only, unless a rule further up hides it.
     Protected,
@@ -33,7 +33,7 @@ pub enum Access {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Walls {
+pub struct Mounts {
     rules: BTreeMap<PathBuf, Access>,
 }
 
@@ -51,7 +51,7 @@ fn probe() -> std::result::Result<PathBuf, String> {
     let trial = Cmd::new(&program).args(isolation()).args(["/bin/sh", "-c", ":"]);
     match trial.timeout(Duration::from_secs(30)).run().map_err(|error| error.message)? {
         output if output.succeeded() => Ok(program),
-        output => Err(format!("bubblewrap does not work here ({})", output.complaint())),
+        output => Err(format!("bubblewrap does not work here ({})", output.error_text())),
     }
 }
 
@@ -69,13 +69,13 @@ fn isolation() -> Vec<&'static str> {
     args
 }
 
-impl Walls {
+impl Mounts {
     /// Adds a rule for whatever `path` leads to. A path that leads nowhere needs none.
     pub fn set(&mut self, path: impl AsRef<Path>, access: Access) {
         let path = path.as_ref();
         let real = path.canonicalize().ok().filter(|real| path.is_absolute() && mountable(real));
         if let Some(real) = real {
-            let rule = self.rules.entry(real).or_insert(Access::Veiled);
+            let rule = self.rules.entry(real).or_insert(Access::Overlay);
             *rule = access.max(rule.clone());
         }
     }
@@ -88,26 +88,30 @@ impl Walls {
 
     /// The arguments that make bubblewrap run whatever follows them inside these walls. The
     /// stand-ins for veiled, replaced and private paths are made in the empty folder `props`.
-    pub fn arguments(&self, cwd: &Path, props: &Path) -> Result<Vec<OsString>> {
+    pub fn arguments(&self, cwd: &Path, placeholders: &Path) -> Result<Vec<OsString>> {
         let mut args: Vec<OsString> = isolation().into_iter().map(Into::into).collect();
         let mut to_seal = Vec::new();
         // A map of paths is ordered with each folder before what is in it, as mounts must be.
         for (number, (path, access)) in self.mounts().into_iter().enumerate() {
-            let prop = props.join(number.to_string());
+            let placeholder = placeholders.join(number.to_string());
             let (option, source) = match &access {
                 Access::Write => ("--bind-try", Ok(&path)),
                 Access::Protected | Access::Read => ("--ro-bind-try", Ok(&path)),
-                Access::Veiled => ("--bind", copy_links(&path, &prop).map(|()| &prop)),
-                Access::Private => ("--bind", fs::create_dir(&prop).map(|()| &prop)),
-                Access::Replaced(text) => ("--ro-bind", fs::write(&prop, text).map(|()| &prop)),
+                Access::Overlay => {
+                    ("--bind", copy_links(&path, &placeholder).map(|()| &placeholder))
+                }
+                Access::Private => ("--bind", fs::create_dir(&placeholder).map(|()| &placeholder)),
+                Access::Replaced(text) => {
+                    ("--ro-bind", fs::write(&placeholder, text).map(|()| &placeholder))
+                }
                 Access::Hidden if path.is_dir() => {
                     args.extend(["--tmpfs".into(), path.clone().into()]);
                     to_seal.extend(["--remount-ro".into(), path.into()]);
                     continue;
                 }
-                Access::Hidden => ("--ro-bind", fs::write(&prop, "").map(|()| &prop)),
+                Access::Hidden => ("--ro-bind", fs::write(&placeholder, "").map(|()| &placeholder)),
             };
-            args.extend([option.into(), source.while_trying("create", &prop)?.into()]);
+            args.extend([option.into(), source.while_trying("create", &placeholder)?.into()]);
             args.push(path.into());
         }
         // Only now, as the mounts inside a hidden folder had to make their places in it.
@@ -136,7 +140,7 @@ impl Walls {
                 _ => {}
             }
             let mut access = access.clone();
-            if access == Access::Veiled {
+            if access == Access::Overlay {
                 match veiled_entries(path) {
                     Some(entries) => mounts.extend(entries.map(|entry| (entry, Access::Read))),
                     None => access = Access::Read,
@@ -177,13 +181,13 @@ mod tests {
     fn mounts_of(rules: &[(&str, Access)]) -> Vec<(String, Access)> {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
-        let mut walls = Walls::default();
+        let mut mounts = Mounts::default();
         for (path, access) in rules {
             fs::create_dir_all(root.join(path)).unwrap();
-            walls.set(root.join(path), access.clone());
+            mounts.set(root.join(path), access.clone());
         }
         let name = |path: PathBuf| path.strip_prefix(&root).unwrap().display().to_string();
-        walls.mounts().into_iter().map(|(path, access)| (name(path), access)).collect()
+        mounts.mounts().into_iter().map(|(path, access)| (name(path), access)).collect()
     }
 
     #[test]

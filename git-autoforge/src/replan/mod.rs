@@ -1,12 +1,10 @@
 //! Replacing a change whose review will not converge.
 
-mod course;
-mod craft;
-mod lineage;
-mod prepare;
+mod earlier_attempts;
+mod start;
+mod steps;
 mod supersede;
 
-pub use course::course;
-pub use craft::Replanning;
-pub use lineage::{Lineage, validation_failures};
-pub use prepare::{Case, Draft, Request};
+pub use earlier_attempts::{EarlierAttempts, validation_failures};
+pub use start::{PreparedReplan, ReplanInput, Request};
+pub use steps::next_step;

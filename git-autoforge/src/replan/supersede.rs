@@ -1,42 +1,41 @@
 //! The last step: point the source at its replacement, and close it if nobody has touched either. Pure.
 
-use super::course::unseen_head;
-use crate::change::{Flow, Situation, Step, pause, pause_for, record};
+use super::steps::unseen_head;
+use crate::engine::{Flow, State, Step, pause, pause_for, record};
 use crate::forge::{PrState, marker};
 use crate::journal::{
-    Answer, Candidate, Carried, Concern, Effect, Event, Invocation, Outcome, Place, Source, Topic,
-    WayOut,
+    Answer, Candidate, Concern, Effect, Event, Invocation, Outcome, ResumeWith, Source, Topic,
 };
-use crate::model::PrNumber;
+use crate::model::{ChangeRef, Metadata, PrNumber};
 
 #[derive(Clone, Copy)]
 struct Swap<'a> {
-    now: Situation<'a>,
+    state: State<'a>,
     source: &'a Source,
     number: PrNumber,
-    replacement: &'a Place,
+    replacement: &'a ChangeRef,
     candidate: &'a Candidate,
 }
 
-pub(super) fn course<'a>(
-    now: Situation<'a>,
+pub(super) fn next_step<'a>(
+    state: State<'a>,
     source: &'a Source,
-    replacement: &'a Place,
+    replacement: &'a ChangeRef,
     candidate: &'a Candidate,
 ) -> Flow {
-    let Some(number) = source.place.number else { return Ok(()) };
-    let swap = Swap { now, source, number, replacement, candidate };
-    if swap.link()? && !now.transaction.options.keep_old && swap.close()? {
+    let Some(number) = source.change.number else { return Ok(()) };
+    let swap = Swap { state, source, number, replacement, candidate };
+    if swap.link()? && !state.transaction.options.keep_old && swap.close()? {
         swap.recheck()?;
     }
     swap.carry_over()?;
-    now.report_duplicates(replacement)
+    state.report_duplicates(replacement)
 }
 
 impl Swap<'_> {
     /// Comments on the source. False means that the operator let us go on without.
     fn link(self) -> Flow<bool> {
-        let transaction = self.now.transaction;
+        let transaction = self.state.transaction;
         if transaction.waived.contains(&Concern::Comment) {
             return Ok(false);
         }
@@ -49,49 +48,51 @@ impl Swap<'_> {
             transaction: transaction.id.clone(),
             replacement: self.replacement.url.clone(),
         };
-        let guard = || self.now.heed_force(&Concern::Comment).and_then(|()| self.both_unchanged());
-        let invocation = self.now.comment(self.number, Topic::Superseded, (text, marker), guard)?;
+        let guard =
+            || self.state.heed_force(&Concern::Comment).and_then(|()| self.both_unchanged());
+        let invocation =
+            self.state.comment(self.number, Topic::Superseded, (text, marker), guard)?;
         if let Some(answer) =
             invocation.answer.as_ref().filter(|answer| answer.outcome == Outcome::Failed)
         {
             let reason = format!(
                 "could not comment on {}: {}\nWith --force it finishes, leaving that pull request open and unlinked.",
-                self.source.place.url, answer.stderr
+                self.source.change.url, answer.stderr
             );
             return Err(pause_for(Concern::Comment, reason));
         }
-        self.now.require(invocation).map(|_| true)
+        self.state.require(invocation).map(|_| true)
     }
 
     /// Reads both. Anything amiss is a pause, and after `--force` the source is spared.
     fn both_unchanged(self) -> Flow {
-        if self.now.transaction.spared.is_some() {
+        if self.state.transaction.left_open.is_some() {
             return Ok(());
         }
-        let name = &self.source.place.url;
-        let standing = self.now.standing(&self.source.place)?;
-        let amiss = match self.now.discrepancy(self.replacement, self.candidate)? {
+        let name = &self.source.change.url;
+        let status = self.state.status(&self.source.change)?;
+        let amiss = match self.state.discrepancy(self.replacement, self.candidate)? {
             Some(how) => format!("the replacement {how}"),
-            None if standing.state == PrState::Merged => format!("{name} has been merged"),
+            None if status.state == PrState::Merged => format!("{name} has been merged"),
             None if let Some((pull, base)) =
-                standing.pull_request.as_ref().zip(self.source.base.as_ref())
+                status.pull_request.as_ref().zip(self.source.base.as_ref())
                 && pull.base != *base =>
             {
                 format!("{name} is now into {}, not {base}", pull.base)
             }
-            None => match unseen_head(self.now, self.source, standing) {
+            None => match unseen_head(self.state, self.source, status) {
                 Some(head) => format!("{name} gained new commits (it is now at {})", head.short()),
-                None if standing.state == PrState::Closed => {
-                    return Err(spare(format!("{name} is closed already")));
+                None if status.state == PrState::Closed => {
+                    return Err(leave_open(format!("{name} is closed already")));
                 }
                 None => return Ok(()),
             },
         };
-        if self.now.force {
-            return Err(spare(amiss));
+        if self.state.force {
+            return Err(leave_open(amiss));
         }
         Err(pause(
-            WayOut::Force,
+            ResumeWith::Force,
             format!(
                 "{amiss}, so the source was left as it is. With --force it gets the comment only."
             ),
@@ -99,66 +100,67 @@ impl Swap<'_> {
     }
 
     fn touched_since_the_plan(self) -> Flow<bool> {
-        Ok(self.now.state_changes(self.number)? > self.source.state_changes)
+        Ok(self.state.state_changes(self.number)? > self.source.state_changes)
     }
 
     /// Whether our close went through.
     fn close(self) -> Flow<bool> {
-        if self.now.transaction.spared.is_some() {
+        if self.state.transaction.left_open.is_some() {
             return Ok(false);
         }
         // No close was intended unless the events were as planned, so any new one came after ours.
         let observe = |_: &Invocation| {
             let closed = self.touched_since_the_plan()?
-                || self.now.standing(&self.source.place)?.state != PrState::Open;
+                || self.state.status(&self.source.change)?.state != PrState::Open;
             Ok(closed.then(|| Answer { observed: true, ..Answer::succeeded("") }))
         };
         let guard = || {
             // A merge is a close too, but one that the operator has to hear of.
             if self.touched_since_the_plan()?
-                && self.now.standing(&self.source.place)?.state != PrState::Merged
+                && self.state.status(&self.source.change)?.state != PrState::Merged
             {
-                return Err(spare(format!(
+                return Err(leave_open(format!(
                     "a person has closed or reopened {} meanwhile",
-                    self.source.place.url
+                    self.source.change.url
                 )));
             }
             self.both_unchanged()
         };
-        let invocation = self.now.deliver(Effect::Close { number: self.number }, observe, guard)?;
+        let invocation =
+            self.state.deliver(Effect::Close { number: self.number }, observe, guard)?;
         if let Some(answer) =
             invocation.answer.as_ref().filter(|answer| answer.outcome == Outcome::Failed)
         {
-            return Err(spare(format!(
+            return Err(leave_open(format!(
                 "GitHub refused ({}); it is linked, so ask a maintainer to close it",
                 answer.stderr
             )));
         }
-        self.now.require(invocation).map(|_| true)
+        self.state.require(invocation).map(|_| true)
     }
 
     /// GitHub has no conditional close, so something can slip in between our look and our write.
     fn recheck(self) -> Flow {
-        let transaction = self.now.transaction;
+        let transaction = self.state.transaction;
         if !transaction.rechecked {
-            let source = self.now.standing(&self.source.place)?;
-            let race = match unseen_head(self.now, self.source, source) {
+            let source = self.state.status(&self.source.change)?;
+            let race = match unseen_head(self.state, self.source, source) {
                 _ if source.state == PrState::Open => {
-                    self.now.warn(format!(
+                    self.state.warn(format!(
                         "{} has been reopened, and is left open",
-                        self.source.place.url
+                        self.source.change.url
                     ))?;
                     None
                 }
                 _ if source.state == PrState::Merged => {
-                    self.now.warn(format!(
+                    self.state.warn(format!(
                         "{} was merged just as it was to be closed, so {} may no longer be needed",
-                        self.source.place.url, self.replacement.url
+                        self.source.change.url, self.replacement.url
                     ))?;
                     None
                 }
                 Some(head) => Some(format!("it gained the commit {}", head.short())),
-                None if self.now.standing(self.replacement)?.state == PrState::Closed => {
+                None if self.state.status(self.replacement)?.state == PrState::Closed => {
                     Some(format!("its replacement {} was closed", self.replacement.url))
                 }
                 None => None,
@@ -175,15 +177,15 @@ impl Swap<'_> {
         );
         let marker = marker::Race { transaction: transaction.id.clone() };
         // Another try at a comment that was refused would use the operator's `--force` up.
-        let guard = || self.now.heed_force(&Concern::Race);
-        let invocation = self.now.comment(self.number, Topic::Raced, (text, marker), guard)?;
+        let guard = || self.state.heed_force(&Concern::Race);
+        let invocation = self.state.comment(self.number, Topic::Raced, (text, marker), guard)?;
         if invocation.outcome() != Some(Outcome::Failed) {
-            self.now.require(invocation)?;
+            self.state.require(invocation)?;
         }
-        let url = &self.source.place.url;
+        let url = &self.source.change.url;
         let repository = transaction
             .plan
-            .site
+            .forge_repo
             .as_ref()
             .map(|it| format!("{}/{}", it.host, it.repository))
             .unwrap_or_default();
@@ -192,27 +194,31 @@ impl Swap<'_> {
              gh pr reopen {} --repo {repository}",
             self.number.0
         );
-        self.now.hold(Concern::Race, reason)
+        self.state.hold(Concern::Race, reason)
     }
 
     /// Only as far as it can: a failure is a warning.
     fn carry_over(self) -> Flow {
-        let transaction = self.now.transaction;
+        let transaction = self.state.transaction;
         let Some(number) = self.replacement.number.filter(|_| transaction.race.is_none()) else {
             return Ok(());
         };
-        let announced =
-            || transaction.turn().iter().filter(|it| matches!(it.effect, Effect::CarryOver { .. }));
+        let announced = || {
+            transaction
+                .current_attempt()
+                .iter()
+                .filter(|it| matches!(it.effect, Effect::CarryOver { .. }))
+        };
         if announced().all(|it| it.handoffs == 0) {
-            for carried in self.heirlooms()? {
-                self.now.announce(&Effect::CarryOver { number, carried })?;
+            for metadata in self.metadata_to_copy()? {
+                self.state.announce(&Effect::CarryOver { number, metadata })?;
             }
         }
-        for intent in announced() {
+        for flags in announced() {
             // These only add, so there is no need to look before a repeat.
-            let invocation = self.now.deliver(intent.effect.clone(), |_| Ok(None), || Ok(()))?;
+            let invocation = self.state.deliver(flags.effect.clone(), |_| Ok(None), || Ok(()))?;
             if let Some(answer) = invocation.answer.as_ref().filter(|_| !invocation.succeeded()) {
-                self.now.warn(format!(
+                self.state.warn(format!(
                     "could not {}: {}",
                     invocation.effect.describe(),
                     answer.stderr
@@ -223,33 +229,33 @@ impl Swap<'_> {
     }
 
     /// As the source has them now: a label that someone took off must not come back.
-    fn heirlooms(self) -> Flow<Vec<Carried>> {
-        let Some(pull) = &self.now.standing(&self.source.place)?.pull_request else {
+    fn metadata_to_copy(self) -> Flow<Vec<Metadata>> {
+        let Some(pull) = &self.state.status(&self.source.change)?.pull_request else {
             return Ok(Vec::new());
         };
         let labels: Vec<_> = pull
             .labels
             .iter()
-            .filter(|label| self.now.rules.labels.is_match(label))
+            .filter(|label| self.state.config.labels.is_match(label))
             .cloned()
             .collect();
         // GitHub refuses the whole request if it names the replacement's author.
         let is_author = |login: &String| {
-            self.now.transaction.logins.iter().flatten().any(|it| it.eq_ignore_ascii_case(login))
+            self.state.transaction.logins.iter().flatten().any(|it| it.eq_ignore_ascii_case(login))
         };
         let reviewers: Vec<_> =
             self.source.reviewers.iter().filter(|login| !is_author(login)).cloned().collect();
         let unless_empty = |list: Vec<String>| Some(list).filter(|list| !list.is_empty());
-        let heirlooms = [
-            unless_empty(pull.assignees.clone()).map(Carried::Assignees),
-            pull.milestone.map(Carried::Milestone),
-            unless_empty(labels).map(Carried::Labels),
-            unless_empty(reviewers).map(Carried::Reviewers),
+        let metadata_to_copy = [
+            unless_empty(pull.assignees.clone()).map(Metadata::Assignees),
+            pull.milestone.map(Metadata::Milestone),
+            unless_empty(labels).map(Metadata::Labels),
+            unless_empty(reviewers).map(Metadata::Reviewers),
         ];
-        Ok(heirlooms.into_iter().flatten().collect())
+        Ok(metadata_to_copy.into_iter().flatten().collect())
     }
 }
 
-fn spare(reason: String) -> Step {
-    record(Event::Spared { reason })
+fn leave_open(reason: String) -> Step {
+    record(Event::LeftOpen { reason })
 }

@@ -6,4 +6,3 @@ mod guess;
 pub mod init;
 pub mod install;
 pub mod manual;
-pub mod relay;

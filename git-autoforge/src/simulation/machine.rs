@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::chance::Ending;
-use super::rules::rule;
+use super::faults::Ending;
+use super::invariants::rule;
 use super::storage::Entries;
 use super::world::{Controller, World};
-use crate::change::{Inspection, Verdict, Workshop};
+use crate::engine::{CheckOutcome, CheckedResult, Executor};
 use crate::forge::PullRequest;
 use crate::journal::{
-    Answer, Assignment, BlockedReport, Candidate, Effect, Invocation, Outcome, Review, Transaction,
+    Answer, BlockedReport, Candidate, Effect, Invocation, JobSpec, Outcome, Review, Transaction,
 };
 use crate::model::{CommitId, Finding, InvocationId, Phase, PrNumber, Result};
 
@@ -51,21 +51,21 @@ impl World {
     /// An agent or a person does the present job.
     pub fn do_work(&mut self, clone: usize, transaction: &Transaction) {
         use Quality::*;
-        let Assignment { phase, start, .. } = &transaction.work.as_ref().unwrap().assignment;
+        let JobSpec { phase, start, .. } = &transaction.job.as_ref().unwrap().spec;
         let machine = &mut self.machines[clone];
         (machine.head, machine.work_stands) = (Some(start.clone()), true);
         machine.answered.clear();
         if *phase == Phase::Review {
-            machine.finds_something = self.chance.percent(60);
+            machine.finds_something = self.faults.percent(60);
             self.record.reviewed_clean.extend((!machine.finds_something).then(|| start.clone()));
             return;
         }
-        if *phase == Phase::Fix && self.record.is_validated(start) && self.chance.percent(10) {
+        if *phase == Phase::Fix && self.record.is_validated(start) && self.faults.percent(10) {
             return self.reach("a fixer declines everything");
         }
         let poor = [Correctable, Correctable, Correctable, FailsValidation, Untrustworthy, Blocked];
-        let is_poor = self.chance.percent(self.setup.percent_poor_work);
-        let quality = self.chance.rng.choice(poor).filter(|_| is_poor).unwrap_or(Good);
+        let is_poor = self.faults.percent(self.setup.percent_poor_work);
+        let quality = self.faults.rng.choice(poor).filter(|_| is_poor).unwrap_or(Good);
         let (commit, machine) = (self.new_commit(start), &mut self.machines[clone]);
         machine.journal.pins.push(commit.clone());
         machine.head = Some(commit.clone());
@@ -87,14 +87,14 @@ impl World {
     }
 }
 
-impl Workshop for Controller<'_> {
+impl Executor for Controller<'_> {
     fn agent_name(&self, transaction: &Transaction) -> Result<Option<String>> {
         Ok((!transaction.options.manual).then(|| "agent".into()))
     }
 
     fn run(&self, transaction: &Transaction, invocation: &Invocation) -> Result<Option<Answer>> {
         Ok(self.act(|world| {
-            let ending = world.chance.ending();
+            let ending = world.faults.ending();
             world.note(format_args!("{} runs {}: {ending:?}", self.clone, invocation.id));
             self.check_run(world, invocation);
             self.forget(world);
@@ -134,30 +134,30 @@ impl Workshop for Controller<'_> {
         Ok(format!("it is your turn, at step {}", self.world().step))
     }
 
-    fn inspect(&self, transaction: &Transaction) -> Result<Inspection> {
+    fn inspect(&self, transaction: &Transaction) -> Result<CheckedResult> {
         Ok(self.act(|world| {
             let head = world.machines[self.clone].head.clone();
             rule(head.is_some(), "only work that was done here is inspected");
             let (head, problems) = (head.unwrap(), vec!["a problem".to_owned()]);
-            let assignment = &transaction.work.as_ref().unwrap().assignment;
-            let verdict = match world.record.quality(&head) {
-                _ if assignment.phase == Phase::Review => {
+            let spec = &transaction.job.as_ref().unwrap().spec;
+            let outcome = match world.record.quality(&head) {
+                _ if spec.phase == Phase::Review => {
                     let finds = world.machines[self.clone].finds_something;
                     let finding =
-                        Finding { id: format!("R{}-F1", assignment.round), ..Finding::default() };
-                    Verdict::Reviewed(Review {
-                        round: assignment.round,
+                        Finding { id: format!("R{}-F1", spec.round), ..Finding::default() };
+                    CheckOutcome::Reviewed(Review {
+                        round: spec.round,
                         head: head.clone(),
                         findings: Vec::from_iter(finds.then_some(finding)),
                         observations: Vec::new(),
                     })
                 }
                 Quality::Good | Quality::FailsValidation => {
-                    Verdict::Pass(Candidate::at(head.clone()))
+                    CheckOutcome::Pass(Candidate::at(head.clone()))
                 }
-                Quality::Correctable => Verdict::Correct(problems),
-                Quality::Untrustworthy => Verdict::Reject(problems),
-                Quality::Blocked => Verdict::Blocked(BlockedReport {
+                Quality::Correctable => CheckOutcome::Correct(problems),
+                Quality::Untrustworthy => CheckOutcome::Reject(problems),
+                Quality::Blocked => CheckOutcome::Blocked(BlockedReport {
                     message: "blocked".into(),
                     issue_url: String::new(),
                     previous_pr_url: String::new(),
@@ -166,11 +166,11 @@ impl Workshop for Controller<'_> {
                     recommended_human_decision: String::new(),
                 }),
             };
-            Inspection { head, result: None, verdict }
+            CheckedResult { head, result: None, outcome }
         }))
     }
 
-    fn objections(&self, _: &Transaction) -> Result<Vec<String>> {
+    fn violations(&self, _: &Transaction) -> Result<Vec<String>> {
         Ok(Vec::new())
     }
 
@@ -190,7 +190,7 @@ impl Workshop for Controller<'_> {
     fn confirm(&self, _question: &str) -> Option<bool> {
         self.act(|world| {
             self.forget(world);
-            let answer = world.setup.has_terminal.then(|| world.chance.percent(80));
+            let answer = world.setup.has_terminal.then(|| world.faults.percent(80));
             world.record.agreed |= answer == Some(true);
             answer
         })
@@ -198,7 +198,7 @@ impl Workshop for Controller<'_> {
 
     fn wait(&self, duration: Duration) {
         self.act(|world| {
-            world.hub.seconds += duration.as_secs();
+            world.forge.seconds += duration.as_secs();
             self.forget(world);
         });
     }
@@ -208,6 +208,6 @@ impl Workshop for Controller<'_> {
     }
 
     fn random(&self) -> Result<u64> {
-        Ok(self.world().chance.rng.u64(..))
+        Ok(self.world().faults.rng.u64(..))
     }
 }

@@ -3,17 +3,17 @@
 //!
 //! `SIMULATION_SEEDS=17..18` runs other seeds than the usual ones.
 
-mod chance;
-mod desk;
-mod ending;
-mod hub;
+mod faults;
+mod final_invariants;
+mod forge;
+mod invariants;
 mod machine;
 mod network;
-mod operator;
 mod people;
+mod planner;
 mod plans;
-mod rules;
 mod storage;
+mod user;
 mod world;
 
 use std::cell::RefCell;
@@ -24,7 +24,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use rayon::prelude::*;
 
 use crate::journal::Kind;
-use rules::Broken;
+use invariants::Broken;
 use world::World;
 
 struct Played {
@@ -36,7 +36,7 @@ struct Played {
 fn play(kind: Kind, seed: u64, traced: bool) -> Played {
     let world = RefCell::new(World::new(kind, seed, traced));
     let outcome = catch_unwind(AssertUnwindSafe(|| {
-        let task = operator::see_it_through(&world);
+        let task = user::run_to_the_end(&world);
         world.borrow_mut().check_ending(&task);
         if seed.is_multiple_of(50) {
             world.borrow().check_round_trip();

@@ -1,28 +1,28 @@
 //! The way to the forge, on which requests fail, replies are lost and writes are held up.
 
-use super::chance::Fate;
-use super::hub::{Reply, Write};
+use super::faults::Fate;
+use super::forge::{Reply, Write};
+use super::invariants::{Sent, Sight, rule};
 use super::plans;
-use super::rules::{Sent, Sight, rule};
 use super::world::{Controller, World};
-use crate::forge::{Forge, ForgeError, NewPullRequest, Posted, PullRequest, Standing};
+use crate::forge::{ChangeStatus, Comment, Forge, ForgeError, NewPullRequest, PullRequest};
 use crate::git::remote::Pushed;
-use crate::journal::{Carried, Place};
-use crate::model::{BranchName, CommitId, Error, PrNumber, Result};
+use crate::model::{BranchName, ChangeRef, CommitId, Error, Metadata, PrNumber, Result};
 
 impl World {
     /// How many seconds a head lags: mostly none, and at most GitHub's minute.
     pub fn lag(&mut self) -> u64 {
-        if self.chance.percent(30) { self.chance.rng.u64(1..=60) } else { 0 }
+        if self.faults.percent(30) { self.faults.rng.u64(1..=60) } else { 0 }
     }
 
     fn land(&mut self, index: usize) -> Reply {
-        let before = self.hub.branches.clone();
+        let before = self.forge.branches.clone();
         let (lag, sent) = (self.lag(), &mut self.record.sent[index]);
-        let reply = self.hub.apply(&sent.write, plans::account(self.setup.logins[sent.clone]), lag);
+        let reply =
+            self.forge.apply(&sent.write, plans::account(self.setup.logins[sent.clone]), lag);
         (sent.due, sent.made) = (None, reply.url());
         sent.applied = reply.changed_something().then_some(self.step);
-        let is_kept = |(branch, head)| self.record.has(&self.hub.branches[branch], head);
+        let is_kept = |(branch, head)| self.record.has(&self.forge.branches[branch], head);
         rule(before.iter().all(is_kept), "a person's push is never overwritten");
         if matches!(reply, Reply::Pushed(Pushed::Stale)) {
             self.reach("a push loses its lease");
@@ -34,7 +34,7 @@ impl World {
         while let Some(index) =
             self.record.sent.iter().position(|it| it.due.is_some_and(|due| all || due <= self.step))
         {
-            self.chance.troubles += 1;
+            self.faults.troubles += 1;
             if self.land(index).changed_something() {
                 self.reach("a write is applied late");
             }
@@ -46,7 +46,7 @@ impl Controller<'_> {
     pub fn read<T>(&self, read: impl FnOnce(&mut World) -> (Sight, T)) -> Result<T> {
         self.act(|world| {
             self.check_trust(world);
-            if world.chance.fails() {
+            if world.faults.fails() {
                 world.reach("a read fails");
                 return Err(Error::unavailable("HTTP 500"));
             }
@@ -59,11 +59,11 @@ impl Controller<'_> {
 
     fn write(&self, write: Write) -> Result<Reply, ForgeError> {
         self.act(|world| {
-            let fate = world.chance.fate();
+            let fate = world.faults.fate();
             world.note(format_args!("{} sends {:.60}: {fate:?}", self.clone, format!("{write:?}")));
             let transaction = self.check_write(world, &write);
             self.forget(world);
-            let due = (fate == Fate::Late).then(|| world.step + world.chance.rng.u64(1..60));
+            let due = (fate == Fate::Late).then(|| world.step + world.faults.rng.u64(1..60));
             let (index, clone, at) = (world.record.sent.len(), self.clone, world.step);
             world.record.sent.push(Sent {
                 write,
@@ -102,14 +102,14 @@ impl Controller<'_> {
         world: &World,
         fits: impl Fn(&PullRequest) -> bool,
     ) -> Vec<PullRequest> {
-        let pulls = world.hub.pulls.iter().filter(|it| world.setup.on_github && fits(&it.truth));
-        pulls.map(|pull| world.hub.shown(pull)).collect()
+        let pulls = world.forge.pulls.iter().filter(|it| world.setup.on_github && fits(&it.truth));
+        pulls.map(|pull| world.forge.shown(pull)).collect()
     }
 }
 
 impl Forge for Controller<'_> {
     fn branch_head(&self, branch: &BranchName) -> Result<Option<CommitId>> {
-        self.read(|world| (Sight::Branch, world.hub.branches.get(branch).cloned()))
+        self.read(|world| (Sight::Branch, world.forge.branches.get(branch).cloned()))
     }
 
     fn push(
@@ -127,29 +127,29 @@ impl Forge for Controller<'_> {
         })
     }
 
-    fn standing(&self, place: &Place) -> Result<Standing> {
+    fn status(&self, change: &ChangeRef) -> Result<ChangeStatus> {
         self.read(|world| {
-            let number = place.number.unwrap_or(plans::SOURCE);
-            let pull = world.hub.pull(number);
-            let (shown, state) = (world.hub.shown(pull), pull.truth.state);
-            let tip = world.hub.branches.get(&place.branch).cloned();
+            let number = change.number.unwrap_or(plans::SOURCE);
+            let pull = world.forge.pull(number);
+            let (shown, state) = (world.forge.shown(pull), pull.truth.state);
+            let tip = world.forge.branches.get(&change.branch).cloned();
             let is_out_of_reach = world.setup.from_fork && number == plans::SOURCE;
-            let standing = match place.number {
-                Some(_) => Standing {
+            let status = match change.number {
+                Some(_) => ChangeStatus {
                     state,
                     head: Some(shown.head.clone()),
                     tip: tip.filter(|_| !is_out_of_reach),
                     pull_request: Some(shown),
                 },
-                None => Standing { state, head: tip, tip: None, pull_request: None },
+                None => ChangeStatus { state, head: tip, tip: None, pull_request: None },
             };
-            let head = standing.tip.clone().or(standing.head.clone()).unwrap();
-            (Sight::Pull { number, state, head, is_defaced: pull.is_defaced }, standing)
+            let head = status.tip.clone().or(status.head.clone()).unwrap();
+            (Sight::Pull { number, state, head, is_defaced: pull.is_defaced }, status)
         })
     }
 
-    fn fetch(&self, place: &Place) -> Result<CommitId> {
-        self.read(|world| (Sight::Branch, world.hub.branches[&place.branch].clone()))
+    fn fetch(&self, change: &ChangeRef) -> Result<CommitId> {
+        self.read(|world| (Sight::Branch, world.forge.branches[&change.branch].clone()))
     }
 
     fn open_pull_requests(&self) -> Result<Vec<PullRequest>> {
@@ -163,13 +163,13 @@ impl Forge for Controller<'_> {
         self.read(|world| (Sight::PullsFrom, self.pull_requests(world, |it| it.branch == *branch)))
     }
 
-    fn comments(&self, number: PrNumber) -> Result<Vec<Posted>> {
-        self.read(|world| (Sight::Comments, world.hub.pull(number).comments.clone()))
+    fn comments(&self, number: PrNumber) -> Result<Vec<Comment>> {
+        self.read(|world| (Sight::Comments, world.forge.pull(number).comments.clone()))
     }
 
     fn state_changes(&self, number: PrNumber) -> Result<usize> {
         self.read(|world| {
-            let pull = world.hub.pull(number);
+            let pull = world.forge.pull(number);
             world.machines[self.clone].saw_reopened.extend(pull.was_reopened.then_some(number));
             (Sight::Events, pull.state_changes)
         })
@@ -180,9 +180,9 @@ impl Forge for Controller<'_> {
         Ok(*pull)
     }
 
-    fn comment(&self, number: PrNumber, body: &str) -> Result<Posted, ForgeError> {
+    fn comment(&self, number: PrNumber, body: &str) -> Result<Comment, ForgeError> {
         let write = Write::Comment(number, body.into());
-        let Reply::Posted(posted) = self.write(write)? else { unreachable!() };
+        let Reply::Comment(posted) = self.write(write)? else { unreachable!() };
         Ok(posted)
     }
 
@@ -190,7 +190,7 @@ impl Forge for Controller<'_> {
         self.write(Write::Close(number)).map(drop)
     }
 
-    fn carry_over(&self, number: PrNumber, carried: &Carried) -> Result<(), ForgeError> {
-        self.write(Write::CarryOver(number, carried.noun())).map(drop)
+    fn carry_over(&self, number: PrNumber, metadata: &Metadata) -> Result<(), ForgeError> {
+        self.write(Write::CarryOver(number, metadata.noun())).map(drop)
     }
 }

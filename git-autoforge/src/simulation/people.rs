@@ -1,6 +1,6 @@
 //! What other people do on the forge while a controller works.
 
-use super::hub::Write;
+use super::forge::Write;
 use super::machine::Quality;
 use super::plans::{self, SOURCE};
 use super::world::World;
@@ -23,20 +23,30 @@ impl World {
     }
 
     fn try_a_deed(&mut self) -> Option<&'static str> {
-        let taken_up = (self.setup.kind == Kind::Run && self.setup.takes_up).then_some(SOURCE);
-        let ours = self.record.opened().last().map(|(number, _)| number).or(taken_up);
+        let adopted = (self.setup.kind == Kind::Run && self.setup.adopts).then_some(SOURCE);
+        let ours = self.record.opened().last().map(|(number, _)| number).or(adopted);
         let plan = self.record.plans.last()?;
         let (id, branch, source) = (plan.id.clone(), plan.branch.clone(), plan.source);
         let deeds = if self.setup.kind == Kind::Run { 36 } else { 24 };
-        Some(match self.chance.rng.u32(..deeds) {
+        Some(match self.faults.rng.u32(..deeds) {
             0..3 => self.push_to(source?).map(|()| "the source gains a commit")?,
-            3 => self.turn(source?, PrState::Merged).map(|()| "the source is merged")?,
-            4..6 => self.turn(source?, PrState::Closed).map(|()| "the source is closed")?,
-            6..11 => self.turn(source?, PrState::Open).map(|()| "the source is reopened")?,
+            3 => self.current_attempt(source?, PrState::Merged).map(|()| "the source is merged")?,
+            4..6 => {
+                self.current_attempt(source?, PrState::Closed).map(|()| "the source is closed")?
+            }
+            6..11 => {
+                self.current_attempt(source?, PrState::Open).map(|()| "the source is reopened")?
+            }
             11 | 24..32 => self.push_to(ours?).map(|()| "our pull request is pushed to")?,
-            12..15 => self.turn(ours?, PrState::Closed).map(|()| "our pull request is closed")?,
-            15 => self.turn(ours?, PrState::Open).map(|()| "our pull request is reopened")?,
-            16 => self.turn(ours?, PrState::Merged).map(|()| "our pull request is merged")?,
+            12..15 => self
+                .current_attempt(ours?, PrState::Closed)
+                .map(|()| "our pull request is closed")?,
+            15 => self
+                .current_attempt(ours?, PrState::Open)
+                .map(|()| "our pull request is reopened")?,
+            16 => self
+                .current_attempt(ours?, PrState::Merged)
+                .map(|()| "our pull request is merged")?,
             17 => self.edit(ours?),
             18 => self.make_our_branch(branch)?,
             19 => self.open_from_our_branch(branch)?,
@@ -46,42 +56,42 @@ impl World {
             21 => {
                 let id = TransactionId::from(u128::from(self.step));
                 let branch = plans::branch(&format!("autoforge/7-replan-{id}"));
-                self.record.rivals.push((self.hub.next_number(), source?));
+                self.record.rivals.push((self.forge.next_number(), source?));
                 self.open_with_marker(&id, branch, source?, "a rival replacement is opened")?
             }
             22..24 => self.copy_our_comment()?,
             _ => {
-                self.record.failing_checks.push(self.hub.pull(ours?).truth.head.clone());
+                self.record.failing_checks.push(self.forge.pull(ours?).truth.head.clone());
                 "a check fails"
             }
         })
     }
 
     pub fn push_to(&mut self, number: PrNumber) -> Option<()> {
-        let pull = Some(self.hub.pull(number)).filter(|pull| pull.is_open())?;
+        let pull = Some(self.forge.pull(number)).filter(|pull| pull.is_open())?;
         let (branch, head) = (pull.truth.branch.clone(), pull.truth.head.clone());
         let (commit, lag) = (self.new_commit(&head), self.lag());
-        if self.chance.percent(20) {
+        if self.faults.percent(20) {
             self.record.works.insert(commit.clone(), Quality::FailsValidation);
         }
-        self.hub.move_branch(&branch, commit, lag);
+        self.forge.move_branch(&branch, commit, lag);
         Some(())
     }
 
-    fn turn(&mut self, number: PrNumber, state: PrState) -> Option<()> {
-        let pull = &self.hub.pull(number).truth;
+    fn current_attempt(&mut self, number: PrNumber, state: PrState) -> Option<()> {
+        let pull = &self.forge.pull(number).truth;
         let is_possible = match state {
             PrState::Open => {
-                pull.state == PrState::Closed && !self.hub.has_open_pull_from(&pull.branch)
+                pull.state == PrState::Closed && !self.forge.has_open_pull_from(&pull.branch)
             }
             _ => pull.state == PrState::Open,
         };
-        is_possible.then(|| self.hub.pull_mut(number).set_state(state))
+        is_possible.then(|| self.forge.pull_mut(number).set_state(state))
     }
 
     fn edit(&mut self, number: PrNumber) -> &'static str {
-        let pull = self.hub.pull_mut(number);
-        match self.chance.rng.u32(..3) {
+        let pull = self.forge.pull_mut(number);
+        match self.faults.rng.u32(..3) {
             0 => pull.truth.base = plans::branch("release"),
             1 => pull.truth.body = "Rewritten.".into(),
             _ => {
@@ -94,27 +104,27 @@ impl World {
     }
 
     fn make_our_branch(&mut self, branch: BranchName) -> Option<&'static str> {
-        if self.hub.branches.contains_key(&branch) {
+        if self.forge.branches.contains_key(&branch) {
             return None;
         }
-        let ours = self.record.works.keys().next_back().cloned().filter(|_| self.chance.rng.bool());
+        let ours = self.record.works.keys().next_back().cloned().filter(|_| self.faults.rng.bool());
         let commit = ours.unwrap_or_else(|| self.new_commit(&plans::commit(plans::BASE)));
-        self.hub.move_branch(&branch, commit, 0);
+        self.forge.move_branch(&branch, commit, 0);
         Some("someone else makes our branch")
     }
 
     /// With the very description that we would give it, if we have sent that.
     fn open_from_our_branch(&mut self, branch: BranchName) -> Option<&'static str> {
-        let head = self.hub.branches.get(&branch)?.clone();
-        if self.hub.has_open_pull_from(&branch) {
+        let head = self.forge.branches.get(&branch)?.clone();
+        if self.forge.has_open_pull_from(&branch) {
             return None;
         }
         let body = self.record.sent.iter().rev().find_map(|sent| match &sent.write {
             Write::Open(request) => Some(request.body.clone()),
             _ => None,
         });
-        let pull = plans::pull_request(self.hub.next_number(), stranger(), branch, head);
-        self.hub.add(PullRequest { body: body.unwrap_or_default(), ..pull });
+        let pull = plans::pull_request(self.forge.next_number(), stranger(), branch, head);
+        self.forge.add(PullRequest { body: body.unwrap_or_default(), ..pull });
         Some("someone else opens a pull request from our branch")
     }
 
@@ -136,9 +146,9 @@ impl World {
             source_rounds: 1,
             superseded: Vec::new(),
         };
-        let head = self.hub.pull(SOURCE).truth.head.clone();
-        let pull = plans::pull_request(self.hub.next_number(), stranger(), branch, head);
-        self.hub.add(PullRequest { body: marker.render(), ..pull });
+        let head = self.forge.pull(SOURCE).truth.head.clone();
+        let pull = plans::pull_request(self.forge.next_number(), stranger(), branch, head);
+        self.forge.add(PullRequest { body: marker.render(), ..pull });
         Some(deed)
     }
 
@@ -147,7 +157,7 @@ impl World {
             Write::Comment(number, body) => Some((*number, body)),
             _ => None,
         })?;
-        self.hub.post(number, stranger(), body);
+        self.forge.post(number, stranger(), body);
         Some("our comment is copied")
     }
 }

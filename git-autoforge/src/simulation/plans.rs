@@ -3,10 +3,12 @@
 use std::sync::LazyLock;
 
 use super::world::Setup;
-use crate::change::{Command, Rules};
+use crate::engine::{Command, EngineConfig};
 use crate::forge::{Account, PrState, PullRequest};
-use crate::journal::{Assignment, Goal, Holder, Kind, Place, Plan, Site, Source};
-use crate::model::{BranchName, CommitId, Phase, PrNumber, TaskId, TransactionId};
+use crate::journal::{Goal, Holder, JobSpec, Kind, Plan, Source};
+use crate::model::{
+    BranchName, ChangeRef, CommitId, ForgeRepo, Phase, PrNumber, TaskId, TransactionId,
+};
 
 pub const BASE: u64 = 1;
 const CONTEXT: u64 = 2;
@@ -14,7 +16,7 @@ const SOURCE_HEAD: u64 = 3;
 pub const FIXED_COMMITS: u64 = 3;
 pub const SOURCE: PrNumber = PrNumber(10);
 
-pub static RULES: LazyLock<Rules> = LazyLock::new(|| Rules {
+pub static CONFIG: LazyLock<EngineConfig> = LazyLock::new(|| EngineConfig {
     commands: vec![Command::new("lint"), Command::new("test")],
     corrections: 2,
     labels: globset::GlobSet::empty(),
@@ -75,9 +77,9 @@ pub fn holder(setup: &Setup, clone: usize) -> Holder {
     Holder { id: clone.to_string(), name: format!("clone {clone}"), login }
 }
 
-pub fn assignment(phase: Phase, start: CommitId, round: u32) -> Assignment {
+pub fn spec(phase: Phase, start: CommitId, round: u32) -> JobSpec {
     let (finding_ids, finding_keys) = Default::default();
-    Assignment {
+    JobSpec {
         phase,
         start,
         base: commit(BASE),
@@ -93,14 +95,14 @@ pub fn first(setup: &Setup, id: &TransactionId) -> Plan {
     let plan = replan(setup, id, &source(setup), 0);
     match setup.kind {
         Kind::Replan => plan,
-        Kind::Run if setup.takes_up => {
-            Plan { kind: Kind::Run, branch: branch("old"), assignment: None, ..plan }
+        Kind::Run if setup.adopts => {
+            Plan { kind: Kind::Run, branch: branch("old"), spec: None, ..plan }
         }
         Kind::Run => Plan {
             kind: Kind::Run,
             source: None,
             branch: branch(&format!("autoforge/7-run-{id}")),
-            assignment: Some(assignment(Phase::Implement, commit(BASE), 1)),
+            spec: Some(spec(Phase::Implement, commit(BASE), 1)),
             ..plan
         },
     }
@@ -118,14 +120,14 @@ pub fn replan(
         kind: Kind::Replan,
         parent: None,
         holder: holder(setup, 0),
-        site: setup.on_github.then(|| Site {
+        forge_repo: setup.on_github.then(|| ForgeRepo {
             host: "forge.example".into(),
             repository: repository(),
             publish_to: repository(),
         }),
         goal: Goal { bound: vec![7], ..Goal::default() },
         source: Some(Source {
-            place: Place { number, url: source.url.clone(), branch: source.branch.clone() },
+            change: ChangeRef { number, url: source.url.clone(), branch: source.branch.clone() },
             head: source.head.clone(),
             author: None,
             findings_per_round: Vec::new(),
@@ -142,7 +144,7 @@ pub fn replan(
         earlier_escalations: 0,
         earlier_superseded: Vec::new(),
         context: commit(CONTEXT),
-        assignment: Some(assignment(Phase::ReplanReexecute, commit(BASE), 1)),
+        spec: Some(spec(Phase::ReplanReexecute, commit(BASE), 1)),
         settings: String::new(),
         options: setup.options.clone(),
     }

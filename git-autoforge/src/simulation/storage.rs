@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
+use super::invariants::rule;
 use super::plans;
-use super::rules::rule;
 use super::world::Controller;
 use crate::journal::{Entry, Event, Store, Task};
 use crate::model::{CommitId, Error, Result};
@@ -53,7 +53,7 @@ impl Store for &Controller<'_> {
 
     fn append(&mut self, entry: &Entry, _concerns: &CommitId) -> Result<()> {
         self.act(|world| {
-            if world.chance.fails() {
+            if world.faults.fails() {
                 world.reach("an append fails");
                 return Err(Error::unavailable("no space left on device"));
             }
@@ -77,13 +77,13 @@ impl Store for &Controller<'_> {
                 world.reach("the old holder's journal push fails");
                 return Err(diverged());
             }
-            let fails = world.chance.fails();
-            if !fails || world.chance.rng.bool() {
+            let fails = world.faults.fails();
+            if !fails || world.faults.rng.bool() {
                 world.note(format_args!("{} shares the journal", self.clone));
                 world.shared.list.clone_from(&world.machines[self.clone].journal.list);
                 let agreed = task.transactions.iter().filter(|it| it.approved);
-                let accepted = agreed.filter_map(|it| it.work.as_ref().filter(|it| it.accepted));
-                world.shared.pins.extend(accepted.filter_map(|work| work.latest_head().cloned()));
+                let accepted = agreed.filter_map(|it| it.job.as_ref().filter(|it| it.accepted));
+                world.shared.pins.extend(accepted.filter_map(|job| job.latest_head().cloned()));
             }
             if fails { Err(Error::unavailable("could not share the journal")) } else { Ok(()) }
         })

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use std::fmt::Arguments;
 use std::panic::resume_unwind;
 
-use super::chance::{Chance, Upset};
-use super::hub::Hub;
+use super::faults::{Faults, Upset};
+use super::forge::ForgeModel;
+use super::invariants::{Record, Window, rule};
 use super::machine::Machine;
-use super::rules::{Record, Window, rule};
 use super::storage::Entries;
-use super::{operator, plans};
+use super::{plans, user};
 use crate::journal::{Kind, Options};
 use crate::model::CommitId;
 
@@ -19,8 +19,8 @@ const MOST_STEPS: u64 = 20_000;
 
 pub struct World {
     pub setup: Setup,
-    pub chance: Chance,
-    pub hub: Hub,
+    pub faults: Faults,
+    pub forge: ForgeModel,
     pub machines: [Machine; 2],
     /// The remote's copy of the journal.
     pub shared: Entries,
@@ -37,7 +37,7 @@ pub struct World {
 pub struct Setup {
     pub kind: Kind,
     /// Whether a run takes up a pull request, rather than starting from an issue.
-    pub takes_up: bool,
+    pub adopts: bool,
     pub on_github: bool,
     pub from_fork: bool,
     pub shares_journal: bool,
@@ -56,7 +56,7 @@ impl World {
         let (is_run, yes) = (kind == Kind::Run, percent(70));
         let setup = Setup {
             kind,
-            takes_up: percent(30),
+            adopts: percent(30),
             on_github: is_run || percent(92),
             from_fork: !is_run && percent(20),
             shares_journal: percent(50),
@@ -73,8 +73,8 @@ impl World {
             percent_poor_work: if percent(15) { 60 } else { 0 },
         };
         Self {
-            chance: Chance::new(rng, if is_run { 300 } else { 130 }),
-            hub: Hub::new(plans::source(&setup)),
+            faults: Faults::new(rng, if is_run { 300 } else { 130 }),
+            forge: ForgeModel::new(plans::source(&setup)),
             setup,
             machines: Default::default(),
             shared: Entries::default(),
@@ -144,7 +144,7 @@ impl<'a> Controller<'a> {
         world.step += 1;
         rule(world.step < MOST_STEPS, "every command ends");
         world.land_late_writes(false);
-        match world.chance.upset() {
+        match world.faults.upset() {
             Some(Upset::Crash) => {
                 world.reach("a controller is killed");
                 resume_unwind(Box::new(Killed));
@@ -157,7 +157,7 @@ impl<'a> Controller<'a> {
             Some(Upset::TakeOver) if !world.machines[1 - self.clone].is_busy => {
                 // This controller stands still meanwhile, and then goes on unaware.
                 drop(world);
-                operator::take_over(self.shared_world, 1 - self.clone);
+                user::take_over(self.shared_world, 1 - self.clone);
             }
             _ => {}
         }

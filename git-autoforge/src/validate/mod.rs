@@ -1,26 +1,24 @@
 //! The validation commands. Each run is one unit in one folder, which any controller can collect.
 
 pub mod base;
-pub mod confine;
+mod outcome;
 mod redactor;
 mod runner;
-mod verdict;
 
 use std::ffi::OsString;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use confine::Confinement;
+pub use outcome::CommandOutcome;
 pub use redactor::Redactor;
-pub use verdict::Verdict;
 
-use crate::config::{Config, Places};
-use crate::git::Repo;
-use crate::git::checkout;
+use crate::config::{Config, StateDirs};
+use crate::git::{Repo, checkout};
 use crate::model::{CommitId, IoContext, Result};
 use crate::process::supervisor::{self, State};
-use crate::process::{Environment, Job, interrupt};
+use crate::process::{CommandSpec, Environment, interrupt};
+use crate::sandbox::{self, Confinement};
 use crate::ui::Progress;
 
 /// The last line on stderr when it was the set-up that failed.
@@ -31,7 +29,7 @@ const ACTIVITY_GAP: Duration = Duration::from_millis(100);
 pub struct Validator<'a> {
     repo: &'a Repo,
     config: &'a Config,
-    places: &'a Places,
+    state_dirs: &'a StateDirs,
     progress: &'a Progress,
     redactor: Redactor,
 }
@@ -40,11 +38,11 @@ impl<'a> Validator<'a> {
     pub fn new(
         repo: &'a Repo,
         config: &'a Config,
-        places: &'a Places,
+        state_dirs: &'a StateDirs,
         progress: &'a Progress,
     ) -> Result<Self> {
-        Places::create(&places.cache())?;
-        Ok(Self { repo, config, places, progress, redactor: Redactor::new(config)? })
+        StateDirs::create(&state_dirs.cache())?;
+        Ok(Self { repo, config, state_dirs, progress, redactor: Redactor::new(config)? })
     }
 
     /// Starts `command` in a fresh export under `dir`, unless it is running there or has finished.
@@ -57,12 +55,12 @@ impl<'a> Validator<'a> {
         runner::forget(dir)?;
         let export = export_in(dir);
         checkout::remove(&export)?;
-        Places::create(dir)?;
+        StateDirs::create(dir)?;
         let argv = self.set_up_then(command);
         match &self.config.validation.runner {
             Some(prefix) => {
                 checkout::create_portable(self.repo, commit, &export)?;
-                let (argv, stdin) = runner::prepare(dir, prefix, &export, self.places, &argv)?;
+                let (argv, stdin) = runner::prepare(dir, prefix, &export, self.state_dirs, &argv)?;
                 let environment = runner::environment(&self.config.validation.env);
                 let cwd = self.repo.work_tree().unwrap_or(dir);
                 supervisor::start(dir, &self.job(argv, cwd, Some(stdin)), &environment)
@@ -75,35 +73,39 @@ impl<'a> Validator<'a> {
     }
 
     /// Waits for the run in `dir`, whoever started it, and removes its export.
-    pub fn finish(&self, dir: &Path) -> Result<Verdict> {
-        let verdict = self.wait(dir)?;
+    pub fn finish(&self, dir: &Path) -> Result<CommandOutcome> {
+        let outcome = self.wait(dir)?;
         // An export that will not go, such as one with a container's files, changes no verdict.
-        if let Err(error) = checkout::remove(&export_in(dir)).and(confine::clean_up(dir)) {
+        if let Err(error) = checkout::remove(&export_in(dir)).and(sandbox::clean_up(dir)) {
             self.progress.warn(&error.message);
         }
-        Ok(verdict)
+        Ok(outcome)
     }
 
     /// One whole run that no journal knows of, and of which nothing is left.
-    pub fn run(&self, commit: &CommitId, command: &str) -> Result<Verdict> {
+    pub fn run(&self, commit: &CommitId, command: &str) -> Result<CommandOutcome> {
         let (dir, _in_use) = self.scratch_folder()?;
-        let verdict = self.start_and_wait(&dir, commit, command);
+        let outcome = self.start_and_wait(&dir, commit, command);
         if let Err(error) = checkout::remove(&dir) {
             self.progress.warn(&error.message);
         }
-        verdict
+        outcome
     }
 
     /// As [`Self::run`], but the export stays, with the whole output beside it.
-    pub fn run_and_keep(&self, commit: &CommitId, command: &str) -> Result<(Verdict, PathBuf)> {
+    pub fn run_and_keep(
+        &self,
+        commit: &CommitId,
+        command: &str,
+    ) -> Result<(CommandOutcome, PathBuf)> {
         let (dir, _in_use) = self.scratch_folder()?;
         Ok((self.start_and_wait(&dir, commit, command)?, export_in(&dir)))
     }
 
     /// Runs `validation.setup` in an agent's worktree, always on this machine.
-    pub fn set_up(&self, worktree: &Path) -> Result<Verdict> {
+    pub fn set_up(&self, worktree: &Path) -> Result<CommandOutcome> {
         if self.config.validation.setup.is_empty() {
-            return Ok(Verdict::Passed);
+            return Ok(CommandOutcome::Passed);
         }
         // A fixed place, so that a set-up whose controller died is joined rather than run twice.
         let dir = set_up_folder(worktree);
@@ -112,30 +114,36 @@ impl<'a> Validator<'a> {
             checkout::remove(&dir)?;
             self.start_here(&dir, worktree, self.set_up_then("true"))?;
         }
-        let verdict = self.wait(&dir)?;
-        checkout::remove(&dir).map(|()| verdict)
+        let outcome = self.wait(&dir)?;
+        checkout::remove(&dir).map(|()| outcome)
     }
 
-    fn start_and_wait(&self, dir: &Path, commit: &CommitId, command: &str) -> Result<Verdict> {
+    fn start_and_wait(
+        &self,
+        dir: &Path,
+        commit: &CommitId,
+        command: &str,
+    ) -> Result<CommandOutcome> {
         match self.start(dir, commit, command) {
             // Ctrl-C reaches the git that is making the export too.
-            Err(_) if interrupt::requested() => Ok(Verdict::Interrupted),
+            Err(_) if interrupt::requested() => Ok(CommandOutcome::Interrupted),
             started => started.and_then(|()| self.wait(dir)),
         }
     }
 
     fn start_here(&self, dir: &Path, checkout: &Path, argv: Vec<String>) -> Result<()> {
-        confine::check(self.config.agent.sandbox, self.progress)?;
-        let confinement = Confinement::new(&self.config.agent, self.repo, self.places, checkout)?;
+        sandbox::check(self.config.agent.sandbox, self.progress)?;
+        let confinement =
+            Confinement::new(&self.config.agent, self.repo, self.state_dirs, checkout)?;
         let argv = confinement.wrap(argv.into_iter().map(OsString::from).collect(), dir)?;
         let environment = Environment::scrubbed(&self.config.validation.env)
-            .with("AUTOFORGE_CACHE", self.places.cache());
+            .with("AUTOFORGE_CACHE", self.state_dirs.cache());
         supervisor::start(dir, &self.job(argv, checkout, None), &environment)
     }
 
-    fn job(&self, argv: Vec<OsString>, cwd: &Path, stdin: Option<PathBuf>) -> Job {
+    fn job(&self, argv: Vec<OsString>, cwd: &Path, stdin: Option<PathBuf>) -> CommandSpec {
         let timeout = self.config.validation.timeout;
-        Job { argv, cwd: cwd.into(), stdin, timeout, idle_timeout: None }
+        CommandSpec { argv, cwd: cwd.into(), stdin, timeout, idle_timeout: None }
     }
 
     /// One job for both, so that a server which the set-up starts is still there for the command.
@@ -151,28 +159,28 @@ exec sh -c -- "$1""#
         ["sh", "-c", &script, "sh"].into_iter().chain(steps).map(str::to_owned).collect()
     }
 
-    fn wait(&self, dir: &Path) -> Result<Verdict> {
+    fn wait(&self, dir: &Path) -> Result<CommandOutcome> {
         let mut last_shown = Instant::now();
         let capture = supervisor::wait(dir, |_, line| {
-            if last_shown.elapsed() >= ACTIVITY_GAP && !verdict::is_our_own(line) {
+            if last_shown.elapsed() >= ACTIVITY_GAP && !outcome::is_our_own(line) {
                 last_shown = Instant::now();
                 self.progress.activity(&self.redactor.redact(line));
             }
         })?;
         self.progress.rest();
-        let verdict = Verdict::of(capture, runner::finish(dir).as_deref(), |text| {
+        let outcome = CommandOutcome::of(capture, runner::finish(dir).as_deref(), |text| {
             self.redactor.redact(text)
         })?;
-        if matches!(verdict, Verdict::Lost { .. }) {
+        if matches!(outcome, CommandOutcome::Lost { .. }) {
             supervisor::disregard_ending(dir)?;
         }
-        Ok(verdict)
+        Ok(outcome)
     }
 
     /// A new folder, with the lock that [`is_in_use`] looks for.
     fn scratch_folder(&self) -> Result<(PathBuf, File)> {
-        let scratch = self.places.scratch();
-        Places::create(&scratch)?;
+        let scratch = self.state_dirs.scratch();
+        StateDirs::create(&scratch)?;
         let folder = tempfile::Builder::new().prefix("validate-").tempdir_in(&scratch);
         let folder = folder.while_trying("create a folder in", &scratch)?.keep();
         let lock = File::open(&folder).while_trying("open", &folder)?;
@@ -182,7 +190,7 @@ exec sh -c -- "$1""#
     }
 }
 
-/// Whether a live controller is still using this folder of [`Places::scratch`].
+/// Whether a live controller is still using this folder of [`StateDirs::scratch`].
 pub fn is_in_use(folder: &Path) -> bool {
     File::open(folder).is_ok_and(|folder| folder.try_lock_shared().is_err())
 }

@@ -8,7 +8,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use crate::config::Places;
+use crate::config::StateDirs;
 use crate::git::checkout;
 use crate::model::text::shell_word;
 use crate::model::{IoContext, Result};
@@ -30,11 +30,11 @@ pub fn prepare(
     dir: &Path,
     prefix: &str,
     export: &Path,
-    places: &Places,
+    state_dirs: &StateDirs,
     argv: &[String],
 ) -> Result<(Vec<OsString>, PathBuf)> {
     let parcel = dir.join(PARCEL_FILE);
-    let cache = places.root().file_name().unwrap_or_default().to_string_lossy();
+    let cache = state_dirs.root().file_name().unwrap_or_default().to_string_lossy();
     write_parcel(&parcel, export, &cache, argv).while_trying("write", &parcel)?;
     std::fs::write(dir.join(PREFIX_FILE), prefix).while_trying("write to", dir)?;
     // The sleeper holds stdin open, so that its end tells the far side that we have gone.

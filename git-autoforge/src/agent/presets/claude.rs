@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{FILE_TOOLS, Launch, Preset, Request};
 use crate::agent::events::{Event, sum_of, text_of};
 use crate::model::{Result, Usage};
-use crate::validate::confine::user_folder;
+use crate::sandbox::user_folder;
 
 pub struct Claude;
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{FILE_TOOLS, Launch, Preset, Request};
 use crate::agent::events::{Event, text_of};
 use crate::model::{Result, Usage};
-use crate::validate::confine::user_folder;
+use crate::sandbox::user_folder;
 
 pub struct Codex;
 
@@ -62,7 +62,7 @@ impl Preset for Codex {
             settings.push("sandbox_workspace_write.network_access=true".into());
             // It keeps `.git` read-only unless that is named too.
             let mut folders = vec![request.worktree.join(".git")];
-            folders.extend(launch.confinement.walls.writable().map(PathBuf::from));
+            folders.extend(launch.confinement.mounts.writable().map(PathBuf::from));
             for folder in folders {
                 launch.option("--add-dir", Some(folder));
             }

@@ -9,11 +9,11 @@ use serde_json::{Value, json};
 
 use super::{FILE_TOOLS, Launch, Preset, Request};
 use crate::agent::events::{Event, text_of};
-use crate::config::{Places, user_file};
+use crate::config::{StateDirs, user_file};
 use crate::git::checkout;
 use crate::model::{Error, IoContext, Result, Usage};
 use crate::process::sandbox::Access;
-use crate::validate::confine::user_folder;
+use crate::sandbox::user_folder;
 
 pub struct Gemini;
 
@@ -66,10 +66,10 @@ impl Preset for Gemini {
         let settings = settings(&operators.join(SETTINGS_FILE), request, launch)?;
         checkout::remove(request.settings)?;
         let own = request.settings.join(".gemini");
-        Places::create(&own)?;
+        StateDirs::create(&own)?;
         furnish(&own, &operators, request.store, &settings).while_trying("write in", &own)?;
         launch.set_env("GEMINI_CLI_HOME", request.settings);
-        launch.confinement.walls.set(request.settings, Access::Write);
+        launch.confinement.mounts.set(request.settings, Access::Write);
         launch.share_home(&operators, SETTINGS)
     }
 

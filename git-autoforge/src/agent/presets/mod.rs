@@ -11,11 +11,11 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::events::Event;
-use crate::config::Places;
+use crate::config::StateDirs;
 use crate::model::Result;
 use crate::process::Environment;
 use crate::process::sandbox::Access;
-use crate::validate::confine::Confinement;
+use crate::sandbox::Confinement;
 
 /// In the order in which they are looked for on PATH.
 pub const PRESETS: [&dyn Preset; 4] =
@@ -44,7 +44,7 @@ pub trait Preset: Sync {
     fn events(&self, line: &Value) -> Vec<Event>;
 
     /// What a line of its stderr says that stdout does not.
-    fn complaint_in(&self, _line: &str) -> Option<Event> {
+    fn error_in(&self, _line: &str) -> Option<Event> {
         None
     }
 
@@ -103,10 +103,10 @@ impl Launch {
     /// name programs that the operator's own sessions would run.
     fn share_home(&mut self, folder: &Path, settings: &[&str]) -> Result<()> {
         if self.confinement.is_enforced() && folder.is_absolute() {
-            Places::create(folder)?;
-            self.confinement.walls.set(folder, Access::Write);
+            StateDirs::create(folder)?;
+            self.confinement.mounts.set(folder, Access::Write);
             for name in settings {
-                self.confinement.walls.set(folder.join(name), Access::Protected);
+                self.confinement.mounts.set(folder.join(name), Access::Protected);
             }
         }
         Ok(())

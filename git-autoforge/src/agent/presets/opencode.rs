@@ -6,7 +6,7 @@ use super::{FILE_TOOLS, Launch, Preset, Request};
 use crate::agent::events::{Event, sum_of, text_of};
 use crate::model::{Result, Usage};
 use crate::process::sandbox::Access;
-use crate::validate::confine::user_folder;
+use crate::sandbox::user_folder;
 
 pub struct Opencode;
 
@@ -57,8 +57,8 @@ impl Preset for Opencode {
         launch.set_env(INLINE_CONFIG, config.to_string());
         launch.set_env("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
         launch.set_env("OPENCODE_DB", request.store.join("opencode.db"));
-        let walls = &mut launch.confinement.walls;
-        walls.set(user_folder("XDG_CONFIG_HOME", ".config").join("opencode"), Access::Veiled);
+        let mounts = &mut launch.confinement.mounts;
+        mounts.set(user_folder("XDG_CONFIG_HOME", ".config").join("opencode"), Access::Overlay);
         launch.share_home(&user_folder("XDG_STATE_HOME", ".local/state").join("opencode"), &[])?;
         launch.share_home(&user_folder("XDG_DATA_HOME", ".local/share").join("opencode"), &["bin"])
     }
@@ -95,7 +95,7 @@ impl Preset for Opencode {
         }
     }
 
-    fn complaint_in(&self, line: &str) -> Option<Event> {
+    fn error_in(&self, line: &str) -> Option<Event> {
         let (_, details) = line.split_once(r#" message="stream error" "#)?;
         let (_, reason) = details.split_once("error.error=")?;
         Some(Event::Refused(reason.trim_matches('"').into()))

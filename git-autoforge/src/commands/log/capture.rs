@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::config::{Config, Places};
+use crate::config::{Config, StateDirs};
 use crate::git::Repo;
 use crate::handoff::sentences;
 use crate::journal::{Effect, History, Outcome};
@@ -22,7 +22,7 @@ pub fn show(repo: &Repo, histories: &[History], id: &str, json: bool, ui: &Ui) -
         Some((it, it.invocations.iter().find(|invocation| invocation.id.as_str() == id)?))
     });
     let (transaction, invocation) = found.ok_or_else(unknown)?;
-    let dir = Places::of(repo)?.invocation(&transaction.task, &transaction.id, &invocation.id);
+    let dir = StateDirs::of(repo)?.invocation(&transaction.task, &transaction.id, &invocation.id);
     let transcript = crate::agent::transcript_path(&dir);
 
     let (stdout, stderr) = match (&invocation.answer, &invocation.effect) {

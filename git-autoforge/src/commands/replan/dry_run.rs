@@ -2,17 +2,23 @@
 
 use serde_json::json;
 
-use crate::commands::outcome::Reporter;
+use crate::commands::report::Reporter;
+use crate::commands::task_json::Summary;
+use crate::convergence::findings_per_round;
 use crate::gate::Gate;
-use crate::journal::{Kind, Summary, redact_json};
+use crate::journal::{Kind, redact_json};
 use crate::model::text::{clip, counted};
 use crate::model::{Error, Exit};
-use crate::policy::findings_per_round;
-use crate::replan::Draft;
+use crate::replan::PreparedReplan;
 use crate::ui::one_line;
 
-pub fn show(draft: &Draft, gate: &Gate, reporter: &Reporter<'_>, obstacle: Option<Error>) -> Exit {
-    let Draft { plan, evidence, judgement, .. } = draft;
+pub fn show(
+    draft: &PreparedReplan,
+    gate: &Gate,
+    reporter: &Reporter<'_>,
+    obstacle: Option<Error>,
+) -> Exit {
+    let PreparedReplan { plan, evidence, judgement, .. } = draft;
     let ui = reporter.ui;
     if let Some(obstacle) = &obstacle {
         ui.progress().warn(&format!("a real run would stop: {}", obstacle.message));
@@ -31,7 +37,7 @@ pub fn show(draft: &Draft, gate: &Gate, reporter: &Reporter<'_>, obstacle: Optio
             ..Summary::default()
         });
         for (name, value) in [
-            ("source", json!(source.map(|source| &source.place.url))),
+            ("source", json!(source.map(|source| &source.change.url))),
             ("issue_url", json!(plan.goal.issue_url)),
             ("base_branch", json!(plan.base_branch)),
             ("base", json!(plan.base)),
@@ -57,7 +63,7 @@ pub fn show(draft: &Draft, gate: &Gate, reporter: &Reporter<'_>, obstacle: Optio
             .map(|task| format!("task:     {task}, attempt {}", plan.execution_attempt)),
     );
     lines.extend(
-        source.map(|source| format!("source:   {} at {}", source.place.url, source.head.short())),
+        source.map(|source| format!("source:   {} at {}", source.change.url, source.head.short())),
     );
     lines.push(format!("issue:    {}", plan.goal.issue_url));
     lines.extend(plan.goal.epic_url.iter().map(|epic| format!("epic:     {epic}")));
@@ -71,9 +77,9 @@ pub fn show(draft: &Draft, gate: &Gate, reporter: &Reporter<'_>, obstacle: Optio
         counted(evidence.rounds.len(), "round")
     ));
     for finding in evidence.findings() {
-        let place =
+        let change =
             finding.path.as_ref().map(|path| format!("{}: ", gist(path))).unwrap_or_default();
-        lines.push(format!("  {:<10} {place}{}", finding.id, gist(&finding.text)));
+        lines.push(format!("  {:<10} {change}{}", finding.id, gist(&finding.text)));
     }
     lines.push(counted(evidence.observations.len(), "observation"));
     lines.extend(evidence.observations.iter().map(|it| format!("  {}", gist(&it.text))));

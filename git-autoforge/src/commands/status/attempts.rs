@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::git::Repo;
-use crate::journal::{Effect, Kind, LedgerRow, Outcome, Place, Task, Transaction};
-use crate::model::{CommitId, Finding, Round, Stage, TransactionId, Usage};
+use crate::journal::{Effect, Kind, LedgerRow, Outcome, Task, Transaction};
+use crate::model::{ChangeRef, CommitId, Finding, Round, Stage, TransactionId, Usage};
 
 /// One transaction.
 #[derive(Serialize)]
@@ -58,9 +58,9 @@ impl Attempt {
             execution_attempt: plan.execution_attempt,
             stage: transaction.stage,
             subject: subject(transaction),
-            source: plan.source.as_ref().map(|source| source.place.url.clone()),
+            source: plan.source.as_ref().map(|source| source.change.url.clone()),
             findings_per_round: findings_per_round(transaction),
-            replacement: transaction.place.as_ref().map(|place| place.url.clone()),
+            replacement: transaction.change.as_ref().map(|change| change.url.clone()),
             started: transaction.started,
             updated: transaction.updated,
             reason: transaction.reason(),
@@ -73,12 +73,13 @@ impl Attempt {
 
 /// Such as "replan of #12 as #15".
 pub fn subject(transaction: &Transaction) -> String {
-    let name = |place: &Place| place.number.map_or_else(|| place.url.clone(), |it| it.to_string());
-    let source = transaction.plan.source.as_ref().map(|source| name(&source.place));
-    match (transaction.plan.kind, source, transaction.place.as_ref().map(name)) {
-        (Kind::Replan, Some(source), Some(place)) => format!("replan of {source} as {place}"),
+    let name =
+        |change: &ChangeRef| change.number.map_or_else(|| change.url.clone(), |it| it.to_string());
+    let source = transaction.plan.source.as_ref().map(|source| name(&source.change));
+    match (transaction.plan.kind, source, transaction.change.as_ref().map(name)) {
+        (Kind::Replan, Some(source), Some(change)) => format!("replan of {source} as {change}"),
         (Kind::Replan, Some(source), None) => format!("replan of {source}"),
-        (kind, _, Some(place)) => format!("{} on {place}", kind.as_str()),
+        (kind, _, Some(change)) => format!("{} on {change}", kind.as_str()),
         (kind, _, None) => kind.as_str().to_owned(),
     }
 }
@@ -94,12 +95,12 @@ pub fn findings_per_round(transaction: &Transaction) -> Vec<usize> {
 pub fn journaled_rounds(repo: &Repo, task: &Task) -> Option<(String, Vec<Round>)> {
     task.transactions.iter().rev().find_map(|transaction| {
         let reviewed = transaction.reviews.iter().flat_map(|review| review.findings.clone());
-        let (place, findings): (_, Vec<Finding>) = if transaction.reviews.is_empty() {
+        let (change, findings): (_, Vec<Finding>) = if transaction.reviews.is_empty() {
             // A clone that fetched only the notes lacks the context.
             let file = repo.file_at(&transaction.plan.context, "findings.json").ok()??;
-            (&transaction.plan.source.as_ref()?.place, serde_json::from_slice(&file).ok()?)
+            (&transaction.plan.source.as_ref()?.change, serde_json::from_slice(&file).ok()?)
         } else {
-            (transaction.place.as_ref()?, reviewed.collect())
+            (transaction.change.as_ref()?, reviewed.collect())
         };
         let mut rounds = BTreeMap::<u32, Vec<Finding>>::new();
         for finding in findings.into_iter().filter(|finding| finding.attempt.is_none()) {
@@ -107,6 +108,6 @@ pub fn journaled_rounds(repo: &Repo, task: &Task) -> Option<(String, Vec<Round>)
         }
         let rounds =
             rounds.into_iter().map(|(number, findings)| Round { number, head: None, findings });
-        Some((place.url.clone(), rounds.collect()))
+        Some((change.url.clone(), rounds.collect()))
     })
 }

@@ -1,11 +1,11 @@
 //! Which repository is meant, and what this machine knows of it.
 
 use super::Args;
-use crate::config::{self, Config, Places};
+use crate::config::{self, Config, StateDirs};
 use crate::forge::ForgeError;
 use crate::forge::github::{Address, GitHub, known_hosts};
 use crate::forge::locate::locate;
-use crate::git::objects::Setup;
+use crate::git::objects::DiscoveredRepo;
 use crate::git::{self, Repo};
 use crate::journal::{self, History};
 use crate::model::{Error, Result};
@@ -14,7 +14,7 @@ use crate::ui::Progress;
 pub struct Scope {
     /// The clone that we are in, if it is one of that repository.
     pub repo: Option<Repo>,
-    pub places: Option<Places>,
+    pub state_dirs: Option<StateDirs>,
     pub histories: Vec<History>,
     /// Whether a repository was named of which this is no clone.
     pub is_elsewhere: bool,
@@ -30,8 +30,8 @@ impl Scope {
             (None, Some(task)) if let Some((address, _)) = pull_request_url(task) => Some(address),
             _ => args.repo.clone().or(from_environment).as_deref().map(address).transpose()?,
         };
-        let setup = Setup::discover();
-        let own = |setup: &Setup| {
+        let setup = DiscoveredRepo::discover();
+        let own = |setup: &DiscoveredRepo| {
             Ok::<_, Error>(
                 locate(&setup.repo, &Config::from_parts("", &setup.overrides())?)?.address,
             )
@@ -54,7 +54,7 @@ impl Scope {
             .with_next("leave --offline out, or run it in such a clone")),
             (_, address) => Ok(Self {
                 repo: None,
-                places: None,
+                state_dirs: None,
                 histories: Vec::new(),
                 is_elsewhere: true,
                 address,
@@ -63,10 +63,10 @@ impl Scope {
         }
     }
 
-    fn in_clone(setup: Setup, address: Option<Address>) -> Result<Self> {
+    fn in_clone(setup: DiscoveredRepo, address: Option<Address>) -> Result<Self> {
         let histories = journal::read_all(&setup.repo)?;
         Ok(Self {
-            places: (!histories.is_empty()).then(|| Places::of(&setup.repo)).transpose()?,
+            state_dirs: (!histories.is_empty()).then(|| StateDirs::of(&setup.repo)).transpose()?,
             histories,
             is_elsewhere: false,
             address,

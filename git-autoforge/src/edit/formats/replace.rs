@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::edit::matching::{Fit, Ladder, Wanted, ambiguous, nearest_rows, rewrite};
+use crate::edit::matching::{Fit, FuzzyMatcher, Wanted, ambiguous, nearest_rows, rewrite};
 use crate::edit::plan::{Opened, Plan};
 use crate::edit::refusal::{Located, Origin, refuse};
 use crate::edit::splice::{Change, Changes};
@@ -34,10 +34,10 @@ pub fn plan(payload: &str, plan: &mut Plan) -> Result<()> {
     let (path, edits) = parse(payload)?;
     let file = plan.open(&path)?;
     expect_read(plan, &file, &path)?;
-    let ladder = Ladder::new(&file.text);
+    let matcher = FuzzyMatcher::new(&file.text);
     let mut changes = Changes::default();
     for (origin, edit) in &edits {
-        locate(&ladder, edit, *origin, &mut changes).at(&path)?;
+        locate(&matcher, edit, *origin, &mut changes).at(&path)?;
     }
     plan.change(file.id, &path, changes)
 }
@@ -85,9 +85,14 @@ fn expect_read(plan: &mut Plan, file: &Opened, path: &str) -> Result<()> {
     Err(refuse(format!("{path} {cause}"), format!("run `read {}`, then edit it", shell_word(path))))
 }
 
-fn locate(ladder: &Ladder, edit: &Edit, origin: Origin, changes: &mut Changes) -> Result<()> {
+fn locate(
+    matcher: &FuzzyMatcher,
+    edit: &Edit,
+    origin: Origin,
+    changes: &mut Changes,
+) -> Result<()> {
     let (old, new) = (normalized(&edit.old_string), normalized(&edit.new_string));
-    let lines = ladder.lines();
+    let lines = matcher.lines();
     let subject = match origin {
         Origin::OnlyEdit => origin.to_string(),
         _ => format!("{origin}: old_string"),
@@ -99,7 +104,7 @@ fn locate(ladder: &Ladder, edit: &Edit, origin: Origin, changes: &mut Changes) -
         ));
     }
     let wanted = if edit.replace_all == Some(true) { Wanted::All } else { Wanted::One };
-    let Some(found) = ladder.find(&old, &FITS, wanted) else {
+    let Some(found) = matcher.find(&old, &FITS, wanted) else {
         return Err(refuse(
             format!("{subject} was not found. {}", nearest_rows(lines, &old)),
             "copy the text from the file as it is now, without line numbers",

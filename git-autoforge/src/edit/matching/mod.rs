@@ -1,10 +1,10 @@
 //! Finds quoted text in a file, forgiving more on each rung of a ladder.
 
 mod fold;
-mod ladder;
+mod fuzzy;
 mod misses;
 mod rewrite;
 
-pub use ladder::{Fit, Ladder, Wanted};
+pub use fuzzy::{Fit, FuzzyMatcher, Wanted};
 pub use misses::{ambiguous, nearest_rows};
 pub use rewrite::rewrite;

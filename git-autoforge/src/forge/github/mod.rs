@@ -1,6 +1,7 @@
 //! GitHub, through gh.
 
 mod address;
+mod hosted;
 mod installation;
 mod issues;
 pub mod program;
@@ -9,7 +10,6 @@ mod reply;
 mod repository;
 pub mod reviews;
 pub mod rules;
-mod transaction;
 mod transport;
 mod wire;
 
@@ -17,9 +17,9 @@ use std::sync::{Once, OnceLock};
 use std::time::Duration;
 
 pub use address::Address;
+pub use hosted::HostedForge;
 pub use installation::{is_installed, known_hosts};
 pub use repository::Repository;
-pub use transaction::Hosted;
 
 use crate::model::RepoName;
 use crate::ui::Progress;

@@ -64,7 +64,7 @@ impl Reply {
     }
 
     /// The status with GitHub's reasons, as in "422 (Validation Failed: base is invalid)".
-    pub fn complaint(&self) -> String {
+    pub fn error_text(&self) -> String {
         let body: Value = serde_json::from_str(&self.body).unwrap_or_default();
         let details = body["errors"].as_array().into_iter().flatten().filter_map(|error| {
             let sentence = error.as_str().or(error["message"].as_str()).map(str::to_owned);
@@ -122,7 +122,7 @@ mod tests {
     #[test]
     fn a_complaint_holds_every_reason() {
         let body = r#"{"message": "Failed", "errors": [{"field": "base", "code": "invalid"}, {"message": "exists"}]}"#;
-        assert_eq!(reply(422, "", body).complaint(), "422 (Failed: base is invalid: exists)");
-        assert_eq!(reply(502, "", "<html>").complaint(), "502");
+        assert_eq!(reply(422, "", body).error_text(), "422 (Failed: base is invalid: exists)");
+        assert_eq!(reply(502, "", "<html>").error_text(), "502");
     }
 }

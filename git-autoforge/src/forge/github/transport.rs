@@ -184,7 +184,7 @@ impl GitHub {
     }
 
     fn judge(&self, request: &Request, reply: Reply) -> Result<Reply, ForgeError> {
-        let said = |reply: &Reply| format!("GitHub answered {request} with {}", reply.complaint());
+        let said = |reply: &Reply| format!("GitHub answered {request} with {}", reply.error_text());
         match reply.status {
             200..300 => Ok(reply),
             401 => Err(self.needs_login(&said(&reply))),
@@ -216,7 +216,7 @@ impl GitHub {
             }
             None => Err(ForgeError::Unanswered(format!(
                 "GitHub did not answer {request}: {}",
-                output.complaint()
+                output.error_text()
             ))),
         }
     }

@@ -9,14 +9,14 @@ pub use input::{Update, parse_updates, update_from_pre_commit};
 
 use super::remotes::Destination;
 use super::{Gate, Report, Rules};
-use crate::git::objects::{ObjectId, Objects, Setup, Span};
+use crate::git::objects::{DiscoveredRepo, ObjectId, Objects, Span};
 use crate::model::Result;
 
 /// How far to look for a known tip before giving up on the short way.
 const NEARBY_COMMITS: usize = 32;
 
 pub struct Push<'a> {
-    pub setup: &'a Setup,
+    pub setup: &'a DiscoveredRepo,
     pub objects: &'a Objects,
     pub destination: &'a Destination,
     pub updates: &'a [Update],

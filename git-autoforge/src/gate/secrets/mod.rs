@@ -19,7 +19,7 @@ use std::sync::LazyLock;
 use regex::bytes::{Regex, RegexBuilder};
 
 use self::anchors::{Anchor, Anchors};
-use self::rule::Verdict;
+use self::rule::Judgement;
 use crate::model::{Error, Result};
 
 /// No rule looks further than this from its anchor.
@@ -57,12 +57,12 @@ pub struct Hit<'a> {
     pub rule: &'a str,
     /// Never empty.
     pub span: Range<usize>,
-    standing: Standing,
+    precedence: Precedence,
 }
 
 /// Where hits overlap, the earliest of these names the secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Standing {
+enum Precedence {
     Team,
     Format,
     /// A vendor's format with a wrong checksum: no credential, whatever it is assigned to.
@@ -104,7 +104,7 @@ impl Scanner {
     /// The credentials in the text, in order and not overlapping.
     pub fn find(&self, text: &[u8]) -> Vec<Hit<'_>> {
         let mut hits = self.lookalikes(text);
-        hits.retain(|hit| hit.standing != Standing::Forged);
+        hits.retain(|hit| hit.precedence != Precedence::Forged);
         hits
     }
 
@@ -148,7 +148,7 @@ impl Scanner {
             if anchor.start >= covered
                 && let Some(hit) = look_closer(text, anchor, probe, &mut judged)
             {
-                if hit.standing < Standing::Context {
+                if hit.precedence < Precedence::Context {
                     covered = hit.span.end;
                 }
                 hits.push(hit);
@@ -157,7 +157,7 @@ impl Scanner {
         for (rule, regex) in &self.team_rules {
             let found = regex.captures_iter(text).filter_map(|c| c.name("secret").or(c.get(0)));
             let spans = found.map(|found| found.range()).filter(|span| !span.is_empty());
-            hits.extend(spans.map(|span| Hit { rule, span, standing: Standing::Team }));
+            hits.extend(spans.map(|span| Hit { rule, span, precedence: Precedence::Team }));
         }
         merge_overlaps(hits)
     }
@@ -175,15 +175,15 @@ fn look_closer(
     probe: Probe,
     judged: &mut [usize],
 ) -> Option<Hit<'static>> {
-    let format = |(rule, span)| Hit { rule, span, standing: Standing::Format };
-    let context = |(rule, span)| Hit { rule, span, standing: Standing::Context };
+    let format = |(rule, span)| Hit { rule, span, precedence: Precedence::Format };
+    let context = |(rule, span)| Hit { rule, span, precedence: Precedence::Context };
     let text = &text[..text.len().min(anchor.start + LONGEST_SECRET)];
     match probe {
         Probe::Vendor(index) => {
             let rule = vendors::TOKENS[index].name;
             Some(match rule::token_at(index, text, anchor, &mut judged[index])? {
-                Verdict::Genuine(span) => format((rule, span)),
-                Verdict::Forged(span) => Hit { rule, span, standing: Standing::Forged },
+                Judgement::Genuine(span) => format((rule, span)),
+                Judgement::Forged(span) => Hit { rule, span, precedence: Precedence::Forged },
             })
         }
         Probe::PrivateKey => private_key::at(text, anchor).map(format),
@@ -195,13 +195,13 @@ fn look_closer(
 }
 
 fn merge_overlaps(mut hits: Vec<Hit<'_>>) -> Vec<Hit<'_>> {
-    hits.sort_by_key(|hit| (hit.span.start, hit.standing));
+    hits.sort_by_key(|hit| (hit.span.start, hit.precedence));
     hits.dedup_by(|later, kept| {
         let overlaps = later.span.start < kept.span.end;
         if overlaps {
             kept.span.end = kept.span.end.max(later.span.end);
-            if later.standing < kept.standing {
-                (kept.rule, kept.standing) = (later.rule, later.standing);
+            if later.precedence < kept.precedence {
+                (kept.rule, kept.precedence) = (later.rule, later.precedence);
             }
         }
         overlaps

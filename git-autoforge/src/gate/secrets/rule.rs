@@ -55,7 +55,7 @@ pub const fn named(
     Named { name, vendors, value }
 }
 
-pub enum Verdict {
+pub enum Judgement {
     Genuine(Range<usize>),
     Forged(Range<usize>),
 }
@@ -82,7 +82,7 @@ pub fn token_at(
     text: &[u8],
     anchor: Range<usize>,
     judged: &mut usize,
-) -> Option<Verdict> {
+) -> Option<Judgement> {
     let rule = &TOKENS[index];
     let is_token_byte = |b: u8| b.is_ascii_alphanumeric() || b"_-.+/=:~|$%".contains(&b);
     let from = match rule.head {
@@ -112,10 +112,10 @@ pub fn token_at(
             || !plausible::is_generated(if head.len() > tail.len() { head } else { tail })
     };
     match rule.checksum.map(|holds| holds(&text[start..end])) {
-        Some(true) if !plausible::is_published(tail) => Some(Verdict::Genuine(start..end)),
+        Some(true) if !plausible::is_published(tail) => Some(Judgement::Genuine(start..end)),
         _ if runs_on || is_made_up() => None,
-        Some(false) => Some(Verdict::Forged(start..end)),
-        _ => Some(Verdict::Genuine(start..end)),
+        Some(false) => Some(Judgement::Forged(start..end)),
+        _ => Some(Judgement::Genuine(start..end)),
     }
 }
 

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::{Lender, PATIENCE, Skeleton, lfs};
+use super::{GitDir, PATIENCE, ParentRepo, lfs};
 use crate::git::Repo;
 use crate::model::{BranchName, CommitId, Error, IoContext, Result};
 use crate::process::Cmd;
@@ -46,15 +46,15 @@ pub fn collect(repo: &Repo, path: &Path, commit: &CommitId, pin_ref: &str) -> Re
         .git(["-c", "fetch.fsckObjects=true", "-c", "core.fsync=loose-object,pack,reference"])
         .args(["fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head"])
         .args(["--no-recurse-submodules", "--no-write-commit-graph", "--"])
-        .arg(view.skeleton.git_dir())
+        .arg(view.private.git_dir())
         .arg(format!("+HEAD:{pin_ref}"))
         .env("GIT_ALLOW_PROTOCOL", "file")
         .timeout(PATIENCE)
         .run()?;
     if !fetched.succeeded() || repo.resolve(pin_ref)?.as_ref() != Some(commit) {
-        let (short, complaint) = (commit.short(), fetched.complaint());
-        let message = format!("could not take {short} from {}: {complaint}", path.display());
-        return Err(if tells_of_bad_objects(&complaint) {
+        let (short, error_text) = (commit.short(), fetched.error_text());
+        let message = format!("could not take {short} from {}: {error_text}", path.display());
+        return Err(if tells_of_bad_objects(&error_text) {
             Error::refused(message)
         } else {
             Error::unavailable(message)
@@ -65,7 +65,7 @@ pub fn collect(repo: &Repo, path: &Path, commit: &CommitId, pin_ref: &str) -> Re
 
 /// A git folder of our own over a checkout's files and objects.
 struct View {
-    skeleton: Skeleton,
+    private: GitDir,
     top: PathBuf,
     _folder: tempfile::TempDir,
 }
@@ -76,9 +76,9 @@ impl View {
         let theirs = git_dir_of(&top)?;
         let folder = tempfile::Builder::new().prefix("autoforge-view").tempdir();
         let folder = folder.while_trying("create a folder in", &std::env::temp_dir())?;
-        let settings = Lender::open(repo)?.file_settings();
-        let skeleton = Skeleton::create(folder.path(), &top, head, &settings)?;
-        skeleton.borrow_from(repo)?;
+        let settings = ParentRepo::open(repo)?.file_settings();
+        let private = GitDir::create(folder.path(), &top, head, &settings)?;
+        private.borrow_from(repo)?;
         // Linked one by one, to leave out their alternates and their commit graph.
         let (their_objects, our_objects) = (theirs.join("objects"), folder.path().join("objects"));
         let link = || {
@@ -92,15 +92,14 @@ impl View {
             Ok(())
         };
         link().while_trying("read", &their_objects)?;
-        skeleton
+        private
             .write("info/exclude", read_text(&theirs.join("info/exclude")).unwrap_or_default())?;
-        Ok(Self { skeleton, top, _folder: folder })
+        Ok(Self { private, top, _folder: folder })
     }
 
     /// With no config but ours there is no filter for their attributes to name.
     fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Cmd {
-        let git =
-            self.skeleton.git(args).without_env(["GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT"]);
+        let git = self.private.git(args).without_env(["GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT"]);
         git.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1").timeout(PATIENCE)
     }
 
@@ -142,7 +141,7 @@ fn git_dir_of(path: &Path) -> Result<PathBuf> {
 }
 
 /// Such a failure is the candidate's, and will not pass by waiting as a full disk may.
-fn tells_of_bad_objects(complaint: &str) -> bool {
+fn tells_of_bad_objects(error_text: &str) -> bool {
     let signs = [
         "fsck error",
         "corrupt",
@@ -151,7 +150,7 @@ fn tells_of_bad_objects(complaint: &str) -> bool {
         "did not send all",
         "failed to unpack tree",
     ];
-    signs.iter().any(|sign| complaint.contains(sign))
+    signs.iter().any(|sign| error_text.contains(sign))
 }
 
 fn damaged(path: &Path, how: &str) -> Error {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-use super::{Lender, PATIENCE};
+use super::{PATIENCE, ParentRepo};
 use crate::git::Repo;
 use crate::model::{CommitId, IoContext, Result};
 
@@ -23,9 +23,9 @@ pub const OFFLINE: [&str; 8] = [
 ];
 
 /// Downloads a commit's large files into the operator's store, from the operator's remote.
-pub fn fetch(lender: &Lender, commit: &CommitId) -> Result<()> {
-    let fetch = lender.repo().git(["lfs", "fetch", "--include=", "--exclude=", "--"]);
-    let fetch = fetch.args([lender.main_remote().unwrap_or("origin"), commit.as_str()]);
+pub fn fetch(parent_repo: &ParentRepo, commit: &CommitId) -> Result<()> {
+    let fetch = parent_repo.repo().git(["lfs", "fetch", "--include=", "--exclude=", "--"]);
+    let fetch = fetch.args([parent_repo.main_remote().unwrap_or("origin"), commit.as_str()]);
     fetch.timeout(PATIENCE).read(&format!("fetch the LFS files of {}", commit.short())).map(drop)
 }
 

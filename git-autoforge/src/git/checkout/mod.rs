@@ -3,10 +3,10 @@
 //! Each is a repository of its own that borrows the operator's objects. Whatever runs in one may
 //! write its config, so from then on we look at it only through a git folder of our own.
 
+mod git_dir;
 mod inspect;
-mod lender;
 mod lfs;
-mod skeleton;
+mod parent;
 mod submodules;
 
 use std::io;
@@ -14,10 +14,10 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use git_dir::GitDir;
 pub use inspect::{Inspection, collect, inspect};
-use lender::Lender;
-pub use lender::borrowed_paths;
-use skeleton::Skeleton;
+use parent::ParentRepo;
+pub use parent::borrowed_paths;
 
 use super::Repo;
 use crate::model::{CommitId, IoContext, Result};
@@ -51,8 +51,8 @@ fn build(repo: &Repo, commit: &CommitId, path: &Path, history: History) -> Resul
     }
     let draft = draft_of(&path);
     delete(&draft)?;
-    let built = Lender::open(repo)
-        .and_then(|lender| populate(&lender, commit, &draft, history))
+    let built = ParentRepo::open(repo)
+        .and_then(|parent_repo| populate(&parent_repo, commit, &draft, history))
         .and_then(|()| std::fs::rename(&draft, &path).while_trying("create", &path));
     if built.is_err() {
         let _ = delete(&draft);
@@ -60,35 +60,41 @@ fn build(repo: &Repo, commit: &CommitId, path: &Path, history: History) -> Resul
     built
 }
 
-fn populate(lender: &Lender, commit: &CommitId, top: &Path, history: History) -> Result<()> {
-    lender.fetch_missing_files(commit)?;
-    let skeleton = Skeleton::create(&top.join(".git"), top, commit, &lender.settings())?;
-    skeleton.borrow_from(lender.repo())?;
+fn populate(
+    parent_repo: &ParentRepo,
+    commit: &CommitId,
+    top: &Path,
+    history: History,
+) -> Result<()> {
+    parent_repo.fetch_missing_files(commit)?;
+    let private = GitDir::create(&top.join(".git"), top, commit, &parent_repo.settings())?;
+    private.borrow_from(parent_repo.repo())?;
     // Tags are listed meanwhile, since a large project has thousands.
     let (tags, files) = std::thread::scope(|scope| {
-        let tags = scope.spawn(|| lender.tags((history == History::Shallow).then_some(commit)));
-        let files = write_files(lender, &skeleton, commit);
+        let tags =
+            scope.spawn(|| parent_repo.tags((history == History::Shallow).then_some(commit)));
+        let files = write_files(parent_repo, &private, commit);
         (tags.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), files)
     });
     files?;
-    skeleton.write("packed-refs", tags?)?;
-    submodules::populate(lender, &skeleton, top, history)?;
+    private.write("packed-refs", tags?)?;
+    submodules::populate(parent_repo, &private, top, history)?;
     if history == History::Shallow {
-        skeleton.stop_borrowing(commit)?;
+        private.stop_borrowing(commit)?;
     }
     Ok(())
 }
 
-fn write_files(lender: &Lender, skeleton: &Skeleton, commit: &CommitId) -> Result<()> {
+fn write_files(parent_repo: &ParentRepo, private: &GitDir, commit: &CommitId) -> Result<()> {
     let read_tree = || {
-        let git = skeleton.git(["-c", "checkout.workers=0"]).args(lfs::OFFLINE);
+        let git = private.git(["-c", "checkout.workers=0"]).args(lfs::OFFLINE);
         git.args(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit.as_str()])
             .without_env(["GIT_LFS_SKIP_SMUDGE"])
             .read(&format!("check out {}", commit.short()))
     };
     match read_tree() {
         Err(error) if error.message.contains("filter lfs failed") => {
-            lfs::fetch(lender, commit)?;
+            lfs::fetch(parent_repo, commit)?;
             read_tree().map(drop)
         }
         result => result.map(drop),

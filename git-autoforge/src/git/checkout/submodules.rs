@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Component, Path};
 
-use super::{History, Lender, PATIENCE, Skeleton};
+use super::{GitDir, History, PATIENCE, ParentRepo};
 use crate::git::Repo;
 use crate::model::{CommitId, Result};
 use crate::process::Cmd;
@@ -15,7 +15,12 @@ struct Submodule<'a> {
 }
 
 /// Fills each submodule of the checkout at `top`, and theirs in turn.
-pub fn populate(lender: &Lender, parent: &Skeleton, top: &Path, history: History) -> Result<()> {
+pub fn populate(
+    parent_repo: &ParentRepo,
+    parent: &GitDir,
+    top: &Path,
+    history: History,
+) -> Result<()> {
     if !top.join(".gitmodules").is_file() {
         return Ok(());
     }
@@ -30,10 +35,16 @@ pub fn populate(lender: &Lender, parent: &Skeleton, top: &Path, history: History
         let Some(name) = name else { continue };
         let submodule = Submodule { name, path, commit: commit.parse()? };
         let update = submodule.key("update");
-        if let Some(repo) = submodule.operators_copy(lender.repo()) {
-            super::populate(&Lender::open(&repo)?, &submodule.commit, &top.join(path), history)?;
-        } else if lender.value(&update).or(declared.get(&update).map(|u| &**u)) != Some("none") {
-            submodule.fetch(lender, &declared, &top.join(path), history)?;
+        if let Some(repo) = submodule.operators_copy(parent_repo.repo()) {
+            super::populate(
+                &ParentRepo::open(&repo)?,
+                &submodule.commit,
+                &top.join(path),
+                history,
+            )?;
+        } else if parent_repo.value(&update).or(declared.get(&update).map(|u| &**u)) != Some("none")
+        {
+            submodule.fetch(parent_repo, &declared, &top.join(path), history)?;
         }
     }
     Ok(())
@@ -45,9 +56,9 @@ impl Submodule<'_> {
     }
 
     fn operators_copy(&self, repo: &Repo) -> Option<Repo> {
-        let absorbed = [repo.git_dir(), repo.common_dir()].map(|dir| dir.join("modules"));
+        let finished_replans = [repo.git_dir(), repo.common_dir()].map(|dir| dir.join("modules"));
         let embedded = repo.work_tree().map(|top| top.join(self.path).join(".git"));
-        let git_dirs = absorbed.into_iter().map(|dir| dir.join(self.name)).chain(embedded);
+        let git_dirs = finished_replans.into_iter().map(|dir| dir.join(self.name)).chain(embedded);
         git_dirs
             .filter(|dir| dir.is_dir())
             .map(|dir| Repo::at(dir.clone(), dir, None))
@@ -56,27 +67,28 @@ impl Submodule<'_> {
 
     fn fetch(
         &self,
-        lender: &Lender,
+        parent_repo: &ParentRepo,
         declared: &HashMap<String, String>,
         top: &Path,
         history: History,
     ) -> Result<()> {
         let key = self.key("url");
-        let configured = lender.value(&key);
+        let configured = parent_repo.value(&key);
         let Some(written) = configured.or(declared.get(&key).map(|url| &**url)) else {
             return Ok(());
         };
         let is_known = configured.is_some()
-            || (lender.is_vouched_for()
-                && declarations(lender.repo().git(["config"]))?.get(&key) == declared.get(&key));
-        let url = absolute_url(written, lender);
+            || (parent_repo.is_vouched_for()
+                && declarations(parent_repo.repo().git(["config"]))?.get(&key)
+                    == declared.get(&key));
+        let url = absolute_url(written, parent_repo);
 
         let git_dir = top.join(".git");
-        let skeleton = Skeleton::create(&git_dir, top, &self.commit, &[])?;
+        let private = GitDir::create(&git_dir, top, &self.commit, &[])?;
         // Until the commit is here, a HEAD that names it would stop the fetch.
-        skeleton.write("HEAD", "ref: refs/heads/unborn\n")?;
+        private.write("HEAD", "ref: refs/heads/unborn\n")?;
         let fetch = |option: &str, what: &str| {
-            let mut git = skeleton.git(["-c", "fetch.fsckObjects=true"]);
+            let mut git = private.git(["-c", "fetch.fsckObjects=true"]);
             if configured.is_none() {
                 git = git.env("GIT_PROTOCOL_FROM_USER", "0");
             }
@@ -95,10 +107,10 @@ impl Submodule<'_> {
             .or_else(|_| fetch("--tags", "+refs/heads/*:refs/fetched/*"))
             .map_err(|error| error.with_next("git submodule update --init --recursive"))?;
 
-        let fetched = Lender::fetched(&git_dir, &url, is_known)?;
-        let skeleton = Skeleton::create(&git_dir, top, &self.commit, &lender.settings())?;
-        super::write_files(&fetched, &skeleton, &self.commit)?;
-        populate(&fetched, &skeleton, top, history)
+        let fetched = ParentRepo::fetched(&git_dir, &url, is_known)?;
+        let private = GitDir::create(&git_dir, top, &self.commit, &parent_repo.settings())?;
+        super::write_files(&fetched, &private, &self.commit)?;
+        populate(&fetched, &private, top, history)
     }
 }
 
@@ -115,9 +127,10 @@ fn is_plain(name: &str) -> bool {
     Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
 }
 
-fn absolute_url(url: &str, lender: &Lender) -> String {
-    let remote = lender.main_remote().and_then(|name| lender.value(&format!("remote.{name}.url")));
-    let repo = lender.repo();
+fn absolute_url(url: &str, parent_repo: &ParentRepo) -> String {
+    let remote =
+        parent_repo.main_remote().and_then(|name| parent_repo.value(&format!("remote.{name}.url")));
+    let repo = parent_repo.repo();
     let own_path = repo.work_tree().unwrap_or(repo.git_dir()).to_string_lossy();
     join_url(remote.unwrap_or(&own_path), url)
 }

@@ -24,13 +24,13 @@ impl Batch {
             git = git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
         }
         let mut child = git.spawn()?;
-        let (Some(questions), Some(answers), Some(mut complaints)) =
+        let (Some(questions), Some(answers), Some(mut errors)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
             return Err(Error::unavailable("could not talk to git cat-file"));
         };
         // Each fetch of a partial clone writes here, and a full pipe would stall git.
-        std::thread::spawn(move || io::copy(&mut complaints, &mut io::sink()));
+        std::thread::spawn(move || io::copy(&mut errors, &mut io::sink()));
         Ok(Self { child, questions, answers: BufReader::with_capacity(1 << 16, answers) })
     }
 

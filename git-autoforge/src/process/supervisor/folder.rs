@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{IoContext, Result};
 use crate::process::tree::Tree;
-use crate::process::{Capture, Ending, Held};
+use crate::process::{Capture, Ending, OutputFile};
 
 /// Locked from before the supervisor starts until it is gone.
 const LOCK: &str = "lock";
@@ -110,10 +110,10 @@ impl Folder<'_> {
         }
     }
 
-    pub fn output(self) -> (Held, Held) {
+    pub fn output(self) -> (OutputFile, OutputFile) {
         let launch = self.read::<Launch>(LAUNCH).ok().flatten();
         let [stdout, stderr] = launch.map_or([0, 0], |launch| launch.offsets);
-        (Held::new(self.path(STDOUT), stdout), Held::new(self.path(STDERR), stderr))
+        (OutputFile::new(self.path(STDOUT), stdout), OutputFile::new(self.path(STDERR), stderr))
     }
 
     pub fn capture(self) -> Result<Option<Capture>> {

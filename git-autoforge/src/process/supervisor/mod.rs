@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 use folder::{Folder, JOB, LAUNCH, Launch, OUTCOME, Outcome, STDERR, STDOUT, STOP};
 pub use serve::serve;
 
-use super::{Capture, Environment, Held, Job, Stream, interrupt};
+use super::{Capture, CommandSpec, Environment, OutputFile, Stream, interrupt};
 use crate::model::{Error, IoContext, Result};
 
 const LINE_LIMIT: usize = 1 << 20;
@@ -47,13 +47,13 @@ pub fn state(dir: &Path) -> Result<State> {
 }
 
 /// Stdout and stderr so far, in any state.
-pub fn output(dir: &Path) -> (Held, Held) {
+pub fn output(dir: &Path) -> (OutputFile, OutputFile) {
     Folder(dir).output()
 }
 
 /// Starts the job, unless it is running or has finished. After a dead supervisor it first ends
 /// what that one left running, and the new output follows the old.
-pub fn start(dir: &Path, job: &Job, environment: &Environment) -> Result<()> {
+pub fn start(dir: &Path, job: &CommandSpec, environment: &Environment) -> Result<()> {
     let dir = &std::path::absolute(dir).while_trying("find", dir)?;
     let (folder, gh_config) = (Folder(dir), dir.join("gh-config"));
     let private = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&gh_config);
@@ -82,7 +82,7 @@ pub fn start(dir: &Path, job: &Job, environment: &Environment) -> Result<()> {
     std::thread::spawn(move || child.wait());
     match report.as_str() {
         "" => Ok(()),
-        complaint => Err(Error::unavailable(complaint)),
+        error_text => Err(Error::unavailable(error_text)),
     }
 }
 

@@ -14,7 +14,7 @@ use super::folder::{Folder, JOB, LAUNCH, Launch, OUTCOME, Outcome, STOP};
 use super::recorder::Recorder;
 use crate::model::{Error, IoContext, Result};
 use crate::process::tree::{Identity, MARK_VARIABLE, Mark, Tree};
-use crate::process::{Ending, Job, interrupt};
+use crate::process::{CommandSpec, Ending, interrupt};
 
 /// Between SIGTERM and SIGKILL: time to remove a lock file or stop a container.
 const GRACE: Duration = Duration::from_secs(2);
@@ -37,7 +37,7 @@ pub fn serve(dir: &Path) -> Result<()> {
 
 struct Run<'a> {
     folder: Folder<'a>,
-    job: Job,
+    job: CommandSpec,
     tree: Tree,
     recorder: Recorder,
     /// `None` when the command could not be run.
@@ -53,7 +53,7 @@ impl<'a> Run<'a> {
         let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
 
         let missing = || Error::usage(format!("there is no job in {}", folder.0.display()));
-        let job: Job = folder.read(JOB)?.ok_or_else(missing)?;
+        let job: CommandSpec = folder.read(JOB)?.ok_or_else(missing)?;
         let (recorder, pipes) = Recorder::open(folder).while_trying("write to", folder.0)?;
         folder.reserve(OUTCOME, OUTCOME_ROOM)?;
         let mark = Mark::random().map_err(Error::unavailable)?;
@@ -127,7 +127,7 @@ impl<'a> Run<'a> {
 }
 
 /// Starts the command in a process group of its own, or says on its stderr why not.
-fn spawn(job: &Job, mark: &str, [stdout, mut stderr]: [PipeWriter; 2]) -> Option<i32> {
+fn spawn(job: &CommandSpec, mark: &str, [stdout, mut stderr]: [PipeWriter; 2]) -> Option<i32> {
     let program = job.argv.first().cloned().unwrap_or_default();
     let outer_marks = std::env::var(MARK_VARIABLE).unwrap_or_default();
     let start = || -> io::Result<u32> {

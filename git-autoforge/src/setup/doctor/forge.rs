@@ -1,10 +1,10 @@
 //! The checks of the remote and of GitHub.
 
-use super::{Finding, Health};
-use crate::change::Connection;
+use super::{Diagnosis, Health};
 use crate::config::Config;
+use crate::forge::Connection;
 use crate::forge::github::rules::Rule;
-use crate::forge::github::{self, Hosted};
+use crate::forge::github::{self, HostedForge};
 use crate::forge::locate::locate;
 use crate::git::Repo;
 use crate::model::{BranchName, Error, Result, TransactionId};
@@ -17,29 +17,29 @@ const BARRIERS: [&str; 5] =
     ["creation", "update", "pull_request", "required_status_checks", "required_deployments"];
 
 pub struct Findings {
-    pub gh: Finding,
-    pub login: Finding,
-    pub push: Finding,
-    pub rules: Finding,
+    pub gh: Diagnosis,
+    pub login: Diagnosis,
+    pub push: Diagnosis,
+    pub rules: Diagnosis,
 }
 
 pub fn examine(repo: Option<&Repo>, config: &Config, progress: &Progress) -> Findings {
-    let not_github = || Finding::skipped("there is no remote on GitHub");
+    let not_github = || Diagnosis::skipped("there is no remote on GitHub");
     let mut findings = Findings {
         gh: match github::program::version() {
-            Ok(version) => Finding::ok(version),
+            Ok(version) => Diagnosis::ok(version),
             Err(error) => {
-                Finding::warning(error.message, error.next.as_deref().unwrap_or("install gh"))
+                Diagnosis::warning(error.message, error.next.as_deref().unwrap_or("install gh"))
             }
         },
         login: not_github(),
-        push: Finding::skipped("there is no remote"),
+        push: Diagnosis::skipped("there is no remote"),
         rules: not_github(),
     };
     if let Some(repo) = repo
         && let Err(error) = examine_remote(&mut findings, repo, config, progress)
     {
-        findings.push = Finding::of(Err(error), "git remote --verbose");
+        findings.push = Diagnosis::of(Err(error), "git remote --verbose");
     }
     findings
 }
@@ -50,61 +50,62 @@ fn examine_remote(
     config: &Config,
     progress: &Progress,
 ) -> Result<()> {
-    let located = locate(repo, config)?;
-    let Some(remote) = &located.remote else { return Ok(()) };
+    let choice = locate(repo, config)?;
+    let Some(remote) = &choice.remote else { return Ok(()) };
     progress.stage(&format!("trying {}", remote.name));
     let sample = format!("{}1-replan-{}", config.publish.branch_prefix, TransactionId::from(0));
     let branch: BranchName =
         sample.parse().map_err(|error: Error| error.with_next("correct publish.branch-prefix"))?;
-    let connection = match Connection::client(&located, config, progress) {
-        None => Connection::plain(repo, &located, branch.clone()),
+    let connection = match Connection::client(&choice, config, progress) {
+        None => Connection::plain(repo, &choice, branch.clone()),
         Some(api) => {
             if !github::is_installed() {
                 findings.gh.status = Health::Failed;
             }
             let host = api.host().to_owned();
-            let logged_in = api.viewer().map_err(Error::from).and_then(|login| {
-                Ok((Connection::hosted(&located, api, login.as_deref())?, login))
-            });
+            let logged_in = api
+                .viewer()
+                .map_err(Error::from)
+                .and_then(|login| Ok((Connection::hosted(&choice, api, login.as_deref())?, login)));
             let (connection, login) = match logged_in {
                 Ok(logged_in) => logged_in,
                 Err(error) => {
-                    findings.login = Finding::of(Err(error), TRY_LATER);
-                    findings.push = Finding::skipped("it needs the login");
-                    findings.rules = Finding::skipped("they need the login");
+                    findings.login = Diagnosis::of(Err(error), TRY_LATER);
+                    findings.push = Diagnosis::skipped("it needs the login");
+                    findings.rules = Diagnosis::skipped("they need the login");
                     return Ok(());
                 }
             };
             let who = login.as_deref().unwrap_or("an app or a workflow");
-            findings.login = Finding::ok(format!("{who} on {host}"));
+            findings.login = Diagnosis::ok(format!("{who} on {host}"));
             connection
         }
     };
     let mut target = remote.name.clone();
     if let Some(hosted) = connection.github() {
         findings.rules = branch_rules(hosted, &branch, repo.signs_commits()?);
-        target = hosted.site.publish_to.to_string();
+        target = hosted.forge_repo.publish_to.to_string();
     }
     findings.push = match repo.resolve("HEAD")? {
         Some(head) => {
             connection.check_push_access(&head, &branch)?;
-            Finding::ok(format!("a dry run of a push to {target} works"))
+            Diagnosis::ok(format!("a dry run of a push to {target} works"))
         }
-        None => Finding::skipped("there is no commit to try it with"),
+        None => Diagnosis::skipped("there is no commit to try it with"),
     };
     Ok(())
 }
 
 /// Only ever a warning, as GitHub also lists the rules that this login may bypass.
-fn branch_rules(hosted: &Hosted, branch: &BranchName, signs: bool) -> Finding {
-    if hosted.site.publish_to != hosted.site.repository {
-        return Finding::skipped("branches go to your fork");
+fn branch_rules(hosted: &HostedForge, branch: &BranchName, signs: bool) -> Diagnosis {
+    if hosted.forge_repo.publish_to != hosted.forge_repo.repository {
+        return Diagnosis::skipped("branches go to your fork");
     }
     let rules = match hosted.api.branch_rules(branch) {
         Ok(rules) => rules,
         Err(error) => {
             let detail = format!("they could not be read: {}", Error::from(error).message);
-            return Finding::warning(detail, "look at Settings > Rules on GitHub");
+            return Diagnosis::warning(detail, "look at Settings > Rules on GitHub");
         }
     };
     let obstacle = |rule: &Rule| match rule.kind.as_str() {
@@ -120,7 +121,7 @@ fn branch_rules(hosted: &Hosted, branch: &BranchName, signs: bool) -> Finding {
     let (mut kinds, mut fixes): (Vec<_>, Vec<_>) =
         rules.iter().filter_map(|rule| Some((rule.kind.as_str(), obstacle(rule)?))).unzip();
     if kinds.is_empty() {
-        return Finding::ok("no ruleset stands in the way of a new branch");
+        return Diagnosis::ok("no ruleset stands in the way of a new branch");
     }
     for list in [&mut kinds, &mut fixes] {
         list.sort_unstable();
@@ -130,5 +131,5 @@ fn branch_rules(hosted: &Hosted, branch: &BranchName, signs: bool) -> Finding {
         "unless you may bypass them, these rules would refuse a replacement's branch: {}",
         kinds.join(", ")
     );
-    Finding::warning(detail, fixes.join("; "))
+    Diagnosis::warning(detail, fixes.join("; "))
 }

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::Finding;
+use super::Diagnosis;
 use crate::agent::Agent;
-use crate::config::{self, Config, Places, Sandbox};
+use crate::config::{self, Config, Sandbox, StateDirs};
 use crate::forge::locate::locate;
 use crate::gate::Gate;
 use crate::gate::hook::install::is_in_place;
@@ -17,12 +17,12 @@ use crate::process::sandbox;
 /// The first that can flush refs and loose objects to disk, which the journal relies on.
 const OLDEST_GIT: (u32, u32) = (2, 36);
 
-pub fn git(repo: &Result<Repo>) -> Result<Finding> {
+pub fn git(repo: &Result<Repo>) -> Result<Diagnosis> {
     let version = git_program().arg("--version").read("ask git for its version")?.text();
     let mut numbers = version.split([' ', '.']).filter_map(|word| word.parse::<u32>().ok());
     if numbers.next().zip(numbers.next()).is_some_and(|found| found < OLDEST_GIT) {
         let fix = format!("install git {}.{} or later", OLDEST_GIT.0, OLDEST_GIT.1);
-        return Ok(Finding::failed(format!("{version} cannot keep a journal safe"), fix));
+        return Ok(Diagnosis::failed(format!("{version} cannot keep a journal safe"), fix));
     }
     let repo = repo.as_ref().map_err(Clone::clone)?;
     let identity = repo.identity()?;
@@ -31,12 +31,12 @@ pub fn git(repo: &Result<Repo>) -> Result<Finding> {
     {
         repo.try_signing(&head)?;
     }
-    Ok(Finding::ok(format!("{version}, as {identity}")))
+    Ok(Diagnosis::ok(format!("{version}, as {identity}")))
 }
 
-pub fn agent(config: &Config) -> Result<Finding> {
+pub fn agent(config: &Config) -> Result<Diagnosis> {
     let Some(agent) = Agent::choose(None, &config.agent)? else {
-        return Ok(Finding::warning(
+        return Ok(Diagnosis::warning(
             "there is no agent, so the work is left to you",
             "install claude, codex, opencode or gemini, or set git config autoforge.agent.command",
         ));
@@ -44,14 +44,14 @@ pub fn agent(config: &Config) -> Result<Finding> {
     if config.reviewer.name.is_some() || config.reviewer.command.is_some() {
         Agent::choose(None, &config.reviewer)?;
     }
-    Ok(Finding::ok(if agent.is_custom() {
+    Ok(Diagnosis::ok(if agent.is_custom() {
         "agent.command is set; it was not run".into()
     } else {
         format!("{} is on PATH; its login was not tried", agent.name())
     }))
 }
 
-pub fn sandbox(config: &Config) -> Finding {
+pub fn sandbox(config: &Config) -> Diagnosis {
     let fix = |mode| {
         format!(
             "install bubblewrap and allow user namespaces, or go without: \
@@ -59,38 +59,38 @@ pub fn sandbox(config: &Config) -> Finding {
         )
     };
     match (config.agent.sandbox, sandbox::bubblewrap()) {
-        (Sandbox::Off, _) => Finding::skipped("agent.sandbox is off"),
-        (_, Ok(program)) => Finding::ok(format!("{} works", program.display())),
+        (Sandbox::Off, _) => Diagnosis::skipped("agent.sandbox is off"),
+        (_, Ok(program)) => Diagnosis::ok(format!("{} works", program.display())),
         (Sandbox::Require, Err(why)) => {
-            Finding::failed(format!("it is required, but {why}"), fix("auto"))
+            Diagnosis::failed(format!("it is required, but {why}"), fix("auto"))
         }
         (Sandbox::Auto, Err(why)) => {
-            Finding::warning(format!("{why}, so an agent can reach all that you can"), fix("off"))
+            Diagnosis::warning(format!("{why}, so an agent can reach all that you can"), fix("off"))
         }
     }
 }
 
-pub fn settings(repo: &Repo) -> Result<Finding> {
+pub fn settings(repo: &Repo) -> Result<Diagnosis> {
     let config = Config::load(repo)?;
     Gate::new(&config.gate)?;
-    check_writable(Places::of(repo)?.root())?;
+    check_writable(StateDirs::of(repo)?.root())?;
     if let Some((base, text)) = base_settings(repo, &config)?
         && config::working_tree_file(repo)?.is_none_or(|ours| ours.lines().ne(text.lines()))
     {
-        return Ok(Finding::warning(
+        return Ok(Diagnosis::warning(
             format!("a replan reads the {} of {base}, which differs from yours", config::FILE_NAME),
             "push your change to that file, or pull theirs",
         ));
     }
     Ok(match config.validation.commands.len() {
-        0 => Finding::warning(
+        0 => Diagnosis::warning(
             "validation.commands is empty, so only an agent's word says that its work passes",
             match config::working_tree_file(repo)? {
                 Some(_) => "add the project's tests to validation.commands in .autoforge.toml",
                 None => "git autoforge init",
             },
         ),
-        commands => Finding::ok(counted(commands, "validation command")),
+        commands => Diagnosis::ok(counted(commands, "validation command")),
     })
 }
 
@@ -113,17 +113,17 @@ fn check_writable(state: &Path) -> Result<()> {
     tried.map_err(|error| error.with_next("set XDG_STATE_HOME to a folder that you can write"))
 }
 
-pub fn hook(repo: &Repo) -> Result<Finding> {
+pub fn hook(repo: &Repo) -> Result<Diagnosis> {
     Ok(if is_in_place(repo)? {
-        Finding::ok("the gate runs before each push")
+        Diagnosis::ok("the gate runs before each push")
     } else {
-        Finding::warning("your own pushes do not pass the gate", "git autoforge hook install")
+        Diagnosis::warning("your own pushes do not pass the gate", "git autoforge hook install")
     })
 }
 
-pub fn journal(repo: &Repo) -> Result<Finding> {
+pub fn journal(repo: &Repo) -> Result<Diagnosis> {
     let histories = journal::read_all(repo)?;
     histories.iter().try_for_each(journal::History::check_whole)?;
     let open = histories.iter().filter(|history| history.task.open().is_some()).count();
-    Ok(Finding::ok(format!("{}, {open} open", counted(histories.len(), "task"))))
+    Ok(Diagnosis::ok(format!("{}, {open} open", counted(histories.len(), "task"))))
 }

@@ -25,17 +25,17 @@ pub enum Health {
 pub struct Check {
     pub name: &'static str,
     #[serde(flatten)]
-    pub finding: Finding,
+    pub finding: Diagnosis,
 }
 
 #[derive(Serialize)]
-pub struct Finding {
+pub struct Diagnosis {
     pub status: Health,
     pub detail: String,
     pub fix: Option<String>,
 }
 
-impl Finding {
+impl Diagnosis {
     fn ok(detail: impl ToString) -> Self {
         Self { status: Health::Ok, detail: detail.to_string(), fix: None }
     }
@@ -64,19 +64,20 @@ impl Finding {
 pub fn examine(progress: &Progress) -> Result<Vec<Check>> {
     let found = Repo::discover();
     let repo = found.as_ref().ok();
-    let in_repo = |check: &dyn Fn(&Repo) -> Result<Finding>, fix| {
-        repo.map_or(Finding::skipped("there is no repository"), |repo| {
-            Finding::of(check(repo), fix)
+    let in_repo = |check: &dyn Fn(&Repo) -> Result<Diagnosis>, fix| {
+        repo.map_or(Diagnosis::skipped("there is no repository"), |repo| {
+            Diagnosis::of(check(repo), fix)
         })
     };
     let readable = readable_config(repo);
-    let agent = readable.as_ref().map_or(Finding::skipped("git config cannot be read"), |config| {
-        Finding::of(local::agent(config), "git config autoforge.agent.name NAME")
-    });
+    let agent =
+        readable.as_ref().map_or(Diagnosis::skipped("git config cannot be read"), |config| {
+            Diagnosis::of(local::agent(config), "git config autoforge.agent.name NAME")
+        });
     let config = readable.or_else(|_| Config::from_parts("", &[]))?;
     let forge::Findings { gh, login, push, rules } = forge::examine(repo, &config, progress);
     let findings = [
-        ("git", Finding::of(local::git(&found), "install git again")),
+        ("git", Diagnosis::of(local::git(&found), "install git again")),
         ("gh", gh),
         ("login", login),
         ("push", push),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::parse::{Hunk, Row};
 use crate::edit::formats::terminated;
-use crate::edit::matching::{Fit, Ladder, Wanted, ambiguous, nearest_rows};
+use crate::edit::matching::{Fit, FuzzyMatcher, Wanted, ambiguous, nearest_rows};
 use crate::edit::refusal::{Origin, excerpt};
 use crate::edit::text::{Text, indent, is_blank};
 use crate::model::text::clip;
@@ -16,7 +16,7 @@ const MOST_SPARE_ROWS: usize = 4;
 
 /// Lines are counted from 0.
 pub struct Search<'a> {
-    ladder: Ladder<'a>,
+    matcher: FuzzyMatcher<'a>,
     /// Where the previous hunk ended.
     cursor: usize,
 }
@@ -29,7 +29,7 @@ struct Scope {
 
 impl<'a> Search<'a> {
     pub fn new(text: &'a Text) -> Self {
-        Self { ladder: Ladder::new(text), cursor: 0 }
+        Self { matcher: FuzzyMatcher::new(text), cursor: 0 }
     }
 
     /// The line of a hunk's first row.
@@ -49,13 +49,13 @@ impl<'a> Search<'a> {
         for height in std::iter::once(sought.len()).chain(shorter).filter(|_| firm > 0) {
             match &self.rows(&sought[..height], &scopes, hunk.at_end)[..] {
                 [span] => {
-                    let line = self.ladder.lines().line_at(span.start);
+                    let line = self.matcher.lines().line_at(span.start);
                     self.cursor = line + firm;
                     return Ok(line);
                 }
                 [] => {}
                 spans => {
-                    let matches = ambiguous(self.ladder.lines(), spans);
+                    let matches = ambiguous(self.matcher.lines(), spans);
                     return Err(hunk.origin.refuse(
                         format!("this hunk {matches}. {}", quoted(&sought[..firm])),
                         "add context rows, or an `@@` line that names the enclosing function or class",
@@ -69,7 +69,7 @@ impl<'a> Search<'a> {
                 self.cursor = self.cursor.max(scope.line + 1);
                 Ok(scope.line + 1)
             }
-            _ => Ok(self.ladder.lines().count()),
+            _ => Ok(self.matcher.lines().count()),
         }
     }
 
@@ -77,19 +77,19 @@ impl<'a> Search<'a> {
     fn zones(&self, scopes: &[Scope], from: usize) -> Vec<Range<usize>> {
         let narrow =
             scopes.iter().rev().map(|scope| scope.deeper.start.max(from)..scope.deeper.end);
-        narrow.chain(std::iter::once(from..self.ladder.lines().count())).collect()
+        narrow.chain(std::iter::once(from..self.matcher.lines().count())).collect()
     }
 
     fn find(&self, quote: &str, fits: &[Fit], starts: Range<usize>) -> Option<Vec<Range<usize>>> {
-        let found =
-            (!starts.is_empty()).then(|| self.ladder.find_within(quote, fits, Wanted::One, starts));
+        let found = (!starts.is_empty())
+            .then(|| self.matcher.find_within(quote, fits, Wanted::One, starts));
         Some(found??.spans)
     }
 
     fn rows(&self, sought: &[&str], scopes: &[Scope], at_end: bool) -> Vec<Range<usize>> {
         let mut from = scopes.last().map_or(0, |scope| scope.line).max(self.cursor);
         if at_end {
-            from = from.max(self.ladder.lines().count().saturating_sub(sought.len()));
+            from = from.max(self.matcher.lines().count().saturating_sub(sought.len()));
         }
         let quote = terminated(sought);
         let mut zones = self.zones(scopes, from).into_iter();
@@ -97,7 +97,7 @@ impl<'a> Search<'a> {
     }
 
     fn scope(&self, origin: Origin, text: &str, outer: &[Scope]) -> Result<Scope> {
-        let lines = self.ladder.lines();
+        let lines = self.matcher.lines();
         let from = outer.last().map_or(0, |scope| scope.line + 1);
         let found = self.zones(outer, from).into_iter().find_map(|zone| {
             // A scope that two hunks share lies behind the cursor by the time of the second.
@@ -137,7 +137,7 @@ impl<'a> Search<'a> {
             (_, _, 0) => String::new(),
             (_, _, cursor) => format!(" after line {cursor}, where the previous hunk ends"),
         };
-        let nearest = nearest_rows(self.ladder.lines(), &terminated(sought));
+        let nearest = nearest_rows(self.matcher.lines(), &terminated(sought));
         hunk.origin.refuse(
             format!("this hunk was not found{place}. {}\n{nearest}", quoted(sought)),
             "copy the context and `-` rows from the file as it is now, \

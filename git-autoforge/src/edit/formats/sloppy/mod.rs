@@ -10,7 +10,7 @@ use gaps::{GAP, Pattern};
 use parse::{Action, Edit};
 
 use super::terminated;
-use crate::edit::matching::{Fit, Ladder, Wanted, ambiguous, nearest_rows, rewrite};
+use crate::edit::matching::{Fit, FuzzyMatcher, Wanted, ambiguous, nearest_rows, rewrite};
 use crate::edit::plan::Plan;
 use crate::edit::refusal::Located;
 use crate::edit::splice::{Change, Changes};
@@ -35,20 +35,20 @@ fn plan_edits(payload: &str, plan: &mut Plan) -> Result<()> {
         files.entry(file.id).or_insert((file.text, Vec::new())).1.extend(run);
     }
     for (id, (text, edits)) in files {
-        let ladder = Ladder::new(&text);
+        let matcher = FuzzyMatcher::new(&text);
         let mut changes = Changes::default();
         for edit in &edits {
-            locate(&ladder, edit, &mut changes).at(edit.path)?;
+            locate(&matcher, edit, &mut changes).at(edit.path)?;
         }
         plan.change(id, edits[0].path, changes)?;
     }
     Ok(())
 }
 
-fn locate(ladder: &Ladder, edit: &Edit, changes: &mut Changes) -> Result<()> {
-    let (lines, origin) = (ladder.lines(), edit.origin);
+fn locate(matcher: &FuzzyMatcher, edit: &Edit, changes: &mut Changes) -> Result<()> {
+    let (lines, origin) = (matcher.lines(), edit.origin);
     let pattern = Pattern::of(&edit.find).at(origin)?;
-    let mut spans = matches(ladder, edit, pattern.as_ref())?;
+    let mut spans = matches(matcher, edit, pattern.as_ref())?;
     if edit.action != Action::Replace {
         spans = spans.iter().map(|span| gap_beside(lines, span, edit.action)).collect();
         // A line with several matches still has only one gap above and one below.
@@ -70,12 +70,18 @@ fn locate(ladder: &Ladder, edit: &Edit, changes: &mut Changes) -> Result<()> {
     Ok(())
 }
 
-fn matches(ladder: &Ladder, edit: &Edit, pattern: Option<&Pattern>) -> Result<Vec<Range<usize>>> {
-    let lines = ladder.lines();
+fn matches(
+    matcher: &FuzzyMatcher,
+    edit: &Edit,
+    pattern: Option<&Pattern>,
+) -> Result<Vec<Range<usize>>> {
+    let lines = matcher.lines();
     let wanted = if edit.all { Wanted::All } else { Wanted::One };
     let spans = match pattern {
         Some(pattern) => pattern.find(lines.body(), wanted),
-        None => ladder.find(&edit.find, &FITS, wanted).map(|found| found.spans).unwrap_or_default(),
+        None => {
+            matcher.find(&edit.find, &FITS, wanted).map(|found| found.spans).unwrap_or_default()
+        }
     };
     if spans.is_empty() {
         return Err(edit.origin.refuse(

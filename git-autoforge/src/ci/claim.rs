@@ -1,0 +1,122 @@
+//! The first leg: lock a task by pushing its plan, running none of the project's code.
+
+use std::time::Duration;
+
+use super::{Shared, Ticket, as_job, is_held_by_a_job, release, shared_remote};
+use crate::forge::PrState;
+use crate::git::Repo;
+use crate::journal::{Kind, Options, ResumeWith, Task, Transaction, share};
+use crate::model::{PrNumber, Result, Stage, TaskId};
+use crate::replan::{ReplanInput, Request};
+use crate::session::Session;
+use crate::target::{Base, Target};
+use crate::ui::Ui;
+
+/// A job that dies every time would otherwise be paid for on every schedule.
+const MOST_TRIES_AT_ONE_HEAD: usize = 3;
+
+pub enum Claim {
+    Taken(Ticket),
+    /// With the reason.
+    Left(String),
+}
+
+/// `is_wanted` says that a person asked for it, so that it need not be stuck.
+pub fn claim(repo: &Repo, number: PrNumber, is_wanted: bool, ui: &Ui) -> Result<Claim> {
+    let progress = ui.progress();
+    let (target, target_base) =
+        Target::find(repo.clone(), Some(&number.0.to_string()), None, progress)?;
+    if target.state != PrState::Open {
+        return Ok(Claim::Left("it is no longer open".into()));
+    }
+    let goal_text = target.goal_text(&target_base, None, None, progress)?;
+    let task = goal_text.task.clone();
+    let Base { mut workspace, login, default_branch, base_branch, base } = target_base;
+    workspace.config.share_journal = true;
+    // Preparing sets a worktree up, and those commands are the project's.
+    workspace.config.validation.setup.clear();
+
+    let mut session = Session::open(workspace, &task, ui)?;
+    if let Some(reason) = reason_to_stop_trying(session.journal.task(), &target) {
+        return Ok(Claim::Left(reason));
+    }
+    let workspace = &session.workspace;
+    progress.stage(&format!("reading the reviews of {}", target.change.url));
+    let case = ReplanInput {
+        workspace,
+        task: session.journal.task(),
+        target: &target,
+        goal_text,
+        reviews: target.read(workspace, &base, false)?,
+        default_branch,
+        base_branch,
+        base,
+    };
+    if let Some(reason) = case.reason_to_leave().filter(|_| !is_wanted) {
+        return Ok(Claim::Left(reason));
+    }
+    let holder = as_job(workspace.holder(login)?);
+    let draft =
+        case.draft(Request { reason: None, options: Options::default(), holder, parent: None })?;
+    if let Some(obstacle) = draft.obstacle(workspace.config.replan.limit, &[]) {
+        return Ok(Claim::Left(obstacle.message));
+    }
+    draft.evidence.warnings.iter().for_each(|warning| progress.warn(warning));
+    session.workspace.begin(&mut session.journal, &draft.id, draft.plan, progress)?;
+    Ok(Claim::Taken(Ticket { task, transaction: draft.id }))
+}
+
+fn reason_to_stop_trying(task: &Task, target: &Target) -> Option<String> {
+    let is_of_this_head = |it: &&Transaction| {
+        let source = it.plan.source.as_ref().filter(|_| it.plan.kind == Kind::Replan);
+        source.is_some_and(|source| source.change == target.change && source.head == target.head)
+    };
+    let tries: Vec<_> = task.transactions.iter().filter(is_of_this_head).collect();
+    match tries.iter().find(|it| it.stage != Stage::Aborted) {
+        Some(ended) => Some(format!("a replan at this very head was {}", ended.stage)),
+        None => (tries.len() >= MOST_TRIES_AT_ONE_HEAD).then(|| {
+            format!(
+                "{} replans at this very head came to no end, so it needs a person",
+                tries.len()
+            )
+        }),
+    }
+}
+
+/// Deals with the tasks that jobs hold and have not touched for `patience`. One that had begun to
+/// publish gets a ticket to be finished with; any other is released.
+pub fn recover(repo: &Repo, patience: Duration, ui: &Ui) -> Result<Vec<Ticket>> {
+    let mut tickets = Vec::new();
+    for task in share::list(&shared_remote(repo)?)?.into_keys() {
+        match recover_one(repo, &task, patience, ui) {
+            Ok(ticket) => tickets.extend(ticket),
+            // One task's trouble must not hold up all the others, run after run.
+            Err(error) => ui.progress().warn(&format!("{task}: {}", error.message)),
+        }
+    }
+    Ok(tickets)
+}
+
+fn recover_one(repo: &Repo, task: &TaskId, patience: Duration, ui: &Ui) -> Result<Option<Ticket>> {
+    let shared = Shared::fetch(repo, task)?;
+    let is_abandoned = |open: &&Transaction| {
+        let idle = jiff::Timestamp::now().duration_since(open.updated);
+        is_held_by_a_job(open) && Duration::try_from(idle).is_ok_and(|idle| idle >= patience)
+    };
+    let Some(open) = shared.history.task.open().filter(is_abandoned).cloned() else {
+        return Ok(None);
+    };
+    if open.is_frozen() {
+        if !matches!(open.resume_with(), Some(ResumeWith::Continue | ResumeWith::Later)) {
+            let (reason, next) =
+                (open.reason().unwrap_or_default(), open.command_for(ResumeWith::TakeOver));
+            ui.progress().warn(&format!("{task} waits for a person: {reason}\n{next}"));
+            return Ok(None);
+        }
+        return Ok(Some(Ticket { task: task.clone(), transaction: open.id }));
+    }
+    let why = "released, as the job that held it never finished";
+    release(&mut shared.open(repo, &open, true, ui)?, &open.id, why)?;
+    ui.progress().note(&format!("{task}: {why}"));
+    Ok(None)
+}

@@ -1,0 +1,67 @@
+//! The last leg: take the work in, or free the task, and publish. No agent or command runs here.
+
+use std::path::Path;
+
+use super::{Shared, Ticket, as_job, release, verify_bundle};
+use crate::engine::Flags;
+use crate::git::Repo;
+use crate::journal::{Event, Resumption, Task, Transaction};
+use crate::model::{Error, Exit, Result};
+use crate::phase::ReplanPhase;
+use crate::replan;
+use crate::session::Session;
+use crate::ui::Ui;
+
+pub fn publish(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<Task> {
+    let shared = Shared::fetch(repo, &ticket.task)?;
+    let Some(open) = shared.redeem(ticket)? else { return Ok(shared.history.task) };
+    let mut session = shared.open(repo, &open, true, ui)?;
+    let id = &open.id;
+    // One that is approved was taken in by an earlier job, and its candidate is on the remote.
+    let events = if open.approved {
+        vec![Event::Resumed(Resumption::default())]
+    } else {
+        take_in(&session, &open, bundle)?
+    };
+
+    let hosted = session.workspace.connection.github();
+    let login = hosted.map(|hosted| hosted.api.viewer()).transpose()?.flatten();
+    let claimed =
+        Event::Claimed { holder: as_job(session.workspace.holder(login)?), restart: false };
+    for event in [claimed].into_iter().chain(events) {
+        session.journal.record(id, event)?;
+    }
+
+    let state = session.journal.transaction(id)?;
+    if state.stage.is_final() {
+        // This is what keeps the next run from trying the same head again.
+        session.journal.share()?;
+    } else if state.job.as_ref().is_some_and(|job| job.accepted) {
+        let flags = Flags { yes: true, force: false };
+        session.drive(&ReplanPhase, flags, |driver, _| driver.drive(id, replan::next_step))?;
+    } else {
+        let said = state.warnings.last().map(|warning| format!(" ({warning})")).unwrap_or_default();
+        let why = "released, as the job that did the work left no result";
+        release(&mut session, id, why)?;
+        return Err(Error::unavailable(format!("{} is {why}{said}", ticket.task))
+            .with_next("read that job's log; the next run tries again"));
+    }
+    Ok(session.journal.task().clone())
+}
+
+fn take_in(session: &Session<'_>, open: &Transaction, bundle: &Path) -> Result<Vec<Event>> {
+    if !open.invocations.is_empty() {
+        // An earlier job took it in and stopped short of approving, so its candidate is not here.
+        return Ok(vec![Event::Claimed { holder: open.holder.clone(), restart: true }]);
+    }
+    if bundle.symlink_metadata().is_err() {
+        return Ok(Vec::new());
+    }
+    session.ui.progress().stage("checking the bundle");
+    match verify_bundle::examine(&session.workspace, session.journal.task(), &open.id, bundle) {
+        Err(error) if error.exit == Exit::Refused => {
+            Ok(vec![Event::Rejected { problems: vec![format!("the bundle is refused: {error}")] }])
+        }
+        examined => examined,
+    }
+}

@@ -1,0 +1,162 @@
+//! What a bundle is believed about, and what is worked out again. It came from a machine on which
+//! an agent and the candidate's own code ran, so any byte of it may be theirs.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::notes_ref;
+use crate::engine::CheckOutcome;
+use crate::git::Repo;
+use crate::git::objects::Objects;
+use crate::job::{JobDirs, PhaseSpec};
+use crate::journal::{self, Candidate, Effect, Entry, Event, READABLE, Task, Transaction};
+use crate::model::{CommitId, Error, Result, TransactionId};
+use crate::phase::ReplanPhase;
+use crate::phase::checks::ResultCheck;
+use crate::workspace::Workspace;
+
+/// Far beyond any honest job, and little enough to keep in the project's repository for good.
+const MOST_ENTRIES: usize = 1000;
+const MOST_BYTES: usize = 16 << 20;
+
+/// The events to journal for a bundle, none of which lets anything be published that has not
+/// passed the acceptance rules here. An error with exit 1 says why it is refused.
+pub fn examine(
+    workspace: &Workspace,
+    task: &Task,
+    id: &TransactionId,
+    file: &Path,
+) -> Result<Vec<Event>> {
+    let tip = workspace.repo.read_bundle(file)?.remove(&notes_ref(&task.id));
+    let tip = tip.ok_or_else(|| Error::refused(format!("it has no journal of {}", task.id)))?;
+    let mut events = Vec::new();
+    for entry in added_entries(&workspace.repo, task, &tip)? {
+        if entry.transaction != *id {
+            return Err(Error::refused(format!("entry {} is of another transaction", entry.seq)));
+        }
+        events.extend(admit(entry)?);
+    }
+
+    let told = fold(task, id, &events)?;
+    if told.job.as_ref().is_some_and(|job| job.accepted) && !told.stage.is_final() {
+        let ours = judge_again(workspace, &told)?;
+        journal::pin(&workspace.repo, &task.id, &ours.head)?;
+        for event in &mut events {
+            if let Event::Checked { candidate } = event {
+                candidate.clone_from(&ours);
+            }
+        }
+    } else {
+        events.retain(|event| !matches!(event, Event::Accepted { .. }));
+    }
+    Ok(events)
+}
+
+/// The entries that follow ours, all of which must be there unchanged.
+fn added_entries(repo: &Repo, task: &Task, tip: &CommitId) -> Result<Vec<Entry>> {
+    let unreadable = |why: String| Error::refused(format!("its journal cannot be read: {why}"));
+    let text = notes_at(repo, tip).map_err(|error| unreadable(error.message))?;
+    let lines: BTreeSet<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let lines: Result<Vec<Value>, _> = lines.into_iter().map(serde_json::from_str).collect();
+    let mut lines = lines.map_err(|cause| unreadable(cause.to_string()))?;
+    lines.sort_by_key(|line| line["seq"].as_u64());
+
+    let ours = journal::read(repo, &task.id)?.lines();
+    let added = lines
+        .strip_prefix(&ours[..])
+        .ok_or_else(|| Error::refused("its journal does not continue the shared one"))?;
+    if added.len() > MOST_ENTRIES {
+        return Err(Error::refused(format!("it adds more than {MOST_ENTRIES} entries")));
+    }
+    let read = |(line, seq): (&Value, u64)| match serde_json::from_value::<Entry>(line.clone()) {
+        Ok(entry) if entry.seq == seq && READABLE.contains(&entry.v) => Ok(entry),
+        Ok(_) => Err(unreadable(format!("entry {seq} is missing, doubled or of another version"))),
+        Err(cause) => Err(unreadable(cause.to_string())),
+    };
+    added.iter().zip(task.last_seq + 1..).map(read).collect()
+}
+
+fn notes_at(repo: &Repo, tip: &CommitId) -> Result<String> {
+    let (objects, mut text) = (Objects::open(repo)?.offline(), String::new());
+    for file in objects.files(tip.into())? {
+        text += &String::from_utf8_lossy(&objects.read(file.id)?.1);
+        text.push('\n');
+        if text.len() > MOST_BYTES {
+            return Err(Error::refused("it is larger than 16 MiB"));
+        }
+    }
+    Ok(text)
+}
+
+/// Only what a job without a token can truly have done. What concerned its machine alone is dropped.
+fn admit(entry: Entry) -> Result<Option<Event>> {
+    match entry.event {
+        Event::Watched { .. } => Ok(None),
+        Event::Paused { pause } => {
+            Ok(Some(Event::Warned { message: format!("the job stopped: {}", pause.reason) }))
+        }
+        event @ (Event::Invoked {
+            effect: Effect::Agent { .. } | Effect::Command { .. }, ..
+        }
+        | Event::HandedOff { .. }
+        | Event::Answered { .. }
+        | Event::Implemented { .. }
+        | Event::Corrected { .. }
+        | Event::Checked { .. }
+        | Event::Accepted { .. }
+        | Event::Warned { .. }
+        | Event::Rejected { .. }
+        | Event::Blocked { .. }) => Ok(Some(event)),
+        other => {
+            let other = serde_json::to_value(other).unwrap_or_default();
+            let name = other["effect"]["kind"].as_str().or(other["event"].as_str());
+            Err(Error::refused(format!(
+                "entry {} ({}) is not the agent's, a check's or the validation's",
+                entry.seq,
+                name.unwrap_or_default()
+            )))
+        }
+    }
+}
+
+/// The transaction as it would stand after these events.
+fn fold(task: &Task, id: &TransactionId, events: &[Event]) -> Result<Transaction> {
+    let mut task = task.clone();
+    for event in events.iter().cloned() {
+        task.apply(task.next_entry(id, event))
+            .map_err(|why| Error::refused(format!("its journal makes no sense: {why}")))?;
+    }
+    task.transaction(id).cloned().ok_or_else(|| Error::refused("it has no such transaction"))
+}
+
+/// The candidate as this machine reads it from the commits and the agent's result.
+fn judge_again(workspace: &Workspace, told: &Transaction) -> Result<Candidate> {
+    let dirs = JobDirs::of(workspace, told)?;
+    let result = dirs.job.result.as_ref().and_then(Value::as_object).cloned();
+    let (Some(Candidate { head, .. }), Some(mut result)) = (&dirs.job.candidate, result) else {
+        return Err(Error::refused("it accepts work that has no result"));
+    };
+    if !workspace.repo.has_commit(head)?
+        || workspace.repo.resolve(head.as_str())?.as_ref() != Some(head)
+    {
+        return Err(Error::refused(format!("it lacks the commit {head}")));
+    }
+    // Signing off remakes the commits, so the agent may have named another.
+    result.insert("head_sha".into(), head.as_str().into());
+    let mut check = ResultCheck::new(&dirs, head);
+    let outcome = ReplanPhase.judge(&mut check, Some(&result))?;
+    let mut problems = [check.rejections, check.corrections].concat();
+    for command in workspace.engine_config()?.commands {
+        let tries = told.invocations_for(&command.on(head));
+        let answer = tries.iter().find(|it| it.is_settled()).and_then(|it| it.answer.as_ref());
+        if answer.is_none_or(|it| it.outcome != journal::Outcome::Succeeded || it.exit_code != 0) {
+            problems.push(format!("`{}` did not pass on {}", command.text, head.short()));
+        }
+    }
+    match outcome {
+        Some(CheckOutcome::Pass(candidate)) if problems.is_empty() => Ok(candidate),
+        _ => Err(Error::refused(format!("its candidate fails here:\n{}", problems.join("\n")))),
+    }
+}

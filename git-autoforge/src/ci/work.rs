@@ -1,0 +1,48 @@
+//! The second leg: the agent and the validation. It only reads the remote, and calls no forge.
+
+use std::path::Path;
+
+use super::{Shared, Ticket, notes_ref};
+use crate::engine::{Flags, Flow, State, record};
+use crate::git::Repo;
+use crate::journal::{Event, Task, pin_name};
+use crate::model::{Error, IoContext, Phase, Result};
+use crate::phase::ReplanPhase;
+use crate::ui::Ui;
+
+pub fn work(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<Task> {
+    let bundle = std::path::absolute(bundle).while_trying("find", bundle)?;
+    let shared = Shared::fetch(repo, &ticket.task)?;
+    let Some(open) = shared.redeem(ticket)?.filter(|open| open.invocations.is_empty()) else {
+        return Ok(shared.history.task);
+    };
+    let mut session = shared.open(repo, &open, false, ui)?;
+    if session.workspace.agent(&open.options, Phase::ReplanReexecute)?.is_none() {
+        return Err(Error::usage(
+            "no agent is configured or on PATH, and a job cannot ask a person",
+        )
+        .with_next("install an agent in this job, or set git config autoforge.agent.command"));
+    }
+    // Find out before the agent's hour, not after it, that its work would have nowhere to go.
+    let folder = bundle.parent().unwrap_or(&bundle);
+    std::fs::create_dir_all(folder)
+        .and_then(|()| tempfile::tempfile_in(folder))
+        .while_trying("write in", folder)?;
+    let driven = session
+        .drive(&ReplanPhase, Flags::default(), |driver, _| driver.drive(&open.id, next_step));
+
+    // Written whatever came of it. Commits that did not pass the gate stay behind, as they may
+    // hold the very secret for which they were refused.
+    let candidate = session.journal.transaction(&open.id)?.candidate();
+    let pin = candidate.map(|candidate| pin_name(&ticket.task, &candidate.head));
+    let refs: Vec<_> = [notes_ref(&ticket.task)].into_iter().chain(pin).collect();
+    repo.write_bundle(&bundle, &refs, &open.plan.base)?;
+    driven.map(|_| session.journal.task().clone())
+}
+
+/// A replan's course, as far as the question whether to publish.
+fn next_step(state: State<'_>) -> Flow {
+    let Some(job) = &state.transaction.job else { return Ok(()) };
+    state.implement(job)?;
+    state.accept(job, |problems| record(Event::Rejected { problems }))
+}

@@ -1,0 +1,205 @@
+//! How `replan` and `run` report where they left a task.
+
+use super::task_json::Summary;
+use crate::config::StateDirs;
+use crate::engine::description;
+use crate::git::Repo;
+use crate::journal::{self, Ending, ResumeWith, Task, Transaction};
+use crate::model::{Error, Exit, Result, Stage, TaskId};
+use crate::ui::Ui;
+
+/// What to try after a failure that names nothing better.
+const DOCTOR: &str = "git autoforge doctor";
+
+pub struct Reporter<'a> {
+    pub ui: &'a Ui,
+    pub repo: Repo,
+    pub json: bool,
+    /// Set as soon as it is known, so that a failure can say how the task stands.
+    pub task: Option<TaskId>,
+}
+
+impl Reporter<'_> {
+    /// Prints the one document of a command that failed.
+    pub fn settle(&self, outcome: Result<Exit>) -> Exit {
+        let mut error = match outcome {
+            Ok(exit) => return exit,
+            Err(error) => error,
+        };
+        let task = self
+            .task
+            .as_ref()
+            .and_then(|task| journal::read(&self.repo, task).ok())
+            .map(|history| history.task);
+        let mut summary =
+            task.as_ref().and_then(|task| self.summary(task).ok()).unwrap_or_default();
+        let resume =
+            task.as_ref().and_then(Task::open).map(|open| open.command_for(ResumeWith::Continue));
+        error.next = error.next.or_else(|| resume.clone()).or_else(|| Some(DOCTOR.into()));
+        self.ui.error(&error);
+        let resume = resume.filter(|_| error.exit == Exit::Unavailable);
+        if let Some(resume) = resume.as_ref().filter(|resume| error.next.as_ref() != Some(resume)) {
+            self.ui.hint(&format!("then: {resume}"));
+        }
+        if matches!(error.exit, Exit::Paused | Exit::Unavailable) {
+            (summary.reason, summary.next) =
+                (Some(error.message.clone()), resume.or_else(|| error.next.clone()));
+        }
+        let exit = error.exit;
+        if self.json {
+            self.ui.json(&Summary { error: Some(error), ..summary });
+        }
+        exit
+    }
+
+    pub fn summary(&self, task: &Task) -> Result<Summary> {
+        Ok(Summary::of(task, &StateDirs::of(&self.repo)?))
+    }
+
+    /// An abort that finds nothing open has nothing to do, whatever the task ended in.
+    pub fn report_abort(&self, task: &Task) -> Result<Exit> {
+        self.report(task).map(|_| Exit::Done)
+    }
+
+    /// Says where the task stands, and gives the exit status that goes with that.
+    pub fn report(&self, task: &Task) -> Result<Exit> {
+        let mut summary = self.summary(task)?;
+        let Some(current) = task.current() else { return Ok(Exit::Done) };
+        let (exit, reason) = (current.exit(), summary.reason.clone().unwrap_or_default());
+        if matches!(exit, Exit::Refused | Exit::Unavailable) {
+            summary.error =
+                Some(Error { exit, message: reason.clone(), next: summary.next.clone() });
+        }
+        let lines = account(current, &summary);
+        if self.json {
+            lines.iter().for_each(|line| self.ui.progress().note(line));
+            self.ui.json(&Document::new(&summary, current));
+        } else {
+            lines.iter().for_each(|line| self.ui.out(line));
+        }
+        match &summary.error {
+            Some(error) if exit == Exit::Unavailable => self.ui.error(error),
+            _ => summary.next.iter().for_each(|next| self.ui.hint(next)),
+        }
+        Ok(exit)
+    }
+}
+
+/// `T`, and what else only the command that has just acted shows.
+#[derive(serde::Serialize)]
+struct Document<'a> {
+    #[serde(flatten)]
+    summary: &'a Summary,
+    title: Option<&'a str>,
+    description: Option<String>,
+    warnings: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    published: Option<&'a [String]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    in_doubt: Option<&'a [String]>,
+}
+
+impl<'a> Document<'a> {
+    fn new(summary: &'a Summary, transaction: &'a Transaction) -> Self {
+        let candidate = transaction.candidate().filter(|candidate| !candidate.title.is_empty());
+        let (published, in_doubt) = match &transaction.ending {
+            Some(Ending::Aborted { published, in_doubt }) => {
+                (Some(&published[..]), Some(&in_doubt[..]))
+            }
+            _ => (None, None),
+        };
+        Self {
+            summary,
+            title: candidate.map(|candidate| candidate.title.as_str()),
+            description: candidate.map(|candidate| description::compose(transaction, candidate)),
+            warnings: &transaction.warnings,
+            published,
+            in_doubt,
+        }
+    }
+}
+
+fn account(transaction: &Transaction, summary: &Summary) -> Vec<String> {
+    let task = &transaction.task;
+    let kept = summary
+        .worktree
+        .iter()
+        .map(|worktree| format!("The work is kept in {}", worktree.display()));
+    let listed = |heading: &str, items: &[String]| {
+        let items =
+            items.iter().map(|item| format!("  - {}", item.trim_end().replace('\n', "\n    ")));
+        [heading.to_owned()].into_iter().chain(items).collect::<Vec<_>>()
+    };
+    match (&transaction.ending, &transaction.pause) {
+        (Some(Ending::Rejected(problems)), _) => {
+            let mut lines = listed(
+                &format!("{task}: rejected, and none of this work was published:"),
+                problems,
+            );
+            lines.extend(kept.map(|line| {
+                line + "; mend it there and retry, or add --agent NAME to have an agent try again."
+            }));
+            lines
+        }
+        (Some(Ending::Blocked(report)), _) => {
+            let mut lines = vec![format!(
+                "{task}: the agent is blocked: {}",
+                summary.reason.clone().unwrap_or_default()
+            )];
+            lines.push(format!("issue: {}", report.issue_url));
+            lines.extend(
+                (!report.previous_pr_url.is_empty())
+                    .then(|| format!("source: {}", report.previous_pr_url)),
+            );
+            lines.extend(kept);
+            lines
+        }
+        (Some(Ending::Aborted { published, in_doubt }), _) => {
+            let mut lines = match published.len() + in_doubt.len() {
+                0 => vec![format!("{task}: aborted; nothing was published")],
+                _ => vec![format!("{task}: aborted; nothing outside was deleted or closed")],
+            };
+            for (heading, items) in
+                [("Published:", published), ("In doubt, as it may yet take effect:", in_doubt)]
+            {
+                if !items.is_empty() {
+                    lines.extend(listed(heading, items));
+                }
+            }
+            lines.extend(kept);
+            lines
+        }
+        (None, Some(pause)) if pause.resume_with == ResumeWith::Later => Vec::new(),
+        (None, Some(pause)) => vec![format!("{task} is paused: {}", pause.reason)],
+        (None, None) => success(transaction),
+    }
+}
+
+fn success(transaction: &Transaction) -> Vec<String> {
+    let (task, Some(change)) = (&transaction.task, &transaction.change) else { return Vec::new() };
+    let Some(source) =
+        transaction.plan.source.as_ref().filter(|_| transaction.stage == Stage::Done)
+    else {
+        return vec![format!("{task}: {} is {}", change.url, transaction.stage)];
+    };
+    let closed = transaction
+        .current_attempt()
+        .iter()
+        .any(|it| it.succeeded() && matches!(it.effect, journal::Effect::Close { .. }));
+    let fate = match &transaction.left_open {
+        Some(reason) => format!("was not closed: {reason}"),
+        None if closed => "is closed".into(),
+        None => "was left as it is".into(),
+    };
+    let mut lines = Vec::new();
+    if let Some(candidate) = transaction.candidate().filter(|_| change.number.is_none()) {
+        // With no pull request to hold them, the title and description are the result too.
+        lines.push(format!(
+            "{}\n\n{}",
+            candidate.title,
+            description::compose(transaction, candidate)
+        ));
+    }
+    lines.push(format!("{task}: {} replaces {}, which {fate}", change.url, source.change.url));
+    lines
+}

@@ -1,0 +1,157 @@
+//! One task or pull request in depth.
+
+mod text;
+
+use serde::Serialize;
+
+use super::Report;
+use super::attempts::{Attempt, journaled_rounds};
+use super::row::{PullRow, View, own_marker};
+use super::scope::{Scope, pull_request_url};
+use crate::convergence::{self, Recurring};
+use crate::forge::github::GitHub;
+use crate::forge::github::reviews::Surveyed;
+use crate::forge::{ForgeError, PrState, PullRequest};
+use crate::gate::Gate;
+use crate::journal::{self, History, Task};
+use crate::model::{
+    BranchName, Error, PrNumber, Result, Round, Superseded, Usage, VerificationFailure,
+};
+use crate::ui::Progress;
+
+#[derive(Default, Serialize)]
+pub struct Detail {
+    #[serde(flatten)]
+    pub report: Report,
+    /// The changes that were replaced, oldest first.
+    superseded: Vec<Superseded>,
+    attempts: Vec<Attempt>,
+    recurring: Recurring,
+    /// The URL or branch whose reviews `recurring` is about.
+    recurring_in: Option<String>,
+    failed_checks: Vec<VerificationFailure>,
+    withheld: usize,
+    /// Of all attempts, as far as their agents said.
+    usage: Usage,
+    #[serde(skip)]
+    state: Option<PrState>,
+}
+
+pub fn read(scope: &Scope, wanted: &str, progress: &Progress) -> Result<Detail> {
+    let number = pull_request_url(wanted).map(|(_, number)| number);
+    let number = number.or_else(|| wanted.trim_start_matches('#').parse().ok());
+    let name = number.map_or_else(|| wanted.to_owned(), |number| number.to_string());
+    let is_journaled = scope.histories.iter().any(|history| history.task.answers_to(&name));
+    let history =
+        is_journaled.then(|| journal::find_task(&scope.histories, Some(&name))).transpose()?;
+
+    let mut detail = Detail::default();
+    let read = scope.github(progress).and_then(|github| {
+        let Some(github) = github else { return Ok(false) };
+        if let Some(pull) = pull_request(&github, &name, history.map(|history| &history.task))? {
+            detail.add_pull_request(&github, pull, scope)?;
+        }
+        Ok(true)
+    });
+    if let (Err(error), None) = (&read, history) {
+        return Err(error.clone().into());
+    }
+    detail.report.settle(read, scope)?;
+
+    let task = detail.report.pull_requests.first().map(|pull| &pull.task);
+    match history.or_else(|| scope.histories.iter().find(|it| Some(&it.task.id) == task)) {
+        Some(history) => detail.add_history(history, scope),
+        None if task.is_some() => {}
+        None => {
+            let what =
+                if detail.report.offline { "task in the journal" } else { "task or pull request" };
+            return Err(Error::usage(format!("no {what} is called {wanted}"))
+                .with_next("git autoforge status"));
+        }
+    }
+    Ok(detail)
+}
+
+/// The one that is named, or else the one that the task is at.
+fn pull_request(
+    github: &GitHub,
+    name: &str,
+    task: Option<&Task>,
+) -> Result<Option<PullRequest>, ForgeError> {
+    let named =
+        name.parse().ok().filter(|&it| task.and_then(|task| task.id.issue_number()) != Some(it));
+    let current = || {
+        let latest = task?.latest()?;
+        latest.change.as_ref().or(latest.plan.source.as_ref().map(|source| &source.change))?.number
+    };
+    if let Some(number) = named.map(PrNumber).or_else(current) {
+        return match github.pull_request(number) {
+            Err(ForgeError::Refused { status: 404, .. }) if task.is_none() => Ok(None),
+            found => found.map(Some),
+        };
+    }
+    match name.parse::<BranchName>() {
+        Ok(branch) if task.is_none() => {
+            Ok(github.pull_requests_from(github.name().owner(), &branch)?.into_iter().next())
+        }
+        _ => Ok(None),
+    }
+}
+
+impl Detail {
+    fn add_pull_request(
+        &mut self,
+        github: &GitHub,
+        pull: PullRequest,
+        scope: &Scope,
+    ) -> Result<(), ForgeError> {
+        let warnings = &mut self.report.warnings;
+        let file = github.settings_file().unwrap_or_else(|cause| {
+            warnings.push(format!("could not read the default branch's settings: {cause}"));
+            None
+        });
+        let config = scope.config(file.as_deref(), warnings)?;
+        let discussion = github.discussion(&pull, &config.review)?;
+        self.state = Some(pull.state);
+        let pull = Surveyed::new(pull, discussion);
+        let view = if self.state == Some(PrState::Open) { View::Detail } else { View::Closed };
+        let (row, mut evidence) = PullRow::of(&pull, scope, &config, view);
+        // Reviewers quote leaked credentials and checks print them, and this may end up in a log.
+        let gate = Gate::new(&config.gate).map_err(ForgeError::Unavailable)?;
+        let findings = evidence.rounds.iter_mut().flat_map(|round| &mut round.findings);
+        let failures = evidence.failures.iter_mut().map(|failure| &mut failure.text);
+        for text in findings.map(|finding| &mut finding.text).chain(failures) {
+            *text = gate.redact(text).into_owned();
+        }
+        if let Some(marker) = own_marker(&pull) {
+            let source = marker.source.map(|url| Superseded { url, rounds: marker.source_rounds });
+            self.superseded = marker.superseded.into_iter().chain(source).collect();
+        }
+        self.look_for_repeats(&pull.url, &evidence.rounds);
+        (self.failed_checks, self.withheld) = (evidence.failures, evidence.withheld);
+        self.report.pull_requests.push(row);
+        Ok(())
+    }
+
+    fn add_history(&mut self, history: &History, scope: &Scope) {
+        let task = &history.task;
+        self.report.tasks = Report::of(&[history], scope).tasks;
+        if task.superseded().len() > self.superseded.len() {
+            self.superseded = task.superseded();
+        }
+        self.attempts = task.transactions.iter().map(Attempt::of).collect();
+        self.usage =
+            self.attempts.iter().fold(Usage::default(), |sum, attempt| sum + attempt.usage);
+        if self.recurring_in.is_none()
+            && let Some((url, rounds)) =
+                scope.repo.as_ref().and_then(|it| journaled_rounds(it, task))
+        {
+            self.look_for_repeats(&url, &rounds);
+        }
+    }
+
+    fn look_for_repeats(&mut self, url: &str, rounds: &[Round]) {
+        self.recurring = convergence::recurring(rounds);
+        self.recurring_in = (self.recurring != Recurring::default()).then(|| url.to_owned());
+    }
+}

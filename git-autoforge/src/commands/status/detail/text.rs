@@ -1,0 +1,238 @@
+//! The view in depth, as text.
+
+use anstyle::{AnsiColor, Style};
+
+use super::Detail;
+use crate::commands::status::attempts::Attempt;
+use crate::commands::status::list::{
+    BOLD, COMMAND, chart, listed, section, stage_style, typed, verdict_style,
+};
+use crate::forge::PrState;
+use crate::journal::Outcome;
+use crate::model::text::counted;
+use crate::ui::one_line;
+use crate::ui::table::{self, Cell, Fit, Table};
+
+/// Of each kind of thing that recurs; `--json` has them all.
+const MOST_LISTED: usize = 10;
+const LABEL_WIDTH: usize = 10;
+
+/// Labelled lines.
+struct Facts {
+    text: String,
+    width: Option<usize>,
+}
+
+impl Facts {
+    fn add(&mut self, label: &str, value: &str, style: Style) {
+        match self.width {
+            _ if value.trim().is_empty() => {}
+            // A command or a link is only of use in one piece.
+            Some(_) if style == COMMAND => {
+                self.text += &format!("{label:LABEL_WIDTH$}{style}{}{style:#}\n", one_line(value));
+            }
+            Some(width) => {
+                let lines = table::wrapped(value, style, LABEL_WIDTH, width);
+                self.text += &format!("{label:LABEL_WIDTH$}{}", lines.trim_start_matches(' '));
+            }
+            None => self.text += &table::tab_separated(&[label, value].map(Cell::plain)),
+        }
+    }
+
+    fn plain(&mut self, label: &str, value: &str) {
+        self.add(label, value, Style::new());
+    }
+}
+
+impl Detail {
+    pub fn render(&self, width: Option<usize>) -> String {
+        let elsewhere = self
+            .recurring_in
+            .as_ref()
+            .filter(|url| self.report.pull_requests.first().is_none_or(|pull| pull.url != **url));
+        let change = elsewhere.map(|url| format!(" in {url}")).unwrap_or_default();
+        let latest = |has: fn(&Attempt) -> bool| self.attempts.iter().rfind(|attempt| has(attempt));
+        let mut sections = vec![
+            ("Replaced".to_owned(), self.superseded_table()),
+            ("Attempts".to_owned(), self.attempt_table()),
+            (format!("Findings that keep coming back{change}"), self.finding_table()),
+            (format!("Files that keep coming back{change}"), self.file_table()),
+            ("Failed checks".to_owned(), self.check_table()),
+        ];
+        if let Some(attempt) = latest(|attempt| !attempt.ledger.is_empty()) {
+            sections.push((
+                format!("Ledger of attempt {}", attempt.execution_attempt),
+                ledger(attempt),
+            ));
+        }
+        if let Some(attempt) = latest(|attempt| !attempt.validation.is_empty()) {
+            let title = format!("Validation of attempt {}", attempt.execution_attempt);
+            sections.push((title, validation(attempt)));
+        }
+        let sections = sections.iter().map(|(title, table)| section(title, table, width));
+        (self.facts(width) + "\n" + &sections.collect::<String>()).trim_end().to_owned() + "\n"
+    }
+
+    fn facts(&self, width: Option<usize>) -> String {
+        let mut facts = Facts { text: String::new(), width };
+        let (pull, task) = (self.report.pull_requests.first(), self.report.tasks.first());
+        if let Some(pull) = pull {
+            let state = match self.state {
+                Some(PrState::Closed) => " (closed)",
+                Some(PrState::Merged) => " (merged)",
+                _ => "",
+            };
+            facts.add("title", &format!("{} {}{state}", pull.number, pull.title), BOLD);
+            facts.add("url", &pull.url, COMMAND);
+            facts.add("verdict", &pull.verdict.to_string(), verdict_style(pull.verdict));
+            facts.plain("reason", &pull.reason);
+            let counts = &pull.findings_per_round;
+            facts.plain("rounds", &counts.len().to_string());
+            facts.plain("findings", &listed(counts, if width.is_some() { " " } else { "," }));
+            if let Some(width) = width.filter(|_| counts.len() > 1) {
+                let bars = table::chart(counts, width.saturating_sub(LABEL_WIDTH));
+                facts.add("", &bars, verdict_style(pull.verdict).effects(Default::default()));
+            }
+        }
+        if self.withheld > 0 {
+            let comments = counted(self.withheld, "comment");
+            facts.plain("withheld", &format!("{comments} from people without write access"));
+        }
+        if let Some(task) = task {
+            facts.add("task", &listed(task.task.as_slice(), ""), BOLD);
+            facts.add("stage", &listed(task.stage.as_slice(), ""), stage_style(task.stage));
+            facts.plain("note", task.reason.as_deref().unwrap_or_default());
+            facts.add("branch", &listed(task.branch.as_slice(), ""), COMMAND);
+            let worktree = task.worktree.as_ref().map(|path| path.display().to_string());
+            facts.add("worktree", &worktree.unwrap_or_default(), COMMAND);
+            facts.plain("cost", self.usage.to_string().trim_start_matches("cost "));
+        }
+        let next = task.and_then(|task| task.next.clone()).or_else(|| pull?.next.clone());
+        facts.add("next", &typed(&next), COMMAND);
+        facts.text
+    }
+
+    fn superseded_table(&self) -> Table {
+        let mut table =
+            Table::new(&[("ATTEMPT", Fit::Fixed), ("ROUNDS", Fit::Fixed), ("CHANGE", Fit::Below)]);
+        for (superseded, attempt) in self.superseded.iter().zip(1..) {
+            table.row(
+                vec![
+                    Cell::plain(attempt),
+                    Cell::plain(superseded.rounds),
+                    Cell::plain(&superseded.url),
+                ],
+                "",
+            );
+        }
+        table
+    }
+
+    fn attempt_table(&self) -> Table {
+        let mut table = Table::new(&[
+            ("ATTEMPT", Fit::Fixed),
+            ("WHAT", Fit::Cut),
+            ("STAGE", Fit::Fixed),
+            ("FINDINGS", Fit::Optional),
+            ("TOOK", Fit::Optional),
+            ("COST", Fit::Optional),
+            ("STARTED", Fit::Optional),
+        ]);
+        for (index, attempt) in self.attempts.iter().enumerate() {
+            let seconds = attempt.updated.duration_since(attempt.started).as_secs().max(0);
+            let cells = vec![
+                Cell::plain(attempt.execution_attempt),
+                Cell::plain(&attempt.subject),
+                Cell::styled(attempt.stage, stage_style(Some(attempt.stage))),
+                Cell::plain(chart(&attempt.findings_per_round)),
+                Cell::plain(humantime::format_duration(std::time::Duration::from_secs(
+                    seconds as u64,
+                ))),
+                Cell::plain(
+                    attempt.usage.cost_usd.map(|usd| format!("${usd:.2}")).unwrap_or_default(),
+                ),
+                Cell::plain(attempt.started.strftime("%Y-%m-%d %H:%MZ")),
+            ];
+            // The latest one's reason stands above, in full.
+            let reason = attempt.reason.as_deref().filter(|_| index + 1 < self.attempts.len());
+            table.row(cells, reason.and_then(|reason| reason.lines().next()).unwrap_or_default());
+        }
+        table
+    }
+
+    fn finding_table(&self) -> Table {
+        let mut table =
+            Table::new(&[("ROUNDS", Fit::Cut), ("FILE", Fit::Cut), ("FINDING", Fit::Cut)]);
+        for finding in self.recurring.findings.iter().take(MOST_LISTED) {
+            let path = finding.path.as_deref().unwrap_or_default();
+            table.row([&ranges(&finding.rounds), path, &finding.title].map(Cell::plain).into(), "");
+        }
+        table
+    }
+
+    fn file_table(&self) -> Table {
+        let mut table =
+            Table::new(&[("ROUNDS", Fit::Cut), ("FILE", Fit::Cut), ("FINDINGS", Fit::Fixed)]);
+        for file in self.recurring.files.iter().take(MOST_LISTED) {
+            table.row(
+                [&ranges(&file.rounds), &file.path, &file.findings.to_string()]
+                    .map(Cell::plain)
+                    .into(),
+                "",
+            );
+        }
+        table
+    }
+
+    fn check_table(&self) -> Table {
+        let mut table =
+            Table::new(&[("COMMIT", Fit::Fixed), ("CHECK", Fit::Cut), ("SAID", Fit::Cut)]);
+        for failure in self.failed_checks.iter().rev().take(MOST_LISTED) {
+            let commit = failure.commit.as_deref().and_then(|commit| commit.get(..10));
+            let said = failure.text.lines().next().unwrap_or_default();
+            table
+                .row([commit.unwrap_or_default(), &failure.name, said].map(Cell::plain).into(), "");
+        }
+        table
+    }
+}
+
+fn ledger(attempt: &Attempt) -> Table {
+    let mut table = Table::new(&[
+        ("CONSTRAINT", Fit::Cut),
+        ("CATEGORY", Fit::Optional),
+        ("FINDINGS", Fit::Optional),
+        ("DISPOSITION", Fit::Fixed),
+    ]);
+    for row in &attempt.ledger {
+        let cells =
+            [&row.constraint, &row.category, &row.findings.len().to_string(), &row.disposition];
+        table.row(cells.map(Cell::plain).into(), &row.evidence);
+    }
+    table
+}
+
+fn validation(attempt: &Attempt) -> Table {
+    let mut table =
+        Table::new(&[("COMMIT", Fit::Fixed), ("RESULT", Fit::Fixed), ("COMMAND", Fit::Cut)]);
+    for run in &attempt.validation {
+        let (result, colour) = match (run.outcome, run.exit_code) {
+            (Some(Outcome::Succeeded), _) => ("passed".to_owned(), AnsiColor::Green),
+            (Some(Outcome::Failed), Some(code)) => (format!("exit {code}"), AnsiColor::Red),
+            (None, _) => ("no answer yet".to_owned(), AnsiColor::Yellow),
+            _ => ("did not finish".to_owned(), AnsiColor::Yellow),
+        };
+        let result = Cell::styled(result, colour.on_default());
+        table.row(vec![Cell::plain(run.commit.short()), result, Cell::plain(&run.command)], "");
+    }
+    table
+}
+
+/// Such as "1-4,7".
+fn ranges(rounds: &[u32]) -> String {
+    let runs = rounds.chunk_by(|a, b| a.checked_add(1) == Some(*b)).map(|run| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => listed(run, ""),
+    });
+    runs.collect::<Vec<_>>().join(",")
+}

@@ -1,0 +1,160 @@
+//! How one pull request stands, and what to type next.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+
+use super::scope::Scope;
+use crate::config::Config;
+use crate::convergence::{self, Judgement, Verdict};
+use crate::evidence;
+use crate::forge::github::reviews::Surveyed;
+use crate::forge::marker::{self, Marker};
+use crate::journal::{History, Transaction};
+use crate::model::{Evidence, PrNumber, TaskId};
+use crate::target::GoalText;
+
+#[derive(Serialize)]
+pub struct PullRow {
+    pub number: PrNumber,
+    pub url: String,
+    pub title: String,
+    pub author: Option<String>,
+    pub task: TaskId,
+    pub findings_per_round: Vec<usize>,
+    pub verdict: Verdict,
+    pub reason: String,
+    pub next: Option<String>,
+    /// How many replans of its task are done.
+    pub escalation_count: u32,
+    pub warnings: Vec<String>,
+    /// Whether it is circling or worse, or was until its latest push.
+    #[serde(skip)]
+    pub needs_attention: bool,
+}
+
+/// Where it is shown, which decides what is worth typing next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum View {
+    List,
+    Detail,
+    /// In depth, and no longer open.
+    Closed,
+}
+
+impl PullRow {
+    pub fn of(pull: &Surveyed, scope: &Scope, config: &Config, view: View) -> (Self, Evidence) {
+        let mut evidence = evidence::from_discussion(&pull.discussion, &config.review, false);
+        let task = task_of(pull, scope);
+        let history = scope.histories.iter().find(|history| history.task.id == task);
+        let journaled = history.map(|history| history.task.escalation_count());
+        let marked = own_marker(pull).map(|marker| marker.escalation_count());
+        let escalation_count = journaled.max(marked).unwrap_or(0);
+        let replans_left = escalation_count < config.replan.limit;
+        let Judgement { verdict, mut reason } = convergence::judge(
+            &evidence.rounds,
+            evidence.head_is_newer,
+            &config.review,
+            replans_left,
+        );
+        if verdict == Verdict::Unreviewed && evidence.withheld > 0 {
+            reason.push_str(" by anyone with write access");
+        }
+        // A stuck pull request awaits review for much of its life, and must not drop from sight.
+        let as_reviewed =
+            convergence::judge(&evidence.rounds, false, &config.review, replans_left).verdict;
+        let needs_attention = as_reviewed <= Verdict::Circling;
+        if needs_attention && verdict == Verdict::AwaitingReview {
+            let was = if as_reviewed == Verdict::Circling { "circling" } else { "stuck" };
+            reason.push_str(&format!("; until then it was {was}"));
+        }
+        let journaled_next = history.and_then(|history| next_in_journal(history, pull, verdict));
+        let row = Self {
+            number: pull.number,
+            url: pull.url.clone(),
+            title: pull.title.clone(),
+            author: pull.author.as_ref().map(|author| author.login.clone()),
+            task,
+            findings_per_round: convergence::findings_per_round(&evidence.rounds),
+            verdict,
+            reason,
+            next: journaled_next.or_else(|| next_for(verdict, view, pull, scope)),
+            escalation_count,
+            needs_attention,
+            warnings: std::mem::take(&mut evidence.warnings),
+        };
+        (row, evidence)
+    }
+
+    /// Sorts the worst first.
+    pub fn rank(&self) -> impl Ord + use<> {
+        let counts = &self.findings_per_round;
+        (
+            !self.needs_attention,
+            self.verdict,
+            Reverse((counts.len(), counts.last().copied(), self.number)),
+        )
+    }
+}
+
+/// Anyone can copy a marker, but only to a branch that is not the transaction's.
+pub fn own_marker(pull: &Surveyed) -> Option<marker::Transaction> {
+    marker::Transaction::find(&pull.body).filter(|marker| pull.branch.ends_with(marker.id.as_str()))
+}
+
+fn task_of(pull: &Surveyed, scope: &Scope) -> TaskId {
+    let concerned =
+        |history: &&History| history.task.transactions.iter().any(|it| concerns(it, pull));
+    let journaled = scope.histories.iter().find(concerned).map(|history| history.task.id.clone());
+    let marked = || Some(own_marker(pull).and(marker::Implementation::find(&pull.body))?.task);
+    let closed = || {
+        let home = scope.address.as_ref().map(|address| &address.name);
+        GoalText::numbers_closed_by(&pull.body, home).first().copied().map(TaskId::for_issue)
+    };
+    journaled
+        .or_else(marked)
+        .or_else(closed)
+        .unwrap_or_else(|| TaskId::for_pull_request(pull.number))
+}
+
+fn concerns(transaction: &Transaction, pull: &Surveyed) -> bool {
+    let source = transaction.plan.source.iter().map(|source| &source.change);
+    source.chain(&transaction.change).any(|change| change.number == Some(pull.number))
+}
+
+/// The way on where a transaction has it in hand, has replaced it, or has failed at this head.
+fn next_in_journal(history: &History, pull: &Surveyed, verdict: Verdict) -> Option<String> {
+    let current = history.task.current().filter(|current| concerns(current, pull));
+    let replaces_it = |transaction: &&Transaction| {
+        transaction.plan.source.as_ref().is_some_and(|source| {
+            source.change.number == Some(pull.number) && source.head == pull.discussion.head
+        })
+    };
+    let mut done = history.task.transactions.iter().filter(|it| it.is_finished_replan());
+    if let Some(replacement) = done.rfind(replaces_it).and_then(|it| it.change.as_ref()?.number) {
+        return Some(format!("git autoforge status {}", replacement.0));
+    }
+    let failed_here = |current: &&Transaction| verdict == Verdict::Stuck && replaces_it(current);
+    let current = current.filter(|current| !current.stage.is_final() || failed_here(current))?;
+    Some(current.command_for(current.resume_with()?))
+}
+
+fn next_for(verdict: Verdict, view: View, pull: &Surveyed, scope: &Scope) -> Option<String> {
+    // A bare number, typed where we are, would mean some other repository's pull request.
+    let it = match &scope.address {
+        Some(address) if scope.is_elsewhere => {
+            format!("https://{}/{}/pull/{}", address.host, address.name, pull.number.0)
+        }
+        _ => pull.number.0.to_string(),
+    };
+    Some(match verdict {
+        _ if view == View::Closed => return None,
+        Verdict::NeedsPerson if view == View::List => format!("git autoforge status {it}"),
+        Verdict::NeedsPerson => format!("git autoforge replan {it} --force"),
+        Verdict::Circling => format!("git autoforge replan {it} --dry-run"),
+        Verdict::Stuck => format!("git autoforge replan {it}"),
+        Verdict::Converging => format!("gh pr view {it} --comments"),
+        Verdict::AwaitingReview | Verdict::Unreviewed => format!("gh pr review {it}"),
+        Verdict::Clean => format!("gh pr checks {it}"),
+    })
+}

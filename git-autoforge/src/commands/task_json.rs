@@ -1,0 +1,62 @@
+//! A task as the `--json` documents show it.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::config::StateDirs;
+use crate::journal::{Kind, Task};
+use crate::model::{BranchName, CommitId, Error, Stage, TaskId, TransactionId};
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Summary {
+    pub task: Option<TaskId>,
+    pub kind: Option<Kind>,
+    pub stage: Option<Stage>,
+    pub transaction: Option<TransactionId>,
+    pub execution_attempt: Option<u32>,
+    pub escalation_count: Option<u32>,
+    pub review_round: Option<usize>,
+    pub superseded: Vec<String>,
+    pub branch: Option<BranchName>,
+    pub head: Option<CommitId>,
+    pub pull_request: Option<String>,
+    pub worktree: Option<PathBuf>,
+    pub context: Option<PathBuf>,
+    pub reason: Option<String>,
+    pub next: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+}
+
+impl Summary {
+    pub fn of(task: &Task, state_dirs: &StateDirs) -> Self {
+        let unstarted = Self { task: Some(task.id.clone()), ..Self::default() };
+        let (Some(outer), Some(current)) = (task.latest(), task.current()) else {
+            return unstarted;
+        };
+        // A run whose replan is under way is still on the old pull request, but the work is the replan's.
+        let dir = current.job.as_ref().map(|job| state_dirs.job(&task.id, &current.id, job.number));
+        let existing = |name| dir.as_ref().map(|dir| dir.join(name)).filter(|path| path.exists());
+        let change = outer.change.as_ref();
+        Self {
+            kind: Some(outer.plan.kind),
+            stage: Some(outer.stage),
+            transaction: Some(outer.id.clone()),
+            execution_attempt: Some(task.execution_attempt()),
+            escalation_count: Some(task.escalation_count()),
+            review_round: outer.review_round(),
+            superseded: task.superseded().into_iter().map(|superseded| superseded.url).collect(),
+            branch: Some(change.map_or(&outer.plan.branch, |change| &change.branch).clone()),
+            head: outer.head().cloned(),
+            pull_request: change
+                .filter(|change| change.number.is_some())
+                .map(|change| change.url.clone()),
+            worktree: existing(StateDirs::WORKTREE),
+            context: existing(StateDirs::CONTEXT),
+            reason: current.reason(),
+            next: current.resume_with().map(|resume_with| current.command_for(resume_with)),
+            ..unstarted
+        }
+    }
+}

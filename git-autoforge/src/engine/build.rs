@@ -1,0 +1,143 @@
+//! From an assignment to an accepted candidate: the agent, corrections, validation. Pure.
+
+use super::query::Query;
+use super::step::{Command, Flow, State, pause, record, seen};
+use super::{CheckOutcome, Step};
+use crate::journal::{Answer, Effect, Event, Invocation, Job, ResumeWith};
+use crate::model::CommitId;
+
+impl<'a> State<'a> {
+    /// Comes before everything else: nothing that an agent planted may run.
+    pub fn check_watch(self) -> Flow {
+        let Some(snapshot) = &self.transaction.watch else { return Ok(()) };
+        if self.seen.snapshot.is_some() {
+            // Taken a moment ago, for a run that is about to start.
+            return Ok(());
+        }
+        let changes = seen(self.seen.tampering.as_ref(), || Query::Tampering(snapshot.clone()))?;
+        if !changes.is_empty() && !self.force {
+            let reason = format!(
+                "your repository changed while the agent or its code ran, and none of this has been run:\n  {}\n\
+                 Undo it and continue; if the change is your own, continue with --force.",
+                changes.join("\n  ")
+            );
+            return Err(pause(ResumeWith::Undo, reason));
+        }
+        let is_running = |it: &Invocation| it.is_outstanding() && !it.effect.is_outside_write();
+        if changes.is_empty() && self.transaction.current_attempt().iter().any(is_running) {
+            return Ok(());
+        }
+        Err(record(Event::Watched { snapshot: None }))
+    }
+
+    /// Runs something that we do not trust, with the operator's repository under watch.
+    fn run_watched(self, effect: Effect) -> Flow<&'a Answer> {
+        let observe = |invocation: &Invocation| {
+            let run = self.seen.run.as_ref().filter(|(id, _)| *id == invocation.id);
+            seen(run, || Query::Run(invocation.id.clone())).map(|(_, answer)| answer.clone())
+        };
+        let watch = || match self.transaction.watch {
+            Some(_) => Ok(()),
+            None => {
+                let snapshot = seen(self.seen.snapshot.as_ref(), || Query::Snapshot)?;
+                Err(record(Event::Watched { snapshot: Some(snapshot.clone()) }))
+            }
+        };
+        self.require(self.deliver(effect, observe, watch)?)
+    }
+
+    /// Has the work done and checked, up to but not including validation.
+    pub fn implement(self, job: &Job) -> Flow {
+        if job.candidate.is_some() || job.reviewed {
+            return Ok(());
+        }
+        if !job.by_hand {
+            self.run_agent(job)?;
+        }
+        let inspection = seen(self.seen.checked.as_ref(), || Query::CheckedResult)?;
+        if job.head.as_ref() != Some(&inspection.head) {
+            return Err(record(Event::Implemented {
+                head: inspection.head.clone(),
+                result: inspection.result.clone(),
+            }));
+        }
+        Err(match inspection.outcome.clone() {
+            CheckOutcome::Pass(candidate) => record(Event::Checked { candidate }),
+            CheckOutcome::Reviewed(review) => record(Event::Reviewed { review }),
+            CheckOutcome::Correct(problems) => self.send_back(job, problems),
+            CheckOutcome::Reject(problems) => record(Event::Rejected { problems }),
+            CheckOutcome::Blocked(report) => record(Event::Blocked { report }),
+        })
+    }
+
+    fn run_agent(self, job: &Job) -> Flow {
+        let is_live_agent =
+            |it: &&Invocation| matches!(it.effect, Effect::Agent { .. }) && !it.retry_allowed;
+        let effect = match self.transaction.current_attempt().iter().rfind(is_live_agent) {
+            Some(invocation) => invocation.effect.clone(),
+            None => match seen(self.seen.agent_name.as_ref(), || Query::AgentName)? {
+                Some(agent) => Effect::Agent { phase: job.spec.phase, agent: agent.clone() },
+                None => {
+                    return Err(pause(
+                        ResumeWith::Continue,
+                        seen(self.seen.instructions.as_ref(), || Query::Instructions)?,
+                    ));
+                }
+            },
+        };
+        self.run_watched(effect).map(drop)
+    }
+
+    /// Asks for a correction while there are any left.
+    pub fn send_back(self, job: &Job, problems: Vec<String>) -> Step {
+        // An agent is not let loose on what a person mended after it.
+        let was_fixed_by_hand = job.by_hand && !self.transaction.options.manual;
+        if was_fixed_by_hand || job.corrections.len() >= self.config.corrections as usize {
+            return record(Event::Rejected { problems });
+        }
+        record(Event::Corrected { problems })
+    }
+
+    /// Validates the candidate and accepts it. `on_failure` corrects or rejects.
+    pub fn accept(self, job: &Job, on_failure: impl FnOnce(Vec<String>) -> Step) -> Flow {
+        let Some(candidate) = job.candidate.as_ref().filter(|_| !job.accepted) else {
+            return Ok(());
+        };
+        Err(match self.validate(&candidate.head)? {
+            Some(failure) => on_failure(vec![failure]),
+            None => record(Event::Accepted { head: candidate.head.clone() }),
+        })
+    }
+
+    /// Runs the commands in order, and describes the first that fails.
+    pub fn validate(self, commit: &CommitId) -> Flow<Option<String>> {
+        for command in &self.config.commands {
+            let answer = self.run_watched(command.on(commit))?;
+            if answer.exit_code != 0 {
+                let base = &self.transaction.plan.base;
+                let on_base = match self.run_watched(command.on(base))?.exit_code {
+                    0 => "passes it",
+                    _ => "fails it too",
+                };
+                return Ok(Some(format!(
+                    "the validation command `{}` failed with exit code {}; the base {} {on_base}\n{}",
+                    command.text,
+                    answer.exit_code,
+                    base.short(),
+                    answer.stderr.trim_end()
+                )));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Command {
+    pub fn on(&self, commit: &CommitId) -> Effect {
+        Effect::Command {
+            commit: commit.clone(),
+            command: self.text.clone(),
+            digest: self.digest.clone(),
+        }
+    }
+}

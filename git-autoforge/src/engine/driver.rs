@@ -1,0 +1,317 @@
+//! Carries out the steps that a course decides on, until it has none or must stop.
+
+use std::time::Duration;
+
+use super::query::{Observations, Query};
+use super::{EngineConfig, Executor, Flow, State, Step};
+use crate::forge::{Forge, ForgeError, NewPullRequest, PullRequest};
+use crate::git::remote::Pushed;
+use crate::handoff;
+use crate::journal::{
+    Answer, Effect, Event, Invocation, Journal, Outcome, Pause, ResumeWith, Resumption, Transaction,
+};
+use crate::model::{Error, Exit, InvocationId, Result, TransactionId};
+use crate::ui::Progress;
+
+/// Seconds between looks at a pull request whose head lags: a little over the minute it can take.
+const LAG_WAITS: [u64; 8] = [1, 1, 2, 4, 8, 15, 15, 20];
+
+/// What the operator said on this command line. It is not carried over to the next.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Flags {
+    pub yes: bool,
+    pub force: bool,
+}
+
+pub struct Driver<'a, 'store> {
+    pub journal: &'a mut Journal<'store>,
+    pub forge: &'a dyn Forge,
+    pub executor: &'a dyn Executor,
+    pub config: &'a EngineConfig,
+    pub progress: &'a Progress,
+    pub flags: Flags,
+}
+
+impl Driver<'_, '_> {
+    /// Follows a course until it is complete and gives its value, or until the transaction is
+    /// paused or ended. After an error the journal says why, where it still can be written.
+    pub fn drive<T>(
+        &mut self,
+        id: &TransactionId,
+        next_step: impl Fn(State<'_>) -> Flow<T>,
+    ) -> Result<Option<T>> {
+        self.follow(id, next_step).or_else(|error| self.pause_on(id, error).map(|()| None))
+    }
+
+    /// Journals a failure as a pause. One that an interruption caused is no error.
+    pub fn pause_on(&mut self, id: &TransactionId, error: Error) -> Result<()> {
+        if self.executor.interrupted() {
+            return self.pause_for_interruption(id);
+        }
+        // The error that matters is the first, whether or not there is room to note it.
+        let resume_with =
+            if error.exit == Exit::Unavailable { ResumeWith::Later } else { ResumeWith::Continue };
+        let _ = self.pause(id, resume_with, error.message.clone());
+        Err(error)
+    }
+
+    fn follow<T>(
+        &mut self,
+        id: &TransactionId,
+        next_step: impl Fn(State<'_>) -> Flow<T>,
+    ) -> Result<Option<T>> {
+        let mut seen = Observations::default();
+        let mut lag_waits = LAG_WAITS.as_slice();
+        // `--force` cannot vouch for what code that runs after it does to the operator's hooks.
+        let mut has_run_something = false;
+        loop {
+            self.report_interference(id)?;
+            let transaction = self.journal.transaction(id)?;
+            if transaction.pause.is_some() || transaction.stage.is_final() {
+                return Ok(None);
+            }
+            let (force, waited_enough) = (self.flags.force, lag_waits.is_empty());
+            let situation =
+                State { transaction, config: self.config, force, waited_enough, seen: &seen };
+            let watching = State { force: force && !has_run_something, ..situation };
+            let step = match watching.check_watch().and_then(|()| next_step(situation)) {
+                Ok(value) => return Ok(Some(value)),
+                Err(step) => step,
+            };
+            has_run_something |= matches!(step, Step::Send(_) | Step::Query(Query::Run(_)));
+            if transaction.forced_pause().is_some() && uses_force(&step, &seen) {
+                self.flags.force = false;
+            }
+            match step {
+                // What is known is journaled even after an interruption; nothing new is begun.
+                Step::Record(event) => {
+                    let is_stale_signal = !self.executor.interrupted()
+                        && matches!(&*event, Event::Answered { answer, .. } if answer.outcome == Outcome::Interrupted);
+                    self.record(id, *event)?;
+                    if is_stale_signal {
+                        // It was meant for an earlier controller, and the operator has continued since.
+                        self.record(id, Event::Resumed(Resumption::default()))?;
+                    }
+                }
+                Step::Query(look) if look.is_local() || !self.executor.interrupted() => {
+                    seen.look(look, transaction, self.forge, self.executor)?;
+                }
+                Step::Query(_) => self.pause_for_interruption(id)?,
+                _ if self.executor.interrupted() => self.pause_for_interruption(id)?,
+                Step::Invoke(effect) => {
+                    let invocation = self.executor.random()?.into();
+                    self.record(id, Event::Invoked { invocation, effect: *effect })?;
+                }
+                Step::Send(invocation) => {
+                    self.hand_off(id, &invocation)?;
+                    seen = Observations::default();
+                }
+                Step::Ask { stacked } => {
+                    self.ask(id, &stacked)?;
+                    if !self.flags.yes {
+                        seen = Observations::default();
+                    }
+                }
+                Step::Wait => {
+                    self.progress
+                        .note("waiting for the pull request to show the commit that was pushed");
+                    self.executor.wait(Duration::from_secs(
+                        lag_waits.split_off_first().copied().unwrap_or(0),
+                    ));
+                    seen = Observations::default();
+                }
+            }
+        }
+    }
+
+    pub fn record(&mut self, id: &TransactionId, event: Event) -> Result<()> {
+        match &event {
+            Event::Warned { message } => self.progress.warn(message),
+            Event::LeftOpen { reason } => {
+                self.progress.warn(&format!("not closing the source: {reason}"))
+            }
+            Event::Corrected { problems } => self
+                .progress
+                .note(&format!("sent back to be corrected:\n  {}", problems.join("\n  "))),
+            _ => {}
+        }
+        self.journal.record(id, event)
+    }
+
+    pub fn pause(
+        &mut self,
+        id: &TransactionId,
+        resume_with: ResumeWith,
+        reason: String,
+    ) -> Result<()> {
+        self.record(id, Event::Paused { pause: Pause { reason, resume_with, concern: None } })
+    }
+
+    fn pause_for_interruption(&mut self, id: &TransactionId) -> Result<()> {
+        self.pause(
+            id,
+            ResumeWith::Continue,
+            "interrupted; everything that was running has been stopped".into(),
+        )
+    }
+
+    fn report_interference(&mut self, id: &TransactionId) -> Result<()> {
+        let Some(how) = self.journal.take_interference() else { return Ok(()) };
+        let reason = format!(
+            "the journal was changed by someone else during the run: it was {how}. Its entries have been put back."
+        );
+        if self.journal.transaction(id)?.stage.is_final() {
+            self.progress.warn(&reason);
+            return Ok(());
+        }
+        self.pause(id, ResumeWith::Continue, reason)
+    }
+
+    fn ask(&mut self, id: &TransactionId, stacked: &[PullRequest]) -> Result<()> {
+        self.executor.preview(self.journal.transaction(id)?, stacked)?;
+        match if self.flags.yes { Some(true) } else { self.executor.confirm("Publish?") } {
+            Some(true) => self.record(id, Event::Approved),
+            Some(false) => self.pause(id, ResumeWith::Yes, "you chose not to publish yet".into()),
+            None => self.pause(
+                id,
+                ResumeWith::Yes,
+                "ready to publish, but there is no terminal to ask on".into(),
+            ),
+        }
+    }
+
+    fn hand_off(&mut self, id: &TransactionId, invocation_id: &InvocationId) -> Result<()> {
+        let unknown = || Error::unavailable(handoff::sentences::unknown(invocation_id.as_str()));
+        let mut invocation =
+            self.journal.transaction(id)?.invocation(invocation_id).ok_or_else(unknown)?.clone();
+        invocation.handoffs += 1;
+        self.record(
+            id,
+            Event::HandedOff { invocation: invocation.id.clone(), count: invocation.handoffs },
+        )?;
+        // `--force` answers what the operator has seen, not what turns up after more has happened.
+        self.flags.force &= matches!(invocation.effect, Effect::Command { .. });
+        let answered = |answer| Event::Answered {
+            invocation: invocation.id.clone(),
+            answer: handoff::marked(&invocation, answer),
+        };
+        match self.send(id, &invocation) {
+            Ok(Some(answer)) => self.record(id, answered(answer)),
+            Ok(None) => {
+                self.executor.wait(handoff::back_off(invocation.handoffs));
+                Ok(())
+            }
+            Err(Undelivered::NotSent(error)) => {
+                self.record(
+                    id,
+                    answered(Answer::unsuccessful(Outcome::Unavailable, &error.message)),
+                )?;
+                Err(error)
+            }
+            Err(Undelivered::Unknown(error)) => Err(error),
+        }
+    }
+
+    fn send(
+        &mut self,
+        id: &TransactionId,
+        invocation: &Invocation,
+    ) -> Result<Option<Answer>, Undelivered> {
+        if !invocation.effect.is_outside_write() {
+            let transaction = self.journal.transaction(id).map_err(Undelivered::NotSent)?;
+            return self.executor.run(transaction, invocation).map_err(Undelivered::Unknown);
+        }
+        self.journal.share().map_err(Undelivered::NotSent)?;
+        self.progress.stage(&format!("about to {}", invocation.effect.describe()));
+        let transaction = self.journal.transaction(id).map_err(Undelivered::NotSent)?;
+        match write(self.forge, transaction, invocation) {
+            Ok(answer) => Ok(Some(answer)),
+            Err(ForgeError::Unavailable(error)) => Err(Undelivered::NotSent(error)),
+            Err(ForgeError::Refused { status, message }) => Ok(Some(Answer {
+                exit_code: status.into(),
+                ..Answer::unsuccessful(Outcome::Failed, message)
+            })),
+            Err(ForgeError::Unanswered(why)) => {
+                self.progress.warn(&format!(
+                    "no answer ({why}); looking at what happened before trying again"
+                ));
+                Ok(None)
+            }
+        }
+    }
+}
+
+/// Whether a step goes past something that would otherwise have been a pause.
+fn uses_force(step: &Step, seen: &Observations) -> bool {
+    let Step::Record(event) = step else { return false };
+    match **event {
+        Event::Waived { .. } => true,
+        Event::Watched { snapshot: None } => {
+            seen.tampering.as_ref().is_some_and(|it| !it.is_empty())
+        }
+        _ => false,
+    }
+}
+
+enum Undelivered {
+    NotSent(Error),
+    /// It may be running or done; the next controller will look.
+    Unknown(Error),
+}
+
+fn write(
+    forge: &dyn Forge,
+    transaction: &Transaction,
+    invocation: &Invocation,
+) -> Result<Answer, ForgeError> {
+    let plan = &transaction.plan;
+    match &invocation.effect {
+        Effect::Push { commit, branch, expected } => {
+            // git also reports success for a branch that someone else put at the same commit.
+            let pushed_before = invocation.handoffs > 1
+                || transaction
+                    .invocations_for(&invocation.effect)
+                    .iter()
+                    .any(|it| it.id != invocation.id && it.may_have_happened());
+            match forge.push(commit, branch, expected.as_ref()) {
+                Ok(Pushed::Moved) => Ok(Answer::succeeded("")),
+                Ok(Pushed::AlreadyThere) if pushed_before || expected.is_some() => {
+                    Ok(Answer::succeeded(""))
+                }
+                Ok(Pushed::AlreadyThere | Pushed::Stale) => Ok(Answer::unsuccessful(
+                    Outcome::Conflict,
+                    format!("{branch} was not where it was expected"),
+                )),
+                Ok(Pushed::Refused(why)) => Ok(Answer::unsuccessful(Outcome::Failed, why)),
+                Ok(Pushed::Unanswered(why)) | Err(Error { message: why, .. }) => {
+                    Err(ForgeError::Unanswered(why))
+                }
+            }
+        }
+        Effect::Open { title, body, draft } => {
+            let pull = forge.open(&NewPullRequest {
+                title: title.clone(),
+                body: body.clone(),
+                base: plan.base_branch.clone(),
+                branch: plan.branch.clone(),
+                owner: plan
+                    .forge_repo
+                    .as_ref()
+                    .map(|forge_repo| forge_repo.publish_to.owner().to_owned())
+                    .unwrap_or_default(),
+                draft: *draft,
+            })?;
+            Ok(Answer { pull_request: Some(pull.number), ..Answer::succeeded(pull.url) })
+        }
+        Effect::Comment { number, body, .. } => {
+            forge.comment(*number, body).map(|posted| Answer::succeeded(posted.url))
+        }
+        Effect::Close { number } => forge.close(*number).map(|()| Answer::succeeded("")),
+        Effect::CarryOver { number, metadata } => {
+            forge.carry_over(*number, metadata).map(|()| Answer::succeeded(""))
+        }
+        Effect::Agent { .. } | Effect::Command { .. } => {
+            Err(ForgeError::Unavailable(Error::usage("not a forge write")))
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! Decides what a transaction does next, and then does it.
+//!
+//! Deciding is pure (`step`, `build`, `publish`). `driver` performs each step through the traits in
+//! `ports` and [`Forge`](crate::forge::Forge), so that a first run, a resumed one and the
+//! simulation are the same code.
+
+mod abort;
+mod build;
+pub mod description;
+mod driver;
+mod ports;
+mod publish;
+mod query;
+mod step;
+
+pub use driver::{Driver, Flags};
+pub use ports::{CheckOutcome, CheckedResult, Executor};
+pub use publish::other_replacements;
+pub use step::{Command, EngineConfig, Flow, State, Step, pause, pause_for, record};

@@ -1,0 +1,202 @@
+//! The vocabulary of the pure next-step functions.
+
+use std::fmt::Display;
+
+use sha2::{Digest, Sha256};
+
+use super::query::{Observations, Query};
+use crate::forge::{Account, ChangeStatus, PullRequest};
+use crate::handoff::{self, Move};
+use crate::journal::{
+    Answer, Concern, Effect, Event, Invocation, Outcome, Pause, ResumeWith, Transaction,
+};
+use crate::model::{ChangeRef, InvocationId, PrNumber};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    Query(Query),
+    Record(Box<Event>),
+    /// Journal the intent, under a new id.
+    Invoke(Box<Effect>),
+    /// Journal a hand-off, then make it.
+    Send(InvocationId),
+    /// Show what would be published, and ask.
+    Ask {
+        stacked: Vec<PullRequest>,
+    },
+    /// Give the forge time to catch up with a push, then look again.
+    Wait,
+}
+
+/// `Ok` means that a part of the work is complete; `Err` is the step that it still needs. So a
+/// course reads from top to bottom, and `?` stops at the first thing that is left to do.
+pub type Flow<T = ()> = Result<T, Step>;
+
+pub fn record(event: Event) -> Step {
+    Step::Record(Box::new(event))
+}
+
+pub fn pause(resume_with: ResumeWith, reason: impl Display) -> Step {
+    record(Event::Paused {
+        pause: Pause { reason: reason.to_string(), resume_with, concern: None },
+    })
+}
+
+/// A pause that `--force` leaves by setting the concern aside.
+pub fn pause_for(concern: Concern, reason: impl Display) -> Step {
+    let (reason, concern) = (reason.to_string(), Some(concern));
+    record(Event::Paused { pause: Pause { reason, resume_with: ResumeWith::Force, concern } })
+}
+
+/// The settings that decisions depend on. They are read anew by each controller, never from the journal.
+#[derive(Clone, Debug, Default)]
+pub struct EngineConfig {
+    pub commands: Vec<Command>,
+    pub corrections: u32,
+    pub labels: globset::GlobSet,
+}
+
+#[derive(Clone, Debug)]
+pub struct Command {
+    pub text: String,
+    pub digest: String,
+}
+
+impl Command {
+    pub fn new(text: &str) -> Self {
+        let digest =
+            Sha256::digest(text).iter().take(8).map(|byte| format!("{byte:02x}")).collect();
+        Self { text: text.to_owned(), digest }
+    }
+}
+
+/// All that a decision may depend on.
+#[derive(Clone, Copy)]
+pub struct State<'a> {
+    pub transaction: &'a Transaction,
+    pub config: &'a EngineConfig,
+    /// Whether the operator's `--force` still stands.
+    pub force: bool,
+    /// Whether the forge has had all the time that it gets to catch up.
+    pub waited_enough: bool,
+    pub seen: &'a Observations,
+}
+
+pub fn seen<T>(value: Option<&T>, look: impl FnOnce() -> Query) -> Flow<&T> {
+    value.ok_or_else(|| Step::Query(look()))
+}
+
+impl<'a> State<'a> {
+    pub fn status(self, change: &ChangeRef) -> Flow<&'a ChangeStatus> {
+        let known = self.seen.statuses.iter().find(|(known, _)| known == change);
+        seen(known.map(|(_, status)| status), || Query::ChangeStatus(change.clone()))
+    }
+
+    pub fn state_changes(self, number: PrNumber) -> Flow<usize> {
+        seen(self.seen.state_changes.as_ref(), || Query::StateChanges(number)).copied()
+    }
+
+    pub fn open_pull_requests(self) -> Flow<&'a Vec<PullRequest>> {
+        seen(self.seen.open_pull_requests.as_ref(), || Query::OpenPullRequests)
+    }
+
+    /// Whether an account that has held this transaction wrote it.
+    pub fn is_ours(self, author: Option<&Account>) -> bool {
+        let wrote = |login: &Option<String>| match (login, author) {
+            (Some(login), Some(author)) => login.eq_ignore_ascii_case(&author.login),
+            (None, Some(author)) => author.is_bot,
+            (_, None) => false,
+        };
+        self.transaction.logins.iter().any(wrote)
+    }
+
+    /// Stops for a concern, unless the operator has set it aside or does so now. A `--force` that
+    /// answers one pause is no answer to another, which the operator has not read.
+    pub fn hold(self, concern: Concern, reason: impl Display) -> Flow {
+        if self.transaction.waived.contains(&concern) {
+            return Ok(());
+        }
+        self.heed_force(&concern)?;
+        if self.force && self.transaction.forced_pause().is_none() {
+            return Err(record(Event::Waived { concern }));
+        }
+        Err(pause_for(concern, reason))
+    }
+
+    /// Sets a concern aside if `--force` was typed in answer to the pause that showed it.
+    pub fn heed_force(self, concern: &Concern) -> Flow {
+        let shown = self.transaction.forced_pause().and_then(|pause| pause.concern.as_ref());
+        if self.force && shown == Some(concern) {
+            return Err(record(Event::Waived { concern: concern.clone() }));
+        }
+        Ok(())
+    }
+
+    /// Tells the operator, once.
+    pub fn warn(self, message: String) -> Flow {
+        // The journal's copy may have been redacted, so only the words before any detail count.
+        let gist = |text: &'_ str| text.split(": ").next().map(String::from);
+        if self.transaction.warnings.iter().any(|known| gist(known) == gist(&message)) {
+            return Ok(());
+        }
+        Err(record(Event::Warned { message }))
+    }
+
+    /// Journals an intent ahead of its turn.
+    pub fn announce(self, effect: &Effect) -> Flow {
+        if self.transaction.invocations_for(effect).is_empty() {
+            return Err(Step::Invoke(Box::new(effect.clone())));
+        }
+        Ok(())
+    }
+
+    /// Gets an effect answered, and gives its last invocation, which may have failed. `observe`
+    /// reads the world after a hand-off that may have happened; `guard` is passed before each one.
+    pub fn deliver(
+        self,
+        effect: Effect,
+        observe: impl FnOnce(&Invocation) -> Flow<Option<Answer>>,
+        guard: impl FnOnce() -> Flow,
+    ) -> Flow<&'a Invocation> {
+        let step = match handoff::next_move(&self.transaction.invocations_for(&effect), observe)? {
+            Move::Settled(invocation) | Move::Failed(invocation) => return Ok(invocation),
+            Move::Answer(invocation, answer) => {
+                return Err(record(Event::Answered { invocation: invocation.id.clone(), answer }));
+            }
+            Move::Begin => Step::Invoke(Box::new(effect)),
+            Move::Send(invocation) => Step::Send(invocation.id.clone()),
+        };
+        guard()?;
+        Err(step)
+    }
+
+    /// The answer of an invocation that is settled. Any other is a pause.
+    pub fn require(self, invocation: &'a Invocation) -> Flow<&'a Answer> {
+        let said = invocation.answer.as_ref().map_or("", |answer| &answer.stderr);
+        let what = invocation.effect.describe();
+        Err(match invocation.outcome() {
+            _ if let Some(answer) =
+                invocation.answer.as_ref().filter(|_| invocation.is_settled()) =>
+            {
+                return Ok(answer);
+            }
+            Some(Outcome::InDoubt) => pause(
+                ResumeWith::Retry,
+                format!("{said}\nThe invocation {} was to {what}.", invocation.id),
+            ),
+            Some(Outcome::Interrupted) => pause(
+                ResumeWith::Continue,
+                "interrupted; everything that was running has been stopped",
+            ),
+            Some(Outcome::Unavailable) => {
+                pause(ResumeWith::Later, format!("could not {what}: {said}"))
+            }
+            _ => pause(
+                ResumeWith::Continue,
+                format!(
+                    "could not {what}: {said}\nMend that and continue, or give up with --abort."
+                ),
+            ),
+        })
+    }
+}

@@ -1,0 +1,219 @@
+//! From a pull request's discussion to its evidence.
+
+use jiff::Timestamp;
+
+use super::classify::{self, Classification, Role, words};
+use super::rounds::{self, Heads, Pass};
+use super::{labels, phrases};
+use crate::config;
+use crate::forge::discussion::{Comment, Discussion, Post, Reaction, Review, Thread};
+use crate::model::{Evidence, Finding, Observation};
+
+const REPLY: &str = "\n\nReply from ";
+pub(super) const DELETED_ACCOUNT: &str = "a deleted account";
+
+/// The reviewer's own part of a finding's text.
+pub fn without_replies(text: &str) -> &str {
+    text.split(REPLY).next().unwrap_or(text)
+}
+
+/// Whether autoforge wrote it to keep its books. A quotation of such a comment is not one.
+pub(super) fn is_bookkeeping(post: &Post) -> bool {
+    let last_line = post.body.trim_end().lines().next_back().unwrap_or_default();
+    pattern!(r"^<!-- autoforge-([a-z-]+) \{.*\} -->$")
+        .captures(last_line)
+        .is_some_and(|marker| &marker[1] != "review")
+}
+
+pub fn from_discussion(
+    discussion: &Discussion,
+    settings: &config::Review,
+    include_outsiders: bool,
+) -> Evidence {
+    let mut gatherer = Gatherer {
+        discussion,
+        settings,
+        include_outsiders,
+        heads: Heads::of(discussion),
+        passes: Vec::new(),
+        observations: Vec::new(),
+        warnings: discussion.warnings.clone(),
+    };
+    discussion.threads.iter().for_each(|thread| gatherer.thread(thread));
+    discussion.reviews.iter().for_each(|review| gatherer.review(review));
+    let mut was_asked = false;
+    for comment in &discussion.comments {
+        gatherer.comment(comment, was_asked);
+        was_asked = !comment.post.by_app() && phrases::asks_a_question(&comment.post.body);
+    }
+    gatherer.thumbs_up(&discussion.thumbs_up);
+
+    let withheld = discussion.posts().filter(|post| !gatherer.hears(post));
+    let withheld = withheld.filter(|post| !post.body.trim().is_empty()).count();
+    let Gatherer { heads, passes, mut observations, warnings, .. } = gatherer;
+    let (rounds, head_is_newer) = rounds::group(passes, &heads, discussion.head.as_str());
+    observations.sort_by_key(|(at, _)| *at);
+    Evidence {
+        rounds,
+        head_is_newer,
+        earlier_findings: Vec::new(),
+        observations: observations.into_iter().map(|(_, observation)| observation).collect(),
+        failures: discussion.failed_checks.clone(),
+        unread_checks: discussion.unread_checks.clone(),
+        withheld,
+        warnings,
+    }
+}
+
+struct Gatherer<'a> {
+    discussion: &'a Discussion,
+    settings: &'a config::Review,
+    include_outsiders: bool,
+    heads: Heads,
+    passes: Vec<Pass>,
+    observations: Vec<(Timestamp, Observation)>,
+    warnings: Vec<String>,
+}
+
+impl Gatherer<'_> {
+    fn hears(&self, post: &Post) -> bool {
+        post.by_insider || self.include_outsiders
+    }
+
+    fn thread(&mut self, thread: &Thread) {
+        let Thread { opening, path, line, .. } = thread;
+        let replies = thread.replies.iter().filter(|reply| self.hears(reply)).map(|reply| {
+            let login = reply.login().unwrap_or(DELETED_ACCOUNT);
+            format!("{REPLY}{login}:\n{}", words(reply, &reply.body))
+        });
+        let replies: String = replies.collect();
+        if !self.hears(opening) {
+            if let Some(reply) = thread.replies.iter().find(|reply| self.hears(reply)) {
+                self.observe(reply, reply.at, format!("On a withheld comment on {path}:{replies}"));
+            }
+            return;
+        }
+        let finding = Finding {
+            text: words(opening, &opening.body) + &replies,
+            severity: labels::severity(&opening.body),
+            path: Some(path.clone()).filter(|path| !path.is_empty()),
+            line: *line,
+            ..Finding::default()
+        };
+        let mut reviews = self.discussion.reviews.iter();
+        let review = reviews.find(|review| thread.review.as_ref() == Some(&review.post.id));
+        let classification = Classification {
+            role: Some(Role::OfHead),
+            head: thread.commit.clone().or_else(|| review?.commit.clone()),
+            findings: vec![finding],
+            ..Classification::default()
+        };
+        // An inline comment is dated when it was drafted, and said when its review is submitted.
+        self.record(opening, review.map_or(opening.at, |review| review.post.at), classification);
+    }
+
+    fn review(&mut self, review: &Review) {
+        if !self.hears(&review.post) {
+            return;
+        }
+        let threads = self.discussion.threads.iter();
+        let threads = threads.filter(|thread| thread.review.as_ref() == Some(&review.post.id));
+        let mut classification = classify::of_review(review, threads.count(), self.settings);
+        classification.head = review.commit.clone().or(classification.head);
+        self.record(&review.post, review.post.at, classification);
+    }
+
+    fn comment(&mut self, comment: &Comment, is_an_answer: bool) {
+        let post = &comment.post;
+        // Codex answers "@codex review" with a thumbs-up on the request.
+        if pattern!(r"(?i)@[a-z-]+ +review").is_match(&post.body) {
+            self.thumbs_up(&comment.thumbs_up);
+        }
+        if !self.hears(post) || is_bookkeeping(post) {
+            return;
+        }
+        // A person who mends a typo has not reviewed again; a reviewer that overwrites has.
+        let overwrites = post.by_one_of(&self.settings.authors);
+        let written = comment.edited_at.filter(|_| overwrites).unwrap_or(post.at);
+        let earlier = comment.earlier.iter().filter(|_| overwrites);
+        let versions = earlier.map(|it| (it.body.as_str(), it.at)).chain([(&*post.body, written)]);
+
+        let mut kept: Vec<(&str, Timestamp, Classification)> = Vec::new();
+        for (body, at) in versions {
+            let mut classification = classify::of_comment(post, body, self.settings);
+            classification.head = self.heads.reviewed(classification.head.as_deref(), at);
+            if classification.role == Some(Role::Comment) {
+                let had_findings = !classification.findings.is_empty();
+                let head = classification.head.as_deref();
+                classification.findings.retain(|it| !self.retells_a_thread(post, head, it));
+                if is_an_answer || (had_findings && classification.findings.is_empty()) {
+                    classification =
+                        Classification { rest: words(post, body), ..Classification::default() };
+                }
+            }
+            let previous = kept.pop_if(|(old_body, _, old)| {
+                let same_job =
+                    phrases::job(body).is_some_and(|it| phrases::job(old_body) == Some(it));
+                let same_round =
+                    matches!(old.role, Some(Role::Numbered(_))) && old.role == classification.role;
+                old.role.is_none() || (classification.role.is_some() && (same_job || same_round))
+            });
+            let new_job = |old_body| phrases::job(old_body).zip(phrases::job(body)).is_some();
+            let only_retouched = previous.is_none()
+                && kept
+                    .last()
+                    .is_some_and(|(old_body, _, old)| *old == classification && !new_job(old_body));
+            if !only_retouched {
+                kept.push((body, at, classification));
+            }
+        }
+        for (_, at, classification) in kept {
+            self.record(post, at, classification);
+        }
+    }
+
+    /// Whether a reviewer's summary only points at what it has said inline.
+    fn retells_a_thread(&self, post: &Post, head: Option<&str>, finding: &Finding) -> bool {
+        let is_pointer = finding.path.is_none() && finding.text.contains("inline comment");
+        self.discussion.threads.iter().any(|thread| {
+            let is_same_place = finding.line.is_some()
+                && (finding.path.as_ref(), finding.line) == (Some(&thread.path), thread.line);
+            thread.opening.author == post.author
+                && head.is_none_or(|head| thread.commit.as_deref() == Some(head))
+                && (is_pointer || is_same_place)
+        })
+    }
+
+    fn thumbs_up(&mut self, reactions: &[Reaction]) {
+        for reaction in reactions.iter().filter(|it| it.by_one_of(&self.settings.authors)) {
+            self.passes.push(Pass {
+                role: Role::AllClear,
+                at: reaction.at,
+                author: Some(reaction.login.clone()),
+                head: self.heads.reviewed(None, reaction.at),
+                findings: Vec::new(),
+            });
+        }
+    }
+
+    fn record(&mut self, post: &Post, at: Timestamp, classification: Classification) {
+        let Classification { role, head, mut findings, rest, doubts } = classification;
+        let author = post.login().map(str::to_owned);
+        for finding in &mut findings {
+            (finding.author, finding.url) = (author.clone(), Some(post.url.clone()));
+        }
+        self.warnings.extend(doubts.iter().map(|doubt| format!("the review {} {doubt}", post.url)));
+        self.observe(post, at, rest);
+        if let Some(role) = role {
+            let head = self.heads.reviewed(head.as_deref(), at);
+            self.passes.push(Pass { role, at, author, head, findings });
+        }
+    }
+
+    fn observe(&mut self, post: &Post, at: Timestamp, text: String) {
+        if !text.is_empty() {
+            let author = post.login().map(str::to_owned);
+            self.observations.push((at, Observation { text, author, url: Some(post.url.clone()) }));
+        }
+    }
+}

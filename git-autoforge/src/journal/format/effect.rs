@@ -1,0 +1,164 @@
+//! Something handed to the outside, and what came back.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{BranchName, CommitId, Metadata, Phase, PrNumber, Usage};
+
+/// An invocation's input: journaled once, and sent unchanged every time.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Effect {
+    Agent {
+        phase: Phase,
+        agent: String,
+    },
+    /// `digest` finds the command in the settings again; the text is only for readers.
+    Command {
+        commit: CommitId,
+        command: String,
+        digest: String,
+    },
+    /// `expected` is the remote head to replace; `None` means that the branch must be absent.
+    Push {
+        commit: CommitId,
+        branch: BranchName,
+        expected: Option<CommitId>,
+    },
+    Open {
+        title: String,
+        body: String,
+        draft: bool,
+    },
+    /// `body` ends in a marker, by which the comment is recognised.
+    Comment {
+        number: PrNumber,
+        topic: Topic,
+        body: String,
+    },
+    Close {
+        number: PrNumber,
+    },
+    CarryOver {
+        number: PrNumber,
+        #[serde(rename = "carried")]
+        metadata: Metadata,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Topic {
+    Superseded,
+    /// Something changed while the source was being closed.
+    Raced,
+    Review,
+}
+
+impl Effect {
+    /// Whether both are tries at the same thing. Texts play no part, as the journal's copy of one
+    /// may have been redacted.
+    pub fn same_target(&self, other: &Self) -> bool {
+        match (self, other) {
+            (
+                Self::Command { commit: a, digest: x, .. },
+                Self::Command { commit: b, digest: y, .. },
+            ) => (a, x) == (b, y),
+            (Self::Comment { topic: a, .. }, Self::Comment { topic: b, .. }) => a == b,
+            (Self::CarryOver { metadata: a, .. }, Self::CarryOver { metadata: b, .. }) => {
+                a.noun() == b.noun()
+            }
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+        }
+    }
+
+    /// Whether other people can see it.
+    pub fn is_outside_write(&self) -> bool {
+        !matches!(self, Self::Agent { .. } | Self::Command { .. })
+    }
+
+    /// To whom it is handed.
+    pub fn recipient(&self) -> &str {
+        match self {
+            Self::Agent { agent, .. } => agent,
+            Self::Command { command, .. } => command,
+            Self::Push { .. } => "git push",
+            _ => "GitHub",
+        }
+    }
+
+    /// Completes "could not …".
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Agent { phase, agent } => {
+                format!("run the agent {agent:?} for {}", phase.as_str())
+            }
+            Self::Command { commit, command, .. } => {
+                format!("run `{command}` on {}", commit.short())
+            }
+            Self::Push { commit, branch, .. } => format!("push {} to {branch}", commit.short()),
+            Self::Open { .. } => "open the pull request".into(),
+            Self::Comment { number, .. } => format!("comment on {number}"),
+            Self::Close { number } => format!("close {number}"),
+            Self::CarryOver { number, metadata } => {
+                format!("carry the {} over to {number}", metadata.noun())
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Succeeded,
+    /// The recipient said no: a failing command, a 4xx, a refused push.
+    Failed,
+    /// A branch was not where the push expected it.
+    Conflict,
+    /// It could not be done for now: no login, a rate limit, an agent that broke down.
+    Unavailable,
+    /// We stopped it ourselves, on a signal.
+    Interrupted,
+    /// Never answered; the controller answered in its place.
+    InDoubt,
+}
+
+/// The short form of a capture. A command's whole output stays in local files.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Answer {
+    pub outcome: Outcome,
+    pub exit_code: i32,
+    /// What a forge write made, as a URL.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub stdout: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub stderr: String,
+    /// Whether it was learnt by reading the forge, as no reply came.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub observed: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pull_request: Option<PrNumber>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    /// Resumes the agent's conversation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+}
+
+impl Answer {
+    pub fn succeeded(stdout: impl Into<String>) -> Self {
+        Self { exit_code: 0, stdout: stdout.into(), ..Self::unsuccessful(Outcome::Succeeded, "") }
+    }
+
+    pub fn unsuccessful(outcome: Outcome, stderr: impl Into<String>) -> Self {
+        Self {
+            outcome,
+            exit_code: 1,
+            stdout: String::new(),
+            stderr: stderr.into(),
+            observed: false,
+            pull_request: None,
+            usage: None,
+            session: None,
+        }
+    }
+}

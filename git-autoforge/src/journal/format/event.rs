@@ -1,0 +1,261 @@
+//! The lines of a journal. docs/journal.md describes them for other readers.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::journal::{Answer, Effect, Holder, JobSpec, Plan};
+use crate::model::{ChangeRef, CommitId, Finding, InvocationId, TransactionId};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub v: u32,
+    /// Counted from 1 per task, across all its notes.
+    pub seq: u64,
+    pub at: Timestamp,
+    pub transaction: TransactionId,
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+pub enum Event {
+    Prepared {
+        plan: Box<Plan>,
+    },
+    /// Another clone took over. It starts the work again if the candidate did not reach it.
+    Claimed {
+        holder: Holder,
+        restart: bool,
+    },
+    Assigned {
+        #[serde(rename = "assignment")]
+        spec: JobSpec,
+    },
+
+    Invoked {
+        invocation: InvocationId,
+        effect: Effect,
+    },
+    HandedOff {
+        invocation: InvocationId,
+        count: u32,
+    },
+    Answered {
+        invocation: InvocationId,
+        answer: Answer,
+    },
+    /// The operator's hooks and config before untrusted code ran; null once found unchanged.
+    Watched {
+        snapshot: Option<Value>,
+    },
+
+    Implemented {
+        head: CommitId,
+        result: Option<Value>,
+    },
+    Corrected {
+        problems: Vec<String>,
+    },
+    /// Everything but validation has passed.
+    Checked {
+        candidate: Candidate,
+    },
+    Accepted {
+        head: CommitId,
+    },
+    /// The operator agreed to publish.
+    Approved,
+    Pushed {
+        head: CommitId,
+    },
+    Opened {
+        #[serde(rename = "place")]
+        change: ChangeRef,
+    },
+
+    /// The source stays as it is, apart from the comment.
+    #[serde(rename = "spared")]
+    LeftOpen {
+        reason: String,
+    },
+    /// Both pull requests were read after the close; `race` says what had changed, if anything.
+    Rechecked {
+        race: Option<String>,
+    },
+    /// Something the operator should know, which stops nothing.
+    Warned {
+        message: String,
+    },
+
+    Reviewed {
+        review: Review,
+    },
+    /// A run goes on with the replacement that this replan made.
+    Replaced {
+        replan: TransactionId,
+    },
+
+    Paused {
+        pause: Pause,
+    },
+    Resumed(Resumption),
+    Waived {
+        concern: Concern,
+    },
+
+    Ready {
+        head: CommitId,
+    },
+    Done,
+    Rejected {
+        problems: Vec<String>,
+    },
+    Blocked {
+        report: BlockedReport,
+    },
+    Aborted {
+        published: Vec<String>,
+        in_doubt: Vec<String>,
+    },
+}
+
+/// A result that may be published, once it is validated.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Candidate {
+    /// Differs from the agent's head where the commits were remade to sign them.
+    pub head: CommitId,
+    #[serde(default)]
+    pub title: String,
+    #[serde(default)]
+    pub body: String,
+    #[serde(default)]
+    pub ledger: Vec<LedgerRow>,
+    #[serde(default)]
+    pub findings_considered: u64,
+    #[serde(default)]
+    pub constraints: u64,
+    /// How much of what the source added is added again.
+    pub reused_percent: Option<u8>,
+    #[serde(default)]
+    pub declined: Vec<Declined>,
+}
+
+impl Candidate {
+    /// A commit with nothing said about it.
+    pub fn at(head: CommitId) -> Self {
+        let (title, body, ledger, declined) = Default::default();
+        Self {
+            head,
+            title,
+            body,
+            ledger,
+            findings_considered: 0,
+            constraints: 0,
+            reused_percent: None,
+            declined,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LedgerRow {
+    pub constraint: String,
+    pub category: String,
+    pub findings: Vec<String>,
+    pub disposition: String,
+    pub evidence: String,
+}
+
+/// A finding that the fixer chose not to act on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Declined {
+    pub finding: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Review {
+    pub round: u32,
+    pub head: CommitId,
+    pub findings: Vec<Finding>,
+    pub observations: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BlockedReport {
+    pub message: String,
+    pub issue_url: String,
+    pub previous_pr_url: String,
+    pub blocking_reason: String,
+    pub root_cause_assessment: String,
+    pub recommended_human_decision: String,
+}
+
+impl std::fmt::Display for BlockedReport {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        writeln!(f, "{}\nblocking reason: {}", self.message, self.blocking_reason)?;
+        write!(
+            f,
+            "root cause: {}\nrecommended decision: {}",
+            self.root_cause_assessment, self.recommended_human_decision
+        )
+    }
+}
+
+/// Why a transaction waits. Only the flags are kept, so that the command shown to the operator is
+/// always one that this program spelled.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pause {
+    pub reason: String,
+    #[serde(rename = "way_out")]
+    pub resume_with: ResumeWith,
+    /// What `--force` would set aside.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub concern: Option<Concern>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ResumeWith {
+    Continue,
+    /// Continue, after a failure that needs time rather than a decision: exit 4.
+    Later,
+    Yes,
+    Force,
+    /// Continue, once a change to the operator's repository is undone. `--force` leaves it too, but
+    /// would run what was planted, and so is not the command that a script is told to type.
+    Undo,
+    Retry,
+    TakeOver,
+    MoreRounds,
+    Abort,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Resumption {
+    pub retry: bool,
+    /// The worktree and the result are taken as a person left them.
+    pub by_hand: bool,
+    pub agent: Option<String>,
+    pub reviewer: Option<String>,
+    pub max_rounds: Option<u32>,
+    pub yes: bool,
+}
+
+/// Something that stops a transaction until `--force`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Concern {
+    SourceMoved(CommitId),
+    Rival(String),
+    Race,
+    /// The source could not be told of its replacement.
+    Comment,
+    /// A run's new pull request did not read back as it was sent.
+    Altered,
+    /// A run is stuck again after this many replans.
+    ReplanLimit(u32),
+}

@@ -1,0 +1,14 @@
+//! The stored types. Their stored names never change; docs/journal.md describes them.
+
+mod effect;
+mod event;
+mod plan;
+mod version;
+
+pub use effect::{Answer, Effect, Outcome, Topic};
+pub use event::{
+    BlockedReport, Candidate, Concern, Declined, Entry, Event, LedgerRow, Pause, ResumeWith,
+    Resumption, Review,
+};
+pub use plan::{Goal, Holder, JobSpec, Kind, Options, Plan, Source};
+pub use version::READABLE;

@@ -1,0 +1,126 @@
+//! What a transaction settles before any work starts.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{BranchName, ChangeRef, CommitId, ForgeRepo, Phase, Superseded, TransactionId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Replan,
+    Run,
+}
+
+impl Kind {
+    /// The subcommand that drives it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Replan => "replan",
+            Self::Run => "run",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub kind: Kind,
+    /// The run that opened this replan.
+    pub parent: Option<TransactionId>,
+    pub holder: Holder,
+    /// `None` for the plain forge.
+    #[serde(rename = "site")]
+    pub forge_repo: Option<ForgeRepo>,
+    pub goal: Goal,
+    /// The change that a replan replaces, or that a run takes up.
+    pub source: Option<Source>,
+    pub default_branch: BranchName,
+    pub base_branch: BranchName,
+    pub base: CommitId,
+    /// The branch that is published to.
+    pub branch: BranchName,
+    pub reason: String,
+    pub execution_attempt: u32,
+    /// How many replans of the task were done before this transaction.
+    pub earlier_escalations: u32,
+    pub earlier_superseded: Vec<Superseded>,
+    /// A commit whose tree is the read context as it was prepared.
+    pub context: CommitId,
+    /// The agent's first job; a run that takes up a pull request has none yet.
+    #[serde(rename = "assignment")]
+    pub spec: Option<JobSpec>,
+    /// The text of `.autoforge.toml`, for the record. Commands are never taken from it.
+    pub settings: String,
+    pub options: Options,
+}
+
+/// The clone that may drive a transaction.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Holder {
+    pub id: String,
+    pub name: String,
+    /// Its account on the forge, where there is one and it can be asked for.
+    pub login: Option<String>,
+}
+
+/// What the change is for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Goal {
+    /// A file's name in the plain forge; the source's own URL where it has no issue.
+    pub issue_url: String,
+    /// The issues that the change may close. The first names the task.
+    pub bound: Vec<u64>,
+    pub epic_url: Option<String>,
+    /// Whether only the source's description says what is wanted.
+    pub from_source: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    #[serde(rename = "place")]
+    pub change: ChangeRef,
+    pub head: CommitId,
+    pub author: Option<String>,
+    pub findings_per_round: Vec<usize>,
+    /// How often it had been closed or reopened. Any more means that a person has acted on it.
+    pub state_changes: usize,
+    /// The branch that its pull request is into.
+    #[serde(default)]
+    pub base: Option<BranchName>,
+    /// The people who reviewed it.
+    pub reviewers: Vec<String>,
+}
+
+/// One job for an agent.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct JobSpec {
+    pub phase: Phase,
+    /// The commit that its worktree starts at.
+    pub start: CommitId,
+    /// The head of the base branch when it was assigned.
+    pub base: CommitId,
+    /// A commit whose tree is its read context.
+    pub context: CommitId,
+    /// The findings that its result must account for.
+    pub finding_ids: Vec<String>,
+    /// Fingerprints of those that other reviewers made, whose ids do not last from round to round.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub finding_keys: Vec<String>,
+    /// The review round that it produces or answers.
+    pub round: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    pub agent: Option<String>,
+    pub reviewer: Option<String>,
+    pub manual: bool,
+    pub draft: bool,
+    pub keep_old: bool,
+    pub include_outsiders: bool,
+    pub max_rounds: Option<u32>,
+    /// A run publishes many times, so its `--yes` lasts. A replan's is for one command.
+    pub yes: bool,
+    /// Other replacements of the source that `--force` set aside at the start.
+    pub ignored_rivals: Vec<String>,
+}

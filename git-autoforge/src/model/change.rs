@@ -1,0 +1,49 @@
+//! Changes and repositories on a forge. The journal stores these, so their field names are fixed.
+
+use serde::{Deserialize, Serialize};
+
+use super::{BranchName, PrNumber, RepoName};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ForgeRepo {
+    pub host: String,
+    pub repository: RepoName,
+    /// Where branches are pushed: the repository itself, or the operator's fork of it.
+    pub publish_to: RepoName,
+}
+
+/// A change under review: a pull request, or in the plain forge a branch alone.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ChangeRef {
+    pub number: Option<PrNumber>,
+    /// The branch's name where there is no pull request.
+    pub url: String,
+    pub branch: BranchName,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Superseded {
+    pub url: String,
+    pub rounds: usize,
+}
+
+/// What a replacement inherits from its source. Each only adds, so repeating it is harmless.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Metadata {
+    Labels(Vec<String>),
+    Assignees(Vec<String>),
+    Milestone(u64),
+    Reviewers(Vec<String>),
+}
+
+impl Metadata {
+    pub fn noun(&self) -> &'static str {
+        match self {
+            Self::Labels(_) => "labels",
+            Self::Assignees(_) => "assignees",
+            Self::Milestone(_) => "milestone",
+            Self::Reviewers(_) => "reviewers",
+        }
+    }
+}

@@ -1,0 +1,244 @@
+//! The acceptance rules that every phase shares. An exam reports all problems at once.
+
+use crate::agent::result::{Fields, Object};
+use crate::engine::CheckOutcome;
+use crate::engine::description::{self, MAX_BODY_CHARS, MAX_DESCRIPTION_BYTES, MAX_TITLE_CHARS};
+use crate::gate;
+use crate::git::checkout::Inspection;
+use crate::job::{JobDirs, PhaseSpec};
+use crate::journal::{BlockedReport, Candidate};
+use crate::model::{CommitId, Result};
+
+/// More than this many lines about one rule would only bury the other rules.
+const MOST_OF_A_KIND: usize = 25;
+
+pub struct ResultCheck<'a> {
+    pub dirs: &'a JobDirs<'a>,
+    pub head: &'a CommitId,
+    /// Problems that another try could mend.
+    pub corrections: Vec<String>,
+    /// Problems that show that the result cannot be trusted.
+    pub rejections: Vec<String>,
+}
+
+impl<'a> ResultCheck<'a> {
+    pub fn new(dirs: &'a JobDirs<'a>, head: &'a CommitId) -> Self {
+        Self { dirs, head, corrections: Vec::new(), rejections: Vec::new() }
+    }
+
+    pub fn run(
+        mut self,
+        phase_spec: &dyn PhaseSpec,
+        checkout: &Inspection,
+        result: &Result<Object, String>,
+    ) -> Result<CheckOutcome> {
+        self.corrections.extend(result.as_ref().err().cloned());
+        let result = result.as_ref().ok();
+        if let Some(result) = result {
+            let mut fields = Fields::of(result, &mut self.corrections);
+            fields.echo("phase", self.dirs.job.spec.phase.as_str());
+            if fields.one_of("status", &["success", "blocked"]).as_deref() == Some("blocked") {
+                let report = blocked_report(&mut fields, self.dirs);
+                return Ok(match report.filter(|_| self.corrections.is_empty()) {
+                    Some(report) => CheckOutcome::Blocked(report),
+                    None => CheckOutcome::Correct(self.corrections),
+                });
+            }
+        }
+        let outcome = phase_spec.judge(&mut self, result)?;
+        if !matches!(self.dirs.job.spec.phase, crate::model::Phase::Review) {
+            self.check_checkout(checkout);
+        }
+        Ok(match outcome {
+            _ if !self.rejections.is_empty() => {
+                CheckOutcome::Reject([self.rejections, self.corrections].concat())
+            }
+            Some(CheckOutcome::Pass(candidate)) if self.corrections.is_empty() => {
+                CheckOutcome::Pass(self.remade(candidate)?)
+            }
+            Some(outcome) if self.corrections.is_empty() => outcome,
+            _ => CheckOutcome::Correct(self.corrections),
+        })
+    }
+
+    fn check_checkout(&mut self, checkout: &Inspection) {
+        if let Some(branch) = &checkout.branch {
+            self.corrections.push(format!(
+                "HEAD is on the branch {branch}; it must be detached (git checkout --detach)"
+            ));
+        }
+        if !checkout.dirty.is_empty() {
+            self.corrections
+                .push(format!("the tree is dirty; commit or remove: {}", some_of(&checkout.dirty)));
+        }
+    }
+
+    /// Signs where the operator would have, before validation, so that what is validated is what is pushed.
+    fn remade(&self, candidate: Candidate) -> Result<Candidate> {
+        let workspace = self.dirs.workspace;
+        let (sign, sign_off) = (workspace.repo.signs_commits()?, workspace.config.publish.signoff);
+        if !sign && !sign_off {
+            return Ok(candidate);
+        }
+        let head =
+            workspace.repo.remake(&self.dirs.job.spec.start, &candidate.head, sign, sign_off)?;
+        crate::journal::pin(&workspace.repo, &self.dirs.transaction.task, &head)?;
+        Ok(Candidate { head, ..candidate })
+    }
+
+    /// Whether HEAD builds on the commit that the work started from. With `must_change`, it has to differ too.
+    pub fn check_history(&mut self, must_change: bool) -> Result<bool> {
+        let (repo, start) = (&self.dirs.workspace.repo, &self.dirs.job.spec.start);
+        let problem = if !repo.is_ancestor(start, self.head)? {
+            "does not descend from the base"
+        } else if must_change && self.head == start {
+            "is the base: nothing was committed on top of"
+        } else if must_change && repo.tree_of(self.head)? == repo.tree_of(start)? {
+            "has the base's tree: its commits change nothing in"
+        } else {
+            let findings = commit_violations(self.dirs, self.head)?;
+            self.corrections.extend(findings);
+            return Ok(true);
+        };
+        self.rejections.push(format!("HEAD {problem} {}", start.short()));
+        Ok(false)
+    }
+
+    /// `head_sha` and `verification`, which every result that comes with commits has.
+    pub fn check_claims(&mut self, result: &Object) {
+        let mut fields = Fields::of(result, &mut self.corrections);
+        let left_out = self.dirs.job.by_hand
+            && result.get("head_sha").is_none_or(|it| it.is_null() || it == "");
+        if !left_out && let Some(claimed) = fields.text("head_sha") {
+            let is_head =
+                claimed.len() >= 7 && self.head.as_str().starts_with(&claimed.to_ascii_lowercase());
+            if !is_head {
+                self.rejections.push(format!(
+                    "the result's head_sha is {claimed:?}, but HEAD is {}",
+                    self.head
+                ));
+            }
+        }
+        let passed = fields.within("verification", |verification| {
+            verification.texts("tests_run");
+            verification.flag("tests_passed")
+        });
+        if passed == Some(false) {
+            self.rejections
+                .push("the result says that its tests did not pass (tests_passed is false)".into());
+        }
+    }
+
+    /// A candidate with the result's title and body.
+    pub fn read_description(&mut self, result: &Object) -> Candidate {
+        let mut fields = Fields::of(result, &mut self.corrections);
+        let title = fields.words("pr_title").unwrap_or_default().trim().to_owned();
+        let body = fields.words("pr_body").unwrap_or_default();
+        if title.contains(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}')) {
+            fields.report("pr_title", "must be one line, with no control characters");
+        }
+        for (name, text, most) in
+            [("pr_title", &title, MAX_TITLE_CHARS), ("pr_body", &body, MAX_BODY_CHARS)]
+        {
+            let length = text.chars().count();
+            if length > most {
+                fields.report(
+                    name,
+                    format!("is too long: {length} characters, where {most} are allowed"),
+                );
+            }
+        }
+        Candidate { title, body, ..Candidate::at(self.head.clone()) }
+    }
+
+    /// The rules for what would be published. The candidate must be complete.
+    pub fn check_description(&mut self, candidate: &Candidate) {
+        self.corrections.extend(text_violations(self.dirs, candidate));
+        let size = description::compose(self.dirs.transaction, candidate).len();
+        if size > MAX_DESCRIPTION_BYTES {
+            self.corrections.push(format!(
+                "the result's pr_body is too long: {size} bytes with what the controller appends, \
+                 where {MAX_DESCRIPTION_BYTES} are allowed"
+            ));
+        }
+    }
+}
+
+fn blocked_report(fields: &mut Fields<'_>, dirs: &JobDirs<'_>) -> Option<BlockedReport> {
+    let request = dirs.request();
+    let mut echoed = |name: &str| match request[name].as_str() {
+        Some(expected) => {
+            fields.echo(name, expected);
+            expected.to_owned()
+        }
+        None => String::new(),
+    };
+    let (issue_url, previous_pr_url) = (echoed("issue_url"), echoed("previous_pr_url"));
+    let [message, reason, cause, decision] =
+        ["message", "blocking_reason", "root_cause_assessment", "recommended_human_decision"]
+            .map(|name| fields.text(name));
+    Some(BlockedReport {
+        message: message?,
+        issue_url,
+        previous_pr_url,
+        blocking_reason: reason?,
+        root_cause_assessment: cause?,
+        recommended_human_decision: decision?,
+    })
+}
+
+/// What the gate has against the commits that `head` adds.
+pub fn commit_violations(dirs: &JobDirs<'_>, head: &CommitId) -> Result<Vec<String>> {
+    let plan = &dirs.transaction.plan;
+    let rules = gate::Rules::for_candidate(
+        plan.goal.bound.clone(),
+        plan.forge_repo.as_ref().map(|forge_repo| forge_repo.repository.clone()),
+    );
+    let report = dirs.workspace.gate.check_commits(
+        &dirs.workspace.repo,
+        &dirs.job.spec.start,
+        head,
+        &rules,
+    )?;
+    Ok(report.findings.iter().take(MOST_OF_A_KIND).map(ToString::to_string).collect())
+}
+
+/// What the gate has against any of the agent's text that would be published.
+pub fn text_violations(dirs: &JobDirs<'_>, candidate: &Candidate) -> Vec<String> {
+    let mut violations = [("pr_title", &candidate.title), ("pr_body", &candidate.body)]
+        .into_iter()
+        .flat_map(|(name, text)| violations_in(dirs, name, text))
+        .collect::<Vec<_>>();
+    for (index, row) in candidate.ledger.iter().enumerate() {
+        // As written, and as published: putting a cell on one line can join a keyword to a number.
+        let forms = [
+            row.constraint.clone(),
+            row.category.clone(),
+            row.evidence.clone(),
+            description::ledger_line(row),
+        ];
+        let mut found =
+            forms.iter().map(|text| violations_in(dirs, &format!("ledger[{index}]"), text));
+        violations.extend(found.find(|found| !found.is_empty()).unwrap_or_default());
+    }
+    violations.truncate(MOST_OF_A_KIND);
+    violations
+}
+
+pub fn violations_in(dirs: &JobDirs<'_>, field: &str, text: &str) -> Vec<String> {
+    dirs.workspace
+        .gate
+        .check_text(text)
+        .iter()
+        .map(|finding| format!("the result's {field}: {finding}"))
+        .collect()
+}
+
+/// A list for a message, cut short if it is long.
+pub fn some_of(items: &[impl AsRef<str>]) -> String {
+    let shown: Vec<_> = items.iter().take(MOST_OF_A_KIND).map(AsRef::as_ref).collect();
+    match items.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

@@ -1,0 +1,207 @@
+//! The result that a replan asks for, and the acceptance rules that are its own.
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+
+use super::checks::{ResultCheck, some_of};
+use crate::agent::result::{Fields, Object};
+use crate::engine::CheckOutcome;
+use crate::job::{JobDirs, PhaseSpec};
+use crate::journal::{Candidate, LedgerRow, Source};
+use crate::model::Result;
+
+const DISPOSITIONS: [&str; 4] = [
+    "prevented_by_design",
+    "covered_by_test",
+    "not_applicable_to_new_design",
+    "resolved_by_repository_change",
+];
+
+/// Shorter lines, such as closing braces, turn up in any two programs.
+const TELLING_LINE_LENGTH: usize = 12;
+
+pub struct ReplanPhase;
+
+/// The fields that come back exactly as they were given.
+fn echoes(dirs: &JobDirs<'_>) -> Vec<(&'static str, Value)> {
+    let request = dirs.request();
+    let given = [
+        "issue_url",
+        "previous_pr_url",
+        "previous_branch",
+        "previous_head_sha",
+        "execution_attempt",
+    ];
+    let fixed =
+        [("previous_pr_disposition", json!("superseded")), ("fresh_review_round", json!(1))];
+    given.into_iter().map(|name| (name, request[name].clone())).chain(fixed).collect()
+}
+
+impl PhaseSpec for ReplanPhase {
+    fn result_template(&self, dirs: &JobDirs<'_>) -> Value {
+        let mut template = json!({ "phase": dirs.job.spec.phase, "status": "success" });
+        let own = [
+            ("head_sha", json!("")),
+            ("historical_findings_considered", json!(dirs.job.spec.finding_ids.len())),
+            ("unique_failure_constraints", json!(0)),
+            ("verification", json!({ "tests_run": [], "tests_passed": true })),
+            ("pr_title", json!("")),
+            ("pr_body", json!("")),
+            (
+                "ledger",
+                json!([{ "constraint": "", "category": "", "findings": ["<id>"], "disposition": "covered_by_test", "evidence": "" }]),
+            ),
+        ];
+        for (name, value) in echoes(dirs).into_iter().chain(own) {
+            template[name] = value;
+        }
+        template
+    }
+
+    fn judge(
+        &self,
+        check: &mut ResultCheck<'_>,
+        result: Option<&Object>,
+    ) -> Result<Option<CheckOutcome>> {
+        let source = check.dirs.transaction.plan.source.as_ref();
+        let mut reused_percent = None;
+        if check.check_history(true)?
+            && let Some(source) = source
+        {
+            check_inheritance(check, source)?;
+            reused_percent = measure_reuse(check, source)?;
+        }
+        let Some(result) = result else { return Ok(None) };
+        let mut fields = Fields::of(result, &mut check.corrections);
+        for (name, expected) in echoes(check.dirs) {
+            fields.echo(name, expected);
+        }
+        let considered = fields.count("historical_findings_considered");
+        let constraints = fields.count("unique_failure_constraints");
+        let ledger = read_ledger(&mut fields, check.dirs, constraints);
+        check_counts(check, considered, constraints);
+        check.check_claims(result);
+        let candidate = Candidate {
+            ledger,
+            findings_considered: considered.unwrap_or(0),
+            constraints: constraints.unwrap_or(0),
+            reused_percent,
+            ..check.read_description(result)
+        };
+        check.check_description(&candidate);
+        Ok(Some(CheckOutcome::Pass(candidate)))
+    }
+}
+
+fn check_counts(check: &mut ResultCheck<'_>, considered: Option<u64>, constraints: Option<u64>) {
+    let Some(considered) = considered else { return };
+    let preserved = check.dirs.job.spec.finding_ids.len() as u64;
+    if considered < preserved {
+        check.rejections.push(format!(
+            "only {considered} of the {preserved} preserved findings were considered"
+        ));
+    }
+    if let Some(constraints) = constraints.filter(|constraints| *constraints > considered) {
+        check.rejections.push(format!(
+            "there are more constraints ({constraints}) than findings considered ({considered})"
+        ));
+    }
+}
+
+fn read_ledger(
+    fields: &mut Fields<'_>,
+    dirs: &JobDirs<'_>,
+    constraints: Option<u64>,
+) -> Vec<LedgerRow> {
+    if !fields.has("ledger") && !dirs.workspace.config.replan.require_ledger {
+        return Vec::new();
+    }
+    let read_row = |row: &mut Fields<'_>| {
+        let (constraint, category, evidence) =
+            (row.words("constraint"), row.text("category"), row.text("evidence"));
+        let (findings, disposition) =
+            (row.texts("findings"), row.one_of("disposition", &DISPOSITIONS));
+        Some(LedgerRow {
+            constraint: constraint?,
+            category: category?,
+            findings: findings?,
+            disposition: disposition?,
+            evidence: evidence?,
+        })
+    };
+    let Some(ledger) = fields.rows("ledger", read_row) else { return Vec::new() };
+    let ids = &dirs.job.spec.finding_ids;
+    let known: HashSet<_> = ids.iter().collect();
+    let listed: HashSet<_> = ledger.iter().flat_map(|row| &row.findings).collect();
+    let missing: Vec<_> = ids.iter().filter(|id| !listed.contains(id)).collect();
+    let unknown: Vec<_> =
+        ledger.iter().flat_map(|row| &row.findings).filter(|id| !known.contains(id)).collect();
+    if !missing.is_empty() {
+        fields.report("ledger", format!("is incomplete: it does not cover {}", some_of(&missing)));
+    }
+    if !unknown.is_empty() {
+        fields.report(
+            "ledger",
+            format!("names findings that are not in findings.json: {}", some_of(&unknown)),
+        );
+    }
+    if let Some(constraints) = constraints.filter(|constraints| *constraints != ledger.len() as u64)
+    {
+        fields.report(
+            "ledger",
+            format!("has {} rows, but unique_failure_constraints is {constraints}", ledger.len()),
+        );
+    }
+    ledger
+}
+
+/// The replacement may resemble the source, but must not be made of it.
+fn check_inheritance(check: &mut ResultCheck<'_>, source: &Source) -> Result<()> {
+    let (repo, base) = (&check.dirs.workspace.repo, &check.dirs.job.spec.start);
+    let (old, new) =
+        (repo.commits_between(base, &source.head)?, repo.commits_between(base, check.head)?);
+    // Only commits with the same author date can be cherry-picks, so few patches need reading.
+    let pairs: Vec<_> = new
+        .iter()
+        .flat_map(|new| {
+            old.iter().filter(|old| old.author_time == new.author_time).map(move |old| (new, old))
+        })
+        .collect();
+    if pairs.is_empty() {
+        return Ok(());
+    }
+    let patches =
+        repo.patch_ids(&pairs.iter().flat_map(|(new, old)| [*new, *old]).collect::<Vec<_>>())?;
+    let (mut own, mut picked) = (Vec::new(), Vec::new());
+    for (new, old) in pairs {
+        if new.id == old.id {
+            own.push(new.id.short());
+        } else if patches.get(&new.id).is_some_and(|patch| patches.get(&old.id) == Some(patch)) {
+            picked.push(format!("{} of {}", new.id.short(), old.id.short()));
+        }
+    }
+    if !own.is_empty() {
+        check.rejections.push(format!("it contains a commit of the source: {}", some_of(&own)));
+    }
+    if !picked.is_empty() {
+        check.rejections.push(format!(
+            "it contains a cherry-pick of a commit of the source: {}",
+            some_of(&picked)
+        ));
+    }
+    Ok(())
+}
+
+fn measure_reuse(check: &ResultCheck<'_>, source: &Source) -> Result<Option<u8>> {
+    let (repo, base) = (&check.dirs.workspace.repo, &check.dirs.job.spec.start);
+    let (Some(mut old), Some(new)) =
+        (repo.added_lines(base, &source.head)?, repo.added_lines(base, check.head)?)
+    else {
+        return Ok(None);
+    };
+    old.retain(|line| line.len() >= TELLING_LINE_LENGTH);
+    Ok((old.intersection(&new).count() * 100)
+        .checked_div(old.len())
+        .and_then(|percent| percent.try_into().ok()))
+}

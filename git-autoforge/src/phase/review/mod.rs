@@ -1,0 +1,3 @@
+//! The phase `REVIEW`.
+
+pub mod comment;

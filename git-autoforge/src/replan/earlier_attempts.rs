@@ -1,0 +1,112 @@
+//! What came before the source: from the journal, or in a clone that has none, from its marker.
+
+use crate::forge::{ForgeError, marker};
+use crate::journal::{Effect, Outcome, Task};
+use crate::model::{Finding, Result, Superseded, VerificationFailure};
+use crate::phase::Context;
+use crate::target::Target;
+use crate::workspace::Workspace;
+
+pub struct EarlierAttempts {
+    pub escalations: u32,
+    pub superseded: Vec<Superseded>,
+}
+
+impl EarlierAttempts {
+    pub fn of(task: &Task, target: &Target) -> Self {
+        let mut earlier_attempts =
+            Self { escalations: task.escalation_count(), superseded: task.superseded() };
+        if let Some(marker) = target.pull.as_ref().and_then(marker::genuine) {
+            earlier_attempts.escalations =
+                earlier_attempts.escalations.max(marker.escalation_count());
+            let source = marker.source.map(|url| Superseded { url, rounds: marker.source_rounds });
+            for earlier in marker.superseded.into_iter().chain(source) {
+                if earlier_attempts.superseded.iter().all(|known| known.url != earlier.url) {
+                    earlier_attempts.superseded.push(earlier);
+                }
+            }
+        }
+        earlier_attempts
+    }
+
+    /// The findings of every earlier attempt, oldest first, under ids such as `A1-R3-F1`.
+    /// `known` names a change whose findings the caller has already.
+    pub fn findings(
+        &self,
+        workspace: &Workspace,
+        task: &Task,
+        known: Option<&String>,
+        include_outsiders: bool,
+    ) -> Result<Vec<Finding>> {
+        let mut findings = Vec::new();
+        for (earlier, attempt) in
+            self.superseded.iter().zip(1..).filter(|(earlier, _)| Some(&earlier.url) != known)
+        {
+            let replaced_it = |it: &&crate::journal::Transaction| {
+                it.is_finished_replan()
+                    && it
+                        .plan
+                        .source
+                        .as_ref()
+                        .is_some_and(|source| source.change.url == earlier.url)
+            };
+            let own = match task.transactions.iter().rfind(replaced_it) {
+                Some(replan) => Context::load(&workspace.repo, &replan.plan.context)?.findings,
+                None => read_from_forge(workspace, &earlier.url, include_outsiders)?,
+            };
+            let renamed = |id: String| format!("A{attempt}-{id}");
+            findings.extend(own.into_iter().filter(|finding| finding.attempt.is_none()).map(
+                |finding| Finding {
+                    id: renamed(finding.id),
+                    repeats: finding.repeats.map(renamed),
+                    attempt: Some(attempt),
+                    ..finding
+                },
+            ));
+        }
+        Ok(findings)
+    }
+}
+
+/// A marker can name any URL, so only its number counts. That also outlasts a repository's name.
+fn read_from_forge(
+    workspace: &Workspace,
+    url: &str,
+    include_outsiders: bool,
+) -> Result<Vec<Finding>> {
+    let Some((hosted, number)) = workspace.connection.github().zip(marker::number_in(url)) else {
+        return Ok(Vec::new());
+    };
+    let pull = match hosted.api.pull_request(number) {
+        Err(ForgeError::Refused { status: 404, .. }) => return Ok(Vec::new()),
+        other => other?,
+    };
+    let discussion = hosted.api.discussion(&pull, &workspace.config.review)?;
+    Ok(crate::evidence::from_discussion(&discussion, &workspace.config.review, include_outsiders)
+        .findings()
+        .cloned()
+        .collect())
+}
+
+/// Every validation command that a candidate of the task has failed.
+pub fn validation_failures(task: &Task) -> Vec<VerificationFailure> {
+    let mut failures = Vec::new();
+    for transaction in &task.transactions {
+        for invocation in &transaction.invocations {
+            if let (Effect::Command { commit, command, .. }, Some(answer)) =
+                (&invocation.effect, &invocation.answer)
+                && answer.outcome == Outcome::Failed
+                && *commit != transaction.plan.base
+            {
+                let text = format!("exit code {}\n{}", answer.exit_code, answer.stderr);
+                failures.push(VerificationFailure {
+                    name: command.clone(),
+                    commit: Some(commit.to_string()),
+                    text,
+                    url: None,
+                });
+            }
+        }
+    }
+    failures
+}

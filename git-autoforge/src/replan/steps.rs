@@ -1,0 +1,79 @@
+//! What a replan does next. Pure.
+
+use crate::engine::{Flow, State, other_replacements, pause, record};
+use crate::forge::marker::{self, Marker};
+use crate::forge::{ChangeStatus, PrState, PullRequest};
+use crate::journal::{Concern, Event, ResumeWith, Source};
+use crate::model::CommitId;
+
+/// It is never complete: its last step is to record `done`.
+pub fn next_step(state: State<'_>) -> Flow {
+    let transaction = state.transaction;
+    let (Some(job), Some(source)) = (&transaction.job, &transaction.plan.source) else {
+        return Err(pause(ResumeWith::Abort, "the journal's plan has no source or no assignment"));
+    };
+    state.implement(job)?;
+    state.accept(job, |problems| record(Event::Rejected { problems }))?;
+    if let Some(candidate) = &job.candidate {
+        let replacement = state.propose(candidate, || still_wanted(state, source))?;
+        super::supersede::next_step(state, source, replacement, candidate)?;
+    }
+    Err(record(Event::Done))
+}
+
+/// Passed before the push, and again before the pull request is opened.
+fn still_wanted(state: State<'_>, source: &Source) -> Flow {
+    let name = &source.change.url;
+    let status = state.status(&source.change)?;
+    if status.state == PrState::Merged {
+        return Err(
+            state.give_up(vec![format!("{name} was merged while its replacement was being built")])
+        );
+    }
+    if let Some(head) = unseen_head(state, source, status) {
+        let reason = format!(
+            "{name} gained new commits while its replacement was being built (it is now at {}). \
+             Look at them: the replacement does not have them.",
+            head.short()
+        );
+        state.hold(Concern::SourceMoved(head.clone()), reason)?;
+    }
+    let others = state.open_pull_requests()?;
+    for rival in other_replacements(others, name).filter(|pull| !has_our_id(state, pull)) {
+        state.hold(
+            Concern::Rival(rival.url.clone()),
+            format!("{} is already a replacement of {name}", rival.url),
+        )?;
+    }
+    warn_of_copies(state)
+}
+
+fn has_our_id(state: State<'_>, pull: &PullRequest) -> bool {
+    marker::Transaction::find(&pull.body).is_some_and(|marker| marker.id == state.transaction.id)
+}
+
+fn warn_of_copies(state: State<'_>) -> Flow {
+    for pull in state.open_pull_requests()?.iter().filter(|pull| has_our_id(state, pull)) {
+        // In a fork, another branch can have the same name as ours.
+        if pull.branch != state.transaction.plan.branch || !state.is_ours(pull.author.as_ref()) {
+            state.warn(format!(
+                "{} carries a copy of this transaction's marker, and is ignored",
+                pull.url
+            ))?;
+        }
+    }
+    Ok(())
+}
+
+/// A head of the source that neither the plan nor the operator has accounted for.
+pub(super) fn unseen_head<'a>(
+    state: State<'_>,
+    source: &Source,
+    status: &'a ChangeStatus,
+) -> Option<&'a CommitId> {
+    let is_known = |head: &CommitId| {
+        *head == source.head
+            || state.transaction.waived.contains(&Concern::SourceMoved(head.clone()))
+    };
+    status.tip.iter().chain(&status.head).find(|head| !is_known(head))
+}

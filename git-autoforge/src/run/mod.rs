@@ -1,0 +1,142 @@
+//! The whole loop: implement, then review and fix until clean, replanning when stuck.
+//!
+//! Each job goes through `change`, exactly as a replan's does. This module only decides which job
+//! comes next (`decide`), and reads the pull request in order to (`desk`).
+
+mod next_job;
+mod phases;
+mod planner;
+mod start;
+mod steps;
+mod summary;
+
+pub use next_job::{JobRequest, PullSnapshot};
+pub use phases::RunPhases;
+pub use planner::{LivePlanner, own_rounds};
+pub use start::{Start, plan};
+pub use summary::summary;
+
+use self::next_job::NextAction;
+use crate::config;
+use crate::engine::Driver;
+use crate::journal::{Event, JobSpec, Journal, ResumeWith, Transaction};
+use crate::model::{Result, Stage, TransactionId};
+use crate::replan;
+
+/// What a run needs of the world beyond that which a single change does.
+pub trait Planner {
+    /// Reads the pull request and all its reviews.
+    fn snapshot(&self, run: &Transaction) -> Result<PullSnapshot>;
+
+    /// Prepares the context of the next job.
+    fn assign(
+        &self,
+        journal: &Journal<'_>,
+        run: &Transaction,
+        snapshot: &PullSnapshot,
+        order: JobRequest,
+    ) -> Result<JobSpec>;
+
+    /// Journals a replan of the run's pull request, or says what only `force` gets past.
+    fn escalate(
+        &self,
+        journal: &mut Journal<'_>,
+        run: &TransactionId,
+        reason: String,
+        force: bool,
+    ) -> Result<Option<String>>;
+}
+
+/// When a review counts as stuck, and how often it may then be replanned.
+#[derive(Clone, Copy)]
+pub struct Limits<'a> {
+    pub review: &'a config::Review,
+    pub replans: u32,
+}
+
+/// Goes round until the run is ready, paused or ended.
+pub fn drive(
+    driver: &mut Driver<'_, '_>,
+    id: &TransactionId,
+    planner: &dyn Planner,
+    limits: Limits<'_>,
+) -> Result<()> {
+    loop {
+        let run = driver.journal.transaction(id)?;
+        driver.flags.yes |= run.options.yes;
+        let replan = driver.journal.task().replan_within(run).filter(|_| !run.stage.is_final());
+        let continues = match replan.map(|replan| replan.id.clone()) {
+            Some(replan) => finish_replan(driver, id, replan)?,
+            None if driver.drive(id, steps::finish_job)?.is_none() => false,
+            None => choose_next(driver, id, planner, limits)?,
+        };
+        if !continues {
+            return Ok(());
+        }
+    }
+}
+
+fn finish_replan(
+    driver: &mut Driver<'_, '_>,
+    run: &TransactionId,
+    replan: TransactionId,
+) -> Result<bool> {
+    driver.drive(&replan, replan::next_step)?;
+    let is_done = driver.journal.transaction(&replan)?.stage == Stage::Done;
+    if is_done {
+        driver.record(run, Event::Replaced { replan })?;
+    }
+    Ok(is_done)
+}
+
+fn choose_next(
+    driver: &mut Driver<'_, '_>,
+    id: &TransactionId,
+    planner: &dyn Planner,
+    limits: Limits<'_>,
+) -> Result<bool> {
+    let task = driver.journal.task().clone();
+    let snapshot = match planner.snapshot(driver.journal.transaction(id)?) {
+        Ok(snapshot) => snapshot,
+        Err(error) => return driver.pause_on(id, error).map(|()| false),
+    };
+    let Some(next) =
+        driver.drive(id, |state| next_job::next_job(state, &task, &snapshot, limits))?
+    else {
+        return Ok(false);
+    };
+    if driver.journal.task().last_seq != task.last_seq {
+        // Deciding took a validation, and so perhaps an hour: look again before acting.
+        return Ok(true);
+    }
+    if let Err(error) = act(driver, id, planner, &snapshot, next) {
+        // Once a replan is journaled, it is the replan that waits.
+        let waiting = driver.journal.task().open().map_or(id, |open| &open.id).clone();
+        return driver.pause_on(&waiting, error).map(|()| false);
+    }
+    Ok(true)
+}
+
+fn act(
+    driver: &mut Driver<'_, '_>,
+    id: &TransactionId,
+    planner: &dyn Planner,
+    snapshot: &PullSnapshot,
+    next: NextAction,
+) -> Result<()> {
+    match next {
+        NextAction::Ready => driver.record(id, Event::Ready { head: snapshot.head.clone() }),
+        NextAction::Assign(order) => {
+            let spec =
+                planner.assign(driver.journal, driver.journal.transaction(id)?, snapshot, order)?;
+            driver.record(id, Event::Assigned { spec })
+        }
+        NextAction::Escalate(reason) => {
+            driver.progress.note(&format!("the review is stuck, so it is replanned: {reason}"));
+            match planner.escalate(driver.journal, id, reason, driver.flags.force)? {
+                Some(obstacle) => driver.pause(id, ResumeWith::Force, obstacle),
+                None => Ok(()),
+            }
+        }
+    }
+}

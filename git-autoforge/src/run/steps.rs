@@ -1,0 +1,78 @@
+//! What is left to do of a run's present job. Pure.
+
+use crate::engine::{Flow, State, pause, record};
+use crate::forge::PrState;
+use crate::journal::{Concern, Event, Job, ResumeWith, Topic};
+use crate::model::{ChangeRef, Phase};
+use crate::phase::review::comment;
+
+pub(super) fn finish_job(state: State<'_>) -> Flow {
+    let Some(job) = &state.transaction.job else { return Ok(()) };
+    state.implement(job)?;
+    state.accept(job, |problems| state.send_back(job, problems))?;
+    match (job.spec.phase, &state.transaction.change) {
+        (Phase::Review, Some(change)) => post_review(state, change),
+        (Phase::Fix, Some(change)) => push_fix(state, job, change),
+        _ => open(state, job),
+    }
+}
+
+fn open(state: State<'_>, job: &Job) -> Flow {
+    let Some(candidate) = &job.candidate else { return Ok(()) };
+    let change = state.propose(candidate, || Ok(()))?;
+    state.report_duplicates(change)?;
+    match state.discrepancy(change, candidate)? {
+        Some(how) => state.hold(
+            Concern::Altered,
+            format!("the new pull request {how}. With --force the loop goes on with it as it is."),
+        ),
+        None => Ok(()),
+    }
+}
+
+fn post_review(state: State<'_>, change: &ChangeRef) -> Flow {
+    let (Some(number), Some(review)) = (change.number, state.transaction.reviews.last()) else {
+        return Ok(());
+    };
+    let guard = || state.get_approval().and_then(|()| still_open(state, change));
+    let posted = state.comment(
+        number,
+        Topic::Review,
+        (comment::render(state.transaction, review), comment::marker(state.transaction, review)),
+        guard,
+    )?;
+    state.require(posted).map(drop)
+}
+
+fn push_fix(state: State<'_>, job: &Job, change: &ChangeRef) -> Flow {
+    let reviewed = &job.spec.start;
+    match &job.candidate {
+        // Every finding was declined, so there is nothing to send.
+        Some(candidate) if candidate.head == *reviewed && !job.pushed => {
+            Err(record(Event::Pushed { head: reviewed.clone() }))
+        }
+        // If the lease is lost, someone has pushed, and the next job builds on that.
+        Some(candidate) => state
+            .push(&candidate.head, &change.branch, Some(reviewed), |_| still_open(state, change))
+            .map(drop),
+        None => Ok(()),
+    }
+}
+
+fn still_open(state: State<'_>, change: &ChangeRef) -> Flow {
+    require_open(change, state.status(change)?.state)
+}
+
+pub(super) fn require_open(change: &ChangeRef, state: PrState) -> Flow {
+    match state {
+        PrState::Open => Ok(()),
+        PrState::Merged => Err(pause(
+            ResumeWith::Abort,
+            format!("{} has been merged, so there is nothing left to do", change.url),
+        )),
+        PrState::Closed => Err(pause(
+            ResumeWith::Abort,
+            format!("{} has been closed; if that is undone, --continue goes on", change.url),
+        )),
+    }
+}

@@ -1,0 +1,141 @@
+//! What an agent or a validation command may read and write: the policy behind `agent.sandbox`.
+
+mod credentials;
+mod toolchains;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Once;
+
+use crate::config::{self, Sandbox, StateDirs};
+use crate::git::watch::{self, ConfigFile};
+use crate::git::{Repo, checkout};
+use crate::model::{Error, IoContext, Result};
+use crate::process::sandbox::{self, Access, Mounts};
+use crate::ui::Progress;
+
+/// The folder, in a job's own, that holds what the sandbox shows in place of the real thing.
+const PROPS: &str = "sandbox";
+
+/// Refuses a sandbox that is required and cannot be had, and says once if `auto` gives none.
+pub fn check(mode: Sandbox, progress: &Progress) -> Result<()> {
+    static WARNED: Once = Once::new();
+    if let (None, Sandbox::Auto) = (program(mode)?, mode)
+        && let Err(why) = sandbox::bubblewrap()
+    {
+        WARNED.call_once(|| {
+            progress.warn(&format!(
+                "running without a sandbox, as {why}: commands can reach all that you can \
+                 (`git config autoforge.agent.sandbox off` accepts that)"
+            ));
+        });
+    }
+    Ok(())
+}
+
+fn program(mode: Sandbox) -> Result<Option<&'static Path>> {
+    match mode {
+        Sandbox::Off => Ok(None),
+        Sandbox::Auto => Ok(sandbox::bubblewrap().ok()),
+        Sandbox::Require => sandbox::bubblewrap().map(Some).map_err(|why| {
+            Error::usage(format!("a sandbox is required, but {why}")).with_next(
+                "install bubblewrap, or go without: git config autoforge.agent.sandbox auto",
+            )
+        }),
+    }
+}
+
+/// The walls around commands that work in one private checkout.
+pub struct Confinement {
+    bubblewrap: Option<&'static Path>,
+    checkout: PathBuf,
+    pub mounts: Mounts,
+}
+
+impl Confinement {
+    pub fn new(
+        settings: &config::Agent,
+        repo: &Repo,
+        state_dirs: &StateDirs,
+        checkout: &Path,
+    ) -> Result<Self> {
+        let bubblewrap = program(settings.sandbox)?;
+        let mut mounts = Mounts::default();
+        StateDirs::create(&state_dirs.cache())?;
+        mounts.set(state_dirs.cache(), Access::Write);
+        mounts.set(checkout, Access::Write);
+        mounts.set(state_dirs.root().parent().unwrap_or(state_dirs.root()), Access::Protected);
+        let mut operators = watch::checkouts(repo);
+        operators.extend(repo.common_dir().canonicalize());
+        toolchains::allow(&mut mounts, &operators);
+        for path in settings.writable.iter().filter(|path| !path.is_empty()) {
+            mounts.set(watch::expand_path(path, &home()), Access::Write);
+        }
+        if bubblewrap.is_some() {
+            let files = watch::config_files(repo)?;
+            operators.extend(local_remotes(repo, &files));
+            operators.extend(files.iter().map(|file| file.path.clone()));
+            operators.extend(programs_that_the_controller_runs());
+            for path in operators {
+                mounts.set(path, Access::Protected);
+            }
+            // Hidden rather than read-only: its config may hold a token.
+            mounts.set(repo.common_dir(), Access::Hidden);
+            for path in checkout::borrowed_paths(repo)? {
+                mounts.set(path, Access::Read);
+            }
+            credentials::hide(&mut mounts, &files);
+        }
+        Ok(Self { bubblewrap, checkout: checkout.to_owned(), mounts })
+    }
+
+    pub fn is_enforced(&self) -> bool {
+        self.bubblewrap.is_some()
+    }
+
+    /// The command that runs `argv` confined, or `argv` itself where there is no sandbox. `dir`
+    /// is the job's folder, to be given to [`clean_up`] when it has ended.
+    pub fn wrap(&self, argv: Vec<OsString>, dir: &Path) -> Result<Vec<OsString>> {
+        let Some(bubblewrap) = self.bubblewrap else { return Ok(argv) };
+        let holder = dir.join(PROPS);
+        StateDirs::create(&holder)?;
+        // A fresh one, as an earlier launch may still be living in its own.
+        let placeholders = tempfile::tempdir_in(&holder).while_trying("write in", &holder)?.keep();
+        let mut wrapped = vec![bubblewrap.into()];
+        wrapped.extend(self.mounts.arguments(&self.checkout, &placeholders)?);
+        wrapped.extend(argv);
+        Ok(wrapped)
+    }
+}
+
+/// Removes what a confined job wrote outside the places that last.
+pub fn clean_up(dir: &Path) -> Result<()> {
+    checkout::remove(&dir.join(PROPS))
+}
+
+/// The folder that a variable names, else `default` under the home folder.
+pub fn user_folder(variable: &str, default: &str) -> PathBuf {
+    let named = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
+    named.unwrap_or_else(|| home().join(default))
+}
+
+/// With no home folder this is relative, and a relative path gets no rule.
+pub fn home() -> PathBuf {
+    std::env::var_os("HOME").unwrap_or_default().into()
+}
+
+fn search_path() -> Vec<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect()
+}
+
+fn programs_that_the_controller_runs() -> impl Iterator<Item = PathBuf> {
+    search_path().into_iter().chain(std::env::current_exe())
+}
+
+/// A remote on this machine needs no credentials to be pushed to.
+fn local_remotes(repo: &Repo, files: &[ConfigFile]) -> Vec<PathBuf> {
+    let top = repo.work_tree().unwrap_or(repo.git_dir());
+    let entries = files.iter().flat_map(|file| &file.entries);
+    let urls = entries.filter(|(key, _)| key.starts_with("remote.") && key.ends_with("url"));
+    urls.map(|(_, url)| watch::expand_path(url.trim_start_matches("file://"), top)).collect()
+}

@@ -1,0 +1,147 @@
+//! Clears away the local files of finished transactions.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::config::StateDirs;
+use crate::git::{Repo, checkout};
+use crate::journal::{self, Job, TaskLock, Transaction};
+use crate::model::{Phase, Result, TaskId};
+use crate::process::supervisor::{self, State};
+use crate::validate;
+
+const UNPUBLISHED: &str = "it holds unpublished work; --force removes it";
+
+#[derive(Default, Serialize)]
+pub struct GcReport {
+    pub removed: Vec<PathBuf>,
+    pub kept: Vec<Kept>,
+}
+
+#[derive(Serialize)]
+pub struct Kept {
+    pub path: PathBuf,
+    pub reason: &'static str,
+}
+
+pub fn gc(repo: &Repo, force: bool, dry_run: bool) -> Result<GcReport> {
+    let state_dirs = StateDirs::of(repo)?;
+    let mut report = GcReport::default();
+    let mut dispose = |path: PathBuf, reason_to_keep: Option<&'static str>| {
+        match reason_to_keep {
+            Some(reason) => report.kept.push(Kept { path, reason }),
+            None if dry_run => report.removed.push(path),
+            None => {
+                // Commands write the cache, so nothing in it may be read as a job's record.
+                let jobs = if path == state_dirs.cache() { Vec::new() } else { jobs_in(&path) };
+                jobs.iter().try_for_each(|dir| supervisor::stop(dir))?;
+                checkout::remove(&path)?;
+                report.removed.push(path);
+            }
+        }
+        Ok::<_, crate::model::Error>(())
+    };
+    let mut anything_running = false;
+    for folder in folders_in(state_dirs.root()) {
+        let Some(task) = task_of(&folder) else { continue };
+        let Ok(_lock) = TaskLock::try_take(repo, &task)? else {
+            anything_running = true;
+            dispose(folder, Some("its task is being worked on"))?;
+            continue;
+        };
+        let history = journal::read(repo, &task)?;
+        let owner = history
+            .task
+            .transactions
+            .iter()
+            .find(|it| state_dirs.transaction(&task, &it.id) == folder);
+        let is_running = invocations_in(&folder).iter().any(|dir| is_running(dir));
+        anything_running |= is_running;
+        let reason_to_keep = match owner {
+            _ if is_running => Some("something is still running there"),
+            _ if history.unreadable.is_some() => Some("its journal cannot be read in full"),
+            Some(transaction) if !transaction.stage.is_final() => Some("its transaction is open"),
+            Some(transaction)
+                if !force && holds_unpublished_work(repo, &state_dirs, transaction) =>
+            {
+                Some(UNPUBLISHED)
+            }
+            None if !force && !died_in_set_up(&folder) => {
+                Some("no journal accounts for it; --force removes it")
+            }
+            _ => None,
+        };
+        dispose(folder, reason_to_keep)?;
+    }
+    // Exports that `validate` kept, or was killed before removing.
+    for folder in folders_in(&state_dirs.scratch()) {
+        let is_in_use = validate::is_in_use(&folder);
+        anything_running |= is_in_use;
+        dispose(folder, is_in_use.then_some("something is still running there"))?;
+    }
+    if force && !folders_in(&state_dirs.cache()).is_empty() {
+        dispose(
+            state_dirs.cache(),
+            anything_running.then_some("a running command may be using it"),
+        )?;
+    }
+    Ok(report)
+}
+
+/// Ends all that runs on this machine for a task, whatever its journal has come to say. The caller
+/// holds the task's lock.
+pub fn stop_jobs(repo: &Repo, task: &TaskId) -> Result<()> {
+    let folders = folders_in(StateDirs::of(repo)?.root());
+    let folders = folders.iter().filter(|folder| task_of(folder).as_ref() == Some(task));
+    folders.flat_map(|folder| jobs_in(folder)).try_for_each(|dir| supervisor::stop(&dir))
+}
+
+/// Where a transaction's folder, or one of `validate`, may have had something started.
+fn jobs_in(folder: &Path) -> Vec<PathBuf> {
+    let set_up = validate::set_up_folder(&folder.join(StateDirs::WORKTREE));
+    [vec![folder.to_owned(), set_up], invocations_in(folder)].concat()
+}
+
+fn invocations_in(folder: &Path) -> Vec<PathBuf> {
+    folders_in(&folder.join("invocations"))
+}
+
+/// Its controller was killed before there was a journal, or anyone's work.
+fn died_in_set_up(folder: &Path) -> bool {
+    validate::set_up_folder(&folder.join(StateDirs::WORKTREE)).exists()
+        && invocations_in(folder).is_empty()
+}
+
+fn folders_in(dir: &Path) -> Vec<PathBuf> {
+    let mut folders: Vec<_> =
+        std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    folders.sort();
+    folders
+}
+
+fn task_of(folder: &Path) -> Option<TaskId> {
+    folder.file_name()?.to_str()?.rsplit_once('-')?.0.parse().ok()
+}
+
+fn is_running(dir: &Path) -> bool {
+    matches!(supervisor::state(dir), Ok(State::Running))
+}
+
+fn holds_unpublished_work(repo: &Repo, state_dirs: &StateDirs, transaction: &Transaction) -> bool {
+    transaction.finished_jobs.iter().chain(&transaction.job).any(|job| {
+        let worktree = state_dirs
+            .job(&transaction.task, &transaction.id, job.number)
+            .join(StateDirs::WORKTREE);
+        worktree.exists() && !is_fully_published(repo, job, &worktree)
+    })
+}
+
+/// Whether a worktree has nothing in it that is not published. Nobody can say that of one that
+/// cannot be read.
+pub fn is_fully_published(repo: &Repo, job: &Job, worktree: &Path) -> bool {
+    let published = if job.pushed { job.head.as_ref() } else { Some(&job.spec.start) };
+    job.spec.phase == Phase::Review
+        || checkout::inspect(repo, worktree)
+            .is_ok_and(|found| found.dirty.is_empty() && found.head.as_ref() == published)
+}

@@ -1,0 +1,108 @@
+//! What goes wrong in one schedule, and when. All of it follows from the seed.
+
+use fastrand::Rng;
+
+/// Something that can happen between any two steps of a controller.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Upset {
+    Crash,
+    Signal,
+    Person,
+    TakeOver,
+}
+
+/// What becomes of a write.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fate {
+    Answered,
+    /// A 4xx.
+    Refused,
+    RateLimited,
+    /// A 5xx, and nothing was done.
+    Dropped,
+    ReplyLost,
+    /// No reply, and it is applied some time later.
+    Late,
+}
+
+/// What becomes of an agent's or a command's run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ending {
+    Finishes,
+    SupervisorDies,
+    BreaksDown,
+    /// It finishes, having changed the operator's hooks.
+    Tampers,
+}
+
+/// Each schedule gets only some kinds of trouble, at rates of its own, from some step on. An even
+/// mix would end most schedules early, and hardly ever repeat one fault three times.
+pub struct Faults {
+    pub rng: Rng,
+    /// How many troubles there have been.
+    pub troubles: u32,
+    most_troubles: u32,
+    quiet_steps: u32,
+    upsets: (u32, Vec<Upset>),
+    fates: (u32, Vec<Fate>),
+    endings: (u32, Vec<Ending>),
+    failures: (u32, Vec<()>),
+}
+
+fn some_of<T: Copy>(rng: &mut Rng, percents: &[u32], kinds: &[T]) -> (u32, Vec<T>) {
+    (percents[rng.usize(..percents.len())], kinds.iter().copied().filter(|_| rng.bool()).collect())
+}
+
+impl Faults {
+    /// `steps` is about how long an untroubled schedule is.
+    pub fn new(mut rng: Rng, steps: u32) -> Self {
+        use {Ending::*, Fate::*, Upset::*};
+        Self {
+            troubles: 0,
+            most_troubles: rng.u32(1..16),
+            quiet_steps: rng.u32(..steps * 5 / 4).saturating_sub(steps / 4),
+            upsets: some_of(&mut rng, &[2, 5, 15], &[Crash, Signal, Person, Person, TakeOver]),
+            fates: some_of(
+                &mut rng,
+                &[20, 50, 90],
+                &[Refused, RateLimited, Dropped, ReplyLost, Late, Late],
+            ),
+            endings: some_of(&mut rng, &[30, 80], &[SupervisorDies, BreaksDown, Tampers]),
+            failures: some_of(&mut rng, &[0, 2, 6], &[()]),
+            rng,
+        }
+    }
+
+    fn draw<T: Copy>(&mut self, kinds: fn(&Self) -> &(u32, Vec<T>)) -> Option<T> {
+        let (percent, count) = (kinds(self).0, kinds(self).1.len());
+        let is_calm = self.quiet_steps > 0 || self.troubles >= self.most_troubles;
+        if is_calm || count == 0 || !self.percent(percent) {
+            return None;
+        }
+        self.troubles += 1;
+        let index = self.rng.usize(..count);
+        Some(kinds(self).1[index])
+    }
+
+    pub fn upset(&mut self) -> Option<Upset> {
+        self.quiet_steps = self.quiet_steps.saturating_sub(1);
+        self.draw(|it| &it.upsets)
+    }
+
+    pub fn fate(&mut self) -> Fate {
+        self.draw(|it| &it.fates).unwrap_or(Fate::Answered)
+    }
+
+    pub fn ending(&mut self) -> Ending {
+        self.draw(|it| &it.endings).unwrap_or(Ending::Finishes)
+    }
+
+    /// Whether a read, an append or a push of the journal fails.
+    pub fn fails(&mut self) -> bool {
+        self.draw(|it| &it.failures).is_some()
+    }
+
+    pub fn percent(&mut self, percent: u32) -> bool {
+        self.rng.u32(..100) < percent
+    }
+}

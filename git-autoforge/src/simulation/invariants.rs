@@ -1,0 +1,349 @@
+//! What must hold at each step, judged by the model's own record and never by the controller's.
+
+use std::collections::BTreeMap;
+use std::panic::resume_unwind;
+
+use super::faults::Fate;
+use super::forge::Write;
+use super::machine::Quality;
+use super::plans::{self, CONFIG};
+use super::world::{Controller, World};
+use crate::forge::PrState;
+use crate::journal::{Effect, Entry, Event, Invocation, Kind, Outcome, Plan, ResumeWith};
+use crate::model::{BranchName, CommitId, InvocationId, PrNumber, TransactionId};
+
+/// Unwinds a schedule, with the rule that it broke.
+pub struct Broken(pub &'static str);
+
+pub fn rule(holds: bool, rule: &'static str) {
+    if !holds {
+        resume_unwind(Box::new(Broken(rule)));
+    }
+}
+
+/// What really happened.
+#[derive(Default)]
+pub struct Record {
+    pub plans: Vec<Planned>,
+    pub sent: Vec<Sent>,
+    pub works: BTreeMap<CommitId, Quality>,
+    pub parents: BTreeMap<CommitId, CommitId>,
+    pub reviewed_clean: Vec<CommitId>,
+    pub failing_checks: Vec<CommitId>,
+    /// The validation commands that passed.
+    pub passed: Vec<Effect>,
+    pub deliveries: BTreeMap<(usize, InvocationId), u32>,
+    pub agreed: bool,
+    /// The reasons of the pauses that the operator answered with `--force`.
+    pub forced: Vec<String>,
+    /// Other replacements, each with its source.
+    pub rivals: Vec<(PrNumber, PrNumber)>,
+    pub people_acted: bool,
+    /// When the controller that ended each transaction had last started to look around.
+    pub last_looked: BTreeMap<(usize, TransactionId), u64>,
+}
+
+pub struct Planned {
+    pub id: TransactionId,
+    pub branch: BranchName,
+    pub source: Option<PrNumber>,
+    pub source_head: Option<CommitId>,
+}
+
+impl Planned {
+    pub fn of(id: &TransactionId, plan: &Plan) -> Self {
+        let source = plan.source.as_ref().filter(|_| plan.kind == Kind::Replan);
+        Self {
+            id: id.clone(),
+            branch: plan.branch.clone(),
+            source: source.map(|source| source.change.number.unwrap_or(plans::SOURCE)),
+            source_head: source.map(|source| source.head.clone()),
+        }
+    }
+}
+
+pub struct Sent {
+    pub write: Write,
+    pub transaction: TransactionId,
+    pub clone: usize,
+    pub at: u64,
+    pub fate: Fate,
+    /// When it will land, while it is held up.
+    pub due: Option<u64>,
+    /// When it changed something.
+    pub applied: Option<u64>,
+    pub made: Option<String>,
+}
+
+impl Record {
+    /// The pull requests that we opened, each with its branch.
+    pub fn opened(&self) -> impl Iterator<Item = (PrNumber, &BranchName)> {
+        self.sent.iter().filter_map(|sent| match &sent.write {
+            Write::Open(request) => {
+                let number = sent.made.as_ref()?.rsplit('/').next()?.parse().ok()?;
+                Some((PrNumber(number), &request.branch))
+            }
+            _ => None,
+        })
+    }
+
+    /// Whether `commit` is in the history of `head`.
+    pub fn has(&self, head: &CommitId, commit: &CommitId) -> bool {
+        std::iter::successors(Some(head), |child| self.parents.get(child)).any(|it| it == commit)
+    }
+
+    pub fn quality(&self, commit: &CommitId) -> Quality {
+        self.works.get(commit).copied().unwrap_or(Quality::Good)
+    }
+
+    pub fn is_validated(&self, commit: &CommitId) -> bool {
+        CONFIG.commands.iter().all(|command| self.passed.contains(&command.on(commit)))
+    }
+
+    fn was_forced_past(&self, text: &str) -> bool {
+        self.forced.iter().any(|reason| reason.contains(text))
+    }
+
+    /// Whether the source's head is the planned one, or one that the operator was shown and let pass.
+    pub fn is_accounted_for(&self, plan: &Planned, head: &CommitId) -> bool {
+        plan.source_head.as_ref() == Some(head) || self.was_forced_past(head.short())
+    }
+}
+
+/// What one controller has read since it last wrote, waited, asked or ran something.
+pub struct Window {
+    since: u64,
+    pub sights: Vec<(Sight, u64)>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Sight {
+    Branch,
+    PullsFrom,
+    Comments,
+    Events,
+    OpenPulls(Vec<PrNumber>),
+    PullSnapshot { state: PrState, head: CommitId, fails: bool },
+    Pull { number: PrNumber, state: PrState, head: CommitId, is_defaced: bool },
+}
+
+impl From<u64> for Window {
+    fn from(since: u64) -> Self {
+        Self { since, sights: Vec::new() }
+    }
+}
+
+impl Window {
+    fn saw(&self, fits: impl Fn(&Sight) -> bool) -> bool {
+        self.sights.iter().any(|(sight, _)| fits(sight))
+    }
+}
+
+impl Controller<'_> {
+    /// Whatever reaches the remote runs the operator's hooks and config.
+    pub fn check_trust(&self, world: &World) {
+        let machine = &world.machines[self.clone];
+        rule(
+            machine.hooks == machine.trusted_hooks,
+            "nothing goes on after a change to the hooks that the operator was not shown",
+        );
+    }
+
+    pub fn check_run(&self, world: &mut World, invocation: &Invocation) {
+        self.check_handoff(world);
+        let machine = &world.machines[self.clone];
+        rule(!machine.captures.contains_key(&invocation.id), "a held capture is not run again");
+        rule(
+            !machine.answered.contains(&invocation.effect),
+            "an answered command is not run again",
+        );
+        if matches!(invocation.effect, Effect::Agent { .. }) {
+            rule(!machine.work_stands, "an agent's finished work is never redone");
+        }
+    }
+
+    /// Returns the transaction that it is for.
+    fn check_handoff(&self, world: &mut World) -> TransactionId {
+        self.check_trust(world);
+        let last = world.machines[self.clone].journal.list.last().unwrap();
+        let Event::HandedOff { invocation, count } = &last.event else {
+            rule(false, "each hand-off is journaled first");
+            unreachable!()
+        };
+        let deliveries =
+            world.record.deliveries.entry((self.clone, invocation.clone())).or_default();
+        *deliveries += 1;
+        rule(*deliveries <= *count, "the journal counts every hand-off");
+        rule(*count <= 3, "there is no fourth hand-off");
+        last.transaction.clone()
+    }
+
+    pub fn check_write(&self, world: &mut World, write: &Write) -> TransactionId {
+        let id = self.check_handoff(world);
+        let (record, journal) = (&world.record, &world.machines[self.clone].journal);
+        let plan = record.plans.iter().find(|plan| plan.id == id).unwrap();
+        rule(record.agreed, "nothing is written before the operator agrees");
+        rule(
+            !world.setup.shares_journal || world.shared.extends(journal),
+            "other clones are told of a write before it is sent",
+        );
+        self.check_repeat(world, write);
+        match write {
+            Write::Push { commit, branch, expected } => {
+                rule(record.is_validated(commit), "only a validated commit is pushed");
+                rule(record.works[commit] == Quality::Good, "only accepted work is pushed");
+                let is_ours = record.plans.iter().any(|plan| plan.branch == *branch);
+                let is_fix = plan.source.is_none() && expected.is_some() && is_ours;
+                rule(
+                    is_fix || (*branch == plan.branch && expected.is_none()),
+                    "only our own branch is pushed to",
+                );
+                self.check_still_wanted(record, plan);
+            }
+            Write::Open(_) => self.check_still_wanted(record, plan),
+            Write::Close(number) => self.check_close(world, plan, *number),
+            Write::Comment(..) | Write::CarryOver(..) => {}
+        }
+        id
+    }
+
+    fn check_repeat(&self, world: &World, write: &Write) {
+        let window = self.window.borrow();
+        let look = match write {
+            Write::Push { .. } => Sight::Branch,
+            Write::Open(_) => Sight::PullsFrom,
+            Write::Comment(..) => Sight::Comments,
+            Write::Close(_) => Sight::Events,
+            Write::CarryOver(..) => return,
+        };
+        let looked = window.sights.iter().find(|(sight, _)| *sight == look).map(|(_, at)| *at);
+        let copies =
+            world.record.sent.iter().filter(|it| it.write == *write && it.at <= window.since);
+        for copy in copies.filter(|it| it.applied.is_some() || it.due.is_some()) {
+            rule(looked.is_some(), "the world is read before a write is repeated");
+            // A push is compared and swapped, and someone may have moved the branch since.
+            let is_there = copy.applied.is_some_and(|at| Some(at) <= looked);
+            rule(!is_there || look == Sight::Branch, "a write that is there is not repeated");
+        }
+    }
+
+    fn check_still_wanted(&self, record: &Record, plan: &Planned) {
+        let (Some(source), window) = (plan.source, self.window.borrow()) else { return };
+        rule(
+            window.saw(|sight| {
+                matches!(sight, Sight::Pull { number, state, head, .. } if *number == source
+                    && *state != PrState::Merged && record.is_accounted_for(plan, head))
+            }),
+            "publishing follows a look at the source, unmerged and at a head that the operator knows",
+        );
+        let is_known = |number: &PrNumber| {
+            !record.rivals.contains(&(*number, source))
+                || record.was_forced_past(&plans::url(*number))
+        };
+        rule(
+            window
+                .saw(|sight| matches!(sight, Sight::OpenPulls(open) if open.iter().all(is_known))),
+            "publishing follows a look that finds no rival but those that the operator knows",
+        );
+    }
+
+    fn check_close(&self, world: &World, plan: &Planned, closed: PrNumber) {
+        let (record, window) = (&world.record, self.window.borrow());
+        rule(plan.source == Some(closed), "only the source is closed");
+        rule(!world.setup.options.keep_old, "--keep-old closes nothing");
+        rule(
+            !world.machines[self.clone].saw_reopened.contains(&closed),
+            "no close is sent after a person's reopen was seen",
+        );
+        rule(window.saw(|sight| *sight == Sight::Events), "a close follows a look at the events");
+        rule(
+            window.saw(|sight| {
+                matches!(sight, Sight::Pull { number, state: PrState::Open, head, .. }
+                    if *number == closed && record.is_accounted_for(plan, head))
+            }),
+            "a close follows a look at the source, open and unchanged",
+        );
+        rule(
+            window.saw(|sight| {
+                matches!(sight, Sight::Pull { number, state: PrState::Open, head, is_defaced: false }
+                    if record.opened().any(|it| it == (*number, &plan.branch)) && record.is_validated(head))
+            }),
+            "a close follows a look at our replacement, open and unchanged",
+        );
+        rule(
+            record.sent.iter().any(|it| it.made.is_some() && it.write.is_link_on(closed)),
+            "the source is linked before it is closed",
+        );
+    }
+
+    pub fn check_entry(&self, world: &mut World, entry: &Entry) {
+        let machine = &mut world.machines[self.clone];
+        match &entry.event {
+            Event::Answered { invocation, answer } => {
+                let count = machine.journal.list.iter().filter(|earlier| {
+                    matches!(&earlier.event, Event::HandedOff { invocation: id, .. } if id == invocation)
+                });
+                let count = count.count();
+                let is_marked = answer.stderr.starts_with("This was handed to ")
+                    && answer.stderr.contains(&format!(" {count} times"));
+                rule(is_marked == (count > 1), "an answer is marked from the second hand-off on");
+                if answer.outcome == Outcome::InDoubt {
+                    rule(count == 3, "only three hand-offs put an answer in doubt");
+                    world.reach("an answer is in doubt");
+                } else if answer.observed {
+                    world.reach("a look settles a write");
+                } else if count > 1 {
+                    world.reach("a redelivery is answered");
+                }
+            }
+            Event::Corrected { .. } => {
+                let quality = machine.head.as_ref().map(|head| world.record.quality(head));
+                rule(quality != Some(Quality::Good), "good work is not sent back");
+                machine.work_stands = false;
+                world.reach("work is corrected");
+            }
+            Event::Assigned { .. } | Event::Prepared { .. } => {
+                machine.work_stands = false;
+                machine.answered.clear();
+            }
+            Event::Ready { head } => {
+                let record = &world.record;
+                rule(record.is_validated(head), "a head that is ready is validated");
+                rule(
+                    record.reviewed_clean.contains(head),
+                    "a head that is ready was reviewed clean",
+                );
+                let as_it_should_be =
+                    Sight::PullSnapshot { state: PrState::Open, head: head.clone(), fails: false };
+                rule(
+                    self.window.borrow().saw(|sight| *sight == as_it_should_be),
+                    "a head that is ready was just seen, open and with no failed check",
+                );
+            }
+            Event::Resumed(_) => machine.awaits_a_person = false,
+            Event::Done => {
+                let key = (self.clone, entry.transaction.clone());
+                world.record.last_looked.insert(key, self.window.borrow().since);
+            }
+            Event::LeftOpen { .. } => world.reach("the source is spared"),
+            Event::Rechecked { race: Some(_) } => world.reach("the close loses a race"),
+            Event::Paused { pause } => world.reach(match pause.resume_with {
+                ResumeWith::Continue | ResumeWith::TakeOver => "a pause names --continue",
+                ResumeWith::Later => "a pause says to try later",
+                ResumeWith::Yes => "a pause names --yes",
+                ResumeWith::Force => "a pause names --force",
+                ResumeWith::Undo => "a pause asks for an undoing",
+                ResumeWith::MoreRounds => "a pause names --max-rounds",
+                ResumeWith::Retry => "a pause names --retry",
+                ResumeWith::Abort => "a pause names --abort",
+            }),
+            _ => {}
+        }
+    }
+}
+
+impl Write {
+    pub fn is_link_on(&self, source: PrNumber) -> bool {
+        matches!(self, Self::Comment(number, body) if *number == source && body.contains("autoforge-superseded"))
+    }
+}

@@ -1,0 +1,78 @@
+//! What a run reads of its pull request, and the jobs and replans that it prepares.
+
+use super::invariants::{Planned, Sight};
+use super::plans;
+use super::world::Controller;
+use crate::config;
+use crate::journal::{Event, JobSpec, Journal, Plan, Transaction};
+use crate::model::{Evidence, Phase, Result, TransactionId, VerificationFailure};
+use crate::run::{JobRequest, Planner, PullSnapshot, own_rounds};
+
+/// Low, so that a short schedule has replans and reaches their limit.
+pub static REVIEW: config::Review =
+    config::Review { soft_rounds: 2, hard_rounds: 2, authors: Vec::new() };
+pub const REPLAN_LIMIT: u32 = 1;
+
+impl Planner for Controller<'_> {
+    fn snapshot(&self, run: &Transaction) -> Result<PullSnapshot> {
+        self.read(|world| {
+            let pull = &world.forge.pull(run.change.as_ref().unwrap().number.unwrap()).truth;
+            let (state, head) = (pull.state, pull.head.clone());
+            let fails = world.record.failing_checks.contains(&head);
+            let failure =
+                VerificationFailure { commit: Some(head.to_string()), ..Default::default() };
+            let evidence = Evidence {
+                rounds: own_rounds(run),
+                head_is_newer: run.reviews.last().is_some_and(|last| last.head != head),
+                failures: Vec::from_iter(fails.then_some(failure)),
+                ..Evidence::default()
+            };
+            let has_candidate = run.candidate().is_some_and(|it| world.record.has(&head, &it.head));
+            let sight = Sight::PullSnapshot { state, head: head.clone(), fails };
+            (
+                sight,
+                PullSnapshot { state, head, evidence, transcript: String::new(), has_candidate },
+            )
+        })
+    }
+
+    fn assign(
+        &self,
+        _: &Journal<'_>,
+        _: &Transaction,
+        snapshot: &PullSnapshot,
+        order: JobRequest,
+    ) -> Result<JobSpec> {
+        let (phase, round) = match order {
+            JobRequest::Review { round } => (Phase::Review, round),
+            JobRequest::Fix { round, .. } => (Phase::Fix, round),
+        };
+        self.read(|_| (Sight::Branch, plans::spec(phase, snapshot.head.clone(), round)))
+    }
+
+    fn escalate(
+        &self,
+        journal: &mut Journal<'_>,
+        run: &TransactionId,
+        _reason: String,
+        _force: bool,
+    ) -> Result<Option<String>> {
+        let number = journal.transaction(run)?.change.as_ref().unwrap().number.unwrap();
+        let (id, plan) = self.read(|world| {
+            let (id, source) = (world.faults.rng.u128(..).into(), world.forge.pull(number));
+            let plan = Plan {
+                parent: Some(run.clone()),
+                holder: plans::holder(&world.setup, self.clone),
+                earlier_escalations: journal.task().escalation_count(),
+                ..plans::replan(&world.setup, &id, &source.truth, source.state_changes)
+            };
+            // What people did to it before the plan is part of the plan.
+            world.forge.pull_mut(number).was_reopened = false;
+            world.record.plans.push(Planned::of(&id, &plan));
+            world.reach("a run escalates");
+            (Sight::Branch, (id, plan))
+        })?;
+        journal.record(&id, Event::Prepared { plan: Box::new(plan) })?;
+        journal.share().map(|()| None)
+    }
+}

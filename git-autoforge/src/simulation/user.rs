@@ -1,0 +1,275 @@
+//! An operator who types whatever command is named next, and what each command does before it
+//! hands over to the driver.
+
+use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use super::invariants::{Planned, rule};
+use super::planner::{REPLAN_LIMIT, REVIEW};
+use super::plans::{self, CONFIG};
+use super::storage::{self, ADOPT};
+use super::world::{Controller, Killed, World};
+use crate::engine::{Driver, Flags};
+use crate::journal::{Event, Journal, Kind, Pause, ResumeWith, Resumption, Task, Transaction};
+use crate::model::{Error, Result, Stage, TransactionId};
+use crate::run::{self, Limits};
+use crate::ui::Progress;
+
+const MOST_COMMANDS: usize = 200;
+
+/// Types commands until the task has ended, and returns its journal.
+pub fn run_to_the_end(world: &RefCell<World>) -> Task {
+    for _ in 0..MOST_COMMANDS {
+        let clone = world.borrow().shared.holder().unwrap_or(0);
+        if let Some(task) = type_next(world, clone) {
+            return task;
+        }
+    }
+    rule(false, "every schedule ends in a final stage");
+    unreachable!()
+}
+
+pub fn take_over(world: &RefCell<World>, clone: usize) {
+    if world.borrow().shared.holder().is_none_or(|holder| holder == clone) {
+        return;
+    }
+    let kind = world.borrow().setup.kind.as_str();
+    let more = world.borrow_mut().faults.rng.usize(..3);
+    type_in(world, clone, &format!("git autoforge {kind} --continue --take-over"));
+    for _ in 0..more {
+        if world.borrow().machines[clone].journal.holder() == Some(clone) {
+            type_next(world, clone);
+        }
+    }
+}
+
+/// Reads `status` and does as it says. Gives the journal instead if there is no more to do.
+fn type_next(cell: &RefCell<World>, clone: usize) -> Option<Task> {
+    let mut world = cell.borrow_mut();
+    let (task, troubles) = (world.machines[clone].journal.fold(), world.faults.troubles);
+    let command = match task.current() {
+        None => format!(
+            "git autoforge {}{}",
+            world.setup.kind.as_str(),
+            if world.setup.yes { " --yes" } else { "" }
+        ),
+        Some(current) => match world.choose_resume_with(current, clone) {
+            Some(resume_with) => current.command_for(resume_with),
+            None => return Some(task),
+        },
+    };
+    let pause = pause_of(&task);
+    drop(world);
+    let after = type_in(cell, clone, &command);
+    let mut world = cell.borrow_mut();
+    if let Some((pause, after)) = pause.zip(after).filter(|_| world.faults.troubles == troubles) {
+        rule(pause_of(&after) != Some(pause), "the command that a pause names leaves it");
+    }
+    world.forge.seconds += world.faults.rng.u64(..40);
+    None
+}
+
+/// Where it waits: at a pause, or in a run whose replan has ended beyond mending.
+fn pause_of(task: &Task) -> Option<(TransactionId, Option<Pause>)> {
+    let current = task.current()?;
+    let is_over =
+        current.stage.is_final() && !current.can_retry() && current.resume_with().is_some();
+    (is_over || current.pause.is_some()).then(|| (current.id.clone(), current.pause.clone()))
+}
+
+impl World {
+    fn claim(&mut self, clone: usize, transaction: &Transaction) -> Event {
+        let machine = &mut self.machines[clone];
+        let restart = transaction.job.as_ref().is_some_and(|job| {
+            let is_here = job.candidate.as_ref().is_some_and(|it| {
+                machine.journal.pins.contains(&it.head) || it.head == job.spec.start
+            });
+            !(transaction.stage.is_final() || job.pushed || job.reviewed || is_here)
+        });
+        rule(
+            !(restart && transaction.is_frozen()),
+            "a candidate that is being published was shared",
+        );
+        // The old snapshot goes with the claim.
+        machine.trusted_hooks = machine.hooks;
+        (machine.work_stands, machine.awaits_a_person) = (false, false);
+        machine.answered.clear();
+        if transaction
+            .current_attempt()
+            .iter()
+            .any(|it| it.is_outstanding() && it.effect.is_outside_write())
+        {
+            self.reach("a take-over finds a write announced");
+        }
+        Event::Claimed { holder: plans::holder(&self.setup, clone), restart }
+    }
+
+    fn choose_resume_with(&mut self, current: &Transaction, clone: usize) -> Option<ResumeWith> {
+        let mut resume_with = current.resume_with()?;
+        let is_refused = current.can_retry();
+        if is_refused && self.faults.percent(50) {
+            return current.plan.parent.is_some().then_some(ResumeWith::Abort);
+        }
+        if !current.stage.is_final() && self.faults.percent(3) {
+            self.record.people_acted = true;
+            return Some(ResumeWith::Abort);
+        }
+        let machine = &mut self.machines[clone];
+        match (&current.pause, resume_with) {
+            (Some(_), ResumeWith::Undo)
+                if machine.hooks != machine.trusted_hooks && self.faults.rng.bool() =>
+            {
+                machine.hooks = machine.trusted_hooks
+            }
+            (Some(pause), ResumeWith::Force | ResumeWith::Undo) => {
+                if pause.reason.contains(&format!("hooks, version {}", machine.hooks)) {
+                    machine.trusted_hooks = machine.hooks;
+                }
+                self.record.forced.push(pause.reason.clone());
+                resume_with = ResumeWith::Force;
+            }
+            (Some(pause), ResumeWith::Continue)
+                if pause.reason.contains("mend it or run it again") =>
+            {
+                self.faults.troubles += 1;
+                self.push_to(current.change.as_ref()?.number?);
+            }
+            _ => {}
+        }
+        if is_refused {
+            self.reach("ended work is retried");
+            self.machines[clone].work_stands = false;
+        }
+        if self.machines[clone].awaits_a_person || (is_refused && current.stage == Stage::Rejected)
+        {
+            self.do_work(clone, current);
+        }
+        Some(resume_with)
+    }
+}
+
+/// Runs one command, and gives the journal as it left it, unless it was killed or failed.
+fn type_in(world: &RefCell<World>, clone: usize, command: &str) -> Option<Task> {
+    let controller = Controller::new(world, clone);
+    controller.world().note(format_args!("{clone} $ {command}"));
+    controller.world().machines[clone].is_busy = true;
+    let outcome = catch_unwind(AssertUnwindSafe(|| controller.execute(command)));
+    let mut world = world.borrow_mut();
+    world.machines[clone].is_busy = false;
+    match outcome {
+        Ok(Ok(task)) => return Some(task),
+        Ok(Err(error)) => {
+            world.note(format_args!("{clone} fails: {error}"));
+            rule(!error.message.contains("refusing to journal"), "the fold takes every step");
+            if error.next.as_deref() == Some(ADOPT) {
+                world.machines[clone].journal.list = world.shared.list.clone();
+            }
+        }
+        Err(cause) if cause.is::<Killed>() => {}
+        Err(cause) => resume_unwind(cause),
+    }
+    None
+}
+
+impl Controller<'_> {
+    fn execute(&self, command: &str) -> Result<Task> {
+        let has = |flag| command.split(' ').any(|word| word == flag);
+        self.world().record.agreed |= has("--yes");
+        let mut journal = Journal::new(self, self.catch_up()?);
+        if journal.task().current().is_none() {
+            self.begin(&mut journal)?;
+        } else if journal.task().open().is_none() && !has("--retry") {
+            return Ok(journal.task().clone());
+        } else if self.world().machines[self.clone].journal.holder() != Some(self.clone) {
+            if !has("--take-over") {
+                return Err(Error::paused("it is held by another clone"));
+            }
+            self.claim(&mut journal)?;
+        }
+        if has("--continue") {
+            let max_rounds = command.split_once("--max-rounds ").map(|(_, it)| it.parse().unwrap());
+            let yes = has("--yes") && self.world().setup.kind == Kind::Run;
+            let flags =
+                Resumption { retry: has("--retry"), max_rounds, yes, ..Resumption::default() };
+            self.record_resumption(&mut journal, flags)?;
+        }
+        let outer = journal.task().latest().unwrap();
+        let (id, kind) = (outer.id.clone(), outer.plan.kind);
+        let mut driver = Driver {
+            journal: &mut journal,
+            forge: self,
+            executor: self,
+            config: &CONFIG,
+            progress: &Progress::silent(),
+            flags: Flags { yes: has("--yes"), force: has("--force") },
+        };
+        if has("--abort") {
+            while let Some(open) = driver.journal.task().open().map(|open| open.id.clone()) {
+                driver.abort(&open, self.trusts_its_hooks())?;
+            }
+        } else if kind == Kind::Run {
+            run::drive(&mut driver, &id, self, Limits { review: &REVIEW, replans: REPLAN_LIMIT })?;
+        } else {
+            driver.drive(&id, crate::replan::next_step)?;
+        }
+        if self.trusts_its_hooks() {
+            // The outcome stands, whether or not other clones learn of it.
+            let _ = journal.share();
+        }
+        Ok(journal.task().clone())
+    }
+
+    fn trusts_its_hooks(&self) -> bool {
+        let machine = &self.world().machines[self.clone];
+        machine.hooks == machine.trusted_hooks
+    }
+
+    fn catch_up(&self) -> Result<Task> {
+        let world = &mut *self.world();
+        let journal = &mut world.machines[self.clone].journal;
+        if world.shared.extends(journal) {
+            journal.list.clone_from(&world.shared.list);
+        } else if !journal.extends(&world.shared) {
+            return Err(storage::diverged());
+        }
+        journal.pins.extend_from_slice(&world.shared.pins);
+        Ok(journal.fold())
+    }
+
+    fn begin(&self, journal: &mut Journal<'_>) -> Result<()> {
+        let id = TransactionId::from(self.world().faults.rng.u128(..));
+        let plan = plans::first(&self.world().setup, &id);
+        self.world().record.plans.push(Planned::of(&id, &plan));
+        journal.record(&id, Event::Prepared { plan: Box::new(plan) })?;
+        journal.share()
+    }
+
+    fn record_resumption(&self, journal: &mut Journal<'_>, flags: Resumption) -> Result<()> {
+        let (outer, current) =
+            (journal.task().latest().unwrap(), journal.task().current().unwrap());
+        let continues = !current.stage.is_final() || (flags.retry && current.can_retry());
+        let by_hand = {
+            let machine = &self.world().machines[self.clone];
+            (machine.awaits_a_person && machine.head.is_some()) || current.stage == Stage::Rejected
+        };
+        let (outer, current) = (outer.id.clone(), current.id.clone());
+        if outer != current {
+            journal.record(&outer, Event::Resumed(Resumption { retry: false, ..flags.clone() }))?;
+        }
+        if continues {
+            journal.record(&current, Event::Resumed(Resumption { by_hand, ..flags }))?;
+        }
+        Ok(())
+    }
+
+    fn claim(&self, journal: &mut Journal<'_>) -> Result<()> {
+        let task = journal.task().clone();
+        let mut held: Vec<_> = task.latest().into_iter().chain(task.current()).collect();
+        held.dedup_by_key(|transaction| &transaction.id);
+        for transaction in held {
+            let claim = self.world().claim(self.clone, transaction);
+            journal.record(&transaction.id, claim)?;
+        }
+        journal.share()
+    }
+}

@@ -1,0 +1,183 @@
+//! What a change is for: its issues and their epic, from the forge or from files.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+
+use crate::config::user_file;
+use crate::forge::github::GitHub;
+use crate::forge::{ForgeError, Issue};
+use crate::gate::closing;
+use crate::journal::Goal;
+use crate::model::{Error, RepoName, Result, TaskId};
+use crate::ui::Progress;
+
+/// An `N|FILE` argument. A file is read at once, so that a bad one fails before anything else is done.
+#[derive(Clone, Debug)]
+pub enum IssueArgument {
+    Number(u64),
+    File { name: String, text: String },
+}
+
+impl IssueArgument {
+    /// `what` is "issue" or "epic".
+    pub fn read(argument: &str, what: &str) -> Result<Self> {
+        if let Ok(number) = argument.trim_start_matches('#').parse() {
+            return Ok(Self::Number(number));
+        }
+        if argument.starts_with("https://") {
+            return Err(Error::usage(format!("the {what} cannot be given as a URL"))
+                .with_next("give its number in this repository, or a file that holds its text"));
+        }
+        let path = Path::new(argument);
+        let text = user_file::read(path, &format!("{what} file"))?;
+        Ok(Self::File {
+            name: path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
+            text,
+        })
+    }
+}
+
+/// A goal with its texts.
+#[derive(Clone, Debug)]
+pub struct GoalText {
+    pub task: TaskId,
+    pub goal: Goal,
+    pub issue: String,
+    pub epic: String,
+}
+
+impl GoalText {
+    pub fn of_argument(argument: &IssueArgument, api: Option<&GitHub>) -> Result<Self> {
+        match argument {
+            IssueArgument::Number(number) => Ok(Self::of_issues(&fetch(*number, api)?, &[])),
+            IssueArgument::File { name, text } => {
+                let stem = Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
+                Ok(Self::of_text(
+                    TaskId::for_name(&stem),
+                    Goal { issue_url: name.clone(), ..Goal::default() },
+                    text.clone(),
+                ))
+            }
+        }
+    }
+
+    pub fn of_text(task: TaskId, goal: Goal, issue: String) -> Self {
+        Self { task, goal, issue, epic: String::new() }
+    }
+
+    fn of_issues(first: &Issue, others: &[Issue]) -> Self {
+        let all = || [first].into_iter().chain(others);
+        let goal = Goal {
+            issue_url: first.url.clone(),
+            bound: all().map(|issue| issue.number).collect(),
+            ..Goal::default()
+        };
+        Self::of_text(
+            TaskId::for_issue(first.number),
+            goal,
+            all().map(page).collect::<Vec<_>>().join("\n"),
+        )
+    }
+
+    /// Each once. GitHub would close a negated one too, but nobody meant that, so it is left out.
+    pub fn numbers_closed_by(description: &str, home: Option<&RepoName>) -> Vec<u64> {
+        let (references, mut seen) = (closing::references(&prose_of(description)), HashSet::new());
+        let meant = references.into_iter().filter(|it| !it.negated && it.is_in(home));
+        meant.map(|it| it.number).filter(|number| seen.insert(*number)).collect()
+    }
+
+    /// The issues of this repository that a description closes, if any.
+    pub fn closed_by(description: &str, api: &GitHub, progress: &Progress) -> Result<Option<Self>> {
+        let mut issues: Vec<Issue> = Vec::new();
+        for number in Self::numbers_closed_by(description, Some(api.name())) {
+            match api.issue(number) {
+                Ok(issue) if !issue.is_pull_request => issues.push(issue),
+                Ok(_) | Err(ForgeError::Refused { status: 404 | 410, .. }) => {
+                    progress.warn(&format!(
+                        "the description closes #{number}, which is not an issue here"
+                    ));
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(issues.split_first().map(|(first, others)| Self::of_issues(first, others)))
+    }
+
+    /// Adds the epic that was named, or else the issue's parent.
+    pub fn with_epic(
+        mut self,
+        argument: Option<&IssueArgument>,
+        api: Option<&GitHub>,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let of_issue = |issue: Issue| (page(&issue), issue.url);
+        let epic = match (argument, api.zip(self.goal.bound.first())) {
+            (Some(IssueArgument::File { name, text }), _) => Some((text.clone(), name.clone())),
+            (Some(IssueArgument::Number(number)), _) => Some(of_issue(fetch(*number, api)?)),
+            (None, Some((api, number))) => {
+                let warn = |error: &ForgeError| {
+                    progress.warn(&format!("could not look for the issue's parent: {error}"))
+                };
+                api.parent_issue(*number).inspect_err(warn).unwrap_or_default().map(of_issue)
+            }
+            (None, None) => None,
+        };
+        if let Some((text, url)) = epic {
+            (self.epic, self.goal.epic_url) = (text, Some(url));
+        }
+        Ok(self)
+    }
+}
+
+fn fetch(number: u64, api: Option<&GitHub>) -> Result<Issue> {
+    let api = api.ok_or_else(|| {
+        Error::usage(format!(
+            "issue {number} cannot be read, as this repository's remote is not on GitHub"
+        ))
+        .with_next("save the issue's text in a file, and name that instead")
+    })?;
+    let wrong = |why: &str| {
+        Error::usage(format!("#{number} {why} {}", api.name())).with_next("gh issue list")
+    };
+    match api.issue(number) {
+        Ok(issue) if issue.is_pull_request => Err(wrong("is a pull request, not an issue, of")),
+        Err(ForgeError::Refused { status: 404 | 410, .. }) => Err(wrong("is not an issue of")),
+        other => Ok(other?),
+    }
+}
+
+fn page(issue: &Issue) -> String {
+    format!("# {}\n\n{}\n\n{}\n", issue.title, issue.url, issue.body.trim_end())
+}
+
+/// Without code and comments, where a pull request template keeps its "Fixes #123" as an example.
+fn prose_of(markdown: &str) -> String {
+    let (mut prose, mut in_code) = (String::new(), false);
+    for event in Parser::new(markdown) {
+        match event {
+            Event::Start(Tag::CodeBlock(_)) => in_code = true,
+            Event::End(TagEnd::CodeBlock) => in_code = false,
+            Event::Text(text) if !in_code => prose.push_str(&text),
+            Event::Start(Tag::Emphasis | Tag::Strong | Tag::Link { .. })
+            | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => {}
+            Event::SoftBreak => prose.push('\n'),
+            _ => prose.push_str(".\n"),
+        }
+    }
+    prose
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn examples_in_a_template_bind_no_issue() {
+        let body = "<!-- Fixes #1 -->\n\n`fixes #2`\n\n```\nfixes #3\n```\n\n**Closes** #4, resolves [#5](https://x)";
+        let numbers: Vec<_> =
+            closing::references(&prose_of(body)).iter().map(|it| it.number).collect();
+        assert_eq!(numbers, [4, 5]);
+    }
+}

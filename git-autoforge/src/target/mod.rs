@@ -1,0 +1,260 @@
+//! The change that a command is pointed at: a pull request, or a branch that has none.
+
+mod base;
+mod goal;
+mod resolve;
+
+pub use base::{Base, reach};
+pub use goal::{GoalText, IssueArgument};
+
+use self::resolve::{branch_named, number_in, pull_request, pull_request_from};
+use crate::evidence;
+use crate::forge::marker::{self, Marker};
+use crate::forge::{PrState, PullRequest};
+use crate::git::Repo;
+use crate::journal::{self, Goal, Source};
+use crate::model::{BranchName, ChangeRef, CommitId, Error, Evidence, Result, TaskId};
+use crate::phase::Context;
+use crate::ui::Progress;
+use crate::workspace::Workspace;
+
+pub struct Target {
+    pub change: ChangeRef,
+    pub head: CommitId,
+    pub state: PrState,
+    pub pull: Option<PullRequest>,
+}
+
+/// Everything that was said about a subject.
+#[derive(Default)]
+pub struct Reviews {
+    pub evidence: Evidence,
+    pub transcript: String,
+    pub reviewers: Vec<String>,
+}
+
+impl Target {
+    /// `target` is a number, a URL or a branch; with none, the branch that is checked out.
+    pub fn find(
+        repo: Repo,
+        argument: Option<&str>,
+        base: Option<BranchName>,
+        progress: &Progress,
+    ) -> Result<(Self, Base)> {
+        let (choice, api) = reach(&repo, progress)?;
+        let (branch, pull) = match (
+            argument
+                .and_then(|argument| number_in(argument, api.as_ref()).transpose())
+                .transpose()?,
+            &api,
+        ) {
+            (Some(number), Some(api)) => {
+                pull_request(api, number).map(|pull| (pull.branch.clone(), Some(pull)))?
+            }
+            _ => {
+                let branch = branch_named(&repo, &choice, argument)?;
+                let pull = api
+                    .as_ref()
+                    .map(|api| pull_request_from(&repo, api, &choice, &branch, progress))
+                    .transpose()?;
+                (branch, pull.flatten())
+            }
+        };
+        let base = base.or_else(|| pull.as_ref().map(|pull| pull.base.clone()));
+        let target_base = Base::new(repo, &choice, api.filter(|_| pull.is_some()), base)?;
+        let target = match (pull, target_base.workspace.connection.github()) {
+            (Some(pull), Some(hosted)) => {
+                let head = hosted.fetch_head(&hosted.status_of(pull.clone())?, &pull)?;
+                Self {
+                    change: ChangeRef { number: Some(pull.number), url: pull.url.clone(), branch },
+                    head,
+                    state: pull.state,
+                    pull: Some(pull),
+                }
+            }
+            _ => Self::of_branch(&target_base, branch)?,
+        };
+        Ok((target, target_base))
+    }
+
+    fn of_branch(target_base: &Base, branch: BranchName) -> Result<Self> {
+        if branch == target_base.base_branch {
+            return Err(Error::usage(format!("{branch} is the base, not a change to it"))
+                .with_next("name a pull request or a branch"));
+        }
+        let change = ChangeRef { number: None, url: branch.to_string(), branch };
+        let status = target_base.workspace.connection.forge().status(&change)?;
+        let head = status.head.ok_or_else(|| {
+            let hint = if change.url.parse::<u64>().is_ok() {
+                ", and no GitHub remote to have such a pull request"
+            } else {
+                ""
+            };
+            Error::usage(format!("there is no branch {}{hint}", change.branch))
+                .with_next("git branch --all")
+        })?;
+        Ok(Self { change, head, state: status.state, pull: None })
+    }
+
+    /// The subject as it is now, for a place that a transaction already knows.
+    pub fn at(workspace: &Workspace, change: &ChangeRef) -> Result<Self> {
+        let status = workspace.connection.forge().status(change)?;
+        let head = match (
+            status.newest_head(),
+            workspace.connection.github().zip(status.pull_request.as_ref()),
+        ) {
+            (Some(head), _) if workspace.repo.has_commit(head)? => head.clone(),
+            (_, Some((hosted, pull))) => hosted.fetch_head(&status, pull)?,
+            _ => workspace.connection.forge().fetch(change)?,
+        };
+        Ok(Self { change: change.clone(), head, state: status.state, pull: status.pull_request })
+    }
+
+    /// Its reviews. A plain branch has none but those that are given as files.
+    pub fn read(
+        &self,
+        workspace: &Workspace,
+        base: &CommitId,
+        include_outsiders: bool,
+    ) -> Result<Reviews> {
+        let (Some(pull), Some(hosted)) = (&self.pull, workspace.connection.github()) else {
+            return Ok(Reviews {
+                transcript: self.description(&workspace.repo, base)?,
+                ..Reviews::default()
+            });
+        };
+        let pull = PullRequest { head: self.head.clone(), ..pull.clone() };
+        let discussion = hosted.api.discussion(&pull, &workspace.config.review)?;
+        Ok(Reviews {
+            evidence: evidence::from_discussion(
+                &discussion,
+                &workspace.config.review,
+                include_outsiders,
+            ),
+            transcript: evidence::transcript(&pull, &discussion, include_outsiders),
+            reviewers: discussion.human_reviewers(),
+        })
+    }
+
+    /// Its own account of itself. A branch has only its commits' subjects.
+    fn description(&self, repo: &Repo, base: &CommitId) -> Result<String> {
+        Ok(match &self.pull {
+            Some(pull) => format!("# {}\n\n{}\n\n{}\n", pull.title, pull.url, pull.body.trim_end()),
+            None => {
+                let subjects: String = repo
+                    .commits_between(base, &self.head)?
+                    .iter()
+                    .map(|it| format!("- {}\n", it.subject))
+                    .collect();
+                format!(
+                    "# Branch {}\n\nIts commits, oldest first:\n\n{subjects}",
+                    self.change.branch
+                )
+            }
+        })
+    }
+
+    pub fn as_source(&self, workspace: &Workspace, reviews: &Reviews) -> Result<Source> {
+        let author = self
+            .pull
+            .as_ref()
+            .and_then(|pull| pull.author.as_ref())
+            .map(|author| author.login.clone());
+        let state_changes = self
+            .change
+            .number
+            .map(|number| workspace.connection.forge().state_changes(number))
+            .transpose()?;
+        Ok(Source {
+            change: self.change.clone(),
+            head: self.head.clone(),
+            findings_per_round: crate::convergence::findings_per_round(&reviews.evidence.rounds),
+            state_changes: state_changes.unwrap_or(0),
+            base: self.pull.as_ref().map(|pull| pull.base.clone()),
+            reviewers: reviews
+                .reviewers
+                .iter()
+                .filter(|login| Some(*login) != author.as_ref())
+                .cloned()
+                .collect(),
+            author,
+        })
+    }
+
+    /// What it is for: the issue that was named, else what its task was about, else what it says.
+    pub fn goal_text(
+        &self,
+        target_base: &Base,
+        issue: Option<&IssueArgument>,
+        epic: Option<&IssueArgument>,
+        progress: &Progress,
+    ) -> Result<GoalText> {
+        let workspace = &target_base.workspace;
+        // A branch with no pull request can still be for an issue on GitHub.
+        let leave_open = workspace
+            .connection
+            .github()
+            .is_none()
+            .then(|| reach(&workspace.repo, progress))
+            .transpose()?
+            .and_then(|(_, api)| api);
+        let api = workspace.connection.github().map(|hosted| &hosted.api).or(leave_open.as_ref());
+        let goal_text = match issue {
+            Some(argument) => GoalText::of_argument(argument, api)?,
+            None => {
+                let closed = self
+                    .pull
+                    .as_ref()
+                    .zip(api)
+                    .map(|(pull, api)| GoalText::closed_by(&pull.body, api, progress))
+                    .transpose()?;
+                let goal_text = match (closed.flatten(), self.earlier_goal(&workspace.repo)?) {
+                    (Some(closed), earlier) => GoalText {
+                        task: earlier.map_or(closed.task.clone(), |it| it.task),
+                        ..closed
+                    },
+                    (None, Some(earlier)) => earlier,
+                    (None, None) => self.own_goal(target_base, progress)?,
+                };
+                let marked = self
+                    .pull
+                    .as_ref()
+                    .filter(|pull| marker::genuine(pull).is_some())
+                    .and_then(|pull| marker::Implementation::find(&pull.body));
+                GoalText {
+                    task: marked.map_or(goal_text.task.clone(), |marker| marker.task),
+                    ..goal_text
+                }
+            }
+        };
+        goal_text.with_epic(epic, api, progress)
+    }
+
+    /// The goal of the transaction that made this change, if this clone has its journal.
+    fn earlier_goal(&self, repo: &Repo) -> Result<Option<GoalText>> {
+        let histories = journal::read_all(repo)?;
+        let mut transactions = histories.iter().flat_map(|history| &history.task.transactions);
+        let Some(maker) = transactions.find(|it| {
+            it.change.as_ref() == Some(&self.change) && it.plan.branch == self.change.branch
+        }) else {
+            return Ok(None);
+        };
+        let Context { issue, epic, .. } = Context::load(repo, &maker.plan.context)?;
+        Ok(Some(GoalText { task: maker.task.clone(), goal: maker.plan.goal.clone(), issue, epic }))
+    }
+
+    fn own_goal(&self, target_base: &Base, progress: &Progress) -> Result<GoalText> {
+        progress.warn(&format!("{} names no issue, so its own description has to serve as the goal; naming an issue gives a better one", self.change.url));
+        let task = self.change.number.map_or_else(
+            || TaskId::for_name(self.change.branch.as_str()),
+            TaskId::for_pull_request,
+        );
+        let goal =
+            Goal { issue_url: self.change.url.clone(), from_source: true, ..Goal::default() };
+        Ok(GoalText::of_text(
+            task,
+            goal,
+            self.description(&target_base.workspace.repo, &target_base.base)?,
+        ))
+    }
+}
