@@ -9,4 +9,4 @@ pub mod remote;
 mod repo;
 pub mod watch;
 
-pub use repo::{Repo, config_entries_outside_a_repo, git_program};
+pub use repo::{Repo, config_entries_outside_a_repo, version};

@@ -20,7 +20,7 @@ const LOCATION_VARIABLES: [&str; 8] = [
 ];
 
 /// git, pointed at no repository, running no hook or monitor, and seeing history as a push would.
-pub fn git_program() -> Cmd {
+pub(super) fn git_program() -> Cmd {
     Cmd::new("git")
         .without_env(LOCATION_VARIABLES)
         .env("GIT_NO_REPLACE_OBJECTS", "1")
@@ -29,6 +29,11 @@ pub fn git_program() -> Cmd {
         .env("LC_ALL", "C")
         .args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"])
         .args(["-c", "gc.auto=0", "-c", "maintenance.auto=false"])
+}
+
+/// What `git --version` prints.
+pub fn version() -> Result<String> {
+    Ok(git_program().arg("--version").read("ask git for its version")?.text())
 }
 
 #[derive(Clone, Debug)]
@@ -75,7 +80,7 @@ impl Repo {
     }
 
     /// A git command in this repository; see [`git_program`].
-    pub fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Cmd {
+    pub(super) fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Cmd {
         let top = self.work_tree().unwrap_or(&self.git_dir);
         git_program().dir(top).arg("--git-dir").arg(&self.git_dir).args(args)
     }
@@ -86,6 +91,22 @@ impl Repo {
         let output =
             self.git(["rev-parse", "--verify", "--quiet", "--end-of-options", &commit]).run()?;
         Ok(output.text().parse().ok().filter(|_| output.succeeded()))
+    }
+
+    /// The ref that a symbolic ref points to, if it is one.
+    pub fn symbolic_ref(&self, name: &str) -> Result<Option<String>> {
+        let output = self.git(["symbolic-ref", "--quiet", name]).run()?;
+        Ok(output.succeeded().then(|| output.text()))
+    }
+
+    /// Where `commit` and the ref diverged, if they share any history.
+    pub fn fork_point(&self, commit: &CommitId, ref_name: &str) -> Result<Option<CommitId>> {
+        Ok(self.git(["merge-base", commit.as_str(), ref_name]).run()?.text().parse().ok())
+    }
+
+    pub fn is_tracked(&self, path: &Path) -> Result<bool> {
+        let list = self.git(["--literal-pathspecs", "ls-files", "--error-unmatch", "--"]);
+        Ok(list.arg(path).run()?.succeeded())
     }
 
     /// Every git config entry whose key matches, in order of rising precedence. A key with no

@@ -13,7 +13,7 @@ pub struct Base {
 /// Where `commit` left the default branch or, if it is on that branch, its parent.
 pub fn of(repo: &Repo, config: &Config, commit: &CommitId) -> Result<Option<Base>> {
     let Some(branch) = default_branch(repo, config)? else { return Ok(None) };
-    let fork_point = repo.git(["merge-base", commit.as_str(), &branch]).run()?.text().parse().ok();
+    let fork_point = repo.fork_point(commit, &branch)?;
     let base = match fork_point {
         Some(same) if same == *commit => repo.resolve(&format!("{commit}^"))?,
         other => other,
@@ -25,8 +25,7 @@ pub fn of(repo: &Repo, config: &Config, commit: &CommitId) -> Result<Option<Base
 /// From what is known locally, without asking the remote.
 fn default_branch(repo: &Repo, config: &Config) -> Result<Option<String>> {
     let remote = format!("refs/remotes/{}", config.forge.remote.as_deref().unwrap_or("origin"));
-    let announced = repo.git(["symbolic-ref", "--quiet", &format!("{remote}/HEAD")]).run()?;
-    let mut candidates = Vec::from_iter(announced.succeeded().then(|| announced.text()));
+    let mut candidates = Vec::from_iter(repo.symbolic_ref(&format!("{remote}/HEAD"))?);
     let usual = repo.usual_default_branches()?;
     for place in [remote.as_str(), "refs/heads"] {
         candidates.extend(usual.iter().map(|name| format!("{place}/{name}")));

@@ -47,7 +47,7 @@ pub fn owner_of(repo: &Repo, hook: &Path, text: &str, validate: bool) -> Result<
              pass_filenames: false\n      always_run: true"
         );
         ("pre-commit", top.join(".pre-commit-config.yaml"), lines)
-    } else if is_tracked(repo, hook)? {
+    } else if repo.is_tracked(hook)? {
         in_shell("this repository", hook.to_owned())
     } else if !script::can_be_renamed(text) {
         in_shell("a script that goes by its own name", hook.to_owned())
@@ -70,9 +70,4 @@ fn shell_lines(command: &str, file: &Path) -> String {
     format!(
         "refs=$(cat)\necho \"$refs\" | {command} \"$@\" || exit\n[ -z \"$refs\" ] || exec <<END\n$refs\nEND"
     )
-}
-
-fn is_tracked(repo: &Repo, hook: &Path) -> Result<bool> {
-    let listed = repo.git(["--literal-pathspecs", "ls-files", "--error-unmatch", "--"]).arg(hook);
-    Ok(listed.run()?.succeeded())
 }

@@ -4,7 +4,8 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::git::{Repo, git_program};
+use crate::git::Repo;
+use crate::git::repo::git_program;
 use crate::model::{CommitId, IoContext, Result};
 use crate::process::Cmd;
 

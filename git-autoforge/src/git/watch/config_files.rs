@@ -7,7 +7,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::git::{Repo, git_program};
+use crate::git::Repo;
+use crate::git::repo::git_program;
 use crate::model::Result;
 
 /// An include that names a pipe makes git wait for ever.

@@ -8,7 +8,7 @@ use crate::config::{self, Config, Sandbox, StateDirs};
 use crate::forge::locate::locate;
 use crate::gate::Gate;
 use crate::gate::hook::install::is_in_place;
-use crate::git::{Repo, git_program};
+use crate::git::{self, Repo};
 use crate::journal;
 use crate::model::text::counted;
 use crate::model::{IoContext, Result};
@@ -18,7 +18,7 @@ use crate::process::sandbox;
 const OLDEST_GIT: (u32, u32) = (2, 36);
 
 pub fn git(repo: &Result<Repo>) -> Result<Diagnosis> {
-    let version = git_program().arg("--version").read("ask git for its version")?.text();
+    let version = git::version()?;
     let mut numbers = version.split([' ', '.']).filter_map(|word| word.parse::<u32>().ok());
     if numbers.next().zip(numbers.next()).is_some_and(|found| found < OLDEST_GIT) {
         let fix = format!("install git {}.{} or later", OLDEST_GIT.0, OLDEST_GIT.1);
