@@ -9,8 +9,8 @@ use super::failure::{self, Failure};
 use super::presets::{self, Preset};
 use super::record::{self, Run};
 use super::result;
-use super::transcript::{self, Excerpt, Redactor};
-use crate::gate::Gate;
+use super::transcript::{self, Excerpt};
+use crate::gate::{Gate, Redactor};
 use crate::git::watch::Branches;
 use crate::git::{Repo, checkout};
 use crate::model::text::{clip, tail};
@@ -51,7 +51,7 @@ pub fn finish(dir: &Path, progress: &Progress, gate: &Gate) -> Result<Outcome> {
     let Some(run) = record::read::<Run>(&dir.join(record::RUN))? else {
         return supervisor::stop(dir).map(|()| Outcome::Lost);
     };
-    let (preset, redactor) = (presets::named(&run.agent), Redactor::new(gate));
+    let (preset, redactor) = (presets::named(&run.agent), Redactor::for_output(gate, &[]));
     let capture = follow(dir, preset, progress, &redactor);
     progress.rest();
     let capture = capture?;

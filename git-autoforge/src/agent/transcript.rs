@@ -1,52 +1,20 @@
 //! A run as a person would read it, redacted, and cut in the middle if it is long.
 
-use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::events::Event;
-use crate::gate::Gate;
+use crate::gate::Redactor;
 use crate::model::{IoContext, Result};
-use crate::process::{Environment, OutputFile, supervisor};
+use crate::process::{OutputFile, supervisor};
 
 /// How much of a stream's start is kept, and how much of its end.
 const END_LIMIT: usize = 2 << 20;
-/// A shorter value is as likely to be a word of the text as a credential.
-const SHORTEST_CREDENTIAL: usize = 16;
 const EARLIER_RUNS: &str = "transcript-earlier.txt";
 
 pub fn transcript_path(dir: &Path) -> PathBuf {
     dir.join("transcript.txt")
-}
-
-/// The gate knows credentials by their shape. Those in our own environment, such as the key to a
-/// company's gateway, are known by value whatever their shape.
-pub struct Redactor<'a> {
-    gate: &'a Gate,
-    values: Vec<String>,
-}
-
-impl<'a> Redactor<'a> {
-    pub fn new(gate: &'a Gate) -> Self {
-        let harmless = Environment::scrubbed(&[]);
-        let withheld = std::env::vars_os().filter(|(name, value)| {
-            harmless.get(name) != Some(value) && !name.to_string_lossy().starts_with("GIT_")
-        });
-        let values = withheld.filter_map(|(_, value)| value.into_string().ok());
-        let values = values.filter(|it| it.len() >= SHORTEST_CREDENTIAL && !Path::new(it).exists());
-        Self { gate, values: values.collect() }
-    }
-
-    pub fn redact<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let mut text = self.gate.redact(text);
-        for value in &self.values {
-            if text.contains(value) {
-                text = text.replace(value, "[redacted variable]").into();
-            }
-        }
-        text
-    }
 }
 
 /// The two ends of a text of any length.

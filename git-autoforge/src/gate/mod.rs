@@ -9,16 +9,18 @@ mod content;
 pub mod fuzzing;
 pub mod hook;
 mod parallel;
+mod redact;
 pub mod remotes;
 mod secrets;
 mod text;
 mod violation;
 
-use std::borrow::Cow;
 use std::collections::HashSet;
+use std::sync::Arc;
 
 pub use commits::{Report, Rules};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+pub use redact::Redactor;
 pub use violation::{Kind, Violation};
 
 use self::secrets::Scanner;
@@ -26,7 +28,7 @@ use crate::config;
 use crate::model::{Error, Result};
 
 pub struct Gate {
-    scanner: Scanner,
+    scanner: Arc<Scanner>,
     allowed: HashSet<String>,
     allowed_paths: GlobSet,
 }
@@ -34,15 +36,10 @@ pub struct Gate {
 impl Gate {
     pub fn new(settings: &config::Gate) -> Result<Self> {
         Ok(Self {
-            scanner: Scanner::new(&settings.rules)?,
+            scanner: Arc::new(Scanner::new(&settings.rules)?),
             allowed: settings.allow.iter().map(|print| print.trim().to_lowercase()).collect(),
             allowed_paths: path_globs(&settings.allow_paths)?,
         })
-    }
-
-    /// The text with `[redacted RULE]` for each credential, exempted or not. Idempotent.
-    pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.scanner.redact(text)
     }
 
     fn allows(&self, finding: &Violation) -> bool {

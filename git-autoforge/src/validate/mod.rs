@@ -2,7 +2,6 @@
 
 pub mod base;
 mod outcome;
-mod redactor;
 mod runner;
 
 use std::ffi::OsString;
@@ -11,9 +10,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use outcome::CommandOutcome;
-pub use redactor::Redactor;
 
 use crate::config::{Config, StateDirs};
+use crate::gate::{Gate, Redactor};
 use crate::git::{Repo, checkout};
 use crate::model::{CommitId, IoContext, Result};
 use crate::process::supervisor::{self, State};
@@ -42,7 +41,8 @@ impl<'a> Validator<'a> {
         progress: &'a Progress,
     ) -> Result<Self> {
         StateDirs::create(&state_dirs.cache())?;
-        Ok(Self { repo, config, state_dirs, progress, redactor: Redactor::new(config)? })
+        let redactor = Redactor::for_output(&Gate::new(&config.gate)?, &config.validation.env);
+        Ok(Self { repo, config, state_dirs, progress, redactor })
     }
 
     /// Starts `command` in a fresh export under `dir`, unless it is running there or has finished.
@@ -168,9 +168,7 @@ exec sh -c -- "$1""#
             }
         })?;
         self.progress.rest();
-        let outcome = CommandOutcome::of(capture, runner::finish(dir).as_deref(), |text| {
-            self.redactor.redact(text)
-        })?;
+        let outcome = CommandOutcome::of(capture, runner::finish(dir).as_deref(), &self.redactor)?;
         if matches!(outcome, CommandOutcome::Lost { .. }) {
             supervisor::disregard_ending(dir)?;
         }

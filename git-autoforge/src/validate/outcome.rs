@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{SETUP_FAILED, runner};
+use crate::gate::Redactor;
 use crate::model::{Result, text};
 use crate::process::{Capture, Ending};
 
@@ -33,14 +34,14 @@ impl CommandOutcome {
     pub(super) fn of(
         capture: Option<Capture>,
         runner: Option<&str>,
-        redact: impl Fn(&str) -> String,
+        redactor: &Redactor,
     ) -> Result<Self> {
         let Some(capture) = capture else {
             let reason = "its supervisor was killed, or the disk is full".into();
             return Ok(Self::Lost { reason });
         };
         // Redacted before it is cut, since half a credential is no longer recognised.
-        let tail = || last_lines(&redact(&capture.tail));
+        let tail = || last_lines(&redactor.redact(&capture.tail));
         let local_code = match capture.ending {
             Ending::Exited(code) => code,
             Ending::TimedOut | Ending::Idle => return Ok(Self::TimedOut { tail: tail() }),
@@ -55,7 +56,9 @@ impl CommandOutcome {
                 let said = said.map(|line| format!(": {}", line.trim())).unwrap_or_default();
                 let reason =
                     format!("`{prefix}` ended with status {local_code} and no answer{said}");
-                return Ok(Self::Lost { reason: text::clip(&redact(&reason), 500).into() });
+                return Ok(Self::Lost {
+                    reason: text::clip(&redactor.redact(&reason), 500).into(),
+                });
             }
         };
         let in_setup = stderr.lines().any(|line| line == SETUP_FAILED);

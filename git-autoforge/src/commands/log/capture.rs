@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::config::{Config, StateDirs};
+use crate::gate::{Gate, Redactor};
 use crate::git::Repo;
 use crate::handoff::sentences;
 use crate::journal::{Effect, History, Outcome};
@@ -10,7 +11,6 @@ use crate::model::text::clip;
 use crate::model::{Error, Exit, Result};
 use crate::process::supervisor;
 use crate::ui::Ui;
-use crate::validate::Redactor;
 
 /// Of each stream; the files have the rest.
 const MOST_SHOWN: usize = 1 << 20;
@@ -40,7 +40,7 @@ pub fn show(repo: &Repo, histories: &[History], id: &str, json: bool, ui: &Ui) -
         _ => {
             let config = Config::with_file(repo, &transaction.plan.settings)
                 .or_else(|_| Config::from_parts("", &[]))?;
-            let redactor = Redactor::new(&config)?;
+            let redactor = Redactor::for_output(&Gate::new(&config.gate)?, &config.validation.env);
             let (stdout, stderr) = supervisor::output(&dir);
             // Redacted before it is cut, since half a credential is no longer recognised.
             let [stdout, stderr] = [stdout, stderr].map(|held| {
