@@ -1,22 +1,51 @@
 //! Short commands, such as git and gh, whose output fits in memory.
 
-use std::ffi::OsStr;
-use std::io::{self, Read, Write};
-use std::os::fd::{AsFd, OwnedFd};
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, BufReader, PipeReader, PipeWriter};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags, Timespec};
+use duct::{Expression, Handle};
 
 use super::interrupt;
 use crate::model::{Error, Result};
 
+/// How often a command with a time limit checks for an interruption.
+const INTERRUPT_CHECK: Duration = Duration::from_millis(50);
+
 #[must_use]
+#[derive(Default)]
 pub struct Cmd {
-    command: Command,
+    program: OsString,
+    args: Vec<OsString>,
+    dir: Option<PathBuf>,
+    /// `None` removes the variable.
+    env: BTreeMap<OsString, Option<OsString>>,
     input: Vec<u8>,
     timeout: Option<Duration>,
+}
+
+/// A running command that answers requests. Dropping it kills the command.
+pub struct Coprocess {
+    handle: Handle,
+    pub stdin: PipeWriter,
+    pub stdout: BufReader<PipeReader>,
+}
+
+impl Coprocess {
+    #[cfg(not(target_os = "linux"))]
+    pub fn id(&self) -> u32 {
+        self.handle.pids()[0]
+    }
+}
+
+impl Drop for Coprocess {
+    fn drop(&mut self) {
+        let _ = self.handle.kill().and_then(|()| self.handle.wait());
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,7 +88,7 @@ impl Output {
 
 impl Cmd {
     pub fn new(program: impl AsRef<OsStr>) -> Self {
-        Self { command: Command::new(program), input: Vec::new(), timeout: None }
+        Self { program: program.as_ref().into(), ..Self::default() }
     }
 
     pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
@@ -67,24 +96,22 @@ impl Cmd {
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        self.command.args(args);
+        self.args.extend(args.into_iter().map(|arg| arg.as_ref().into()));
         self
     }
 
     pub fn dir(mut self, dir: impl AsRef<Path>) -> Self {
-        self.command.current_dir(dir);
+        self.dir = Some(dir.as_ref().into());
         self
     }
 
     pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
-        self.command.env(name, value);
+        self.env.insert(name.as_ref().into(), Some(value.as_ref().into()));
         self
     }
 
     pub fn without_env(mut self, names: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        for name in names {
-            self.command.env_remove(name);
-        }
+        self.env.extend(names.into_iter().map(|name| (name.as_ref().into(), None)));
         self
     }
 
@@ -93,34 +120,27 @@ impl Cmd {
         self
     }
 
-    /// For commands that talk to the outside. They are also stopped by an interruption and, on
-    /// Linux, by our death, so that none goes on writing behind a later controller's back.
+    /// For commands that use the network. They are also stopped by an interruption and, on Linux,
+    /// when this process dies, so that none is still writing when the task is resumed.
     pub fn timeout(mut self, limit: Duration) -> Self {
         self.timeout = Some(limit);
-        #[cfg(target_os = "linux")]
-        // SAFETY: the closure makes one system call and touches no memory of the parent's.
-        unsafe {
-            std::os::unix::process::CommandExt::pre_exec(&mut self.command, || {
-                let signal = Some(rustix::process::Signal::KILL);
-                Ok(rustix::process::set_parent_process_death_signal(signal)?)
-            });
-        }
         self
     }
 
-    /// Starts it with all three streams piped, for a caller that talks to it.
-    pub fn spawn(&mut self) -> Result<Child> {
-        let command = self.command.stdin(Stdio::piped()).stdout(Stdio::piped());
-        command.stderr(Stdio::piped()).spawn().map_err(|cause| self.could_not_run(&cause))
+    /// Starts it with its input and output piped, and its errors discarded.
+    pub fn spawn(self) -> Result<Coprocess> {
+        let start = || {
+            let ((its_stdin, stdin), (stdout, its_stdout)) = (io::pipe()?, io::pipe()?);
+            let piped = self.expression().stdin_file(its_stdin).stdout_file(its_stdout);
+            let stdout = BufReader::with_capacity(1 << 16, stdout);
+            Ok(Coprocess { handle: piped.stderr_null().start()?, stdin, stdout })
+        };
+        start().map_err(|cause| self.could_not_run(&cause))
     }
 
     /// Runs it to its end. Only a failure to run it at all is an error.
-    pub fn run(mut self) -> Result<Output> {
-        let mut child = self.spawn()?;
-        self.converse(&mut child).map_err(|cause| {
-            let _ = child.kill().and_then(|()| child.wait());
-            self.could_not_run(&cause)
-        })
+    pub fn run(self) -> Result<Output> {
+        self.capture().map_err(|cause| self.could_not_run(&cause))
     }
 
     /// Runs it, and makes any failure an error that begins "could not `purpose`".
@@ -133,7 +153,7 @@ impl Cmd {
     }
 
     fn could_not_run(&self, cause: &io::Error) -> Error {
-        let program = self.command.get_program().display();
+        let program = self.program.display();
         let error = Error::unavailable(format!("could not run {program}: {cause}"));
         match cause.kind() {
             io::ErrorKind::NotFound => {
@@ -143,76 +163,75 @@ impl Cmd {
         }
     }
 
-    /// Watches the child rather than its pipes: a grandchild, such as an ssh master connection,
-    /// can hold those open for ever.
-    fn converse(&self, child: &mut Child) -> io::Result<Output> {
-        let start = Instant::now();
-        let mut stdin = nonblocking(child.stdin.take())?;
-        let mut readers = [nonblocking(child.stdout.take())?, nonblocking(child.stderr.take())?];
-        let mut collected = [Vec::new(), Vec::new()];
-        let mut unsent = self.input.as_slice();
-        let ended = loop {
-            let closed = readers.iter().all(Option::is_none) && stdin.is_none();
-            let status = if closed && self.timeout.is_none() {
-                Some(child.wait()?)
-            } else {
-                child.try_wait()?
-            };
-            for (reader, bytes) in readers.iter_mut().zip(&mut collected) {
-                if let Some(pipe) = reader {
-                    match pipe.read_to_end(bytes) {
-                        Ok(_) => *reader = None,
-                        Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => {}
-                        Err(cause) => return Err(cause),
-                    }
-                }
-            }
-            if let Some(status) = status {
-                break status.code().map_or(Ended::Signal, Ended::Code);
-            }
-            if let Some(cut_short) = self.reason_to_stop(start) {
-                child.kill().and_then(|()| child.wait())?;
-                break cut_short;
-            }
-            match stdin.as_mut().map(|pipe| pipe.write(unsent)) {
-                Some(Ok(sent)) if sent < unsent.len() => unsent = &unsent[sent..],
-                Some(Err(cause)) if cause.kind() == io::ErrorKind::WouldBlock => {}
-                // All was sent, or the child wants no more; its exit status says which.
-                _ => stdin = None,
-            }
-            if self.timeout.is_some() || readers.iter().any(Option::is_some) || stdin.is_some() {
-                wait_for_pipes(stdin.as_ref(), &readers);
-            }
-        };
-        let [stdout, stderr] = collected;
-        Ok(Output { ended, stdout, stderr })
-    }
-
-    fn reason_to_stop(&self, start: Instant) -> Option<Ended> {
-        let limit = self.timeout?;
-        if interrupt::requested() {
-            return Some(Ended::Interrupted);
+    fn expression(&self) -> Expression {
+        let mut command = duct::cmd(&self.program, &self.args).unchecked();
+        if let Some(dir) = &self.dir {
+            command = command.dir(dir);
         }
-        (start.elapsed() >= limit).then_some(Ended::TimedOut)
+        for (name, value) in &self.env {
+            command = match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        #[cfg(target_os = "linux")]
+        if self.timeout.is_some() {
+            command = command.before_spawn(die_with_parent);
+        }
+        command
+    }
+
+    /// Uses files, not pipes: a grandchild, such as an ssh master connection, can keep a pipe open
+    /// for ever.
+    fn capture(&self) -> io::Result<Output> {
+        let (stdin, stdout, stderr) = (unnamed_file()?, unnamed_file()?, unnamed_file()?);
+        stdin.write_all_at(&self.input, 0)?;
+        let command = self.expression().stdin_file(stdin);
+        let command = command.stdout_file(stdout.try_clone()?).stderr_file(stderr.try_clone()?);
+        let ended = self.wait(&command.start()?)?;
+        Ok(Output { ended, stdout: content(&stdout)?, stderr: content(&stderr)? })
+    }
+
+    fn wait(&self, child: &Handle) -> io::Result<Ended> {
+        let start = Instant::now();
+        while let Some(limit) = self.timeout
+            && child.wait_timeout(INTERRUPT_CHECK.min(limit))?.is_none()
+        {
+            let is_interrupted = interrupt::requested();
+            if is_interrupted || start.elapsed() >= limit {
+                child.kill().and_then(|()| child.wait())?;
+                return Ok(if is_interrupted { Ended::Interrupted } else { Ended::TimedOut });
+            }
+        }
+        Ok(child.wait()?.status.code().map_or(Ended::Signal, Ended::Code))
     }
 }
 
-fn nonblocking(pipe: Option<impl Into<OwnedFd>>) -> io::Result<Option<std::fs::File>> {
-    let Some(pipe) = pipe.map(Into::into) else { return Ok(None) };
-    rustix::io::ioctl_fionbio(&pipe, true)?;
-    Ok(Some(pipe.into()))
+#[cfg(target_os = "linux")]
+fn die_with_parent(command: &mut std::process::Command) -> io::Result<()> {
+    use rustix::process::{Signal, set_parent_process_death_signal};
+    // SAFETY: the closure makes one system call and touches no memory of the parent's.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            Ok(set_parent_process_death_signal(Some(Signal::KILL))?)
+        });
+    }
+    Ok(())
 }
 
-fn wait_for_pipes(stdin: Option<&std::fs::File>, readers: &[Option<std::fs::File>]) {
-    let writable = stdin.map(|pipe| PollFd::from_borrowed_fd(pipe.as_fd(), PollFlags::OUT));
-    let readable = readers.iter().flatten().map(|pipe| PollFd::new(pipe, PollFlags::IN));
-    let mut pipes: Vec<_> = readable.chain(writable).collect();
-    let milliseconds = if pipes.is_empty() { 1 } else { 50 };
-    // A signal only ends the wait early.
-    let _ = rustix::event::poll(
-        &mut pipes,
-        Some(&Timespec { tv_sec: 0, tv_nsec: milliseconds * 1_000_000 }),
-    );
+/// In memory where the system allows, so that git still runs when the disk is full.
+fn unnamed_file() -> io::Result<File> {
+    #[cfg(target_os = "linux")]
+    return Ok(rustix::fs::memfd_create("autoforge", rustix::fs::MemfdFlags::CLOEXEC)?.into());
+    #[cfg(not(target_os = "linux"))]
+    tempfile::tempfile()
+}
+
+/// Reads without moving the offset, which a grandchild may still share.
+fn content(file: &File) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; file.metadata()?.len() as usize];
+    file.read_exact_at(&mut bytes, 0)?;
+    Ok(bytes)
 }
 
 #[cfg(test)]
@@ -223,6 +242,24 @@ mod tests {
     fn input_larger_than_a_pipe_comes_back_whole() {
         let input = vec![b'x'; 1 << 20];
         assert_eq!(Cmd::new("cat").stdin(input.clone()).run().unwrap().stdout, input);
+    }
+
+    #[test]
+    fn a_grandchild_that_keeps_the_streams_open_does_not_block() {
+        let script = "exec 3<&0; sleep 600 <&3 & echo $!; echo problem >&2";
+        for timeout in [None, Some(Duration::from_secs(900))] {
+            let command = Cmd::new("sh").args(["-c", script]).stdin(vec![b'x'; 1 << 20]);
+            let output = Cmd { timeout, ..command }.run().unwrap();
+            let was_running = Cmd::new("sh").args(["-c", "kill $0", &output.text()]).run().unwrap();
+            assert!(output.succeeded() && was_running.succeeded());
+            assert_eq!(output.error_text(), "problem");
+        }
+    }
+
+    #[test]
+    fn the_last_setting_of_a_variable_wins() {
+        let command = Cmd::new("sh").args(["-c", "echo $A$B"]).without_env(["A"]).env("B", "b");
+        assert_eq!(command.env("A", "a").without_env(["B"]).run().unwrap().text(), "a");
     }
 
     #[test]

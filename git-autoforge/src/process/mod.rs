@@ -10,6 +10,6 @@ pub mod supervisor;
 mod tree;
 
 pub use capture::{Capture, Ending, OutputFile, Stream};
-pub use cmd::{Cmd, Ended, Output};
+pub use cmd::{Cmd, Coprocess, Ended, Output};
 pub use command_spec::CommandSpec;
 pub use environment::Environment;

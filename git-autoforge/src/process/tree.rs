@@ -170,9 +170,10 @@ mod system {
     /// The listing, without ps itself, which would look like a child of the job's.
     fn ps(args: [&str; 2]) -> Vec<String> {
         let ps = Cmd::new("/bin/ps").args(args).env("LC_ALL", "C").env("TZ", "UTC");
-        let Ok(child) = ps.without_env([MARK_VARIABLE]).spawn() else { return Vec::new() };
+        let Ok(mut child) = ps.without_env([MARK_VARIABLE]).spawn() else { return Vec::new() };
         let own_row = format!("{} ", child.id());
-        let listing = child.wait_with_output().map(|output| output.stdout).unwrap_or_default();
+        let mut listing = Vec::new();
+        let _ = std::io::Read::read_to_end(&mut child.stdout, &mut listing);
         let listing = String::from_utf8_lossy(&listing);
         let rows = listing.lines().map(str::trim).filter(|row| !row.starts_with(&own_row));
         rows.map(str::to_owned).collect()

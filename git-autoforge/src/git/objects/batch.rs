@@ -1,17 +1,13 @@
 //! A conversation with `git cat-file --batch`.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdin, ChildStdout};
+use std::io::{self, BufRead, Read, Write};
 
 use super::{Kind, ObjectId};
 use crate::git::Repo;
-use crate::model::{Error, Result};
+use crate::model::Result;
+use crate::process::Coprocess;
 
-pub struct Batch {
-    child: Child,
-    questions: ChildStdin,
-    answers: BufReader<ChildStdout>,
-}
+pub struct Batch(Coprocess);
 
 impl Batch {
     pub fn start(repo: &Repo, may_fetch: bool) -> Result<Self> {
@@ -23,15 +19,7 @@ impl Batch {
             // An older git knows only the second, which allows no transport at all.
             git = git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
         }
-        let mut child = git.spawn()?;
-        let (Some(questions), Some(answers), Some(mut errors)) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
-            return Err(Error::unavailable("could not talk to git cat-file"));
-        };
-        // Each fetch of a partial clone writes here, and a full pipe would stall git.
-        std::thread::spawn(move || io::copy(&mut errors, &mut io::sink()));
-        Ok(Self { child, questions, answers: BufReader::with_capacity(1 << 16, answers) })
+        git.spawn().map(Self)
     }
 
     pub fn ask<T>(
@@ -39,16 +27,16 @@ impl Batch {
         id: ObjectId,
         look: impl FnOnce(Kind, &mut dyn Read) -> io::Result<T>,
     ) -> io::Result<T> {
-        self.questions.write_all(format!("{id}\n").as_bytes())?;
+        self.0.stdin.write_all(format!("{id}\n").as_bytes())?;
         let mut header = String::new();
-        self.answers.read_line(&mut header)?;
+        self.0.stdout.read_line(&mut header)?;
         let damaged = || io::Error::other("it is missing or damaged");
         let (kind, size) = parse_header(&header).ok_or_else(damaged)?;
-        let mut content = self.answers.by_ref().take(size);
+        let mut content = self.0.stdout.by_ref().take(size);
         let seen = look(kind, &mut content)?;
         io::copy(&mut content, &mut io::sink())?;
         // The closing newline comes only if git got to the end of the object.
-        self.answers.read_exact(&mut [0]).map_err(|_| damaged())?;
+        self.0.stdout.read_exact(&mut [0]).map_err(|_| damaged())?;
         Ok(seen)
     }
 }
@@ -56,10 +44,4 @@ impl Batch {
 fn parse_header(header: &str) -> Option<(Kind, u64)> {
     let mut fields = header.split_ascii_whitespace().skip(1);
     Some((Kind::from_bytes(fields.next()?.as_bytes()).ok()?, fields.next()?.parse().ok()?))
-}
-
-impl Drop for Batch {
-    fn drop(&mut self) {
-        let _ = self.child.kill().and_then(|()| self.child.wait());
-    }
 }
