@@ -1,6 +1,7 @@
 //! What is known, without the network, about where a push goes.
 
 use crate::git::objects::{DiscoveredRepo, ObjectId, Objects};
+use crate::git::url::{RemoteUrl, local_path};
 use crate::model::{RepoName, Result};
 
 /// The two arguments that git gives a pre-push hook. For a bare URL, the name is the URL too.
@@ -65,15 +66,11 @@ fn expanded(setup: &DiscoveredRepo, url: &str) -> String {
 
 /// Host and path, which are the same over https and ssh. A local path stays as it is.
 fn place(url: &str) -> String {
-    let url = url.trim_end_matches('/');
-    let remote = match url.split_once("://") {
-        Some(("file", path)) => return path.to_owned(),
-        Some((_, rest)) => rest.split_once('/'),
-        None => url.split_once(':').filter(|(host, _)| !host.contains('/')),
-    };
-    let Some((host, path)) = remote else { return url.to_owned() };
-    let host = host.rsplit('@').next().unwrap_or(host).to_lowercase();
-    format!("{host}/{}", path.trim_start_matches('/').trim_end_matches(".git"))
+    match RemoteUrl::parse(url) {
+        Some(RemoteUrl { host, port: Some(port), path }) => format!("{host}:{port}/{path}"),
+        Some(RemoteUrl { host, port: None, path }) => format!("{host}/{path}"),
+        None => local_path(url).as_deref().unwrap_or(url).trim_end_matches('/').to_owned(),
+    }
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ pub mod notes;
 pub mod objects;
 pub mod remote;
 mod repo;
+pub mod url;
 pub mod watch;
 
 pub use repo::{Repo, config_entries_outside_a_repo, version};

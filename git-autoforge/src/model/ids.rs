@@ -154,14 +154,8 @@ fn is_task_name(text: &str) -> bool {
     }
 }
 
-/// The rules of `git check-ref-format`.
 fn is_branch_name(text: &str) -> bool {
-    let forbidden = |c: char| c.is_ascii_control() || " ~^:?*[\\".contains(c);
-    let good_part =
-        |part: &str| !(part.is_empty() || part.starts_with('.') || part.ends_with(".lock"));
-    text.split('/').all(good_part)
-        && !(text.contains(forbidden) || text.contains("..") || text.contains("@{"))
-        && !text.ends_with('.')
+    gix::validate::reference::name(format!("refs/heads/{text}").as_str().into()).is_ok()
 }
 
 fn is_repo_name(text: &str) -> bool {
@@ -183,6 +177,16 @@ mod tests {
         }
         assert!("o/..".parse::<RepoName>().is_err());
         assert!("a/../b".parse::<BranchName>().is_err());
+    }
+
+    #[test]
+    fn branch_names_follow_git() {
+        for name in ["a/b", "-x", "HEAD", "@", "修复", "a.b", "a./b"] {
+            assert!(name.parse::<BranchName>().is_ok(), "{name}");
+        }
+        for name in ["", "/a", "a/", "a//b", ".a", "a.", "a.lock/b", "a b", "a@{1", "a*", "a\x7f"] {
+            assert!(name.parse::<BranchName>().is_err(), "{name}");
+        }
     }
 
     #[test]

@@ -9,7 +9,7 @@ use std::sync::Once;
 
 use crate::config::{self, Sandbox, StateDirs};
 use crate::git::watch::{self, ConfigFile};
-use crate::git::{Repo, checkout};
+use crate::git::{Repo, checkout, url};
 use crate::model::{Error, IoContext, Result};
 use crate::process::sandbox::{self, Access, Mounts};
 use crate::ui::Progress;
@@ -137,5 +137,5 @@ fn local_remotes(repo: &Repo, files: &[ConfigFile]) -> Vec<PathBuf> {
     let top = repo.work_tree().unwrap_or(repo.git_dir());
     let entries = files.iter().flat_map(|file| &file.entries);
     let urls = entries.filter(|(key, _)| key.starts_with("remote.") && key.ends_with("url"));
-    urls.map(|(_, url)| watch::expand_path(url.trim_start_matches("file://"), top)).collect()
+    urls.filter_map(|(_, url)| Some(watch::expand_path(&url::local_path(url)?, top))).collect()
 }

@@ -1,5 +1,6 @@
 //! The repository that a remote's URL names.
 
+use crate::git::url::RemoteUrl;
 use crate::model::RepoName;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,25 +13,14 @@ pub struct Address {
 impl Address {
     /// Reads a URL or the scp-like `user@host:owner/name`. A local path is `None`.
     pub fn parse(url: &str) -> Option<Self> {
-        let (authority, path) = match url.trim().split_once("://") {
-            Some((scheme, rest)) if is_network_scheme(scheme) => rest.split_once('/')?,
-            Some(_) => return None,
-            None => url.trim().split_once(':').filter(|(before, _)| !before.contains('/'))?,
-        };
-        let host = authority.rsplit('@').next()?.split(':').next()?.to_ascii_lowercase();
+        let RemoteUrl { host, path, .. } = RemoteUrl::parse(url)?;
         let host = match host.as_str() {
             "www.github.com" | "ssh.github.com" => "github.com".to_owned(),
             _ => host,
         };
-        let path = path.trim_matches('/');
-        let name = path.strip_suffix(".git").unwrap_or(path).parse().ok()?;
+        let name = path.parse().ok()?;
         is_host_name(&host).then_some(Self { host, name })
     }
-}
-
-fn is_network_scheme(scheme: &str) -> bool {
-    let known = ["https", "http", "ssh", "git", "git+ssh", "ssh+git"];
-    known.iter().any(|known| scheme.eq_ignore_ascii_case(known))
 }
 
 fn is_host_name(host: &str) -> bool {
