@@ -20,20 +20,14 @@ impl StateDirs {
     pub const CONTEXT: &str = "context";
 
     pub fn of(repo: &Repo) -> Result<Self> {
-        let absolute =
-            |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        let state = absolute("XDG_STATE_HOME")
-            .or_else(|| Some(absolute("HOME")?.join(".local/state")))
-            .ok_or_else(|| {
-                Error::usage(
-                    "there is no folder for worktrees: neither XDG_STATE_HOME nor HOME is set",
-                )
+        let state = xdg::BaseDirectories::new().state_home.filter(|path| path.is_absolute());
+        let state = state.ok_or_else(|| {
+            Error::usage("there is no folder for worktrees: neither XDG_STATE_HOME nor HOME is set")
                 .with_next("set one of them to an absolute path")
-            })?;
+        })?;
         let clone = repo.common_dir().canonicalize().while_trying("find", repo.common_dir())?;
         let digest = Sha256::digest(clone.as_os_str().as_bytes());
-        let name: String = digest.iter().take(6).map(|byte| format!("{byte:02x}")).collect();
-        Ok(Self { root: state.join("autoforge").join(name) })
+        Ok(Self { root: state.join("autoforge").join(hex::encode(&digest[..6])) })
     }
 
     /// The folder that holds all the rest.

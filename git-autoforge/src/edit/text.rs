@@ -151,8 +151,7 @@ impl Text {
 
 /// SHA-256, in hex.
 pub fn digest(bytes: &[u8]) -> String {
-    let nibbles = Sha256::digest(bytes).into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16)).collect()
+    hex::encode(Sha256::digest(bytes))
 }
 
 pub fn is_binary(bytes: &[u8]) -> bool {

@@ -59,5 +59,5 @@ impl fmt::Display for Violation {
 
 pub(super) fn fingerprint(found: &[u8]) -> String {
     let digest = Sha256::new().chain_update(b"autoforge\0").chain_update(found).finalize();
-    digest[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(&digest[..8])
 }

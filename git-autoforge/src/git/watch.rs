@@ -73,8 +73,7 @@ impl Snapshot {
         for hook in hooks(repo, hooks_paths.map(|(_, value)| value.as_str())) {
             digests.insert(format!("hook {}", shown(&hook, repo)), digest_of_file(&hook));
         }
-        let hex =
-            |digest: Sha256| digest.finalize()[..16].iter().map(|b| format!("{b:02x}")).collect();
+        let hex = |digest: Sha256| hex::encode(&digest.finalize()[..16]);
         Ok(Self(digests.into_iter().map(|(name, digest)| (name, hex(digest))).collect()))
     }
 

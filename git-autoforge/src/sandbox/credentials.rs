@@ -65,8 +65,7 @@ pub(super) fn hide(mounts: &mut Mounts, config_files: &[ConfigFile]) {
 /// The session bus leads to the keyring, where gh keeps its token by default.
 fn hide_session_services(mounts: &mut Mounts) {
     let usual = PathBuf::from(format!("/run/user/{}", rustix::process::getuid().as_raw()));
-    for runtime in std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from).into_iter().chain([usual])
-    {
+    for runtime in xdg::BaseDirectories::new().runtime_dir.into_iter().chain([usual]) {
         // Version managers, such as fnm, put a folder of programs there.
         for entry in inside(&runtime) {
             if search_path().iter().any(|folder| folder.starts_with(&entry)) {

@@ -115,13 +115,20 @@ pub fn clean_up(dir: &Path) -> Result<()> {
 
 /// The folder that a variable names, else `default` under the home folder.
 pub fn user_folder(variable: &str, default: &str) -> PathBuf {
-    let named = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
+    let folders = xdg::BaseDirectories::new();
+    let named = match variable {
+        "XDG_CACHE_HOME" => folders.cache_home,
+        "XDG_CONFIG_HOME" => folders.config_home,
+        "XDG_DATA_HOME" => folders.data_home,
+        "XDG_STATE_HOME" => folders.state_home,
+        _ => std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute()),
+    };
     named.unwrap_or_else(|| home().join(default))
 }
 
 /// With no home folder this is relative, and a relative path gets no rule.
 pub fn home() -> PathBuf {
-    std::env::var_os("HOME").unwrap_or_default().into()
+    std::env::home_dir().unwrap_or_default()
 }
 
 fn search_path() -> Vec<PathBuf> {

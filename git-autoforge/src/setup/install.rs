@@ -31,10 +31,9 @@ struct Folders {
 
 impl Folders {
     fn find() -> Result<Self> {
-        let absolute =
-            |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        let data = absolute("XDG_DATA_HOME")
-            .or_else(|| Some(absolute("HOME")?.join(".local/share")))
+        let data = xdg::BaseDirectories::new()
+            .data_home
+            .filter(|path| path.is_absolute())
             .ok_or_else(|| {
                 Error::usage("there is nowhere to install: neither XDG_DATA_HOME nor HOME is set")
                     .with_next("set one of them to an absolute path")

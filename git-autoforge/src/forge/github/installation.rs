@@ -2,12 +2,9 @@
 
 /// The hosts that gh is logged in to, or is pointed at.
 pub fn known_hosts() -> Vec<String> {
-    let folder = |name| {
-        std::env::var_os(name).filter(|value| !value.is_empty()).map(std::path::PathBuf::from)
-    };
-    let config = folder("GH_CONFIG_DIR")
-        .or_else(|| Some(folder("XDG_CONFIG_HOME")?.join("gh")))
-        .or_else(|| Some(folder("HOME")?.join(".config/gh")));
+    let named = std::env::var_os("GH_CONFIG_DIR").filter(|value| !value.is_empty());
+    let config =
+        named.map(Into::into).or_else(|| xdg::BaseDirectories::new().get_config_file("gh"));
     let hosts = config
         .and_then(|config| std::fs::read_to_string(config.join("hosts.yml")).ok())
         .unwrap_or_default();
