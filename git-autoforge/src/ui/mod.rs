@@ -10,7 +10,7 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 pub use escape::{harmless, one_line};
-pub use progress::Progress;
+pub use progress::{Progress, warn_once};
 
 use crate::model::Error;
 

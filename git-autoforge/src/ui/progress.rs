@@ -1,7 +1,8 @@
 //! What is going on, on stderr: a live line on a terminal, plain lines elsewhere.
 
+use std::collections::BTreeSet;
 use std::io::{IsTerminal, Write};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
@@ -26,7 +27,8 @@ struct Display {
 
 impl Progress {
     pub(super) fn on_stderr() -> Self {
-        Self(Some(Arc::default()))
+        static STDERR: LazyLock<Arc<Mutex<Display>>> = LazyLock::new(Arc::default);
+        Self(Some(Arc::clone(&STDERR)))
     }
 
     /// A handle that shows nothing.
@@ -85,6 +87,14 @@ impl Progress {
 
     fn display(&self) -> Option<MutexGuard<'_, Display>> {
         self.0.as_ref().map(|display| display.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+/// Warns about an input that one command may read several times.
+pub fn warn_once(text: &str) {
+    static SHOWN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if SHOWN.lock().unwrap_or_else(PoisonError::into_inner).insert(text.to_owned()) {
+        Progress::on_stderr().warn(text);
     }
 }
 

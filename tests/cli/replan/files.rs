@@ -46,6 +46,23 @@ fn findings_are_the_same_however_they_were_saved_or_typed() {
 }
 
 #[test]
+fn a_file_that_is_not_utf_8_gets_one_warning_that_names_its_encoding() {
+    let (project, clean) = (Project::new("exit 1"), FINDINGS.replace("cart", "café’s cart"));
+    let warnings = |content: &[u8]| {
+        project.write("findings.md", content);
+        let stderr = project.replan(&["--dry-run", "--json"]).expect(0).stderr;
+        let names =
+            stderr.lines().filter_map(|line| line.split_once("was read as ")?.1.split_once(';'));
+        names.map(|(name, _)| name.to_lowercase()).collect::<Vec<_>>()
+    };
+    for (how, content) in as_saved(&clean) {
+        let is_utf_8 = matches!(how, "CRLF" | "a BOM");
+        assert_eq!(warnings(&content), Vec::from_iter((!is_utf_8).then(|| how.to_lowercase())));
+    }
+    assert_eq!(warnings(&[clean.as_bytes(), b"- It\x92s slow\n"].concat()).len(), 1);
+}
+
+#[test]
 fn an_issue_settings_and_a_result_are_the_same_however_they_were_saved() {
     let issue = "# The café’s cart\n\nTo the cent.\n";
     let settings = format!("# The café’s checks\n{SETTINGS}");
