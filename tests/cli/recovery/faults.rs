@@ -7,12 +7,16 @@ use crate::support::replan::{agent_runs, operators_things};
 const SAMPLES: usize = 6;
 
 /// Runs `fault` in place of the controller's Nth call; the agent's and the remote's do not count.
+/// It leaves the folder `fired`. Calls at the same moment can count past N, so the first to make
+/// that folder is the one.
 fn project_that_fails(call: usize, fault: &str) -> Project {
     let project = project_with(&format!("{SETTINGS}[journal]\nshare = true\n"), "work; result");
     let script = format!(
         r#"if [ -z "$AUTOFORGE_JOBS" ]; then
     echo >> "$ROOT/calls"
-    if [ $(($(wc -l < "$ROOT/calls"))) = {call} ]; then {fault}; fi
+    if [ ! -e "$ROOT/fired" ] && [ $(($(wc -l < "$ROOT/calls"))) -ge {call} ] &&
+        mkdir "$ROOT/fired" 2>/dev/null
+    then {fault}; fi
 fi"#
     );
     intercept_git(&project, &script);
@@ -23,21 +27,28 @@ fn start(project: &Project) -> Ran {
     Live::start(project, "work", &Project::replan_arguments(&["--yes"])).finish()
 }
 
-fn survives(fault: &str, seed: u64) {
-    let undisturbed = project_that_fails(0, fault);
+/// Returns the exit status of each run that met the fault.
+fn survives(fault: &str, seed: u64) -> Vec<Option<i32>> {
+    let undisturbed = project_that_fails(1, ":");
     start(&undisturbed).expect(0);
     let mut calls: Vec<_> = (1..=undisturbed.read("calls").lines().count()).collect();
     if std::env::var_os("AUTOFORGE_TEST_EVERY_CALL").is_none() {
         calls = fastrand::Rng::with_seed(seed).choose_multiple(calls, SAMPLES);
     }
-    let failed: Vec<_> = calls
-        .into_iter()
-        .filter(|&call| std::panic::catch_unwind(|| recovers(call, fault)).is_err())
-        .collect();
+    let (mut codes, mut failed) = (Vec::new(), Vec::new());
+    for call in calls {
+        match std::panic::catch_unwind(|| recovers(call, fault)) {
+            Ok(first) => codes.push(first.code),
+            Err(_) => failed.push(call),
+        }
+    }
     assert_eq!(failed, [0; 0], "calls at which it did not recover");
+    assert!(codes.len() >= SAMPLES, "only {} calls of git were seen", codes.len());
+    codes
 }
 
-fn recovers(call: usize, fault: &str) {
+/// Returns the run that met the fault.
+fn recovers(call: usize, fault: &str) -> Ran {
     let project = project_that_fails(call, fault);
     project.write("work/uncommitted", "");
     let faulty_git = project.read("bin/git");
@@ -46,6 +57,7 @@ fn recovers(call: usize, fault: &str) {
     project.script("bin/git", &faulty_git);
     let first = start(&project);
     project.provide("git");
+    assert!(project.path("fired").exists(), "call {call} was never made: {first:?}");
     assert!(!first.stderr.contains("panicked"), "call {call}: {first:?}");
 
     let second = if project.events().is_empty() {
@@ -66,19 +78,25 @@ fn recovers(call: usize, fault: &str) {
     assert_published(&project, 1);
     assert_gapless(&project.entries());
     assert_eq!(operators_things(&project, "work"), before, "call {call}");
+    first
 }
 
 #[test]
 fn a_kill_after_any_call_is_survived() {
-    survives(r#""$GIT" "$@"; kill -KILL 0"#, 1);
+    let codes = survives(r#""$GIT" "$@"; kill -KILL 0"#, 1);
+    assert!(codes.iter().all(Option::is_none), "a kill missed the controller: {codes:?}");
 }
 
 #[test]
 fn ctrl_c_during_any_call_is_survived() {
-    survives("kill -INT 0; exit 130", 2);
+    // At the last calls there is nothing left to interrupt.
+    let codes = survives("kill -INT 0; exit 130", 2);
+    assert!(codes.contains(&Some(3)), "no run was interrupted: {codes:?}");
 }
 
 #[test]
 fn the_failure_of_any_call_is_survived() {
-    survives("echo 'fatal: No space left on device' >&2; exit 128", 3);
+    // The failure of some calls is only worth a warning.
+    let codes = survives("echo 'fatal: No space left on device' >&2; exit 128", 3);
+    assert!(codes.contains(&Some(4)), "no run failed: {codes:?}");
 }
