@@ -18,13 +18,16 @@ fail() {
     exit 1
 }
 
+# conda_create FOLDER PACKAGE[=VERSION]
+conda_create() {
+    echo "Fetching $2 from conda-forge" >&2
+    rm -rf "$1"
+    micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "$2" >&2
+}
+
 # from_conda PACKAGE PROGRAM
 from_conda() {
-    have micromamba || return 1
-    echo "Fetching $1 from conda-forge" >&2
-    rm -rf "$TOOLS/conda/$1"
-    micromamba create --quiet --yes --prefix "$TOOLS/conda/$1" \
-        --override-channels --channel conda-forge "$1" >&2 &&
+    have micromamba && conda_create "$TOOLS/conda/$1" "$1" &&
         ln -sf "$TOOLS/conda/$1/bin/$2" "$TOOLS/bin/$2"
 }
 

@@ -58,6 +58,7 @@ fn the_demo_of_the_loop_gets_stuck_and_ends_ready() {
 fn the_commands_work_in_the_order_given() {
     let mut scratch = Scratch::new();
     let hub = GitHub::start(&mut scratch);
+    scratch.provide("gh");
     hub.commit("main", "Add a cart", &[("Makefile", "test:\n\tgrep -q ^correct cart.txt\n")]);
     hub.clone_to("work");
     while hub.open_issue("Total the cart", "To the cent.") < 11 {}

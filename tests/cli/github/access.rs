@@ -8,7 +8,7 @@ use crate::support::replan::agent_runs;
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn without_push_access_it_publishes_from_a_fork_and_links_what_it_cannot_close() {
-    let mut stuck = Stuck::new();
+    let mut stuck = Stuck::with_installed_gh();
     stuck.hub.revoke_push_access();
     stuck.decorate_source();
     stuck.hub.comment(SOURCE, OUTSIDER, "Nobody may ask about my access.");
@@ -64,7 +64,7 @@ fn a_source_whose_fork_was_deleted_is_still_replaced() {
 #[ignore = "needs gh; run scripts/test"]
 fn tokens_that_may_not_ask_everything_still_know_their_own_writes() {
     for_each([Token::Workflow, Token::FineGrained], |token| {
-        let stuck = Stuck::new();
+        let stuck = Stuck::with_installed_gh();
         stuck.hub.state().token = token;
         stuck.hub.fault(Write::Open.when(), Fault::DoneThenCut);
         stuck.hub.fault(Write::Comment.when(), Fault::DoneThenCut);
@@ -75,7 +75,7 @@ fn tokens_that_may_not_ask_everything_still_know_their_own_writes() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn a_missing_or_expired_login_is_found_before_any_work() {
-    let mut stuck = Stuck::new();
+    let mut stuck = Stuck::with_installed_gh();
     stuck.hub.state().token = Token::Expired;
     stuck.replan().expect(4).says("Bad credentials").says("gh auth login --hostname github.com");
     stuck.scratch.set_env("GH_TOKEN", "");
@@ -90,7 +90,7 @@ fn a_missing_or_expired_login_is_found_before_any_work() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn a_login_that_expires_midway_loses_nothing() {
-    let stuck = Stuck::new();
+    let stuck = Stuck::with_installed_gh();
     stuck.hub.before(Write::Comment.when(), |hub| hub.state().token = Token::Expired);
     stuck.replan().expect(4).says("gh auth login");
     stuck.hub.state().token = Token::Classic;
@@ -101,7 +101,7 @@ fn a_login_that_expires_midway_loses_nothing() {
 #[ignore = "needs gh; run scripts/test"]
 fn a_repository_that_has_moved_is_written_to_under_its_new_name() {
     for_each([false, true], |midway| {
-        let stuck = Stuck::new();
+        let stuck = Stuck::with_installed_gh();
         if midway {
             stuck.autoforge("work", &["replan", "2"]).expect(3);
         }
@@ -117,7 +117,7 @@ fn a_repository_that_has_moved_is_written_to_under_its_new_name() {
 #[ignore = "needs gh; run scripts/test"]
 fn a_write_that_a_redirect_turned_into_a_read_is_not_taken_for_done() {
     for_each(Write::ALL, |write| {
-        let stuck = Stuck::new();
+        let stuck = Stuck::with_installed_gh();
         stuck.hub.before(write.when(), |hub| hub.rename("acme/store"));
         let pause = stuck.replan().expect(4).says("renamed to acme/store");
         stuck.assert_replaced(&stuck.take_way_out(&pause, "--continue"));
@@ -127,7 +127,7 @@ fn a_write_that_a_redirect_turned_into_a_read_is_not_taken_for_done() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn settings_that_dress_up_ghs_output_change_nothing() {
-    let mut stuck = Stuck::new();
+    let mut stuck = Stuck::with_installed_gh();
     let settings =
         [("CLICOLOR_FORCE", "1"), ("GH_FORCE_TTY", "80"), ("GH_DEBUG", "api"), ("PAGER", "false")];
     settings.iter().for_each(|(name, value)| stuck.scratch.set_env(name, value));

@@ -17,7 +17,7 @@ fn a_read_that_fails_once_is_tried_again() {
     let faults =
         [Status(500), RetryAfter(1), QuotaSpent(0), Hang, Cut, DoneThenCutShort, DoneThenGarbled];
     for_each(faults, |fault| {
-        let stuck = Stuck::new();
+        let stuck = Stuck::with_installed_gh();
         if fault == Hang {
             stuck.configure("forge.timeout", "5s");
         }
@@ -30,7 +30,7 @@ fn a_read_that_fails_once_is_tried_again() {
 #[ignore = "needs gh; run scripts/test"]
 fn partial_evidence_is_no_evidence() {
     for_each(["/pulls/2/comments", "/pulls/2/reviews", "/issues/2/comments"], |list| {
-        let stuck = Stuck::new();
+        let stuck = Stuck::with_installed_gh();
         stuck.hub.round(SOURCE, REVIEWER, &["On the second page"]);
         stuck.hub.comment(SOURCE, REVIEWER, "One");
         stuck.hub.comment(SOURCE, REVIEWER, "Two");
@@ -45,7 +45,7 @@ fn partial_evidence_is_no_evidence() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn nobody_is_taken_for_an_outsider_because_the_question_went_unanswered() {
-    let stuck = Stuck::new();
+    let stuck = Stuck::with_installed_gh();
     stuck.hub.comment(SOURCE, OUTSIDER, "It loses money");
     stuck.hub.fault(When::request("GET", "/permission").always(), Fault::Status(502));
     stuck.replan().expect(4).says("502");
@@ -55,7 +55,7 @@ fn nobody_is_taken_for_an_outsider_because_the_question_went_unanswered() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn status_goes_on_through_rest_while_graphql_is_down() {
-    let stuck = Stuck::new();
+    let stuck = Stuck::with_installed_gh();
     stuck.hub.fault(When::request("POST", "/graphql").always(), Fault::Status(502));
     let report = stuck.autoforge("work", &["status", "--json"]).expect(0).json();
     assert_eq!(report["pull_requests"][0]["findings_per_round"], serde_json::json!([1]));
@@ -64,7 +64,7 @@ fn status_goes_on_through_rest_while_graphql_is_down() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn extras_that_cannot_be_read_are_only_a_warning() {
-    let stuck = Stuck::new();
+    let stuck = Stuck::with_installed_gh();
     let extras = ["/graphql", "/check-runs", "/status", "/statuses", "/parent", "/reactions"];
     let is_extra = When::matching(move |it| extras.iter().any(|end| it.path.ends_with(end)));
     stuck.hub.fault(is_extra.always(), Fault::Status(500));
@@ -75,7 +75,7 @@ fn extras_that_cannot_be_read_are_only_a_warning() {
 #[ignore = "needs gh; run scripts/test"]
 fn a_rate_limit_that_is_long_or_does_not_lift_is_exit_4_with_the_time() {
     for_each([(Fault::QuotaSpent(3000), 1), (Fault::RetryAfter(1), 3)], |(fault, tries)| {
-        let stuck = Stuck::new();
+        let stuck = Stuck::with_installed_gh();
         stuck.hub.fault(When::any().always(), fault);
         stuck.replan().expect(4).says("rate limit is reached until 20").says(" UTC");
         assert_eq!(stuck.hub.log().len(), tries);
@@ -85,7 +85,7 @@ fn a_rate_limit_that_is_long_or_does_not_lift_is_exit_4_with_the_time() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn an_old_gh_is_named_only_when_a_reply_is_damaged() {
-    let stuck = Stuck::new();
+    let stuck = Stuck::with_installed_gh();
     let gh = stuck.provide("gh");
     let version = "[ \"$1\" != --version ] || exec echo gh version 2.23.0";
     stuck.script("bin/gh", &format!("{version}\nexec '{}' \"$@\"", gh.display()));
@@ -97,7 +97,7 @@ fn an_old_gh_is_named_only_when_a_reply_is_damaged() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn our_own_comment_is_found_on_a_later_page() {
-    let stuck = Stuck::new();
+    let stuck = Stuck::with_installed_gh();
     for _ in 0..100 {
         stuck.hub.comment(SOURCE, AUTHOR, "Ping");
     }
@@ -109,7 +109,7 @@ fn our_own_comment_is_found_on_a_later_page() {
 #[ignore = "needs gh; run scripts/test"]
 fn a_replacement_whose_head_lags_is_waited_for() {
     for_each([None, Some(Fault::DoneThenStatus(502))], |fault| {
-        let stuck = Stuck::new();
+        let stuck = Stuck::with_installed_gh();
         stuck.hub.after(Write::Open.when(), |hub| {
             let stale = hub.tip("main").unwrap();
             hub.state().pull(REPLACEMENT).stale_heads = vec![stale; 2];

@@ -4,7 +4,7 @@ use super::stuck::{REPLACEMENT, SOURCE, Stuck, Write, for_each, pairs};
 use crate::support::github::{Fault, REPOSITORY, REVIEWER, When};
 
 fn with_fault(write: Write, fault: Fault) -> Stuck {
-    let stuck = Stuck::new();
+    let stuck = Stuck::with_installed_gh();
     if matches!(fault, Fault::Hang | Fault::DoneThenHang) {
         stuck.configure("forge.timeout", "5s");
     }
@@ -55,7 +55,7 @@ fn a_write_whose_answer_was_lost_is_found_and_not_sent_again() {
 fn a_push_that_loses_its_connection_makes_one_branch() {
     let hang_up = "echo 'fatal: the remote end hung up unexpectedly' >&2; exit 128";
     for_each([hang_up.to_owned(), format!("\"$git\" \"$@\" >/dev/null; {hang_up}")], |instead| {
-        let stuck = Stuck::new();
+        let stuck = Stuck::with_installed_gh();
         spoil_the_push(&stuck, &instead);
         stuck.assert_replaced(&stuck.replan().says("hung up"));
     });
@@ -86,7 +86,7 @@ fn a_long_rate_limit_is_exit_4_and_can_be_continued() {
 #[ignore = "needs gh; run scripts/test"]
 fn there_is_no_fourth_hand_off_until_a_person_asks() {
     for_each(Write::ALL, |write| {
-        let stuck = Stuck::new();
+        let stuck = Stuck::with_installed_gh();
         stuck.hub.fault(write.when().always(), Fault::Status(503));
         stuck.replan().expect(3).says("3 times and never answered");
         stuck.hub.heal();
@@ -163,7 +163,7 @@ fn a_refused_pull_request_or_comment_leaves_the_source_open() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn a_source_that_takes_no_comments_is_left_alone_on_force() {
-    let stuck = Stuck::new();
+    let stuck = Stuck::with_installed_gh();
     stuck.hub.fault(Write::Comment.when().always(), Fault::Status(403));
     stuck.take_way_out(&stuck.replan().expect(3), "--force").expect(0);
     assert_eq!((stuck.sent(Write::Close), stuck.replacements().len()), (0, 1));

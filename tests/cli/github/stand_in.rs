@@ -19,6 +19,7 @@ fn api(scratch: &Scratch, method: &str, path: &str, body: &Value) {
 fn every_route_answers_as_the_published_schema_says() {
     let mut scratch = Scratch::new();
     let hub = GitHub::start(&mut scratch);
+    scratch.provide("gh");
     let (epic, issue) = (hub.open_issue("Epic", ""), hub.open_issue("Issue", "Text"));
     hub.state().item(issue).parent = Some(epic);
     hub.fork(OPERATOR);

@@ -70,6 +70,13 @@ impl Stuck {
         Self::from_branch("old")
     }
 
+    /// For tests that depend on how gh reports a failure, which a new release may change.
+    pub fn with_installed_gh() -> Self {
+        let stuck = Self::new();
+        stuck.provide("gh");
+        stuck
+    }
+
     /// `head` is `branch`, or `owner:branch` for a pull request from that owner's fork.
     pub fn from_branch(head: &str) -> Self {
         let mut scratch = Scratch::new();

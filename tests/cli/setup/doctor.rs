@@ -26,6 +26,7 @@ fn expect(scratch: &Scratch, name: &str, status: &str) -> String {
 fn on_github() -> (Scratch, GitHub) {
     let mut scratch = Scratch::new();
     let hub = GitHub::start(&mut scratch);
+    scratch.provide("gh");
     hub.commit("main", "Add the settings", &[(".autoforge.toml", SETTINGS)]);
     hub.clone_to("work");
     set_agent(&scratch, "exit 1");

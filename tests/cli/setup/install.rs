@@ -18,6 +18,7 @@ fn files(scratch: &Scratch) -> String {
 fn help_and_the_extension_work_until_they_are_uninstalled() {
     let mut scratch = Scratch::new();
     let _hub = GitHub::start(&mut scratch);
+    scratch.provide("gh");
     scratch.provide("man");
     let before = files(&scratch);
     assert_ne!(scratch.try_git("", &["autoforge", "--help"]).code, Some(0));

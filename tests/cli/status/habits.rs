@@ -104,6 +104,7 @@ fn a_closed_pipe_is_no_error() {
 #[ignore = "needs gh; run scripts/test"]
 fn a_repository_can_be_named_from_anywhere() {
     let project = Project::new();
+    project.scratch.provide("gh");
     project.reviewed("Coupons", &[1; 12]);
     project.scratch.init("other");
     let from = |dir, env: &[(&str, &str)], args: &[&str]| {
@@ -143,6 +144,7 @@ fn gh_host_says_where_a_bare_name_lives() {
 #[ignore = "needs gh; run scripts/test"]
 fn without_gh_a_login_or_a_network_it_shows_the_journal_and_says_so() {
     let project = Project::new();
+    project.scratch.provide("gh");
     project.reviewed("Coupons", &[1]);
     let falls_back = |ran: Ran, cause: &str| {
         let report = ran.expect(0).says("showing the journal alone").says(cause).json();

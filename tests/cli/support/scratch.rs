@@ -42,7 +42,12 @@ impl Scratch {
     }
 
     fn link(&self, program: &Path) {
-        let link = self.path("bin").join(program.file_name().unwrap());
+        self.provide_as(program.file_name().unwrap(), program);
+    }
+
+    /// Puts a program on the scratch PATH under this name.
+    pub fn provide_as(&self, name: impl AsRef<Path>, program: &Path) {
+        let link = self.path("bin").join(name);
         let _ = std::fs::remove_file(&link);
         std::os::unix::fs::symlink(program, link).unwrap();
     }

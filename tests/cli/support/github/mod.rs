@@ -54,10 +54,16 @@ pub struct Hub {
 
 impl GitHub {
     /// Logs the scratch machine's gh in to a new project, whose `main` holds one commit.
+    ///
+    /// That gh is the release which scripts/tools/gh pins for its quick start, if it could be
+    /// fetched. A test of how gh itself behaves calls `provide("gh")` next, for the installed one.
     pub fn start(scratch: &mut Scratch) -> Self {
         let hub = Hub { root: scratch.path(""), state: Arc::default(), script: Arc::default() };
         let socket = scratch.path("github.sock");
-        scratch.provide("gh");
+        match which::which("gh-pinned") {
+            Ok(pinned) => scratch.provide_as("gh", &pinned),
+            Err(_) => drop(scratch.provide("gh")),
+        }
         scratch.write(
             "home/.config/gh/config.yml",
             format!("version: \"1\"\nhttp_unix_socket: {}\n", socket.display()),
