@@ -1,4 +1,4 @@
-//! Renders the prompts in `prompts/`, with outside text kept inside fences.
+//! Renders prompts, with outside text kept inside fences.
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
@@ -7,16 +7,8 @@ use serde_json::{Value, json};
 
 use super::result::{CLOSING, OPENING};
 use crate::model::text::clip;
-use crate::model::{Error, Finding, Observation, Phase, Result, VerificationFailure};
+use crate::model::{Error, Finding, Observation, Result, VerificationFailure};
 use crate::ui::{harmless, one_line};
-
-const TEMPLATES: [(&str, &str); 5] = [
-    (Phase::Implement.as_str(), include_str!("prompts/implement.md")),
-    (Phase::Review.as_str(), include_str!("prompts/review.md")),
-    (Phase::Fix.as_str(), include_str!("prompts/fix.md")),
-    ("shared", include_str!("prompts/shared.md")),
-    (Phase::ReplanReexecute.as_str(), include_str!("prompts/replan.md")),
-];
 
 /// Bytes of each kind of history in a prompt, which leaves a model most of its window for the
 /// work. The context folder always has all of it.
@@ -24,7 +16,8 @@ const FINDINGS_BUDGET: usize = 150_000;
 const OTHER_BUDGET: usize = 25_000;
 const ITEM_BUDGET: usize = 6_000;
 
-pub fn render(phase: Phase, values: &Value) -> Result<String> {
+/// `template` can import `shared` under that name.
+pub fn render(template: &str, shared: &str, values: &Value) -> Result<String> {
     let render = || {
         let mut environment = Environment::new();
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
@@ -35,10 +28,8 @@ pub fn render(phase: Phase, values: &Value) -> Result<String> {
         environment.add_filter("fenced", |text: &str, label: &str| fenced(text, label));
         environment.add_global("OPENING", OPENING);
         environment.add_global("CLOSING", CLOSING);
-        for (name, source) in TEMPLATES {
-            environment.add_template(name, source)?;
-        }
-        environment.get_template(phase.as_str())?.render(Serde(values))
+        environment.add_template("shared", shared)?;
+        environment.render_named_str("prompt", template, Serde(values))
     };
     render().map_err(|cause: minijinja::Error| {
         Error::unavailable(format!("could not write the prompt: {cause:#}"))

@@ -8,7 +8,7 @@ use crate::git::Repo;
 use crate::journal::{Kind, Options, ResumeWith, Task, Transaction, share};
 use crate::model::{PrNumber, Result, Stage, TaskId};
 use crate::replan::{ReplanInput, Request};
-use crate::session::Session;
+use crate::session::{Session, begin};
 use crate::target::{Base, Target};
 use crate::ui::Ui;
 
@@ -62,7 +62,7 @@ pub fn claim(repo: &Repo, number: PrNumber, is_wanted: bool, ui: &Ui) -> Result<
         return Ok(Claim::Left(obstacle.message));
     }
     draft.evidence.warnings.iter().for_each(|warning| progress.warn(warning));
-    session.workspace.begin(&mut session.journal, &draft.id, draft.plan, progress)?;
+    begin(&session.workspace, &mut session.journal, &draft.id, draft.plan, progress)?;
     Ok(Claim::Taken(Ticket { task, transaction: draft.id }))
 }
 

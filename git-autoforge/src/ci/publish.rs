@@ -7,7 +7,6 @@ use crate::engine::Flags;
 use crate::git::Repo;
 use crate::journal::{Event, Resumption, Task, Transaction};
 use crate::model::{Error, Exit, Result};
-use crate::phase::ReplanPhase;
 use crate::replan;
 use crate::session::Session;
 use crate::ui::Ui;
@@ -36,9 +35,9 @@ pub fn publish(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<T
     if state.stage.is_final() {
         // This is what keeps the next run from trying the same head again.
         session.journal.share()?;
-    } else if state.job.as_ref().is_some_and(|job| job.accepted) {
+    } else if state.job().is_some_and(|job| job.is_accepted()) {
         let flags = Flags { yes: true, force: false };
-        session.drive(&ReplanPhase, flags, |driver, _| driver.drive(id, replan::next_step))?;
+        session.drive(flags, |driver, _| driver.drive(id, replan::next_step))?;
     } else {
         let said = state.warnings.last().map(|warning| format!(" ({warning})")).unwrap_or_default();
         let why = "released, as the job that did the work left no result";
@@ -50,7 +49,7 @@ pub fn publish(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<T
 }
 
 fn take_in(session: &Session<'_>, open: &Transaction, bundle: &Path) -> Result<Vec<Event>> {
-    if !open.invocations.is_empty() {
+    if open.invocations().next().is_some() {
         // An earlier job took it in and stopped short of approving, so its candidate is not here.
         return Ok(vec![Event::Claimed { holder: open.holder.clone(), restart: true }]);
     }

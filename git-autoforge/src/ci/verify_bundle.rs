@@ -10,10 +10,9 @@ use super::notes_ref;
 use crate::engine::CheckOutcome;
 use crate::git::Repo;
 use crate::git::objects::Objects;
-use crate::job::{JobDirs, PhaseSpec};
 use crate::journal::{self, Candidate, Effect, Entry, Event, READABLE, Task, Transaction};
 use crate::model::{CommitId, Error, Result, TransactionId};
-use crate::phase::ReplanPhase;
+use crate::phase::JobView;
 use crate::phase::checks::ResultCheck;
 use crate::workspace::Workspace;
 
@@ -40,7 +39,7 @@ pub fn examine(
     }
 
     let told = fold(task, id, &events)?;
-    if told.job.as_ref().is_some_and(|job| job.accepted) && !told.stage.is_final() {
+    if told.job().is_some_and(|job| job.is_accepted()) && !told.stage.is_final() {
         let ours = judge_again(workspace, &told)?;
         journal::pin(&workspace.repo, &task.id, &ours.head)?;
         for event in &mut events {
@@ -133,9 +132,9 @@ fn fold(task: &Task, id: &TransactionId, events: &[Event]) -> Result<Transaction
 
 /// The candidate as this machine reads it from the commits and the agent's result.
 fn judge_again(workspace: &Workspace, told: &Transaction) -> Result<Candidate> {
-    let dirs = JobDirs::of(workspace, told)?;
-    let result = dirs.job.result.as_ref().and_then(Value::as_object).cloned();
-    let (Some(Candidate { head, .. }), Some(mut result)) = (&dirs.job.candidate, result) else {
+    let view = JobView::current(workspace, told)?;
+    let result = view.job.result.as_ref().and_then(Value::as_object).cloned();
+    let (Some(Candidate { head, .. }), Some(mut result)) = (view.job.candidate(), result) else {
         return Err(Error::refused("it accepts work that has no result"));
     };
     if !workspace.repo.has_commit(head)?
@@ -145,8 +144,8 @@ fn judge_again(workspace: &Workspace, told: &Transaction) -> Result<Candidate> {
     }
     // Signing off remakes the commits, so the agent may have named another.
     result.insert("head_sha".into(), head.as_str().into());
-    let mut check = ResultCheck::new(&dirs, head);
-    let outcome = ReplanPhase.judge(&mut check, Some(&result))?;
+    let mut check = ResultCheck::new(view, head);
+    let outcome = (view.phase().check)(&mut check, Some(&result))?;
     let mut problems = [check.rejections, check.corrections].concat();
     for command in workspace.engine_config()?.commands {
         let tries = told.invocations_for(&command.on(head));

@@ -6,18 +6,19 @@ use super::{Shared, Ticket, notes_ref};
 use crate::engine::{Flags, Flow, State, record};
 use crate::git::Repo;
 use crate::journal::{Event, Task, pin_name};
-use crate::model::{Error, IoContext, Phase, Result};
-use crate::phase::ReplanPhase;
+use crate::model::{Error, IoContext, Result};
 use crate::ui::Ui;
+use crate::workspace::Role;
 
 pub fn work(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<Task> {
     let bundle = std::path::absolute(bundle).while_trying("find", bundle)?;
     let shared = Shared::fetch(repo, &ticket.task)?;
-    let Some(open) = shared.redeem(ticket)?.filter(|open| open.invocations.is_empty()) else {
+    let Some(open) = shared.redeem(ticket)?.filter(|open| open.invocations().next().is_none())
+    else {
         return Ok(shared.history.task);
     };
     let mut session = shared.open(repo, &open, false, ui)?;
-    if session.workspace.agent(&open.options, Phase::ReplanReexecute)?.is_none() {
+    if session.workspace.agent(&open.options, Role::Agent)?.is_none() {
         return Err(Error::usage(
             "no agent is configured or on PATH, and a job cannot ask a person",
         )
@@ -28,8 +29,7 @@ pub fn work(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<Task
     std::fs::create_dir_all(folder)
         .and_then(|()| tempfile::tempfile_in(folder))
         .while_trying("write in", folder)?;
-    let driven = session
-        .drive(&ReplanPhase, Flags::default(), |driver, _| driver.drive(&open.id, next_step));
+    let driven = session.drive(Flags::default(), |driver, _| driver.drive(&open.id, next_step));
 
     // Written whatever came of it. Commits that did not pass the gate stay behind, as they may
     // hold the very secret for which they were refused.
@@ -42,7 +42,7 @@ pub fn work(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<Task
 
 /// A replan's course, as far as the question whether to publish.
 fn next_step(state: State<'_>) -> Flow {
-    let Some(job) = &state.transaction.job else { return Ok(()) };
+    let Some(job) = state.transaction.job() else { return Ok(()) };
     state.implement(job)?;
     state.accept(job, |problems| record(Event::Rejected { problems }))
 }

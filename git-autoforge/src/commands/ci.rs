@@ -106,7 +106,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
 fn work(args: &JobArgs, reporter: &Reporter<'_>) -> Result<Exit> {
     let task = ci::work(&reporter.repo, &args.ticket, &args.bundle, reporter.ui)?;
     let is_ready =
-        |it: &Transaction| !it.stage.is_final() && it.job.as_ref().is_some_and(|job| job.accepted);
+        |it: &Transaction| !it.stage.is_final() && it.job().is_some_and(|job| job.is_accepted());
     if !task.transaction(&args.ticket.transaction).is_some_and(is_ready) {
         return report(args, &task, reporter);
     }

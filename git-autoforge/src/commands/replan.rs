@@ -13,13 +13,12 @@ use crate::forge::PrState;
 use crate::git::Repo;
 use crate::journal::{self, Kind, Options, Resumption, Task};
 use crate::model::text::counted;
-use crate::model::{BranchName, Error, Evidence, Exit, Phase, Result};
-use crate::phase::ReplanPhase;
+use crate::model::{BranchName, Error, Evidence, Exit, Result};
 use crate::replan::{self, ReplanInput, Request};
-use crate::session::{Resumed, Session};
+use crate::session::{Resumed, Session, begin};
 use crate::target::{Base, IssueArgument, Target};
 use crate::ui::{Progress, Ui};
-use crate::workspace::Workspace;
+use crate::workspace::{Role, Workspace};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -106,8 +105,13 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
 
 fn reopen(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
     let resumption = Resumption { agent: args.agent.clone(), ..Resumption::default() };
-    let (what, target) = ((Kind::Replan, &ReplanPhase as _), args.target.as_deref());
-    match args.resume_flags.reopen(what, target, resumption, args.force, reporter)? {
+    match args.resume_flags.reopen(
+        Kind::Replan,
+        args.target.as_deref(),
+        resumption,
+        args.force,
+        reporter,
+    )? {
         Resumed::Open(session) => {
             drive(*session, Flags { yes: args.yes, force: args.force }, reporter)
         }
@@ -118,7 +122,7 @@ fn reopen(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
 
 fn drive(mut session: Session<'_>, flags: Flags, reporter: &Reporter<'_>) -> Result<Exit> {
     if let Some(id) = session.journal.task().current().map(|current| current.id.clone()) {
-        session.drive(&ReplanPhase, flags, |driver, _| driver.drive(&id, replan::next_step))?;
+        session.drive(flags, |driver, _| driver.drive(&id, replan::next_step))?;
     }
     reporter.report(session.journal.task())
 }
@@ -182,7 +186,7 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         Err(reason) => return Ok(leave(reporter, reason)),
     };
     draft.plan.options.ignored_rivals = draft.rivals;
-    session.workspace.begin(&mut session.journal, &draft.id, draft.plan, progress)?;
+    begin(&session.workspace, &mut session.journal, &draft.id, draft.plan, progress)?;
     drive(session, Flags { yes: args.yes, force: false }, reporter)
 }
 
@@ -195,7 +199,7 @@ fn options(args: &Args, workspace: &Workspace, progress: &Progress) -> Result<Op
         include_outsiders: args.include_outsiders,
         ..Options::default()
     };
-    let manual = workspace.agent(&options, Phase::ReplanReexecute)?.is_none();
+    let manual = workspace.agent(&options, Role::Agent)?.is_none();
     if manual && !args.manual {
         progress.note("no agent is configured or on PATH, so the work is left to you");
     }

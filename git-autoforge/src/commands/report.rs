@@ -186,7 +186,7 @@ fn success(transaction: &Transaction) -> Vec<String> {
         .current_attempt()
         .iter()
         .any(|it| it.succeeded() && matches!(it.effect, journal::Effect::Close { .. }));
-    let fate = match &transaction.left_open {
+    let fate = match transaction.left_open() {
         Some(reason) => format!("was not closed: {reason}"),
         None if closed => "is closed".into(),
         None => "was left as it is".into(),

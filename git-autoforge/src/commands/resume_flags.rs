@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use super::report::Reporter;
-use crate::job::PhaseSpec;
 use crate::journal::{Kind, Resumption};
 use crate::model::Result;
 use crate::session::{Continuation, Resumed, Session, choose_task};
@@ -41,7 +40,7 @@ impl ResumeFlags {
     /// Aborts the task or journals that it goes on. `resumption` has the command's own flags.
     pub fn reopen<'a>(
         &self,
-        (kind, phase_spec): (Kind, &dyn PhaseSpec),
+        kind: Kind,
         target: Option<&str>,
         resumption: Resumption,
         force: bool,
@@ -50,7 +49,7 @@ impl ResumeFlags {
         let (repo, ui) = (reporter.repo.clone(), reporter.ui);
         let task = reporter.task.insert(choose_task(&repo, target)?);
         if self.abort {
-            return Ok(Resumed::Ended(Box::new(Session::abort(repo, task, kind, phase_spec, ui)?)));
+            return Ok(Resumed::Ended(Box::new(Session::abort(repo, task, kind, ui)?)));
         }
         let continuation = Continuation {
             resumption: Resumption { retry: self.retry, ..resumption },

@@ -6,11 +6,12 @@ use crate::engine::Flags;
 use crate::forge::github;
 use crate::git::Repo;
 use crate::journal::{Kind, Options, Resumption, Task};
-use crate::model::{BranchName, Exit, Phase, Result};
-use crate::run::{self, Limits, LivePlanner, RunPhases, Start};
-use crate::session::{Resumed, Session};
+use crate::model::{BranchName, Exit, Result};
+use crate::run::{self, Limits, LivePlanner, Start};
+use crate::session::{Resumed, Session, begin};
 use crate::target::{Base, GoalText, IssueArgument, Target, reach};
 use crate::ui::Ui;
+use crate::workspace::Role;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -81,8 +82,13 @@ fn reopen(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         yes: args.yes,
         ..Resumption::default()
     };
-    let (what, target) = ((Kind::Run, &RunPhases as _), args.target.as_deref());
-    match args.resume_flags.reopen(what, target, resumption, args.force, reporter)? {
+    match args.resume_flags.reopen(
+        Kind::Run,
+        args.target.as_deref(),
+        resumption,
+        args.force,
+        reporter,
+    )? {
         Resumed::Open(session) => {
             drive(*session, Flags { yes: args.yes, force: args.force }, reporter)
         }
@@ -126,8 +132,8 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         yes: args.yes,
         ..Options::default()
     };
-    options.manual = workspace.agent(&options, Phase::Implement)?.is_none();
-    if let Some(reviewer) = workspace.agent(&options, Phase::Review)? {
+    options.manual = workspace.agent(&options, Role::Agent)?.is_none();
+    if let Some(reviewer) = workspace.agent(&options, Role::Reviewer)? {
         reviewer.preflight(progress)?;
     }
     let start = Start {
@@ -141,13 +147,13 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         force: args.force,
     };
     let (id, plan) = run::plan(workspace, session.journal.task(), start)?;
-    workspace.begin(&mut session.journal, &id, plan, progress)?;
+    begin(workspace, &mut session.journal, &id, plan, progress)?;
     drive(session, Flags { yes: args.yes, force: false }, reporter)
 }
 
 fn drive(mut session: Session<'_>, flags: Flags, reporter: &Reporter<'_>) -> Result<Exit> {
     if let Some(id) = session.journal.task().latest().map(|run| run.id.clone()) {
-        session.drive(&RunPhases, flags, |driver, workspace| {
+        session.drive(flags, |driver, workspace| {
             let limits =
                 Limits { review: &workspace.config.review, replans: workspace.config.replan.limit };
             run::drive(driver, &id, &LivePlanner::new(workspace, driver.progress), limits)

@@ -1,89 +1,66 @@
-//! Ending a transaction early. It stops what runs here, and deletes and closes nothing outside.
+//! Ends a task early. It stops what runs here, and deletes and closes nothing outside.
 
 use super::query::Observations;
-use super::{Driver, State};
-use crate::forge::marker::{self, Marker};
-use crate::forge::{Forge, PrState};
-use crate::journal::{Effect, Event, Invocation};
-use crate::model::{Result, TransactionId};
+use super::read_back::Landed;
+use super::{Driver, State, Step};
+use crate::journal::{Event, Invocation, Transaction};
+use crate::model::Result;
 
 impl Driver<'_, '_> {
-    /// `may_look` is false where the forge cannot safely be reached; unanswered writes then stay in doubt.
-    pub fn abort(&mut self, id: &TransactionId, may_look: bool) -> Result<()> {
-        let transaction = self.journal.transaction(id)?;
-        let seen = Observations::default();
-        let state = State {
-            transaction,
-            config: self.config,
-            force: false,
-            waited_enough: true,
-            seen: &seen,
-        };
+    /// Aborts every open transaction, innermost first. `is_trusted` is false where the user's hooks
+    /// or config have changed: the forge is then not read, and unanswered writes stay in doubt.
+    pub fn abort(&mut self, is_trusted: bool) -> Result<()> {
+        while let Some(open) = self.journal.task().open() {
+            let id = open.id.clone();
+            let event = match open.watch {
+                Some(_) if is_trusted => Event::Watched { snapshot: None },
+                _ => self.stop_and_account_for(open, is_trusted)?,
+            };
+            self.record(&id, event)?;
+        }
+        Ok(())
+    }
+
+    fn stop_and_account_for(&self, transaction: &Transaction, is_trusted: bool) -> Result<Event> {
         let (mut published, mut in_doubt) = (Vec::new(), Vec::new());
-        for invocation in &transaction.invocations {
+        for invocation in transaction.invocations() {
+            let describe = |url: &str| match url {
+                "" => invocation.effect.describe(),
+                url => format!("{} ({url})", invocation.effect.describe()),
+            };
             if !invocation.effect.is_outside_write() {
                 if invocation.is_outstanding() {
-                    self.executor.stop(transaction, invocation)?;
+                    self.ports.executor.stop(transaction, invocation)?;
                 }
             } else if invocation.succeeded() {
-                published.push(account_of(
-                    invocation,
-                    invocation.answer.as_ref().map_or("", |it| &it.stdout),
-                ));
+                published.extend(invocation.answer.iter().map(|answer| describe(&answer.stdout)));
             } else if invocation.may_have_happened() {
-                // What is not there yet may still land, so it is in doubt too.
-                match may_look.then(|| read_back(self.forge, state, invocation)) {
-                    Some(Ok(Some(found))) => published.push(account_of(invocation, &found)),
-                    _ => in_doubt.push(account_of(invocation, "")),
+                match is_trusted.then(|| self.read_back(transaction, invocation)).flatten() {
+                    Some(Landed::Yes(answer)) => published.push(describe(&answer.stdout)),
+                    Some(Landed::Altered(url)) => published.push(describe(&url)),
+                    // What is not there yet may still land.
+                    Some(Landed::No | Landed::Overtaken) | None => in_doubt.push(describe("")),
                 }
             }
         }
         published.dedup();
         in_doubt.dedup();
-        self.record(id, Event::Aborted { published, in_doubt })
+        Ok(Event::Aborted { published, in_doubt })
     }
-}
 
-fn account_of(invocation: &Invocation, url: &str) -> String {
-    let what = invocation.effect.describe();
-    if url.is_empty() { what } else { format!("{what} ({url})") }
-}
-
-/// The URL of what the write made, if it is there; empty where it has none.
-fn read_back(
-    forge: &dyn Forge,
-    state: State<'_>,
-    invocation: &Invocation,
-) -> Result<Option<String>> {
-    let transaction = state.transaction;
-    Ok(match &invocation.effect {
-        Effect::Push { commit, branch, .. } => {
-            (forge.branch_head(branch)?.as_ref() == Some(commit)).then(String::new)
-        }
-        Effect::Open { .. } => {
-            let is_marked = |body: &str| {
-                marker::Transaction::find(body).is_some_and(|marker| marker.id == transaction.id)
-            };
-            forge
-                .pull_requests_from(&transaction.plan.branch)?
-                .into_iter()
-                .find(|it| is_marked(&it.body) && state.is_ours(it.author.as_ref()))
-                .map(|it| it.url)
-        }
-        Effect::Comment { number, body, .. } => {
-            let marker = body.trim_end().lines().last().unwrap_or(body);
-            forge
-                .comments(*number)?
-                .into_iter()
-                .find(|it| it.body.contains(marker) && state.is_ours(it.author.as_ref()))
-                .map(|it| it.url)
-        }
-        Effect::Close { .. } => match &transaction.plan.source {
-            Some(source) => {
-                (forge.status(&source.change)?.state == PrState::Closed).then(String::new)
+    /// `None` means that the forge could not be read, which must not stop an abort.
+    fn read_back(&self, transaction: &Transaction, invocation: &Invocation) -> Option<Landed> {
+        let mut observations = Observations::default();
+        loop {
+            let (config, force, waited_enough) = (self.config, false, true);
+            let state =
+                State { transaction, config, force, waited_enough, observations: &observations };
+            match state.read_back(invocation) {
+                Err(Step::Query(query)) => {
+                    observations.read(query, transaction, self.ports).ok()?
+                }
+                landed => return landed.ok(),
             }
-            None => None,
-        },
-        _ => None,
-    })
+        }
+    }
 }

@@ -1,7 +1,6 @@
 //! From an assignment to an accepted candidate: the agent, corrections, validation. Pure.
 
-use super::query::Query;
-use super::step::{Command, Flow, State, pause, record, seen};
+use super::step::{Command, Flow, State, pause, record};
 use super::{CheckOutcome, Step};
 use crate::journal::{Answer, Effect, Event, Invocation, Job, ResumeWith};
 use crate::model::CommitId;
@@ -10,11 +9,10 @@ impl<'a> State<'a> {
     /// Comes before everything else: nothing that an agent planted may run.
     pub fn check_watch(self) -> Flow {
         let Some(snapshot) = &self.transaction.watch else { return Ok(()) };
-        if self.seen.snapshot.is_some() {
-            // Taken a moment ago, for a run that is about to start.
+        if self.observations.has_fresh_snapshot {
             return Ok(());
         }
-        let changes = seen(self.seen.tampering.as_ref(), || Query::Tampering(snapshot.clone()))?;
+        let changes = self.tampering(snapshot)?;
         if !changes.is_empty() && !self.force {
             let reason = format!(
                 "your repository changed while the agent or its code ran, and none of this has been run:\n  {}\n\
@@ -23,8 +21,7 @@ impl<'a> State<'a> {
             );
             return Err(pause(ResumeWith::Undo, reason));
         }
-        let is_running = |it: &Invocation| it.is_outstanding() && !it.effect.is_outside_write();
-        if changes.is_empty() && self.transaction.current_attempt().iter().any(is_running) {
+        if changes.is_empty() && self.transaction.is_running_something() {
             return Ok(());
         }
         Err(record(Event::Watched { snapshot: None }))
@@ -32,29 +29,19 @@ impl<'a> State<'a> {
 
     /// Runs something that we do not trust, with the operator's repository under watch.
     fn run_watched(self, effect: Effect) -> Flow<&'a Answer> {
-        let observe = |invocation: &Invocation| {
-            let run = self.seen.run.as_ref().filter(|(id, _)| *id == invocation.id);
-            seen(run, || Query::Run(invocation.id.clone())).map(|(_, answer)| answer.clone())
-        };
-        let watch = || match self.transaction.watch {
-            Some(_) => Ok(()),
-            None => {
-                let snapshot = seen(self.seen.snapshot.as_ref(), || Query::Snapshot)?;
-                Err(record(Event::Watched { snapshot: Some(snapshot.clone()) }))
-            }
-        };
-        self.require(self.deliver(effect, observe, watch)?)
+        let watch = || self.transaction.watch.as_ref().map(drop).ok_or(Step::Watch);
+        self.require(self.deliver(effect, watch)?)
     }
 
     /// Has the work done and checked, up to but not including validation.
     pub fn implement(self, job: &Job) -> Flow {
-        if job.candidate.is_some() || job.reviewed {
+        if !job.is_working() {
             return Ok(());
         }
         if !job.by_hand {
             self.run_agent(job)?;
         }
-        let inspection = seen(self.seen.checked.as_ref(), || Query::CheckedResult)?;
+        let inspection = self.checked_result(job.number)?;
         if job.head.as_ref() != Some(&inspection.head) {
             return Err(record(Event::Implemented {
                 head: inspection.head.clone(),
@@ -75,14 +62,9 @@ impl<'a> State<'a> {
             |it: &&Invocation| matches!(it.effect, Effect::Agent { .. }) && !it.retry_allowed;
         let effect = match self.transaction.current_attempt().iter().rfind(is_live_agent) {
             Some(invocation) => invocation.effect.clone(),
-            None => match seen(self.seen.agent_name.as_ref(), || Query::AgentName)? {
-                Some(agent) => Effect::Agent { phase: job.spec.phase, agent: agent.clone() },
-                None => {
-                    return Err(pause(
-                        ResumeWith::Continue,
-                        seen(self.seen.instructions.as_ref(), || Query::Instructions)?,
-                    ));
-                }
+            None => Effect::Agent {
+                phase: job.spec.phase,
+                agent: self.agent_name(job.number)?.clone().ok_or(Step::HandToPerson)?,
             },
         };
         self.run_watched(effect).map(drop)
@@ -100,7 +82,7 @@ impl<'a> State<'a> {
 
     /// Validates the candidate and accepts it. `on_failure` corrects or rejects.
     pub fn accept(self, job: &Job, on_failure: impl FnOnce(Vec<String>) -> Step) -> Flow {
-        let Some(candidate) = job.candidate.as_ref().filter(|_| !job.accepted) else {
+        let Some(candidate) = job.candidate().filter(|_| !job.is_accepted()) else {
             return Ok(());
         };
         Err(match self.validate(&candidate.head)? {

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::query::{Observations, Query};
-use super::{EngineConfig, Executor, Flow, State, Step};
-use crate::forge::{Forge, ForgeError, NewPullRequest, PullRequest};
-use crate::git::remote::Pushed;
+use super::query::Observations;
+use super::write::write;
+use super::{EngineConfig, Flow, Ports, State, Step};
+use crate::forge::{ForgeError, PullRequest};
 use crate::handoff;
 use crate::journal::{
     Answer, Effect, Event, Invocation, Journal, Outcome, Pause, ResumeWith, Resumption, Transaction,
@@ -25,8 +25,7 @@ pub struct Flags {
 
 pub struct Driver<'a, 'store> {
     pub journal: &'a mut Journal<'store>,
-    pub forge: &'a dyn Forge,
-    pub executor: &'a dyn Executor,
+    pub ports: Ports<'a>,
     pub config: &'a EngineConfig,
     pub progress: &'a Progress,
     pub flags: Flags,
@@ -45,7 +44,7 @@ impl Driver<'_, '_> {
 
     /// Journals a failure as a pause. One that an interruption caused is no error.
     pub fn pause_on(&mut self, id: &TransactionId, error: Error) -> Result<()> {
-        if self.executor.interrupted() {
+        if self.ports.process.interrupted() {
             return self.pause_for_interruption(id);
         }
         // The error that matters is the first, whether or not there is room to note it.
@@ -60,7 +59,7 @@ impl Driver<'_, '_> {
         id: &TransactionId,
         next_step: impl Fn(State<'_>) -> Flow<T>,
     ) -> Result<Option<T>> {
-        let mut seen = Observations::default();
+        let mut observations = Observations::default();
         let mut lag_waits = LAG_WAITS.as_slice();
         // `--force` cannot vouch for what code that runs after it does to the operator's hooks.
         let mut has_run_something = false;
@@ -71,21 +70,26 @@ impl Driver<'_, '_> {
                 return Ok(None);
             }
             let (force, waited_enough) = (self.flags.force, lag_waits.is_empty());
-            let situation =
-                State { transaction, config: self.config, force, waited_enough, seen: &seen };
+            let situation = State {
+                transaction,
+                config: self.config,
+                force,
+                waited_enough,
+                observations: &observations,
+            };
             let watching = State { force: force && !has_run_something, ..situation };
             let step = match watching.check_watch().and_then(|()| next_step(situation)) {
                 Ok(value) => return Ok(Some(value)),
                 Err(step) => step,
             };
-            has_run_something |= matches!(step, Step::Send(_) | Step::Query(Query::Run(_)));
-            if transaction.forced_pause().is_some() && uses_force(&step, &seen) {
+            has_run_something |= matches!(step, Step::Send(_) | Step::Collect(_));
+            if transaction.forced_pause().is_some() && uses_force(&step, &observations) {
                 self.flags.force = false;
             }
             match step {
                 // What is known is journaled even after an interruption; nothing new is begun.
                 Step::Record(event) => {
-                    let is_stale_signal = !self.executor.interrupted()
+                    let is_stale_signal = !self.ports.process.interrupted()
                         && matches!(&*event, Event::Answered { answer, .. } if answer.outcome == Outcome::Interrupted);
                     self.record(id, *event)?;
                     if is_stale_signal {
@@ -93,32 +97,51 @@ impl Driver<'_, '_> {
                         self.record(id, Event::Resumed(Resumption::default()))?;
                     }
                 }
-                Step::Query(look) if look.is_local() || !self.executor.interrupted() => {
-                    seen.look(look, transaction, self.forge, self.executor)?;
+                Step::Collect(invocation) => {
+                    let running = find(transaction, &invocation)?;
+                    let answer = self.ports.executor.collect(transaction, running)?;
+                    // This can take hours, so whatever was read before it no longer counts.
+                    observations = Observations::default();
+                    observations.collected.push((invocation, answer));
                 }
-                Step::Query(_) => self.pause_for_interruption(id)?,
-                _ if self.executor.interrupted() => self.pause_for_interruption(id)?,
+                Step::Query(query) if query.is_quick() => {
+                    observations.read(query, transaction, self.ports)?
+                }
+                _ if self.ports.process.interrupted() => self.pause_for_interruption(id)?,
+                Step::Query(query) => observations.read(query, transaction, self.ports)?,
+                Step::Watch => {
+                    let snapshot = Some(self.ports.tamper.snapshot()?);
+                    self.record(id, Event::Watched { snapshot })?;
+                    observations.has_fresh_snapshot = true;
+                }
+                Step::HandToPerson => {
+                    let instructions = self.ports.executor.hand_to_person(transaction)?;
+                    self.pause(id, ResumeWith::Continue, instructions)?;
+                }
+                Step::CheckResult { job } => {
+                    observations.checked.push((job, self.ports.executor.check_result(transaction)?))
+                }
                 Step::Invoke(effect) => {
-                    let invocation = self.executor.random()?.into();
+                    let invocation = self.ports.process.random()?.into();
                     self.record(id, Event::Invoked { invocation, effect: *effect })?;
                 }
                 Step::Send(invocation) => {
                     self.hand_off(id, &invocation)?;
-                    seen = Observations::default();
+                    observations = Observations::default();
                 }
                 Step::Ask { stacked } => {
                     self.ask(id, &stacked)?;
                     if !self.flags.yes {
-                        seen = Observations::default();
+                        observations = Observations::default();
                     }
                 }
                 Step::Wait => {
                     self.progress
                         .note("waiting for the pull request to show the commit that was pushed");
-                    self.executor.wait(Duration::from_secs(
+                    self.ports.process.wait(Duration::from_secs(
                         lag_waits.split_off_first().copied().unwrap_or(0),
                     ));
-                    seen = Observations::default();
+                    observations = Observations::default();
                 }
             }
         }
@@ -168,8 +191,9 @@ impl Driver<'_, '_> {
     }
 
     fn ask(&mut self, id: &TransactionId, stacked: &[PullRequest]) -> Result<()> {
-        self.executor.preview(self.journal.transaction(id)?, stacked)?;
-        match if self.flags.yes { Some(true) } else { self.executor.confirm("Publish?") } {
+        self.ports.prompter.preview(self.journal.transaction(id)?, stacked)?;
+        let transaction = self.journal.transaction(id)?;
+        match if self.flags.yes { Some(true) } else { self.ports.prompter.confirm(transaction)? } {
             Some(true) => self.record(id, Event::Approved),
             Some(false) => self.pause(id, ResumeWith::Yes, "you chose not to publish yet".into()),
             None => self.pause(
@@ -181,9 +205,7 @@ impl Driver<'_, '_> {
     }
 
     fn hand_off(&mut self, id: &TransactionId, invocation_id: &InvocationId) -> Result<()> {
-        let unknown = || Error::unavailable(handoff::sentences::unknown(invocation_id.as_str()));
-        let mut invocation =
-            self.journal.transaction(id)?.invocation(invocation_id).ok_or_else(unknown)?.clone();
+        let mut invocation = find(self.journal.transaction(id)?, invocation_id)?.clone();
         invocation.handoffs += 1;
         self.record(
             id,
@@ -198,7 +220,7 @@ impl Driver<'_, '_> {
         match self.send(id, &invocation) {
             Ok(Some(answer)) => self.record(id, answered(answer)),
             Ok(None) => {
-                self.executor.wait(handoff::back_off(invocation.handoffs));
+                self.ports.process.wait(handoff::back_off(invocation.handoffs));
                 Ok(())
             }
             Err(Undelivered::NotSent(error)) => {
@@ -219,12 +241,12 @@ impl Driver<'_, '_> {
     ) -> Result<Option<Answer>, Undelivered> {
         if !invocation.effect.is_outside_write() {
             let transaction = self.journal.transaction(id).map_err(Undelivered::NotSent)?;
-            return self.executor.run(transaction, invocation).map_err(Undelivered::Unknown);
+            return self.ports.executor.run(transaction, invocation).map_err(Undelivered::Unknown);
         }
         self.journal.share().map_err(Undelivered::NotSent)?;
         self.progress.stage(&format!("about to {}", invocation.effect.describe()));
         let transaction = self.journal.transaction(id).map_err(Undelivered::NotSent)?;
-        match write(self.forge, transaction, invocation) {
+        match write(self.ports.forge, transaction, invocation) {
             Ok(answer) => Ok(Some(answer)),
             Err(ForgeError::Unavailable(error)) => Err(Undelivered::NotSent(error)),
             Err(ForgeError::Refused { status, message }) => Ok(Some(Answer {
@@ -241,14 +263,17 @@ impl Driver<'_, '_> {
     }
 }
 
+fn find<'a>(transaction: &'a Transaction, id: &InvocationId) -> Result<&'a Invocation> {
+    let unknown = || Error::unavailable(handoff::sentences::unknown(id.as_str()));
+    transaction.invocation(id).ok_or_else(unknown)
+}
+
 /// Whether a step goes past something that would otherwise have been a pause.
-fn uses_force(step: &Step, seen: &Observations) -> bool {
+fn uses_force(step: &Step, observations: &Observations) -> bool {
     let Step::Record(event) = step else { return false };
     match **event {
         Event::Waived { .. } => true,
-        Event::Watched { snapshot: None } => {
-            seen.tampering.as_ref().is_some_and(|it| !it.is_empty())
-        }
+        Event::Watched { snapshot: None } => observations.found_tampering(),
         _ => false,
     }
 }
@@ -257,61 +282,4 @@ enum Undelivered {
     NotSent(Error),
     /// It may be running or done; the next controller will look.
     Unknown(Error),
-}
-
-fn write(
-    forge: &dyn Forge,
-    transaction: &Transaction,
-    invocation: &Invocation,
-) -> Result<Answer, ForgeError> {
-    let plan = &transaction.plan;
-    match &invocation.effect {
-        Effect::Push { commit, branch, expected } => {
-            // git also reports success for a branch that someone else put at the same commit.
-            let pushed_before = invocation.handoffs > 1
-                || transaction
-                    .invocations_for(&invocation.effect)
-                    .iter()
-                    .any(|it| it.id != invocation.id && it.may_have_happened());
-            match forge.push(commit, branch, expected.as_ref()) {
-                Ok(Pushed::Moved) => Ok(Answer::succeeded("")),
-                Ok(Pushed::AlreadyThere) if pushed_before || expected.is_some() => {
-                    Ok(Answer::succeeded(""))
-                }
-                Ok(Pushed::AlreadyThere | Pushed::Stale) => Ok(Answer::unsuccessful(
-                    Outcome::Conflict,
-                    format!("{branch} was not where it was expected"),
-                )),
-                Ok(Pushed::Refused(why)) => Ok(Answer::unsuccessful(Outcome::Failed, why)),
-                Ok(Pushed::Unanswered(why)) | Err(Error { message: why, .. }) => {
-                    Err(ForgeError::Unanswered(why))
-                }
-            }
-        }
-        Effect::Open { title, body, draft } => {
-            let pull = forge.open(&NewPullRequest {
-                title: title.clone(),
-                body: body.clone(),
-                base: plan.base_branch.clone(),
-                branch: plan.branch.clone(),
-                owner: plan
-                    .forge_repo
-                    .as_ref()
-                    .map(|forge_repo| forge_repo.publish_to.owner().to_owned())
-                    .unwrap_or_default(),
-                draft: *draft,
-            })?;
-            Ok(Answer { pull_request: Some(pull.number), ..Answer::succeeded(pull.url) })
-        }
-        Effect::Comment { number, body, .. } => {
-            forge.comment(*number, body).map(|posted| Answer::succeeded(posted.url))
-        }
-        Effect::Close { number } => forge.close(*number).map(|()| Answer::succeeded("")),
-        Effect::CarryOver { number, metadata } => {
-            forge.carry_over(*number, metadata).map(|()| Answer::succeeded(""))
-        }
-        Effect::Agent { .. } | Effect::Command { .. } => {
-            Err(ForgeError::Unavailable(Error::usage("not a forge write")))
-        }
-    }
 }

@@ -11,9 +11,11 @@ mod driver;
 mod ports;
 mod publish;
 mod query;
+mod read_back;
 mod step;
+mod write;
 
 pub use driver::{Driver, Flags};
-pub use ports::{CheckOutcome, CheckedResult, Executor};
+pub use ports::{CheckOutcome, CheckedResult, Executor, Ports, Process, Prompter, TamperCheck};
 pub use publish::other_replacements;
 pub use step::{Command, EngineConfig, Flow, State, Step, pause, pause_for, record};

@@ -1,48 +1,66 @@
-//! The effects on this machine that the driver needs.
+//! What the driver needs of the world. The simulation replaces these, and the journal's store.
 
 use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::forge::PullRequest;
+use crate::forge::{Forge, PullRequest};
 use crate::journal::{Answer, BlockedReport, Candidate, Invocation, Review, Transaction};
 use crate::model::{CommitId, Result};
 
+#[derive(Clone, Copy)]
+pub struct Ports<'a> {
+    pub forge: &'a dyn Forge,
+    pub executor: &'a dyn Executor,
+    pub tamper: &'a dyn TamperCheck,
+    pub prompter: &'a dyn Prompter,
+    pub process: &'a dyn Process,
+}
+
+/// Runs the current job's agents and commands on this machine.
 pub trait Executor {
-    /// The agent that would do the present work; `None` means a person.
+    /// The agent that would do the job; `None` means a person.
     fn agent_name(&self, transaction: &Transaction) -> Result<Option<String>>;
 
     /// Runs an agent or a command. `None` means that no answer came.
     fn run(&self, transaction: &Transaction, invocation: &Invocation) -> Result<Option<Answer>>;
 
-    /// Waits for a run that an earlier controller started. `None` means that it is lost.
+    /// Waits for a run that an earlier process started. `None` means that it is lost.
     fn collect(&self, transaction: &Transaction, invocation: &Invocation)
     -> Result<Option<Answer>>;
 
     /// Stops a run and everything that it started.
     fn stop(&self, transaction: &Transaction, invocation: &Invocation) -> Result<()>;
 
-    /// Lays the work out for a person, and returns their instructions.
+    /// Prepares the job's files for a person, and returns their instructions.
     fn hand_to_person(&self, transaction: &Transaction) -> Result<String>;
 
     /// Pins the worktree's HEAD, and checks it and the result by every rule but validation.
-    fn inspect(&self, transaction: &Transaction) -> Result<CheckedResult>;
+    fn check_result(&self, transaction: &Transaction) -> Result<CheckedResult>;
 
-    /// What the gate has against the accepted candidate. The journal that says it passed may have
+    /// What the gate finds in the accepted candidate. The journal that says it passed may have
     /// come from somewhere else.
     fn violations(&self, transaction: &Transaction) -> Result<Vec<String>>;
+}
 
-    /// Records the operator's hooks and config.
+/// Detects changes to the user's hooks and config.
+pub trait TamperCheck {
     fn snapshot(&self) -> Result<Value>;
 
     fn changes_since(&self, snapshot: &Value) -> Result<Vec<String>>;
+}
 
+/// Talks to the user.
+pub trait Prompter {
     /// Shows what is about to be published.
     fn preview(&self, transaction: &Transaction, stacked: &[PullRequest]) -> Result<()>;
 
-    /// Asks whether to go ahead. `None` means that there is nobody to ask.
-    fn confirm(&self, question: &str) -> Option<bool>;
+    /// Asks whether to publish it. `None` means that there is nobody to ask.
+    fn confirm(&self, transaction: &Transaction) -> Result<Option<bool>>;
+}
 
+/// Time, signals and randomness.
+pub trait Process {
     fn wait(&self, duration: Duration);
 
     fn interrupted(&self) -> bool;
@@ -61,7 +79,7 @@ pub struct CheckedResult {
 pub enum CheckOutcome {
     Pass(Candidate),
     Reviewed(Review),
-    /// Problems that another try could mend.
+    /// Problems that another attempt could fix.
     Correct(Vec<String>),
     Reject(Vec<String>),
     Blocked(BlockedReport),

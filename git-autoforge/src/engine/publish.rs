@@ -1,16 +1,11 @@
 //! From an accepted candidate to a pull request that was read back. Pure.
 
-use super::query::Query;
-use super::step::{Flow, State, pause, record, seen};
+use super::step::{Flow, State, pause, record};
 use super::{Step, description};
 use crate::forge::marker::{self, Marker};
 use crate::forge::{PrState, PullRequest};
 use crate::journal::{Answer, Candidate, Effect, Event, Invocation, Outcome, ResumeWith, Topic};
 use crate::model::{BranchName, ChangeRef, CommitId, PrNumber};
-
-fn observed(stdout: impl Into<String>) -> Answer {
-    Answer { observed: true, ..Answer::succeeded(stdout) }
-}
 
 impl<'a> State<'a> {
     /// Pushes the candidate to the transaction's own new branch and opens its pull request.
@@ -24,6 +19,8 @@ impl<'a> State<'a> {
             title: candidate.title.clone(),
             body: description::compose(self.transaction, candidate),
             draft: plan.options.draft,
+            branch: Some(plan.branch.clone()),
+            base: Some(plan.base_branch.clone()),
         });
         let announce_both = |push: &Effect| {
             guard()?;
@@ -57,7 +54,7 @@ impl<'a> State<'a> {
         expected: Option<&CommitId>,
         guard: impl Fn(&Effect) -> Flow,
     ) -> Flow<bool> {
-        if self.transaction.job.as_ref().is_some_and(|job| job.pushed) {
+        if self.transaction.job().is_some_and(|job| job.is_pushed()) {
             return Ok(true);
         }
         let effect = Effect::Push {
@@ -65,16 +62,12 @@ impl<'a> State<'a> {
             branch: branch.clone(),
             expected: expected.cloned(),
         };
-        let observe = |_: &Invocation| {
-            let head = seen(self.seen.branch_head.as_ref(), || Query::BranchHead(branch.clone()))?;
-            Ok((head.as_ref() == Some(commit)).then(|| observed("")))
-        };
         let all_guards = || {
-            self.pass_gate()?;
+            self.pass_gate(commit)?;
             self.get_approval()?;
             guard(&effect)
         };
-        let invocation = self.deliver(effect.clone(), observe, all_guards)?;
+        let invocation = self.deliver(effect.clone(), all_guards)?;
         if invocation.outcome() == Some(Outcome::Conflict) {
             return Ok(false);
         }
@@ -82,8 +75,8 @@ impl<'a> State<'a> {
         Err(record(Event::Pushed { head: commit.clone() }))
     }
 
-    fn pass_gate(self) -> Flow {
-        let problems = seen(self.seen.violations.as_ref(), || Query::Violations)?.clone();
+    fn pass_gate(self, candidate: &CommitId) -> Flow {
+        let problems = self.violations(candidate)?.clone();
         if problems.is_empty() { Ok(()) } else { Err(self.give_up(problems)) }
     }
 
@@ -129,27 +122,9 @@ impl<'a> State<'a> {
         candidate: &Candidate,
         guard: impl Fn() -> Flow,
     ) -> Flow<&'a Answer> {
-        let observe = |_: &Invocation| {
-            let signed_by_us = |pull: &&PullRequest| {
-                self.has_our_marker(pull, candidate) && self.is_ours(pull.author.as_ref())
-            };
-            let signed =
-                || self.pulls_of_our_branch().map(|pulls| pulls.iter().filter(signed_by_us));
-            // A late write can make a second one once the first is closed. The open one is the replacement.
-            let ours = signed()?
-                .filter(|pull| pull.head == candidate.head)
-                .min_by_key(|it| (it.state != PrState::Open, it.number));
-            if ours.is_none()
-                && !self.waited_enough
-                && signed()?.any(|pull| pull.state == PrState::Open)
-                && self.is_on_our_branch(&candidate.head)?
-            {
-                return Err(Step::Wait);
-            }
-            Ok(ours.map(|pull| Answer { pull_request: Some(pull.number), ..observed(&pull.url) }))
-        };
+        let branch = &self.transaction.plan.branch;
         let none_yet = || {
-            if let Some(foreign) = self.pulls_of_our_branch()?.first() {
+            if let Some(foreign) = self.pull_requests_from(branch)?.first() {
                 let reason = format!(
                     "{} comes from this transaction's branch, but the journal does not account for it. \
                      It will not be adopted, and nothing was closed.",
@@ -159,9 +134,9 @@ impl<'a> State<'a> {
             }
             guard()
         };
-        let invocation = self.deliver(effect, observe, none_yet)?;
+        let invocation = self.deliver(effect, none_yet)?;
         if invocation.outcome() == Some(Outcome::Failed)
-            && !self.is_on_our_branch(&candidate.head)?
+            && !self.is_on_branch(&candidate.head, branch)?
         {
             let reason = format!(
                 "someone has deleted or moved the branch {} since it was pushed, so no pull request could be \
@@ -171,22 +146,6 @@ impl<'a> State<'a> {
             return Err(pause(ResumeWith::Abort, reason));
         }
         self.require(invocation)
-    }
-
-    fn pulls_of_our_branch(self) -> Flow<&'a Vec<PullRequest>> {
-        seen(self.seen.pull_requests_from.as_ref(), || {
-            Query::PullRequestsFrom(self.transaction.plan.branch.clone())
-        })
-    }
-
-    fn is_on_our_branch(self, commit: &CommitId) -> Flow<bool> {
-        let look = || Query::BranchHead(self.transaction.plan.branch.clone());
-        Ok(seen(self.seen.branch_head.as_ref(), look)?.as_ref() == Some(commit))
-    }
-
-    fn has_our_marker(self, pull: &PullRequest, candidate: &Candidate) -> bool {
-        marker::Transaction::find(&pull.body)
-            == Some(description::transaction_marker(self.transaction, candidate))
     }
 
     /// Reads the new pull request back, and says how it differs from what was sent.
@@ -215,26 +174,19 @@ impl<'a> State<'a> {
     }
 
     /// Posts a comment that ends in `marker`, by which it is known if no reply comes.
-    pub fn comment<M: Marker + PartialEq>(
+    pub fn comment(
         self,
         number: PrNumber,
         topic: Topic,
-        (text, marker): (String, M),
+        (text, marker): (String, impl Marker),
         guard: impl FnOnce() -> Flow,
     ) -> Flow<&'a Invocation> {
-        let copies = || {
-            let comments = seen(self.seen.comments.as_ref(), || Query::Comments(number))?.iter();
-            let ours = comments.filter(|it| {
-                self.is_ours(it.author.as_ref()) && M::find(&it.body).as_ref() == Some(&marker)
-            });
-            Ok(ours.map(|it| it.url.as_str()).collect::<Vec<_>>())
-        };
         let effect =
             Effect::Comment { number, topic, body: format!("{text}\n\n{}\n", marker.render()) };
-        let observe = |_: &Invocation| Ok(copies()?.first().map(|url| observed(*url)));
-        let invocation = self.deliver(effect.clone(), observe, guard)?;
+        let invocation = self.deliver(effect.clone(), guard)?;
         if self.was_sent_again(&effect)
-            && let [first, others @ ..] = &copies()?[..]
+            && let Effect::Comment { body, .. } = &invocation.effect
+            && let [first, others @ ..] = &self.copies_of_comment(number, body)?[..]
         {
             for duplicate in others {
                 self.warn(format!(
@@ -253,8 +205,10 @@ impl<'a> State<'a> {
             .iter()
             .find(|it| matches!(it.effect, Effect::Open { .. }));
         if open.is_some_and(|open| self.was_sent_again(&open.effect)) {
-            for other in
-                self.pulls_of_our_branch()?.iter().filter(|pull| Some(pull.number) != change.number)
+            for other in self
+                .pull_requests_from(&self.transaction.plan.branch)?
+                .iter()
+                .filter(|pull| Some(pull.number) != change.number)
             {
                 self.warn(format!(
                     "{} is a duplicate of {}, from a write that GitHub applied late",

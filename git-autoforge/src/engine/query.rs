@@ -1,23 +1,19 @@
-//! What the controller has seen of the world since it last acted on it.
+//! Reads of the world. Each changes nothing, and is cached under its argument until the next action.
 
 use serde_json::Value;
 
-use super::{CheckedResult, Executor};
-use crate::forge::{ChangeStatus, Comment, Forge, PullRequest};
+use super::{CheckedResult, Flow, Ports, State, Step};
+use crate::forge::{ChangeStatus, Comment, PullRequest};
 use crate::journal::{Answer, Transaction};
-use crate::model::{BranchName, ChangeRef, CommitId, Error, InvocationId, PrNumber, Result};
+use crate::model::{BranchName, ChangeRef, CommitId, InvocationId, PrNumber, Result};
 
-/// One look at the world. Each costs a call, so a step asks only for those it needs.
+/// Most cost a call to the forge, so a decision asks only for those it needs.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Query {
-    AgentName,
-    Snapshot,
+    AgentName { job: usize },
     Tampering(Value),
-    Run(InvocationId),
-    Instructions,
-    CheckedResult,
-    Violations,
-    ChangeStatus(ChangeRef),
+    Violations(CommitId),
+    Status(ChangeRef),
     BranchHead(BranchName),
     OpenPullRequests,
     PullRequestsFrom(BranchName),
@@ -25,65 +21,125 @@ pub enum Query {
     StateChanges(PrNumber),
 }
 
-#[derive(Debug, Default)]
-pub struct Observations {
-    pub agent_name: Option<Option<String>>,
-    pub snapshot: Option<Value>,
-    pub tampering: Option<Vec<String>>,
-    pub run: Option<(InvocationId, Option<Answer>)>,
-    pub instructions: Option<String>,
-    pub checked: Option<CheckedResult>,
-    pub violations: Option<Vec<String>>,
-    pub statuses: Vec<(ChangeRef, ChangeStatus)>,
-    pub branch_head: Option<Option<CommitId>>,
-    pub open_pull_requests: Option<Vec<PullRequest>>,
-    pub pull_requests_from: Option<Vec<PullRequest>>,
-    pub comments: Option<Vec<Comment>>,
-    pub state_changes: Option<usize>,
-}
-
 impl Query {
-    pub fn is_local(&self) -> bool {
-        matches!(self, Self::Snapshot | Self::Tampering(_) | Self::Run(_) | Self::AgentName)
+    /// Whether it is quick, and so is still made after an interruption.
+    pub fn is_quick(&self) -> bool {
+        matches!(self, Self::AgentName { .. } | Self::Tampering(_))
     }
 }
 
+type Cache<Argument, Answer> = Vec<(Argument, Answer)>;
+
+/// What has been learnt since the last action.
+#[derive(Debug, Default)]
+pub struct Observations {
+    agent_names: Cache<usize, Option<String>>,
+    tampering: Cache<Value, Vec<String>>,
+    violations: Cache<CommitId, Vec<String>>,
+    statuses: Cache<ChangeRef, ChangeStatus>,
+    branch_heads: Cache<BranchName, Option<CommitId>>,
+    open_pull_requests: Cache<(), Vec<PullRequest>>,
+    pull_requests_from: Cache<BranchName, Vec<PullRequest>>,
+    comments: Cache<PrNumber, Vec<Comment>>,
+    state_changes: Cache<PrNumber, usize>,
+    /// What [`Step::Collect`] gave.
+    pub collected: Cache<InvocationId, Option<Answer>>,
+    /// What [`Step::CheckResult`] gave, by the job's number.
+    pub checked: Cache<usize, CheckedResult>,
+    /// Whether [`Step::Watch`] has just taken its snapshot, so that there is nothing to compare yet.
+    pub has_fresh_snapshot: bool,
+}
+
 impl Observations {
-    pub fn look(
+    pub fn read(
         &mut self,
-        at: Query,
+        query: Query,
         transaction: &Transaction,
-        forge: &dyn Forge,
-        executor: &dyn Executor,
+        ports: Ports<'_>,
     ) -> Result<()> {
-        match at {
-            Query::AgentName => self.agent_name = Some(executor.agent_name(transaction)?),
-            Query::Snapshot => self.snapshot = Some(executor.snapshot()?),
-            Query::Tampering(snapshot) => self.tampering = Some(executor.changes_since(&snapshot)?),
-            Query::Run(id) => {
-                let invocation = transaction
-                    .invocation(&id)
-                    .ok_or_else(|| Error::unavailable("unknown invocation"))?;
-                // This can wait for hours, so whatever was seen before it no longer counts.
-                *self = Self {
-                    run: Some((id, executor.collect(transaction, invocation)?)),
-                    ..Self::default()
-                };
+        let Ports { forge, executor, tamper, .. } = ports;
+        match query {
+            Query::AgentName { job } => {
+                self.agent_names.push((job, executor.agent_name(transaction)?))
             }
-            Query::Instructions => self.instructions = Some(executor.hand_to_person(transaction)?),
-            Query::CheckedResult => self.checked = Some(executor.inspect(transaction)?),
-            Query::Violations => self.violations = Some(executor.violations(transaction)?),
-            Query::ChangeStatus(change) => {
-                self.statuses.push((change.clone(), forge.status(&change)?))
+            Query::Tampering(it) => self.tampering.push((it.clone(), tamper.changes_since(&it)?)),
+            Query::Violations(it) => self.violations.push((it, executor.violations(transaction)?)),
+            Query::Status(it) => self.statuses.push((it.clone(), forge.status(&it)?)),
+            Query::BranchHead(it) => self.branch_heads.push((it.clone(), forge.branch_head(&it)?)),
+            Query::OpenPullRequests => {
+                self.open_pull_requests.push(((), forge.open_pull_requests()?))
             }
-            Query::BranchHead(branch) => self.branch_head = Some(forge.branch_head(&branch)?),
-            Query::OpenPullRequests => self.open_pull_requests = Some(forge.open_pull_requests()?),
-            Query::PullRequestsFrom(branch) => {
-                self.pull_requests_from = Some(forge.pull_requests_from(&branch)?)
+            Query::PullRequestsFrom(it) => {
+                self.pull_requests_from.push((it.clone(), forge.pull_requests_from(&it)?))
             }
-            Query::Comments(number) => self.comments = Some(forge.comments(number)?),
-            Query::StateChanges(number) => self.state_changes = Some(forge.state_changes(number)?),
+            Query::Comments(it) => self.comments.push((it, forge.comments(it)?)),
+            Query::StateChanges(it) => self.state_changes.push((it, forge.state_changes(it)?)),
         }
         Ok(())
+    }
+
+    pub fn found_tampering(&self) -> bool {
+        self.tampering.iter().any(|(_, changes)| !changes.is_empty())
+    }
+}
+
+fn cached<'a, A: PartialEq + Clone, T>(
+    cache: &'a Cache<A, T>,
+    argument: &A,
+    step: impl FnOnce(A) -> Step,
+) -> Flow<&'a T> {
+    let known = cache.iter().find(|(known, _)| known == argument);
+    known.map(|(_, answer)| answer).ok_or_else(|| step(argument.clone()))
+}
+
+fn query<A>(query: impl FnOnce(A) -> Query) -> impl FnOnce(A) -> Step {
+    |argument| Step::Query(query(argument))
+}
+
+/// Each gives the answer, or else the step that gets it.
+impl<'a> State<'a> {
+    pub(super) fn agent_name(self, job: usize) -> Flow<&'a Option<String>> {
+        cached(&self.observations.agent_names, &job, query(|job| Query::AgentName { job }))
+    }
+
+    pub(super) fn tampering(self, snapshot: &Value) -> Flow<&'a Vec<String>> {
+        cached(&self.observations.tampering, snapshot, query(Query::Tampering))
+    }
+
+    pub(super) fn violations(self, candidate: &CommitId) -> Flow<&'a Vec<String>> {
+        cached(&self.observations.violations, candidate, query(Query::Violations))
+    }
+
+    pub fn status(self, change: &ChangeRef) -> Flow<&'a ChangeStatus> {
+        cached(&self.observations.statuses, change, query(Query::Status))
+    }
+
+    pub(super) fn is_on_branch(self, commit: &CommitId, branch: &BranchName) -> Flow<bool> {
+        let head = cached(&self.observations.branch_heads, branch, query(Query::BranchHead))?;
+        Ok(head.as_ref() == Some(commit))
+    }
+
+    pub fn open_pull_requests(self) -> Flow<&'a Vec<PullRequest>> {
+        cached(&self.observations.open_pull_requests, &(), query(|()| Query::OpenPullRequests))
+    }
+
+    pub(super) fn pull_requests_from(self, branch: &BranchName) -> Flow<&'a Vec<PullRequest>> {
+        cached(&self.observations.pull_requests_from, branch, query(Query::PullRequestsFrom))
+    }
+
+    pub(super) fn comments(self, number: PrNumber) -> Flow<&'a Vec<Comment>> {
+        cached(&self.observations.comments, &number, query(Query::Comments))
+    }
+
+    pub fn state_changes(self, number: PrNumber) -> Flow<usize> {
+        cached(&self.observations.state_changes, &number, query(Query::StateChanges)).copied()
+    }
+
+    pub(super) fn collected(self, invocation: &InvocationId) -> Flow<&'a Option<Answer>> {
+        cached(&self.observations.collected, invocation, Step::Collect)
+    }
+
+    pub(super) fn checked_result(self, job: usize) -> Flow<&'a CheckedResult> {
+        cached(&self.observations.checked, &job, |job| Step::CheckResult { job })
     }
 }

@@ -5,17 +5,28 @@ use std::fmt::Display;
 use sha2::{Digest, Sha256};
 
 use super::query::{Observations, Query};
-use crate::forge::{Account, ChangeStatus, PullRequest};
+use super::read_back::{Landed, observed};
+use crate::forge::{Account, PullRequest};
 use crate::handoff::{self, Move};
 use crate::journal::{
     Answer, Concern, Effect, Event, Invocation, Outcome, Pause, ResumeWith, Transaction,
 };
-use crate::model::{ChangeRef, InvocationId, PrNumber};
+use crate::model::InvocationId;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
     Query(Query),
     Record(Box<Event>),
+    /// Take a snapshot of the user's hooks and config, and journal it.
+    Watch,
+    /// Wait for a run that an earlier process started.
+    Collect(InvocationId),
+    /// Prepare the job for a person, and pause.
+    HandToPerson,
+    /// Take the job's commits into the repository, and check them and its result.
+    CheckResult {
+        job: usize,
+    },
     /// Journal the intent, under a new id.
     Invoke(Box<Effect>),
     /// Journal a hand-off, then make it.
@@ -79,27 +90,10 @@ pub struct State<'a> {
     pub force: bool,
     /// Whether the forge has had all the time that it gets to catch up.
     pub waited_enough: bool,
-    pub seen: &'a Observations,
-}
-
-pub fn seen<T>(value: Option<&T>, look: impl FnOnce() -> Query) -> Flow<&T> {
-    value.ok_or_else(|| Step::Query(look()))
+    pub(super) observations: &'a Observations,
 }
 
 impl<'a> State<'a> {
-    pub fn status(self, change: &ChangeRef) -> Flow<&'a ChangeStatus> {
-        let known = self.seen.statuses.iter().find(|(known, _)| known == change);
-        seen(known.map(|(_, status)| status), || Query::ChangeStatus(change.clone()))
-    }
-
-    pub fn state_changes(self, number: PrNumber) -> Flow<usize> {
-        seen(self.seen.state_changes.as_ref(), || Query::StateChanges(number)).copied()
-    }
-
-    pub fn open_pull_requests(self) -> Flow<&'a Vec<PullRequest>> {
-        seen(self.seen.open_pull_requests.as_ref(), || Query::OpenPullRequests)
-    }
-
     /// Whether an account that has held this transaction wrote it.
     pub fn is_ours(self, author: Option<&Account>) -> bool {
         let wrote = |login: &Option<String>| match (login, author) {
@@ -150,14 +144,19 @@ impl<'a> State<'a> {
         Ok(())
     }
 
-    /// Gets an effect answered, and gives its last invocation, which may have failed. `observe`
-    /// reads the world after a hand-off that may have happened; `guard` is passed before each one.
-    pub fn deliver(
-        self,
-        effect: Effect,
-        observe: impl FnOnce(&Invocation) -> Flow<Option<Answer>>,
-        guard: impl FnOnce() -> Flow,
-    ) -> Flow<&'a Invocation> {
+    /// Gets an effect answered, and gives its last invocation, which may have failed. `guard` is
+    /// passed before each hand-off.
+    pub fn deliver(self, effect: Effect, guard: impl FnOnce() -> Flow) -> Flow<&'a Invocation> {
+        let observe = |invocation: &Invocation| {
+            if !invocation.effect.is_outside_write() {
+                return self.collected(&invocation.id).cloned();
+            }
+            Ok(match self.read_back(invocation)? {
+                Landed::Yes(answer) => Some(answer),
+                Landed::Overtaken => Some(observed("")),
+                Landed::No | Landed::Altered(_) => None,
+            })
+        };
         let step = match handoff::next_move(&self.transaction.invocations_for(&effect), observe)? {
             Move::Settled(invocation) | Move::Failed(invocation) => return Ok(invocation),
             Move::Answer(invocation, answer) => {

@@ -1,8 +1,18 @@
 //! Runs one job on this machine.
 
+mod agent_run;
+mod command_run;
 mod dirs;
 mod executor;
+mod manual;
 mod preview;
+mod prompt;
+mod tamper;
+mod worktree;
 
-pub use dirs::{JobDirs, PhaseSpec};
+pub use agent_run::release_captures;
+pub use dirs::JobDirs;
 pub use executor::LocalExecutor;
+pub use manual::submit_result;
+pub use tamper::repository_changes_since;
+pub use worktree::make_worktree;

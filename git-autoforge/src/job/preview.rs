@@ -1,17 +1,17 @@
 //! What the operator is shown before anything is published.
 
-use super::JobDirs;
 use crate::forge::PullRequest;
 use crate::journal::Kind;
 use crate::model::Result;
 use crate::model::text::counted;
+use crate::phase::JobView;
 use crate::ui::one_line;
 
-pub fn describe(dirs: &JobDirs<'_>, stacked: &[PullRequest]) -> Result<String> {
-    let (transaction, repo, start) = (dirs.transaction, &dirs.workspace.repo, &dirs.job.spec.start);
+pub fn describe(view: JobView<'_>, stacked: &[PullRequest]) -> Result<String> {
+    let (transaction, repo, start) = (view.transaction, &view.workspace.repo, &view.job.spec.start);
     let plan = &transaction.plan;
     let mut lines = vec![String::new()];
-    if let Some(candidate) = &dirs.job.candidate {
+    if let Some(candidate) = view.job.candidate() {
         lines.extend((!candidate.title.is_empty()).then(|| format!("Title: {}", candidate.title)));
         let commits = repo.commits_between(start, &candidate.head)?;
         lines.push(format!("{} on {}:", counted(commits.len(), "commit"), start.short()));
@@ -21,7 +21,7 @@ pub fn describe(dirs: &JobDirs<'_>, stacked: &[PullRequest]) -> Result<String> {
                 .map(|commit| format!(" {} {}", commit.id.short(), one_line(&commit.subject))),
         );
         lines.push(repo.diffstat(start, &candidate.head)?);
-        lines.push(match &dirs.workspace.config.validation.commands[..] {
+        lines.push(match &view.workspace.config.validation.commands[..] {
             [] => "Validation: none is configured".into(),
             commands => format!("Validation passed: {}", commands.join("; ")),
         });
@@ -40,7 +40,7 @@ pub fn describe(dirs: &JobDirs<'_>, stacked: &[PullRequest]) -> Result<String> {
         Some(change) => vec![format!("push fixes to {}", change.branch)],
         None => vec![format!(
             "{} {}",
-            if dirs.workspace.connection.remote().is_some() { "push" } else { "create" },
+            if view.workspace.connection.remote().is_some() { "push" } else { "create" },
             plan.branch
         )],
     };

@@ -70,7 +70,7 @@ impl<'a> Journal<'a> {
 }
 
 fn commit_concerned(transaction: &Transaction) -> &CommitId {
-    let candidate = transaction.job.as_ref().and_then(Job::latest_head);
+    let candidate = transaction.job().and_then(Job::latest_head);
     let source = transaction.plan.source.as_ref().map(|source| &source.head);
     candidate.or(transaction.published_head.as_ref()).or(source).unwrap_or(&transaction.plan.base)
 }

@@ -52,6 +52,15 @@ impl Phase {
             Self::Fix => "FIX",
         }
     }
+
+    /// The stage of a transaction whose agent is at work on this phase.
+    pub const fn stage(self) -> Stage {
+        match self {
+            Self::ReplanReexecute | Self::Implement => Stage::Prepared,
+            Self::Review => Stage::Reviewing,
+            Self::Fix => Stage::Fixing,
+        }
+    }
 }
 
 /// What an agent's run consumed, as far as the agent said.

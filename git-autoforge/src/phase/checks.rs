@@ -1,11 +1,11 @@
 //! The acceptance rules that every phase shares. An exam reports all problems at once.
 
+use super::JobView;
 use crate::agent::result::{Fields, Object};
 use crate::engine::CheckOutcome;
 use crate::engine::description::{self, MAX_BODY_CHARS, MAX_DESCRIPTION_BYTES, MAX_TITLE_CHARS};
 use crate::gate;
 use crate::git::checkout::Inspection;
-use crate::job::{JobDirs, PhaseSpec};
 use crate::journal::{BlockedReport, Candidate};
 use crate::model::{CommitId, Result};
 
@@ -13,7 +13,7 @@ use crate::model::{CommitId, Result};
 const MOST_OF_A_KIND: usize = 25;
 
 pub struct ResultCheck<'a> {
-    pub dirs: &'a JobDirs<'a>,
+    pub view: JobView<'a>,
     pub head: &'a CommitId,
     /// Problems that another try could mend.
     pub corrections: Vec<String>,
@@ -22,31 +22,30 @@ pub struct ResultCheck<'a> {
 }
 
 impl<'a> ResultCheck<'a> {
-    pub fn new(dirs: &'a JobDirs<'a>, head: &'a CommitId) -> Self {
-        Self { dirs, head, corrections: Vec::new(), rejections: Vec::new() }
+    pub fn new(view: JobView<'a>, head: &'a CommitId) -> Self {
+        Self { view, head, corrections: Vec::new(), rejections: Vec::new() }
     }
 
     pub fn run(
         mut self,
-        phase_spec: &dyn PhaseSpec,
-        checkout: &Inspection,
+        checkout: Option<&Inspection>,
         result: &Result<Object, String>,
     ) -> Result<CheckOutcome> {
         self.corrections.extend(result.as_ref().err().cloned());
         let result = result.as_ref().ok();
         if let Some(result) = result {
             let mut fields = Fields::of(result, &mut self.corrections);
-            fields.echo("phase", self.dirs.job.spec.phase.as_str());
+            fields.echo("phase", self.view.job.spec.phase.as_str());
             if fields.one_of("status", &["success", "blocked"]).as_deref() == Some("blocked") {
-                let report = blocked_report(&mut fields, self.dirs);
+                let report = blocked_report(&mut fields, self.view);
                 return Ok(match report.filter(|_| self.corrections.is_empty()) {
                     Some(report) => CheckOutcome::Blocked(report),
                     None => CheckOutcome::Correct(self.corrections),
                 });
             }
         }
-        let outcome = phase_spec.judge(&mut self, result)?;
-        if !matches!(self.dirs.job.spec.phase, crate::model::Phase::Review) {
+        let outcome = (self.view.phase().check)(&mut self, result)?;
+        if let Some(checkout) = checkout {
             self.check_checkout(checkout);
         }
         Ok(match outcome {
@@ -75,20 +74,20 @@ impl<'a> ResultCheck<'a> {
 
     /// Signs where the operator would have, before validation, so that what is validated is what is pushed.
     fn remade(&self, candidate: Candidate) -> Result<Candidate> {
-        let workspace = self.dirs.workspace;
+        let workspace = self.view.workspace;
         let (sign, sign_off) = (workspace.repo.signs_commits()?, workspace.config.publish.signoff);
         if !sign && !sign_off {
             return Ok(candidate);
         }
         let head =
-            workspace.repo.remake(&self.dirs.job.spec.start, &candidate.head, sign, sign_off)?;
-        crate::journal::pin(&workspace.repo, &self.dirs.transaction.task, &head)?;
+            workspace.repo.remake(&self.view.job.spec.start, &candidate.head, sign, sign_off)?;
+        crate::journal::pin(&workspace.repo, &self.view.transaction.task, &head)?;
         Ok(Candidate { head, ..candidate })
     }
 
     /// Whether HEAD builds on the commit that the work started from. With `must_change`, it has to differ too.
     pub fn check_history(&mut self, must_change: bool) -> Result<bool> {
-        let (repo, start) = (&self.dirs.workspace.repo, &self.dirs.job.spec.start);
+        let (repo, start) = (&self.view.workspace.repo, &self.view.job.spec.start);
         let problem = if !repo.is_ancestor(start, self.head)? {
             "does not descend from the base"
         } else if must_change && self.head == start {
@@ -96,7 +95,7 @@ impl<'a> ResultCheck<'a> {
         } else if must_change && repo.tree_of(self.head)? == repo.tree_of(start)? {
             "has the base's tree: its commits change nothing in"
         } else {
-            let findings = commit_violations(self.dirs, self.head)?;
+            let findings = commit_violations(self.view, self.head)?;
             self.corrections.extend(findings);
             return Ok(true);
         };
@@ -107,7 +106,7 @@ impl<'a> ResultCheck<'a> {
     /// `head_sha` and `verification`, which every result that comes with commits has.
     pub fn check_claims(&mut self, result: &Object) {
         let mut fields = Fields::of(result, &mut self.corrections);
-        let left_out = self.dirs.job.by_hand
+        let left_out = self.view.job.by_hand
             && result.get("head_sha").is_none_or(|it| it.is_null() || it == "");
         if !left_out && let Some(claimed) = fields.text("head_sha") {
             let is_head =
@@ -153,8 +152,8 @@ impl<'a> ResultCheck<'a> {
 
     /// The rules for what would be published. The candidate must be complete.
     pub fn check_description(&mut self, candidate: &Candidate) {
-        self.corrections.extend(text_violations(self.dirs, candidate));
-        let size = description::compose(self.dirs.transaction, candidate).len();
+        self.corrections.extend(text_violations(self.view, candidate));
+        let size = description::compose(self.view.transaction, candidate).len();
         if size > MAX_DESCRIPTION_BYTES {
             self.corrections.push(format!(
                 "the result's pr_body is too long: {size} bytes with what the controller appends, \
@@ -164,8 +163,8 @@ impl<'a> ResultCheck<'a> {
     }
 }
 
-fn blocked_report(fields: &mut Fields<'_>, dirs: &JobDirs<'_>) -> Option<BlockedReport> {
-    let request = dirs.request();
+fn blocked_report(fields: &mut Fields<'_>, view: JobView<'_>) -> Option<BlockedReport> {
+    let request = view.request();
     let mut echoed = |name: &str| match request[name].as_str() {
         Some(expected) => {
             fields.echo(name, expected);
@@ -188,15 +187,15 @@ fn blocked_report(fields: &mut Fields<'_>, dirs: &JobDirs<'_>) -> Option<Blocked
 }
 
 /// What the gate has against the commits that `head` adds.
-pub fn commit_violations(dirs: &JobDirs<'_>, head: &CommitId) -> Result<Vec<String>> {
-    let plan = &dirs.transaction.plan;
+pub fn commit_violations(view: JobView<'_>, head: &CommitId) -> Result<Vec<String>> {
+    let plan = &view.transaction.plan;
     let rules = gate::Rules::for_candidate(
         plan.goal.bound.clone(),
         plan.forge_repo.as_ref().map(|forge_repo| forge_repo.repository.clone()),
     );
-    let report = dirs.workspace.gate.check_commits(
-        &dirs.workspace.repo,
-        &dirs.job.spec.start,
+    let report = view.workspace.gate.check_commits(
+        &view.workspace.repo,
+        &view.job.spec.start,
         head,
         &rules,
     )?;
@@ -204,10 +203,10 @@ pub fn commit_violations(dirs: &JobDirs<'_>, head: &CommitId) -> Result<Vec<Stri
 }
 
 /// What the gate has against any of the agent's text that would be published.
-pub fn text_violations(dirs: &JobDirs<'_>, candidate: &Candidate) -> Vec<String> {
+pub fn text_violations(view: JobView<'_>, candidate: &Candidate) -> Vec<String> {
     let mut violations = [("pr_title", &candidate.title), ("pr_body", &candidate.body)]
         .into_iter()
-        .flat_map(|(name, text)| violations_in(dirs, name, text))
+        .flat_map(|(name, text)| violations_in(view, name, text))
         .collect::<Vec<_>>();
     for (index, row) in candidate.ledger.iter().enumerate() {
         // As written, and as published: putting a cell on one line can join a keyword to a number.
@@ -218,15 +217,15 @@ pub fn text_violations(dirs: &JobDirs<'_>, candidate: &Candidate) -> Vec<String>
             description::ledger_line(row),
         ];
         let mut found =
-            forms.iter().map(|text| violations_in(dirs, &format!("ledger[{index}]"), text));
+            forms.iter().map(|text| violations_in(view, &format!("ledger[{index}]"), text));
         violations.extend(found.find(|found| !found.is_empty()).unwrap_or_default());
     }
     violations.truncate(MOST_OF_A_KIND);
     violations
 }
 
-pub fn violations_in(dirs: &JobDirs<'_>, field: &str, text: &str) -> Vec<String> {
-    dirs.workspace
+pub fn violations_in(view: JobView<'_>, field: &str, text: &str) -> Vec<String> {
+    view.workspace
         .gate
         .check_text(text)
         .iter()
@@ -241,4 +240,13 @@ pub fn some_of(items: &[impl AsRef<str>]) -> String {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }
+}
+
+/// A field that names one of the findings that the job was given.
+pub fn known_finding(row: &mut Fields<'_>, name: &str, ids: &[String]) -> Option<String> {
+    let id = row.text(name).filter(|id| name != "repeats" || !id.is_empty())?;
+    if !ids.contains(&id) {
+        row.report(name, format!("is {id:?}, which is not the id of a finding in findings.json"));
+    }
+    Some(id)
 }

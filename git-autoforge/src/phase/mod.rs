@@ -1,9 +1,86 @@
 //! What an agent is given and asked for in each phase, and the checks on its result.
+//!
+//! A phase is one folder with a [`PhaseSpec`]. Other modules read the spec, and never compare phases.
 
 pub mod checks;
-pub mod context;
+mod context;
+mod fix;
+mod implement;
 mod replan;
+mod request;
 pub mod review;
 
-pub use context::Context;
-pub use replan::ReplanPhase;
+pub use context::{Context, ContextFile};
+use serde_json::Value;
+
+use self::checks::ResultCheck;
+use crate::agent::result::Object;
+use crate::engine::CheckOutcome;
+use crate::journal::{Job, Transaction};
+use crate::model::{Error, Phase, Result};
+use crate::workspace::{Role, Workspace};
+
+/// The macros that every phase's prompt can import as `shared`.
+pub const SHARED_PROMPT: &str = include_str!("shared.md");
+
+pub struct PhaseSpec {
+    /// Whose settings choose and confine the agent.
+    pub role: Role,
+    pub checkout: Checkout,
+    /// All that the agent may see, in its prompt or its context folder, besides `request.json`.
+    pub context: &'static [ContextFile],
+    pub prompt: &'static str,
+    /// A successful result, with the fields that are only echoed filled in.
+    pub template: fn(JobView<'_>) -> Value,
+    /// Notes every problem of the work, and of its result if there is one that claims success.
+    /// What it returns counts only if it noted none.
+    pub check: fn(&mut ResultCheck<'_>, Option<&Object>) -> Result<Option<CheckOutcome>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Checkout {
+    /// Its commits are the job's work.
+    Kept,
+    /// It is made afresh for each run, and nothing in it is used.
+    Disposable,
+}
+
+impl PhaseSpec {
+    pub fn of(phase: Phase) -> &'static Self {
+        match phase {
+            Phase::ReplanReexecute => &replan::SPEC,
+            Phase::Implement => &implement::SPEC,
+            Phase::Review => &review::SPEC,
+            Phase::Fix => &fix::SPEC,
+        }
+    }
+
+    pub fn is_disposable(&self) -> bool {
+        self.checkout == Checkout::Disposable
+    }
+}
+
+/// A job, with what surrounds it.
+#[derive(Clone, Copy)]
+pub struct JobView<'a> {
+    pub workspace: &'a Workspace,
+    pub transaction: &'a Transaction,
+    pub job: &'a Job,
+}
+
+impl<'a> JobView<'a> {
+    pub fn current(workspace: &'a Workspace, transaction: &'a Transaction) -> Result<Self> {
+        let job = transaction.job();
+        let job = job.ok_or_else(|| Error::usage(format!("{} has no job", transaction.task)))?;
+        Ok(Self { workspace, transaction, job })
+    }
+
+    pub fn phase(self) -> &'static PhaseSpec {
+        PhaseSpec::of(self.job.spec.phase)
+    }
+
+    /// The job's context, without what its phase may not see.
+    pub fn load_context(self) -> Result<Context> {
+        Context::load_only(&self.workspace.repo, &self.job.spec.context, self.phase().context)
+    }
+}

@@ -92,7 +92,7 @@ fn read_from_forge(
 pub fn validation_failures(task: &Task) -> Vec<VerificationFailure> {
     let mut failures = Vec::new();
     for transaction in &task.transactions {
-        for invocation in &transaction.invocations {
+        for invocation in transaction.invocations() {
             if let (Effect::Command { commit, command, .. }, Some(answer)) =
                 (&invocation.effect, &invocation.answer)
                 && answer.outcome == Outcome::Failed

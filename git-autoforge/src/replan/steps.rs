@@ -9,12 +9,12 @@ use crate::model::CommitId;
 /// It is never complete: its last step is to record `done`.
 pub fn next_step(state: State<'_>) -> Flow {
     let transaction = state.transaction;
-    let (Some(job), Some(source)) = (&transaction.job, &transaction.plan.source) else {
+    let (Some(job), Some(source)) = (transaction.job(), &transaction.plan.source) else {
         return Err(pause(ResumeWith::Abort, "the journal's plan has no source or no assignment"));
     };
     state.implement(job)?;
     state.accept(job, |problems| record(Event::Rejected { problems }))?;
-    if let Some(candidate) = &job.candidate {
+    if let Some(candidate) = job.candidate() {
         let replacement = state.propose(candidate, || still_wanted(state, source))?;
         super::supersede::next_step(state, source, replacement, candidate)?;
     }

@@ -3,9 +3,7 @@
 use super::steps::unseen_head;
 use crate::engine::{Flow, State, Step, pause, pause_for, record};
 use crate::forge::{PrState, marker};
-use crate::journal::{
-    Answer, Candidate, Concern, Effect, Event, Invocation, Outcome, ResumeWith, Source, Topic,
-};
+use crate::journal::{Candidate, Concern, Effect, Event, Outcome, ResumeWith, Source, Topic};
 use crate::model::{ChangeRef, Metadata, PrNumber};
 
 #[derive(Clone, Copy)]
@@ -66,7 +64,7 @@ impl Swap<'_> {
 
     /// Reads both. Anything amiss is a pause, and after `--force` the source is spared.
     fn both_unchanged(self) -> Flow {
-        if self.state.transaction.left_open.is_some() {
+        if self.state.transaction.left_open().is_some() {
             return Ok(());
         }
         let name = &self.source.change.url;
@@ -105,15 +103,9 @@ impl Swap<'_> {
 
     /// Whether our close went through.
     fn close(self) -> Flow<bool> {
-        if self.state.transaction.left_open.is_some() {
+        if self.state.transaction.left_open().is_some() {
             return Ok(false);
         }
-        // No close was intended unless the events were as planned, so any new one came after ours.
-        let observe = |_: &Invocation| {
-            let closed = self.touched_since_the_plan()?
-                || self.state.status(&self.source.change)?.state != PrState::Open;
-            Ok(closed.then(|| Answer { observed: true, ..Answer::succeeded("") }))
-        };
         let guard = || {
             // A merge is a close too, but one that the operator has to hear of.
             if self.touched_since_the_plan()?
@@ -126,8 +118,7 @@ impl Swap<'_> {
             }
             self.both_unchanged()
         };
-        let invocation =
-            self.state.deliver(Effect::Close { number: self.number }, observe, guard)?;
+        let invocation = self.state.deliver(Effect::Close { number: self.number }, guard)?;
         if let Some(answer) =
             invocation.answer.as_ref().filter(|answer| answer.outcome == Outcome::Failed)
         {
@@ -142,7 +133,7 @@ impl Swap<'_> {
     /// GitHub has no conditional close, so something can slip in between our look and our write.
     fn recheck(self) -> Flow {
         let transaction = self.state.transaction;
-        if !transaction.rechecked {
+        if !transaction.is_rechecked() {
             let source = self.state.status(&self.source.change)?;
             let race = match unseen_head(self.state, self.source, source) {
                 _ if source.state == PrState::Open => {
@@ -168,7 +159,7 @@ impl Swap<'_> {
             return Err(record(Event::Rechecked { race }));
         }
         let Some(race) =
-            transaction.race.as_ref().filter(|_| !transaction.waived.contains(&Concern::Race))
+            transaction.race().filter(|_| !transaction.waived.contains(&Concern::Race))
         else {
             return Ok(());
         };
@@ -200,7 +191,7 @@ impl Swap<'_> {
     /// Only as far as it can: a failure is a warning.
     fn carry_over(self) -> Flow {
         let transaction = self.state.transaction;
-        let Some(number) = self.replacement.number.filter(|_| transaction.race.is_none()) else {
+        let Some(number) = self.replacement.number.filter(|_| transaction.race().is_none()) else {
             return Ok(());
         };
         let announced = || {
@@ -215,8 +206,7 @@ impl Swap<'_> {
             }
         }
         for flags in announced() {
-            // These only add, so there is no need to look before a repeat.
-            let invocation = self.state.deliver(flags.effect.clone(), |_| Ok(None), || Ok(()))?;
+            let invocation = self.state.deliver(flags.effect.clone(), || Ok(()))?;
             if let Some(answer) = invocation.answer.as_ref().filter(|_| !invocation.succeeded()) {
                 self.state.warn(format!(
                     "could not {}: {}",

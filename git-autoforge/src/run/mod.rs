@@ -4,14 +4,12 @@
 //! comes next (`decide`), and reads the pull request in order to (`desk`).
 
 mod next_job;
-mod phases;
 mod planner;
 mod start;
 mod steps;
 mod summary;
 
 pub use next_job::{JobRequest, PullSnapshot};
-pub use phases::RunPhases;
 pub use planner::{LivePlanner, own_rounds};
 pub use start::{Start, plan};
 pub use summary::summary;
@@ -34,7 +32,7 @@ pub trait Planner {
         journal: &Journal<'_>,
         run: &Transaction,
         snapshot: &PullSnapshot,
-        order: JobRequest,
+        request: JobRequest,
     ) -> Result<JobSpec>;
 
     /// Journals a replan of the run's pull request, or says what only `force` gets past.
@@ -126,9 +124,13 @@ fn act(
 ) -> Result<()> {
     match next {
         NextAction::Ready => driver.record(id, Event::Ready { head: snapshot.head.clone() }),
-        NextAction::Assign(order) => {
-            let spec =
-                planner.assign(driver.journal, driver.journal.transaction(id)?, snapshot, order)?;
+        NextAction::Assign(request) => {
+            let spec = planner.assign(
+                driver.journal,
+                driver.journal.transaction(id)?,
+                snapshot,
+                request,
+            )?;
             driver.record(id, Event::Assigned { spec })
         }
         NextAction::Escalate(reason) => {

@@ -37,6 +37,20 @@ pub enum JobRequest {
     },
 }
 
+impl JobRequest {
+    pub fn phase(&self) -> Phase {
+        match self {
+            Self::Review { .. } => Phase::Review,
+            Self::Fix { .. } => Phase::Fix,
+        }
+    }
+
+    pub fn round(&self) -> u32 {
+        let (Self::Review { round } | Self::Fix { round, .. }) = self;
+        *round
+    }
+}
+
 #[derive(Debug)]
 pub(super) enum NextAction {
     Assign(JobRequest),
@@ -58,12 +72,12 @@ pub(super) fn next_job(
     let round = rounds
         .last()
         .map_or(0, |last| last.number)
-        .max(run.reviews.last().map_or(0, |last| last.round));
+        .max(run.reviews().last().map_or(0, |last| last.round));
     let review = JobRequest::Review { round: round.saturating_add(1) };
     let stop =
         |resume_with, why: String| pause(resume_with, format!("{why}\n{}", summary(task, rounds)));
     let within_rounds = |next: NextAction| match run.options.max_rounds {
-        Some(most) if run.reviews_made >= most => Err(stop(
+        Some(most) if run.reviews_made() >= most => Err(stop(
             ResumeWith::MoreRounds,
             format!(
                 "{} is not ready after {} (--max-rounds)",
@@ -88,7 +102,7 @@ pub(super) fn next_job(
         convergence::judge(rounds, snapshot.evidence.head_is_newer, limits.review, true);
     let is_stuck = judgement.verdict == Verdict::Stuck;
 
-    match &run.job {
+    match run.job() {
         None if is_stuck => return escalate(judgement.reason),
         Some(job) if job.spec.phase == Phase::Review => {}
         Some(job) if job.spec.phase == Phase::Fix && !has_landed(job, snapshot) => {
@@ -113,7 +127,7 @@ pub(super) fn next_job(
         .cloned()
         .collect();
     if findings.is_empty() {
-        if run.reviews.last().is_none_or(|last| last.head != snapshot.head) {
+        if run.reviews().last().is_none_or(|last| last.head != snapshot.head) {
             return within_rounds(NextAction::Assign(review));
         }
         if !is_validated(state, task, &snapshot.head) {
@@ -128,7 +142,7 @@ pub(super) fn next_job(
             return vouch_for_checks(state, snapshot).map(|()| NextAction::Ready);
         };
         if fixes(run).any(|job| {
-            job.pushed
+            job.is_pushed()
                 && job.spec.start == snapshot.head
                 && job.latest_head() == Some(&snapshot.head)
         }) {
@@ -162,21 +176,25 @@ fn vouch_for_checks(state: State<'_>, snapshot: &PullSnapshot) -> Flow {
 
 /// A push that went unanswered may be under someone else's by the time we look.
 fn has_landed(job: &Job, snapshot: &PullSnapshot) -> bool {
-    job.pushed || snapshot.has_candidate
+    job.is_pushed() || snapshot.has_candidate
 }
 
 fn fixes(run: &Transaction) -> impl Iterator<Item = &Job> {
-    run.finished_jobs.iter().chain(&run.job).filter(|job| job.spec.phase == Phase::Fix)
+    run.jobs.iter().filter(|job| job.spec.phase == Phase::Fix)
 }
 
 /// The findings that no published fix has answered, and the keys of those that are not our reviewer's.
 fn open_findings(run: &Transaction, snapshot: &PullSnapshot) -> (Vec<Finding>, Vec<String>) {
-    let ours: HashSet<_> =
-        run.reviews.iter().flat_map(|review| &review.findings).map(|finding| &finding.id).collect();
+    let ours: HashSet<_> = run
+        .reviews()
+        .iter()
+        .flat_map(|review| &review.findings)
+        .map(|finding| &finding.id)
+        .collect();
     let answered: HashSet<_> =
-        fixes(run).filter(|job| job.pushed).flat_map(|job| &job.spec.finding_keys).collect();
+        fixes(run).filter(|job| job.is_pushed()).flat_map(|job| &job.spec.finding_keys).collect();
     // Of a pull request that was taken up, what was said of older heads is history.
-    let adopted = run.plan.source.as_ref().filter(|_| run.finished_replans.is_empty());
+    let adopted = run.plan.source.as_ref().filter(|_| run.finished_replans().is_empty());
     let is_history = |index: usize, head: Option<&str>| {
         adopted.is_some_and(|source| {
             index < source.findings_per_round.len() && head != Some(source.head.as_str())
@@ -194,7 +212,7 @@ fn open_findings(run: &Transaction, snapshot: &PullSnapshot) -> (Vec<Finding>, V
         .map(|finding| (finding.clone(), key(finding)))
         .filter(|(_, key)| !answered.contains(key))
         .unzip();
-    let latest = run.reviews.last().map(|review| review.findings.clone()).unwrap_or_default();
+    let latest = run.reviews().last().map(|review| review.findings.clone()).unwrap_or_default();
     ([latest, others].concat(), keys)
 }
 
@@ -211,9 +229,9 @@ fn is_validated(state: State<'_>, task: &Task, head: &CommitId) -> bool {
     let related = task
         .transactions
         .iter()
-        .filter(|it| it.id == run.id || run.finished_replans.contains(&it.id));
+        .filter(|it| it.id == run.id || run.finished_replans().contains(&it.id));
     let passed: Vec<_> = related
-        .flat_map(|it| &it.invocations)
+        .flat_map(|it| it.invocations())
         .filter(|invocation| invocation.succeeded())
         .collect();
     state

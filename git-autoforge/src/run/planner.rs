@@ -8,9 +8,11 @@ use crate::evidence;
 use crate::forge::{PrState, PullRequest};
 use crate::journal::{self, JobSpec, Journal, Options, Transaction};
 use crate::model::text::counted;
-use crate::model::{ChangeRef, Error, Evidence, Phase, Result, Round, TransactionId};
+use crate::model::{ChangeRef, Error, Evidence, Result, Round, TransactionId};
 use crate::phase::Context;
 use crate::replan::{self, ReplanInput, Request};
+use crate::session::begin;
+use crate::session::cleanup::remove_finished;
 use crate::target::{GoalText, Reviews, Target};
 use crate::ui::Progress;
 use crate::workspace::Workspace;
@@ -30,8 +32,8 @@ impl<'a> LivePlanner<'a> {
     fn read(&self, run: &Transaction, target: &Target) -> Result<Reviews> {
         let (Some(pull), Some(hosted)) = (&target.pull, self.workspace.connection.github()) else {
             let rounds = own_rounds(run);
-            let head_is_newer = run.reviews.last().is_some_and(|last| last.head != target.head);
-            let observations = run.reviews.iter().flat_map(|review| &review.observations);
+            let head_is_newer = run.reviews().last().is_some_and(|last| last.head != target.head);
+            let observations = run.reviews().iter().flat_map(|review| &review.observations);
             let observations = observations
                 .map(|text| crate::model::Observation { text: text.clone(), ..Default::default() })
                 .collect();
@@ -76,7 +78,7 @@ pub fn own_rounds(run: &Transaction) -> Vec<Round> {
         head: Some(it.head.to_string()),
         findings: it.findings.clone(),
     };
-    run.reviews.iter().map(round).collect()
+    run.reviews().iter().map(round).collect()
 }
 
 fn change_of(run: &Transaction) -> Result<&ChangeRef> {
@@ -115,42 +117,33 @@ impl Planner for LivePlanner<'_> {
         journal: &Journal<'_>,
         run: &Transaction,
         snapshot: &PullSnapshot,
-        order: JobRequest,
+        request: JobRequest,
     ) -> Result<JobSpec> {
         let Workspace { repo, gate, connection, .. } = self.workspace;
-        self.workspace.clean_up(run)?;
-        let (phase, round, findings, finding_keys, mut failures) = match order {
-            JobRequest::Review { round } => (
-                Phase::Review,
-                round,
-                snapshot.evidence.findings().cloned().collect(),
-                Vec::new(),
-                Vec::new(),
-            ),
-            JobRequest::Fix { round, findings, keys, failures } => {
-                (Phase::Fix, round, findings, keys, failures)
+        remove_finished(self.workspace, run)?;
+        let (phase, round) = (request.phase(), request.round());
+        let (findings, finding_keys, failures) = match request {
+            JobRequest::Review { .. } => {
+                self.progress.note(&format!("round {round}: reviewing {}", snapshot.head.short()));
+                let evidence = &snapshot.evidence;
+                let failures =
+                    [evidence.failures.clone(), replan::validation_failures(journal.task())];
+                (evidence.findings().cloned().collect(), Vec::new(), failures.concat())
             }
-        };
-        self.progress.note(&match phase {
-            Phase::Review => format!("round {round}: reviewing {}", snapshot.head.short()),
-            _ => {
+            JobRequest::Fix { findings, keys, failures, .. } => {
                 let counts = [(findings.len(), "finding"), (failures.len(), "failed check")];
                 let some = counts.into_iter().filter(|(count, _)| *count > 0);
                 let what: Vec<_> = some.map(|(count, noun)| counted(count, noun)).collect();
-                format!("round {round}: fixing {}", what.join(" and "))
+                self.progress.note(&format!("round {round}: fixing {}", what.join(" and ")));
+                (findings, keys, failures)
             }
-        });
-        if phase == Phase::Review {
-            failures =
-                [snapshot.evidence.failures.clone(), replan::validation_failures(journal.task())]
-                    .concat();
-        }
+        };
         let context = Context {
             pull_request: snapshot.transcript.clone(),
             findings,
             observations: snapshot.evidence.observations.clone(),
             failures,
-            declined: run.declined.clone(),
+            declined: run.declined().to_vec(),
             ..Context::load(repo, &run.plan.context)?
         };
         let (stored, base) =
@@ -209,6 +202,6 @@ impl Planner for LivePlanner<'_> {
             )));
         }
         draft.plan.options.ignored_rivals = draft.rivals;
-        workspace.begin(journal, &draft.id, draft.plan, self.progress).map(|()| None)
+        begin(workspace, journal, &draft.id, draft.plan, self.progress).map(|()| None)
     }
 }

@@ -3,22 +3,23 @@
 use crate::engine::{Flow, State, pause, record};
 use crate::forge::PrState;
 use crate::journal::{Concern, Event, Job, ResumeWith, Topic};
-use crate::model::{ChangeRef, Phase};
+use crate::model::ChangeRef;
 use crate::phase::review::comment;
 
 pub(super) fn finish_job(state: State<'_>) -> Flow {
-    let Some(job) = &state.transaction.job else { return Ok(()) };
+    let Some(job) = state.transaction.job() else { return Ok(()) };
     state.implement(job)?;
     state.accept(job, |problems| state.send_back(job, problems))?;
-    match (job.spec.phase, &state.transaction.change) {
-        (Phase::Review, Some(change)) => post_review(state, change),
-        (Phase::Fix, Some(change)) => push_fix(state, job, change),
+    match &state.transaction.change {
+        Some(change) if job.is_reviewed() => post_review(state, change),
+        // The plan's own job opens the pull request, and later ones push to it.
+        Some(change) if job.number > 0 => push_fix(state, job, change),
         _ => open(state, job),
     }
 }
 
 fn open(state: State<'_>, job: &Job) -> Flow {
-    let Some(candidate) = &job.candidate else { return Ok(()) };
+    let Some(candidate) = job.candidate() else { return Ok(()) };
     let change = state.propose(candidate, || Ok(()))?;
     state.report_duplicates(change)?;
     match state.discrepancy(change, candidate)? {
@@ -31,7 +32,7 @@ fn open(state: State<'_>, job: &Job) -> Flow {
 }
 
 fn post_review(state: State<'_>, change: &ChangeRef) -> Flow {
-    let (Some(number), Some(review)) = (change.number, state.transaction.reviews.last()) else {
+    let (Some(number), Some(review)) = (change.number, state.transaction.reviews().last()) else {
         return Ok(());
     };
     let guard = || state.get_approval().and_then(|()| still_open(state, change));
@@ -46,9 +47,9 @@ fn post_review(state: State<'_>, change: &ChangeRef) -> Flow {
 
 fn push_fix(state: State<'_>, job: &Job, change: &ChangeRef) -> Flow {
     let reviewed = &job.spec.start;
-    match &job.candidate {
+    match job.candidate() {
         // Every finding was declined, so there is nothing to send.
-        Some(candidate) if candidate.head == *reviewed && !job.pushed => {
+        Some(candidate) if candidate.head == *reviewed && !job.is_pushed() => {
             Err(record(Event::Pushed { head: reviewed.clone() }))
         }
         // If the lease is lost, someone has pushed, and the next job builds on that.

@@ -20,7 +20,7 @@ pub fn summary(task: &Task, rounds: &[Round]) -> String {
         0 => "rounds: none yet".to_owned(),
         number => format!("rounds: {number}; findings in each: {}", counts.join(", ")),
     }];
-    lines.extend(run.declined.iter().map(|it| format!("declined: {}", declined_line(it))));
+    lines.extend(run.declined().iter().map(|it| format!("declined: {}", declined_line(it))));
     lines.extend(
         task.superseded()
             .iter()

@@ -4,12 +4,16 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use crate::agent;
 use crate::config::StateDirs;
 use crate::git::{Repo, checkout};
+use crate::job::{JobDirs, release_captures};
 use crate::journal::{self, Job, TaskLock, Transaction};
-use crate::model::{Phase, Result, TaskId};
+use crate::model::{Result, TaskId};
+use crate::phase::PhaseSpec;
 use crate::process::supervisor::{self, State};
 use crate::validate;
+use crate::workspace::Workspace;
 
 const UNPUBLISHED: &str = "it holds unpublished work; --force removes it";
 
@@ -128,20 +132,35 @@ fn is_running(dir: &Path) -> bool {
     matches!(supervisor::state(dir), Ok(State::Running))
 }
 
+/// Removes what finished jobs no longer need. Work that was refused, or is not committed, stays.
+pub fn remove_finished(workspace: &Workspace, transaction: &Transaction) -> Result<()> {
+    release_captures(workspace, transaction)?;
+    let current = transaction.job().filter(|_| transaction.stage.is_final());
+    for job in transaction.other_jobs().chain(current) {
+        let dirs = JobDirs::new(&workspace.state_dirs, transaction, job);
+        agent::forget(&dirs.agent_state())?;
+        if (job.is_reviewed() || job.is_accepted())
+            && dirs.worktree().exists()
+            && is_fully_published(&workspace.repo, job, &dirs.worktree())
+        {
+            checkout::remove(&dirs.worktree())?;
+        }
+    }
+    Ok(())
+}
+
 fn holds_unpublished_work(repo: &Repo, state_dirs: &StateDirs, transaction: &Transaction) -> bool {
-    transaction.finished_jobs.iter().chain(&transaction.job).any(|job| {
-        let worktree = state_dirs
-            .job(&transaction.task, &transaction.id, job.number)
-            .join(StateDirs::WORKTREE);
+    transaction.jobs.iter().any(|job| {
+        let worktree = JobDirs::new(state_dirs, transaction, job).worktree();
         worktree.exists() && !is_fully_published(repo, job, &worktree)
     })
 }
 
 /// Whether a worktree has nothing in it that is not published. Nobody can say that of one that
 /// cannot be read.
-pub fn is_fully_published(repo: &Repo, job: &Job, worktree: &Path) -> bool {
-    let published = if job.pushed { job.head.as_ref() } else { Some(&job.spec.start) };
-    job.spec.phase == Phase::Review
+fn is_fully_published(repo: &Repo, job: &Job, worktree: &Path) -> bool {
+    let published = if job.is_pushed() { job.head.as_ref() } else { Some(&job.spec.start) };
+    PhaseSpec::of(job.spec.phase).is_disposable()
         || checkout::inspect(repo, worktree)
             .is_ok_and(|found| found.dirty.is_empty() && found.head.as_ref() == published)
 }

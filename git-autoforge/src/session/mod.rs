@@ -1,18 +1,24 @@
 //! A controller's hold on one task: its lock, its journal and its ground.
 
+mod abort;
+mod begin;
 pub mod cleanup;
+pub mod decide;
 mod resume;
+mod take_over;
 
-pub use resume::{Continuation, Resumed, choose_task, fetch_what_it_names};
+pub use begin::begin;
+pub use resume::{Continuation, Resumed, choose_task};
+pub use take_over::fetch_what_it_names;
 
 use crate::engine::{Driver, Flags};
 use crate::gate::Gate;
+use crate::git::Repo;
 use crate::git::remote::Remote;
-use crate::git::{Repo, checkout};
-use crate::job::{LocalExecutor, PhaseSpec};
+use crate::job::LocalExecutor;
 use crate::journal::share::{self, SyncState};
-use crate::journal::{self, Event, History, Journal, Notes, Plan, TaskLock};
-use crate::model::{Error, Result, TaskId, TransactionId};
+use crate::journal::{self, History, Journal, Notes, TaskLock};
+use crate::model::{Error, Result, TaskId};
 use crate::process::interrupt;
 use crate::ui::Ui;
 use crate::workspace::Workspace;
@@ -25,7 +31,7 @@ pub struct Session<'a> {
 }
 
 /// Reads a task's journal, first catching up with `shared`. The caller holds the task's lock.
-pub fn fresh_history(repo: &Repo, task: &TaskId, shared: Option<&Remote>) -> Result<History> {
+fn fresh_history(repo: &Repo, task: &TaskId, shared: Option<&Remote>) -> Result<History> {
     if let Some(remote) = shared
         && let SyncState::Diverged(_) =
             share::pull(repo, remote, task, share::list(remote)?.get(task))?
@@ -34,13 +40,6 @@ pub fn fresh_history(repo: &Repo, task: &TaskId, shared: Option<&Remote>) -> Res
     }
     let history = journal::read(repo, task)?;
     history.check_whole().map(|()| history)
-}
-
-impl Workspace {
-    /// The remote through which journals are shared, if they are.
-    pub fn shared_remote(&self) -> Option<&Remote> {
-        self.connection.remote().filter(|_| self.config.share_journal)
-    }
 }
 
 impl<'a> Session<'a> {
@@ -81,18 +80,21 @@ impl<'a> Session<'a> {
         Ok(Self { workspace, journal, ui, _lock: lock })
     }
 
+    fn record_all(&mut self, events: decide::Events) -> Result<()> {
+        events.into_iter().try_for_each(|(id, event)| self.journal.record(&id, event))
+    }
+
     /// Lends out a driver. From here on, signals stop the work in good order.
     pub fn drive<T>(
         &mut self,
-        phase_spec: &dyn PhaseSpec,
         flags: Flags,
         act: impl FnOnce(&mut Driver<'_, '_>, &Workspace) -> Result<T>,
     ) -> Result<T> {
         interrupt::catch();
+        let executor = LocalExecutor { workspace: &self.workspace, ui: self.ui };
         let mut driver = Driver {
             journal: &mut self.journal,
-            forge: self.workspace.connection.forge(),
-            executor: &LocalExecutor { workspace: &self.workspace, phase_spec, ui: self.ui },
+            ports: executor.ports(),
             config: &self.workspace.engine_config()?,
             progress: self.ui.progress(),
             flags,
@@ -106,9 +108,7 @@ impl<'a> Session<'a> {
     fn leave(&mut self, went_well: bool) {
         let (task, progress) = (self.journal.task(), self.ui.progress());
         for transaction in &task.transactions {
-            if let Err(error) = self
-                .workspace
-                .clean_up(transaction)
+            if let Err(error) = cleanup::remove_finished(&self.workspace, transaction)
                 .and_then(|()| journal::mark_superseded(&self.workspace.repo, transaction))
             {
                 progress.warn(&error.message);
@@ -122,44 +122,5 @@ impl<'a> Session<'a> {
         {
             progress.warn(&format!("{}; see `git autoforge sync`", error.message));
         }
-    }
-}
-
-impl Workspace {
-    /// Sets a transaction up and journals it. Nothing is journaled unless all is ready.
-    pub fn begin(
-        &self,
-        journal: &mut Journal<'_>,
-        id: &TransactionId,
-        plan: Plan,
-        progress: &crate::ui::Progress,
-    ) -> Result<()> {
-        let task = journal.task().id.clone();
-        interrupt::catch();
-        let prepare = || {
-            self.preflight(&plan, progress)?;
-            self.save_settings(&task, id)?;
-            if let Some(spec) = &plan.spec {
-                let worktree =
-                    self.state_dirs.job(&task, id, 0).join(crate::config::StateDirs::WORKTREE);
-                self.make_worktree(&worktree, &spec.start, progress)?;
-            }
-            let named = [&plan.base, &plan.context]
-                .into_iter()
-                .chain(plan.source.as_ref().map(|source| &source.head));
-            named.into_iter().try_for_each(|commit| journal::pin(&self.repo, &task, commit))
-        };
-        if let Err(error) = prepare() {
-            let _ = checkout::remove(&self.state_dirs.transaction(&task, id));
-            return Err(if interrupt::requested() {
-                Error::paused("interrupted before anything was started")
-                    .with_next("run the same command again")
-            } else {
-                error
-            });
-        }
-        journal.record(id, Event::Prepared { plan: Box::new(plan) })?;
-        // Take the lock between clones now, before an agent's hour is spent on a race that is lost.
-        journal.share()
     }
 }

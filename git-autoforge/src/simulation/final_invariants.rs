@@ -67,7 +67,7 @@ impl World {
 
     fn check_rounds(&self, transaction: &Transaction) {
         let number = transaction.change.as_ref().unwrap().number.unwrap();
-        for review in &transaction.reviews {
+        for review in transaction.reviews() {
             let heading = format!("Round {}\n", review.round);
             let is_posted = |sent: &Sent| matches!(&sent.write, Write::Comment(on, body) if *on == number && body.contains(&heading));
             rule(self.applied(transaction).any(is_posted), "every round is posted");
@@ -142,7 +142,7 @@ impl World {
             transaction.plan.kind == Kind::Run || self.applied(transaction).count() == 0,
             "a rejected or blocked replan has published nothing",
         );
-        let head = transaction.job.as_ref().and_then(|job| job.latest_head()).unwrap();
+        let head = transaction.job().and_then(|job| job.latest_head()).unwrap();
         let source = self.plan_of(transaction).source;
         rule(
             self.record.quality(head) != Quality::Good
@@ -157,7 +157,7 @@ impl World {
         let is_push =
             |it: &&Sent| matches!(&it.write, Write::Push { commit, .. } if commit == head);
         // Once a push went unanswered, a branch at the same commit cannot be told from ours.
-        let was_in_doubt = transaction.invocations.iter().any(|it| {
+        let was_in_doubt = transaction.invocations().any(|it| {
             matches!(it.effect, crate::journal::Effect::Push { .. })
                 && (it.handoffs > 1 || it.answer.as_ref().is_some_and(|answer| answer.observed))
         });

@@ -9,12 +9,13 @@ use super::faults::Ending;
 use super::invariants::rule;
 use super::storage::Entries;
 use super::world::{Controller, World};
-use crate::engine::{CheckOutcome, CheckedResult, Executor};
+use crate::engine::{CheckOutcome, CheckedResult, Executor, Process, Prompter, TamperCheck};
 use crate::forge::PullRequest;
 use crate::journal::{
     Answer, BlockedReport, Candidate, Effect, Invocation, JobSpec, Outcome, Review, Transaction,
 };
 use crate::model::{CommitId, Finding, InvocationId, Phase, PrNumber, Result};
+use crate::session::decide::JobFiles;
 
 #[derive(Default)]
 pub struct Machine {
@@ -51,7 +52,7 @@ impl World {
     /// An agent or a person does the present job.
     pub fn do_work(&mut self, clone: usize, transaction: &Transaction) {
         use Quality::*;
-        let JobSpec { phase, start, .. } = &transaction.job.as_ref().unwrap().spec;
+        let JobSpec { phase, start, .. } = &transaction.job().unwrap().spec;
         let machine = &mut self.machines[clone];
         (machine.head, machine.work_stands) = (Some(start.clone()), true);
         machine.answered.clear();
@@ -134,12 +135,12 @@ impl Executor for Controller<'_> {
         Ok(format!("it is your turn, at step {}", self.world().step))
     }
 
-    fn inspect(&self, transaction: &Transaction) -> Result<CheckedResult> {
+    fn check_result(&self, transaction: &Transaction) -> Result<CheckedResult> {
         Ok(self.act(|world| {
             let head = world.machines[self.clone].head.clone();
             rule(head.is_some(), "only work that was done here is inspected");
             let (head, problems) = (head.unwrap(), vec!["a problem".to_owned()]);
-            let spec = &transaction.job.as_ref().unwrap().spec;
+            let spec = &transaction.job().unwrap().spec;
             let outcome = match world.record.quality(&head) {
                 _ if spec.phase == Phase::Review => {
                     let finds = world.machines[self.clone].finds_something;
@@ -166,14 +167,16 @@ impl Executor for Controller<'_> {
                     recommended_human_decision: String::new(),
                 }),
             };
-            CheckedResult { head, result: None, outcome }
+            CheckedResult { head, result: Some("a result".into()), outcome }
         }))
     }
 
     fn violations(&self, _: &Transaction) -> Result<Vec<String>> {
         Ok(Vec::new())
     }
+}
 
+impl TamperCheck for Controller<'_> {
     fn snapshot(&self) -> Result<Value> {
         Ok(self.world().machines[self.clone].hooks.into())
     }
@@ -182,20 +185,24 @@ impl Executor for Controller<'_> {
         let hooks = self.world().machines[self.clone].hooks;
         Ok(Vec::from_iter((*snapshot != hooks).then(|| format!("hooks, version {hooks}"))))
     }
+}
 
+impl Prompter for Controller<'_> {
     fn preview(&self, _: &Transaction, _: &[PullRequest]) -> Result<()> {
         Ok(())
     }
 
-    fn confirm(&self, _question: &str) -> Option<bool> {
-        self.act(|world| {
+    fn confirm(&self, _: &Transaction) -> Result<Option<bool>> {
+        Ok(self.act(|world| {
             self.forget(world);
             let answer = world.setup.has_terminal.then(|| world.faults.percent(80));
             world.record.agreed |= answer == Some(true);
             answer
-        })
+        }))
     }
+}
 
+impl Process for Controller<'_> {
     fn wait(&self, duration: Duration) {
         self.act(|world| {
             world.forge.seconds += duration.as_secs();
@@ -209,5 +216,19 @@ impl Executor for Controller<'_> {
 
     fn random(&self) -> Result<u64> {
         Ok(self.world().faults.rng.u64(..))
+    }
+}
+
+impl JobFiles for Machine {
+    fn has_worktree(&self) -> bool {
+        self.head.is_some()
+    }
+
+    fn has_result_file(&self) -> bool {
+        self.awaits_a_person
+    }
+
+    fn has_new_head(&self) -> bool {
+        false
     }
 }

@@ -5,7 +5,7 @@ use super::plans;
 use super::world::Controller;
 use crate::config;
 use crate::journal::{Event, JobSpec, Journal, Plan, Transaction};
-use crate::model::{Evidence, Phase, Result, TransactionId, VerificationFailure};
+use crate::model::{Evidence, Result, TransactionId, VerificationFailure};
 use crate::run::{JobRequest, Planner, PullSnapshot, own_rounds};
 
 /// Low, so that a short schedule has replans and reaches their limit.
@@ -23,7 +23,7 @@ impl Planner for Controller<'_> {
                 VerificationFailure { commit: Some(head.to_string()), ..Default::default() };
             let evidence = Evidence {
                 rounds: own_rounds(run),
-                head_is_newer: run.reviews.last().is_some_and(|last| last.head != head),
+                head_is_newer: run.reviews().last().is_some_and(|last| last.head != head),
                 failures: Vec::from_iter(fails.then_some(failure)),
                 ..Evidence::default()
             };
@@ -41,12 +41,9 @@ impl Planner for Controller<'_> {
         _: &Journal<'_>,
         _: &Transaction,
         snapshot: &PullSnapshot,
-        order: JobRequest,
+        request: JobRequest,
     ) -> Result<JobSpec> {
-        let (phase, round) = match order {
-            JobRequest::Review { round } => (Phase::Review, round),
-            JobRequest::Fix { round, .. } => (Phase::Fix, round),
-        };
+        let (phase, round) = (request.phase(), request.round());
         self.read(|_| (Sight::Branch, plans::spec(phase, snapshot.head.clone(), round)))
     }
 

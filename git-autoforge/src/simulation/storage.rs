@@ -82,7 +82,7 @@ impl Store for &Controller<'_> {
                 world.note(format_args!("{} shares the journal", self.clone));
                 world.shared.list.clone_from(&world.machines[self.clone].journal.list);
                 let agreed = task.transactions.iter().filter(|it| it.approved);
-                let accepted = agreed.filter_map(|it| it.job.as_ref().filter(|it| it.accepted));
+                let accepted = agreed.filter_map(|it| it.job().filter(|it| it.is_accepted()));
                 world.shared.pins.extend(accepted.filter_map(|job| job.latest_head().cloned()));
             }
             if fails { Err(Error::unavailable("could not share the journal")) } else { Ok(()) }

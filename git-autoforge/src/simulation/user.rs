@@ -9,10 +9,13 @@ use super::planner::{REPLAN_LIMIT, REVIEW};
 use super::plans::{self, CONFIG};
 use super::storage::{self, ADOPT};
 use super::world::{Controller, Killed, World};
-use crate::engine::{Driver, Flags};
-use crate::journal::{Event, Journal, Kind, Pause, ResumeWith, Resumption, Task, Transaction};
-use crate::model::{Error, Result, Stage, TransactionId};
+use crate::engine::{Driver, Flags, Ports};
+use crate::journal::{
+    Event, Holder, Journal, Kind, Pause, ResumeWith, Resumption, Task, Transaction,
+};
+use crate::model::{Result, Stage, TransactionId};
 use crate::run::{self, Limits};
+use crate::session::decide::{self, Submission};
 use crate::ui::Progress;
 
 const MOST_COMMANDS: usize = 200;
@@ -78,30 +81,17 @@ fn pause_of(task: &Task) -> Option<(TransactionId, Option<Pause>)> {
 }
 
 impl World {
-    fn claim(&mut self, clone: usize, transaction: &Transaction) -> Event {
+    /// What a claim changes in the model.
+    fn claim(&mut self, clone: usize, transaction: &Transaction) {
         let machine = &mut self.machines[clone];
-        let restart = transaction.job.as_ref().is_some_and(|job| {
-            let is_here = job.candidate.as_ref().is_some_and(|it| {
-                machine.journal.pins.contains(&it.head) || it.head == job.spec.start
-            });
-            !(transaction.stage.is_final() || job.pushed || job.reviewed || is_here)
-        });
-        rule(
-            !(restart && transaction.is_frozen()),
-            "a candidate that is being published was shared",
-        );
         // The old snapshot goes with the claim.
         machine.trusted_hooks = machine.hooks;
         (machine.work_stands, machine.awaits_a_person) = (false, false);
         machine.answered.clear();
-        if transaction
-            .current_attempt()
-            .iter()
-            .any(|it| it.is_outstanding() && it.effect.is_outside_write())
-        {
+        let mut attempt = transaction.current_attempt().iter();
+        if attempt.any(|it| it.is_outstanding() && it.effect.is_outside_write()) {
             self.reach("a take-over finds a write announced");
         }
-        Event::Claimed { holder: plans::holder(&self.setup, clone), restart }
     }
 
     fn choose_resume_with(&mut self, current: &Transaction, clone: usize) -> Option<ResumeWith> {
@@ -176,15 +166,16 @@ impl Controller<'_> {
         let has = |flag| command.split(' ').any(|word| word == flag);
         self.world().record.agreed |= has("--yes");
         let mut journal = Journal::new(self, self.catch_up()?);
-        if journal.task().current().is_none() {
-            self.begin(&mut journal)?;
-        } else if journal.task().open().is_none() && !has("--retry") {
-            return Ok(journal.task().clone());
-        } else if self.world().machines[self.clone].journal.holder() != Some(self.clone) {
-            if !has("--take-over") {
-                return Err(Error::paused("it is held by another clone"));
+        let here = plans::holder(&self.world().setup, self.clone);
+        match journal.task().latest() {
+            None => self.begin(&mut journal)?,
+            Some(outer) if !decide::can_continue(outer, has("--retry")) => {
+                return Ok(journal.task().clone());
             }
-            self.claim(&mut journal)?;
+            Some(outer) if decide::must_claim(outer, &here, has("--take-over"))? => {
+                self.claim(&mut journal, &here)?
+            }
+            Some(_) => {}
         }
         if has("--continue") {
             let max_rounds = command.split_once("--max-rounds ").map(|(_, it)| it.parse().unwrap());
@@ -197,16 +188,19 @@ impl Controller<'_> {
         let (id, kind) = (outer.id.clone(), outer.plan.kind);
         let mut driver = Driver {
             journal: &mut journal,
-            forge: self,
-            executor: self,
+            ports: Ports {
+                forge: self,
+                executor: self,
+                tamper: self,
+                prompter: self,
+                process: self,
+            },
             config: &CONFIG,
             progress: &Progress::silent(),
             flags: Flags { yes: has("--yes"), force: has("--force") },
         };
         if has("--abort") {
-            while let Some(open) = driver.journal.task().open().map(|open| open.id.clone()) {
-                driver.abort(&open, self.trusts_its_hooks())?;
-            }
+            driver.abort(self.trusts_its_hooks())?;
         } else if kind == Kind::Run {
             run::drive(&mut driver, &id, self, Limits { review: &REVIEW, replans: REPLAN_LIMIT })?;
         } else {
@@ -245,30 +239,23 @@ impl Controller<'_> {
     }
 
     fn record_resumption(&self, journal: &mut Journal<'_>, flags: Resumption) -> Result<()> {
-        let (outer, current) =
-            (journal.task().latest().unwrap(), journal.task().current().unwrap());
-        let continues = !current.stage.is_final() || (flags.retry && current.can_retry());
-        let by_hand = {
-            let machine = &self.world().machines[self.clone];
-            (machine.awaits_a_person && machine.head.is_some()) || current.stage == Stage::Rejected
-        };
-        let (outer, current) = (outer.id.clone(), current.id.clone());
-        if outer != current {
-            journal.record(&outer, Event::Resumed(Resumption { retry: false, ..flags.clone() }))?;
-        }
-        if continues {
-            journal.record(&current, Event::Resumed(Resumption { by_hand, ..flags }))?;
-        }
-        Ok(())
+        let current = journal.task().current().unwrap();
+        let submission = decide::submission(current, &flags, &self.world().machines[self.clone]);
+        let events = decide::resumptions(journal.task(), &flags, submission == Submission::ByHand);
+        events.into_iter().try_for_each(|(id, event)| journal.record(&id, event))
     }
 
-    fn claim(&self, journal: &mut Journal<'_>) -> Result<()> {
-        let task = journal.task().clone();
-        let mut held: Vec<_> = task.latest().into_iter().chain(task.current()).collect();
-        held.dedup_by_key(|transaction| &transaction.id);
-        for transaction in held {
-            let claim = self.world().claim(self.clone, transaction);
-            journal.record(&transaction.id, claim)?;
+    fn claim(&self, journal: &mut Journal<'_>, here: &Holder) -> Result<()> {
+        let claims = decide::claims(journal.task(), here, |commit| {
+            let world = self.world();
+            // What is on the forge can be fetched.
+            let is_published = world.forge.branches.values().any(|it| world.record.has(it, commit));
+            Ok(is_published || world.machines[self.clone].journal.pins.contains(commit))
+        });
+        rule(claims.is_ok(), "a candidate that is being published was shared");
+        for (id, claim) in claims? {
+            self.world().claim(self.clone, journal.transaction(&id)?);
+            journal.record(&id, claim)?;
         }
         journal.share()
     }

@@ -19,7 +19,7 @@ pub fn show(repo: &Repo, histories: &[History], id: &str, json: bool, ui: &Ui) -
     let unknown = || Error::refused(sentences::unknown(id)).with_next("git autoforge log");
     let mut transactions = histories.iter().flat_map(|history| &history.task.transactions);
     let found = transactions.find_map(|it| {
-        Some((it, it.invocations.iter().find(|invocation| invocation.id.as_str() == id)?))
+        Some((it, it.invocations().find(|invocation| invocation.id.as_str() == id)?))
     });
     let (transaction, invocation) = found.ok_or_else(unknown)?;
     let dir = StateDirs::of(repo)?.invocation(&transaction.task, &transaction.id, &invocation.id);

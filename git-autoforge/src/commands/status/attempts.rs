@@ -42,7 +42,7 @@ pub struct Validation {
 
 impl Attempt {
     pub fn of(transaction: &Transaction) -> Self {
-        let validation = transaction.invocations.iter().filter_map(|invocation| {
+        let validation = transaction.invocations().filter_map(|invocation| {
             let Effect::Command { commit, command, .. } = &invocation.effect else { return None };
             Some(Validation {
                 command: command.clone(),
@@ -87,15 +87,15 @@ pub fn subject(transaction: &Transaction) -> String {
 pub fn findings_per_round(transaction: &Transaction) -> Vec<usize> {
     match &transaction.plan.source {
         Some(source) if transaction.plan.kind == Kind::Replan => source.findings_per_round.clone(),
-        _ => transaction.reviews.iter().map(|review| review.findings.len()).collect(),
+        _ => transaction.reviews().iter().map(|review| review.findings.len()).collect(),
     }
 }
 
 /// The latest review history that the journal holds, and the change that it is of.
 pub fn journaled_rounds(repo: &Repo, task: &Task) -> Option<(String, Vec<Round>)> {
     task.transactions.iter().rev().find_map(|transaction| {
-        let reviewed = transaction.reviews.iter().flat_map(|review| review.findings.clone());
-        let (change, findings): (_, Vec<Finding>) = if transaction.reviews.is_empty() {
+        let reviewed = transaction.reviews().iter().flat_map(|review| review.findings.clone());
+        let (change, findings): (_, Vec<Finding>) = if transaction.reviews().is_empty() {
             // A clone that fetched only the notes lacks the context.
             let file = repo.file_at(&transaction.plan.context, "findings.json").ok()??;
             (&transaction.plan.source.as_ref()?.change, serde_json::from_slice(&file).ok()?)

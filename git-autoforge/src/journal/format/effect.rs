@@ -24,10 +24,15 @@ pub enum Effect {
         branch: BranchName,
         expected: Option<CommitId>,
     },
+    /// Where an entry has no `branch` or `base`, the fold fills in the plan's.
     Open {
         title: String,
         body: String,
         draft: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        branch: Option<BranchName>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        base: Option<BranchName>,
     },
     /// `body` ends in a marker, by which the comment is recognised.
     Comment {
@@ -55,19 +60,27 @@ pub enum Topic {
 }
 
 impl Effect {
-    /// Whether both are tries at the same thing. Texts play no part, as the journal's copy of one
-    /// may have been redacted.
+    /// Whether both do the same thing to the same target. Texts play no part, as the journal's copy
+    /// of one may have been redacted.
     pub fn same_target(&self, other: &Self) -> bool {
+        use Effect::*;
         match (self, other) {
-            (
-                Self::Command { commit: a, digest: x, .. },
-                Self::Command { commit: b, digest: y, .. },
-            ) => (a, x) == (b, y),
-            (Self::Comment { topic: a, .. }, Self::Comment { topic: b, .. }) => a == b,
-            (Self::CarryOver { metadata: a, .. }, Self::CarryOver { metadata: b, .. }) => {
-                a.noun() == b.noun()
+            (Agent { phase: a, .. }, Agent { phase: b, .. }) => a == b,
+            (Command { commit: a, digest: x, .. }, Command { commit: b, digest: y, .. }) => {
+                (a, x) == (b, y)
             }
-            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+            (Push { commit: a, branch: x, .. }, Push { commit: b, branch: y, .. }) => {
+                (a, x) == (b, y)
+            }
+            (Open { branch: a, base: x, .. }, Open { branch: b, base: y, .. }) => (a, x) == (b, y),
+            (Comment { number: a, topic: x, .. }, Comment { number: b, topic: y, .. }) => {
+                (a, x) == (b, y)
+            }
+            (Close { number: a }, Close { number: b }) => a == b,
+            (CarryOver { number: a, metadata: x }, CarryOver { number: b, metadata: y }) => {
+                (a, x.noun()) == (b, y.noun())
+            }
+            _ => false,
         }
     }
 

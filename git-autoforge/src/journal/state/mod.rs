@@ -1,11 +1,16 @@
 //! State, as a pure fold over entries.
 
+mod apply;
 mod invocation;
+mod job;
+mod progress;
 mod status;
 mod task;
 mod transaction;
 
+use apply::InvalidEvent;
 pub use invocation::Invocation;
+pub use job::{Job, JobState};
 pub use status::{BranchRole, branch_role};
 pub use task::Task;
-pub use transaction::{Ending, Job, Transaction};
+pub use transaction::{Ending, Transaction};

@@ -14,17 +14,14 @@ impl Task {
 
 impl Transaction {
     pub fn head(&self) -> Option<&CommitId> {
-        let unpublished = self.job.as_ref().filter(|job| !job.pushed && self.stage != Stage::Ready);
+        let unpublished = self.job().filter(|job| !job.is_pushed() && self.stage != Stage::Ready);
         unpublished.and_then(Job::latest_head).or(self.published_head.as_ref())
     }
 
     /// The round that the current pull request is in. A new one starts at 1.
     pub fn review_round(&self) -> Option<usize> {
-        let own = self
-            .job
-            .as_ref()
-            .map(|job| job.spec.round as usize)
-            .filter(|_| self.plan.kind == Kind::Run);
+        let own =
+            self.job().map(|job| job.spec.round as usize).filter(|_| self.plan.kind == Kind::Run);
         match &self.plan.source {
             _ if own.is_some() && self.change.is_some() => own,
             Some(source) if self.change.as_ref().is_none_or(|change| *change == source.change) => {
@@ -60,7 +57,7 @@ impl Transaction {
 
     pub fn command_for(&self, resume_with: ResumeWith) -> String {
         let kind = if self.plan.parent.is_some() { Kind::Run } else { self.plan.kind };
-        let more_rounds = format!(" --max-rounds {}", self.reviews_made.saturating_add(5));
+        let more_rounds = format!(" --max-rounds {}", self.reviews_made().saturating_add(5));
         let (action, flag) = match resume_with {
             ResumeWith::MoreRounds => ("continue", more_rounds.as_str()),
             ResumeWith::Continue | ResumeWith::Later | ResumeWith::Undo => ("continue", ""),

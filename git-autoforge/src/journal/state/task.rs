@@ -1,6 +1,6 @@
 //! State as a pure fold over entries.
 
-use crate::journal::{Entry, Event, Kind, Transaction};
+use crate::journal::{Entry, Event, Transaction};
 use crate::model::{Stage, Superseded, TaskId, TransactionId};
 
 /// One issue's whole history.
@@ -95,7 +95,7 @@ impl Task {
     pub fn replan_within(&self, run: &Transaction) -> Option<&Transaction> {
         let replan =
             self.transactions.iter().rfind(|it| it.plan.parent.as_ref() == Some(&run.id))?;
-        (!run.finished_replans.contains(&replan.id) && replan.stage != Stage::Aborted)
+        (!run.finished_replans().contains(&replan.id) && replan.stage != Stage::Aborted)
             .then_some(replan)
     }
 
@@ -130,12 +130,6 @@ impl Task {
             }
         }
         all
-    }
-}
-
-impl Transaction {
-    pub fn is_finished_replan(&self) -> bool {
-        self.plan.kind == Kind::Replan && self.stage == Stage::Done
     }
 }
 

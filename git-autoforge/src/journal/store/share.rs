@@ -130,9 +130,9 @@ fn shareable(task: &Task) -> BTreeSet<&CommitId> {
     let mut commits = BTreeSet::new();
     for transaction in &task.transactions {
         commits.insert(&transaction.plan.context);
-        if let Some(job) = &transaction.job {
+        if let Some(job) = transaction.job() {
             commits.insert(&job.spec.context);
-            commits.extend(job.latest_head().filter(|_| job.accepted && transaction.approved));
+            commits.extend(job.latest_head().filter(|_| job.is_accepted() && transaction.approved));
         }
     }
     commits

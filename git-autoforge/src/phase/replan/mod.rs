@@ -5,11 +5,12 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::checks::{ResultCheck, some_of};
+use super::{Checkout, ContextFile, JobView, PhaseSpec};
 use crate::agent::result::{Fields, Object};
 use crate::engine::CheckOutcome;
-use crate::job::{JobDirs, PhaseSpec};
 use crate::journal::{Candidate, LedgerRow, Source};
 use crate::model::Result;
+use crate::workspace::Role;
 
 const DISPOSITIONS: [&str; 4] = [
     "prevented_by_design",
@@ -21,11 +22,18 @@ const DISPOSITIONS: [&str; 4] = [
 /// Shorter lines, such as closing braces, turn up in any two programs.
 const TELLING_LINE_LENGTH: usize = 12;
 
-pub struct ReplanPhase;
+pub(super) static SPEC: PhaseSpec = PhaseSpec {
+    role: Role::Agent,
+    checkout: Checkout::Kept,
+    context: ContextFile::GOAL_AND_HISTORY,
+    prompt: include_str!("prompt.md"),
+    template,
+    check,
+};
 
 /// The fields that come back exactly as they were given.
-fn echoes(dirs: &JobDirs<'_>) -> Vec<(&'static str, Value)> {
-    let request = dirs.request();
+fn echoes(view: JobView<'_>) -> Vec<(&'static str, Value)> {
+    let request = view.request();
     let given = [
         "issue_url",
         "previous_pr_url",
@@ -38,65 +46,59 @@ fn echoes(dirs: &JobDirs<'_>) -> Vec<(&'static str, Value)> {
     given.into_iter().map(|name| (name, request[name].clone())).chain(fixed).collect()
 }
 
-impl PhaseSpec for ReplanPhase {
-    fn result_template(&self, dirs: &JobDirs<'_>) -> Value {
-        let mut template = json!({ "phase": dirs.job.spec.phase, "status": "success" });
-        let own = [
-            ("head_sha", json!("")),
-            ("historical_findings_considered", json!(dirs.job.spec.finding_ids.len())),
-            ("unique_failure_constraints", json!(0)),
-            ("verification", json!({ "tests_run": [], "tests_passed": true })),
-            ("pr_title", json!("")),
-            ("pr_body", json!("")),
-            (
-                "ledger",
-                json!([{ "constraint": "", "category": "", "findings": ["<id>"], "disposition": "covered_by_test", "evidence": "" }]),
-            ),
-        ];
-        for (name, value) in echoes(dirs).into_iter().chain(own) {
-            template[name] = value;
-        }
-        template
+fn template(view: JobView<'_>) -> Value {
+    let mut template = json!({ "phase": view.job.spec.phase, "status": "success" });
+    let own = [
+        ("head_sha", json!("")),
+        ("historical_findings_considered", json!(view.job.spec.finding_ids.len())),
+        ("unique_failure_constraints", json!(0)),
+        ("verification", json!({ "tests_run": [], "tests_passed": true })),
+        ("pr_title", json!("")),
+        ("pr_body", json!("")),
+        (
+            "ledger",
+            json!([{ "constraint": "", "category": "", "findings": ["<id>"], "disposition": "covered_by_test", "evidence": "" }]),
+        ),
+    ];
+    for (name, value) in echoes(view).into_iter().chain(own) {
+        template[name] = value;
     }
+    template
+}
 
-    fn judge(
-        &self,
-        check: &mut ResultCheck<'_>,
-        result: Option<&Object>,
-    ) -> Result<Option<CheckOutcome>> {
-        let source = check.dirs.transaction.plan.source.as_ref();
-        let mut reused_percent = None;
-        if check.check_history(true)?
-            && let Some(source) = source
-        {
-            check_inheritance(check, source)?;
-            reused_percent = measure_reuse(check, source)?;
-        }
-        let Some(result) = result else { return Ok(None) };
-        let mut fields = Fields::of(result, &mut check.corrections);
-        for (name, expected) in echoes(check.dirs) {
-            fields.echo(name, expected);
-        }
-        let considered = fields.count("historical_findings_considered");
-        let constraints = fields.count("unique_failure_constraints");
-        let ledger = read_ledger(&mut fields, check.dirs, constraints);
-        check_counts(check, considered, constraints);
-        check.check_claims(result);
-        let candidate = Candidate {
-            ledger,
-            findings_considered: considered.unwrap_or(0),
-            constraints: constraints.unwrap_or(0),
-            reused_percent,
-            ..check.read_description(result)
-        };
-        check.check_description(&candidate);
-        Ok(Some(CheckOutcome::Pass(candidate)))
+fn check(check: &mut ResultCheck<'_>, result: Option<&Object>) -> Result<Option<CheckOutcome>> {
+    let source = check.view.transaction.plan.source.as_ref();
+    let mut reused_percent = None;
+    if check.check_history(true)?
+        && let Some(source) = source
+    {
+        check_inheritance(check, source)?;
+        reused_percent = measure_reuse(check, source)?;
     }
+    let Some(result) = result else { return Ok(None) };
+    let mut fields = Fields::of(result, &mut check.corrections);
+    for (name, expected) in echoes(check.view) {
+        fields.echo(name, expected);
+    }
+    let considered = fields.count("historical_findings_considered");
+    let constraints = fields.count("unique_failure_constraints");
+    let ledger = read_ledger(&mut fields, check.view, constraints);
+    check_counts(check, considered, constraints);
+    check.check_claims(result);
+    let candidate = Candidate {
+        ledger,
+        findings_considered: considered.unwrap_or(0),
+        constraints: constraints.unwrap_or(0),
+        reused_percent,
+        ..check.read_description(result)
+    };
+    check.check_description(&candidate);
+    Ok(Some(CheckOutcome::Pass(candidate)))
 }
 
 fn check_counts(check: &mut ResultCheck<'_>, considered: Option<u64>, constraints: Option<u64>) {
     let Some(considered) = considered else { return };
-    let preserved = check.dirs.job.spec.finding_ids.len() as u64;
+    let preserved = check.view.job.spec.finding_ids.len() as u64;
     if considered < preserved {
         check.rejections.push(format!(
             "only {considered} of the {preserved} preserved findings were considered"
@@ -111,10 +113,10 @@ fn check_counts(check: &mut ResultCheck<'_>, considered: Option<u64>, constraint
 
 fn read_ledger(
     fields: &mut Fields<'_>,
-    dirs: &JobDirs<'_>,
+    view: JobView<'_>,
     constraints: Option<u64>,
 ) -> Vec<LedgerRow> {
-    if !fields.has("ledger") && !dirs.workspace.config.replan.require_ledger {
+    if !fields.has("ledger") && !view.workspace.config.replan.require_ledger {
         return Vec::new();
     }
     let read_row = |row: &mut Fields<'_>| {
@@ -131,7 +133,7 @@ fn read_ledger(
         })
     };
     let Some(ledger) = fields.rows("ledger", read_row) else { return Vec::new() };
-    let ids = &dirs.job.spec.finding_ids;
+    let ids = &view.job.spec.finding_ids;
     let known: HashSet<_> = ids.iter().collect();
     let listed: HashSet<_> = ledger.iter().flat_map(|row| &row.findings).collect();
     let missing: Vec<_> = ids.iter().filter(|id| !listed.contains(id)).collect();
@@ -158,7 +160,7 @@ fn read_ledger(
 
 /// The replacement may resemble the source, but must not be made of it.
 fn check_inheritance(check: &mut ResultCheck<'_>, source: &Source) -> Result<()> {
-    let (repo, base) = (&check.dirs.workspace.repo, &check.dirs.job.spec.start);
+    let (repo, base) = (&check.view.workspace.repo, &check.view.job.spec.start);
     let (old, new) =
         (repo.commits_between(base, &source.head)?, repo.commits_between(base, check.head)?);
     // Only commits with the same author date can be cherry-picks, so few patches need reading.
@@ -194,7 +196,7 @@ fn check_inheritance(check: &mut ResultCheck<'_>, source: &Source) -> Result<()>
 }
 
 fn measure_reuse(check: &ResultCheck<'_>, source: &Source) -> Result<Option<u8>> {
-    let (repo, base) = (&check.dirs.workspace.repo, &check.dirs.job.spec.start);
+    let (repo, base) = (&check.view.workspace.repo, &check.view.job.spec.start);
     let (Some(mut old), Some(new)) =
         (repo.added_lines(base, &source.head)?, repo.added_lines(base, check.head)?)
     else {

@@ -22,8 +22,8 @@ pub fn render(run: &Transaction, review: &Review) -> String {
         parts.push("## Observations".into());
         parts.extend(review.observations.iter().map(|text| without_headings(text)));
     }
-    let fix = run.finished_jobs.last().filter(|job| job.pushed);
-    let declined = fix.and_then(|job| job.candidate.as_ref()).map_or(&[][..], |it| &it.declined);
+    let fix = run.other_jobs().next_back().filter(|job| job.is_pushed());
+    let declined = fix.and_then(|job| job.candidate()).map_or(&[][..], |it| &it.declined);
     if !declined.is_empty() {
         parts.push("## Declined by the fixer".into());
         parts.extend(

@@ -1,0 +1,99 @@
+//! Did this write land? Asked before a write is repeated, and by `--abort`. Pure.
+
+use super::{Flow, State, Step, description};
+use crate::forge::marker::{self, Marker};
+use crate::forge::{PrState, PullRequest};
+use crate::journal::{Answer, Candidate, Effect, Invocation};
+use crate::model::{BranchName, PrNumber};
+
+pub(super) enum Landed {
+    No,
+    /// It is there as it was sent.
+    Yes(Answer),
+    /// It is there, at this URL, but someone has changed it since.
+    Altered(String),
+    /// Nobody can tell any more, and it must not be sent again.
+    Overtaken,
+}
+
+pub(super) fn observed(url: impl Into<String>) -> Answer {
+    Answer { observed: true, ..Answer::succeeded(url) }
+}
+
+impl<'a> State<'a> {
+    pub(super) fn read_back(self, invocation: &Invocation) -> Flow<Landed> {
+        let found = |url: Option<&str>| url.map_or(Landed::No, |url| Landed::Yes(observed(url)));
+        match &invocation.effect {
+            Effect::Push { commit, branch, .. } => {
+                Ok(found(self.is_on_branch(commit, branch)?.then_some("")))
+            }
+            Effect::Open { branch, .. } => {
+                let candidate =
+                    self.transaction.job_of(&invocation.id).and_then(|it| it.candidate());
+                self.read_back_open(
+                    branch.as_ref().unwrap_or(&self.transaction.plan.branch),
+                    candidate,
+                )
+            }
+            Effect::Comment { number, body, .. } => {
+                Ok(found(self.copies_of_comment(*number, body)?.first().copied()))
+            }
+            Effect::Close { number } => self.read_back_close(*number),
+            // Copying metadata only adds, so repeating it is cheaper than reading.
+            Effect::CarryOver { .. } | Effect::Agent { .. } | Effect::Command { .. } => {
+                Ok(Landed::No)
+            }
+        }
+    }
+
+    fn read_back_open(self, branch: &BranchName, candidate: Option<&Candidate>) -> Flow<Landed> {
+        let is_ours = |pull: &&PullRequest| {
+            marker::Transaction::find(&pull.body).is_some_and(|it| it.id == self.transaction.id)
+                && self.is_ours(pull.author.as_ref())
+        };
+        let ours = self.pull_requests_from(branch)?.iter().filter(is_ours);
+        if let Some(candidate) = candidate {
+            let mut unedited = ours.clone().filter(|pull| self.has_our_marker(pull, candidate));
+            // A late write can make a second one once the first is closed. The open one counts.
+            let intact = unedited.clone().filter(|pull| pull.head == candidate.head);
+            if let Some(pull) = intact.min_by_key(|it| (it.state != PrState::Open, it.number)) {
+                let pull_request = Some(pull.number);
+                return Ok(Landed::Yes(Answer { pull_request, ..observed(&pull.url) }));
+            }
+            if !self.waited_enough
+                && unedited.any(|pull| pull.state == PrState::Open)
+                && self.is_on_branch(&candidate.head, branch)?
+            {
+                return Err(Step::Wait);
+            }
+        }
+        Ok(ours.map(|pull| Landed::Altered(pull.url.clone())).next().unwrap_or(Landed::No))
+    }
+
+    fn read_back_close(self, number: PrNumber) -> Flow<Landed> {
+        let source = self.transaction.plan.source.as_ref();
+        let Some(source) = source.filter(|source| source.change.number == Some(number)) else {
+            return Ok(Landed::No);
+        };
+        Ok(match self.status(&source.change)?.state {
+            PrState::Closed => Landed::Yes(observed("")),
+            // A close is sent only while the events are as planned, so any new one came after it.
+            PrState::Open if self.state_changes(number)? <= source.state_changes => Landed::No,
+            PrState::Open | PrState::Merged => Landed::Overtaken,
+        })
+    }
+
+    /// The URLs of our comments that have the marker in which `body` ends.
+    pub(super) fn copies_of_comment(self, number: PrNumber, body: &str) -> Flow<Vec<&'a str>> {
+        let marker = body.trim_end().lines().last().unwrap_or(body);
+        let copies = self.comments(number)?.iter().filter(|it| {
+            self.is_ours(it.author.as_ref()) && it.body.lines().any(|line| line.trim() == marker)
+        });
+        Ok(copies.map(|it| it.url.as_str()).collect())
+    }
+
+    pub(super) fn has_our_marker(self, pull: &PullRequest, candidate: &Candidate) -> bool {
+        marker::Transaction::find(&pull.body)
+            == Some(description::transaction_marker(self.transaction, candidate))
+    }
+}

@@ -1,0 +1,63 @@
+//! Sends one journaled write to the forge.
+
+use crate::forge::{Forge, ForgeError, NewPullRequest};
+use crate::git::remote::Pushed;
+use crate::journal::{Answer, Effect, Invocation, Outcome, Transaction};
+use crate::model::Error;
+
+pub(super) fn write(
+    forge: &dyn Forge,
+    transaction: &Transaction,
+    invocation: &Invocation,
+) -> Result<Answer, ForgeError> {
+    let plan = &transaction.plan;
+    match &invocation.effect {
+        Effect::Push { commit, branch, expected } => {
+            // git also reports success for a branch that someone else put at the same commit.
+            let pushed_before = invocation.handoffs > 1
+                || transaction
+                    .invocations_for(&invocation.effect)
+                    .iter()
+                    .any(|it| it.id != invocation.id && it.may_have_happened());
+            match forge.push(commit, branch, expected.as_ref()) {
+                Ok(Pushed::Moved) => Ok(Answer::succeeded("")),
+                Ok(Pushed::AlreadyThere) if pushed_before || expected.is_some() => {
+                    Ok(Answer::succeeded(""))
+                }
+                Ok(Pushed::AlreadyThere | Pushed::Stale) => Ok(Answer::unsuccessful(
+                    Outcome::Conflict,
+                    format!("{branch} was not where it was expected"),
+                )),
+                Ok(Pushed::Refused(why)) => Ok(Answer::unsuccessful(Outcome::Failed, why)),
+                Ok(Pushed::Unanswered(why)) | Err(Error { message: why, .. }) => {
+                    Err(ForgeError::Unanswered(why))
+                }
+            }
+        }
+        Effect::Open { title, body, draft, branch, base } => {
+            let pull = forge.open(&NewPullRequest {
+                title: title.clone(),
+                body: body.clone(),
+                base: base.as_ref().unwrap_or(&plan.base_branch).clone(),
+                branch: branch.as_ref().unwrap_or(&plan.branch).clone(),
+                owner: plan
+                    .forge_repo
+                    .as_ref()
+                    .map(|forge_repo| forge_repo.publish_to.owner().to_owned())
+                    .unwrap_or_default(),
+                draft: *draft,
+            })?;
+            Ok(Answer { pull_request: Some(pull.number), ..Answer::succeeded(pull.url) })
+        }
+        Effect::Comment { number, body, .. } => {
+            forge.comment(*number, body).map(|posted| Answer::succeeded(posted.url))
+        }
+        Effect::Close { number } => forge.close(*number).map(|()| Answer::succeeded("")),
+        Effect::CarryOver { number, metadata } => {
+            forge.carry_over(*number, metadata).map(|()| Answer::succeeded(""))
+        }
+        Effect::Agent { .. } | Effect::Command { .. } => {
+            Err(ForgeError::Unavailable(Error::usage("not a forge write")))
+        }
+    }
+}

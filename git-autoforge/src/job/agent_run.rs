@@ -1,0 +1,135 @@
+//! Starts a job's agent, and reads how its run ended.
+
+use std::path::{Path, PathBuf};
+
+use super::prompt::write_prompt;
+use super::{JobDirs, make_worktree};
+use crate::agent::result::{self, Object};
+use crate::agent::{self, Agent};
+use crate::git::checkout;
+use crate::handoff::sentences;
+use crate::journal::{Answer, Effect, Invocation, Outcome, Transaction};
+use crate::model::{Error, Result};
+use crate::phase::JobView;
+use crate::process::supervisor;
+use crate::ui::Progress;
+use crate::workspace::Workspace;
+
+pub(super) fn invocation_dir(view: JobView<'_>, invocation: &Invocation) -> PathBuf {
+    let Transaction { task, id, .. } = view.transaction;
+    view.workspace.state_dirs.invocation(task, id, &invocation.id)
+}
+
+/// `None` is a person.
+pub(super) fn agent_of(view: JobView<'_>) -> Result<Option<Agent>> {
+    view.workspace.agent(&view.transaction.options, view.phase().role)
+}
+
+pub(super) fn start(view: JobView<'_>, invocation: &Invocation, progress: &Progress) -> Result<()> {
+    let (JobView { workspace, job, .. }, dirs) = (view, JobDirs::of(view));
+    let agent = agent_of(view)?.ok_or_else(|| Error::usage("there is no agent to run"))?;
+    agent.preflight(progress)?;
+    if view.phase().is_disposable() {
+        // Each attempt sees the exact head, whatever the last one did to its copy.
+        checkout::remove(&dirs.worktree())?;
+    }
+    make_worktree(workspace, &dirs.worktree(), &job.spec.start, progress)?;
+    let prompt = write_prompt(view, Some(&agent), sentences::mark(invocation))?;
+    // A person's earlier result must not be taken for this run's.
+    let _ = std::fs::remove_file(dirs.result_file());
+    let mut sessions =
+        job.invocations.iter().filter_map(|it| it.answer.as_ref()?.session.as_deref());
+    let assignment = agent::Assignment {
+        phase: job.spec.phase,
+        worktree: &dirs.worktree(),
+        context: &dirs.context(),
+        prompt: &prompt,
+        resume: sessions.next_back().filter(|_| !job.corrections.is_empty()),
+        state: &dirs.agent_state(),
+    };
+    let (role, worktree) = (view.phase().role.noun(), dirs.worktree());
+    progress.stage(&format!("running the {role} ({}) in {}", agent.name(), worktree.display()));
+    let dir = invocation_dir(view, invocation);
+    agent.start(&dir, &assignment, &workspace.repo, &workspace.state_dirs)
+}
+
+/// Waits for the run. `None` means that it is lost.
+pub(super) fn collect(
+    view: JobView<'_>,
+    invocation: &Invocation,
+    progress: &Progress,
+) -> Result<Option<Answer>> {
+    let dir = invocation_dir(view, invocation);
+    let outcome = finish(view, &dir, progress)?;
+    for deleted in agent::deleted_branches(&dir, &view.workspace.repo)? {
+        progress.warn(&deleted);
+    }
+    let finished = match outcome {
+        agent::Outcome::Lost => return Ok(None),
+        agent::Outcome::Interrupted => {
+            return Ok(Some(Answer::unsuccessful(Outcome::Interrupted, "interrupted")));
+        }
+        agent::Outcome::Finished(finished) => finished,
+    };
+    let answer = match finished.failure {
+        Some(failure) => Answer::unsuccessful(Outcome::Unavailable, failure.message),
+        None if did_nothing(view, &finished.message) => Answer::unsuccessful(
+            Outcome::Unavailable,
+            format!(
+                "it exited 0 with no work done: no commit, no change and no result block. That usually means that \
+                 its tool calls were denied; see `git autoforge log --invocation {}`.",
+                invocation.id
+            ),
+        ),
+        None => Answer::succeeded(""),
+    };
+    let usage = Some(finished.usage).filter(|usage| *usage != Default::default());
+    Ok(Some(Answer { exit_code: finished.exit_code, usage, session: finished.session, ..answer }))
+}
+
+fn finish(view: JobView<'_>, dir: &Path, progress: &Progress) -> Result<agent::Outcome> {
+    agent::finish(dir, progress, &view.workspace.gate)
+}
+
+fn did_nothing(view: JobView<'_>, message: &str) -> bool {
+    if message.contains(result::OPENING) || view.phase().is_disposable() {
+        return false;
+    }
+    // A worktree that cannot be read is reported when the result is checked.
+    checkout::inspect(&view.workspace.repo, &JobDirs::of(view).worktree()).is_ok_and(|found| {
+        found.dirty.is_empty() && found.head.as_ref() == Some(&view.job.spec.start)
+    })
+}
+
+/// The result block of the current attempt. The inner error is a problem to send back.
+pub(super) fn read_result(view: JobView<'_>) -> Result<Result<Object, String>> {
+    let run = view.job.current_attempt().iter().rfind(|it| is_agent(it) && it.succeeded());
+    let outcome = run.map(|it| finish(view, &invocation_dir(view, it), &Progress::silent()));
+    Ok(match outcome.transpose()? {
+        Some(agent::Outcome::Finished(finished)) => result::extract(&finished.message),
+        _ => Err("the agent's output is no longer on disk; print the result block again".into()),
+    })
+}
+
+fn is_agent(invocation: &Invocation) -> bool {
+    matches!(invocation.effect, Effect::Agent { .. })
+}
+
+/// Deletes agents' unredacted output once nothing is left to read from it.
+pub fn release_captures(workspace: &Workspace, transaction: &Transaction) -> Result<()> {
+    let unchecked =
+        transaction.job().filter(|job| job.is_working() && !transaction.stage.is_final());
+    for invocation in transaction.invocations().filter(|it| is_agent(it)) {
+        let is_needed = (invocation.succeeded() || invocation.answer.is_none())
+            && unchecked.is_some_and(|job| job.current_attempt().contains(invocation));
+        let dir =
+            workspace.state_dirs.invocation(&transaction.task, &transaction.id, &invocation.id);
+        if !is_needed
+            && dir.exists()
+            && !matches!(supervisor::state(&dir)?, supervisor::State::Running)
+        {
+            agent::release(&dir)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,62 @@
+//! Starts a validation command, and reads how it ended.
+
+use std::path::Path;
+
+use crate::engine::Command;
+use crate::journal::{Answer, Outcome};
+use crate::model::{CommitId, Error, Result};
+use crate::ui::Progress;
+use crate::validate::{CommandOutcome, Validator};
+use crate::workspace::Workspace;
+
+/// What `timeout` exits with.
+const TIMED_OUT: i32 = 124;
+
+pub(super) fn validator<'a>(
+    workspace: &'a Workspace,
+    progress: &'a Progress,
+) -> Result<Validator<'a>> {
+    Validator::new(&workspace.repo, &workspace.config, &workspace.state_dirs, progress)
+}
+
+/// The command comes from the settings, by its digest, and never from the journal.
+pub(super) fn start(
+    workspace: &Workspace,
+    dir: &Path,
+    commit: &CommitId,
+    digest: &str,
+    progress: &Progress,
+) -> Result<()> {
+    let mut commands = workspace.config.validation.commands.iter();
+    let command = commands
+        .find(|text| Command::new(text).digest == digest)
+        .ok_or_else(|| Error::usage("that command is no longer in validation.commands"))?;
+    progress.stage(&format!("validating {}: {command}", commit.short()));
+    validator(workspace, progress)?.start(dir, commit, command)
+}
+
+/// Waits for the command. `None` means that it is lost.
+pub(super) fn collect(
+    workspace: &Workspace,
+    dir: &Path,
+    command: &str,
+    progress: &Progress,
+) -> Result<Option<Answer>> {
+    let failed =
+        |exit_code, tail| Answer { exit_code, ..Answer::unsuccessful(Outcome::Failed, tail) };
+    Ok(Some(match validator(workspace, progress)?.finish(dir)? {
+        CommandOutcome::Passed => Answer::succeeded(""),
+        CommandOutcome::Failed { exit_code, tail, in_setup: false } => failed(exit_code, tail),
+        CommandOutcome::Failed { exit_code, tail, .. } => {
+            failed(exit_code, format!("(in validation.setup)\n{tail}"))
+        }
+        CommandOutcome::TimedOut { tail } => {
+            failed(TIMED_OUT, format!("(it timed out; see validation.timeout)\n{tail}"))
+        }
+        CommandOutcome::Interrupted => Answer::unsuccessful(Outcome::Interrupted, "interrupted"),
+        CommandOutcome::Lost { reason } => {
+            progress.warn(&format!("no answer from `{command}`: {reason}"));
+            return Ok(None);
+        }
+    }))
+}

@@ -1,0 +1,68 @@
+//! A job that a person does.
+
+use serde_json::Value;
+
+use super::prompt::write_prompt;
+use super::{JobDirs, make_worktree};
+use crate::agent::result::{self, Object};
+use crate::config::user_file;
+use crate::model::{IoContext, Result};
+use crate::phase::JobView;
+use crate::ui::Progress;
+
+/// Writes the worktree, the prompt and a result file to fill in, and returns the instructions.
+pub(super) fn prepare(view: JobView<'_>, progress: &Progress) -> Result<String> {
+    let dirs = JobDirs::of(view);
+    make_worktree(view.workspace, &dirs.worktree(), &view.job.spec.start, progress)?;
+    write_prompt(view, None, None)?;
+    if !dirs.result_file().exists() {
+        let blank = format!("{:#}\n", Value::from(blank_result(view)));
+        std::fs::write(dirs.result_file(), blank).while_trying("write", &dirs.result_file())?;
+    }
+    Ok(instructions(view))
+}
+
+/// Saves the text of `--result FILE` as the job's result file.
+pub fn submit_result(view: JobView<'_>, text: &str, progress: &Progress) -> Result<()> {
+    let dirs = JobDirs::of(view);
+    make_worktree(view.workspace, &dirs.worktree(), &view.job.spec.start, progress)?;
+    // A person may have filled in the one that is there, and the new one may turn out worse.
+    let _ = std::fs::copy(dirs.result_file(), dirs.result_file().with_added_extension("old"));
+    std::fs::write(dirs.result_file(), text).while_trying("write", &dirs.result_file())
+}
+
+/// The inner error is a problem to send back.
+pub(super) fn read_result(view: JobView<'_>) -> Result<Result<Object, String>> {
+    let file = JobDirs::of(view).result_file();
+    if file.exists() {
+        return Ok(result::from_file(&user_file::read(&file, "result file")?));
+    }
+    // The agent's result still holds, except for the commit that the person has since changed.
+    let Some(mut earlier) = view.job.result.as_ref().and_then(Value::as_object).cloned() else {
+        return Ok(Err("there is no result; give one with --result FILE".into()));
+    };
+    earlier.remove("head_sha");
+    Ok(Ok(earlier))
+}
+
+pub(super) fn blank_result(view: JobView<'_>) -> Object {
+    let mut blank = (view.phase().template)(view).as_object().cloned().unwrap_or_default();
+    blank.shift_remove("head_sha");
+    if !view.workspace.config.replan.require_ledger {
+        blank.shift_remove("ledger");
+    }
+    blank
+}
+
+pub(super) fn instructions(view: JobView<'_>) -> String {
+    let (dirs, problems) = (JobDirs::of(view), view.job.corrections.last());
+    let problems = problems.map(|it| format!("mend these problems:\n  {}\n", it.join("\n  ")));
+    format!(
+        "{}it is your turn: read the prompt, commit the change in the worktree, and fill in the result file\n  \
+         worktree: {}\n  prompt:   {}\n  result:   {}",
+        problems.unwrap_or_default(),
+        dirs.worktree().display(),
+        dirs.prompt_file().display(),
+        dirs.result_file().display()
+    )
+}

@@ -1,0 +1,79 @@
+//! Writes a job's prompt and its context folder.
+
+use serde_json::{Value, json};
+
+use super::JobDirs;
+use crate::agent::{Agent, prompt};
+use crate::edit::Format;
+use crate::git::checkout;
+use crate::model::text::counted;
+use crate::model::{IoContext, Result};
+use crate::phase::{JobView, SHARED_PROMPT};
+
+/// Returns the prompt too. The worktree must exist. With no `agent`, it is for a person.
+pub(super) fn write_prompt(
+    view: JobView<'_>,
+    agent: Option<&Agent>,
+    redelivery: Option<String>,
+) -> Result<String> {
+    let (config, phase, dirs) = (&view.workspace.config, view.phase(), JobDirs::of(view));
+    let (context, request) = (view.load_context()?, view.request());
+    context.write_folder(&dirs.context(), phase.context, &request)?;
+    let format = agent
+        .filter(|agent| agent.is_custom())
+        .and_then(Agent::edit_format)
+        .map(str::parse::<Format>)
+        .transpose()?;
+    let blocked = json!({
+        "phase": request["phase"], "status": "blocked", "message": "",
+        "issue_url": request["issue_url"], "previous_pr_url": request["previous_pr_url"].as_str().unwrap_or(""),
+        "blocking_reason": "", "root_cause_assessment": "", "recommended_human_decision": "",
+    });
+    let goal = &view.transaction.plan.goal;
+    let declined = context.declined.iter().map(|it| format!("--- {}\n{}\n", it.finding, it.reason));
+    let job = json!({
+        "worktree": dirs.worktree().to_string_lossy(),
+        "context": dirs.context().to_string_lossy(),
+        "start": view.job.spec.start,
+        "state": describe_worktree(view)?,
+        "redelivery": redelivery,
+        "corrections": view.job.corrections.last().map(|problems| format!("- {}", problems.join("\n- "))),
+        "commands": config.validation.commands.join("\n"),
+        "bound": goal.bound.iter().map(|number| format!("#{number}")).collect::<Vec<_>>(),
+        "goal_from_source": goal.from_source,
+        "require_ledger": config.replan.require_ledger,
+        "file_tools": format.map(|format| json!({ "format": format.name(), "description": format.description() })),
+        "success": as_prompt_json(&(phase.template)(view)),
+        "blocked": as_prompt_json(&blocked),
+        "history": prompt::history(&context.findings, &context.observations, &context.failures),
+        "declined": declined.collect::<String>(),
+        "request": request,
+    });
+    let prompt = prompt::render(phase.prompt, SHARED_PROMPT, &json!({ "job": job }))?;
+    std::fs::write(dirs.prompt_file(), &prompt).while_trying("write", &dirs.prompt_file())?;
+    Ok(prompt)
+}
+
+fn describe_worktree(view: JobView<'_>) -> Result<String> {
+    let found = checkout::inspect(&view.workspace.repo, &JobDirs::of(view).worktree())?;
+    let head = match &found.head {
+        Some(head) if *head == view.job.spec.start => "HEAD is there now".into(),
+        Some(head) => format!("An earlier run has moved HEAD to {head}"),
+        None => "HEAD names no commit now".into(),
+    };
+    let branch = if found.branch.is_some() { " (on a branch, so detach it)" } else { "" };
+    Ok(match found.dirty.len() {
+        0 => format!("{head}{branch}, and the tree is clean."),
+        changed => {
+            format!(
+                "{head}{branch}, and the tree has {} not committed.",
+                counted(changed, "change")
+            )
+        }
+    })
+}
+
+/// A branch may be named like a result marker, so `<` is written as JSON's escape.
+fn as_prompt_json(value: &Value) -> String {
+    format!("{value:#}").replace("<<<", r"\u003c<<")
+}

@@ -1,0 +1,46 @@
+//! Makes a job's worktree, and runs `validation.setup` in it.
+
+use std::path::Path;
+
+use super::command_run::validator;
+use crate::config::StateDirs;
+use crate::git::checkout;
+use crate::model::{CommitId, Error, IoContext, Result};
+use crate::ui::Progress;
+use crate::validate::CommandOutcome;
+use crate::workspace::Workspace;
+
+/// Makes a worktree and sets it up, unless that has been done.
+pub fn make_worktree(
+    workspace: &Workspace,
+    path: &Path,
+    commit: &CommitId,
+    progress: &Progress,
+) -> Result<()> {
+    let done = path.with_added_extension("ready");
+    if done.exists() && path.exists() {
+        return Ok(());
+    }
+    StateDirs::create(path.parent().unwrap_or(path))?;
+    checkout::create(&workspace.repo, commit, path)?;
+    if !workspace.config.validation.setup.is_empty() {
+        progress.stage("running validation.setup in the worktree");
+    }
+    let failure = match validator(workspace, progress)?.set_up(path)? {
+        CommandOutcome::Passed => {
+            return std::fs::write(&done, "").while_trying("write", &done);
+        }
+        CommandOutcome::Failed { exit_code, tail, .. } => {
+            format!("failed with exit code {exit_code}:\n{tail}")
+        }
+        CommandOutcome::TimedOut { tail } => format!("timed out:\n{tail}"),
+        CommandOutcome::Interrupted => {
+            return Err(Error::paused("validation.setup was interrupted"));
+        }
+        CommandOutcome::Lost { reason } => {
+            return Err(Error::unavailable(format!("validation.setup gave no answer: {reason}")));
+        }
+    };
+    Err(Error::refused(format!("validation.setup on {} {failure}", commit.short()))
+        .with_next("mend it until `git autoforge validate` gets past it"))
+}

@@ -1,0 +1,196 @@
+//! How each event changes a transaction.
+
+use jiff::Timestamp;
+
+use super::progress::Progress;
+use super::{Ending, Invocation, Job, JobState, Transaction};
+use crate::journal::{Effect, Event, Holder, JobSpec, Outcome, Resumption};
+use crate::model::{InvocationId, Stage};
+
+/// Why an event cannot follow the others. It completes "entry N …".
+pub(super) type InvalidEvent = &'static str;
+
+impl Transaction {
+    pub(super) fn apply(&mut self, event: Event, at: Timestamp) -> Result<(), InvalidEvent> {
+        let reopens =
+            matches!(&event, Event::Resumed(resumption) if resumption.retry) && self.can_retry();
+        let is_claim = matches!(event, Event::Claimed { .. });
+        if self.stage.is_final() && !reopens && !is_claim {
+            return Err("follows the end of its transaction");
+        }
+        match event {
+            Event::Prepared { .. } | Event::Replaced { .. } => {
+                return Err("prepares a transaction twice");
+            }
+            Event::Claimed { holder, restart } => self.claim(holder, restart)?,
+            Event::Assigned { spec } => self.assign(spec),
+            Event::Invoked { invocation, effect } => self.invoke(invocation, effect)?,
+            Event::HandedOff { invocation, count } => {
+                self.invocation_mut(&invocation)?.handoffs = count
+            }
+            Event::Answered { invocation, answer } => {
+                self.invocation_mut(&invocation)?.answer = Some(answer)
+            }
+            Event::Watched { snapshot } => self.watch = snapshot,
+            Event::Implemented { head, result } => {
+                let job = self.job_mut()?;
+                (job.head, job.result) = (Some(head), result.or(job.result.take()));
+                self.advance(Stage::Implemented);
+            }
+            Event::Corrected { problems } => self.start_new_attempt()?.corrections.push(problems),
+            Event::Checked { candidate } => self.job_mut()?.state = JobState::Checked(candidate),
+            Event::Accepted { .. } => self.accept()?,
+            Event::Approved => self.approved = true,
+            Event::Pushed { head } => {
+                self.job_mut()?.promote(JobState::Pushed)?;
+                self.published_head = Some(head);
+                self.advance(Stage::Pushed);
+            }
+            Event::Opened { change } => {
+                self.advance(Stage::Opened);
+                self.change = Some(change);
+            }
+            Event::LeftOpen { reason } => self.progress.replan_mut()?.left_open = Some(reason),
+            Event::Rechecked { race } => {
+                let replan = self.progress.replan_mut()?;
+                (replan.rechecked, replan.race) = (true, race);
+            }
+            Event::Warned { message } => self.warnings.push(message),
+            Event::Reviewed { review } => {
+                self.progress.run_mut()?;
+                self.job_mut()?.state = JobState::Reviewed;
+                let run = self.progress.run_mut()?;
+                run.reviews.push(review);
+                run.reviews_made += 1;
+            }
+            Event::Paused { pause } => self.pause = Some(pause),
+            Event::Resumed(resumption) => self.resume(resumption, reopens)?,
+            Event::Waived { concern } => self.waived.push(concern),
+            Event::Ready { head } => {
+                self.published_head = Some(head);
+                self.end(Stage::Ready, None);
+            }
+            Event::Done => self.end(Stage::Done, None),
+            Event::Rejected { problems } => {
+                self.end(Stage::Rejected, Some(Ending::Rejected(problems)))
+            }
+            Event::Blocked { report } => self.end(Stage::Blocked, Some(Ending::Blocked(report))),
+            Event::Aborted { published, in_doubt } => {
+                self.end(Stage::Aborted, Some(Ending::Aborted { published, in_doubt }));
+            }
+        }
+        self.updated = at;
+        Ok(())
+    }
+
+    /// A run moves to the replacement, whose review starts at round 1.
+    pub(super) fn continue_with(
+        &mut self,
+        replan: &Self,
+        at: Timestamp,
+    ) -> Result<(), InvalidEvent> {
+        if !replan.is_finished_replan() {
+            return Err("continues with a replan that is not done");
+        }
+        let run = self.progress.run_mut()?;
+        run.finished_replans.push(replan.id.clone());
+        (run.reviews, run.declined) = Default::default();
+        self.change.clone_from(&replan.change);
+        self.published_head.clone_from(&replan.published_head);
+        // The user has just agreed to publish the replacement.
+        self.approved = true;
+        (self.current_job, self.stage, self.updated) = (None, Stage::Opened, at);
+        Ok(())
+    }
+
+    /// Once a run has its pull request, its stage says only whether it is reviewing or fixing.
+    fn advance(&mut self, stage: Stage) {
+        if self.change.is_none() {
+            self.stage = stage;
+        }
+    }
+
+    fn end(&mut self, stage: Stage, ending: Option<Ending>) {
+        (self.stage, self.ending, self.pause) = (stage, ending, None);
+    }
+
+    fn assign(&mut self, spec: JobSpec) {
+        self.stage = spec.phase.stage();
+        self.published_head = Some(spec.start.clone());
+        self.current_job = Some(self.jobs.len());
+        self.jobs.push(Job::new(self.jobs.last().map_or(1, |last| last.number + 1), spec));
+    }
+
+    fn invoke(&mut self, id: InvocationId, mut effect: Effect) -> Result<(), InvalidEvent> {
+        if let Effect::Open { branch, base, .. } = &mut effect {
+            branch.get_or_insert_with(|| self.plan.branch.clone());
+            base.get_or_insert_with(|| self.plan.base_branch.clone());
+        }
+        let invocation = Invocation { id, effect, handoffs: 0, answer: None, retry_allowed: false };
+        self.job_mut()?.invocations.push(invocation);
+        Ok(())
+    }
+
+    fn accept(&mut self) -> Result<(), InvalidEvent> {
+        self.job_mut()?.promote(JobState::Accepted)?;
+        let declined = self.candidate().map(|it| it.declined.clone()).unwrap_or_default();
+        if let Progress::Run(run) = &mut self.progress {
+            run.declined.extend(declined);
+        }
+        self.advance(Stage::Accepted);
+        Ok(())
+    }
+
+    fn claim(&mut self, holder: Holder, restart: bool) -> Result<(), InvalidEvent> {
+        if restart {
+            self.start_new_attempt()?.corrections.clear();
+        }
+        self.logins.push(holder.login.clone());
+        // The snapshot was of the other clone's hooks and config.
+        (self.holder, self.watch) = (holder, None);
+        Ok(())
+    }
+
+    fn resume(&mut self, resumption: Resumption, reopens: bool) -> Result<(), InvalidEvent> {
+        if reopens {
+            self.start_new_attempt()?.corrections.clear();
+        }
+        if resumption.by_hand {
+            self.start_new_attempt()?.by_hand = true;
+        }
+        for invocation in self.jobs.iter_mut().flat_map(|job| &mut job.invocations) {
+            match invocation.outcome() {
+                None | Some(Outcome::Succeeded) => {}
+                Some(Outcome::InDoubt) => invocation.retry_allowed |= resumption.retry,
+                Some(_) => invocation.retry_allowed = true,
+            }
+        }
+        if resumption.agent.is_some() {
+            (self.options.agent, self.options.manual) = (resumption.agent, false);
+        }
+        self.options.yes |= resumption.yes;
+        self.options.reviewer = resumption.reviewer.or(self.options.reviewer.take());
+        self.options.max_rounds = resumption.max_rounds.or(self.options.max_rounds);
+        self.resumed_from = self.pause.take().or(self.resumed_from.take());
+        self.ending = None;
+        Ok(())
+    }
+
+    fn start_new_attempt(&mut self) -> Result<&mut Job, InvalidEvent> {
+        self.stage = self.job_mut()?.spec.phase.stage();
+        self.approved &= self.change.is_some();
+        let job = self.job_mut()?;
+        job.start_new_attempt();
+        Ok(job)
+    }
+
+    fn job_mut(&mut self) -> Result<&mut Job, InvalidEvent> {
+        let job = self.current_job.and_then(|index| self.jobs.get_mut(index));
+        job.ok_or("concerns work that was never assigned")
+    }
+
+    fn invocation_mut(&mut self, id: &InvocationId) -> Result<&mut Invocation, InvalidEvent> {
+        let mut invocations = self.jobs.iter_mut().flat_map(|job| &mut job.invocations);
+        invocations.rfind(|it| it.id == *id).ok_or("names an invocation that was never made")
+    }
+}

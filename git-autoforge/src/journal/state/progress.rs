@@ -1,0 +1,94 @@
+//! What only a replan, or only a run, keeps track of.
+
+use super::{InvalidEvent, Transaction};
+use crate::journal::{Declined, Kind, Review};
+use crate::model::TransactionId;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Progress {
+    Replan(ReplanProgress),
+    Run(RunProgress),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct ReplanProgress {
+    pub left_open: Option<String>,
+    pub rechecked: bool,
+    pub race: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct RunProgress {
+    pub reviews: Vec<Review>,
+    pub reviews_made: u32,
+    pub declined: Vec<Declined>,
+    pub finished_replans: Vec<TransactionId>,
+}
+
+impl Progress {
+    pub fn new(kind: Kind) -> Self {
+        match kind {
+            Kind::Replan => Self::Replan(ReplanProgress::default()),
+            Kind::Run => Self::Run(RunProgress::default()),
+        }
+    }
+
+    pub fn replan_mut(&mut self) -> Result<&mut ReplanProgress, InvalidEvent> {
+        match self {
+            Self::Replan(replan) => Ok(replan),
+            Self::Run(_) => Err("belongs in a replan, not in a run"),
+        }
+    }
+
+    pub fn run_mut(&mut self) -> Result<&mut RunProgress, InvalidEvent> {
+        match self {
+            Self::Run(run) => Ok(run),
+            Self::Replan(_) => Err("belongs in a run, not in a replan"),
+        }
+    }
+
+    fn replan(&self) -> Option<&ReplanProgress> {
+        if let Self::Replan(replan) = self { Some(replan) } else { None }
+    }
+
+    fn run(&self) -> Option<&RunProgress> {
+        if let Self::Run(run) = self { Some(run) } else { None }
+    }
+}
+
+impl Transaction {
+    /// Why a replan does not close the old pull request.
+    pub fn left_open(&self) -> Option<&str> {
+        self.progress.replan()?.left_open.as_deref()
+    }
+
+    /// Whether a replan has read both pull requests again after the close.
+    pub fn is_rechecked(&self) -> bool {
+        self.progress.replan().is_some_and(|replan| replan.rechecked)
+    }
+
+    /// What changed while a replan was closing the old pull request.
+    pub fn race(&self) -> Option<&str> {
+        self.progress.replan()?.race.as_deref()
+    }
+
+    /// A run's reviews of its current pull request.
+    pub fn reviews(&self) -> &[Review] {
+        self.progress.run().map_or(&[], |run| &run.reviews)
+    }
+
+    /// How many reviews a run has made of all its pull requests together.
+    pub fn reviews_made(&self) -> u32 {
+        self.progress.run().map_or(0, |run| run.reviews_made)
+    }
+
+    /// The findings that a run's fixer has declined on its current pull request.
+    pub fn declined(&self) -> &[Declined] {
+        self.progress.run().map_or(&[], |run| &run.declined)
+    }
+
+    /// The replans whose replacements a run has continued with.
+    pub fn finished_replans(&self) -> &[TransactionId] {
+        self.progress.run().map_or(&[], |run| &run.finished_replans)
+    }
+}

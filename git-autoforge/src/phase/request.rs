@@ -1,0 +1,45 @@
+//! `request.json`: the facts of one job, for the agent.
+
+use serde_json::{Value, json};
+
+use super::JobView;
+use crate::engine::description::{MAX_BODY_CHARS, MAX_TITLE_CHARS};
+use crate::journal::Kind;
+
+impl JobView<'_> {
+    pub fn request(self) -> Value {
+        let (repo, transaction, job) = (&self.workspace.repo, self.transaction, self.job);
+        let plan = &transaction.plan;
+        let folder = repo
+            .work_tree()
+            .unwrap_or(repo.common_dir())
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let previous = plan.source.as_ref().filter(|_| plan.kind == Kind::Replan);
+        json!({
+            "phase": job.spec.phase,
+            "repository": plan.forge_repo.as_ref().map_or(folder.as_ref(), |forge_repo| forge_repo.repository.as_str()),
+            "epic_url": plan.goal.epic_url,
+            "issue_url": plan.goal.issue_url,
+            "issue_number": plan.goal.bound.first(),
+            "previous_pr_url": previous.map(|source| &source.change.url),
+            "previous_branch": previous.map(|source| &source.change.branch),
+            "previous_head_sha": previous.map(|source| &source.head),
+            "pr_url": transaction.change.as_ref().map(|change| &change.url),
+            "review_round": job.spec.round,
+            "default_branch": plan.default_branch,
+            "base_branch": plan.base_branch,
+            "base_sha": job.spec.base,
+            "start_sha": job.spec.start,
+            "replacement_branch": transaction.change.as_ref().map_or(&plan.branch, |change| &change.branch),
+            "escalation_reason": plan.reason,
+            "replan_transaction_id": transaction.id,
+            "execution_attempt": plan.execution_attempt.saturating_add(u32::try_from(transaction.finished_replans().len()).unwrap_or(0)),
+            "historical_finding_count": job.spec.finding_ids.len(),
+            "max_pr_title_chars": MAX_TITLE_CHARS,
+            "max_pr_body_chars": MAX_BODY_CHARS,
+            "corrections": job.corrections.last().cloned().unwrap_or_default(),
+        })
+    }
+}

@@ -1,0 +1,66 @@
+//! Starts a transaction, after checking what would otherwise fail an hour later.
+
+use crate::config::StateDirs;
+use crate::git::checkout;
+use crate::job::make_worktree;
+use crate::journal::{self, Event, Journal, Plan};
+use crate::model::{Error, Result, TransactionId};
+use crate::process::interrupt;
+use crate::ui::Progress;
+use crate::workspace::{Role, Workspace};
+
+/// Sets a transaction up and journals it. Nothing is journaled unless all is ready.
+pub fn begin(
+    workspace: &Workspace,
+    journal: &mut Journal<'_>,
+    id: &TransactionId,
+    plan: Plan,
+    progress: &Progress,
+) -> Result<()> {
+    let task = journal.task().id.clone();
+    interrupt::catch();
+    let prepare = || {
+        preflight(workspace, &plan, progress)?;
+        workspace.save_settings(&task, id)?;
+        if let Some(spec) = &plan.spec {
+            let worktree = workspace.state_dirs.job(&task, id, 0).join(StateDirs::WORKTREE);
+            make_worktree(workspace, &worktree, &spec.start, progress)?;
+        }
+        let named = [&plan.base, &plan.context]
+            .into_iter()
+            .chain(plan.source.as_ref().map(|source| &source.head));
+        named.into_iter().try_for_each(|commit| journal::pin(&workspace.repo, &task, commit))
+    };
+    if let Err(error) = prepare() {
+        let _ = checkout::remove(&workspace.state_dirs.transaction(&task, id));
+        return Err(if interrupt::requested() {
+            Error::paused("interrupted before anything was started")
+                .with_next("run the same command again")
+        } else {
+            error
+        });
+    }
+    journal.record(id, Event::Prepared { plan: Box::new(plan) })?;
+    // Take the lock between clones now, before an agent's hour is spent on a race that is lost.
+    journal.share()
+}
+
+fn preflight(workspace: &Workspace, plan: &Plan, progress: &Progress) -> Result<()> {
+    workspace.engine_config()?;
+    workspace.repo.identity()?;
+    if workspace.repo.signs_commits()? {
+        workspace.repo.try_signing(&plan.base)?;
+    }
+    if let Some(agent) = workspace.agent(&plan.options, Role::Agent)? {
+        agent.preflight(progress)?;
+    }
+    if workspace.config.validation.commands.is_empty() {
+        progress.warn("validation.commands is empty, so only the agent's word says that its work passes; `git autoforge init` suggests some");
+    }
+    let head = plan
+        .source
+        .as_ref()
+        .filter(|source| source.change.branch == plan.branch)
+        .map(|source| &source.head);
+    workspace.connection.check_push_access(head.unwrap_or(&plan.base), &plan.branch)
+}
