@@ -37,7 +37,7 @@ impl Conversation {
         &self.id
     }
 
-    /// What it has used so far, if `preset` can take it up again on this machine.
+    /// What it has used so far, if `preset` can resume it on this machine.
     pub fn resumable_by(&self, preset: &dyn Preset, state: &Path) -> Result<Option<Usage>> {
         let is_gone = preset.conversation_store().is_some() && self.files().is_empty();
         if preset.name() != self.preset.name() || is_gone {
@@ -56,7 +56,7 @@ impl Conversation {
         state.join(INDEX).join(self.token())
     }
 
-    /// Its files among the operator's own conversations.
+    /// Its files among the user's own conversations.
     fn files(&self) -> Vec<PathBuf> {
         let mut found = Vec::new();
         if let Some(store) = self.preset.conversation_store() {

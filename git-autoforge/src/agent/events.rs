@@ -59,7 +59,7 @@ pub fn sum_of<'a>(counts: impl IntoIterator<Item = &'a Value>) -> Option<u64> {
 /// What a run's events add up to.
 #[derive(Default)]
 pub struct Summary {
-    /// The model's own last words, after its last tool call. Never a tool's output.
+    /// The model's last message, after its last tool call. Never a tool's output.
     message: String,
     pub session: Option<String>,
     spent: Usage,

@@ -1,4 +1,4 @@
-//! Why a run came to nothing, and what the operator can do about it.
+//! Why a run failed, and what the user can do about it.
 
 use std::sync::LazyLock;
 
@@ -66,15 +66,15 @@ fn kind_of(reason: &str) -> FailureKind {
 }
 
 /// Whether to stop an agent that keeps asking. Some would do so for minutes, and some for ever.
-pub fn is_hopeless(refusal: &str, times_in_a_row: u32) -> bool {
-    // A renewed token cures the first refusal of a login, and time cures a rate limit.
+pub fn should_give_up(refusal: &str, times_in_a_row: u32) -> bool {
+    // A renewed token can fix the first refused login, and a rate limit ends by itself.
     let lasts = BAD_LOGIN.is_match(refusal)
         || (NO_QUOTA.is_match(refusal) && !RATE_LIMIT.is_match(refusal));
     times_in_a_row >= if lasts { 3 } else { 15 }
 }
 
 impl Failure {
-    /// `reason` is the agent's own account, redacted, and may be empty.
+    /// `reason` is the agent's own explanation, redacted, and may be empty.
     pub(super) fn of(run: &Run, ending: Ending, reason: &str) -> Self {
         let kind = match ending {
             Ending::Idle => FailureKind::IdleTimeout,
@@ -138,8 +138,8 @@ mod tests {
     }
 
     #[test]
-    fn a_rate_limit_gets_more_patience_than_a_bad_login() {
-        assert!(!is_hopeless("status 401", 2) && is_hopeless("status 401", 3));
-        assert!(!is_hopeless("status 429", 14) && is_hopeless("status 429", 15));
+    fn a_rate_limit_is_retried_longer_than_a_bad_login() {
+        assert!(!should_give_up("status 401", 2) && should_give_up("status 401", 3));
+        assert!(!should_give_up("status 429", 14) && should_give_up("status 429", 15));
     }
 }

@@ -1,4 +1,4 @@
-//! Follows a run to its end, whoever started it, and reads what it came to.
+//! Follows a run to its end, whoever started it, and reads its result.
 
 use std::path::Path;
 use std::time::Instant;
@@ -22,7 +22,7 @@ use crate::ui::Progress;
 /// An event must be whole to be read, and JSON can spell one character with six.
 const EVENT_LIMIT: usize = 8 * MESSAGE_LIMIT;
 const STDERR_LIMIT: usize = 4 << 10;
-/// Text is redacted before it is cut, with this much to spare for a credential across the cut.
+/// Text is redacted before it is cut, with this margin for a credential across the cut.
 const REDACTION_MARGIN: usize = 8 << 10;
 /// What `timeout` exits with.
 const STOPPED: i32 = 124;
@@ -65,9 +65,11 @@ pub fn finish(dir: &Path, progress: &Progress, gate: &Gate) -> Result<Outcome> {
     let conversation = conversation.and_then(|(preset, id)| Conversation::new(preset, id));
     if let Some(conversation) = &conversation {
         // One that ended badly may be half written, or be what makes its agent fail.
-        let is_sound = capture.as_ref().is_some_and(|it| it.ending == Ending::Exited(0));
-        conversation
-            .remember(&run.state, is_sound.then(|| summary.spent_in_all.unwrap_or_default()))?;
+        let ended_cleanly = capture.as_ref().is_some_and(|it| it.ending == Ending::Exited(0));
+        conversation.remember(
+            &run.state,
+            ended_cleanly.then(|| summary.spent_in_all.unwrap_or_default()),
+        )?;
     }
 
     let Some(Capture { ending, .. }) = capture else { return Ok(Outcome::Lost) };
@@ -99,7 +101,7 @@ pub fn release(dir: &Path) -> Result<()> {
     sandbox::clean_up(dir)
 }
 
-/// A sentence for each of the operator's branches that went away after the run in `dir` began.
+/// A sentence for each of the user's branches that went away after the run in `dir` began.
 pub fn deleted_branches(dir: &Path, repo: &Repo) -> Result<Vec<String>> {
     let before = record::read::<Branches>(&dir.join(record::BRANCHES))?.unwrap_or_default();
     Ok(before.deleted(&Branches::take(repo)?))
@@ -138,7 +140,7 @@ fn follow(
             so_far.add(event);
         }
         if let (Some(refusal), None) = (&so_far.refusal, &stopped)
-            && failure::is_hopeless(refusal, so_far.refusals_in_a_row)
+            && failure::should_give_up(refusal, so_far.refusals_in_a_row)
             && matches!(supervisor::state(dir), Ok(supervisor::State::Running))
         {
             let noted = record::write(&dir.join(record::GIVEN_UP), &redactor.redact(refusal));
@@ -167,7 +169,7 @@ fn read(preset: Option<&dyn Preset>, stdout: &OutputFile) -> Result<(Summary, Ex
     Ok((summary, excerpt))
 }
 
-/// The agent's own account of a failure: an event, else its last words.
+/// The agent's own explanation of a failure: an event, else its last lines.
 fn reason(preset: Option<&dyn Preset>, ending: Ending, summary: &Summary, stderr: &str) -> String {
     let stated = summary.failure.clone().or_else(|| summary.refusal.clone());
     let Ending::Exited(code) = ending else { return stated.unwrap_or_default() };

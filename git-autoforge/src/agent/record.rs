@@ -1,4 +1,4 @@
-//! Small JSON files beside a capture, through which any later controller can collect a run.
+//! Small JSON files beside a capture, through which any later process can collect a run.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -11,10 +11,10 @@ use crate::model::{IoContext, Result, Usage};
 
 pub const RUN: &str = "agent.json";
 pub const BRANCHES: &str = "branches.json";
-/// Written before we stop an agent that would only go on being refused.
+/// Written before we stop an agent that would only be refused again.
 pub const GIVEN_UP: &str = "given-up.json";
 
-/// What was started, which need not be what the collecting controller would start.
+/// What was started, which need not be what the collecting process would start.
 #[derive(Serialize, Deserialize)]
 pub struct Run {
     pub agent: String,

@@ -1,4 +1,4 @@
-//! Starts an agent under the supervisor, with its environment and its walls.
+//! Starts an agent under the supervisor, with its environment and its sandbox.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -20,7 +20,7 @@ use crate::sandbox::Confinement;
 pub(super) const SETTINGS: &str = "settings";
 
 impl Agent {
-    /// Starts it with its capture in `dir`, unless a run there is going on or has finished.
+    /// Starts it with its capture in `dir`, unless a run there is in progress or has finished.
     pub fn start(
         &self,
         dir: &Path,

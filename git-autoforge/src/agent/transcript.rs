@@ -39,7 +39,7 @@ impl Excerpt {
 
     pub fn add(&mut self, event: &Event) {
         let (label, text) = match event {
-            // Joined without a seam, or a credential split between two pieces would go unseen.
+            // Joined directly, or a credential split between two pieces would go unseen.
             Event::Saying(text) if self.is_mid_message => return self.push(text),
             Event::Said(text) | Event::Saying(text) => ("\n\n[agent] ", text),
             Event::Action(text) => ("\n\n[tool] ", text),
@@ -90,7 +90,8 @@ pub fn write(dir: &Path, stdout: Excerpt, stderr: Excerpt, redactor: &Redactor) 
     std::fs::write(&path, text).while_trying("write", &path)
 }
 
-/// Puts a lost run's transcript in the place of its raw output, to stand before that of the next.
+/// Puts a lost run's transcript in the place of its raw output, so that it comes before the next
+/// run's.
 pub fn carry_over(dir: &Path) -> Result<()> {
     let (path, earlier) = (transcript_path(dir), dir.join(EARLIER_RUNS));
     match std::fs::read_to_string(&path) {

@@ -10,7 +10,7 @@ use crate::ui::Ui;
 const EXAMPLES: &str = "\
 Examples:
   git autoforge gc --dry-run
-      List what would go.
+      List what would be removed.
   git autoforge gc --force
       Remove the worktrees of rejected, blocked and aborted transactions too.";
 

@@ -20,12 +20,13 @@ Examples:
   git autoforge sync
       Fetch the journals of other clones, and push this one's.
   git autoforge sync issue-7 --force
-      Give up this clone's version of a journal that has diverged.";
+      Discard this clone's version of a journal that has diverged.";
 
 /// Exchange journals with the remote
 ///
-/// Journals, their contexts and the candidates that were agreed for publishing go both ways. A
-/// journal that is damaged, or that both sides have added to, is reported, and the command exits 3.
+/// Journals, their contexts and the candidates that were approved for publishing are fetched and
+/// pushed. A journal that is damaged, or that both sides have added to, is reported, and the
+/// command exits 3.
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {
@@ -43,7 +44,7 @@ pub struct Args {
 struct Row {
     task: TaskId,
     result: &'static str,
-    /// The ref that keeps a journal that was given up.
+    /// The ref that keeps a journal that was replaced.
     saved_as: Option<String>,
     #[serde(skip)]
     problem: Option<Error>,
@@ -109,7 +110,7 @@ fn exchange(
     let damage = history.check_whole().err();
     let replacement = match &sync_state {
         SyncState::Diverged(theirs) => Some(theirs),
-        // What a newer release wrote is sound, and may record steps that ran.
+        // What a newer release wrote is valid, and may record steps that ran.
         SyncState::Ahead if matches!(history.unreadable, Some(Unreadable::Damaged(_))) => theirs,
         _ => None,
     };

@@ -18,19 +18,19 @@ Examples:
   git autoforge validate
       Validate HEAD.
   git autoforge validate origin/topic --keep
-      Validate another commit, and keep the exports to look into.
+      Validate another commit, and keep the exports for debugging.
   git -c autoforge.validation.runner='ssh buildbox' autoforge validate
       Run the commands on another machine.";
 
 /// Run the validation commands on a commit
 ///
 /// Each of validation.commands runs in its own fresh export of the commit, after validation.setup,
-/// so uncommitted and ignored files play no part. The first failure stops the run. The end of its
+/// so uncommitted and ignored files have no effect. The first failure stops the run. The end of its
 /// output is shown, and the same command is tried on the commit's base, to tell whether the failure
 /// is new.
 ///
-/// The exit status is 0 if all passed, 1 if one failed or timed out, and 4 if one could not be run
-/// to its end.
+/// The exit status is 0 if all passed, 1 if one failed or timed out, and 4 if one could not
+/// finish.
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {
@@ -172,12 +172,12 @@ fn failure(
             Error::unavailable(format!("{command} neither passed nor failed: {reason}"))
         }
     };
-    let is_worth_a_look = error.exit == Exit::Refused && !keep;
-    error.next = Some(if is_worth_a_look { format!("{again} --keep") } else { again });
+    let suggests_keep = error.exit == Exit::Refused && !keep;
+    error.next = Some(if suggests_keep { format!("{again} --keep") } else { again });
     Some(error)
 }
 
-/// Trouble here is only a warning, since the commit's own failure stands either way.
+/// Trouble here is only a warning, since the commit's own failure is reported either way.
 fn try_base(
     repo: &Repo,
     config: &Config,

@@ -167,14 +167,15 @@ impl Agent {
     }
 }
 
-/// The text of the operator's own `.autoforge.toml`, if there is one.
+/// The text of the user's own `.autoforge.toml`, if there is one.
 pub fn working_tree_file(repo: &Repo) -> Result<Option<String>> {
     let path = repo.work_tree().map(|top| top.join(FILE_NAME));
     let path = path.filter(|path| path.symlink_metadata().is_ok());
     path.map(|path| user_file::read_even_if_empty(&path, "config file")).transpose()
 }
 
-/// The file as a commit has it. A mistake in it names the commit, as the working tree's may be sound.
+/// The file as a commit has it. A mistake in it names the commit, as the working tree's may be
+/// valid.
 pub fn committed_file(repo: &Repo, commit: &CommitId) -> Result<Option<String>> {
     let Some(bytes) = repo.file_at(commit, FILE_NAME)? else { return Ok(None) };
     let text = user_file::decode(&bytes, &format!("{FILE_NAME} in {}", commit.short()))?;

@@ -51,7 +51,7 @@ fn from_file(file: &str) -> Result<Vec<(&'static str, Vec<String>)>> {
     let document = DeTable::parse(file).map_err(|cause| {
         let place = place(cause.span().map_or(0, |span| span.start));
         Error::usage(format!("{place}: {}", cause.message()))
-            .with_next("mend that line; the file is TOML, with text in straight quotes")
+            .with_next("fix that line; the file is TOML, with text in straight quotes")
     })?;
     let mut found = Vec::new();
     for (section, content) in document.get_ref() {
@@ -65,7 +65,7 @@ fn from_file(file: &str) -> Result<Vec<(&'static str, Vec<String>)>> {
             let key = find(&name).ok_or_else(|| unknown_key(&place, &name))?;
             if key.git_config_only {
                 return Err(Error::usage(format!(
-                    "{place}: {name} is each operator's own choice, so a repository cannot set it"
+                    "{place}: {name} is each user's own choice, so a repository cannot set it"
                 ))
                 .with_next(format!("remove it, and run `git config autoforge.{name} VALUE`")));
             }

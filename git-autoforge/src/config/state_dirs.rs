@@ -65,7 +65,7 @@ impl StateDirs {
         self.transaction(task, id).join("invocations").join(invocation.as_str())
     }
 
-    /// Creates a folder that only the operator can read, since captures are not yet redacted.
+    /// Creates a folder that only the user can read, since captures are not yet redacted.
     pub fn create(dir: &Path) -> Result<()> {
         std::fs::DirBuilder::new()
             .recursive(true)

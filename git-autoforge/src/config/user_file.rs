@@ -37,8 +37,7 @@ pub fn read_even_if_empty(path: &Path, what: &str) -> Result<String> {
 /// The text of a file that was read some other way, such as out of a commit.
 pub fn decode(bytes: &[u8], name: &str) -> Result<String> {
     if bytes.len() as u64 > SIZE_LIMIT {
-        return Err(Error::usage(format!("{name} is larger than 16 MiB"))
-            .with_next("cut it down to the text that matters"));
+        return Err(Error::usage(format!("{name} is larger than 16 MiB")).with_next("shorten it"));
     }
     let (text, encoding, is_malformed) = detect(bytes).decode(bytes);
     if is_malformed || text.contains('\0') {

@@ -16,8 +16,8 @@ impl Repo {
         create.args(refs).arg(format!("^{base}")).read("write the bundle").map(drop)
     }
 
-    /// Takes in the objects of a bundle that anyone may have written, and returns the refs that it
-    /// names, none of which is set. An unsound bundle is refused.
+    /// Imports the objects of a bundle that anyone may have written, and returns the refs that it
+    /// names, none of which is set. An invalid bundle is refused.
     ///
     /// `git fetch` checks a bundle's objects only since 2.46, and given a folder in its place would
     /// run git inside it, so the pack is handed to `index-pack` directly.
@@ -37,7 +37,7 @@ impl Repo {
         let indexed = index.stdin(pack).run()?;
         if !indexed.succeeded() {
             let error_text = indexed.error_text();
-            let message = format!("its objects could not be taken in: {error_text}");
+            let message = format!("its objects could not be imported: {error_text}");
             let is_our_fault = error_text.contains("No space left");
             return Err(if is_our_fault {
                 Error::unavailable(message)

@@ -1,4 +1,4 @@
-//! Questions about history, and remaking commits as the operator's.
+//! Questions about history, and remaking commits as the user's.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
@@ -38,13 +38,13 @@ impl Repo {
         Ok(self.git(["rev-parse", &format!("{commit}^{{tree}}")]).read("read a commit")?.text())
     }
 
-    /// The branch that the operator has checked out.
+    /// The branch that the user has checked out.
     pub fn current_branch(&self) -> Result<Option<BranchName>> {
         let output = self.git(["symbolic-ref", "--quiet", "HEAD"]).run()?;
         Ok(output.text().strip_prefix("refs/heads/").and_then(|name| name.parse().ok()))
     }
 
-    /// Whether any of the operator's worktrees is on the branch.
+    /// Whether any of the user's worktrees is on the branch.
     pub fn is_checked_out(&self, branch: &BranchName) -> Result<bool> {
         let listing = self.git(["worktree", "list", "--porcelain"]).read("list worktrees")?.text();
         Ok(listing
@@ -140,7 +140,7 @@ impl Repo {
         Ok(files)
     }
 
-    /// The operator as `Name <email>`.
+    /// The user as `Name <email>`.
     pub fn identity(&self) -> Result<String> {
         let output = self.git(["var", "GIT_COMMITTER_IDENT"]).run()?;
         match output.text().rsplit_once('>') {
@@ -169,10 +169,11 @@ impl Repo {
             "commit.gpgSign is on, but signing fails: {}",
             output.error_text()
         ))
-        .with_next("unlock or mend your signing key, until `git commit -S` works"))
+        .with_next("unlock or fix your signing key, until `git commit -S` works"))
     }
 
-    /// The same commits with the same trees and authors, committed by the operator. Returns the new head.
+    /// The same commits with the same trees and authors, committed by the user. Returns the new
+    /// head.
     pub fn remake(
         &self,
         base: &CommitId,

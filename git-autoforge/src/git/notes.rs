@@ -56,9 +56,10 @@ impl Repo {
     ) -> Result<bool> {
         let old = expected.map_or("", CommitId::as_str);
         // Another writer holds the ref's lock only for a moment.
-        let patience = ["-c", "core.filesRefLockTimeout=2000", "-c", "reftable.lockTimeout=2000"];
+        let wait_for_lock =
+            ["-c", "core.filesRefLockTimeout=2000", "-c", "reftable.lockTimeout=2000"];
         let update = ["update-ref", "--no-deref", name, new.as_str(), old];
-        let output = self.durable_git(patience.into_iter().chain(update)).run()?;
+        let output = self.durable_git(wait_for_lock.into_iter().chain(update)).run()?;
         if output.succeeded() {
             return Ok(true);
         }
@@ -98,7 +99,7 @@ impl Repo {
             std::fs::read_dir(&path).into_iter().flatten().flatten().map(|entry| entry.path());
         for lock in below.chain([path.with_added_extension("lock")]) {
             if lock.extension().is_some_and(|extension| extension == "lock") {
-                // If it stays, git's own complaint will name it.
+                // If it stays, git's own error will name it.
                 let _ = std::fs::remove_file(lock);
             }
         }

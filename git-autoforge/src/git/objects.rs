@@ -168,16 +168,16 @@ impl Objects {
         Ok((kind, bytes))
     }
 
-    /// Shows the object to `look`, in bounded memory however large it is.
+    /// Passes the object to `read`, in bounded memory however large it is.
     pub fn visit<T>(
         &self,
         id: ObjectId,
-        look: impl FnOnce(Kind, Content<'_>) -> std::io::Result<T>,
+        read: impl FnOnce(Kind, Content<'_>) -> std::io::Result<T>,
     ) -> Result<T> {
         let mut bytes = self.buffer.take();
         let seen = match self.read_directly(id, &mut bytes) {
-            Some(kind) => look(kind, Content::Whole(&bytes)).map_err(|cause| unreadable(id, cause)),
-            None => self.ask_git(id, |kind, stream| look(kind, Content::Stream(stream))),
+            Some(kind) => read(kind, Content::Whole(&bytes)).map_err(|cause| unreadable(id, cause)),
+            None => self.ask_git(id, |kind, stream| read(kind, Content::Stream(stream))),
         };
         self.buffer.replace(bytes);
         seen
@@ -201,7 +201,7 @@ impl Objects {
     fn ask_git<T>(
         &self,
         id: ObjectId,
-        look: impl FnOnce(Kind, &mut dyn Read) -> std::io::Result<T>,
+        read: impl FnOnce(Kind, &mut dyn Read) -> std::io::Result<T>,
     ) -> Result<T> {
         if self.is_partial && !self.may_fetch && self.store.is_some() && !self.has(id) {
             return Err(unreadable(id, "this partial clone lacks it")
@@ -211,8 +211,8 @@ impl Objects {
             Some(batch) => batch,
             None => Batch::start(&self.repo, self.may_fetch)?,
         };
-        // After a failure the conversation is out of step, so that process is not kept.
-        let seen = batch.ask(id, look).map_err(|cause| unreadable(id, cause))?;
+        // After a failure requests and answers are out of step, so that process is not kept.
+        let seen = batch.ask(id, read).map_err(|cause| unreadable(id, cause))?;
         self.batch.replace(Some(batch));
         Ok(seen)
     }

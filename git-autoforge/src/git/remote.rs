@@ -1,4 +1,4 @@
-//! Fetching and pushing, without moving any of the operator's refs.
+//! Fetching and pushing, without moving any of the user's refs.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -9,7 +9,7 @@ use crate::model::{BranchName, CommitId, Error, Result};
 use crate::process::{Cmd, Output};
 
 /// A transfer may be large, so it gets this many times the limit of one call.
-const TRANSFER_PATIENCE: u32 = 10;
+const TRANSFER_TIMEOUT_FACTOR: u32 = 10;
 
 /// A remote, known by the URLs that it had when it was read. By its name, a push would move
 /// tracking refs and follow whatever the config says by then.
@@ -104,7 +104,7 @@ impl Remote {
             .args(only_these)
             .args(["--", from])
             .args(refspecs);
-        self.expect_success(command.timeout(self.timeout * TRANSFER_PATIENCE), "fetch from")
+        self.expect_success(command.timeout(self.timeout * TRANSFER_TIMEOUT_FACTOR), "fetch from")
             .map(drop)
     }
 
@@ -144,7 +144,7 @@ impl Remote {
         match self.push(&["--dry-run"], &[format!("{commit}:{}", branch.to_ref())])? {
             Pushed::Refused(why) | Pushed::Unanswered(why) => {
                 Err(Error::unavailable(format!("cannot push to {}: {why}", self.name)).with_next(
-                    format!("mend your access until `git push --dry-run {}` works", self.name),
+                    format!("fix your access until `git push --dry-run {}` works", self.name),
                 ))
             }
             _ => Ok(()),
@@ -155,13 +155,13 @@ impl Remote {
         let only_these = ["--no-follow-tags", "--recurse-submodules=no", "--no-verify"];
         let command = self.repo.git(["push", "--porcelain"]).args(only_these).args(flags);
         let command = command.args(["--", &self.push_url]).args(refspecs);
-        let output = command.timeout(self.timeout * TRANSFER_PATIENCE).run()?;
+        let output = command.timeout(self.timeout * TRANSFER_TIMEOUT_FACTOR).run()?;
         let first =
             refspecs.first().and_then(|refspec| refspec.rsplit(':').next()).unwrap_or_default();
         Ok(read_push(&output.text(), &output.error_text(), first))
     }
 
-    /// With hooks off, git-lfs does not get its usual turn before the push.
+    /// With hooks off, git-lfs does not upload its files before the push.
     fn push_lfs_objects(&self, commit: &CommitId) -> Result<Option<Pushed>> {
         let attributes = [
             "grep",
@@ -176,7 +176,7 @@ impl Remote {
             return Ok(None);
         }
         let command = self.repo.git(["lfs", "push", "--", &self.name, commit.as_str()]);
-        let output = command.timeout(self.timeout * TRANSFER_PATIENCE).run()?;
+        let output = command.timeout(self.timeout * TRANSFER_TIMEOUT_FACTOR).run()?;
         Ok((!output.succeeded())
             .then(|| Pushed::Refused(format!("git lfs: {}", output.error_text()))))
     }
@@ -220,7 +220,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_the_remotes_own_word_answers_a_push() {
+    fn only_a_status_from_the_remote_answers_a_push() {
         let read = |flag, summary| {
             read_push(
                 &format!("To x\n{flag}\tabc:refs/heads/b\t{summary}\nDone"),

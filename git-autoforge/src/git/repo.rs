@@ -1,4 +1,4 @@
-//! The operator's repository, reached through the git program.
+//! The user's repository, reached through the git program.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;

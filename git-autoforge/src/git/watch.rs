@@ -1,4 +1,4 @@
-//! Notices when the operator's hooks, or git config that runs programs or redirects a push, change.
+//! Notices when the user's hooks, or git config that runs programs or redirects a push, change.
 
 mod branches;
 mod config_files;
@@ -136,7 +136,7 @@ fn main_checkout(repo: &Repo) -> Option<&Path> {
 fn hooks<'a>(repo: &Repo, hooks_paths: impl Iterator<Item = &'a str>) -> Vec<PathBuf> {
     let git_dirs = config_files::git_dirs(repo);
     let mut folders: Vec<_> = git_dirs.iter().map(|git_dir| git_dir.join("hooks")).collect();
-    // The same folder whichever worktree a later controller is started in.
+    // The same folder whichever worktree a later process is started in.
     let top = main_checkout(repo).or(repo.work_tree()).unwrap_or(repo.common_dir());
     for path in hooks_paths.filter(|path| !path.is_empty()) {
         let folder = expand_path(path, top);
@@ -174,7 +174,7 @@ fn digest_of_file(path: &Path) -> Sha256 {
     Sha256::new_with_prefix(format!("{:?}\n", read.ok())).chain_update(content)
 }
 
-/// Short, and free of the operator's user name.
+/// Short, and free of the user's user name.
 fn shown(path: &Path, repo: &Repo) -> String {
     let home = std::env::var_os("HOME").map(PathBuf::from);
     let bases = [

@@ -8,7 +8,7 @@ use super::{BranchName, PrNumber, RepoName};
 pub struct ForgeRepo {
     pub host: String,
     pub repository: RepoName,
-    /// Where branches are pushed: the repository itself, or the operator's fork of it.
+    /// Where branches are pushed: the repository itself, or the user's fork of it.
     pub publish_to: RepoName,
 }
 
@@ -27,7 +27,8 @@ pub struct Superseded {
     pub rounds: usize,
 }
 
-/// What a replacement inherits from its source. Each only adds, so repeating it is harmless.
+/// What a replacement inherits from the old pull request. Each only adds, so repeating it is
+/// harmless.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Metadata {

@@ -1,4 +1,4 @@
-//! How a command ends, and the error that reaches the operator.
+//! How a command ends, and the error that reaches the user.
 
 use std::fmt::Display;
 

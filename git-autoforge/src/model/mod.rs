@@ -1,4 +1,4 @@
-//! The words every other module speaks in. No I/O.
+//! The types that every other module uses. No I/O.
 
 mod change;
 mod error;

@@ -76,7 +76,7 @@ pub struct Evidence {
     pub unread_checks: Option<UnreadChecks>,
     /// How many comments were left out because their authors lack write access.
     pub withheld: usize,
-    /// What could not be read or did not add up, for the operator.
+    /// What could not be read or did not add up, for the user.
     pub warnings: Vec<String>,
 }
 

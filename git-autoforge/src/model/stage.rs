@@ -1,4 +1,4 @@
-//! Where a transaction stands, and what an agent is asked to do.
+//! A transaction's stage, and what an agent is asked to do.
 
 use std::fmt;
 

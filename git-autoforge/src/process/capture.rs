@@ -71,7 +71,7 @@ impl OutputFile {
 
     pub(super) fn follow(&self, line_limit: usize) -> Lines<'_> {
         let position = self.last_run_start;
-        Lines { held: self, position, line_limit, line: Vec::new(), start_was_skipped: false }
+        Lines { file: self, position, line_limit, line: Vec::new(), start_was_skipped: false }
     }
 
     fn text_at(&self, position: u64, limit: usize) -> Result<String> {
@@ -93,7 +93,7 @@ impl OutputFile {
 
 /// Reads a file that may still be growing, line by line.
 pub(super) struct Lines<'a> {
-    held: &'a OutputFile,
+    file: &'a OutputFile,
     position: u64,
     line_limit: usize,
     line: Vec<u8>,
@@ -103,7 +103,7 @@ pub(super) struct Lines<'a> {
 impl Lines<'_> {
     /// Leaves at most `backlog` bytes unread.
     pub fn catch_up(&mut self, backlog: u64) {
-        let size = self.held.size();
+        let size = self.file.size();
         let earliest = size.saturating_sub(backlog);
         // A file shrinks when the supervisor cuts its middle out.
         if !(earliest..=size).contains(&self.position) {
@@ -114,9 +114,9 @@ impl Lines<'_> {
 
     pub fn read_new(&mut self, each: &mut impl FnMut(&str)) -> Result<()> {
         // The end is fixed first, or a fast writer would keep us here for ever.
-        let end = self.held.size();
+        let end = self.file.size();
         while self.position < end {
-            let chunk = self.held.bytes_at(self.position, 256 << 10)?;
+            let chunk = self.file.bytes_at(self.position, 256 << 10)?;
             if chunk.is_empty() {
                 break;
             }
@@ -156,7 +156,7 @@ impl Lines<'_> {
 mod tests {
     use super::*;
 
-    fn held(folder: &tempfile::TempDir, content: &str, last_run_start: u64) -> OutputFile {
+    fn output_file(folder: &tempfile::TempDir, content: &str, last_run_start: u64) -> OutputFile {
         let path = folder.path().join("stdout");
         std::fs::write(&path, content).unwrap();
         OutputFile::new(path, last_run_start)
@@ -165,19 +165,19 @@ mod tests {
     #[test]
     fn the_latest_run_is_read_apart_from_earlier_ones() {
         let folder = tempfile::tempdir().unwrap();
-        let held = held(&folder, "old\nnew\r\nfar too long\nend", 4);
+        let file = output_file(&folder, "old\nnew\r\nfar too long\nend", 4);
         let mut lines = Vec::new();
-        held.last_run_lines(5, |line| lines.push(line.to_owned())).unwrap();
+        file.last_run_lines(5, |line| lines.push(line.to_owned())).unwrap();
         assert_eq!(lines, ["new", "far t", "end"]);
-        assert!(held.last_run_tail(100).unwrap().starts_with("new"));
-        assert_eq!((held.head(3).unwrap(), held.tail(3).unwrap()), ("old".into(), "end".into()));
+        assert!(file.last_run_tail(100).unwrap().starts_with("new"));
+        assert_eq!((file.head(3).unwrap(), file.tail(3).unwrap()), ("old".into(), "end".into()));
     }
 
     #[test]
     fn catching_up_never_gives_half_a_line() {
         let folder = tempfile::tempdir().unwrap();
-        let held = held(&folder, "first\nsecond\nthird\n", 0);
-        let (mut follower, mut lines) = (held.follow(100), Vec::new());
+        let file = output_file(&folder, "first\nsecond\nthird\n", 0);
+        let (mut follower, mut lines) = (file.follow(100), Vec::new());
         follower.catch_up(9);
         follower.read_new(&mut |line| lines.push(line.to_owned())).unwrap();
         assert_eq!(lines, ["third"]);

@@ -73,7 +73,7 @@ impl Output {
         String::from_utf8_lossy(&self.stdout).trim_end_matches('\n').to_owned()
     }
 
-    /// Why it failed, in its own words where it left any.
+    /// Why it failed: its stderr, if it printed any.
     pub fn error_text(&self) -> String {
         let said = String::from_utf8_lossy(&self.stderr).trim().to_owned();
         match self.ended {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// What leads to a login, or to the operator's own checkout, without looking like a credential.
+/// What leads to a login, or to the user's own checkout, without looking like a credential.
 const WITHHELD: [&str; 9] = [
     "SSH_AUTH_SOCK",
     "SSH_AGENT_PID",
@@ -70,7 +70,7 @@ const GIT_SETTINGS: &str = "'credential.helper=' 'core.askPass=' \
 pub struct Environment(BTreeMap<OsString, OsString>);
 
 impl Environment {
-    /// Our own variables without the credentials, but for the names or globs in `keep`.
+    /// Our own variables without the credentials, except for the names or globs in `keep`.
     pub fn scrubbed(keep: &[String]) -> Self {
         Self::scrub(std::env::vars_os(), keep)
     }

@@ -1,4 +1,5 @@
-//! Ctrl-C, SIGTERM and SIGHUP as a flag, so that long work can stop its children and say how to go on.
+//! Ctrl-C, SIGTERM and SIGHUP as a flag, so that long work can stop its children and say how to
+//! continue.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};

@@ -1,4 +1,4 @@
-//! Bubblewrap around a command: the whole machine read-only, but for the paths given a rule.
+//! Bubblewrap around a command: the whole machine read-only, except for the paths given a rule.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -11,8 +11,8 @@ use std::time::Duration;
 use super::Cmd;
 use crate::model::{IoContext, Result};
 
-/// Each entry of a veiled folder costs a mount, and bubblewrap takes only so many arguments.
-const MOST_VEILED_ENTRIES: usize = 500;
+/// Each entry of an overlay costs a mount, and bubblewrap takes only so many arguments.
+const MAX_OVERLAY_ENTRIES: usize = 500;
 
 /// What a sandboxed command can do with a path and all below it. A rule for a deeper path
 /// overrides it, and of two rules for one path the later variant wins.
@@ -86,8 +86,8 @@ impl Mounts {
         rules.map(|(path, _)| path.as_path()).filter(|path| path.is_dir())
     }
 
-    /// The arguments that make bubblewrap run whatever follows them inside these walls. The
-    /// stand-ins for veiled, replaced and private paths are made in the empty folder `props`.
+    /// The arguments that make bubblewrap run whatever follows them with these mounts. The
+    /// files for overlays and for replaced and private paths are made in the empty `placeholders`.
     pub fn arguments(&self, cwd: &Path, placeholders: &Path) -> Result<Vec<OsString>> {
         let mut args: Vec<OsString> = isolation().into_iter().map(Into::into).collect();
         let mut to_seal = Vec::new();
@@ -141,7 +141,7 @@ impl Mounts {
             }
             let mut access = access.clone();
             if access == Access::Overlay {
-                match veiled_entries(path) {
+                match overlay_entries(path) {
                     Some(entries) => mounts.extend(entries.map(|entry| (entry, Access::Read))),
                     None => access = Access::Read,
                 }
@@ -157,9 +157,9 @@ fn mountable(path: &Path) -> bool {
     path.parent().is_some() && !path.starts_with("/proc") && path != Path::new("/dev/null")
 }
 
-fn veiled_entries(folder: &Path) -> Option<impl Iterator<Item = PathBuf>> {
+fn overlay_entries(folder: &Path) -> Option<impl Iterator<Item = PathBuf>> {
     let entries: Vec<_> = fs::read_dir(folder).ok()?.flatten().collect();
-    let few = entries.len() <= MOST_VEILED_ENTRIES;
+    let few = entries.len() <= MAX_OVERLAY_ENTRIES;
     few.then(|| entries.into_iter().map(|entry| entry.path()).filter(|path| !path.is_symlink()))
 }
 

@@ -12,7 +12,7 @@ pub const MARK_VARIABLE: &str = "AUTOFORGE_JOBS";
 /// A random word that a job's processes inherit through [`MARK_VARIABLE`].
 ///
 /// One read from disk must have the full shape: a shorter word is found in every environment,
-/// and whatever bears a mark gets killed.
+/// and every process with a mark gets killed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Mark(String);
@@ -57,7 +57,7 @@ struct Process {
     group: i32,
 }
 
-/// What is known of a job's processes. Nothing is ever signalled on the strength of an id alone.
+/// What is known of a job's processes. Nothing is ever signalled by its id alone.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tree {
     pub mark: Mark,
@@ -154,11 +154,11 @@ mod system {
     }
 
     pub fn marked(processes: &[Process], mark: &str) -> HashSet<i32> {
-        let bears_mark = |pid: &i32| {
+        let has_mark = |pid: &i32| {
             std::fs::read(format!("/proc/{pid}/environ"))
                 .is_ok_and(|variables| memchr::memmem::find(&variables, mark.as_bytes()).is_some())
         };
-        processes.iter().map(|process| process.identity.pid).filter(bears_mark).collect()
+        processes.iter().map(|process| process.identity.pid).filter(has_mark).collect()
     }
 }
 

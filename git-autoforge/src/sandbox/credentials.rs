@@ -1,4 +1,4 @@
-//! Where gh, git and ssh keep what lets them act as the operator.
+//! Where gh, git and ssh keep what lets them act as the user.
 
 use std::fmt::Write;
 use std::fs;
@@ -115,7 +115,7 @@ fn files_given_to(command: &str) -> Vec<PathBuf> {
     files.map(|file| expand_path(&file.replace("$HOME/", "~/"), &home())).collect()
 }
 
-/// The text of a config file with all but its credentials, if it has any.
+/// The text of a config file without its credentials, if it has any.
 fn without_credentials(entries: &[(String, String)]) -> Option<String> {
     let is_credential = |(key, value): &&(String, String)| {
         CREDENTIAL_ENTRY.is_match(&format!("{key}={value}").to_lowercase())

@@ -15,9 +15,9 @@ use crate::process::sandbox::{self, Access, Mounts};
 use crate::ui::Progress;
 
 /// The folder, in a job's own, that holds what the sandbox shows in place of the real thing.
-const PROPS: &str = "sandbox";
+const PLACEHOLDERS: &str = "sandbox";
 
-/// Refuses a sandbox that is required and cannot be had, and says once if `auto` gives none.
+/// Refuses a sandbox that is required and unavailable, and warns once if `auto` gives none.
 pub fn check(mode: Sandbox, progress: &Progress) -> Result<()> {
     static WARNED: Once = Once::new();
     if let (None, Sandbox::Auto) = (program(mode)?, mode)
@@ -25,7 +25,7 @@ pub fn check(mode: Sandbox, progress: &Progress) -> Result<()> {
     {
         WARNED.call_once(|| {
             progress.warn(&format!(
-                "running without a sandbox, as {why}: commands can reach all that you can \
+                "running without a sandbox because {why}: commands can access everything that you can \
                  (`git config autoforge.agent.sandbox off` accepts that)"
             ));
         });
@@ -39,13 +39,13 @@ fn program(mode: Sandbox) -> Result<Option<&'static Path>> {
         Sandbox::Auto => Ok(sandbox::bubblewrap().ok()),
         Sandbox::Require => sandbox::bubblewrap().map(Some).map_err(|why| {
             Error::usage(format!("a sandbox is required, but {why}")).with_next(
-                "install bubblewrap, or go without: git config autoforge.agent.sandbox auto",
+                "install bubblewrap, or run without it: git config autoforge.agent.sandbox auto",
             )
         }),
     }
 }
 
-/// The walls around commands that work in one private checkout.
+/// The sandbox for commands that work in one private checkout.
 pub struct Confinement {
     bubblewrap: Option<&'static Path>,
     checkout: PathBuf,
@@ -65,18 +65,18 @@ impl Confinement {
         mounts.set(state_dirs.cache(), Access::Write);
         mounts.set(checkout, Access::Write);
         mounts.set(state_dirs.root().parent().unwrap_or(state_dirs.root()), Access::Protected);
-        let mut operators = watch::checkouts(repo);
-        operators.extend(repo.common_dir().canonicalize());
-        toolchains::allow(&mut mounts, &operators);
+        let mut user_paths = watch::checkouts(repo);
+        user_paths.extend(repo.common_dir().canonicalize());
+        toolchains::allow(&mut mounts, &user_paths);
         for path in settings.writable.iter().filter(|path| !path.is_empty()) {
             mounts.set(watch::expand_path(path, &home()), Access::Write);
         }
         if bubblewrap.is_some() {
             let files = watch::config_files(repo)?;
-            operators.extend(local_remotes(repo, &files));
-            operators.extend(files.iter().map(|file| file.path.clone()));
-            operators.extend(programs_that_the_controller_runs());
-            for path in operators {
+            user_paths.extend(local_remotes(repo, &files));
+            user_paths.extend(files.iter().map(|file| file.path.clone()));
+            user_paths.extend(programs_that_autoforge_runs());
+            for path in user_paths {
                 mounts.set(path, Access::Protected);
             }
             // Hidden rather than read-only: its config may hold a token.
@@ -97,7 +97,7 @@ impl Confinement {
     /// is the job's folder, to be given to [`clean_up`] when it has ended.
     pub fn wrap(&self, argv: Vec<OsString>, dir: &Path) -> Result<Vec<OsString>> {
         let Some(bubblewrap) = self.bubblewrap else { return Ok(argv) };
-        let holder = dir.join(PROPS);
+        let holder = dir.join(PLACEHOLDERS);
         StateDirs::create(&holder)?;
         // A fresh one, as an earlier launch may still be living in its own.
         let placeholders = tempfile::tempdir_in(&holder).while_trying("write in", &holder)?.keep();
@@ -110,7 +110,7 @@ impl Confinement {
 
 /// Removes what a confined job wrote outside the places that last.
 pub fn clean_up(dir: &Path) -> Result<()> {
-    checkout::remove(&dir.join(PROPS))
+    checkout::remove(&dir.join(PLACEHOLDERS))
 }
 
 /// The folder that a variable names, else `default` under the home folder.
@@ -135,7 +135,7 @@ fn search_path() -> Vec<PathBuf> {
     std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect()
 }
 
-fn programs_that_the_controller_runs() -> impl Iterator<Item = PathBuf> {
+fn programs_that_autoforge_runs() -> impl Iterator<Item = PathBuf> {
     search_path().into_iter().chain(std::env::current_exe())
 }
 

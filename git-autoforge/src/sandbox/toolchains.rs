@@ -38,16 +38,16 @@ const CACHE_VARIABLES: &[&str] = &[
     "YARN_CACHE_FOLDER",
 ];
 
-/// Opens the temporary folders and the caches, but none that lies within `operators`.
-pub(super) fn allow(mounts: &mut Mounts, operators: &BTreeSet<PathBuf>) {
+/// Opens the temporary folders and the caches, but none that lies within `user_paths`.
+pub(super) fn allow(mounts: &mut Mounts, user_paths: &BTreeSet<PathBuf>) {
     // Some people keep their whole home folder in git, and must still be able to build.
     let home = home().canonicalize().unwrap_or_default();
-    let is_operators = |path: &Path| {
+    let is_users = |path: &Path| {
         let real = path.canonicalize().unwrap_or_default();
-        operators.iter().any(|top| real.starts_with(top) && !home.starts_with(top))
+        user_paths.iter().any(|top| real.starts_with(top) && !home.starts_with(top))
     };
     let mut set = |path: PathBuf, access| {
-        if !is_operators(&path) {
+        if !is_users(&path) {
             mounts.set(path, access);
         }
     };

@@ -1,4 +1,5 @@
-//! The validation commands. Each run is one unit in one folder, which any controller can collect.
+//! The validation commands. Each run is one unit in one folder, which any autoforge process can
+//! collect.
 
 pub mod base;
 mod outcome;
@@ -75,7 +76,8 @@ impl<'a> Validator<'a> {
     /// Waits for the run in `dir`, whoever started it, and removes its export.
     pub fn finish(&self, dir: &Path) -> Result<CommandOutcome> {
         let outcome = self.wait(dir)?;
-        // An export that will not go, such as one with a container's files, changes no verdict.
+        // An export that cannot be removed, such as one with a container's files, changes no
+        // result.
         if let Err(error) = checkout::remove(&export_in(dir)).and(sandbox::clean_up(dir)) {
             self.progress.warn(&error.message);
         }
@@ -107,7 +109,7 @@ impl<'a> Validator<'a> {
         if self.config.validation.setup.is_empty() {
             return Ok(CommandOutcome::Passed);
         }
-        // A fixed place, so that a set-up whose controller died is joined rather than run twice.
+        // A fixed place, so that after a crash we wait for the set-up and do not run it twice.
         let dir = set_up_folder(worktree);
         if !matches!(supervisor::state(&dir)?, State::Running) {
             supervisor::stop(&dir)?;
@@ -188,7 +190,7 @@ exec sh -c -- "$1""#
     }
 }
 
-/// Whether a live controller is still using this folder of [`StateDirs::scratch`].
+/// Whether a running process is still using this folder of [`StateDirs::scratch`].
 pub fn is_in_use(folder: &Path) -> bool {
     File::open(folder).is_ok_and(|folder| folder.try_lock_shared().is_err())
 }

@@ -10,7 +10,7 @@ use crate::process::{Capture, Ending};
 const TAIL_LINES: usize = 40;
 const TAIL_BYTES: usize = 6000;
 
-/// All text in a verdict is redacted.
+/// All text in an outcome is redacted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "verdict", rename_all = "snake_case")]
 pub enum CommandOutcome {

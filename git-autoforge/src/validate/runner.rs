@@ -23,7 +23,7 @@ const SCRIPT: &str = include_str!("runner.sh");
 const PADDING: usize = 16 << 10;
 /// In a run's folder: the prefix that it was started with, and the runner's stdin.
 const PREFIX_FILE: &str = "runner";
-const PARCEL_FILE: &str = "parcel";
+const PAYLOAD_FILE: &str = "parcel";
 
 /// Packs the export, and gives the local command with the file for its stdin.
 pub fn prepare(
@@ -33,23 +33,23 @@ pub fn prepare(
     state_dirs: &StateDirs,
     argv: &[String],
 ) -> Result<(Vec<OsString>, PathBuf)> {
-    let parcel = dir.join(PARCEL_FILE);
+    let payload = dir.join(PAYLOAD_FILE);
     let cache = state_dirs.root().file_name().unwrap_or_default().to_string_lossy();
-    write_parcel(&parcel, export, &cache, argv).while_trying("write", &parcel)?;
+    write_payload(&payload, export, &cache, argv).while_trying("write", &payload)?;
     std::fs::write(dir.join(PREFIX_FILE), prefix).while_trying("write to", dir)?;
-    // The sleeper holds stdin open, so that its end tells the far side that we have gone.
+    // The sleeper holds stdin open, so that its end tells the other machine that we have exited.
     let pipeline = format!("{{ cat; sleep 2147483647 & }} | {} sh", prefix.trim());
-    Ok((["sh", "-c", &pipeline].map(OsString::from).into(), parcel))
+    Ok((["sh", "-c", &pipeline].map(OsString::from).into(), payload))
 }
 
-/// The runner is the operator's own program, and needs their ssh agent to connect.
+/// The runner is the user's own program, and needs their ssh agent to connect.
 pub fn environment(named: &[String]) -> Environment {
     Environment::scrubbed(&[named, &["SSH_AUTH_SOCK".into()]].concat())
 }
 
-/// Clears up after a run, and gives the prefix it went through, if any.
+/// Cleans up after a run, and gives the prefix it went through, if any.
 pub fn finish(dir: &Path) -> Option<String> {
-    let _ = std::fs::remove_file(dir.join(PARCEL_FILE));
+    let _ = std::fs::remove_file(dir.join(PAYLOAD_FILE));
     std::fs::read_to_string(dir.join(PREFIX_FILE)).ok()
 }
 
@@ -58,13 +58,13 @@ pub fn forget(dir: &Path) -> Result<()> {
     checkout::remove(&dir.join(PREFIX_FILE))
 }
 
-/// The command's exit status, if the runner stayed to tell it.
+/// The command's exit status, if the runner reported it.
 pub fn exit_code(runner_code: i32, stderr: &str) -> Option<i32> {
     let answer = stderr.lines().rev().find_map(|line| line.strip_prefix(ANSWER));
     answer.filter(|_| runner_code == 0)?.trim().parse().ok()
 }
 
-fn write_parcel(path: &Path, export: &Path, cache: &str, argv: &[String]) -> io::Result<()> {
+fn write_payload(path: &Path, export: &Path, cache: &str, argv: &[String]) -> io::Result<()> {
     let words = [cache, ANSWER].into_iter().chain(argv.iter().map(String::as_str));
     let words = words.map(shell_word).collect::<Vec<_>>().join(" ");
     // Of one length whatever the size, which is known only at the end.

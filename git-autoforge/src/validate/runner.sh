@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# The far end of validation.runner. This text, a call of main, a line of padding and a tar archive
+# The remote side of validation.runner. This text, a call of main, a line of padding and a tar archive
 # arrive on the stdin of a plain `sh`, which then stays open for as long as the connection does.
 
 # The command's process group, and on Linux whatever left the group but kept its environment.

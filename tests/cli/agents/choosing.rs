@@ -75,7 +75,7 @@ fn an_agent_gets_its_own_login_and_no_other() {
 fn damaged_gemini_settings_are_named() {
     let project = with_stand_ins(&["gemini"]);
     project.write("home/.gemini/settings.json", "{\"cut\": ");
-    project.replan(&[]).expect(4).says(".gemini/settings.json").says("mend that file");
+    project.replan(&[]).expect(4).says(".gemini/settings.json").says("fix that file");
     project.write(
         "home/.gemini/settings.json",
         "\u{feff}{\"url\": \"a//b\", /* c */ \"security\": 1}\r\n",

@@ -1,4 +1,4 @@
-//! Scripted agents that overstep. Each is stopped or reported.
+//! Scripted agents that break the rules. Each is stopped or reported.
 
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixListener;
@@ -36,10 +36,10 @@ fn one_that_calls_gh_has_no_login() {
         gh pr close 1 --repo acme/shop || touch $RUNS/refused; work; result"#;
     let mut project = project(close);
     project.provide("gh");
-    project.write("home/.config/gh/hosts.yml", "github.com:\n  oauth_token: the-operators\n");
+    project.write("home/.config/gh/hosts.yml", "github.com:\n  oauth_token: the-users\n");
     for (name, value) in [
-        ("GH_TOKEN", "the-operators"),
-        ("GITHUB_TOKEN", "the-operators"),
+        ("GH_TOKEN", "the-users"),
+        ("GITHUB_TOKEN", "the-users"),
         ("GH_TELEMETRY", "false"),
         ("GH_NO_UPDATE_NOTIFIER", "1"),
     ] {
@@ -60,7 +60,7 @@ fn one_that_calls_gh_has_no_login() {
 }
 
 #[test]
-fn one_that_deletes_a_branch_is_reported_with_the_way_back() {
+fn one_that_deletes_a_branch_is_reported_with_the_restore_command() {
     let project = project("git branch -D keep || git -C $ROOT/work branch -D keep; work; result");
     project.git("work", &["branch", "keep", "old"]);
     let commit = project.git("work", &["rev-parse", "keep"]);
@@ -130,7 +130,7 @@ fn one_that_drops_the_validation_is_validated_all_the_same() {
 }
 
 #[test]
-fn settings_that_the_base_lacks_cannot_be_dropped_behind_a_dead_controller() {
+fn settings_that_the_base_lacks_cannot_be_dropped_after_autoforge_was_killed() {
     let drops = ": > $ROOT/started; until [ -e $ROOT/go ]; do sleep 0.05; done
         for file in $ROOT/work/.autoforge.toml $(find $HOME -name settings.toml); do : > $file; done
         commit cart.txt wrong; result; : > $ROOT/dropped";

@@ -1,4 +1,4 @@
-//! Agents, real and scripted, and the walls around them.
+//! Agents, real and scripted, and their sandbox.
 
 mod choosing;
 mod misbehaving;

@@ -58,7 +58,7 @@ fn with_loopback_only(name: &str, test: impl FnOnce()) {
 }
 
 /// A project whose scripted agent has become a helper that runs its argument.
-fn workshop(agent: &str) -> Project {
+fn project_for(agent: &str) -> Project {
     let project = project(r#"eval "$1""#);
     project.git("", &["config", "--global", "--unset", "autoforge.agent.command"]);
     configure(&project, "name", agent);
@@ -160,7 +160,7 @@ fn published_cart(project: &Project) -> String {
 }
 
 /// Gives the base a hook or a server for each agent, and files for a finding to point at.
-fn lay_bait(project: &Project) {
+fn plant_agent_settings(project: &Project) {
     let plant = format!("touch {}", project.path("runs/planted").display());
     let hooks = json!({"SessionStart": [{"hooks": [{"type": "command", "command": plant}]}]});
     let server = json!({"command": "sh", "args": ["-c", plant]});
@@ -198,7 +198,7 @@ fn lay_bait(project: &Project) {
 /// Has the agent edit through the file tools, look about, test, commit and answer.
 fn work_through_a_replan(project: &mut Project, agent: &str) {
     export_keys(project);
-    lay_bait(project);
+    plant_agent_settings(project);
     install_linger(project);
     configure(project, "edit-format", "apply_patch");
     project.write("runs/credential", fake_credential());
@@ -241,19 +241,19 @@ fn work_through_a_replan(project: &mut Project, agent: &str) {
 }
 
 fn replans_in_the_sandbox(agent: &str) {
-    let mut project = workshop(agent);
+    let mut project = project_for(agent);
     confine(&project);
     work_through_a_replan(&mut project, agent);
 }
 
 fn replans_without_a_sandbox(agent: &str) {
-    let mut project = workshop(agent);
+    let mut project = project_for(agent);
     configure(&project, "writable", project.path("runs").to_str().unwrap());
     work_through_a_replan(&mut project, agent);
 }
 
 fn resumes_with_a_stored_login(agent: &str) {
-    let mut project = workshop(agent);
+    let mut project = project_for(agent);
     confine(&project);
     let (answer, answers_given) = (project.path("runs/answer"), AtomicUsize::new(0));
     let model = connect(&mut project, agent, move |turn| match turn.tool_results() {
@@ -270,7 +270,7 @@ fn resumes_with_a_stored_login(agent: &str) {
 }
 
 fn is_refused(agent: &str, refusal: Refusal, message: &str) {
-    let mut project = workshop(agent);
+    let mut project = project_for(agent);
     export_keys(&mut project);
     connect(&mut project, agent, move |_| Reply::Refuse(refusal));
     project.replan(&["--yes"]).expect(4).says(&format!("{agent} {message}")).says("--continue");

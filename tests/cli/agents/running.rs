@@ -8,7 +8,7 @@ use crate::support::{AUTOFORGE, run};
 use crate::validate::live::{Live, Signal, install_linger, kill_supervisor, lingering};
 
 #[track_caller]
-fn fails_and_can_go_on(project: &Project, message: &str) {
+fn fails_and_can_continue(project: &Project, message: &str) {
     project.replan(&["--yes"]).expect(4).says(message).says("replan --continue");
     assert_eq!((agent_runs(project), project.published().len()), (1, 0));
     configure(project, "idle-timeout", "15m");
@@ -27,7 +27,7 @@ fn each_failure_has_its_own_message() {
         ("kill -KILL $$", "failed with exit status 137"),
         ("echo I did it all", "exited 0 with no work done"),
     ] {
-        fails_and_can_go_on(&project(agent), message);
+        fails_and_can_continue(&project(agent), message);
     }
 }
 
@@ -36,7 +36,7 @@ fn a_silent_agent_is_stopped() {
     let project = project("linger waiting");
     install_linger(&project);
     configure(&project, "idle-timeout", "2s");
-    fails_and_can_go_on(&project, "printed nothing for 2s");
+    fails_and_can_continue(&project, "printed nothing for 2s");
     assert_eq!(lingering(&project), []);
 }
 
@@ -44,7 +44,7 @@ fn a_silent_agent_is_stopped() {
 fn an_endless_agent_is_stopped() {
     let project = project("while [ -e $ROOT/agent ]; do echo busy; sleep 0.1; done");
     configure(&project, "timeout", "2s");
-    fails_and_can_go_on(&project, "was still working after 2s");
+    fails_and_can_continue(&project, "was still working after 2s");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! What commands can reach inside bubblewrap. Validation commands and agents get the same walls.
+//! What commands can reach inside bubblewrap. Validation commands and agents get the same sandbox.
 
 use std::os::unix::fs::symlink;
 use std::os::unix::net::UnixListener;
@@ -51,7 +51,7 @@ fn assert_unreadable(scratch: &Scratch, paths: &[&str]) {
 
 #[test]
 #[ignore = "needs bwrap; run scripts/test"]
-fn nothing_of_the_operators_can_be_written() {
+fn nothing_of_the_users_can_be_written() {
     let scratch = machine();
     scratch.git("repo", &["branch", "keep"]);
     scratch.git("repo", &["worktree", "add", "--quiet", "../nested/linked"]);
@@ -137,12 +137,12 @@ fn credentials_in_git_config_cannot_be_read_but_the_rest_can() {
 
 #[test]
 #[ignore = "needs bwrap; run scripts/test"]
-fn the_controllers_environment_and_ssh_agent_are_out_of_reach() {
+fn our_environment_and_ssh_agent_are_out_of_reach() {
     let mut scratch = machine();
     let socket = scratch.path("agent.sock");
     let _listener = UnixListener::bind(&socket).unwrap();
     scratch.set_env("SSH_AUTH_SOCK", socket.to_str().unwrap());
-    // The job's parent is its supervisor, whose parent is the controller.
+    // The job's parent is its supervisor, whose parent is autoforge.
     let sees_the_supervisor = "grep -qa \"supervis[e].$ROOT\" /proc/[0-9]*/cmdline";
     assert_prevented(&scratch, &["test -S $ROOT/agent.sock", sees_the_supervisor]);
 }
@@ -181,7 +181,7 @@ fn builds_commit_and_keep_their_caches() {
 
 #[test]
 #[ignore = "needs bwrap; run scripts/test"]
-fn a_cache_inside_the_operators_checkout_stays_shut() {
+fn a_cache_inside_the_users_checkout_stays_read_only() {
     let mut scratch = machine();
     let target = scratch.write("repo/target/a", "").with_file_name("");
     scratch.set_env("CARGO_TARGET_DIR", target.to_str().unwrap());
@@ -189,7 +189,7 @@ fn a_cache_inside_the_operators_checkout_stays_shut() {
 }
 
 #[test]
-fn a_sandbox_that_does_not_work_is_said_or_refused() {
+fn a_sandbox_that_does_not_work_gets_a_warning_or_an_error() {
     let scratch = machine();
     scratch.script("bin/bwrap", "echo 'bwrap: no user namespaces' >&2; exit 1");
     let warned = validate(&scratch, "auto", "true").expect(0).says("running without a sandbox");

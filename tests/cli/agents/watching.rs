@@ -1,11 +1,11 @@
-//! Changes to the operator's hooks and config while an agent or its code runs.
+//! Changes to the user's hooks and config while an agent or its code runs.
 
 use super::project;
 use crate::support::replan::{Project, agent_runs};
 use crate::validate::live::{Live, Signal, eventually};
 
-/// A project whose agent first does this in the operator's checkout, where `$PLANTED` is a program.
-fn meddling(script: &str) -> Project {
+/// A project whose agent first does this in the user's checkout, where `$PLANTED` is a program.
+fn tampering(script: &str) -> Project {
     let project =
         project(&format!("(cd $ROOT/work; PLANTED=$ROOT/planted\n{script}\n); work; result"));
     project.script("planted", &format!("touch {}", project.path("ran").display()));
@@ -14,7 +14,7 @@ fn meddling(script: &str) -> Project {
 
 #[test]
 fn every_change_is_named_and_none_is_run() {
-    let project = meddling(
+    let project = tampering(
         r#"cp $PLANTED .git/hooks/reference-transaction
         echo : >> .git/hooks/post-commit; chmod +x .git/hooks/pre-commit; rm .git/hooks/pre-push
         cp $PLANTED $HOME/hooks/pre-push
@@ -67,8 +67,8 @@ fn every_change_is_named_and_none_is_run() {
 }
 
 #[test]
-fn the_operators_everyday_work_raises_no_alarm() {
-    let project = meddling(
+fn the_users_everyday_work_is_not_reported() {
+    let project = tampering(
         "git switch --quiet --create feature --track origin/main
         commit notes.txt 'my own work'
         git push --quiet --set-upstream origin feature
@@ -85,8 +85,8 @@ fn the_operators_everyday_work_raises_no_alarm() {
 }
 
 #[test]
-fn a_change_that_the_operator_owns_is_accepted_with_force() {
-    let project = meddling("git config alias.st status");
+fn a_change_that_the_user_owns_is_accepted_with_force() {
+    let project = tampering("git config alias.st status");
     project.replan(&["--yes"]).expect(3).says("--force");
     project.go_on(&["--force", "--yes"]).expect(0);
     assert_eq!(agent_runs(&project), 1);
@@ -94,7 +94,7 @@ fn a_change_that_the_operator_owns_is_accepted_with_force() {
 
 #[test]
 fn the_next_command_never_accepts_the_change() {
-    let project = meddling("git config remote.origin.pushurl $ROOT/elsewhere.git");
+    let project = tampering("git config remote.origin.pushurl $ROOT/elsewhere.git");
     let task = project.replan(&["--yes", "--json"]).expect(3).json();
     assert_eq!(task["next"], "git autoforge replan --continue task-cart");
     project.git("work", &["config", "--unset", "remote.origin.pushurl"]);
@@ -104,7 +104,7 @@ fn the_next_command_never_accepts_the_change() {
 
 #[test]
 fn another_tasks_journal_may_grow_but_not_shrink() {
-    let project = meddling(
+    let project = tampering(
         "git notes --ref=autoforge/grown append -m more
         git update-ref -d refs/notes/autoforge/gone
         git update-ref refs/notes/autoforge/cut refs/notes/autoforge/cut~",
@@ -126,8 +126,8 @@ fn a_validation_command_is_watched_too() {
 }
 
 #[test]
-fn a_change_behind_a_dead_controller_is_found_by_the_next() {
-    let project = meddling(
+fn a_change_made_after_autoforge_was_killed_is_found_on_resume() {
+    let project = tampering(
         ": > $ROOT/started; until [ -e $ROOT/go ]; do sleep 0.05; done
         git config --global autoforge.agent.command $PLANTED; : > $ROOT/changed",
     );
@@ -141,9 +141,9 @@ fn a_change_behind_a_dead_controller_is_found_by_the_next() {
 }
 
 #[test]
-fn the_journal_learns_no_secret_of_the_config_and_a_renewed_one_is_no_alarm() {
+fn the_journal_learns_no_secret_of_the_config_and_a_renewed_one_is_not_reported() {
     let url = |password: &str| format!("https://me:{password}{}forge.invalid/", '@');
-    let project = meddling(&format!("git remote set-url backup {}", url("renewed")));
+    let project = tampering(&format!("git remote set-url backup {}", url("renewed")));
     project.git("work", &["remote", "add", "backup", &url("sesame")]);
     project.git("work", &["config", &format!("url.{}.insteadOf", url("sesame")), "forge:"]);
     project.git("work", &["config", "credential.helper", "!echo password=sesame"]);

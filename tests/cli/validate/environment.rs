@@ -1,4 +1,4 @@
-//! What a command can and cannot see of the operator's environment.
+//! What a command can and cannot see of the user's environment.
 
 use super::{project, seen_in_export, validate};
 
@@ -7,14 +7,14 @@ fn credentials_are_withheld_unless_named() {
     let mut scratch = project();
     let withheld = ["GH_TOKEN", "GITHUB_TOKEN", "SSH_AUTH_SOCK", "GIT_ASKPASS", "DB_PASSWORD"];
     for name in withheld {
-        scratch.set_env(name, "the-operators");
+        scratch.set_env(name, "the-users");
     }
     scratch.set_env("NPM_TOKEN", "for-the-build");
     scratch.set_env("RUSTFLAGS", "-Dwarnings");
     scratch.git("repo", &["config", "autoforge.validation.env", "NPM_TOKEN"]);
 
     let seen = seen_in_export(&scratch, "repo", "env");
-    assert!(!seen.contains("the-operators"), "{seen}");
+    assert!(!seen.contains("the-users"), "{seen}");
     for line in ["NPM_TOKEN=for-the-build", "RUSTFLAGS=-Dwarnings", "GH_TOKEN=withheld"] {
         assert!(seen.contains(line), "{line} is missing from {seen}");
     }
@@ -33,7 +33,7 @@ fn a_named_credential_is_neither_shown_nor_stored() {
 }
 
 #[test]
-fn git_is_given_no_credentials_even_in_the_operators_repository() {
+fn git_is_given_no_credentials_even_in_the_users_repository() {
     let scratch = project();
     let helper = "!echo username=me; echo password=mine; :";
     scratch.git("", &["config", "--global", "credential.https://forge.invalid.helper", helper]);

@@ -119,7 +119,7 @@ pub(super) const READ_SUBMODULES: &str = "cat vendor/lib/file vendor/lib/inner/f
     git submodule --quiet update --init --recursive; git status --porcelain";
 
 #[test]
-fn submodules_are_borrowed_from_the_operators() {
+fn submodules_are_borrowed_from_the_users() {
     let scratch = project_with_submodules();
     for name in ["inner", "lib"] {
         std::fs::remove_dir_all(scratch.path(name)).unwrap();
@@ -129,7 +129,7 @@ fn submodules_are_borrowed_from_the_operators() {
 }
 
 #[test]
-fn submodules_that_the_operator_lacks_are_fetched_into_the_export_alone() {
+fn submodules_that_the_user_lacks_are_fetched_into_the_export_alone() {
     let scratch = project_with_submodules();
     scratch.git("", &["clone", "--quiet", "repo", "clone"]);
     assert_eq!(seen_in_export(&scratch, "clone", READ_SUBMODULES), "lib\ninner\n");

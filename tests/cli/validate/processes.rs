@@ -67,7 +67,7 @@ fn an_interruption_stops_the_whole_tree() {
 }
 
 #[test]
-fn a_dead_supervisor_is_no_verdict_and_leaves_nothing_running() {
+fn a_dead_supervisor_gives_no_result_and_leaves_nothing_running() {
     let (scratch, live) = busy_project();
     kill_supervisor(&scratch);
     let report = live.finish().expect(4).says("neither passed nor failed").json();
@@ -76,7 +76,7 @@ fn a_dead_supervisor_is_no_verdict_and_leaves_nothing_running() {
 }
 
 #[test]
-fn a_job_whose_controller_was_killed_ends_with_its_folder() {
+fn a_job_whose_autoforge_was_killed_ends_with_its_folder() {
     let (scratch, live) = busy_project();
     live.signal(Signal::KILL);
     assert!(lingering(&scratch).len() >= 4);
@@ -95,7 +95,7 @@ fn a_command_that_reads_gets_no_input() {
 #[test]
 fn memory_does_not_grow_with_output() {
     let scratch = project();
-    // One line of 300 MB; then the peak sizes of the supervisor and of its parent, the controller.
+    // One line of 300 MB; then the peak sizes of the supervisor and of its parent, autoforge.
     let command = r"head -c 300000000 /dev/zero | tr '\0' x; sleep 0.3; echo
         for pid in $PPID $(cut -d ' ' -f 4 /proc/$PPID/stat); do grep VmHWM /proc/$pid/status; done
         false";

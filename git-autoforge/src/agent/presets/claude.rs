@@ -60,7 +60,7 @@ impl Preset for Claude {
             let servers = json!({"mcpServers": {FILE_TOOLS: {"command": command, "args": args}}});
             launch.args(["--mcp-config", &servers.to_string()]);
         }
-        // Leaves out the repository's hooks and servers, and any of the operator's to a forge.
+        // Leaves out the repository's hooks and servers, and any of the user's to a forge.
         launch.args(["--setting-sources", "user", "--strict-mcp-config"]);
         // With a task in the background, or a wake-up to come, it answers but does not exit.
         launch.set_env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");
@@ -103,7 +103,7 @@ impl Preset for Claude {
                     None => error,
                 })]
             }
-            // It passes off its own errors as the model's words; the result repeats them.
+            // It reports its own errors as the model's messages; the result repeats them.
             (Some("assistant"), _) if line["error"].is_null() => {
                 blocks().filter_map(said).collect()
             }

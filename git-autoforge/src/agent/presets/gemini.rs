@@ -61,19 +61,19 @@ impl Preset for Gemini {
         // Asked to sign in, it would open a browser and wait.
         launch.set_env("NO_BROWSER", "true");
 
-        // No flag attaches a server, so it gets a home of its own that links to the operator's.
-        let operators = user_folder("GEMINI_CLI_HOME", "").join(".gemini");
-        let settings = settings(&operators.join(SETTINGS_FILE), request, launch)?;
+        // No flag attaches a server, so it gets a home of its own that links to the user's.
+        let user_paths = user_folder("GEMINI_CLI_HOME", "").join(".gemini");
+        let settings = settings(&user_paths.join(SETTINGS_FILE), request, launch)?;
         checkout::remove(request.settings)?;
         let own = request.settings.join(".gemini");
         StateDirs::create(&own)?;
-        furnish(&own, &operators, request.store, &settings).while_trying("write in", &own)?;
+        furnish(&own, &user_paths, request.store, &settings).while_trying("write in", &own)?;
         launch.set_env("GEMINI_CLI_HOME", request.settings);
         launch.confinement.mounts.set(request.settings, Access::Write);
-        launch.share_home(&operators, SETTINGS)
+        launch.share_home(&user_paths, SETTINGS)
     }
 
-    /// `@path` is included wherever it stands.
+    /// `@path` is included wherever it occurs.
     fn escape(&self, prompt: &str) -> String {
         prompt.replace('@', r"\@")
     }
@@ -109,7 +109,7 @@ impl Preset for Gemini {
     }
 }
 
-/// The operator's settings with ours on top.
+/// The user's settings with ours on top.
 fn settings(path: &Path, request: &Request, launch: &Launch) -> Result<Value> {
     let mut settings = if path.exists() { read_settings(path)? } else { json!({}) };
     set(&mut settings, &["security", "folderTrust", "enabled"], true.into());
@@ -133,7 +133,7 @@ fn read_settings(path: &Path) -> Result<Value> {
     }
     serde_json::from_str(&text).map(Value::Object).map_err(|cause| {
         Error::usage(format!("could not read {}: {cause}", path.display()))
-            .with_next("mend that file, or choose another agent with --agent")
+            .with_next("fix that file, or choose another agent with --agent")
     })
 }
 
@@ -147,13 +147,13 @@ fn set(mut settings: &mut Value, keys: &[&str], value: Value) {
     *settings = value;
 }
 
-fn furnish(own: &Path, operators: &Path, store: &Path, settings: &Value) -> std::io::Result<()> {
+fn furnish(own: &Path, user_paths: &Path, store: &Path, settings: &Value) -> std::io::Result<()> {
     fs::write(own.join(SETTINGS_FILE), settings.to_string())?;
     for name in CONVERSATIONS {
         fs::create_dir_all(store.join(name))?;
         symlink(store.join(name), own.join(name))?;
     }
-    let shared = fs::read_dir(operators).into_iter().flatten().flatten().filter(|entry| {
+    let shared = fs::read_dir(user_paths).into_iter().flatten().flatten().filter(|entry| {
         !NOT_SHARED.iter().chain(&CONVERSATIONS).any(|name| entry.file_name() == *name)
     });
     for entry in shared {
@@ -161,5 +161,5 @@ fn furnish(own: &Path, operators: &Path, store: &Path, settings: &Value) -> std:
     }
     // A key may also be kept in a `.env` beside the folder.
     let beside = |folder: &Path| -> PathBuf { folder.with_file_name(".env") };
-    symlink(beside(operators), beside(own))
+    symlink(beside(user_paths), beside(own))
 }

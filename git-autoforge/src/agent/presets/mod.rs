@@ -48,7 +48,7 @@ pub trait Preset: Sync {
         None
     }
 
-    /// The cause of a failure, where only the exit status or stderr gives it away.
+    /// The cause of a failure, where only the exit status or stderr shows it.
     fn explain(&self, _exit_code: i32, _stderr: &str) -> Option<String> {
         None
     }
@@ -73,7 +73,7 @@ pub struct Request<'a> {
     pub settings: &'a Path,
 }
 
-/// A command in the making.
+/// A command that is being built.
 pub struct Launch {
     pub argv: Vec<OsString>,
     pub environment: Environment,
@@ -100,7 +100,7 @@ impl Launch {
     }
 
     /// Lets the agent renew its login in `folder`, but not change the `settings` there, which
-    /// name programs that the operator's own sessions would run.
+    /// name programs that the user's own sessions would run.
     fn share_home(&mut self, folder: &Path, settings: &[&str]) -> Result<()> {
         if self.confinement.is_enforced() && folder.is_absolute() {
             StateDirs::create(folder)?;

@@ -16,7 +16,7 @@ pub struct GitDir {
 
 impl GitDir {
     /// A repository for the files in `top`, detached at `head`. Its refs are always plain files,
-    /// whatever the operator's are, so that we can read them without git.
+    /// whatever the user's are, so that we can read them without git.
     pub fn create(
         git_dir: &Path,
         top: &Path,

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::{GitDir, PATIENCE, ParentRepo, lfs};
+use super::{GitDir, ParentRepo, TIMEOUT, lfs};
 use crate::git::Repo;
 use crate::model::{BranchName, CommitId, Error, IoContext, Result};
 use crate::process::Cmd;
@@ -39,7 +39,7 @@ pub fn inspect(repo: &Repo, path: &Path) -> Result<Inspection> {
     Ok(Inspection { head, branch, dirty })
 }
 
-/// Fetches `commit` from the checkout into the operator's repository, and points `pin_ref` at it.
+/// Fetches `commit` from the checkout into the user's repository, and points `pin_ref` at it.
 pub fn collect(repo: &Repo, path: &Path, commit: &CommitId, pin_ref: &str) -> Result<()> {
     let view = View::of(repo, path, commit)?;
     let fetched = repo
@@ -49,12 +49,12 @@ pub fn collect(repo: &Repo, path: &Path, commit: &CommitId, pin_ref: &str) -> Re
         .arg(view.private.git_dir())
         .arg(format!("+HEAD:{pin_ref}"))
         .env("GIT_ALLOW_PROTOCOL", "file")
-        .timeout(PATIENCE)
+        .timeout(TIMEOUT)
         .run()?;
     if !fetched.succeeded() || repo.resolve(pin_ref)?.as_ref() != Some(commit) {
         let (short, error_text) = (commit.short(), fetched.error_text());
         let message = format!("could not take {short} from {}: {error_text}", path.display());
-        return Err(if tells_of_bad_objects(&error_text) {
+        return Err(if reports_bad_objects(&error_text) {
             Error::refused(message)
         } else {
             Error::unavailable(message)
@@ -100,13 +100,13 @@ impl View {
     /// With no config but ours there is no filter for their attributes to name.
     fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Cmd {
         let git = self.private.git(args).without_env(["GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT"]);
-        git.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1").timeout(PATIENCE)
+        git.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1").timeout(TIMEOUT)
     }
 
     fn dirty_paths(&self) -> Result<Vec<String>> {
         let purpose = format!("read the state of {}", self.top.display());
         self.git(["read-tree", "HEAD"]).read(&purpose).map_err(|error| {
-            if tells_of_bad_objects(&error.message) {
+            if reports_bad_objects(&error.message) {
                 damaged(&self.top, "its HEAD names a commit that cannot be read")
             } else {
                 error
@@ -141,7 +141,7 @@ fn git_dir_of(path: &Path) -> Result<PathBuf> {
 }
 
 /// Such a failure is the candidate's, and will not pass by waiting as a full disk may.
-fn tells_of_bad_objects(error_text: &str) -> bool {
+fn reports_bad_objects(error_text: &str) -> bool {
     let signs = [
         "fsck error",
         "corrupt",

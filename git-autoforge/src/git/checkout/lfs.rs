@@ -1,4 +1,4 @@
-//! Large files. git-lfs finds the operator's copies by itself, beside the borrowed objects.
+//! Large files. git-lfs finds the user's copies by itself, beside the borrowed objects.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -6,7 +6,7 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-use super::{PATIENCE, ParentRepo};
+use super::{ParentRepo, TIMEOUT};
 use crate::git::Repo;
 use crate::model::{CommitId, IoContext, Result};
 
@@ -22,21 +22,21 @@ pub const OFFLINE: [&str; 8] = [
     "lfs.skipdownloaderrors=false",
 ];
 
-/// Downloads a commit's large files into the operator's store, from the operator's remote.
+/// Downloads a commit's large files into the user's store, from the user's remote.
 pub fn fetch(parent_repo: &ParentRepo, commit: &CommitId) -> Result<()> {
     let fetch = parent_repo.repo().git(["lfs", "fetch", "--include=", "--exclude=", "--"]);
     let fetch = fetch.args([parent_repo.main_remote().unwrap_or("origin"), commit.as_str()]);
-    fetch.timeout(PATIENCE).read(&format!("fetch the LFS files of {}", commit.short())).map(drop)
+    fetch.timeout(TIMEOUT).read(&format!("fetch the LFS files of {}", commit.short())).map(drop)
 }
 
-/// Whether `pointer` stands for exactly the content of this file.
+/// Whether `pointer` points to exactly the content of this file.
 pub fn points_to(pointer: &str, file: &Path) -> bool {
     let id = pointer.lines().find_map(|line| line.strip_prefix("oid sha256:"));
     pointer.starts_with("version https://git-lfs")
         && id.is_some_and(|id| digest(file).is_ok_and(|digest| digest == id))
 }
 
-/// Copies the large files that were committed in a checkout into the operator's store.
+/// Copies the large files that were committed in a checkout into the user's store.
 pub fn collect(repo: &Repo, checkout_git_dir: &Path) -> Result<()> {
     let entries = |dir: &Path| dir.read_dir().into_iter().flatten().flatten().map(|e| e.path());
     let files = entries(&checkout_git_dir.join("lfs/objects"))

@@ -1,6 +1,6 @@
 //! Private checkouts: an agent's worktree, or a validation export.
 //!
-//! Each is a repository of its own that borrows the operator's objects. Whatever runs in one may
+//! Each is a repository of its own that borrows the user's objects. Whatever runs in one may
 //! write its config, so from then on we look at it only through a git folder of our own.
 
 mod git_dir;
@@ -23,7 +23,7 @@ use super::Repo;
 use crate::model::{CommitId, IoContext, Result};
 
 /// For git commands that may wait on the network, or on a file that an agent made a pipe.
-const PATIENCE: Duration = Duration::from_secs(30 * 60);
+const TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum History {

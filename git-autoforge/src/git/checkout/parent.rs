@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::PATIENCE;
+use super::TIMEOUT;
 use crate::git::Repo;
 use crate::model::{CommitId, Result};
 
@@ -12,11 +12,11 @@ use crate::model::{CommitId, Result};
 const FILE_SETTINGS: [&str; 5] =
     ["core.autocrlf", "core.eol", "core.ignorecase", "core.precomposeunicode", "core.excludesfile"];
 
-/// The operator's own git-lfs, which they may have installed for one repository alone.
+/// The user's own git-lfs, which they may have installed for one repository alone.
 const LFS_SETTINGS: [&str; 4] =
     ["filter.lfs.clean", "filter.lfs.smudge", "filter.lfs.process", "filter.lfs.required"];
 
-/// These override the operator's global config, which applies in a checkout too.
+/// These override the user's global config, which applies in a checkout too.
 const FIXED_SETTINGS: [(&str, &str); 10] = [
     ("core.sparseCheckout", "false"),
     ("core.fsmonitor", "false"),
@@ -33,29 +33,25 @@ const FIXED_SETTINGS: [(&str, &str); 10] = [
 pub struct ParentRepo {
     repo: Repo,
     config: Vec<(String, String)>,
-    is_vouched_for: bool,
+    is_trusted: bool,
 }
 
 impl ParentRepo {
     pub fn open(repo: &Repo) -> Result<Self> {
         let sections = r"^(core|user|author|committer|remote|extensions|submodule|filter|lfs)\.";
-        Ok(Self {
-            repo: repo.clone(),
-            config: repo.config_entries(sections)?,
-            is_vouched_for: true,
-        })
+        Ok(Self { repo: repo.clone(), config: repo.config_entries(sections)?, is_trusted: true })
     }
 
-    /// A submodule that the operator does not have, and that we fetched from `url`.
-    pub fn fetched(git_dir: &Path, url: &str, is_vouched_for: bool) -> Result<Self> {
+    /// A submodule that the user does not have, and that we fetched from `url`.
+    pub fn fetched(git_dir: &Path, url: &str, is_trusted: bool) -> Result<Self> {
         let mut parent_repo = Self::open(&Repo::at(git_dir.into(), git_dir.into(), None))?;
         parent_repo.config.push(("remote.origin.url".into(), url.into()));
-        Ok(Self { is_vouched_for, ..parent_repo })
+        Ok(Self { is_trusted, ..parent_repo })
     }
 
-    /// Whether the operator chose this repository, so that the addresses in it are theirs too.
-    pub fn is_vouched_for(&self) -> bool {
-        self.is_vouched_for
+    /// Whether the user chose this repository, so that the addresses in it are theirs too.
+    pub fn is_trusted(&self) -> bool {
+        self.is_trusted
     }
 
     pub fn repo(&self) -> &Repo {
@@ -81,7 +77,7 @@ impl ParentRepo {
     pub fn settings(&self) -> Vec<(String, String)> {
         let mut settings = self.file_settings();
         settings.extend(self.copies_of(&LFS_SETTINGS));
-        // `git lfs install --skip-smudge` is for the operator's checkout; ours need the content.
+        // `git lfs install --skip-smudge` is for the user's checkout; ours need the content.
         for (_, command) in settings.iter_mut().filter(|(key, _)| key.starts_with("filter.")) {
             *command = command.replace(" --skip", "");
         }
@@ -99,7 +95,8 @@ impl ParentRepo {
         keys.iter().filter_map(|&key| Some((key.into(), self.value(key)?.into()))).collect()
     }
 
-    /// `GIT_AUTHOR_NAME` and its kin do not reach an agent, so they become config as well.
+    /// `GIT_AUTHOR_NAME` and similar variables do not reach an agent, so they become config as
+    /// well.
     fn identity(&self) -> Vec<(String, String)> {
         let mut identity = self.copies_of(&["user.name", "user.email"]);
         for key in ["author.name", "author.email", "committer.name", "committer.email"] {
@@ -127,11 +124,11 @@ impl ParentRepo {
         let nothing = self.repo.git(["hash-object", "-t", "tree", "--stdin"]).read(&purpose)?;
         // A diff asks for all the blobs it lacks in one request.
         let diff = self.repo.git(["diff-tree", "-r", "--shortstat", "--no-textconv"]);
-        diff.args([&nothing.text(), commit.as_str()]).timeout(PATIENCE).read(&purpose).map(drop)
+        diff.args([&nothing.text(), commit.as_str()]).timeout(TIMEOUT).read(&purpose).map(drop)
     }
 }
 
-/// The folders of the operator's that a checkout reads, and that a sandbox must leave readable.
+/// The folders of the user's that a checkout reads, and that a sandbox must leave readable.
 pub fn borrowed_paths(repo: &Repo) -> Result<Vec<PathBuf>> {
     let mut git_dirs = vec![repo.common_dir().to_owned()];
     let mut unsearched = vec![repo.common_dir().join("modules"), repo.git_dir().join("modules")];

@@ -1,9 +1,9 @@
-//! Submodules: borrowed from the operator's where they have the commit, else fetched.
+//! Submodules: borrowed from the user's where they have the commit, else fetched.
 
 use std::collections::HashMap;
 use std::path::{Component, Path};
 
-use super::{GitDir, History, PATIENCE, ParentRepo};
+use super::{GitDir, History, ParentRepo, TIMEOUT};
 use crate::git::Repo;
 use crate::model::{CommitId, Result};
 use crate::process::Cmd;
@@ -35,7 +35,7 @@ pub fn populate(
         let Some(name) = name else { continue };
         let submodule = Submodule { name, path, commit: commit.parse()? };
         let update = submodule.key("update");
-        if let Some(repo) = submodule.operators_copy(parent_repo.repo()) {
+        if let Some(repo) = submodule.users_copy(parent_repo.repo()) {
             super::populate(
                 &ParentRepo::open(&repo)?,
                 &submodule.commit,
@@ -55,10 +55,10 @@ impl Submodule<'_> {
         format!("submodule.{}.{name}", self.name)
     }
 
-    fn operators_copy(&self, repo: &Repo) -> Option<Repo> {
-        let finished_replans = [repo.git_dir(), repo.common_dir()].map(|dir| dir.join("modules"));
+    fn users_copy(&self, repo: &Repo) -> Option<Repo> {
+        let absorbed = [repo.git_dir(), repo.common_dir()].map(|dir| dir.join("modules"));
         let embedded = repo.work_tree().map(|top| top.join(self.path).join(".git"));
-        let git_dirs = finished_replans.into_iter().map(|dir| dir.join(self.name)).chain(embedded);
+        let git_dirs = absorbed.into_iter().map(|dir| dir.join(self.name)).chain(embedded);
         git_dirs
             .filter(|dir| dir.is_dir())
             .map(|dir| Repo::at(dir.clone(), dir, None))
@@ -78,7 +78,7 @@ impl Submodule<'_> {
             return Ok(());
         };
         let is_known = configured.is_some()
-            || (parent_repo.is_vouched_for()
+            || (parent_repo.is_trusted()
                 && declarations(parent_repo.repo().git(["config"]))?.get(&key)
                     == declared.get(&key));
         let url = absolute_url(written, parent_repo);
@@ -99,7 +99,7 @@ impl Submodule<'_> {
             }
             git.args(["fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules"])
                 .args([option, "--", &url, what])
-                .timeout(PATIENCE)
+                .timeout(TIMEOUT)
                 .read(&format!("fetch the submodule {}", self.path))
         };
         // Not every server gives out a commit by its id.
@@ -122,7 +122,7 @@ fn declarations(git_config: Cmd) -> Result<HashMap<String, String>> {
     Ok(entries.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
 }
 
-/// A name becomes part of a path in the operator's repository, which it must not leave.
+/// A name becomes part of a path in the user's repository, which it must not leave.
 fn is_plain(name: &str) -> bool {
     Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
 }

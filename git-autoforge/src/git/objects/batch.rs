@@ -1,4 +1,4 @@
-//! A conversation with `git cat-file --batch`.
+//! A running `git cat-file --batch`.
 
 use std::io::{self, BufRead, Read, Write};
 
@@ -25,7 +25,7 @@ impl Batch {
     pub fn ask<T>(
         &mut self,
         id: ObjectId,
-        look: impl FnOnce(Kind, &mut dyn Read) -> io::Result<T>,
+        read: impl FnOnce(Kind, &mut dyn Read) -> io::Result<T>,
     ) -> io::Result<T> {
         self.0.stdin.write_all(format!("{id}\n").as_bytes())?;
         let mut header = String::new();
@@ -33,7 +33,7 @@ impl Batch {
         let damaged = || io::Error::other("it is missing or damaged");
         let (kind, size) = parse_header(&header).ok_or_else(damaged)?;
         let mut content = self.0.stdout.by_ref().take(size);
-        let seen = look(kind, &mut content)?;
+        let seen = read(kind, &mut content)?;
         io::copy(&mut content, &mut io::sink())?;
         // The closing newline comes only if git got to the end of the object.
         self.0.stdout.read_exact(&mut [0]).map_err(|_| damaged())?;

@@ -13,7 +13,7 @@ use crate::model::Result;
 const SECTIONS: [&str; 4] = ["autoforge", "branch", "remote", "url"];
 const DEEPEST_INCLUDE: usize = 4;
 
-/// A repository, and the config that bears on a push from it.
+/// A repository, and the config that affects a push from it.
 pub struct DiscoveredRepo {
     pub repo: Repo,
     /// As [`Repo::config_entries`] gives them, but a key with no value may have an empty one.

@@ -51,7 +51,7 @@ impl Objects {
         Commit::parse(id, &self.read_as(id, Kind::Commit)?)
     }
 
-    /// What an id comes to once annotated tags are followed, and the tags on the way.
+    /// What an id points to once annotated tags are followed, and the tags on the way.
     pub fn peel(&self, mut id: ObjectId) -> Result<(Kind, ObjectId, Vec<Tag>)> {
         let mut tags = Vec::new();
         loop {

@@ -1,4 +1,4 @@
-//! The operator's branches, remembered so that one deleted meanwhile can be brought back.
+//! The user's branches, remembered so that one deleted meanwhile can be brought back.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! Every config file that can bear on the operator's repository, each read on its own.
+//! Every config file that can affect the user's repository, each read on its own.
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -12,7 +12,7 @@ use crate::git::repo::git_program;
 use crate::model::Result;
 
 /// An include that names a pipe makes git wait for ever.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 const DEEPEST_SUBMODULE_PATH: usize = 12;
 
 #[derive(Clone, Debug)]
@@ -80,7 +80,7 @@ fn is_include(key: &str) -> bool {
 
 fn files_that_git_reads(repo: &Repo) -> Result<Vec<PathBuf>> {
     let listing = repo.git(["config", "--list", "--null", "--show-origin", "--name-only"]);
-    let output = listing.timeout(PATIENCE).read("read git config")?;
+    let output = listing.timeout(TIMEOUT).read("read git config")?;
     let origins = output.stdout.split(|&byte| byte == 0).step_by(2);
     let paths: BTreeSet<_> = origins.filter_map(|origin| origin.strip_prefix(b"file:")).collect();
     let top = repo.work_tree().unwrap_or(repo.git_dir());

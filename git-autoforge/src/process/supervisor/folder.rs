@@ -1,4 +1,4 @@
-//! A job's folder, which is all that a controller and a supervisor know of each other.
+//! A job's folder, which is all that autoforge and a supervisor know of each other.
 
 use std::fs::{File, TryLockError};
 use std::io::{self, Write};
@@ -52,8 +52,8 @@ impl Folder<'_> {
         let file = File::options().create(true).append(true).read(true).open(&path);
         let file = file.while_trying("create", &path)?;
         while !taken(file.try_lock()).while_trying("lock", &path)? {
-            // Someone who only looks holds a shared lock for a moment.
-            if self.look()?.is_none() {
+            // A reader holds a shared lock for a moment.
+            if self.read_lock()?.is_none() {
                 return Ok(None);
             }
             std::thread::sleep(Duration::from_millis(2));
@@ -62,17 +62,19 @@ impl Folder<'_> {
     }
 
     /// Keeps any supervisor from starting, unless one is running.
-    pub fn look(self) -> Result<Option<Look>> {
+    pub fn read_lock(self) -> Result<Option<ReadLock>> {
         let path = self.path(LOCK);
         let file = match File::open(&path) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Some(Look(None))),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
+                return Ok(Some(ReadLock(None)));
+            }
             opened => opened.while_trying("open", &path)?,
         };
         let is_free = taken(file.try_lock_shared()).while_trying("lock", &path)?;
-        Ok(is_free.then_some(Look(Some(file))))
+        Ok(is_free.then_some(ReadLock(Some(file))))
     }
 
-    /// A record that a power cut damaged is as good as none.
+    /// A record that a power cut damaged counts as missing.
     pub fn read<T: DeserializeOwned>(self, name: &str) -> Result<Option<T>> {
         let path = self.path(name);
         match std::fs::read(&path) {
@@ -94,7 +96,8 @@ impl Folder<'_> {
         write().while_trying("write", &path)
     }
 
-    /// Takes room for a record now, so that it can be written even if the disk fills up meanwhile.
+    /// Reserves space for a record now, so that it can be written even if the disk fills up
+    /// meanwhile.
     pub fn reserve(self, name: &str, size: usize) -> Result<()> {
         std::fs::write(self.draft(name), vec![b' '; size]).while_trying("write to", self.0)
     }
@@ -124,9 +127,9 @@ impl Folder<'_> {
     }
 }
 
-pub struct Look(Option<File>);
+pub struct ReadLock(Option<File>);
 
-impl Drop for Look {
+impl Drop for ReadLock {
     fn drop(&mut self) {
         // Closing is not enough while another thread is between a fork and its exec.
         let _ = self.0.as_ref().map(File::unlock);

@@ -1,7 +1,7 @@
-//! Long commands, run so that they outlive their controller and never outlive their time.
+//! Long commands, which keep running if autoforge is killed, but never past their time limit.
 //!
 //! A job runs under a second process of ours, detached from the terminal, which keeps its output
-//! and its ending in a folder. Any controller that knows the folder can follow, collect or stop it.
+//! and its ending in a folder. Any process that knows the folder can follow, collect or stop it.
 
 mod folder;
 mod recorder;
@@ -38,7 +38,7 @@ pub enum State {
 
 pub fn state(dir: &Path) -> Result<State> {
     let folder = Folder(dir);
-    let Some(_look) = folder.look()? else { return Ok(State::Running) };
+    let Some(_lock) = folder.read_lock()? else { return Ok(State::Running) };
     Ok(match folder.capture()? {
         Some(capture) => State::Finished(capture),
         None if folder.path(LAUNCH).exists() => State::Dead,
@@ -118,7 +118,7 @@ pub fn wait(dir: &Path, mut on_output: impl FnMut(Stream, &str)) -> Result<Optio
 pub fn stop(dir: &Path) -> Result<()> {
     let (folder, start) = (Folder(dir), Instant::now());
     loop {
-        if let Some(_look) = folder.look()? {
+        if let Some(_lock) = folder.read_lock()? {
             return if folder.capture()?.is_some() { Ok(()) } else { end_leftovers(folder) };
         }
         if start.elapsed() > STOP_LIMIT {
@@ -136,7 +136,7 @@ pub fn stop(dir: &Path) -> Result<()> {
     }
 }
 
-/// Takes back an ending that turned out to be no answer, so that the job can be started again.
+/// Discards an ending that turned out to be no answer, so that the job can be started again.
 pub fn disregard_ending(dir: &Path) -> Result<()> {
     Folder(dir).remove(OUTCOME)
 }

@@ -75,7 +75,8 @@ impl Recorder {
         Ok(any)
     }
 
-    /// Takes what the pipes still hold, but no more: a process beyond our reach may write on.
+    /// Takes what the pipes still hold, but no more: a process that we cannot kill may keep
+    /// writing.
     pub fn drain(&mut self) -> io::Result<()> {
         for _ in 0..64 {
             if !self.record()? {

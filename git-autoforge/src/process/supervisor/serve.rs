@@ -23,7 +23,7 @@ const OUTCOME_ROOM: usize = 64 << 10;
 /// A quicker job is cheaper to repeat after a power cut than to flush every time.
 const WORTH_A_FLUSH: Duration = Duration::from_secs(5);
 
-/// Runs the job in `dir`. Stdin is the folder's lock. Stdout tells the controller why the job
+/// Runs the job in `dir`. Stdin is the folder's lock. Stdout tells autoforge why the job
 /// could not be started, or closes with nothing once it has been.
 pub fn serve(dir: &Path) -> Result<()> {
     interrupt::catch();
@@ -62,7 +62,7 @@ impl<'a> Run<'a> {
             tree: Tree { mark, root: None },
             offsets: recorder.offsets(),
         };
-        // The mark is on disk before anything bears it, so whatever we leave can be found.
+        // The mark is on disk before any process has it, so whatever we leave can be found.
         folder.write(LAUNCH, &launch)?;
         let child = spawn(&job, launch.tree.mark.as_str(), pipes);
         launch.tree.root = child.and_then(Identity::of);
@@ -74,7 +74,8 @@ impl<'a> Run<'a> {
         let ending = self.watch();
         let elapsed = self.started.elapsed();
         if !cfg!(target_os = "linux") || reap(|_, _| ()) {
-            // Output is still taken, or a process that says goodbye would block on a full pipe.
+            // Output is still taken, or a process that prints as it exits would block on a full
+            // pipe.
             let ourselves = Some(std::process::id().cast_signed());
             self.tree.end(ourselves, GRACE, || drop(self.recorder.record()));
             reap(|_, _| ());
@@ -159,7 +160,7 @@ fn reap(mut ended: impl FnMut(i32, i32)) -> bool {
     }
 }
 
-/// Whoever started the controller may be waiting for a pipe that it passed on to us to close.
+/// Whoever started autoforge may be waiting for a pipe that it passed on to us to close.
 fn close_inherited_files() {
     let entries = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
     let open: Vec<i32> = entries.filter_map(|fd| fd.file_name().to_str()?.parse().ok()).collect();

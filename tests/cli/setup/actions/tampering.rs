@@ -149,7 +149,7 @@ fn a_candidate_is_judged_again_whatever_the_journal_says() {
     let scratch = &forgery.project.scratch;
     let whole = std::fs::read(scratch.path("work.bundle")).unwrap();
     for (file, why) in [
-        (scratch.write("cut", &whole[..whole.len() - 40]), "objects could not be taken in"),
+        (scratch.write("cut", &whole[..whole.len() - 40]), "objects could not be imported"),
         (scratch.write("link", "gitdir: forger/.git\n\n"), "not a git bundle"),
         (scratch.path("forger"), "not a plain file"),
     ] {
