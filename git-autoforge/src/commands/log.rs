@@ -1,35 +1,41 @@
 //! `git autoforge log`
 
 mod capture;
+mod story;
 
 use serde_json::json;
 
 use crate::git::Repo;
-use crate::journal::{self, Concern, Entry, Event, History, Outcome, Task};
+use crate::journal::{self, Answer, Concern, Effect, Entry, Event, History, Outcome, Task};
 use crate::model::text::{clip, counted};
-use crate::model::{Exit, Result};
+use crate::model::{Exit, InvocationId, Result};
 use crate::ui::{Ui, one_line};
 
 const EXAMPLES: &str = "\
 Examples:
   git autoforge log 7
-      Everything that was done for issue 7.
+      Show what was done for issue 7.
   git autoforge log --invocation 3f9c2a7e5b1d4c68
-      What that agent run, command or write printed.";
+      Show what that agent run, command or write printed.";
 
 /// Show a task's journal
 ///
-/// One line for each event, oldest first. Without autoforge, the same entries are shown by
+/// Shows what happened, oldest first: each agent run and command, what was published, and each
+/// failure, pause and decision. The entries that only autoforge needs are left out, so the numbers
+/// have gaps. Without autoforge, all entries are shown by
 /// `git log --glob='refs/autoforge/*' --notes='autoforge/*'`.
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {
     /// The task, or the number of its issue or pull request [default: the open one, else all]
     task: Option<String>,
-    /// Print this invocation's capture, or an agent's transcript, instead
+    /// Print this invocation's output, or an agent's transcript, instead
     #[arg(long, value_name = "ID")]
     invocation: Option<String>,
-    /// Print the entries as they are stored
+    /// Also show the bookkeeping entries, and call each entry by its stored name
+    #[arg(short, long)]
+    verbose: bool,
+    /// Print all entries as they are stored
     #[arg(long)]
     json: bool,
 }
@@ -54,12 +60,14 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
         });
         ui.json(&json!({ "entries": entries.collect::<Vec<_>>() }));
     } else if shown.is_empty() {
-        ui.progress().note("autoforge has started nothing in this repository");
+        ui.progress().note("this repository has no tasks");
     }
     for history in shown {
         if !args.json {
             ui.out(history.task.id.as_str());
-            history.lines().iter().for_each(|line| ui.out(&row(&history.task, line)));
+            let lines = history.lines();
+            let rows = lines.iter().filter_map(|line| row(&history.task, line, args.verbose));
+            rows.for_each(|row| ui.out(&row));
         }
         if let Err(damage) = history.check_whole() {
             ui.progress().warn(&damage.message);
@@ -68,15 +76,16 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn row(task: &Task, line: &serde_json::Value) -> String {
+/// `None` for an entry that is not shown. One that cannot be read is always shown.
+fn row(task: &Task, line: &serde_json::Value, verbose: bool) -> Option<String> {
     let event = line["event"].as_str().unwrap_or("?");
     let Ok(entry) = serde_json::from_value::<Entry>(line.clone()) else {
-        return format!("{:>4}  {}", line["seq"].to_string(), clip(&line.to_string(), 200));
+        return Some(format!("{:>4}  {}", line["seq"].to_string(), clip(&line.to_string(), 200)));
     };
+    let label = if verbose { event } else { story::label(task, &entry, event)? };
     let details = details(task, &entry).trim_end().replace('\n', &format!("\n{:40}", ""));
-    format!("{:>4}  {}  {event:<11} {details}", entry.seq, entry.at.strftime("%Y-%m-%dT%H:%M:%SZ"))
-        .trim_end()
-        .to_owned()
+    let at = entry.at.strftime("%Y-%m-%dT%H:%M:%SZ");
+    Some(format!("{:>4}  {at}  {label:<11} {details}", entry.seq).trim_end().to_owned())
 }
 
 fn details(task: &Task, entry: &Entry) -> String {
@@ -110,27 +119,7 @@ fn details(task: &Task, entry: &Entry) -> String {
         }
         Event::HandedOff { invocation, count } => format!("{invocation}: hand-off {count}"),
         Event::Answered { invocation, answer } => {
-            let outcome = match answer.outcome {
-                Outcome::Succeeded if answer.observed => "found done".into(),
-                Outcome::Succeeded => "done".into(),
-                Outcome::InDoubt => "in doubt".into(),
-                other => format!(
-                    "{} (exit code {})",
-                    format!("{other:?}").to_lowercase(),
-                    answer.exit_code
-                ),
-            };
-            let usage = answer.usage.map(|usage| format!(", {usage}")).unwrap_or_default();
-            let made =
-                task.transaction(&entry.transaction).and_then(|it| it.invocation(invocation));
-            let transcript = match made.map(|it| &it.effect) {
-                Some(journal::Effect::Agent { .. }) => {
-                    format!("\ntranscript: git autoforge log --invocation {invocation}")
-                }
-                _ => String::new(),
-            };
-            let headline = format!("{invocation}: {outcome}{usage} {}", answer.stdout);
-            format!("{}{transcript}\n{}", headline.trim_end(), clip(&answer.stderr, 600))
+            answered(invocation, story::invocation_of(task, entry).map(|it| &it.effect), answer)
         }
         Event::Watched { snapshot: Some(_) } => "noted the hooks and git config".into(),
         Event::Watched { snapshot: None } => "compared the hooks and git config".into(),
@@ -162,11 +151,11 @@ fn details(task: &Task, entry: &Entry) -> String {
                 counted(review.findings.len(), "finding")
             )
         }
-        Event::Replaced { replan } => format!("going on with the result of {replan}"),
+        Event::Replaced { replan } => format!("continuing with the result of {replan}"),
         Event::Paused { pause } => pause.reason.clone(),
         Event::Resumed(resumption) => {
             let flags =
-                [(resumption.retry, "to retry"), (resumption.by_hand, "with a person's work")];
+                [(resumption.retry, "to retry"), (resumption.by_hand, "with work done by hand")];
             flags
                 .iter()
                 .filter(|(set, _)| *set)
@@ -175,7 +164,9 @@ fn details(task: &Task, entry: &Entry) -> String {
                 .join(", ")
         }
         Event::Waived { concern } => match concern {
-            Concern::SourceMoved(head) => format!("the source's move to {}", head.short()),
+            Concern::SourceMoved(head) => {
+                format!("the old pull request's new head {}", head.short())
+            }
             Concern::Rival(url) => format!("the other replacement {url}"),
             Concern::Altered => "what had changed in the new pull request".into(),
             Concern::ReplanLimit(_) => "the replan limit".into(),
@@ -189,4 +180,24 @@ fn details(task: &Task, entry: &Entry) -> String {
         }
         Event::Approved | Event::Done | Event::Rechecked { race: None } => String::new(),
     }
+}
+
+/// What was done, how it ended, and where its output is.
+fn answered(id: &InvocationId, effect: Option<&Effect>, answer: &Answer) -> String {
+    let outcome = match answer.outcome {
+        Outcome::Succeeded if answer.observed => "found done".into(),
+        Outcome::Succeeded => "done".into(),
+        Outcome::InDoubt => "in doubt".into(),
+        other => format!("{other:?} (exit code {})", answer.exit_code).to_lowercase(),
+    };
+    let action = effect.map(|it| format!("{}: ", one_line(&it.describe()))).unwrap_or_default();
+    let usage = answer.usage.map(|usage| format!(", {usage}")).unwrap_or_default();
+    let kept = match effect {
+        Some(Effect::Agent { .. }) => Some("transcript"),
+        Some(Effect::Command { .. }) if answer.outcome != Outcome::Succeeded => Some("output"),
+        _ => None,
+    };
+    let pointer = kept.map(|kept| format!("\n{kept}: git autoforge log --invocation {id}"));
+    let headline = format!("{id}: {action}{outcome}{usage} {}", answer.stdout);
+    format!("{}{}\n{}", headline.trim_end(), pointer.unwrap_or_default(), clip(&answer.stderr, 600))
 }

@@ -5,6 +5,7 @@ mod faults;
 mod format;
 mod gc;
 mod handoffs;
+mod log;
 mod sharing;
 mod side_by_side;
 mod storage;

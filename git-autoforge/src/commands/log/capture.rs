@@ -1,4 +1,4 @@
-//! `log --invocation`: one invocation's capture.
+//! `log --invocation`: one invocation's output.
 
 use serde_json::json;
 
@@ -12,7 +12,7 @@ use crate::model::{Error, Exit, Result};
 use crate::process::supervisor;
 use crate::ui::Ui;
 
-/// Of each stream; the files have the rest.
+/// The most bytes shown of each stream; the files have the rest.
 const MOST_SHOWN: usize = 1 << 20;
 
 pub fn show(repo: &Repo, histories: &[History], id: &str, json: bool, ui: &Ui) -> Result<Exit> {
@@ -26,7 +26,7 @@ pub fn show(repo: &Repo, histories: &[History], id: &str, json: bool, ui: &Ui) -
     let transcript = crate::agent::transcript_path(&dir);
 
     let (stdout, stderr) = match (&invocation.answer, &invocation.effect) {
-        // These have no more than the journal holds, which begins with the mark where one is due.
+        // These have no more than the journal holds, which starts with the hand-off notice if one is needed.
         (Some(answer), effect)
             if effect.is_outside_write() || answer.outcome == Outcome::InDoubt =>
         {
@@ -59,7 +59,7 @@ pub fn show(repo: &Repo, histories: &[History], id: &str, json: bool, ui: &Ui) -
         }));
         return Ok(Exit::Done);
     }
-    // Stderr first, so that the mark is at the top of whatever a pager or `head` keeps.
+    // Stderr first, so that the hand-off notice is at the top of whatever a pager or `head` keeps.
     let ending = exit_code.map_or("not answered yet".into(), |code| format!("exit code {code}"));
     for (heading, text) in [("stderr", &stderr), ("stdout", &stdout)] {
         if !text.is_empty() {
