@@ -25,13 +25,13 @@ def run(bench: Bench) -> None:
     print(f"{len(files)} files, {len(tags.splitlines())} tags; the fastest of {ROUNDS} rounds\n")
 
     rows = []
-    for name, flags, yardstick in [
+    for name, flags, baseline in [
         ("export", ["--keep"], UNPACK),
         ("export and remove", [], f'{UNPACK} && rm -rf "$folder"'),
     ]:
         jobs = [
             bench.job([bench.binary, "validate", *flags], clone),
-            bench.job(["sh", "-c", yardstick, bench.scratch], clone),
+            bench.job(["sh", "-c", baseline, bench.scratch], clone),
         ]
         ours, theirs = fastest(jobs, ROUNDS)
         rows.append([name, duration(ours), duration(theirs), f"{ours / theirs:.2f}"])

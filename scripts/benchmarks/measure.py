@@ -64,7 +64,7 @@ class Bench:
         # Archived histories can lack their largest blobs, at which `git log -p` would stop.
         listing = self.git(clone, "rev-list", "--objects", "--quiet", "--missing=print", head)
         for blob in listing.replace("?", "").split():
-            print(f"The history lacks the blob {blob}; an empty one stands in for it.\n")
+            print(f"The history lacks the blob {blob}; an empty one replaces it.\n")
             (objects / blob[:2]).mkdir(exist_ok=True)
             (objects / blob[:2] / blob[2:]).write_bytes(zlib.compress(b"blob 0\0"))
         self.git(clone, "reset", "--quiet", "--hard", head)

@@ -73,11 +73,11 @@ def row(
     times = []
     for base, tip in pushes:
         track(bench, clone, base, refs)
-        yardstick = [bench.job(["git", "log", "-p", f"{base}..{tip}"], clone)]
+        baseline = [bench.job(["git", "log", "-p", f"{base}..{tip}"], clone)]
         if is_new:
-            yardstick.append(bench.job(["git", "rev-list", tip, "--not", "--remotes"], clone))
+            baseline.append(bench.job(["git", "rev-list", tip, "--not", "--remotes"], clone))
         ours = hook(bench, clone, tip, NOTHING if is_new else base)
-        script, program, *git = fastest([*ours, *yardstick], ROUNDS)
+        script, program, *git = fastest([*ours, *baseline], ROUNDS)
         times.append((sum(git), script, program))
     ratios = [script / git for git, script, _ in times]
     bare = statistics.median(program / git for git, _, program in times)

@@ -53,7 +53,7 @@ pub fn finish(dir: &Path, progress: &Progress, gate: &Gate) -> Result<Outcome> {
     };
     let (preset, redactor) = (presets::named(&run.agent), Redactor::for_output(gate, &[]));
     let capture = follow(dir, preset, progress, &redactor);
-    progress.rest();
+    progress.clear();
     let capture = capture?;
 
     let (stdout, stderr) = supervisor::output(dir);

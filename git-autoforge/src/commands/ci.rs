@@ -17,7 +17,7 @@ const EXAMPLES: &str = r#"Examples:
   git autoforge ci work "$ticket" --bundle work.bundle
       In a job without one: run the agent and the validation.
   git autoforge ci publish "$ticket" --bundle work.bundle
-      In a job with a write token: check the bundle and publish, or free the task."#;
+      In a job with a write token: check the bundle and publish, or unlock the task."#;
 
 /// Replan in three CI jobs, keeping the write token away from the project's code
 ///
@@ -35,10 +35,10 @@ enum Step {
     /// Lock the tasks of stuck pull requests, and print a ticket for each
     ///
     /// Reads the reviews and pushes the plan and the context. It runs none of the project's code,
-    /// not even `validation.setup`. A head whose replan was rejected or blocked, or came to no end
-    /// three times, is left alone.
+    /// not even `validation.setup`. A commit is skipped if its replan was rejected or blocked, or if
+    /// 3 replans of it did not finish.
     ///
-    /// First it frees the tasks of jobs that died. One that had begun to publish gets a ticket, so
+    /// First it unlocks the tasks of jobs that died. One that had begun to publish gets a ticket, so
     /// that it is finished. A task that a person holds is never touched.
     Claim(Claims),
     /// Run the agent and the validation, and write the journal and the candidate to a bundle
@@ -49,7 +49,7 @@ enum Step {
     ///
     /// The bundle may only add the agent's, the checks' and the validation's entries to the shared
     /// journal. The acceptance rules and the gate run again; none of the project's code does. Run it
-    /// even if there is no bundle, as it then frees the task.
+    /// even if there is no bundle, as it then unlocks the task.
     Publish(JobArgs),
 }
 
@@ -58,13 +58,13 @@ struct Claims {
     /// Pull requests to replan if they are stuck
     #[arg(value_name = "PR")]
     pulls: Vec<u64>,
-    /// A pull request that a person wants replanned, stuck or not
+    /// A pull request to replan even if it is not stuck
     #[arg(long, value_name = "PR")]
     wanted: Vec<u64>,
     /// Start at most this many replans
     #[arg(long, value_name = "N", default_value_t = 5)]
     limit: usize,
-    /// How long a job's task may lie still before the job counts as dead
+    /// Treat a job as dead once its task has not changed for this long
     #[arg(long, value_name = "TIME", default_value = "6h", value_parser = humantime::parse_duration)]
     stale_after: std::time::Duration,
     /// Print one JSON document
@@ -125,7 +125,7 @@ fn report(args: &JobArgs, task: &Task, reporter: &Reporter<'_>) -> Result<Exit> 
     reporter.report(&task)
 }
 
-/// One pull request's failure does not cost the others their tickets, but is the exit status.
+/// One pull request's failure sets the exit status, but the others still get their tickets.
 fn claim(args: &Claims, repo: &Repo, ui: &Ui) -> Result<Exit> {
     let mut tickets = ci::recover(repo, args.stale_after, ui)?;
     let (most, mut left, mut failure) =
@@ -147,7 +147,7 @@ fn claim(args: &Claims, repo: &Repo, ui: &Ui) -> Result<Exit> {
             }
             Err(error) => failure.insert(error).message.clone(),
         };
-        ui.progress().note(&format!("{number} is left alone: {reason}"));
+        ui.progress().note(&format!("skipped {number}: {reason}"));
         left.push(json!({ "number": number, "reason": reason }));
     }
     let tickets: Vec<_> = tickets.iter().map(Ticket::to_string).collect();

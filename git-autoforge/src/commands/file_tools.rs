@@ -32,7 +32,7 @@ pub fn run(command: Command, ui: &Ui) -> Result<Exit> {
         Command::Edit(args) => edit::run(&args),
         Command::Mcp(args) => return mcp::run(&args),
     }?;
-    // An agent must get a file's text as it is; a terminal must not be driven by it.
+    // An agent must get a file's text as it is; a terminal must not get its control characters.
     let output = if std::io::stdout().is_terminal() { harmless(&output) } else { (&output).into() };
     ui.out_raw(output.as_bytes());
     Ok(Exit::Done)

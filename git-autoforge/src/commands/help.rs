@@ -3,18 +3,18 @@
 pub const OVERVIEW: &str = "\
 Examples:
   git autoforge status
-      See which pull requests are going in circles.
+      See which pull requests are stuck in review.
   git autoforge replan 12
       Replace pull request 12, asking before anything is published.
   git autoforge help replan
-      Read all about one command.";
+      Show the full help of one command.";
 
 /// What each status means wherever a command does not say more.
 const MEANINGS: [&str; 5] = [
     "Done.",
     "Refused: a finding, a failed command or a rejected replacement.",
     "Bad usage or configuration.",
-    "Paused for a person; the message names the command that goes on.",
+    "Paused for a person; the message names the command to continue with.",
     "Could not run (network, gh, disk); it is safe to try again.",
 ];
 
@@ -24,16 +24,16 @@ fn own_meanings(command: &str) -> [Option<&'static str>; 3] {
     let meanings = match command {
         "replan" => [
             "Replaced or aborted, or --dry-run or --if-stuck started nothing.",
-            "The replacement was rejected, the source is merged, or validation.setup failed.",
-            "Paused or blocked; the message names the command that goes on.",
+            "The replacement was rejected, the old pull request is merged, or validation.setup failed.",
+            "Paused or blocked; the message names the command to continue with.",
         ],
         "run" => [
             "Ready for a person to merge, or aborted.",
             "The work was rejected.",
-            "Paused or blocked; the message names the command that goes on.",
+            "Paused or blocked; the message names the command to continue with.",
         ],
         "status" => ["Shown, whatever the verdicts and stages are.", "", ""],
-        "log" => ["Shown, whatever the stage is.", "The invocation is not known.", ""],
+        "log" => ["Shown, whatever the stage is.", "No such invocation.", ""],
         "check" => ["Nothing was found.", "Something was found.", ""],
         "validate" => ["Every command passed.", "A command failed or timed out.", ""],
         "hook" => [done, "The push is refused.", "The lines shown have to be added by hand."],

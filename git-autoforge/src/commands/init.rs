@@ -31,7 +31,7 @@ pub struct Args {
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     let repo = Repo::discover()?;
     let top = repo.work_tree().ok_or_else(|| {
-        Error::usage("there is no working tree here to write into")
+        Error::usage("this repository has no working tree")
             .with_next("run it inside a clone that has the project's files")
     })?;
     let report = init::write(&repo, top, args.actions)?;

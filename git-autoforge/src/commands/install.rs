@@ -11,7 +11,7 @@ Examples:
   git autoforge install
       Make `git autoforge --help`, tab completion and `gh autoforge` work.
   git autoforge install --uninstall
-      Take them away again, before `cargo uninstall git-autoforge`.";
+      Remove them, before `cargo uninstall git-autoforge`.";
 
 /// Add the man pages, shell completions and the gh extension
 ///

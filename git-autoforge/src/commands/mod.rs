@@ -1,4 +1,4 @@
-//! The command line: one file a subcommand, each of which parses, calls and renders.
+//! The command line: one file for each subcommand, each of which parses, calls and renders.
 
 mod check;
 mod ci;
@@ -34,7 +34,7 @@ use crate::ui::Ui;
 
 /// Get a pull request out of a review loop that will not converge
 ///
-/// Autoforge reads all that the reviews found, has a coding agent or a person build the change
+/// Autoforge reads what the reviews found, has a coding agent or a person build the change
 /// again from a clean base, checks the result, and swaps the new pull request for the old one. It
 /// journals each step in git notes, and it never merges.
 ///

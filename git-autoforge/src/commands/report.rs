@@ -1,4 +1,4 @@
-//! How `replan` and `run` report where they left a task.
+//! How `replan` and `run` report a task's status.
 
 use super::task_json::Summary;
 use crate::config::StateDirs;
@@ -15,7 +15,7 @@ pub struct Reporter<'a> {
     pub ui: &'a Ui,
     pub repo: Repo,
     pub json: bool,
-    /// Set as soon as it is known, so that a failure can say how the task stands.
+    /// Set as soon as it is known, so that a failure can report the task's status.
     pub task: Option<TaskId>,
 }
 
@@ -61,7 +61,7 @@ impl Reporter<'_> {
         self.report(task).map(|_| Exit::Done)
     }
 
-    /// Says where the task stands, and gives the exit status that goes with that.
+    /// Prints the task's status, and returns the matching exit status.
     pub fn report(&self, task: &Task) -> Result<Exit> {
         let mut summary = self.summary(task)?;
         let Some(current) = task.current() else { return Ok(Exit::Done) };
@@ -70,7 +70,7 @@ impl Reporter<'_> {
             summary.error =
                 Some(Error { exit, message: reason.clone(), next: summary.next.clone() });
         }
-        let lines = account(current, &summary);
+        let lines = status_lines(current, &summary);
         if self.json {
             lines.iter().for_each(|line| self.ui.progress().note(line));
             self.ui.json(&Document::new(&summary, current));
@@ -85,7 +85,7 @@ impl Reporter<'_> {
     }
 }
 
-/// `T`, and what else only the command that has just acted shows.
+/// The summary, and the fields that only `replan` and `run` print.
 #[derive(serde::Serialize)]
 struct Document<'a> {
     #[serde(flatten)]
@@ -119,7 +119,7 @@ impl<'a> Document<'a> {
     }
 }
 
-fn account(transaction: &Transaction, summary: &Summary) -> Vec<String> {
+fn status_lines(transaction: &Transaction, summary: &Summary) -> Vec<String> {
     let task = &transaction.task;
     let kept = summary
         .worktree
@@ -137,7 +137,7 @@ fn account(transaction: &Transaction, summary: &Summary) -> Vec<String> {
                 problems,
             );
             lines.extend(kept.map(|line| {
-                line + "; mend it there and retry, or add --agent NAME to have an agent try again."
+                line + "; fix it there and retry, or add --agent NAME to have an agent try again."
             }));
             lines
         }
@@ -149,7 +149,7 @@ fn account(transaction: &Transaction, summary: &Summary) -> Vec<String> {
             lines.push(format!("issue: {}", report.issue_url));
             lines.extend(
                 (!report.previous_pr_url.is_empty())
-                    .then(|| format!("source: {}", report.previous_pr_url)),
+                    .then(|| format!("old pull request: {}", report.previous_pr_url)),
             );
             lines.extend(kept);
             lines
@@ -157,10 +157,10 @@ fn account(transaction: &Transaction, summary: &Summary) -> Vec<String> {
         (Some(Ending::Aborted { published, in_doubt }), _) => {
             let mut lines = match published.len() + in_doubt.len() {
                 0 => vec![format!("{task}: aborted; nothing was published")],
-                _ => vec![format!("{task}: aborted; nothing outside was deleted or closed")],
+                _ => vec![format!("{task}: aborted; what was published is unchanged")],
             };
             for (heading, items) in
-                [("Published:", published), ("In doubt, as it may yet take effect:", in_doubt)]
+                [("Published:", published), ("In doubt (these may still take effect):", in_doubt)]
             {
                 if !items.is_empty() {
                     lines.extend(listed(heading, items));
@@ -186,7 +186,7 @@ fn success(transaction: &Transaction) -> Vec<String> {
         .current_attempt()
         .iter()
         .any(|it| it.succeeded() && matches!(it.effect, journal::Effect::Close { .. }));
-    let fate = match transaction.left_open() {
+    let status = match transaction.left_open() {
         Some(reason) => format!("was not closed: {reason}"),
         None if closed => "is closed".into(),
         None => "was left as it is".into(),
@@ -200,6 +200,6 @@ fn success(transaction: &Transaction) -> Vec<String> {
             description::compose(transaction, candidate)
         ));
     }
-    lines.push(format!("{task}: {} replaces {}, which {fate}", change.url, source.change.url));
+    lines.push(format!("{task}: {} replaces {}, which {status}", change.url, source.change.url));
     lines
 }

@@ -12,10 +12,10 @@ use crate::session::{Continuation, Resumed, Session, choose_task};
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("start").multiple(true))]
 #[command(group = clap::ArgGroup::new("driving").multiple(true).conflicts_with("abort"))]
-// clap does not miss a required flag that conflicts with one that is there, so these conflict too.
+// clap does not report a missing required flag if it conflicts with a given one, so these conflict too.
 #[command(group = clap::ArgGroup::new("continuing").multiple(true).requires("resume").conflicts_with_all(["start", "abort"]))]
 pub struct ResumeFlags {
-    /// Go on after a pause or an interruption
+    /// Continue after a pause or an interruption
     #[arg(long = "continue", id = "resume", group = "continuing")]
     resume: bool,
     /// With --continue: take the result from this file
@@ -27,7 +27,7 @@ pub struct ResumeFlags {
     /// With --continue: take the task from the clone that holds it
     #[arg(long, group = "continuing")]
     take_over: bool,
-    /// End it, deleting and closing nothing
+    /// Cancel the task, without deleting or closing anything
     #[arg(long, conflicts_with = "start")]
     pub abort: bool,
 }
@@ -37,7 +37,7 @@ impl ResumeFlags {
         self.resume || self.abort
     }
 
-    /// Aborts the task or journals that it goes on. `resumption` has the command's own flags.
+    /// Aborts the task or journals that it continues. `resumption` has the command's own flags.
     pub fn reopen<'a>(
         &self,
         kind: Kind,

@@ -35,7 +35,7 @@ impl Summary {
         let (Some(outer), Some(current)) = (task.latest(), task.current()) else {
             return unstarted;
         };
-        // A run whose replan is under way is still on the old pull request, but the work is the replan's.
+        // A run whose replan is in progress is still on the old pull request, but the work is the replan's.
         let dir = current.job().map(|job| state_dirs.job(&task.id, &current.id, job.number));
         let existing = |name| dir.as_ref().map(|dir| dir.join(name)).filter(|path| path.exists());
         let change = outer.change.as_ref();

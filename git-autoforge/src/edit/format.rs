@@ -1,4 +1,4 @@
-//! The four ways to spell an edit.
+//! The four edit formats.
 
 use std::fmt;
 use std::str::FromStr;

@@ -25,7 +25,7 @@ pub struct Hits {
 pub fn search(worktree: &Worktree, pattern: &str, paths: &[String]) -> Result<Hits> {
     let regex = Regex::new(pattern).map_err(|cause| {
         Error::usage(format!("the pattern is not a regular expression: {cause}"))
-            .with_next("put a backslash before each of ()[]{}.*+?|^$\\ that stands for itself")
+            .with_next("put a backslash before each of ()[]{}.*+?|^$\\ that is meant literally")
     })?;
     let mut state = State::lock(worktree)?;
     let here = [".".to_owned()];
@@ -80,7 +80,7 @@ pub fn search(worktree: &Worktree, pattern: &str, paths: &[String]) -> Result<Hi
     Ok(Hits { rows: listing.finish(), skipped })
 }
 
-/// `None` for a file that is not worth a word: binary, or in another encoding and without a match.
+/// `None` for a file that is skipped silently: binary, or in another encoding and without a match.
 fn load(worktree: &Worktree, path: &str, name: &Path, regex: &Regex) -> Result<Option<Text>> {
     let (bytes, _) = worktree.read(name, path)?;
     if is_binary(&bytes) {
@@ -97,7 +97,7 @@ fn load(worktree: &Worktree, path: &str, name: &Path, regex: &Regex) -> Result<O
     }
 }
 
-/// The files at or below `name` that git does not ignore, each as a path that goes on from the
+/// The files at or below `name` that git does not ignore, each as a path that starts with the
 /// caller's spelling, and as a resolved name.
 fn files_below(
     worktree: &Worktree,
@@ -126,7 +126,9 @@ fn files_below(
             Path::new(path).iter().chain(below).filter(|part| *part != ".").collect();
         Some(match shown.to_str().filter(|shown| !shown.contains(['\n', '\r'])) {
             Some(shown) => Ok((shown.to_owned(), name.to_owned())),
-            None => Err(Error::refused(format!("{shown:?} has a name that no header can hold"))),
+            None => Err(Error::refused(format!(
+                "{shown:?} has a name that cannot be printed in a header"
+            ))),
         })
     })
 }

@@ -113,7 +113,10 @@ impl Listing {
         if let (Some(&first), Some(&last)) = (left_out.first(), left_out.last()) {
             let count = counted(left_out.len(), "more row");
             let command = read_command(path, first..(last + 1).min(first + MOST_ROWS));
-            self.note(&format!("{count} left out, up to line {}; go on with {command}", last + 1));
+            self.note(&format!(
+                "{count} left out, up to line {}; continue with {command}",
+                last + 1
+            ));
         }
     }
 

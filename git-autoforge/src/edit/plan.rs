@@ -105,8 +105,8 @@ impl<'a> Plan<'a> {
     }
 
     pub fn create(&mut self, path: &str, text: Text) -> Result<()> {
-        let name = self.vacancy(path, "update it instead, or delete it first")?;
-        let id = self.add_file(text, Mark { seen: true, worth_showing: true }, None);
+        let name = self.unused_name(path, "update it instead, or delete it first")?;
+        let id = self.add_file(text, Mark { seen: true, show: true }, None);
         self.assign(name, Entry::Absent, Entry::File(id));
         self.mentions.push(Mention::Path(path.into()));
         Ok(())
@@ -121,7 +121,7 @@ impl<'a> Plan<'a> {
 
     pub fn rename(&mut self, path: &str, destination: &str) -> Result<()> {
         let (name, entry) = self.entry(path)?;
-        let new_name = self.vacancy(destination, "move it elsewhere, or delete that first")?;
+        let new_name = self.unused_name(destination, "move it elsewhere, or delete that first")?;
         self.assign(name, entry.clone(), Entry::Absent);
         self.assign(new_name, Entry::Absent, entry);
         self.mentions.push(Mention::Note(format!("moved {path} to {destination}")));
@@ -198,8 +198,7 @@ impl<'a> Plan<'a> {
             if listed.insert(name.clone()) {
                 let File { text, marks, .. } = &self.files[id.0];
                 let lines = 0..marks.len();
-                let wanted: Vec<_> =
-                    lines.clone().filter(|&line| marks[line].worth_showing).collect();
+                let wanted: Vec<_> = lines.clone().filter(|&line| marks[line].show).collect();
                 let seen = lines.filter(|&line| marks[line].seen);
                 let file = Listed { path, name: &name, text };
                 let left_out = listing.file(&mut self.state, &file, &wanted, seen)?;
@@ -234,7 +233,7 @@ impl<'a> Plan<'a> {
         Ok((name, entry))
     }
 
-    fn vacancy(&self, path: &str, remedy: &str) -> Result<PathBuf> {
+    fn unused_name(&self, path: &str, remedy: &str) -> Result<PathBuf> {
         match self.resolve(path, LastLink::Itself)? {
             (name, Kind::Absent) => Ok(name),
             _ => Err(refuse(format!("{path} already exists"), remedy)),

@@ -157,7 +157,7 @@ impl Case {
 }
 
 /// The payload with a last part that cannot apply, after parts that can.
-fn spoiled(format: Format, payload: &str) -> String {
+fn with_bad_ending(format: Format, payload: &str) -> String {
     match format {
         Format::Hashline => format!("{payload}CUT 1.=1 @kept\nMV moved/f\n[other]\nCUT 2.=2\n"),
         Format::Replace => {
@@ -197,7 +197,7 @@ proptest! {
     fn a_refused_payload_leaves_every_file_as_it_was(case in case()) {
         let trial = case.trial();
         for format in Format::ALL {
-            let payload = spoiled(format, &case.payload(format, str::to_owned));
+            let payload = with_bad_ending(format, &case.payload(format, str::to_owned));
             let error = trial.edit(format, &payload).unwrap_err();
             prop_assert!(error.message.contains("not found") || error.message.contains("outside the file"), "{error}");
         }

@@ -27,7 +27,7 @@ pub fn failed(verb: &str, path: impl Display, cause: &io::Error) -> Error {
     match cause.kind() {
         PermissionDenied => refuse(message, "check the permissions of the file and its folder"),
         InvalidFilename => refuse(message, "use a shorter name"),
-        _ => Error::unavailable(message).with_next("remove the cause, then try again"),
+        _ => Error::unavailable(message).with_next("fix that, then try again"),
     }
 }
 

@@ -17,7 +17,7 @@ pub struct Change {
     pub span: Range<usize>,
     pub text: String,
     pub origin: Origin,
-    /// Whether a line that this leaves blank goes too.
+    /// Whether a line that this leaves blank is deleted too.
     pub drops_blank_line: bool,
 }
 
@@ -74,7 +74,7 @@ pub struct Mark {
     /// The model has been shown it, or wrote it.
     pub seen: bool,
     /// It is changed, or close to a change.
-    pub worth_showing: bool,
+    pub show: bool,
 }
 
 pub fn apply(old: &Text, marks: &[Mark], changes: Changes) -> Result<(Text, Vec<Mark>)> {
@@ -106,14 +106,14 @@ pub fn apply(old: &Text, marks: &[Mark], changes: Changes) -> Result<(Text, Vec<
 struct Region {
     lines: Range<usize>,
     text: String,
-    /// Offsets in `text` whose line goes if it is blank.
+    /// Offsets in `text` whose line is deleted if it is blank.
     erasures: Vec<usize>,
     /// Whether some of `text` comes from the file rather than from the model.
-    borrows: bool,
+    has_file_text: bool,
 }
 
 impl Region {
-    /// Widens a change to whole lines, taking in the changes that share one with it.
+    /// Widens a change to whole lines, merging the changes that share a line with it.
     fn gather(
         old: &Text,
         first: Change,
@@ -121,11 +121,15 @@ impl Region {
     ) -> Self {
         let (lines, body) = (old.lines(), old.lines().body());
         let start = lines.line_at(first.span.start);
-        let mut region =
-            Self { lines: start..start, text: String::new(), erasures: Vec::new(), borrows: false };
+        let mut region = Self {
+            lines: start..start,
+            text: String::new(),
+            erasures: Vec::new(),
+            has_file_text: false,
+        };
         let (mut cursor, mut change) = (lines.start(start), first);
         loop {
-            region.borrow(&body[cursor..change.span.start]);
+            region.copy_from_file(&body[cursor..change.span.start]);
             region.erasures.extend(change.drops_blank_line.then_some(region.text.len()));
             region.text.push_str(&change.text);
             cursor = change.span.end;
@@ -139,7 +143,7 @@ impl Region {
             let Some(next) = rest.next_if(|next| next.span.start < line_end) else {
                 // The newline that a file lacks at its end must not become a line of its own.
                 if !is_whole || cursor < old.visible().len() {
-                    region.borrow(&body[cursor..line_end]);
+                    region.copy_from_file(&body[cursor..line_end]);
                 }
                 region.lines.end = line + 1;
                 return region;
@@ -148,8 +152,8 @@ impl Region {
         }
     }
 
-    fn borrow(&mut self, text: &str) {
-        self.borrows |= !is_blank(text);
+    fn copy_from_file(&mut self, text: &str) {
+        self.has_file_text |= !is_blank(text);
         self.text.push_str(text);
     }
 
@@ -186,7 +190,7 @@ impl Builder<'_> {
         let Range { start, end } = region.lines;
         let before: Vec<_> = (start..end).map(|line| self.old.lines().get(line)).collect();
         let after = region.new_lines();
-        let seen = !region.borrows || self.old_marks[start..end].iter().all(|mark| mark.seen);
+        let seen = !region.has_file_text || self.old_marks[start..end].iter().all(|mark| mark.seen);
         let mut done = start;
         for (removed, added) in differences(&before, &after) {
             let removed = start + removed.start..start + removed.end;
@@ -195,10 +199,10 @@ impl Builder<'_> {
             let endings = &self.old.layout().crlf;
             let mut replaced = endings[removed.clone()].iter();
             for line in &after[added] {
-                // The ending of the line it stands in for, else of the one before, else the next.
+                // The ending of the line it replaces, else of the one before, else the next.
                 let crlf = replaced.next().or(self.crlf.last()).or(endings.get(removed.end));
                 self.crlf.push(crlf.or(endings.last()).is_some_and(|&crlf| crlf));
-                self.marks.push(Mark { seen, worth_showing: true });
+                self.marks.push(Mark { seen, show: true });
                 self.body.extend([line, "\n"]);
             }
             done = removed.end;
@@ -210,7 +214,7 @@ impl Builder<'_> {
         for run in &self.changed {
             let end = (run.end + CONTEXT).min(self.marks.len());
             for mark in &mut self.marks[run.start.saturating_sub(CONTEXT)..end] {
-                mark.worth_showing = true;
+                mark.show = true;
             }
         }
         let layout = Layout { crlf: self.crlf, ..*self.old.layout() };
@@ -218,7 +222,7 @@ impl Builder<'_> {
     }
 }
 
-/// The runs of `before` that give way to runs of `after`. All other lines are the same in both.
+/// The runs of `before` that are replaced by runs of `after`. All other lines are the same in both.
 pub fn differences(before: &[&str], after: &[&str]) -> Vec<(Range<usize>, Range<usize>)> {
     if before == after {
         return Vec::new();

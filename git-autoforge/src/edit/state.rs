@@ -107,16 +107,11 @@ impl State {
         Ok(&mut self.registers.insert(stored).value)
     }
 
-    /// Adds what has changed to a transaction, so that it stands or falls with the files.
+    /// Adds what has changed to a transaction, so that it is saved only if the files are.
     pub fn save_in<'a>(&'a self, transaction: &mut Transaction<'a>) {
         for (file, stored) in self.snapshots.iter().filter(|(_, stored)| !stored.value.is_empty()) {
             if let Some(bytes) = stored.changed() {
-                transaction.set(
-                    &self.folder,
-                    file.clone(),
-                    stored.exists(),
-                    Content::Expendable(bytes),
-                );
+                transaction.set(&self.folder, file.clone(), stored.exists(), Content::Cache(bytes));
             }
         }
         // A register may be the only copy of what was cut.

@@ -33,7 +33,7 @@ impl Trial {
         Self { scratch, tools, headers }
     }
 
-    /// Applies a payload, in which a line `[PATH]` stands for that file's first header.
+    /// Applies a payload, in which a line `[PATH]` is replaced by that file's first header.
     pub fn edit(&self, format: Format, payload: &str) -> Result<String> {
         let tagged = self.headers.iter().fold(payload.to_owned(), |payload, (path, header)| {
             payload.replace(&format!("[{path}]\n"), header)

@@ -72,7 +72,7 @@ setup = {}
 commands = {}
 
 [replan]
-# How often one issue is replanned before a person is asked.
+# How often one issue is replanned before autoforge asks you.
 # limit = 2
 ",
         list(&guess.setup),

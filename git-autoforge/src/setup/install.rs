@@ -9,7 +9,7 @@ use crate::forge::github::program::Extension;
 use crate::model::{Error, IoContext, Result};
 use crate::process::Cmd;
 
-/// Ends each completion script, so that one that somebody else wrote is left alone.
+/// Ends each completion script, so that one that somebody else wrote is never changed.
 const SIGNATURE: &str = "# Written by `git autoforge install`.";
 
 #[derive(Default, Serialize)]
@@ -35,13 +35,13 @@ impl Folders {
             .data_home
             .filter(|path| path.is_absolute())
             .ok_or_else(|| {
-                Error::usage("there is nowhere to install: neither XDG_DATA_HOME nor HOME is set")
+                Error::usage("cannot install: neither XDG_DATA_HOME nor HOME is set")
                     .with_next("set one of them to an absolute path")
             })?;
         let running = std::env::current_exe()
             .and_then(|path| path.canonicalize())
             .while_trying("find", Path::new("this program"))?;
-        // The name on PATH outlasts an upgrade, where the file that it links to may not.
+        // The name on PATH is still valid after an upgrade; the file that it links to may not be.
         let on_path = which::which("git-autoforge").ok().filter(|path| {
             path.is_absolute()
                 && path.canonicalize().is_ok_and(|real| real.parent() == running.parent())
@@ -66,17 +66,27 @@ pub fn install(cli: &clap::Command) -> Result<Report> {
     };
     let fallback = folders.data.join("man");
     let manual = folders.manuals.iter().find(is_writable).unwrap_or(&fallback);
-    // An earlier version may have had commands that this one has not.
+    // An earlier version may have had commands that this one lacks.
     remove_pages(manual)?;
     for page in manual::pages(cli) {
         let path = manual.join(format!("man{}/{}", page.section, page.file_name()));
-        report.man_pages.extend(place(path, &page.text, manual::SIGNATURE, &mut report.warnings)?);
+        report.man_pages.extend(write_unless_foreign(
+            path,
+            &page.text,
+            manual::SIGNATURE,
+            &mut report.warnings,
+        )?);
     }
     report.warnings.extend(why_man_fails(manual));
 
     for (name, script) in completions::scripts(cli) {
         let (path, text) = (folders.data.join(name), format!("{script}\n{SIGNATURE}\n"));
-        report.completions.extend(place(path, &text, SIGNATURE, &mut report.warnings)?);
+        report.completions.extend(write_unless_foreign(
+            path,
+            &text,
+            SIGNATURE,
+            &mut report.warnings,
+        )?);
     }
     match folders.extension().install(&folders.program)? {
         Ok(path) => report.extension = Some(path),
@@ -102,19 +112,19 @@ fn is_ours(path: &Path, signature: &str) -> bool {
         && std::fs::read_to_string(path).is_ok_and(|text| text.contains(signature))
 }
 
-fn place(
+fn write_unless_foreign(
     path: PathBuf,
     text: &str,
     signature: &str,
     warnings: &mut Vec<String>,
 ) -> Result<Option<PathBuf>> {
     if path.symlink_metadata().is_ok() && !is_ours(&path, signature) {
-        warnings.push(format!("{} was not written by autoforge, so it stays", path.display()));
+        warnings.push(format!("kept {}, which autoforge did not write", path.display()));
         return Ok(None);
     }
     let folder = path.parent().unwrap_or(&path);
     std::fs::create_dir_all(folder).while_trying("create", folder)?;
-    // Cut short, it would lack its signature, and be taken for somebody else's.
+    // A partial file would lack its signature, and be mistaken for somebody else's.
     std::fs::write(&path, text)
         .inspect_err(|_| drop(std::fs::remove_file(&path)))
         .while_trying("write", &path)?;

@@ -1,4 +1,4 @@
-//! Getting autoforge going: in a project, on a machine, and in CI.
+//! Sets autoforge up: in a project, on a machine, and in CI.
 
 pub mod completions;
 pub mod doctor;

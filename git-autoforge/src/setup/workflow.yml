@@ -9,7 +9,7 @@
 #                      but not workflows. Without it, Actions must be allowed to create pull
 #                      requests, and a replacement does not start your other workflows by itself.
 #
-# Only "claim" and "publish" can write, and they run none of the project's code. Keep it so.
+# Only "claim" and "publish" can write, and they run none of the project's code. Do not add any.
 name: autoforge
 
 on:
@@ -175,7 +175,7 @@ jobs:
 
   publish:
     needs: [find, claim, work]
-    # Also after a failure, which has to reach the journal for the task to be free again.
+    # Also after a failure, which has to reach the journal to unlock the task.
     if: ${{ !cancelled() && startsWith(needs.claim.outputs.tickets, '["') }}
     runs-on: ubuntu-24.04
     timeout-minutes: 30

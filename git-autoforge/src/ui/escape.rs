@@ -1,4 +1,4 @@
-//! Keeps outside text from driving the terminal.
+//! Removes terminal control sequences from untrusted text.
 
 use std::borrow::Cow;
 
@@ -8,7 +8,7 @@ fn is_dangerous(c: char) -> bool {
         || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// The text without escape sequences or control characters, but for newlines and tabs.
+/// The text without escape sequences or control characters, except newlines and tabs.
 pub fn harmless(text: &str) -> Cow<'_, str> {
     if !text.contains(is_dangerous) {
         return text.into();

@@ -1,4 +1,4 @@
-//! The terminal: results on stdout, everything else on stderr, outside text made harmless.
+//! The terminal: results on stdout, everything else on stderr, control characters removed.
 
 mod escape;
 mod progress;
@@ -24,7 +24,7 @@ impl Ui {
         Self { progress: Progress::on_stderr() }
     }
 
-    /// The handle to pass down to work that has something to say on the way.
+    /// The handle that long-running work reports its progress to.
     pub fn progress(&self) -> &Progress {
         &self.progress
     }
@@ -35,15 +35,15 @@ impl Ui {
     }
 
     /// A line of the result with our own colours in it, dropped where they are not wanted. The
-    /// caller has made the outside text in it [`harmless`].
+    /// caller has made the untrusted text in it [`harmless`].
     pub fn out_styled(&self, text: &str) {
-        self.progress.rest();
+        self.progress.clear();
         let _ = writeln!(anstream::stdout(), "{text}");
     }
 
-    /// Bytes for a program to read. A reader that has gone away is no error of ours.
+    /// Bytes for a program to read. A closed pipe is not an error.
     pub fn out_raw(&self, bytes: &[u8]) {
-        self.progress.rest();
+        self.progress.clear();
         let mut stdout = std::io::stdout().lock();
         let _ = stdout.write_all(bytes).and_then(|()| stdout.flush());
     }
@@ -55,7 +55,7 @@ impl Ui {
     }
 
     pub fn error(&self, error: &Error) {
-        self.progress.rest();
+        self.progress.clear();
         self.progress.labelled(AnsiColor::Red.on_default().bold(), "error", &error.message);
         if let Some(next) = &error.next {
             self.hint(next);
@@ -71,9 +71,9 @@ impl Ui {
         if !(std::io::stdin().is_terminal() && std::io::stderr().is_terminal()) {
             return None;
         }
-        self.progress.rest();
+        self.progress.clear();
         let _ = write!(std::io::stderr(), "{} [y/N] ", harmless(question));
-        // One read, not `read_line`, which would go on waiting after Ctrl-C.
+        // One read, not `read_line`, which would keep waiting after Ctrl-C.
         let mut answer = [0; 64];
         let stdin = std::io::stdin();
         let mut ready = [rustix::event::PollFd::new(&stdin, rustix::event::PollFlags::IN)];

@@ -1,4 +1,4 @@
-//! What is going on, on stderr: a live line on a terminal, plain lines elsewhere.
+//! Progress on stderr: a live line on a terminal, plain lines elsewhere.
 
 use std::collections::BTreeSet;
 use std::io::{IsTerminal, Write};
@@ -11,10 +11,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::{harmless, one_line};
 use crate::model::text::clip;
 
-/// A log that nobody watches gets a busy agent's actions no faster than this.
+/// The least time between two lines of an agent's actions, when stderr is not a terminal.
 const PLAIN_ACTIVITY_GAP: Duration = Duration::from_secs(2);
 
-/// A cheap handle, passed down to whatever has something to say while it works.
+/// A cheap handle, passed to anything that reports progress.
 #[derive(Clone, Default)]
 pub struct Progress(Option<Arc<Mutex<Display>>>);
 
@@ -38,7 +38,7 @@ impl Progress {
 
     /// Announces a new piece of work and restarts the clock.
     pub fn stage(&self, name: &str) {
-        self.rest();
+        self.clear();
         self.note(name);
         let Some(mut display) = self.display() else { return };
         display.stage = Some((one_line(name), Instant::now()));
@@ -72,8 +72,8 @@ impl Progress {
         self.labelled(AnsiColor::Yellow.on_default().bold(), "warning", text);
     }
 
-    /// Takes the live line off the screen.
-    pub fn rest(&self) {
+    /// Removes the live line from the screen.
+    pub fn clear(&self) {
         if let Some(spinner) = self.display().and_then(|mut display| display.spinner.take()) {
             spinner.finish_and_clear();
         }

@@ -24,7 +24,7 @@ pub fn terminal_width() -> Option<usize> {
         .then(|| measured().filter(usable).or_else(stated).filter(usable).unwrap_or(80))
 }
 
-/// What a column does when the terminal is too narrow, in the order in which they give way.
+/// What a column does when the terminal is too narrow, in the order in which that is tried.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fit {
     /// Is cut, with an ellipsis.
@@ -79,7 +79,7 @@ impl Table {
         self.rows.is_empty()
     }
 
-    /// For a terminal so wide, or else for a pipe, where a note is the last field.
+    /// For a terminal of this width, or else for a pipe, where a note is the last field.
     pub fn render(&self, width: Option<usize>) -> String {
         let Some(width) = width else {
             let line = |(cells, note): &(Vec<Cell>, String)| {
@@ -120,8 +120,8 @@ impl Table {
             });
             each.sum::<usize>().saturating_sub(GAP)
         };
-        for giving_way in [Fit::Below, Fit::Optional] {
-            for index in (0..widths.len()).rev().filter(|&it| self.columns[it].1 == giving_way) {
+        for fit in [Fit::Below, Fit::Optional] {
+            for index in (0..widths.len()).rev().filter(|&it| self.columns[it].1 == fit) {
                 if total(&widths, NARROWEST) > available {
                     widths[index] = None;
                 }
@@ -172,7 +172,7 @@ fn fitting(text: &str, width: usize) -> usize {
     overflow.map_or(text.len(), |(index, _)| index)
 }
 
-/// Outside text as indented lines, broken between words where it can be.
+/// Untrusted text as indented lines, broken between words where it can be.
 pub fn wrapped(text: &str, style: Style, indent: usize, width: usize) -> String {
     let room = width.saturating_sub(indent).max(2);
     let mut lines = String::new();
@@ -229,7 +229,7 @@ mod tests {
     }
 
     #[test]
-    fn columns_give_way_in_order() {
+    fn columns_are_cut_moved_and_dropped_in_order() {
         insta::assert_snapshot!([60, 44, 34, 18].map(shown).join("\n"), @"
         ID   TITLE                         CHART  NEXT
         #1   购物车 ☺️ totals and coupons  ▁█     replan 1

@@ -169,7 +169,7 @@ exec sh -c -- "$1""#
                 self.progress.activity(&self.redactor.redact(line));
             }
         })?;
-        self.progress.rest();
+        self.progress.clear();
         let outcome = CommandOutcome::of(capture, runner::finish(dir).as_deref(), &self.redactor)?;
         if matches!(outcome, CommandOutcome::Lost { .. }) {
             supervisor::disregard_ending(dir)?;

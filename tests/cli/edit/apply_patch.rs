@@ -99,7 +99,7 @@ fn sections_apply_in_order_to_the_staged_result() {
 }
 
 #[test]
-fn each_refusal_quotes_what_was_sought() {
+fn each_refusal_quotes_what_was_searched_for() {
     let work = Work::with(&[("f", CLASSES), ("g", "g\n")]);
     for (hunks, says) in [
         ("", &["f: payload line 2", "no hunks"][..]),
@@ -110,13 +110,13 @@ fn each_refusal_quotes_what_was_sought() {
         ("@@\n-class B:\n*** Rename: x\n", &["`*** Rename: x`", "*** Add File: PATH"]),
         (
             "@@\n-        return 0\n",
-            &["at lines 3, 6, 9", "sought are:\n        return 0", "context"],
+            &["at lines 3, 6, 9", "these rows:\n        return 0", "context"],
         ),
         ("@@ class A\n-        return 0\n", &["at lines 3, 6."]),
         ("@@ def total\n+x\n", &["`def total` matches 2 times, at lines 2, 8"]),
         ("@@ class C\n+x\n", &["`class C` was not found", "1:class A:"]),
         ("@@ -1,2 +1,2 @@\n-class A:\n", &["never line numbers"]),
-        ("@@\n-def counts(self):\n", &["sought are:\ndef counts(self):", "5:    def count(self):"]),
+        ("@@\n-def counts(self):\n", &["these rows:\ndef counts(self):", "5:    def count(self):"]),
         ("@@\n-class B:\n@@\n-class A:\n", &["after line 7", "file order"]),
         ("@@\n-class B:\n*** End of File\n", &["at the end of the file"]),
         ("@@\n class B:\n", &["changes nothing"]),

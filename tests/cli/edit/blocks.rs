@@ -1,4 +1,4 @@
-//! What `N*` stands for in each language.
+//! What `N*` selects in each language.
 
 use super::work::{Work, header};
 
@@ -141,7 +141,7 @@ fn each_operation_on_blocks() {
 }
 
 #[test]
-fn what_is_no_block_is_refused_with_the_block_around_it() {
+fn a_line_that_opens_no_block_is_refused_with_the_enclosing_block() {
     let work = Work::with(&[
         ("a.rs", RUST),
         ("a.md", MARKDOWN),

@@ -60,7 +60,7 @@ fn registers_cross_files_and_only_named_ones_cross_calls() {
 }
 
 #[test]
-fn each_refusal_names_its_line_and_the_way_out() {
+fn each_refusal_names_its_line_and_the_fix() {
     let work = Work::with(&[("f", FILE), ("taken", "")]);
     let header = work.read("f");
     for (operations, says) in [

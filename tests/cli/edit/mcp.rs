@@ -49,7 +49,7 @@ fn the_server_shares_its_state_with_the_commands_and_defaults_to_hashline() {
 }
 
 #[test]
-fn bad_requests_get_answers_and_the_session_goes_on() {
+fn bad_requests_get_answers_and_the_session_continues() {
     let work = Work::with(&[("f", "a\n")]);
     let calls = [
         call("remove", json!({})),

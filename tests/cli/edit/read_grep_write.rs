@@ -121,7 +121,7 @@ fn damaged_state_only_costs_a_read() {
 }
 
 #[test]
-fn a_terminal_is_not_driven_by_a_file() {
+fn a_terminal_gets_no_control_characters_from_a_file() {
     let work = Work::with(&[("a", "\x1b]0;title\x07plain\x1b[2J\n")]);
     let (mut screen, mut terminal) = (0, 0);
     // SAFETY: `openpty` gets two live integers, and once it succeeds both descriptors are ours.

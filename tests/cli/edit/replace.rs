@@ -18,7 +18,7 @@ fn having_read(content: &str) -> Work {
 }
 
 #[test]
-fn each_rung_of_the_ladder() {
+fn each_matching_pass() {
     for (before, old, new, after) in [
         ("let a = 1;\n", "a = 1", "b = $0", "let b = $0;\n"),
         ("a\r\nb\r\n", "a\nb", "x\r\ny\nz", "x\r\ny\r\nz\r\n"),
@@ -52,7 +52,7 @@ fn each_rung_of_the_ladder() {
 }
 
 #[test]
-fn replace_all_takes_the_matches_of_the_deciding_rung() {
+fn replace_all_takes_the_matches_of_the_first_pass_that_has_any() {
     for (before, old, new, after) in [
         ("aaaaa a\n", "aa", "b", "bba a\n"),
         ("it's it\u{2019}s it's\n", "it's", "x", "x it\u{2019}s x\n"),
@@ -66,7 +66,7 @@ fn replace_all_takes_the_matches_of_the_deciding_rung() {
 }
 
 #[test]
-fn edits_match_the_original_and_stand_or_fall_together() {
+fn edits_match_the_original_and_all_apply_or_none() {
     let work = having_read("one two\n");
     work.refuses(
         "replace",
@@ -103,7 +103,7 @@ fn a_quote_that_does_not_match_once_is_refused() {
         ("aa", &["2 times, at line 1\n"]),
         ("other", &["more than 20 times, first at lines 4, 5,"]),
         ("total = price * amount", &["not found", "\n34:total = price * count\n"]),
-        ("p\nq", &["stands for both", "own indentation"]),
+        ("p\nq", &["matches both", "own indentation"]),
         ("", &["old_string is empty"]),
     ] {
         work.refuses("replace", payload(old, "new", false), says);

@@ -28,7 +28,7 @@ impl Work {
         self.scratch.path("work").join(path)
     }
 
-    /// Writes a file behind the tools' back.
+    /// Writes a file directly, without the tools.
     pub fn put(&self, path: &str, content: impl AsRef<[u8]>) {
         self.scratch.write(self.path(path), content);
     }

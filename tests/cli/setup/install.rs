@@ -80,7 +80,11 @@ fn what_somebody_else_put_there_is_neither_replaced_nor_removed() {
         scratch.write(path, "mine");
     }
     let before = files(&scratch);
-    scratch.autoforge("", &["install"]).expect(0).says("so it stays").says("from elsewhere");
+    scratch
+        .autoforge("", &["install"])
+        .expect(0)
+        .says("which autoforge did not write")
+        .says("from elsewhere");
     assert!(scratch.path("share/man/man1/git-autoforge.1").exists());
     scratch.autoforge("", &["install", "--uninstall"]).expect(0);
     assert_eq!(files(&scratch), before);

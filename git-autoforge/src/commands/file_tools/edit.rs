@@ -1,7 +1,7 @@
 use crate::edit::{Format, read_payload};
 use crate::model::Result;
 
-/// Apply an agent's edit from stdin, wholly or not at all
+/// Apply an agent's edit from stdin, completely or not at all
 ///
 /// Prints each file's new `[PATH#TAG]` header and its changed rows, with two more on each side.
 /// Line endings, a byte order mark and permissions are kept. A refused payload changes nothing

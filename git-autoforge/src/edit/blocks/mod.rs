@@ -1,4 +1,4 @@
-//! The lines that `N*` stands for.
+//! Finds the lines that `N*` selects.
 
 mod markdown;
 mod syntax;

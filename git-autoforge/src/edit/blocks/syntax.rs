@@ -82,7 +82,7 @@ impl Syntax {
         if node.has_error() || item.has_error() {
             return Err("starts code that does not parse");
         }
-        // Some nodes take in the line ending after them.
+        // Some nodes include the line ending after them.
         let end = lines.body().as_bytes()[..item.end_byte()].trim_ascii_end().len();
         Ok(lines.line_at(end.saturating_sub(1)) + 1)
     }
@@ -155,7 +155,7 @@ impl Syntax {
             }
     }
 
-    /// Go has no special syntax: a doc comment is any that stands directly above a declaration.
+    /// Go has no special syntax: a doc comment is any comment directly above a declaration.
     fn leads_to_go_declaration(&self, siblings: &[Node]) -> bool {
         let adjacent = siblings.array_windows().take_while(|[above, below]| {
             below.start_position().row <= above.end_position().row + 1
@@ -184,7 +184,7 @@ fn is_comment(node: Node) -> bool {
     matches!(node.kind(), "comment" | "line_comment" | "block_comment")
 }
 
-/// What may stand between a decorator or doc comment and its item.
+/// What may come between a decorator or doc comment and its item.
 fn is_preamble(node: Node) -> bool {
     is_decorator(node) || is_comment(node)
 }

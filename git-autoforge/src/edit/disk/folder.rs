@@ -14,8 +14,8 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, RenameFlags};
 use rustix::io::Errno;
 
-const CAREFULLY: OFlags = OFlags::NOFOLLOW.union(OFlags::CLOEXEC).union(OFlags::NONBLOCK);
-const AS_FOLDER: OFlags = CAREFULLY.union(OFlags::DIRECTORY);
+const OPEN_FLAGS: OFlags = OFlags::NOFOLLOW.union(OFlags::CLOEXEC).union(OFlags::NONBLOCK);
+const AS_FOLDER: OFlags = OPEN_FLAGS.union(OFlags::DIRECTORY);
 
 pub struct Folder(OwnedFd);
 
@@ -29,7 +29,7 @@ pub enum Kind {
     Special,
 }
 
-/// What a file passes on to its next version.
+/// What a file keeps when its content is replaced.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Attributes {
     mode: u32,
@@ -64,10 +64,10 @@ impl Folder {
     }
 
     fn open_at(&self, path: &Path, flags: OFlags, mode: Mode) -> rustix::io::Result<OwnedFd> {
-        self.at(path, |parent, name| fs::openat(parent, name, flags | CAREFULLY, mode))
+        self.at(path, |parent, name| fs::openat(parent, name, flags | OPEN_FLAGS, mode))
     }
 
-    /// A folder below this one, made if need be.
+    /// A folder below this one, created if it is missing.
     pub fn subfolder(&self, path: &Path) -> io::Result<Self> {
         let open = || self.open_at(path, AS_FOLDER, Mode::empty());
         if let Ok(folder) = open() {

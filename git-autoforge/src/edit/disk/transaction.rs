@@ -12,9 +12,9 @@ use crate::model::{Error, Result};
 /// What a name is to hold.
 pub enum Content<'a> {
     File(Cow<'a, [u8]>, Option<Attributes>),
-    /// A file that is only read under the lock, and that a crash may take. It is spared the rename
-    /// onto an existing name, which makes ext4 start writing to the disk at once.
-    Expendable(Vec<u8>),
+    /// A file that is only read under the lock, and may be lost in a crash. It is not renamed onto
+    /// an existing name, because that makes ext4 start writing to the disk at once.
+    Cache(Vec<u8>),
     Symlink(&'a Path),
     /// The same file as the step with this number.
     HardLink(usize),
@@ -42,7 +42,7 @@ enum Progress {
 pub struct Transaction<'a> {
     steps: Vec<Step<'a>>,
     made_folders: Vec<(&'a Folder, PathBuf)>,
-    /// Sets our temporary names apart from any that a killed run left.
+    /// Makes our temporary names differ from any that a killed run left.
     nonce: u64,
 }
 
@@ -80,7 +80,7 @@ impl<'a> Transaction<'a> {
     }
 
     /// Whatever needs space comes first, so that a full disk stops us before any name has changed.
-    /// Removals come last, so that a moved file is at no moment under neither of its names.
+    /// Removals come last, so that a moved file always has at least one of its names.
     fn run(&mut self) -> Result<(), (usize, io::Error)> {
         let (removals, writes): (Vec<_>, Vec<_>) = (0..self.steps.len())
             .partition(|&index| matches!(self.steps[index].content, Content::Nothing));
@@ -123,7 +123,7 @@ impl<'a> Transaction<'a> {
         }
         match content {
             Content::File(bytes, attributes) => folder.create(&staged, bytes, *attributes),
-            Content::Expendable(bytes) => folder.create(&staged, bytes, None),
+            Content::Cache(bytes) => folder.create(&staged, bytes, None),
             Content::Symlink(target) => folder.symlink(&staged, target),
             Content::HardLink(other) => folder.hard_link(&self.staged(*other), &staged),
             Content::Nothing => Ok(()),
@@ -134,7 +134,7 @@ impl<'a> Transaction<'a> {
         let (staged, backup) = (self.staged(index), self.backup(index));
         let Step { folder, name, content, replaces, progress } = &mut self.steps[index];
         let is_removal = matches!(content, Content::Nothing);
-        let may_be_absent = is_removal || matches!(content, Content::Expendable(_));
+        let may_be_absent = is_removal || matches!(content, Content::Cache(_));
         if !*replaces {
             folder.rename_to_new(&staged, name)?;
         } else if !may_be_absent && folder.hard_link(name, &backup).is_ok() {
@@ -190,7 +190,7 @@ impl<'a> Transaction<'a> {
     }
 }
 
-/// While this lives, Ctrl-C and its kin wait instead of ending the process through this thread.
+/// While this lives, SIGINT, SIGTERM and SIGHUP wait instead of ending the process through this thread.
 pub struct HeldSignals(libc::sigset_t);
 
 impl HeldSignals {
@@ -259,7 +259,7 @@ mod tests {
     }
 
     #[test]
-    fn a_failure_takes_back_new_folders_and_removals() {
+    fn a_failure_undoes_new_folders_and_removals() {
         let scratch = tempfile::tempdir().unwrap();
         let folder = Folder::open(scratch.path()).unwrap();
         fs::write(scratch.path().join("a"), "old").unwrap();

@@ -81,12 +81,12 @@ impl Worktree {
         name.iter().any(is_dot_git) || self.root.join(name).starts_with(&self.git_dir)
     }
 
-    /// The name below the root, free of symlinks, that a path stands for, and what is there.
+    /// The name below the root, free of symlinks, that a path resolves to, and what is there.
     pub fn resolve(&self, path: &str, last: LastLink) -> Result<(PathBuf, Kind)> {
         self.resolve_with(path, last, &|_| None)
     }
 
-    /// As [`Self::resolve`], with `planned` overruling the disk.
+    /// As [`Self::resolve`], with `planned` overriding the disk.
     pub fn resolve_with(
         &self,
         path: &str,

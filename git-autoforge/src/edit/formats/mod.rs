@@ -1,4 +1,4 @@
-//! Each format's way from a payload to a [`Plan`].
+//! Turns a payload into a [`Plan`], with one module for each format.
 
 mod apply_patch;
 mod hashline;
@@ -23,7 +23,7 @@ fn numbered(payload: &str) -> impl Iterator<Item = (Origin, &str)> {
     (1..).map(Origin::Line).zip(payload.split_terminator('\n'))
 }
 
-/// The text between a pair of quotes, if that is what this is.
+/// The text without its quotes, or `None` if it is not quoted.
 fn unquoted(text: &str) -> Option<&str> {
     ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote))
 }

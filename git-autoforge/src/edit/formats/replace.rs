@@ -49,7 +49,7 @@ fn parse(payload: &str) -> Result<(String, Vec<(Origin, Edit)>)> {
     }
     let Payload { path, old_string, new_string, replace_all, edits } =
         serde_json::from_str(payload).map_err(|cause| {
-            malformed(&format!("the payload's JSON is wrong: {}", clip(&cause.to_string(), 300)))
+            malformed(&format!("the payload's JSON is invalid: {}", clip(&cause.to_string(), 300)))
         })?;
     let edits = match (old_string, new_string, edits) {
         (Some(old_string), Some(new_string), None) => {

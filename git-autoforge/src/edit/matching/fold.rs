@@ -22,7 +22,7 @@ pub fn fold(text: &str) -> Cow<'_, str> {
     text.chars().map(plain).collect::<String>().into()
 }
 
-/// Leads from an offset in folded text back to the original.
+/// Maps an offset in folded text back to the original.
 pub struct Unfolding {
     /// The offset after each folded character, and how many bytes were lost up to there.
     losses: Vec<(usize, usize)>,

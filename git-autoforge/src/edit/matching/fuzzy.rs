@@ -1,5 +1,5 @@
-//! The rungs. Each is a substring search in a copy of the file with what it ignores taken out,
-//! which keeps it linear however repetitive the file is.
+//! The matching passes. Each is a substring search in a copy of the file without the characters
+//! that the pass ignores, which keeps it linear however repetitive the file is.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
@@ -53,7 +53,7 @@ impl Wanted {
     }
 }
 
-/// The matches of the deciding rung.
+/// The matches of the first pass that found any.
 pub struct Found {
     pub fit: Fit,
     /// In [`Lines::body`]. Each holds as many newlines as the quote.
@@ -99,7 +99,7 @@ impl<'a> FuzzyMatcher<'a> {
         // With its whitespace ignored, such a quote would match every blank line.
         let is_only_space = fits.contains(&Fit::Substring) && quote.trim().is_empty();
         let fits = if is_only_space { &[Fit::Substring] } else { fits };
-        let climb = |quote: &str, folded: bool| {
+        let search = |quote: &str, folded: bool| {
             fits.iter().find_map(|&fit| {
                 let spans = match fit {
                     Fit::Substring => self.substrings(quote, folded, wanted),
@@ -108,9 +108,9 @@ impl<'a> FuzzyMatcher<'a> {
                 (!spans.is_empty()).then_some(Found { fit, spans })
             })
         };
-        climb(quote, false).or_else(|| match (fold(quote), self.folded()) {
+        search(quote, false).or_else(|| match (fold(quote), self.folded()) {
             (Cow::Borrowed(_), None) => None,
-            (quote, file) => climb(&quote, file.is_some()),
+            (quote, file) => search(&quote, file.is_some()),
         })
     }
 
@@ -122,7 +122,7 @@ impl<'a> FuzzyMatcher<'a> {
         folded.as_ref()
     }
 
-    /// The file as a rung compares it, line for line.
+    /// The file as a pass compares it, line for line.
     fn view(&self, fit: Fit, folded: bool) -> &Lines {
         let whole = folded.then(|| self.folded()).flatten().unwrap_or(self.lines());
         if matches!(fit, Fit::Substring | Fit::Lines) {

@@ -1,4 +1,4 @@
-//! Finds quoted text in a file, forgiving more on each rung of a ladder.
+//! Finds quoted text in a file. Each pass allows more differences than the one before.
 
 mod fold;
 mod fuzzy;

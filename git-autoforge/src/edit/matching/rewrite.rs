@@ -14,7 +14,7 @@ pub fn rewrite(quote: &str, actual: &str, new: &str, fit: Fit) -> Result<String>
     if quote == actual {
         return Ok(new.into());
     }
-    // What follows a last newline is no line, and must not pass for a repeated blank one.
+    // What follows a last newline is not a line, and must not count as a repeated blank one.
     let ending = if new.ends_with('\n') { "\n" } else { "" };
     let [quoted, new] = [quote, new].map(|text| text.split_terminator('\n').collect::<Vec<_>>());
     let actual: Vec<_> = actual.split('\n').take(quoted.len()).collect();
@@ -44,8 +44,8 @@ fn pair_indents<'a>(quoted: &[&'a str], actual: &[&'a str]) -> Result<BTreeMap<&
         if let Some(other) = partners.insert(quoted, actual).filter(|&other| other != actual) {
             return Err(refuse(
                 format!(
-                    "it matches only with other indentation, and its indent {quoted:?} stands \
-                     for both {other:?} and {actual:?} in the file"
+                    "it matches only with other indentation, and its indent {quoted:?} \
+                     matches both {other:?} and {actual:?} in the file"
                 ),
                 "quote the lines with the file's own indentation",
             ));
@@ -54,7 +54,7 @@ fn pair_indents<'a>(quoted: &[&'a str], actual: &[&'a str]) -> Result<BTreeMap<&
     Ok(partners)
 }
 
-/// The indent, with the Unicode spaces that the last rung takes for indentation too.
+/// The indent, with the Unicode spaces that the last pass also treats as indentation.
 fn wide_indent(line: &str) -> &str {
     &line[..line.len() - line.trim_start().len()]
 }

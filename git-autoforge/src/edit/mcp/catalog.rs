@@ -1,4 +1,4 @@
-//! How the tools present themselves to a model.
+//! The names, descriptions and schemas of the tools.
 
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde_json::{Value, json};

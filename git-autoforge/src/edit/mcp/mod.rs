@@ -50,7 +50,7 @@ pub fn serve(tools: Tools, format: Format) -> Result<()> {
     outcome
 }
 
-/// Some clients probe with `server/discover`, and go on to `initialize` if the method is unknown.
+/// Some clients probe with `server/discover`, and then send `initialize` if the method is unknown.
 /// rmcp has no way to say that to a probe that lacks the newest protocol's metadata.
 struct WithoutDiscovery<T>(T);
 
@@ -114,7 +114,7 @@ impl ServerHandler for Server {
             "write" => self.write(arguments),
             "edit" => self.edit(arguments),
             other => {
-                let message = format!("no tool is named {other:?}; use read, grep, write or edit");
+                let message = format!("no such tool: {other:?}; use read, grep, write or edit");
                 return Err(ErrorData::invalid_params(message, None));
             }
         };
@@ -186,7 +186,7 @@ impl Server {
 fn parse<T: DeserializeOwned>(arguments: JsonObject, shape: &str) -> Result<T> {
     serde_json::from_value(Value::Object(arguments)).map_err(|cause| {
         refuse(
-            format!("the arguments are wrong: {}", clip(&cause.to_string(), 300)),
+            format!("invalid arguments: {}", clip(&cause.to_string(), 300)),
             format!("send {shape}"),
         )
     })

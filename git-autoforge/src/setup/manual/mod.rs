@@ -98,7 +98,7 @@ impl Draft {
     }
 }
 
-/// What stands in backticks is set in bold.
+/// Text in backticks is set in bold.
 fn prose(text: &str) -> Vec<Inline> {
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let pieces = text.split('`').enumerate().filter(|(_, piece)| !piece.is_empty());

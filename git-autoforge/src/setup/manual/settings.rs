@@ -46,7 +46,7 @@ pub fn page() -> Page {
     }
     draft.heading("EXAMPLES");
     draft.display(&EXAMPLE.lines().collect::<Vec<_>>());
-    draft.paragraphs("One person's own choices:");
+    draft.paragraphs("Your own overrides:");
     draft.display(&OVERRIDES.lines().collect::<Vec<_>>());
     draft.heading("EXIT STATUS");
     draft.paragraphs(

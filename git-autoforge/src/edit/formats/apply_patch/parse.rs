@@ -31,8 +31,8 @@ pub struct Hunk<'a> {
     pub origin: Origin,
     pub scopes: Vec<(Origin, &'a str)>,
     pub rows: Vec<Row<'a>>,
-    /// How many of the last rows were empty, and so may be mere spacing.
-    pub spare_rows: usize,
+    /// How many of the last rows were empty, and so may be only spacing.
+    pub trailing_empty_rows: usize,
     pub at_end: bool,
 }
 
@@ -77,7 +77,7 @@ struct Parser<'l, 'a> {
 }
 
 impl<'a> Parser<'_, 'a> {
-    /// Takes the next line if `read` makes something of it.
+    /// Takes the next line if `read` accepts it.
     fn take<T>(&mut self, read: impl FnOnce(&'a str) -> Option<T>) -> Option<(Origin, T)> {
         let (&(origin, line), rest) = self.rest.split_first()?;
         let value = read(line)?;
@@ -152,13 +152,13 @@ impl<'a> Parser<'_, 'a> {
         let mut scopes = Vec::from_iter(self.take(scope));
         scopes.extend(std::iter::from_fn(|| self.take(|line| scope(unpadded(line)?))));
         scopes.retain(|(_, scope)| !is_blank(scope));
-        let (mut rows, mut spare_rows) = (Vec::new(), 0);
+        let (mut rows, mut trailing_empty_rows) = (Vec::new(), 0);
         while let Some((_, (row, is_empty))) = self.take(|line| Some((row(line)?, line.is_empty())))
         {
             rows.push(row);
-            spare_rows = if is_empty { spare_rows + 1 } else { 0 };
+            trailing_empty_rows = if is_empty { trailing_empty_rows + 1 } else { 0 };
         }
-        if rows.len() == spare_rows {
+        if rows.len() == trailing_empty_rows {
             return Err(match self.rest.first() {
                 Some(&(origin, line)) if !is_header(line) && scope(line).is_none() => {
                     bad_row(origin, line, ROWS)
@@ -167,7 +167,7 @@ impl<'a> Parser<'_, 'a> {
             });
         }
         let at_end = self.take(|line| (line.trim_ascii() == END_OF_FILE).then_some(())).is_some();
-        Ok(Hunk { origin, scopes, rows, spare_rows, at_end })
+        Ok(Hunk { origin, scopes, rows, trailing_empty_rows, at_end })
     }
 }
 
@@ -198,8 +198,7 @@ fn row(line: &str) -> Option<Row<'_>> {
 
 fn bad_row(origin: Origin, line: &str, remedy: &str) -> Error {
     if line.trim_ascii().starts_with("***") {
-        return origin
-            .refuse(format!("{} is not a header that can stand here", excerpt(line)), HEADERS);
+        return origin.refuse(format!("{} is not a valid header here", excerpt(line)), HEADERS);
     }
     origin.refuse(format!("{} has no row prefix that is valid here", excerpt(line)), remedy)
 }

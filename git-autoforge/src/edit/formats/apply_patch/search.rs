@@ -12,7 +12,7 @@ use crate::model::{Error, Result};
 
 const FITS: [Fit; 3] = [Fit::Lines, Fit::LinesButTrailingSpace, Fit::LinesButIndentation];
 /// Each number of trailing empty rows to try costs a pass over the file.
-const MOST_SPARE_ROWS: usize = 4;
+const MOST_TRAILING_EMPTY_ROWS: usize = 4;
 
 /// Lines are counted from 0.
 pub struct Search<'a> {
@@ -21,7 +21,7 @@ pub struct Search<'a> {
     cursor: usize,
 }
 
-/// The lines that a scope's line heads.
+/// A scope's line, and the more deeply indented lines below it.
 struct Scope {
     line: usize,
     deeper: Range<usize>,
@@ -38,33 +38,33 @@ impl<'a> Search<'a> {
         for &(origin, text) in &hunk.scopes {
             scopes.push(self.scope(origin, text, &scopes)?);
         }
-        let sought = hunk.rows.iter().filter_map(|row| match row {
+        let expected = hunk.rows.iter().filter_map(|row| match row {
             Row::Context(text) | Row::Removed(text) => Some(*text),
             Row::Added(_) => None,
         });
-        let sought: Vec<_> = sought.collect();
-        let firm = sought.len() - hunk.spare_rows;
-        let shorter = (firm..sought.len().min(firm + MOST_SPARE_ROWS)).rev();
-        // Empty rows after nothing but `+` rows only set the hunk off from what follows.
-        for height in std::iter::once(sought.len()).chain(shorter).filter(|_| firm > 0) {
-            match &self.rows(&sought[..height], &scopes, hunk.at_end)[..] {
+        let expected: Vec<_> = expected.collect();
+        let required = expected.len() - hunk.trailing_empty_rows;
+        let shorter = (required..expected.len().min(required + MOST_TRAILING_EMPTY_ROWS)).rev();
+        // Empty rows after nothing but `+` rows only separate the hunk from what follows.
+        for height in std::iter::once(expected.len()).chain(shorter).filter(|_| required > 0) {
+            match &self.rows(&expected[..height], &scopes, hunk.at_end)[..] {
                 [span] => {
                     let line = self.matcher.lines().line_at(span.start);
-                    self.cursor = line + firm;
+                    self.cursor = line + required;
                     return Ok(line);
                 }
                 [] => {}
                 spans => {
                     let matches = ambiguous(self.matcher.lines(), spans);
                     return Err(hunk.origin.refuse(
-                        format!("this hunk {matches}. {}", quoted(&sought[..firm])),
+                        format!("this hunk {matches}. {}", quoted(&expected[..required])),
                         "add context rows, or an `@@` line that names the enclosing function or class",
                     ));
                 }
             }
         }
         match scopes.last() {
-            _ if firm > 0 => Err(self.not_found(hunk, &sought[..firm])),
+            _ if required > 0 => Err(self.not_found(hunk, &expected[..required])),
             Some(scope) if !hunk.at_end => {
                 self.cursor = self.cursor.max(scope.line + 1);
                 Ok(scope.line + 1)
@@ -86,12 +86,12 @@ impl<'a> Search<'a> {
         Some(found??.spans)
     }
 
-    fn rows(&self, sought: &[&str], scopes: &[Scope], at_end: bool) -> Vec<Range<usize>> {
+    fn rows(&self, expected: &[&str], scopes: &[Scope], at_end: bool) -> Vec<Range<usize>> {
         let mut from = scopes.last().map_or(0, |scope| scope.line).max(self.cursor);
         if at_end {
-            from = from.max(self.matcher.lines().count().saturating_sub(sought.len()));
+            from = from.max(self.matcher.lines().count().saturating_sub(expected.len()));
         }
-        let quote = terminated(sought);
+        let quote = terminated(expected);
         let mut zones = self.zones(scopes, from).into_iter();
         zones.find_map(|zone| self.find(&quote, &FITS, zone)).unwrap_or_default()
     }
@@ -130,22 +130,22 @@ impl<'a> Search<'a> {
         Ok(Scope { line, deeper: line + 1..end })
     }
 
-    fn not_found(&self, hunk: &Hunk, sought: &[&str]) -> Error {
+    fn not_found(&self, hunk: &Hunk, expected: &[&str]) -> Error {
         let place = match (hunk.at_end, hunk.scopes.last(), self.cursor) {
             (true, ..) => " at the end of the file".into(),
             (_, Some((_, scope)), _) => format!(" below {}", excerpt(scope)),
             (_, _, 0) => String::new(),
             (_, _, cursor) => format!(" after line {cursor}, where the previous hunk ends"),
         };
-        let nearest = nearest_rows(self.matcher.lines(), &terminated(sought));
+        let nearest = nearest_rows(self.matcher.lines(), &terminated(expected));
         hunk.origin.refuse(
-            format!("this hunk was not found{place}. {}\n{nearest}", quoted(sought)),
+            format!("this hunk was not found{place}. {}\n{nearest}", quoted(expected)),
             "copy the context and `-` rows from the file as it is now, \
              and give hunks in file order without sharing rows",
         )
     }
 }
 
-fn quoted(sought: &[&str]) -> String {
-    format!("The rows sought are:\n{}", clip(&sought.join("\n"), 2000))
+fn quoted(expected: &[&str]) -> String {
+    format!("Searched for these rows:\n{}", clip(&expected.join("\n"), 2000))
 }

@@ -38,7 +38,7 @@ pub fn plan(payload: &str, plan: &mut Plan) -> Result<()> {
         expect_current(plan, &file, section)?;
         let target = targets.entry(file.id).or_insert_with(|| Target::new(section.path, file));
         for (origin, operation) in &section.operations {
-            target.take(plan, &mut clipboard, *origin, operation).at(section.path)?;
+            target.add(plan, &mut clipboard, *origin, operation).at(section.path)?;
         }
     }
     for (id, target) in targets {
@@ -83,7 +83,7 @@ impl<'a> Target<'a> {
         }
     }
 
-    fn take(
+    fn add(
         &mut self,
         plan: &mut Plan,
         clipboard: &mut Clipboard,
@@ -127,7 +127,7 @@ impl<'a> Target<'a> {
         Ok(())
     }
 
-    /// The lines that a place stands for, counted from 0. A gap is an empty range.
+    /// The lines that a place names, counted from 0. A gap is an empty range.
     fn lines_of(&self, plan: &Plan, place: Place) -> Result<Range<usize>> {
         let gap = |line| line..line;
         let seen = |lines| self.expect_seen(plan, lines);

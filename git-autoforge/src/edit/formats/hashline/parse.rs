@@ -69,8 +69,9 @@ pub fn parse(payload: &str) -> Result<Vec<Section<'_>>> {
         let operation = operation(origin, row, &mut rows).at(section.path)?;
         section.operations.push((origin, operation));
     }
-    if let Some(idle) = sections.iter().find(|section| section.operations.is_empty()) {
-        return Err(idle.origin.refuse("the section has no operations", OPERATIONS)).at(idle.path);
+    if let Some(empty) = sections.iter().find(|section| section.operations.is_empty()) {
+        return Err(empty.origin.refuse("the section has no operations", OPERATIONS))
+            .at(empty.path);
     }
     if sections.is_empty() {
         return Err(refuse("the payload is empty", HEADER));

@@ -1,11 +1,11 @@
-//! Where cut lines wait to be pasted.
+//! Registers, which hold cut lines for pasting.
 
 use crate::edit::plan::Plan;
 use crate::edit::refusal::refuse;
 use crate::model::Result;
 use crate::model::text::clip;
 
-/// The anonymous register of one call. The named ones outlive it, so they are the plan's.
+/// The anonymous register of one call. Named registers last between calls, so the plan holds those.
 #[derive(Default)]
 pub struct Clipboard {
     text: Option<String>,

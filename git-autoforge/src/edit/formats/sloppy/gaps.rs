@@ -15,11 +15,11 @@ const LARGEST_REGEX: usize = 256 << 20;
 /// A Find with gaps. As a regular expression, it is matched in time linear in the file.
 pub struct Pattern {
     regex: Regex,
-    /// For each gap, whether it stands for whole lines.
+    /// For each gap, whether it matches whole lines.
     takes_lines: Vec<bool>,
 }
 
-/// What a gap stood for, without a last newline. `None` is no lines at all.
+/// What a gap matched, without a last newline. `None` is no lines at all.
 pub type Capture<'a> = Option<&'a str>;
 
 impl Pattern {

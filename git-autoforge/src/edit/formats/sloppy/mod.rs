@@ -105,7 +105,7 @@ fn matches(
 fn gap_beside(lines: &Lines, span: &Range<usize>, action: Action) -> Range<usize> {
     let first = lines.line_at(span.start);
     let line = match action {
-        // To match no more of a line than its ending is not to match the line.
+        // A match that covers only a line's ending does not count as on that line.
         Action::InsertBefore => {
             let only_ending =
                 span.start > lines.start(first) && lines.body()[span.clone()].starts_with('\n');

@@ -63,7 +63,7 @@ pub fn parse(payload: &str) -> Result<Vec<Edit<'_>>> {
         if stray.is_some() || edits.len() == earlier {
             let cause = stray.map_or("nothing".into(), |line| excerpt(line));
             let cause = format!("{cause} follows `*** Edit File:`");
-            return Err(opener.origin.refuse(cause, "go on with a `*** Find` line")).at(path);
+            return Err(opener.origin.refuse(cause, "follow it with a `*** Find` line")).at(path);
         }
     }
     if edits.is_empty() {
