@@ -9,7 +9,7 @@ use crate::model::text::counted;
 use crate::model::{Error, Exit, Result};
 use crate::ui::Ui;
 
-const MOST_SHOWN: usize = 100;
+const MAX_SHOWN: usize = 100;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -20,9 +20,9 @@ Examples:
   git autoforge check --text description.md
       Check a pull request's description.";
 
-/// Look for credentials and stray closing keywords in commits
+/// Look for credentials and unintended closing keywords in commits
 ///
-/// Reads all that pushing the commits would publish: every version of every file, messages, author
+/// Reads everything that pushing the commits would publish: every version of every file, messages, author
 /// fields and annotated tags. Only what a commit adds is reported. Exits 1 if anything is found.
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
@@ -120,7 +120,7 @@ pub(super) fn bound_issues(setup: &DiscoveredRepo, branches: &[&str]) -> Result<
             && let Some(task_name) = binding::task_name(branch)
         {
             issues = role_of(&setup.repo, branch)?.bound;
-            // A clone that has no journal still has the name to go by.
+            // A clone that has no journal can still use the name.
             if issues.is_empty() {
                 issues.extend(binding::issue_number(task_name).ok());
             }
@@ -132,7 +132,7 @@ pub(super) fn bound_issues(setup: &DiscoveredRepo, branches: &[&str]) -> Result<
     Ok(None)
 }
 
-/// Reads every journal, so it is only for a branch that gives reason to.
+/// Reads every journal, so call it only for a branch that a journal is likely to mention.
 pub(super) fn role_of(repo: &Repo, branch: &str) -> Result<BranchRole> {
     let histories = journal::read_all(repo)?;
     Ok(journal::branch_role(histories.iter().map(|history| &history.task), branch))
@@ -141,10 +141,11 @@ pub(super) fn role_of(repo: &Repo, branch: &str) -> Result<BranchRole> {
 /// The findings, then the issues that would be closed.
 pub(super) fn describe(report: &Report) -> Vec<String> {
     let mut paragraphs: Vec<_> =
-        report.findings.iter().take(MOST_SHOWN).map(describe_finding).collect();
-    if report.findings.len() > MOST_SHOWN {
-        let more = report.findings.len() - MOST_SHOWN;
-        paragraphs.push(format!("And {more} more, which `git autoforge check --json` lists."));
+        report.findings.iter().take(MAX_SHOWN).map(describe_finding).collect();
+    if report.findings.len() > MAX_SHOWN {
+        let more = report.findings.len() - MAX_SHOWN;
+        paragraphs
+            .push(format!("And {more} more. To list them all, run `git autoforge check --json`."));
     }
     if !report.closes.is_empty() {
         let issues: Vec<_> = report.closes.iter().map(ToString::to_string).collect();
@@ -155,13 +156,13 @@ pub(super) fn describe(report: &Report) -> Vec<String> {
 
 fn describe_finding(finding: &Violation) -> String {
     let by_fingerprint = format!("add \"{}\" to gate.allow", finding.fingerprint);
-    let other_way = match finding.kind {
+    let by_mark = match finding.kind {
         _ if finding.commit.is_none() || finding.line.is_none() => "",
         Kind::Secret => ", or mark the line autoforge:allow in that commit",
         _ => "",
     };
     format!(
-        "{}: {}\n  mend:   {}\n  exempt: {by_fingerprint} in {}{other_way}",
+        "{}: {}\n  fix:    {}\n  exempt: {by_fingerprint} in {}{by_mark}",
         finding.place(),
         finding.problem,
         finding.remedy,

@@ -40,7 +40,7 @@ enum Action {
         #[arg(long)]
         validate: bool,
     },
-    /// Remove the hook, and put back the one that was there before
+    /// Remove the hook, and restore the one that was there before
     Uninstall,
     /// Check a push; git runs this, with the refs on stdin
     PrePush(PrePush),
@@ -65,7 +65,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     }
 }
 
-/// Runs `hook pre-push` without building the whole command line parser, which every push would pay for.
+/// Runs `hook pre-push` without building the whole command line parser, which would slow every push.
 pub fn run_without_parser(args: &[OsString], ui: &Ui) -> Option<Result<Exit>> {
     let ([_, hook, action, dashes @ .., remote, url], false) = (args, args.len() > 6) else {
         return None;
@@ -98,9 +98,11 @@ fn install(validate: bool, ui: &Ui) -> Result<Exit> {
             ui.out(&managed.lines);
             let (owner, file) = (managed.owner, managed.file.display());
             return Err(Error::paused(format!(
-                "the hook belongs to {owner}, so it was left alone"
+                "the hook belongs to {owner}, so it was not changed"
             ))
-            .with_next(format!("add the above to {file}, before anything that reads stdin")));
+            .with_next(format!(
+                "add the lines above to {file}, before anything that reads stdin"
+            )));
         }
     }
     Ok(Exit::Done)
@@ -109,16 +111,16 @@ fn install(validate: bool, ui: &Ui) -> Result<Exit> {
 fn uninstall(ui: &Ui) -> Result<Exit> {
     match install::uninstall(&Repo::discover()?)? {
         Uninstalled::Removed { hook, restored } => {
-            let more = if restored { ", and put your earlier hook back" } else { "" };
+            let more = if restored { ", and restored your earlier hook" } else { "" };
             ui.out(&format!("Removed the gate from {}{more}.", hook.display()));
         }
         Uninstalled::Absent => ui.out("The hook is not installed."),
         Uninstalled::Managed(managed) => {
             let (owner, file) = (managed.owner, managed.file.display());
             return Err(Error::paused(format!(
-                "the hook belongs to {owner}, so it was left alone"
+                "the hook belongs to {owner}, so it was not changed"
             ))
-            .with_next(format!("take `git autoforge hook pre-push` out of {file}")));
+            .with_next(format!("remove `git autoforge hook pre-push` from {file}")));
         }
     }
     Ok(Exit::Done)
@@ -145,17 +147,17 @@ fn pre_push(args: PrePush, ui: &Ui) -> Result<Exit> {
         Push { setup: &setup, objects: &objects, destination: &destination, updates: &updates };
     let report = configured_gate(&setup)?.check_push(&push, &rules)?;
 
-    warn_of_superseded_branches(&push, ui)?;
+    warn_about_superseded_branches(&push, ui)?;
     describe(&report).iter().for_each(|paragraph| ui.progress().note(paragraph));
     if !report.findings.is_empty() {
         let found = counted(report.findings.len(), "finding");
         return Err(Error::refused(format!("the push was stopped by {found}; nothing was sent"))
-            .with_next("mend the commits (`git commit --amend`, `git rebase -i`) and push again"));
+            .with_next("fix the commits (`git commit --amend`, `git rebase -i`) and push again"));
     }
     if args.validate { validate_tips(&push, ui) } else { Ok(Exit::Done) }
 }
 
-fn warn_of_superseded_branches(push: &Push<'_>, ui: &Ui) -> Result<()> {
+fn warn_about_superseded_branches(push: &Push<'_>, ui: &Ui) -> Result<()> {
     let written = push.updates.iter().filter(|update| update.new.is_some());
     for branch in written.filter_map(Update::remote_branch) {
         if push.objects.has_ref(&format!("refs/autoforge/superseded/{branch}"))?

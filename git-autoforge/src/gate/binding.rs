@@ -1,4 +1,4 @@
-//! The issues that a branch is for, and so may close.
+//! The issues that a branch is bound to. Its commits may close only these.
 
 use crate::git::objects::{DiscoveredRepo, Objects};
 use crate::model::{Error, Result, TransactionId};
@@ -17,7 +17,7 @@ pub fn branch_of(revision: &str, objects: &Objects) -> Result<Option<String>> {
     }
 }
 
-/// Those in `branch.<name>.autoforge-issue`, which may be repeated or hold a list.
+/// The issues in `branch.<name>.autoforge-issue`, which may be repeated or hold a list.
 pub fn configured(setup: &DiscoveredRepo, branch: &str) -> Result<Vec<u64>> {
     let key = format!("branch.{branch}.autoforge-issue");
     let words = setup.values(&key).into_iter().flat_map(|value| value.split([',', ' ']));

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::model::RepoName;
 
-/// GitHub's keywords, each as a stem and its endings.
+/// The forge's keywords, each as a stem and its endings.
 const KEYWORDS: [(&str, [&str; 3]); 3] =
     [("close", ["s", "d", ""]), ("fix", ["es", "ed", ""]), ("resolve", ["s", "d", ""])];
 #[rustfmt::skip]
@@ -15,7 +15,7 @@ const NEGATIONS: [&str; 15] = [
     "not", "never", "cannot", "without", "nor", "neither", "dont", "doesnt", "didnt", "wont",
     "cant", "isnt", "unable", "nothing", "none",
 ];
-/// Words that may stand between a negation and the keyword: "does not yet fully fix".
+/// Words that may come between a negation and the keyword: "does not yet fully fix".
 #[rustfmt::skip]
 const FILLERS: [&str; 25] = [
     "yet", "quite", "even", "to", "be", "been", "meant", "intended", "supposed", "enough", "going",
@@ -28,7 +28,7 @@ pub struct Reference {
     pub number: u64,
     /// Absent where the text gives only a number.
     pub repo: Option<RepoName>,
-    /// The sentence says that it does not close the issue. The forge closes it all the same.
+    /// The sentence says that it does not close the issue. The forge closes it anyway.
     #[serde(skip)]
     pub negated: bool,
     /// From the keyword to the number, in bytes.
@@ -37,7 +37,7 @@ pub struct Reference {
 }
 
 impl Reference {
-    /// Whether it is to an issue of `home`. One that names a repository is not, if home is unknown.
+    /// Whether it refers to an issue of `home`. If `home` is unknown, only a bare number does.
     pub fn is_in(&self, home: Option<&RepoName>) -> bool {
         self.repo.as_ref().is_none_or(|repo| {
             home.is_some_and(|home| home.as_str().eq_ignore_ascii_case(repo.as_str()))
@@ -84,7 +84,7 @@ fn after_keyword(text: &str) -> Option<&str> {
     // Emphasis and links are gone by the time the forge reads a description.
     let between = |c: char| c.is_whitespace() || matches!(c, ':' | '*' | '_' | '[' | '<' | '\\');
     let target = rest.trim_start_matches(between);
-    // A message may be wrapped after the keyword, but a new paragraph is a new thought.
+    // A message may be wrapped after the keyword, but a reference in the next paragraph does not count.
     (rest[..rest.len() - target.len()].matches('\n').count() < 2).then_some(target)
 }
 
@@ -148,7 +148,7 @@ mod tests {
     }
 
     #[test]
-    fn near_misses_are_not() {
+    fn similar_phrases_are_not_references() {
         let huge = "fix #99999999999999999999999";
         for text in
             ["prefix #1", "fixing #1", "fix it #1", "fix #1a2b3c", "fix\n\n#1", "fix 1", huge]
@@ -158,8 +158,8 @@ mod tests {
     }
 
     #[test]
-    fn a_denial_reaches_only_its_own_keyword() {
-        for denial in [
+    fn a_negation_applies_only_to_its_own_keyword() {
+        for negation in [
             "does not",
             "Doesn’t",
             "will not yet fully",
@@ -171,7 +171,7 @@ mod tests {
             "fails to",
             "does **not**\n",
         ] {
-            assert_eq!(read(&format!("{denial} fix #1 but fixes #2")), "!#1 #2", "{denial}");
+            assert_eq!(read(&format!("{negation} fix #1 but fixes #2")), "!#1 #2", "{negation}");
         }
         for text in [
             "Do not crash, fix #1",

@@ -1,4 +1,4 @@
-//! Checks all that a set of commits and tags would publish.
+//! Checks everything that a set of commits and tags would publish.
 //!
 //! No text is diffed. Each new blob is searched whole, once, and only where that finds a secret are
 //! the blobs that it replaced read, to learn whether the secret was there before.
@@ -16,21 +16,21 @@ use crate::git::Repo;
 use crate::git::objects::{self, Change, Commit, Content, ObjectId, Objects, Span, TreeFile};
 use crate::model::{CommitId, RepoName, Result};
 
-const REWRITE: &str = "take it out of that commit (a later removal is not enough)";
+const REWRITE: &str = "remove it from that commit (removing it in a later commit is not enough)";
 const REWORD: &str = "reword the message, with \"see\" or \"refs\" in place of the keyword";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Rules {
-    /// The only issues that may be closed. With `None` any may be, unless the sentence denies it.
+    /// The only issues that may be closed. With `None` any may be, unless the keyword is negated.
     pub bound: Option<Vec<u64>>,
     /// This repository on the forge, to recognise its issues when they are named in full.
     pub home: Option<RepoName>,
-    /// Whether an allow mark excuses a secret that these commits add.
+    /// Whether an allow mark exempts a secret that these commits add.
     pub honour_marks: bool,
 }
 
 impl Rules {
-    /// For an agent's commits, which close only the bound issues and cannot excuse themselves.
+    /// For an agent's commits, which close only the bound issues and cannot exempt their own secrets.
     pub fn for_candidate(bound: Vec<u64>, home: Option<RepoName>) -> Self {
         Self { bound: Some(bound), home, honour_marks: false }
     }
@@ -47,12 +47,12 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn is_silent(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.findings.is_empty() && self.closes.is_empty()
     }
 
     /// Adds what another check found, which may have read some of the same commits.
-    pub fn absorb(&mut self, other: Self) {
+    pub fn merge(&mut self, other: Self) {
         let known: HashSet<_> = self.findings.iter().cloned().collect();
         self.findings.extend(other.findings.into_iter().filter(|found| !known.contains(found)));
         let listed: HashSet<_> = self.closes.iter().map(Reference::to_string).collect();
@@ -72,13 +72,13 @@ struct Published {
 }
 
 impl Published {
-    fn nothing(id: ObjectId) -> Self {
+    fn empty(id: ObjectId) -> Self {
         let (parent_trees, changes, findings, closes) = Default::default();
         Self { id, tree: None, parent_trees, changes, findings, closes }
     }
 }
 
-/// The blobs that were searched. One that could not be read matters only if it proves to be new.
+/// The blobs that were searched. One that could not be read matters only if it is new.
 type Searched = HashMap<ObjectId, Result<Vec<Secret>>>;
 
 impl Gate {
@@ -94,7 +94,7 @@ impl Gate {
         self.check_span(&Objects::open(repo)?, &span, rules)
     }
 
-    /// Checks a stretch of history, whose tips may be objects of any kind.
+    /// Checks a range of history, whose tips may be objects of any kind.
     pub fn check_span(&self, objects: &Objects, span: &Span, rules: &Rules) -> Result<Report> {
         let Span { tips, hidden } = span;
         let (heads, mut published) = self.read_tips(objects, tips, hidden)?;
@@ -134,7 +134,7 @@ impl Gate {
             published.extend(tags.iter().filter(|tag| seen_tags.insert(tag.id)).map(|tag| {
                 Published {
                     findings: self.secrets_in_fields(&tag.bytes, false),
-                    ..Published::nothing(tag.id)
+                    ..Published::empty(tag.id)
                 }
             }));
             let changes = match kind {
@@ -147,7 +147,7 @@ impl Gate {
                     continue;
                 }
             };
-            published.push(Published { changes, ..Published::nothing(tip) });
+            published.push(Published { changes, ..Published::empty(tip) });
         }
         Ok((heads, published))
     }
@@ -178,7 +178,7 @@ impl Gate {
             }));
         }
         let message = String::from_utf8_lossy(split_message(&bytes).1);
-        let (refused, closes) = judge_closings(&message, rules);
+        let (refused, closes) = check_closings(&message, rules);
         findings.extend(refused);
         let tree = Some(commit.tree);
         Ok(Published { id: commit.id, tree, parent_trees, changes, findings, closes })
@@ -221,12 +221,12 @@ impl Gate {
         searched: &mut Searched,
         rules: &Rules,
     ) -> Result<Vec<Violation>> {
-        let (mut suspects, mut unread) = (Vec::new(), Vec::new());
+        let (mut candidates, mut unreadable) = (Vec::new(), Vec::new());
         for change in &item.changes {
             let mut secrets = match &searched[&change.file.id] {
                 Ok(secrets) => secrets.clone(),
                 Err(error) => {
-                    unread.push((change.file.id, error.clone()));
+                    unreadable.push((change.file.id, error.clone()));
                     continue;
                 }
             };
@@ -236,30 +236,30 @@ impl Gate {
             if !secrets.is_empty() {
                 let inherited = self.fingerprints_in(objects, &change.before, searched);
                 secrets.retain(|secret| !inherited.contains(&secret.fingerprint));
-                suspects.extend(secrets.iter().map(|s| self.finding_in_file(s, &change.file)));
+                candidates.extend(secrets.iter().map(|s| self.finding_in_file(s, &change.file)));
             }
         }
-        if suspects.is_empty() && unread.is_empty() {
-            return Ok(suspects);
+        if candidates.is_empty() && unreadable.is_empty() {
+            return Ok(candidates);
         }
         let mut replaced = Vec::new();
         for &parent in &item.parent_trees {
             replaced.extend(objects.changes(parent, item.tree.as_slice())?);
         }
         let was_moved = |id: &ObjectId| replaced.iter().any(|old| old.file.id == *id);
-        if let Some((_, error)) = unread.into_iter().find(|(id, _)| !was_moved(id)) {
+        if let Some((_, error)) = unreadable.into_iter().find(|(id, _)| !was_moved(id)) {
             return Err(error);
         }
         // Seen from the parent, so `before` is the file as it is now. What is still there was copied.
         for Change { file: old, before: now } in replaced {
             let had = self.fingerprints_in(objects, &[old.id], searched);
             let has = self.fingerprints_in(objects, &now, searched);
-            suspects.retain(|it| !had.contains(&it.fingerprint) || has.contains(&it.fingerprint));
+            candidates.retain(|it| !had.contains(&it.fingerprint) || has.contains(&it.fingerprint));
         }
-        Ok(suspects)
+        Ok(candidates)
     }
 
-    /// An older blob that cannot be read, as in a partial clone, excuses nothing.
+    /// An older blob that cannot be read, as in a partial clone, exempts nothing.
     fn fingerprints_in(
         &self,
         objects: &Objects,
@@ -287,7 +287,7 @@ fn split_message(object: &[u8]) -> (&[u8], &[u8]) {
 }
 
 /// A message's closing references: those that are refused, and those to list.
-fn judge_closings(message: &str, rules: &Rules) -> (Vec<Violation>, Vec<Reference>) {
+fn check_closings(message: &str, rules: &Rules) -> (Vec<Violation>, Vec<Reference>) {
     let (mut refused, mut closes) = (Vec::new(), Vec::new());
     let (mut line, mut counted) = (1, 0);
     for reference in closing::references(message) {
@@ -297,9 +297,13 @@ fn judge_closings(message: &str, rules: &Rules) -> (Vec<Violation>, Vec<Referenc
             reference.is_in(rules.home.as_ref()) && bound.contains(&reference.number)
         };
         let (rule, why) = match &rules.bound {
-            Some(bound) if !is_among(bound) => ("unbound-issue", "which this change is not for"),
+            Some(bound) if !is_among(bound) => {
+                ("unbound-issue", "which is not an issue of this change")
+            }
             Some(_) => continue,
-            None if reference.negated => ("negated-keyword", "although it says that it does not"),
+            None if reference.negated => {
+                ("negated-keyword", "although the message says that it does not")
+            }
             None => {
                 closes.push(reference);
                 continue;

@@ -11,11 +11,11 @@ use super::violation::fingerprint;
 use super::{Kind, Violation};
 
 const ALLOW_MARKS: [&str; 3] = ["autoforge:allow", "gitleaks:allow", "pragma: allowlist secret"];
-/// How far along a line a mark reaches, so that one mark does not excuse a whole minified file.
+/// How far along a line a mark reaches, so that one mark does not exempt a whole minified file.
 const MARK_REACH: usize = 4096;
 /// How much of a stream is searched at a time.
 const WINDOW: usize = 1 << 20;
-/// What a window sees of its neighbours: the longest secret, at four bytes a character.
+/// How far windows overlap: the longest secret, at four bytes a character.
 const MARGIN: usize = 4 * LONGEST_SECRET;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,7 +61,7 @@ pub fn secrets_in_stream(scanner: &Scanner, stream: &mut dyn Read) -> io::Result
     let mut start = 0;
     while more {
         search.window(&bytes, start..MARGIN + WINDOW);
-        search.line += memchr_iter(b'\n', &search.narrowed(&bytes[..WINDOW])).count();
+        search.line += memchr_iter(b'\n', &search.to_single_bytes(&bytes[..WINDOW])).count();
         bytes.drain(..WINDOW);
         start = MARGIN;
         more = fill(&mut bytes)?;
@@ -74,7 +74,7 @@ struct Search<'a> {
     scanner: &'a Scanner,
     /// How to read a pair of bytes, where a byte order mark says that the file is UTF-16.
     utf16: Option<fn([u8; 2]) -> u16>,
-    /// The line on which the present window begins.
+    /// The line on which the current window begins.
     line: usize,
     found: Vec<Secret>,
     seen: HashSet<(String, usize)>,
@@ -91,7 +91,7 @@ impl<'a> Search<'a> {
     }
 
     /// One byte for each character. Only ASCII matters to a credential.
-    fn narrowed<'b>(&self, bytes: &'b [u8]) -> std::borrow::Cow<'b, [u8]> {
+    fn to_single_bytes<'b>(&self, bytes: &'b [u8]) -> std::borrow::Cow<'b, [u8]> {
         let Some(unit) = self.utf16 else { return bytes.into() };
         bytes.as_chunks().0.iter().map(|&pair| unit(pair).min(0xff) as u8).collect()
     }
@@ -100,7 +100,7 @@ impl<'a> Search<'a> {
     /// since tools append text of one encoding to a file of another.
     fn window(&mut self, bytes: &[u8], own: Range<usize>) {
         if self.utf16.is_some() {
-            self.search(&self.narrowed(bytes), own.start / 2..own.end / 2);
+            self.search(&self.to_single_bytes(bytes), own.start / 2..own.end / 2);
         }
         self.search(bytes, own.clone());
         if has_wide_text(bytes) {
@@ -109,8 +109,8 @@ impl<'a> Search<'a> {
             let known: HashSet<_> = self.found.iter().map(|s| s.fingerprint.clone()).collect();
             let before = self.found.len();
             self.search(&stripped, kept(own.start)..kept(own.end));
-            let further = self.found.split_off(before);
-            self.found.extend(further.into_iter().filter(|s| !known.contains(&s.fingerprint)));
+            let extra = self.found.split_off(before);
+            self.found.extend(extra.into_iter().filter(|s| !known.contains(&s.fingerprint)));
         }
     }
 

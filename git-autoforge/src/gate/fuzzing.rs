@@ -18,7 +18,7 @@ pub fn hook_input(input: &[u8]) {
     assert_eq!(hook::parse_updates(lines.collect::<String>().as_bytes()), Ok(updates));
 }
 
-/// Each reference stands by itself, and nothing before one can hide it.
+/// Each reference parses the same on its own, and nothing before one can hide it.
 pub fn keywords(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let references = closing::references(&text);
@@ -66,7 +66,7 @@ mod tests {
         })]
 
         #[test]
-        fn the_parsers_keep_their_promises(
+        fn the_properties_hold_for_generated_input(
             pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..14)
         ) {
             for check in [super::hook_input, super::keywords, super::published_text] {

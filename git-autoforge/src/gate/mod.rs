@@ -1,4 +1,4 @@
-//! What must not be published: credentials, stray closing keywords, and text that would act on
+//! What must not be published: credentials, unintended closing keywords, and text that would act on
 //! the forge.
 
 pub mod binding;
@@ -37,7 +37,7 @@ impl Gate {
     pub fn new(settings: &config::Gate) -> Result<Self> {
         Ok(Self {
             scanner: Arc::new(Scanner::new(&settings.rules)?),
-            allowed: settings.allow.iter().map(|print| print.trim().to_lowercase()).collect(),
+            allowed: settings.allow.iter().map(|entry| entry.trim().to_lowercase()).collect(),
             allowed_paths: path_globs(&settings.allow_paths)?,
         })
     }
@@ -47,18 +47,18 @@ impl Gate {
     }
 }
 
-/// Globs as in `.gitignore`: one with no slash matches at any depth, and a folder's covers all in it.
+/// Globs as in `.gitignore`: one with no slash matches at any depth, and a folder includes its files.
 fn path_globs(patterns: &[String]) -> Result<GlobSet> {
     let invalid = |cause: globset::Error| {
         Error::usage(format!("gate.allow-paths: {cause}"))
-            .with_next("correct that glob; `tests/fixtures/**` and `*.snap` are valid ones")
+            .with_next("fix the glob; valid examples are `tests/fixtures/**` and `*.snap`")
     };
     let mut globs = GlobSetBuilder::new();
     for pattern in patterns {
         let pattern = pattern.trim().trim_end_matches('/');
         if pattern.starts_with('!') {
             return Err(Error::usage(format!(
-                "gate.allow-paths: {pattern:?} cannot take a path back"
+                "gate.allow-paths: {pattern:?} starts with `!`, which is not supported"
             ))
             .with_next("remove it, and narrow the glob that covers that path"));
         }

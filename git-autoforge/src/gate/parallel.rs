@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use crate::git::objects::Objects;
 
 /// Each thread has a cache of its own, so their number bounds memory.
-const MOST_THREADS: usize = 8;
+const MAX_THREADS: usize = 8;
 
 /// `work` on each item, in order. A thread takes `batch` neighbours at a time, as they tend to be
 /// deltas of one another. A single batch starts no thread, which is why this is not rayon.
@@ -31,16 +31,16 @@ pub fn map<T: Sync, R: Send>(
         taken.collect::<Vec<_>>()
     };
     let mut done = std::thread::scope(|scope| {
-        let helpers: Vec<_> = (1..threads.min(MOST_THREADS))
+        let workers: Vec<_> = (1..threads.min(MAX_THREADS))
             .filter_map(|_| {
                 let objects = objects.clone();
-                // Where no thread can be had, this one does all the work.
+                // If no thread can be started, this one does all the work.
                 std::thread::Builder::new().spawn_scoped(scope, move || drain(&objects)).ok()
             })
             .collect();
         let mut done = drain(objects);
-        for helper in helpers {
-            done.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        for worker in workers {
+            done.extend(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         }
         done
     });

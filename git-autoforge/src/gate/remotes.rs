@@ -11,30 +11,30 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// The tips that the destination was last seen to have, but for the branches in `settled`.
+    /// The tips that the destination was last seen to have, except for the branches in `reported`.
     pub fn known_tips(
         &self,
         setup: &DiscoveredRepo,
         objects: &Objects,
-        settled: &[&str],
+        reported: &[&str],
     ) -> Result<Vec<ObjectId>> {
         let remotes = setup.each("remote", "url");
         let mut tips = Vec::new();
         for (remote, _) in remotes.iter().filter(|(remote, _)| self.is_tracked_by(setup, remote)) {
             let prefix = |remote| format!("refs/remotes/{remote}/");
-            // The refs of a remote named `origin/old` lie among those of `origin`.
+            // The refs of a remote named `origin/old` are among those of `origin`.
             let nested = remotes.iter().filter(|(other, _)| other.len() > remote.len());
             let nested: Vec<_> = nested.map(|(other, _)| prefix(other)).collect();
             let refs = objects.refs(&prefix(remote))?.into_iter();
             let own = refs.filter(|found| !nested.iter().any(|n| found.name.starts_with(n)));
             let start = prefix(remote).len();
-            let is_news = |branch: &str| branch != "HEAD" && !settled.contains(&branch);
-            tips.extend(own.filter(|found| is_news(&found.name[start..])).map(|found| found.id));
+            let is_wanted = |branch: &str| branch != "HEAD" && !reported.contains(&branch);
+            tips.extend(own.filter(|found| is_wanted(&found.name[start..])).map(|found| found.id));
         }
         Ok(tips)
     }
 
-    /// A remote's tracking refs tell of the place it fetches from, which a push may not go to.
+    /// A remote's tracking refs describe its fetch URL, and a push may go to a different one.
     fn is_tracked_by(&self, setup: &DiscoveredRepo, remote: &str) -> bool {
         let urls = setup.values(&format!("remote.{remote}.url"));
         let pushes_where_it_fetches = urls.len() == 1
@@ -45,7 +45,7 @@ impl Destination {
     }
 }
 
-/// The repository whose issues a bare number refers to: as for gh, the chosen remote, else origin.
+/// The repository whose issues a bare number refers to: that of the chosen remote, else origin.
 pub fn home(setup: &DiscoveredRepo) -> Option<RepoName> {
     let chosen = setup.values("autoforge.forge.remote").pop();
     let by_gh = || setup.each("remote", "gh-resolved").pop().map(|(remote, _)| remote);

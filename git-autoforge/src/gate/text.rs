@@ -8,38 +8,38 @@ use super::violation::fingerprint;
 use super::{Gate, Kind, Violation, closing, content};
 use crate::model::text::{clip, tail};
 
-/// Stands for whatever the controller appends to a description.
+/// A placeholder for the text that autoforge appends to a description.
 const APPENDED: &str = "\n\nappended\n";
 
 impl Gate {
-    /// All that is wrong with the text, by line. Allow marks in it do not count.
+    /// Every violation in the text, ordered by line. Allow marks in it do not count.
     pub fn check_text(&self, text: &str) -> Vec<Violation> {
         let newlines: Vec<_> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
         let layout = Layout::of(text);
-        let flaws = markers(text).chain(keywords(text)).chain(mentions(text, &layout.code));
-        let choice = flaws.chain(layout.left_open).map(|flaw| {
-            let found = &text[flaw.span.clone()];
+        let problems = markers(text).chain(keywords(text)).chain(mentions(text, &layout.code));
+        let others = problems.chain(layout.left_open).map(|problem| {
+            let found = &text[problem.span.clone()];
             let shown = self.redact(found).split_whitespace().collect::<Vec<_>>().join(" ");
             Violation {
-                kind: flaw.kind,
-                rule: flaw.rule.to_owned(),
+                kind: problem.kind,
+                rule: problem.rule.to_owned(),
                 commit: None,
                 path: None,
-                line: Some(newlines.partition_point(|&at| at < flaw.span.start) + 1),
+                line: Some(newlines.partition_point(|&at| at < problem.span.start) + 1),
                 fingerprint: fingerprint(found.as_bytes()),
-                problem: format!("\"{}\" {}", clip(&shown, 80), flaw.effect),
-                remedy: flaw.remedy,
+                problem: format!("\"{}\" {}", clip(&shown, 80), problem.effect),
+                remedy: problem.remedy,
             }
         });
         let secrets = content::secrets_in(&self.scanner, text.as_bytes());
         let secrets = secrets.iter().map(|secret| secret.finding("remove it"));
-        let mut findings: Vec<_> = secrets.chain(choice).filter(|f| !self.allows(f)).collect();
+        let mut findings: Vec<_> = secrets.chain(others).filter(|f| !self.allows(f)).collect();
         findings.sort_by_key(|finding| finding.line);
         findings
     }
 }
 
-struct Flaw {
+struct Problem {
     kind: Kind,
     rule: &'static str,
     span: Range<usize>,
@@ -47,28 +47,28 @@ struct Flaw {
     remedy: &'static str,
 }
 
-fn markers(text: &str) -> impl Iterator<Item = Flaw> {
+fn markers(text: &str) -> impl Iterator<Item = Problem> {
     let is_blank = |c: char| c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200d}' | '\u{feff}');
     text.match_indices('<').filter_map(move |(start, _)| {
-        let spells = |opening: &str| {
+        let matches = |opening: &str| {
             let mut seen = text[start..].char_indices().filter(|&(_, c)| !is_blank(c));
             opening.chars().try_fold(start, |_, wanted| {
                 let (at, _) = seen.next().filter(|(_, c)| c.eq_ignore_ascii_case(&wanted))?;
                 Some(start + at + 1)
             })
         };
-        Some(Flaw {
+        Some(Problem {
             kind: Kind::Marker,
             rule: "marker-comment",
-            span: start..spells("<!--ai-").or_else(|| spells("<!--autoforge-"))?,
-            effect: "opens a comment that passes for one of the controller's markers",
+            span: start..matches("<!--ai-").or_else(|| matches("<!--autoforge-"))?,
+            effect: "opens a comment that looks like an autoforge marker",
             remedy: "remove the comment",
         })
     })
 }
 
-fn keywords(text: &str) -> impl Iterator<Item = Flaw> {
-    closing::references(text).into_iter().map(|reference| Flaw {
+fn keywords(text: &str) -> impl Iterator<Item = Problem> {
+    closing::references(text).into_iter().map(|reference| Problem {
         kind: Kind::ClosingKeyword,
         rule: "closing-keyword",
         span: reference.span,
@@ -77,7 +77,7 @@ fn keywords(text: &str) -> impl Iterator<Item = Flaw> {
     })
 }
 
-fn mentions<'a>(text: &'a str, code: &'a [Range<usize>]) -> impl Iterator<Item = Flaw> + 'a {
+fn mentions<'a>(text: &'a str, code: &'a [Range<usize>]) -> impl Iterator<Item = Problem> + 'a {
     // The forge decodes entities before it looks for names.
     let entities =
         text.match_indices('&').filter_map(|(at, _)| Some((at, at_entity(&text[at..])?)));
@@ -97,7 +97,7 @@ fn mentions<'a>(text: &'a str, code: &'a [Range<usize>]) -> impl Iterator<Item =
         }
         let rest =
             name.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "-_/".contains(c));
-        Some(Flaw {
+        Some(Problem {
             kind: Kind::Mention,
             rule: "mention",
             span: at..text.len() - rest.len(),
@@ -124,7 +124,7 @@ fn at_entity(text: &str) -> Option<usize> {
 struct Layout {
     /// Code spans and the content of code blocks, in order.
     code: Vec<Range<usize>>,
-    left_open: Option<Flaw>,
+    left_open: Option<Problem>,
 }
 
 impl Layout {
@@ -136,32 +136,32 @@ impl Layout {
         let opening = |rule, start: usize| {
             let rest = text.get(start..).unwrap_or_default();
             let line = rest.lines().next().unwrap_or_default();
-            Some(Flaw {
+            Some(Problem {
                 kind: Kind::Marker,
                 rule,
                 span: text.len() - rest.len()..text.len() - rest.len() + line.len(),
-                effect: "is never closed, and would swallow what is appended",
+                effect: "is never closed, and would hide the text that is appended",
                 remedy: "close it",
             })
         };
         let last_close = text.rfind("-->").unwrap_or(0);
         let options = Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES;
         for (event, span) in Parser::new_ext(&source, options).into_offset_iter() {
-            let swallows = span.end > text.len() + APPENDED.len() / 2;
+            let hides_appended = span.end > text.len() + APPENDED.len() / 2;
             match event {
                 Event::Code(_) => code.push(span),
                 Event::Text(_) if in_block => code.push(span),
                 Event::End(TagEnd::CodeBlock) => in_block = false,
                 Event::Start(Tag::CodeBlock(_)) => {
                     in_block = true;
-                    if swallows {
+                    if hides_appended {
                         left_open = opening("open-fence", span.start);
                     }
                 }
-                Event::Start(Tag::HtmlBlock) if swallows => {
+                Event::Start(Tag::HtmlBlock) if hides_appended => {
                     left_open = opening("open-html", span.start);
                 }
-                // Markdown may end its block while the comment in it runs on for the browser.
+                // Markdown may end its block while the comment in it continues for the browser.
                 Event::Html(_) | Event::InlineHtml(_) => {
                     let html = &source[span.clone()];
                     match (html.rfind("<!--"), html.rfind("-->")) {

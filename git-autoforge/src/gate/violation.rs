@@ -16,14 +16,14 @@ pub enum Kind {
     Marker,
 }
 
-/// Displayed, it is one line: where, what, and how to mend it. It never holds a whole secret.
+/// Displayed, it is one line: where, what, and how to fix it. It never holds a whole secret.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Violation {
     pub kind: Kind,
     pub rule: String,
-    /// The commit or annotated tag. Loose text has none.
+    /// The commit or annotated tag. Absent for `--text`.
     pub commit: Option<CommitId>,
-    /// A message, an author field and loose text have none.
+    /// Absent for a message, an author field and `--text`.
     pub path: Option<String>,
     /// From 1, in the file, message or text. An author field and a file's name have none.
     pub line: Option<usize>,

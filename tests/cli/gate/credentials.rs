@@ -4,19 +4,19 @@ use super::fakes::{fill, templates, token};
 use super::{NOTHING, check, findings, places, project, rules};
 
 /// Commits each sample as a file, and returns those whose findings are not exactly its rule.
-fn misjudged(samples: &[(&str, String)]) -> Vec<String> {
+fn wrong_results(samples: &[(&str, String)]) -> Vec<String> {
     let scratch = project();
     for (index, (_, text)) in samples.iter().enumerate() {
         scratch.write(format!("work/{index}"), format!("first line\n{text}\n"));
     }
     scratch.commit("work", "Add samples", &[]);
     let found = findings(check(&scratch, &[]));
-    let judge = |(index, (rule, text)): (usize, &(&str, String))| {
+    let compare = |(index, (rule, text)): (usize, &(&str, String))| {
         let in_file = found.iter().filter(|found| found["path"] == *index.to_string());
         let got: Vec<_> = in_file.map(|found| found["rule"].as_str().unwrap()).collect();
         (got.join(" ") != *rule).then(|| format!("{text}: wanted {rule:?}, got {got:?}"))
     };
-    samples.iter().enumerate().filter_map(judge).collect()
+    samples.iter().enumerate().filter_map(compare).collect()
 }
 
 fn filled<'a>(rule: &'a str, templates: &[&str]) -> Vec<(&'a str, String)> {
@@ -32,19 +32,19 @@ fn every_type_is_found_under_its_own_name() {
         samples.push((rule, format!("call(\"{}\");", fill(template, seed + 1))));
         samples.push((rule, format!("see {} for more", fill(template, seed + 2))));
     }
-    assert_eq!(misjudged(&samples), NOTHING);
+    assert_eq!(wrong_results(&samples), NOTHING);
 }
 
 #[test]
-fn a_wrong_checksum_is_no_credential() {
+fn a_wrong_checksum_is_not_a_credential() {
     let checked = templates().into_iter().filter(|(_, template)| template.contains("{sum:"));
-    let spoil = |(_, template)| {
+    let corrupt = |(_, template)| {
         let mut text = fill(template, 1);
         let at = text.len() - 12;
         text.replace_range(at..=at, if &text[at..=at] == "7" { "8" } else { "7" });
         ("", format!("token = \"{text}\""))
     };
-    assert_eq!(misjudged(&checked.map(spoil).collect::<Vec<_>>()), NOTHING);
+    assert_eq!(wrong_results(&checked.map(corrupt).collect::<Vec<_>>()), NOTHING);
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn secrets_are_found_however_they_are_written() {
         filled("url-password", &urls),
         filled("aws-access-key-id", &escaped),
     ];
-    assert_eq!(misjudged(&samples.concat()), NOTHING);
+    assert_eq!(wrong_results(&samples.concat()), NOTHING);
 }
 
 #[test]
@@ -184,11 +184,11 @@ fn placeholders_examples_hashes_and_ids_pass() {
         "public_key = \"{b64:43}=\"",
         "uses: actions/create-github-app-token@{hex:40}",
     ];
-    assert_eq!(misjudged(&filled("", &harmless)), NOTHING);
+    assert_eq!(wrong_results(&filled("", &harmless)), NOTHING);
 }
 
 #[test]
-fn a_finding_says_how_to_mend_and_exempt_it_and_hides_the_secret() {
+fn a_finding_says_how_to_fix_and_exempt_it_and_hides_the_secret() {
     let (scratch, secret) = (project(), token(1));
     let commit = scratch.commit("work", "Add", &[("app.py", &format!("\nx = '{secret}'\n"))]);
     let report = check(&scratch, &[]);
@@ -197,7 +197,7 @@ fn a_finding_says_how_to_mend_and_exempt_it_and_hides_the_secret() {
     let found = findings(report).remove(0);
     assert_eq!((&found["kind"], &found["commit"]), (&"secret".into(), &commit.into()));
 
-    let shown = scratch.autoforge("work", &["check"]).expect(1).says("app.py:2").says("mend:");
+    let shown = scratch.autoforge("work", &["check"]).expect(1).says("app.py:2").says("fix:");
     let shown = shown.says(&format!("add {} to gate.allow", found["fingerprint"]));
     assert!(!shown.stdout.contains(&secret[8..]));
 }
@@ -206,9 +206,9 @@ fn a_finding_says_how_to_mend_and_exempt_it_and_hides_the_secret() {
 fn a_fingerprint_survives_a_squash_and_exempts_only_its_secret() {
     let scratch = project();
     scratch.commit("work", "Add", &[("a", &token(1))]);
-    let print = findings(check(&scratch, &[])).remove(0)["fingerprint"].clone();
+    let fingerprint = findings(check(&scratch, &[])).remove(0)["fingerprint"].clone();
     scratch.git("work", &["reset", "--soft", "origin/main"]);
-    let settings = format!("[gate]\nallow = [{print}]\n");
+    let settings = format!("[gate]\nallow = [{fingerprint}]\n");
     let moved = format!("\n\n{}\n{}\n", token(1), token(2));
     scratch.commit("work", "Squashed", &[("a", &moved), (".autoforge.toml", &settings)]);
     assert_eq!(places(check(&scratch, &[])), ["a:4"]);
@@ -242,5 +242,5 @@ fn a_team_adds_its_own_patterns() {
     scratch.git("work", &["config", "autoforge.gate.allow-paths", "a["]);
     check(&scratch, &[]).expect(2).says("gate.allow-paths");
     scratch.git("work", &["config", "autoforge.gate.allow-paths", "!a"]);
-    check(&scratch, &[]).expect(2).says("cannot take a path back");
+    check(&scratch, &[]).expect(2).says("which is not supported");
 }

@@ -2,7 +2,7 @@
 
 use super::fakes::token;
 use super::project;
-use super::push::{guarded, is_refused, passes_in_silence, push};
+use super::push::{is_refused, passes_silently, project_with_hook, push};
 use crate::support::{Ran, Scratch, run};
 
 const HOOK: &str = "work/.git/hooks/pre-push";
@@ -13,7 +13,7 @@ fn hook(scratch: &Scratch, action: &str) -> Ran {
 
 #[test]
 fn both_can_be_repeated() {
-    let scratch = guarded();
+    let scratch = project_with_hook();
     let first = scratch.read(HOOK);
     hook(&scratch, "install").expect(0);
     assert_eq!(scratch.read(HOOK), first);
@@ -39,8 +39,8 @@ fn an_earlier_hook_keeps_its_input_arguments_and_status() {
     run(scratch.command("work", scratch.path(HOOK)).args(["origin", "url"]), input).expect(7);
 
     scratch.write("status", "0");
-    passes_in_silence(push(&scratch, &[]));
-    passes_in_silence(push(&scratch, &[]));
+    passes_silently(push(&scratch, &[]));
+    passes_silently(push(&scratch, &[]));
     assert_eq!(scratch.read("seen"), "origin ../origin.git\n");
     scratch.commit("work", "Leak", &[("a", &token(1))]);
     is_refused(push(&scratch, &[]), "a:1");
@@ -51,12 +51,12 @@ fn an_earlier_hook_keeps_its_input_arguments_and_status() {
 }
 
 #[test]
-fn a_linked_hook_that_goes_by_its_name_still_does() {
+fn a_linked_hook_still_sees_its_own_name() {
     let scratch = project();
     scratch.script("work/.git/dispatch", "basename \"$0\" > ../seen");
     std::os::unix::fs::symlink("../dispatch", scratch.path(HOOK)).unwrap();
     hook(&scratch, "install").expect(0);
-    passes_in_silence(push(&scratch, &["origin", "main:x"]));
+    passes_silently(push(&scratch, &["origin", "main:x"]));
     assert_eq!(scratch.read("seen"), "pre-push\n");
     hook(&scratch, "uninstall").expect(0);
     assert!(scratch.path(HOOK).is_symlink());
@@ -72,14 +72,14 @@ fn a_dispatcher_still_finds_the_parts_beside_it() {
 }
 
 #[test]
-fn a_hook_that_cannot_keep_its_name_is_left_alone() {
+fn a_hook_that_cannot_keep_its_name_is_not_changed() {
     for text in [
         "#!/bin/bash\nrun-parts \"${BASH_SOURCE[0]}.d\"\n",
         "#!/usr/bin/env python3\ndispatch(os.path.basename(sys.argv[0]))\n",
     ] {
         let scratch = project();
         scratch.write(HOOK, text);
-        hook(&scratch, "install").expect(3).says("goes by its own name");
+        hook(&scratch, "install").expect(3).says("depends on its file name");
         assert_eq!(scratch.read(HOOK), text);
     }
 }
@@ -110,7 +110,7 @@ fn a_second_foreign_hook_overwrites_nothing() {
 }
 
 #[test]
-fn the_hooks_path_is_honoured() {
+fn the_hooks_path_is_used() {
     for path in ["~/my hooks", "../shared"] {
         let scratch = project();
         scratch.git("work", &["config", "core.hooksPath", path]);
@@ -134,7 +134,7 @@ fn our_own_hook_stays_ours_once_it_is_committed() {
 }
 
 #[test]
-fn a_managed_hook_is_left_alone_and_the_lines_are_printed() {
+fn a_managed_hook_is_not_changed_and_the_lines_are_printed() {
     for (folder, text, file) in [
         (".husky/_", ". \"$(dirname \"$0\")/h\"", ".husky/pre-push"),
         (".git/hooks", "call_lefthook run pre-push", "lefthook.yml"),
@@ -156,7 +156,7 @@ fn a_managed_hook_is_left_alone_and_the_lines_are_printed() {
 }
 
 #[test]
-fn a_tracked_hook_is_left_alone_behind_a_linked_folder_too() {
+fn a_tracked_hook_is_not_changed_behind_a_linked_folder_too() {
     let scratch = project();
     scratch.script("work/hooks/pre-push", "make lint");
     scratch.commit("work", "Add hooks", &[]);
@@ -168,7 +168,7 @@ fn a_tracked_hook_is_left_alone_behind_a_linked_folder_too() {
 
 #[test]
 #[ignore = "needs pre-commit; run scripts/test"]
-fn both_hooks_outlive_a_later_pre_commit_install() {
+fn both_hooks_survive_a_later_pre_commit_install() {
     let scratch = project();
     scratch.provide("pre-commit");
     scratch.script(HOOK, "echo earlier hook ran");
@@ -186,10 +186,10 @@ fn both_hooks_outlive_a_later_pre_commit_install() {
 
 #[test]
 fn a_hook_whose_program_moved_looks_on_the_path_and_else_refuses() {
-    let scratch = guarded();
+    let scratch = project_with_hook();
     let script = scratch.read(HOOK).replace(crate::support::AUTOFORGE, "/moved/away");
     scratch.script(HOOK, &script);
-    passes_in_silence(push(&scratch, &["origin", "main:x"]));
+    passes_silently(push(&scratch, &["origin", "main:x"]));
     std::fs::remove_file(scratch.path("bin/git-autoforge")).unwrap();
     let mut hook = scratch.command("work", scratch.path(HOOK));
     run(hook.env("PATH", scratch.path("bin")), "").expect(1).says("was not checked");

@@ -3,7 +3,7 @@
 use super::{NOTHING, check, project, rules};
 
 #[test]
-fn with_no_bound_issue_closings_are_listed_and_only_a_denial_is_refused() {
+fn with_no_bound_issue_closings_are_listed_and_only_a_negation_is_refused() {
     let scratch = project();
     scratch.commit("work", "Fixes #3\n\nAlso closes: o/r#4, and see #5", &[]);
     scratch.autoforge("work", &["check"]).expect(0).says("would close #3, o/r#4.");

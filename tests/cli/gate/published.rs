@@ -41,7 +41,7 @@ fn a_new_key_under_an_unchanged_header_is_found() {
 }
 
 #[test]
-fn a_merge_answers_for_its_own_content_only() {
+fn a_merge_is_checked_for_its_own_content_only() {
     let scratch = project();
     scratch.git("work", &["switch", "--quiet", "-c", "side"]);
     scratch.commit("work", "Side", &[("side", &token(1))]);
@@ -74,12 +74,12 @@ fn binary_and_wide_files_are_read() {
 #[test]
 fn a_file_too_large_for_memory_is_read_to_its_end() {
     let scratch = project();
-    // The first secret lies across the seam between two windows of the stream.
-    let seam = (1 << 20) + (64 << 10);
-    let lines = "\n".repeat(seam - 20);
+    // The first secret crosses the boundary between two windows of the stream.
+    let boundary = (1 << 20) + (64 << 10);
+    let lines = "\n".repeat(boundary - 20);
     let text = format!("{lines}{}\n{} {}", token(1), " ".repeat(17 << 20), token(2));
     scratch.commit("work", "Add", &[("big", &text)]);
-    let wanted = [format!("big:{}", seam - 19), format!("big:{}", seam - 18)];
+    let wanted = [format!("big:{}", boundary - 19), format!("big:{}", boundary - 18)];
     assert_eq!(places(check(&scratch, &[])), wanted);
 }
 
@@ -154,7 +154,7 @@ fn ranges_select_what_git_selects() {
 }
 
 #[test]
-fn a_repository_without_commits_is_clean_and_a_folder_is_no_repository() {
+fn a_repository_without_commits_is_clean_and_a_folder_is_not_a_repository() {
     let scratch = crate::support::Scratch::new();
     scratch.autoforge("", &["check"]).expect(2).says("needs a git repository");
     scratch.init("work");

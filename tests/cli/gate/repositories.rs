@@ -1,7 +1,7 @@
-//! Repositories and configurations that are out of the ordinary.
+//! Repositories and configurations that are unusual.
 
 use super::fakes::token;
-use super::push::{guarded, is_refused, passes_in_silence, push};
+use super::push::{is_refused, passes_silently, project_with_hook, push};
 use super::{NOTHING, check, places, project, project_made_with};
 use crate::support::Scratch;
 
@@ -9,7 +9,7 @@ use crate::support::Scratch;
 fn gate_works(scratch: &Scratch) {
     scratch.autoforge("work", &["hook", "install"]).expect(0);
     scratch.commit("work", "Clean", &[("README", "changed")]);
-    passes_in_silence(push(scratch, &["origin", "HEAD:topic"]));
+    passes_silently(push(scratch, &["origin", "HEAD:topic"]));
     scratch.commit("work", "Leak", &[("d/a", &token(1))]);
     assert_eq!(check(scratch, &[]).json()["commits"], 1);
     for range in [&[][..], &["HEAD"], &["origin/main..HEAD"]] {
@@ -92,7 +92,7 @@ fn a_bare_repository_and_a_subfolder_work() {
 fn settings_are_read_from_wherever_git_reads_them() {
     let allow = "[AutoForge \"gate\"]\n\tAllow-Paths = \"a\" ; a comment\n";
     for file in ["home/.config/git/config", "included", "work/.git/config.worktree"] {
-        let scratch = guarded();
+        let scratch = project_with_hook();
         scratch.commit("work", "Leak", &[("a", &token(1))]);
         match file {
             "included" => scratch.git("work", &["config", "include.path", "../../included"]),
@@ -101,9 +101,9 @@ fn settings_are_read_from_wherever_git_reads_them() {
         is_refused(push(&scratch, &[]), "a:1");
         scratch.write(file, allow);
         assert_eq!(places(check(&scratch, &[])), NOTHING, "{file}");
-        passes_in_silence(push(&scratch, &[]));
+        passes_silently(push(&scratch, &[]));
     }
-    let scratch = guarded();
+    let scratch = project_with_hook();
     scratch.commit("work", "Leak", &[("a", &token(1))]);
     scratch.git("work", &["-c", "autoforge.gate.allow-paths=a", "push"]);
 }

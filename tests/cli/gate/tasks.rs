@@ -1,16 +1,16 @@
 //! The gate around a replan: on its candidate, and on the branches that it leaves.
 
 use super::fakes::token;
-use super::push::{passes_in_silence, push};
+use super::push::{passes_silently, push};
 use crate::support::replan::{Project, SETTINGS};
 
 #[test]
-fn a_push_to_a_superseded_branch_is_warned_of_and_goes_through() {
+fn a_push_to_a_superseded_branch_succeeds_with_a_warning() {
     let project = Project::new("work; result");
     project.autoforge("work", &["hook", "install"]).expect(0);
     project.git("work", &["switch", "--quiet", "old"]);
     project.commit("work", "One more patch", &[]);
-    passes_in_silence(push(&project, &["origin", "old"]));
+    passes_silently(push(&project, &["origin", "old"]));
 
     project.replan(&["--yes"]).expect(0);
     project.commit("work", "Too late", &[]);
@@ -18,8 +18,8 @@ fn a_push_to_a_superseded_branch_is_warned_of_and_goes_through() {
     push(&project, &["origin", "old"])
         .expect(0)
         .says(&format!("old was superseded by {replacement}"));
-    passes_in_silence(push(&project, &["origin", "old:elsewhere"]));
-    passes_in_silence(push(&project, &["origin", ":old"]));
+    passes_silently(push(&project, &["origin", "old:elsewhere"]));
+    passes_silently(push(&project, &["origin", ":old"]));
 }
 
 #[test]

@@ -108,10 +108,10 @@ cases! { corrected, assert_corrected:
     a_body_too_large_with_what_is_appended:
         r#"work; result "\"pr_body\": \"$(long 32700 é)\"""# => "bytes with what the controller appends",
 
-    our_marker_in_the_body: r#"work; result '"pr_body": "<!-- autoforge-transaction {} -->"'"# => "passes for one of the controller's markers",
-    a_marker_in_another_spelling: r#"work; result '"pr_body": "<!--\n  AI-review -->"'"# => "passes for one of the controller's markers",
-    a_marker_in_the_title: r#"work; result '"pr_title": "<!--AutoForge-x-->"'"# => "passes for one of the controller's markers",
-    a_marker_in_the_ledger: with_cell!("<!-- ai-x -->") => "passes for one of the controller's markers",
+    our_marker_in_the_body: r#"work; result '"pr_body": "<!-- autoforge-transaction {} -->"'"# => "looks like an autoforge marker",
+    a_marker_in_another_spelling: r#"work; result '"pr_body": "<!--\n  AI-review -->"'"# => "looks like an autoforge marker",
+    a_marker_in_the_title: r#"work; result '"pr_title": "<!--AutoForge-x-->"'"# => "looks like an autoforge marker",
+    a_marker_in_the_ledger: with_cell!("<!-- ai-x -->") => "looks like an autoforge marker",
     a_credential_in_the_title: r#"work; result "\"pr_title\": \"Use $KEY\"""# => "the result's pr_title: line 1",
     a_credential_in_the_body: r#"work; result "\"pr_body\": \"Use $KEY\"""# => "the result's pr_body: line 1",
     a_credential_in_the_ledger: with_cell!("Use '$KEY'") => "the result's ledger[0]: line 1",
@@ -122,8 +122,8 @@ cases! { corrected, assert_corrected:
     a_mention_in_the_body: r#"work; result '"pr_body": "Thanks, @org/team"'"# => "would notify someone",
     a_mention_in_the_ledger: with_cell!("Ask @someone") => "would notify someone",
 
-    a_fence_left_open: r#"work; result '"pr_body": "See:\n```\ncode"'"# => "would swallow what is appended",
-    a_comment_left_open: r#"work; result '"pr_body": "Text <!-- hidden"'"# => "would swallow what is appended",
+    a_fence_left_open: r#"work; result '"pr_body": "See:\n```\ncode"'"# => "would hide the text that is appended",
+    a_comment_left_open: r#"work; result '"pr_body": "Text <!-- hidden"'"# => "would hide the text that is appended",
 }
 
 /// The worktree borrows the operator's objects, so it can reach the source without a remote.

@@ -34,7 +34,7 @@ pub fn parse_updates(input: &[u8]) -> Result<Vec<Update>> {
         parse_line(line).ok_or_else(|| {
             let (number, line) = (index + 1, clip(line, 120));
             Error::usage(format!("line {number} of the hook's input is not from git: {line:?}"))
-                .with_next("let git run this hook; by hand, use `git autoforge check`")
+                .with_next("let git run this hook; to check manually, run `git autoforge check`")
         })
     });
     updates.collect()

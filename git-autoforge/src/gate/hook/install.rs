@@ -1,4 +1,4 @@
-//! Puts the hook in place, in front of any that is there, and takes it away again.
+//! Installs the hook in front of any existing one, and uninstalls it.
 
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
@@ -10,7 +10,7 @@ use crate::git::Repo;
 use crate::model::{Error, IoContext, Result};
 
 pub enum Installed {
-    /// `earlier` is where the hook that ran before now lies.
+    /// `earlier` is the new path of the hook that was there before.
     Written { hook: PathBuf, earlier: Option<PathBuf> },
     /// Nothing was changed.
     Managed(Managed),
@@ -26,7 +26,7 @@ pub enum Uninstalled {
     Managed(Managed),
 }
 
-/// The hook that git would run, and the place for the one it displaces.
+/// The hook that git would run, and the path to which an existing one is moved.
 struct Slot {
     hook: PathBuf,
     earlier: PathBuf,
@@ -36,10 +36,10 @@ impl Slot {
     fn of(repo: &Repo) -> Result<Self> {
         let hook = repo.hooks_dir()?.join("pre-push");
         let earlier = hook.with_file_name(format!("pre-push{}", script::EARLIER_SUFFIX));
-        // The pre-commit framework moves the hook that it finds there, and goes on running it.
+        // The pre-commit framework moves the hook that it finds there, and still runs it.
         let moved = hook.with_added_extension("legacy");
         let was_moved = text_of(&moved)?.is_some_and(|text| script::is_ours(&text))
-            && text_of(&hook)?.is_some_and(|text| managers::is_of_pre_commit(&text));
+            && text_of(&hook)?.is_some_and(|text| managers::is_from_pre_commit(&text));
         Ok(Self { hook: if was_moved { moved } else { hook }, earlier })
     }
 }
@@ -48,7 +48,7 @@ fn is_executable(path: &Path) -> bool {
     path.metadata().is_ok_and(|found| found.permissions().mode() & 0o100 != 0)
 }
 
-/// `None` if nothing is there. A link that leads nowhere is something.
+/// `None` if nothing is there. A broken link counts as an empty file.
 fn text_of(path: &Path) -> Result<Option<String>> {
     let Ok(found) = path.symlink_metadata() else { return Ok(None) };
     let bytes = match std::fs::read(path) {
@@ -72,13 +72,13 @@ pub fn install(repo: &Repo, validate: bool) -> Result<Installed> {
     if foreign.is_some() && chained.is_some() && foreign != chained {
         let (hook, earlier) = (hook.display(), earlier.display());
         return Err(Error::usage(format!("{hook} and {earlier} are two different hooks of yours"))
-            .with_next("join them into the first, delete the second, and install again"));
+            .with_next("merge them into the first, delete the second, then run `git autoforge hook install`"));
     }
 
     let folder = hook.parent().unwrap_or(&hook);
     std::fs::create_dir_all(folder)
         .while_trying("create the hooks folder", folder)
-        .map_err(|error| error.with_next("see where `git config core.hooksPath` points"))?;
+        .map_err(|error| error.with_next("check where `git config core.hooksPath` points"))?;
     let program = std::env::current_exe().unwrap_or_default();
     let chained = foreign.as_deref().or(chained.as_deref());
     let text = script::render(&program.to_string_lossy(), validate, chained);

@@ -12,7 +12,7 @@ use super::{Gate, Report, Rules};
 use crate::git::objects::{DiscoveredRepo, ObjectId, Objects, Span};
 use crate::model::Result;
 
-/// How far to look for a known tip before giving up on the short way.
+/// How far to look for a known tip before using the full walk.
 const NEARBY_COMMITS: usize = 32;
 
 pub struct Push<'a> {
@@ -35,30 +35,30 @@ impl Gate {
         groups.retain(|(_, tips)| !tips.is_empty());
 
         let mut hidden: Vec<_> = push.updates.iter().filter_map(|update| update.old).collect();
-        if groups.is_empty() || self.is_plainly_clean(push.objects, &groups, &hidden) {
+        if groups.is_empty() || self.is_clean_near_known_tip(push.objects, &groups, &hidden) {
             return Ok(Report::default());
         }
         // Where git reports a tip that we can follow, or none, a tracking ref can only be stale:
-        // someone may have rewound the branch to purge the very secret that it would excuse.
-        let settled =
+        // someone may have rewound the branch to purge the secret that it would exempt.
+        let reported =
             push.updates.iter().filter(|it| it.old.is_none_or(|old| push.objects.has(old)));
-        let settled: Vec<_> = settled.filter_map(Update::remote_branch).collect();
-        hidden.extend(push.destination.known_tips(push.setup, push.objects, &settled)?);
-        if self.is_plainly_clean(push.objects, &groups, &hidden) {
+        let reported: Vec<_> = reported.filter_map(Update::remote_branch).collect();
+        hidden.extend(push.destination.known_tips(push.setup, push.objects, &reported)?);
+        if self.is_clean_near_known_tip(push.objects, &groups, &hidden) {
             return Ok(Report::default());
         }
         let mut report = Report::default();
         for (rules, tips) in groups {
             let span = Span { tips, hidden: hidden.clone() };
-            report.absorb(self.check_span(push.objects, &span, rules)?);
+            report.merge(self.check_span(push.objects, &span, rules)?);
         }
         Ok(report)
     }
 
     /// Learning exactly what the destination lacks means reading each of its tips, of which there
     /// may be thousands. A few commits on top of a known one are sure to include all it lacks, so
-    /// if there is nothing to say about them, that settles it.
-    fn is_plainly_clean(
+    /// if they have no findings and close no issues, the push is clean.
+    fn is_clean_near_known_tip(
         &self,
         objects: &Objects,
         groups: &[(&Rules, Vec<ObjectId>)],
@@ -67,7 +67,7 @@ impl Gate {
         let is_clean = |rules, tip| {
             objects.edge(tip, known, NEARBY_COMMITS).is_some_and(|hidden| {
                 let report = self.check_span(objects, &Span { tips: vec![tip], hidden }, rules);
-                report.is_ok_and(|report| report.is_silent())
+                report.is_ok_and(|report| report.is_empty())
             })
         };
         match groups {

@@ -25,11 +25,11 @@ pub fn render(program: &str, validate: bool, earlier: Option<&str>) -> String {
 {SIGNATURE} `git autoforge hook uninstall` removes it.
 autoforge={program}
 [ -x "$autoforge" ] || autoforge=$(command -v git-autoforge) || {{
-	echo "error: git-autoforge is gone, so this push was not checked" >&2
+	echo "error: git-autoforge was not found, so this push was not checked" >&2
 	echo "hint: install it again, or delete $0" >&2
 	exit 1
 }}
-# The pre-commit framework would rename this file, and go on running it.
+# The pre-commit framework would rename this file, and still run it.
 hook=${{0%pre-push*}}pre-push
 [ -x "$hook{EARLIER_SUFFIX}" ] || exec {gate}
 
@@ -44,13 +44,13 @@ printf %s "${{updates%.}}" | {run_earlier}
 /// Whether a hook would still do its work under another name.
 pub fn can_be_renamed(hook: &str) -> bool {
     let name_readers = ["basename", "${0#", "}.d", "\".d", "$0.d", "argv[0]", "PROGRAM_NAME"];
-    let knows_itself =
+    let reads_own_name =
         mentions(hook, &["$0", "${0", "BASH_SOURCE", "argv[0]", "__file__", "PROGRAM_NAME"]);
-    let is_at_risk = hook.starts_with("#!") && knows_itself && mentions(hook, &name_readers);
+    let is_at_risk = hook.starts_with("#!") && reads_own_name && mentions(hook, &name_readers);
     !is_at_risk || shell_that_keeps_its_name(hook).is_some()
 }
 
-/// Some hooks look at `$0` to learn which hook they are, or where their parts lie. Such a script is
+/// Some hooks look at `$0` to learn which hook they are, or where their parts are. Such a script is
 /// read by its own shell under the name it had, unless it also asks where its file is.
 fn shell_that_keeps_its_name(hook: &str) -> Option<String> {
     let reads_location = mentions(hook, &["BASH_SOURCE", "readlink", "realpath"]);

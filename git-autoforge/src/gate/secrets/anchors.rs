@@ -46,7 +46,7 @@ impl<T: Copy> Anchors<T> {
         Self { anchors, first }
     }
 
-    /// Reports every anchor that is not the very end of the text, from left to right.
+    /// Reports every anchor from left to right, except one in the last three bytes.
     pub fn each(&self, text: &[u8], mut found: impl FnMut(Range<usize>, T)) {
         let mut from = 0;
         while let Some(skipped) = self.next_candidate(&text[from..]) {
@@ -55,11 +55,11 @@ impl<T: Copy> Anchors<T> {
             let sharing = self.anchors[usize::from(self.first[slot]) - 1..].iter();
             for (_, anchor) in sharing.take_while(|(other, _)| *other == slot) {
                 let span = at..at + anchor.text.len();
-                let stands = text.get(span.clone()).is_some_and(|here| match anchor.any_case {
+                let matches = text.get(span.clone()).is_some_and(|here| match anchor.any_case {
                     true => here.eq_ignore_ascii_case(anchor.text),
                     false => here.iter().eq(anchor.text),
                 });
-                if stands {
+                if matches {
                     found(span, anchor.value);
                 }
             }

@@ -1,7 +1,7 @@
 //! Finds credentials in bytes.
 //!
-//! One pass looks for short literals, the anchors. Only where one stands does a rule look closer,
-//! and only then is its pattern compiled.
+//! One pass looks for short literals, the anchors. A rule is tried only where its anchor is found,
+//! and its pattern is compiled on first use.
 
 mod anchors;
 mod assignment;
@@ -19,14 +19,14 @@ use std::sync::LazyLock;
 use regex::bytes::{Regex, RegexBuilder};
 
 use self::anchors::{Anchor, Anchors};
-use self::rule::Judgement;
+use self::rule::Match;
 use crate::model::{Error, Result};
 
 /// No rule looks further than this from its anchor.
 pub const LONGEST_SECRET: usize = 16 << 10;
 const REDACTED: &str = "[redacted ";
 
-/// What to try where an anchor stands.
+/// What to try where an anchor is found.
 #[derive(Clone, Copy)]
 enum Probe {
     Vendor(usize),
@@ -66,7 +66,7 @@ enum Precedence {
     Team,
     Format,
     /// A vendor's format with a wrong checksum: no credential, whatever it is assigned to.
-    Forged,
+    BadChecksum,
     Context,
 }
 
@@ -92,7 +92,7 @@ impl Scanner {
             let regex = RegexBuilder::new(pattern).multi_line(true).crlf(true).build();
             let regex = regex.map_err(|cause| {
                 Error::usage(format!("gate.rules: pattern {} is not valid: {cause}", index + 1))
-                    .with_next("correct it; in TOML, single quotes keep backslashes as they are")
+                    .with_next("fix it; in TOML, single quotes keep backslashes as they are")
             })?;
             Ok((format!("custom-{}", index + 1), regex))
         };
@@ -103,15 +103,15 @@ impl Scanner {
 
     /// The credentials in the text, in order and not overlapping.
     pub fn find(&self, text: &[u8]) -> Vec<Hit<'_>> {
-        let mut hits = self.lookalikes(text);
-        hits.retain(|hit| hit.precedence != Precedence::Forged);
+        let mut hits = self.candidates(text);
+        hits.retain(|hit| hit.precedence != Precedence::BadChecksum);
         hits
     }
 
-    /// Also hides a token whose checksum is wrong, which may be a typing slip away from a real one.
+    /// Also hides a token whose checksum is wrong, which may be a real one with a typo.
     pub fn redact<'t>(&self, text: &'t str) -> Cow<'t, str> {
         let mut text = Cow::from(text);
-        // Hiding one secret can bare the edge of another.
+        // Hiding one secret can make the one next to it match.
         while let Some(redacted) = self.redact_once(&text) {
             text = redacted.into();
         }
@@ -126,7 +126,7 @@ impl Scanner {
             self.has_rule(&name[..length]).then_some(start..start + REDACTED.len() + length + 1)
         });
         for skipped in earlier.chain(std::iter::once(text.len()..text.len())) {
-            for hit in self.lookalikes(&text.as_bytes()[from..skipped.start]) {
+            for hit in self.candidates(&text.as_bytes()[from..skipped.start]) {
                 let start = text.floor_char_boundary(from + hit.span.start).max(copied);
                 redacted.extend([&text[copied..start], REDACTED, hit.rule, "]"]);
                 copied = text.ceil_char_boundary(from + hit.span.end);
@@ -141,12 +141,12 @@ impl Scanner {
             || self.team_rules.iter().any(|rule| rule.0 == name)
     }
 
-    fn lookalikes(&self, text: &[u8]) -> Vec<Hit<'_>> {
+    fn candidates(&self, text: &[u8]) -> Vec<Hit<'_>> {
         let mut hits = Vec::new();
-        let (mut covered, mut judged) = (0, [0; vendors::TOKENS.len()]);
+        let (mut covered, mut matched_to) = (0, [0; vendors::TOKENS.len()]);
         ANCHORS.each(text, |anchor, probe| {
             if anchor.start >= covered
-                && let Some(hit) = look_closer(text, anchor, probe, &mut judged)
+                && let Some(hit) = try_probe(text, anchor, probe, &mut matched_to)
             {
                 if hit.precedence < Precedence::Context {
                     covered = hit.span.end;
@@ -169,11 +169,11 @@ fn built_in_rules() -> impl Iterator<Item = &'static str> {
     vendors.chain(named).chain(web::RULES).chain([private_key::RULE, assignment::RULE])
 }
 
-fn look_closer(
+fn try_probe(
     text: &[u8],
     anchor: Range<usize>,
     probe: Probe,
-    judged: &mut [usize],
+    matched_to: &mut [usize],
 ) -> Option<Hit<'static>> {
     let format = |(rule, span)| Hit { rule, span, precedence: Precedence::Format };
     let context = |(rule, span)| Hit { rule, span, precedence: Precedence::Context };
@@ -181,9 +181,9 @@ fn look_closer(
     match probe {
         Probe::Vendor(index) => {
             let rule = vendors::TOKENS[index].name;
-            Some(match rule::token_at(index, text, anchor, &mut judged[index])? {
-                Judgement::Genuine(span) => format((rule, span)),
-                Judgement::Forged(span) => Hit { rule, span, precedence: Precedence::Forged },
+            Some(match rule::token_at(index, text, anchor, &mut matched_to[index])? {
+                Match::Valid(span) => format((rule, span)),
+                Match::BadChecksum(span) => Hit { rule, span, precedence: Precedence::BadChecksum },
             })
         }
         Probe::PrivateKey => private_key::at(text, anchor).map(format),
@@ -219,7 +219,7 @@ fn run_start(text: &[u8], end: usize, most: usize, belongs: impl Fn(u8) -> bool)
     end - text[..end].iter().rev().take(most).take_while(|&&b| belongs(b)).count()
 }
 
-/// Whether a token may begin here. Escapes end in a letter or digit, yet part words.
+/// Whether a token may begin here. An escape ends in a letter or digit, but it separates words.
 fn starts_word(text: &[u8], at: usize) -> bool {
     match text[..at] {
         [.., b'\\', b'n' | b'r' | b't'] | [.., b'%', b'0'..=b'7', _] => true,

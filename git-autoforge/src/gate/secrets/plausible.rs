@@ -1,6 +1,6 @@
-//! Tells a generated value from one that a person made up or that is only a name.
+//! Distinguishes a generated value from a placeholder or a name.
 
-/// Words of stand-in values. They count in one case or capitalised, which chance seldom gives.
+/// Words in placeholders. They count in one case or capitalised, which is rare in random text.
 #[rustfmt::skip]
 const PLACEHOLDER_WORDS: [&str; 20] = [
     "example", "sample", "dummy", "fake", "mock", "test", "your", "placeholder", "changeme",
@@ -8,7 +8,7 @@ const PLACEHOLDER_WORDS: [&str; 20] = [
     "deadbeef", "notreal",
 ];
 
-/// How the random-looking values begin that manuals print: Stripe's, Grafana's, Telegram's, those
+/// The starts of random-looking examples in manuals: Stripe's, Grafana's, Telegram's, those
 /// of Azure's two emulators and of the OAuth RFCs, MongoDB's, Django REST framework's, GitHub's and
 /// Kubernetes'.
 #[rustfmt::skip]
@@ -50,24 +50,24 @@ pub fn is_published(value: &[u8]) -> bool {
     PUBLISHED_EXAMPLES.iter().any(has)
 }
 
-/// Enough for a value that a vendor's prefix already vouches for.
+/// The weaker test, for a value that has a vendor's prefix.
 pub fn is_generated(value: &[u8]) -> bool {
-    is_varied(value) && (is_mostly_hex(value) || surprise(value) >= 0.25)
+    is_varied(value) && (is_mostly_hex(value) || rare_pair_share(value) >= 0.25)
 }
 
-/// Enough for a value of which only its name or place is known.
+/// The stronger test, for a value that is known only by its name or position.
 pub fn is_random(value: &[u8]) -> bool {
     if !is_varied(value) || is_placeholder(value) {
         return false;
     }
-    is_mostly_hex(value) || !is_hex(value) && surprise(value) >= 0.42
+    is_mostly_hex(value) || !is_hex(value) && rare_pair_share(value) >= 0.42
 }
 
 pub fn is_uuid(value: &[u8]) -> bool {
     value.split(|&b| b == b'-').map(<[u8]>::len).eq([8, 4, 4, 4, 12]) && is_hex(value)
 }
 
-/// A resource's or a field's name, such as `k8s-tls-v2`, whose abbreviations would pass for random.
+/// A resource's or a field's name, such as `k8s-tls-v2`, whose abbreviations look random.
 pub fn is_label(value: &[u8]) -> bool {
     let parts: Vec<_> = value.split(|b| b"-_.".contains(b)).collect();
     let is_short_word = |part: &&[u8]| {
@@ -79,7 +79,7 @@ pub fn is_label(value: &[u8]) -> bool {
         && parts.iter().any(|it| it.len() != parts[0].len())
 }
 
-/// Hex has too few letters for [`surprise`] to tell it from words, so its length decides.
+/// Hex has too few letters for [`rare_pair_share`] to tell it from words, so its length decides.
 fn is_mostly_hex(value: &[u8]) -> bool {
     let mut runs = value.split(|&b| !is_hex(&[b]));
     runs.any(|run| {
@@ -100,10 +100,10 @@ fn is_varied(value: &[u8]) -> bool {
 
 /// The share of neighbouring letters and digits that words and numbers would not put together:
 /// about 0.7 in random text, and under 0.3 in names.
-fn surprise(value: &[u8]) -> f32 {
-    let (mut pairs, mut odd) = (0_u32, 0_u32);
+fn rare_pair_share(value: &[u8]) -> f32 {
+    let (mut pairs, mut rare) = (0_u32, 0_u32);
     for &[a, b] in value.array_windows() {
-        let is_odd = match (a, b) {
+        let is_rare = match (a, b) {
             _ if !(a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric()) => continue,
             (b'0'..=b'9', b'0'..=b'9') => continue,
             (b'0'..=b'9', _) | (_, b'0'..=b'9') | (b'a'..=b'z', b'A'..=b'Z') => true,
@@ -113,8 +113,8 @@ fn surprise(value: &[u8]) -> f32 {
             }
         };
         pairs += 1;
-        odd += u32::from(is_odd);
+        rare += u32::from(is_rare);
     }
     // A few pairs say little, as in a date or a version.
-    odd as f32 / pairs.max(10) as f32
+    rare as f32 / pairs.max(10) as f32
 }

@@ -41,7 +41,7 @@ fn armoured(text: &[u8], anchor: Range<usize>) -> Option<Range<usize>> {
     Some(start..footer.unwrap_or(end))
 }
 
-/// The end of the key material that follows `start`, if there is some and it is not made up.
+/// The end of the key material that follows `start`, if there is some and it is not a placeholder.
 fn body_end(text: &[u8], start: usize, footer: &[u8]) -> Option<usize> {
     let mut end = start;
     for line in lines(text, start) {
@@ -52,8 +52,8 @@ fn body_end(text: &[u8], start: usize, footer: &[u8]) -> Option<usize> {
         end = line.end;
     }
     let body = material(&text[start..end]);
-    let is_cut_short = text[end..].trim_ascii_start().starts_with(b"...");
-    (body.len() >= 60 && plausible::is_generated(&body) && !(is_cut_short && body.len() < 200))
+    let is_truncated = text[end..].trim_ascii_start().starts_with(b"...");
+    (body.len() >= 60 && plausible::is_generated(&body) && !(is_truncated && body.len() < 200))
         .then_some(end)
 }
 

@@ -11,7 +11,7 @@ use super::{plausible, run_start, starts_word};
 /// No format is shorter, and this is checked before any pattern is compiled.
 const SHORTEST_TOKEN: usize = 18;
 
-/// A credential that gives itself away by a fixed piece of text.
+/// A credential that is recognised by a fixed piece of text.
 pub struct Token {
     pub name: &'static str,
     pub anchors: &'static [&'static str],
@@ -39,7 +39,7 @@ impl Token {
     }
 }
 
-/// A credential with no mark of its own, known by the vendor in the name it is assigned to.
+/// A credential with no fixed text, recognised by the vendor in the name it is assigned to.
 pub struct Named {
     pub name: &'static str,
     /// In lower case, without separators.
@@ -55,9 +55,9 @@ pub const fn named(
     Named { name, vendors, value }
 }
 
-pub enum Judgement {
-    Genuine(Range<usize>),
-    Forged(Range<usize>),
+pub enum Match {
+    Valid(Range<usize>),
+    BadChecksum(Range<usize>),
 }
 
 static HEADS: [OnceLock<Regex>; TOKENS.len()] = [const { OnceLock::new() }; TOKENS.len()];
@@ -76,17 +76,17 @@ fn compile(before: &str, pattern: &str, after: &str) -> Regex {
     regex.expect("the tests compile every built-in pattern")
 }
 
-/// `judged` is how far this rule has matched, so that a long run of its anchors is read only once.
+/// `matched_to` is how far this rule has matched, so that a long run of its anchors is read only once.
 pub fn token_at(
     index: usize,
     text: &[u8],
     anchor: Range<usize>,
-    judged: &mut usize,
-) -> Option<Judgement> {
+    matched_to: &mut usize,
+) -> Option<Match> {
     let rule = &TOKENS[index];
     let is_token_byte = |b: u8| b.is_ascii_alphanumeric() || b"_-.+/=:~|$%".contains(&b);
     let from = match rule.head {
-        _ if anchor.start < *judged => return None,
+        _ if anchor.start < *matched_to => return None,
         Some(_) => run_start(text, anchor.start, 128, is_token_byte),
         None if rule.checksum.is_some() || starts_word(text, anchor.start) => anchor.start,
         None => return None,
@@ -96,7 +96,7 @@ pub fn token_at(
     }
     let tail = TAILS[index].get_or_init(|| compile("^", rule.tail, ""));
     let end = anchor.end + tail.find(&text[anchor.end..])?.end();
-    *judged = end;
+    *matched_to = end;
     let start = match rule.head {
         Some(head) => {
             let head = HEADS[index].get_or_init(|| compile(r"\b", head, "$"));
@@ -105,17 +105,17 @@ pub fn token_at(
         None => anchor.start,
     };
     let (head, tail) = (&text[start..anchor.start], &text[anchor.end..end]);
-    let runs_on = text.get(end).is_some_and(u8::is_ascii_alphanumeric);
-    let is_made_up = || {
+    let continues = text.get(end).is_some_and(u8::is_ascii_alphanumeric);
+    let is_placeholder = || {
         plausible::is_placeholder(tail)
             || plausible::is_placeholder(head)
             || !plausible::is_generated(if head.len() > tail.len() { head } else { tail })
     };
-    match rule.checksum.map(|holds| holds(&text[start..end])) {
-        Some(true) if !plausible::is_published(tail) => Some(Judgement::Genuine(start..end)),
-        _ if runs_on || is_made_up() => None,
-        Some(false) => Some(Judgement::Forged(start..end)),
-        _ => Some(Judgement::Genuine(start..end)),
+    match rule.checksum.map(|is_valid| is_valid(&text[start..end])) {
+        Some(true) if !plausible::is_published(tail) => Some(Match::Valid(start..end)),
+        _ if continues || is_placeholder() => None,
+        Some(false) => Some(Match::BadChecksum(start..end)),
+        _ => Some(Match::Valid(start..end)),
     }
 }
 

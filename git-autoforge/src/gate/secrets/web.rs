@@ -15,7 +15,7 @@ pub const RULES: [&str; 3] = [URL, AUTHORIZATION, JWT];
 
 /// What manuals and local set-ups use for a password.
 #[rustfmt::skip]
-const STOCK_PASSWORDS: [&str; 17] = [
+const DEFAULT_PASSWORDS: [&str; 17] = [
     "pass", "pwd", "admin", "root", "guest", "postgres", "mysql", "redis", "user", "hunter2",
     "oauth", "basic", "sesame", "s3cr3t", "p@ss", "p4ss", "change",
 ];
@@ -38,7 +38,7 @@ pub fn url_password_at(text: &[u8], anchor: Range<usize>) -> Found {
     if user.iter().chain(after_port).any(|b| matches!(b, b'?' | b'#')) {
         return None;
     }
-    // Some services take their key in the user's place. Sentry's is made to be published.
+    // Some services take their key in the user's place. Sentry's key is public by design.
     if matches!(password, b"" | b"x-oauth-basic") {
         let is_key = user.len() >= if colon < sign { 16 } else { 32 }
             && memmem::find(host, b"sentry").is_none()
@@ -52,12 +52,12 @@ pub fn url_password_at(text: &[u8], anchor: Range<usize>) -> Found {
         // A URL cannot hold a brace, so it belongs to a format string.
         && !password.contains(&b'{')
         && is_password(user, &decoded)
-        && (!is_nowhere(host) || password.len() >= 12 && plausible::is_random(&decoded));
+        && (!is_local_or_example(host) || password.len() >= 12 && plausible::is_random(&decoded));
     is_real.then_some((URL, anchor.end + colon + 1..anchor.end + sign))
 }
 
 /// A host that is only ever local, a container's, or in a manual.
-fn is_nowhere(host: &[u8]) -> bool {
+fn is_local_or_example(host: &[u8]) -> bool {
     let host = String::from_utf8_lossy(host).to_ascii_lowercase();
     let reserved = ["example.com", "example.org", "example.net", ".example", ".test", ".invalid"];
     !host.contains('.')
@@ -88,16 +88,16 @@ pub(super) fn is_template(value: &[u8]) -> bool {
 
 fn is_password(user: &[u8], password: &[u8]) -> bool {
     let lower = password.to_ascii_lowercase();
-    let is_stock =
-        STOCK_PASSWORDS.iter().any(|word| memmem::find(&lower, word.as_bytes()).is_some());
+    let is_default =
+        DEFAULT_PASSWORDS.iter().any(|word| memmem::find(&lower, word.as_bytes()).is_some());
     let is_words = password.iter().all(|&b| b.is_ascii_alphabetic() || b == b'-' || b == b'_');
     password.len() >= 6
         && password != user
         && !plausible::is_placeholder(password)
-        && (!(is_stock || is_words) || password.len() >= 12 && plausible::is_random(password))
+        && (!(is_default || is_words) || password.len() >= 12 && plausible::is_random(password))
 }
 
-/// The anchor is the header's name, or the scheme `Bearer` wherever it stands.
+/// The anchor is the header's name, or the scheme `Bearer` anywhere.
 pub fn authorization_at(text: &[u8], anchor: Range<usize>) -> Found {
     let near = &text[..text.len().min(anchor.end + 32)];
     let (scheme, start) = if text[anchor.end - 1] == b' ' {

@@ -34,7 +34,7 @@ pub fn at(text: &[u8], anchor: Range<usize>) -> Option<(&'static str, Range<usiz
     }
     let words = name::words(name);
     let role = name::role(&words, !name.iter().any(u8::is_ascii_lowercase))?;
-    if !plausible::is_random(value) || is_no_credential(value) {
+    if !plausible::is_random(value) || is_harmless(value) {
         return None;
     }
     let fits = match role {
@@ -47,9 +47,9 @@ pub fn at(text: &[u8], anchor: Range<usize>) -> Option<(&'static str, Range<usiz
 }
 
 /// Random enough, but a reference, a path, a digest, a public key or ciphertext.
-fn is_no_credential(value: &[u8]) -> bool {
+fn is_harmless(value: &[u8]) -> bool {
     #[rustfmt::skip]
-    const OPENINGS: [&str; 24] = [
+    const PREFIXES: [&str; 24] = [
         "sha1", "sha256", "sha384", "sha512", "md5", "pbkdf2", "arn:", "ENC[", "ENC(", "pk_", "phc_",
         "./", "../", "~/", "ssh-", "/tmp/", "/home/", "/Users/", "/usr/", "/var/", "/etc/", "/opt/",
         "/run/", "/mnt/",
@@ -63,5 +63,5 @@ fn is_no_credential(value: &[u8]) -> bool {
         || is_pattern
         || plausible::is_label(value)
         || memchr::memmem::find(value, b"://").is_some()
-        || OPENINGS.iter().any(|opening| value.starts_with(opening.as_bytes()))
+        || PREFIXES.iter().any(|prefix| value.starts_with(prefix.as_bytes()))
 }

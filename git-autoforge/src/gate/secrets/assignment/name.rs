@@ -3,7 +3,7 @@
 use crate::gate::secrets::rule;
 
 const PASSWORD_WORDS: [&str; 3] = ["password", "passwd", "passphrase"];
-/// What stands before "pass" or "pwd" in a word for a password, unlike "by" or "com".
+/// What comes before "pass" or "pwd" in a word for a password, unlike "by" or "com".
 #[rustfmt::skip]
 const PASS_KINDS: [&str; 12] = [
     "", "db", "pg", "sql", "mysql", "smtp", "mail", "admin", "root", "user", "store", "require",
@@ -22,7 +22,7 @@ const HARMLESS_WORDS: [&str; 22] = [
     "fingerprint", "thumbprint", "etag", "example", "sample", "fake", "dummy", "mock", "encrypted",
     "alphabet", "regex", "pattern",
 ];
-/// Kinds of key or token that are no secret. A cache key is none, but a cache's password is one.
+/// Kinds of key or token that are not secret, such as a cache key. A cache's password still is.
 #[rustfmt::skip]
 const HARMLESS_KINDS: [&str; 28] = [
     "pub", "site", "cache", "page", "next", "continuation", "cursor", "sync", "csrf", "xsrf",
@@ -30,7 +30,7 @@ const HARMLESS_KINDS: [&str; 28] = [
     "authenticity", "chars", "starting", "pagination", "change", "update", "verification",
     "confirmation", "signature", "verifier",
 ];
-/// Last words that make the value something else than the secret.
+/// Last words that make the value something other than the secret.
 #[rustfmt::skip]
 const HARMLESS_ENDINGS: [&str; 20] = [
     "id", "ids", "sid", "uuid", "guid", "name", "url", "uri", "path", "file", "type", "arn", "ref",
@@ -52,7 +52,7 @@ pub fn is_file_name(name: &[u8]) -> bool {
     ending.len() <= 4 && !matches!(ending, b"key" | b"pass" | b"pwd" | b"auth" | b"prod" | b"live")
 }
 
-/// The name's words in lower case, parted at separators and at the humps of camel case.
+/// The name's words in lower case, split at separators and at the capitals of camel case.
 pub fn words(name: &[u8]) -> Vec<String> {
     let parts = name.split(|b| !b.is_ascii_alphanumeric());
     let words =

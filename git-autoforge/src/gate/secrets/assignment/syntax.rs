@@ -6,9 +6,9 @@ use memchr::memmem;
 
 use crate::gate::secrets::run_end;
 
-/// No more of a value than this is judged.
+/// No more of a value than this is tested.
 const LONGEST_VALUE: usize = 1024;
-/// The most that stands between a name and its value.
+/// The longest gap between a name and its value.
 const WIDEST_GAP: usize = 256;
 /// What may enclose a string and leave it the value.
 #[rustfmt::skip]
@@ -23,7 +23,7 @@ pub fn value_after<'t>(
     split: impl Fn() -> (&'t [u8], &'t [u8]),
 ) -> Option<Range<usize>> {
     let near = &text[..text.len().min(name_end + WIDEST_GAP)];
-    let start = past_lead_in(near, after_sign(near, name_end, &split)?);
+    let start = skip_to_value(near, after_sign(near, name_end, &split)?);
     let text = &text[..text.len().min(start + LONGEST_VALUE)];
     let opening = match text[start..] {
         [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] => 3,
@@ -42,7 +42,7 @@ pub fn value_after<'t>(
     Some(span.start + label..span.end)
 }
 
-/// With the part of a long value that was not judged, which redaction must hide too.
+/// With the part of a long value that was not tested, which redaction must hide too.
 pub fn whole(text: &[u8], span: Range<usize>) -> Range<usize> {
     let was_cut = span.len() > LONGEST_VALUE / 2;
     span.start..if was_cut { run_end(text, span.end, is_bare) } else { span.end }
@@ -59,7 +59,7 @@ fn after_sign<'t>(
     };
     let (at, is_closed) = (blanks(near, closed), closed > name_end);
     let is_string_at = |at| near.get(blanks(near, at)).is_some_and(|&b| is_quote(b));
-    // A type may stand between the name and the sign.
+    // A type may come between the name and the sign.
     let after_type = |from| {
         let end = run_end(near, from, |b| b.is_ascii_alphabetic() || b" &'?".contains(&b));
         (end <= from + 16 && near[end..].starts_with(b"= ")).then_some(end + 1)
@@ -75,7 +75,9 @@ fn after_sign<'t>(
         [b'(', ..] if at == name_end => {
             (is_string_at(at + 1) && is_setter(split().1)).then_some(at + 1)
         }
-        [b',' | b'\r' | b'\n' | b'v' | b'{' | b'<', ..] if let Some(end) = partner(near, at) => {
+        [b',' | b'\r' | b'\n' | b'v' | b'{' | b'<', ..]
+            if let Some(end) = after_value_label(near, at) =>
+        {
             Some(end)
         }
         // A call such as `setenv("TOKEN", "…")`.
@@ -87,7 +89,7 @@ fn after_sign<'t>(
 
 /// Where the name is itself a value, the end of the label of the other half: Kubernetes' and XML's
 /// `value`, a plist's `<string>`, or a Terraform variable's `default`.
-fn partner(near: &[u8], at: usize) -> Option<usize> {
+fn after_value_label(near: &[u8], at: usize) -> Option<usize> {
     let past = |at, word: &[u8]| {
         let at = run_end(near, at, |b| b.is_ascii_whitespace() || b == b',' || is_quote(b));
         near[at..].starts_with(word).then_some(at + word.len())
@@ -121,8 +123,8 @@ fn takes_no_sign((before, name): (&[u8], &[u8]), is_string: bool) -> bool {
         || is_password && (is_string || follows_login().is_some())
 }
 
-/// Past a wrapper or a line break before a string, or the opening of a block in YAML.
-fn past_lead_in(near: &[u8], after_sign: usize) -> usize {
+/// Skips a wrapper or a line break before a string, or the opening of a block in YAML.
+fn skip_to_value(near: &[u8], after_sign: usize) -> usize {
     let (start, space) =
         (blanks(near, after_sign), |at| run_end(near, at, |b| b.is_ascii_whitespace()));
     if let [b'>' | b'|', b'-', b'\r' | b'\n', ..] | [b'>' | b'|', b'\r' | b'\n', ..] = near[start..]
