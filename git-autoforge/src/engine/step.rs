@@ -75,8 +75,7 @@ pub struct Command {
 
 impl Command {
     pub fn new(text: &str) -> Self {
-        let digest =
-            Sha256::digest(text).iter().take(8).map(|byte| format!("{byte:02x}")).collect();
+        let digest = hex::encode(&Sha256::digest(text)[..8]);
         Self { text: text.to_owned(), digest }
     }
 }

@@ -61,5 +61,5 @@ pub fn repository_changes_since(repo: &Repo, snapshot: &Value) -> Result<Vec<Str
 }
 
 fn settings_digest(workspace: &Workspace) -> String {
-    Sha256::digest(&workspace.settings).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(&Sha256::digest(&workspace.settings)[..16])
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::reader::{self, History};
 use super::share;
-use crate::gate::Gate;
+use crate::gate::{Gate, Redactor};
 use crate::git::Repo;
 use crate::git::remote::Remote;
 use crate::journal::{Entry, Journal, Store, Task, Transaction};
@@ -198,7 +198,8 @@ pub fn redact_json(gate: &Gate, value: &mut Value) {
         Value::Object(fields) => {
             for (name, field) in fields {
                 if name == "result" {
-                    redact_foreign(gate, field);
+                    // An agent chooses the field names of its result too, so none is exempt.
+                    Redactor::new(gate).redact_json(field);
                 } else if !(field.is_string()
                     && NAMES.split_whitespace().any(|known| known == name))
                 {
@@ -207,19 +208,5 @@ pub fn redact_json(gate: &Gate, value: &mut Value) {
             }
         }
         _ => {}
-    }
-}
-
-/// An agent chooses the field names of its result too, so none of them is trusted.
-fn redact_foreign(gate: &Gate, value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| redact_foreign(gate, item)),
-        Value::Object(fields) => {
-            for (name, mut field) in std::mem::take(fields) {
-                redact_foreign(gate, &mut field);
-                fields.insert(gate.redact(&name).into_owned(), field);
-            }
-        }
-        other => redact_json(gate, other),
     }
 }
