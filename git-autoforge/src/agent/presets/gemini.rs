@@ -62,15 +62,15 @@ impl Preset for Gemini {
         launch.set_env("NO_BROWSER", "true");
 
         // No flag attaches a server, so it gets a home of its own that links to the user's.
-        let user_paths = user_folder("GEMINI_CLI_HOME", "").join(".gemini");
-        let settings = settings(&user_paths.join(SETTINGS_FILE), request, launch)?;
+        let users_folder = user_folder("GEMINI_CLI_HOME", "").join(".gemini");
+        let settings = settings(&users_folder.join(SETTINGS_FILE), request, launch)?;
         checkout::remove(request.settings)?;
         let own = request.settings.join(".gemini");
         StateDirs::create(&own)?;
-        furnish(&own, &user_paths, request.store, &settings).while_trying("write in", &own)?;
+        furnish(&own, &users_folder, request.store, &settings).while_trying("write in", &own)?;
         launch.set_env("GEMINI_CLI_HOME", request.settings);
         launch.confinement.mounts.set(request.settings, Access::Write);
-        launch.share_home(&user_paths, SETTINGS)
+        launch.share_home(&users_folder, SETTINGS)
     }
 
     /// `@path` is included wherever it occurs.
@@ -147,13 +147,13 @@ fn set(mut settings: &mut Value, keys: &[&str], value: Value) {
     *settings = value;
 }
 
-fn furnish(own: &Path, user_paths: &Path, store: &Path, settings: &Value) -> std::io::Result<()> {
+fn furnish(own: &Path, users_folder: &Path, store: &Path, settings: &Value) -> std::io::Result<()> {
     fs::write(own.join(SETTINGS_FILE), settings.to_string())?;
     for name in CONVERSATIONS {
         fs::create_dir_all(store.join(name))?;
         symlink(store.join(name), own.join(name))?;
     }
-    let shared = fs::read_dir(user_paths).into_iter().flatten().flatten().filter(|entry| {
+    let shared = fs::read_dir(users_folder).into_iter().flatten().flatten().filter(|entry| {
         !NOT_SHARED.iter().chain(&CONVERSATIONS).any(|name| entry.file_name() == *name)
     });
     for entry in shared {
@@ -161,5 +161,5 @@ fn furnish(own: &Path, user_paths: &Path, store: &Path, settings: &Value) -> std
     }
     // A key may also be kept in a `.env` beside the folder.
     let beside = |folder: &Path| -> PathBuf { folder.with_file_name(".env") };
-    symlink(beside(user_paths), beside(own))
+    symlink(beside(users_folder), beside(own))
 }
