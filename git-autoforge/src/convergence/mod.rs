@@ -12,7 +12,7 @@ use crate::config;
 use crate::model::Round;
 use crate::model::text::counted;
 
-/// With fewer rounds than this, no trend is called a circle.
+/// With fewer rounds than this, the verdict is never `circling`.
 const ROUNDS_TO_CIRCLE: usize = 5;
 
 /// Worst first.
@@ -56,7 +56,7 @@ pub fn judge(
     settings: &config::Review,
     replans_left: bool,
 ) -> Judgement {
-    match first_that_fits(rounds, head_is_newer, settings) {
+    match first_matching_rule(rounds, head_is_newer, settings) {
         (Verdict::Stuck, reason) if !replans_left => Judgement {
             verdict: Verdict::NeedsPerson,
             reason: format!("{reason}, and the replan limit is used up"),
@@ -69,7 +69,7 @@ pub fn findings_per_round(rounds: &[Round]) -> Vec<usize> {
     rounds.iter().map(|round| round.findings.len()).collect()
 }
 
-fn first_that_fits(
+fn first_matching_rule(
     rounds: &[Round],
     head_is_newer: bool,
     settings: &config::Review,

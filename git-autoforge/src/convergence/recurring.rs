@@ -35,15 +35,16 @@ pub struct RecurringFinding {
 
 pub fn recurring(rounds: &[Round]) -> Recurring {
     let mut by_file = BTreeMap::<&str, Vec<u32>>::new();
-    let mut chains: Vec<Vec<Worded>> = Vec::new();
-    for worded in rounds.iter().flat_map(worded) {
-        if let Some(path) = &worded.finding.path {
-            by_file.entry(path).or_default().push(worded.round);
+    let mut chains: Vec<Vec<Indexed>> = Vec::new();
+    for indexed in rounds.iter().flat_map(indexed) {
+        if let Some(path) = &indexed.finding.path {
+            by_file.entry(path).or_default().push(indexed.round);
         }
-        let repeated = |earlier: &Worded| earlier.round < worded.round && worded.repeats(earlier);
+        let repeated =
+            |earlier: &Indexed| earlier.round < indexed.round && indexed.repeats(earlier);
         match chains.iter_mut().find(|chain| chain.iter().any(repeated)) {
-            Some(chain) => chain.push(worded),
-            None => chains.push(vec![worded]),
+            Some(chain) => chain.push(indexed),
+            None => chains.push(vec![indexed]),
         }
     }
     let distinct = |mut rounds: Vec<u32>| {
@@ -71,33 +72,33 @@ pub fn recurring(rounds: &[Round]) -> Recurring {
 /// A finding of the latest round that the two rounds before it had too.
 pub fn in_each_of_the_last_three(rounds: &[Round]) -> Option<&Finding> {
     let [first, second, third] =
-        rounds.last_chunk::<3>()?.each_ref().map(|round| worded(round).collect::<Vec<_>>());
+        rounds.last_chunk::<3>()?.each_ref().map(|round| indexed(round).collect::<Vec<_>>());
     let persistent = third.iter().find(|latest| {
         let mut before = second.iter().filter(|middle| latest.repeats(middle));
         before.any(|middle| first.iter().any(|it| middle.repeats(it) || latest.repeats(it)))
             // A reviewer may name the first appearance each time, and not the previous one.
             || first.iter().any(|it| latest.repeats(it) && second.iter().any(|m| m.repeats(it)))
     });
-    persistent.map(|worded| worded.finding)
+    persistent.map(|indexed| indexed.finding)
 }
 
-struct Worded<'a> {
+struct Indexed<'a> {
     finding: &'a Finding,
     round: u32,
     words: HashSet<String>,
 }
 
-fn worded(round: &Round) -> impl Iterator<Item = Worded<'_>> {
-    round.findings.iter().map(|finding| Worded {
+fn indexed(round: &Round) -> impl Iterator<Item = Indexed<'_>> {
+    round.findings.iter().map(|finding| Indexed {
         finding,
         round: round.number,
         words: words(finding),
     })
 }
 
-impl Worded<'_> {
+impl Indexed<'_> {
     /// The reviewer says so, or the file is the same and so are most of the words. With no file,
-    /// words alone do not do: "please see my comments" opens every round.
+    /// words alone are not enough: "please see my comments" opens every round.
     fn repeats(&self, earlier: &Self) -> bool {
         let (this, that) = (self.finding, earlier.finding);
         if this.repeats.as_ref().is_some_and(|id| *id == that.id || this.repeats == that.repeats) {
@@ -128,7 +129,7 @@ fn words(finding: &Finding) -> HashSet<String> {
     let mut words = HashSet::new();
     for word in tokens.flat_map(|token| token.split(|c: char| !c.is_alphanumeric() && c != '_')) {
         let word = word.trim_matches('_').to_lowercase();
-        // Chinese and Japanese put no spaces between words, so pairs of characters stand in.
+        // Chinese and Japanese put no spaces between words, so pairs of characters are used.
         if word.contains(|c| ('\u{3040}'..='\u{9fff}').contains(&c)) {
             words.extend(word.chars().zip(word.chars().skip(1)).map(|(a, b)| format!("{a}{b}")));
         } else if !word.is_empty() && !FILLER.split(' ').any(|filler| filler == word) {

@@ -56,7 +56,7 @@ fn fifteen_large_rounds_are_stuck() {
 }
 
 #[test]
-fn each_boundary_falls_where_it_should() {
+fn verdicts_change_at_the_documented_boundaries() {
     for (total, last, expected) in [
         (4, [2, 2, 2], Converging),
         (5, [2, 2, 2], Circling),
@@ -78,7 +78,7 @@ fn each_boundary_falls_where_it_should() {
 }
 
 #[test]
-fn the_first_row_that_fits_decides() {
+fn the_first_matching_rule_decides() {
     let moved = |rounds: &[Round]| judge(rounds, true, &SETTINGS, false).verdict;
     assert_eq!(moved(&[]), Unreviewed);
     assert_eq!(moved(&ending(30, [2, 2, 0])), Clean);

@@ -1,4 +1,4 @@
-//! What one review body or one comment amounts to.
+//! Classifies one review body or comment, and extracts its findings.
 
 use super::{details_blocks, finding_from, markup, numbered, phrases, prose};
 use crate::config;
@@ -14,25 +14,25 @@ pub enum Role {
     /// A whole review in a comment. A second by the same author is a second round.
     Comment,
     Numbered(u32),
-    /// A bot's word that a whole run found nothing.
+    /// A bot's statement that a whole run found nothing.
     AllClear,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Classification {
-    /// `None` for what is no review.
+    /// `None` if the text is not a review.
     pub role: Option<Role>,
     /// The commit that it says it reviewed, perhaps abbreviated.
     pub head: Option<String>,
     pub findings: Vec<Finding>,
-    /// What is no finding, to be kept as an observation.
+    /// The text outside the findings, which is kept as an observation.
     pub rest: String,
     /// Each completes "the review ...".
-    pub doubts: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 /// Apps that put their findings in threads or known folds, so that a list elsewhere is not one.
-const SET_FORMS: [&str; 6] = [
+const FIXED_FORMATS: [&str; 6] = [
     "copilot-pull-request-reviewer",
     "Copilot",
     "coderabbitai",
@@ -41,12 +41,12 @@ const SET_FORMS: [&str; 6] = [
     "gemini-code-assist",
 ];
 
-fn has_set_form(post: &Post) -> bool {
-    post.by_app() && post.login().is_some_and(|login| SET_FORMS.contains(&app_name(login)))
+fn has_fixed_format(post: &Post) -> bool {
+    post.by_app() && post.login().is_some_and(|login| FIXED_FORMATS.contains(&app_name(login)))
 }
 
-/// A person's words as they are; an app's without its boilerplate.
-pub fn words(post: &Post, body: &str) -> String {
+/// A person's text unchanged; an app's without its boilerplate.
+pub fn visible_text(post: &Post, body: &str) -> String {
     if post.by_app() { markup::plain(body) } else { body.trim().replace("\r\n", "\n") }
 }
 
@@ -57,41 +57,41 @@ pub fn of_review(review: &Review, threads: usize, settings: &config::Review) -> 
         return numbered;
     }
     let is_reviewer = post.by_one_of(&settings.authors);
-    let mut reading = of_folds(post, &post.body);
-    let in_folds = reading.findings.len();
+    let mut result = of_folds(post, &post.body);
+    let in_folds = result.findings.len();
     // CodeRabbit counts the actionable comments that it had to fold among those it posted.
     if let Some(stated) = phrases::stated_count(&post.body)
         && !(threads..=threads + in_folds).contains(&stated)
     {
         let stated = counted(stated, "inline comment");
-        reading.doubts.push(format!("says it has {stated}, but {threads} could be read"));
+        result.warnings.push(format!("says it has {stated}, but {threads} could be read"));
     }
-    if is_reviewer && !has_set_form(post) && threads + in_folds == 0 {
-        let (findings, rest) = prose::parse(&reading.rest);
+    if is_reviewer && !has_fixed_format(post) && threads + in_folds == 0 {
+        let (findings, rest) = prose::parse(&result.rest);
         if !findings.is_empty() {
-            (reading.findings, reading.rest) = (findings, rest);
+            (result.findings, result.rest) = (findings, rest);
         }
     }
-    let only_wraps = (has_set_form(post) && threads > 0) || !reading.findings.is_empty();
-    if *state == ReviewState::ChangesRequested && !only_wraps && !reading.rest.is_empty() {
-        reading.findings.push(finding_from(&std::mem::take(&mut reading.rest)));
+    let is_only_a_summary = (has_fixed_format(post) && threads > 0) || !result.findings.is_empty();
+    if *state == ReviewState::ChangesRequested && !is_only_a_summary && !result.rest.is_empty() {
+        result.findings.push(finding_from(&std::mem::take(&mut result.rest)));
     }
-    let is_silent = threads == 0 && reading.findings.is_empty() && reading.doubts.is_empty();
-    if has_set_form(post) && is_silent && prose::seems_to_find(&reading.rest) {
-        reading.doubts.push("seems to have findings in a shape that is not known".into());
+    let is_silent = threads == 0 && result.findings.is_empty() && result.warnings.is_empty();
+    if has_fixed_format(post) && is_silent && prose::may_have_findings(&result.rest) {
+        result.warnings.push("seems to have findings in an unknown format".into());
     }
     // A remark that is neither a finding nor an approval must not make the change look clean.
-    let approves = phrases::approves(&reading.rest)
-        && (is_reviewer || !phrases::has_a_reservation(&reading.rest));
+    let approves = phrases::approves(&result.rest)
+        && (is_reviewer || !phrases::has_a_reservation(&result.rest));
     let found_nothing = *state == ReviewState::Approved
         || phrases::stated_count(&post.body).is_some()
         || (*state != ReviewState::ChangesRequested
             && !post.body.trim().is_empty()
-            && !phrases::is_notice(&reading.rest)
-            && (has_set_form(post) || approves));
-    let is_clean = found_nothing && (*state == ReviewState::Approved || reading.doubts.is_empty());
-    reading.role = (is_clean || !reading.findings.is_empty()).then_some(Role::OfHead);
-    reading
+            && !phrases::is_notice(&result.rest)
+            && (has_fixed_format(post) || approves));
+    let is_clean = found_nothing && (*state == ReviewState::Approved || result.warnings.is_empty());
+    result.role = (is_clean || !result.findings.is_empty()).then_some(Role::OfHead);
+    result
 }
 
 /// `body` is one version of the comment.
@@ -100,39 +100,39 @@ pub fn of_comment(post: &Post, body: &str, settings: &config::Review) -> Classif
         return numbered;
     }
     if !post.by_one_of(&settings.authors) || phrases::is_unfinished(body) {
-        return Classification { rest: words(post, body), ..Classification::default() };
+        return Classification { rest: visible_text(post, body), ..Classification::default() };
     }
-    let mut reading =
+    let mut result =
         Classification { head: phrases::reviewed_commit(body), ..of_folds(post, body) };
-    reading.role = if !reading.findings.is_empty() {
+    result.role = if !result.findings.is_empty() {
         Some(Role::Comment)
     } else if phrases::is_all_clear(body) {
         Some(Role::AllClear)
     } else if phrases::found_nothing_actionable(body) {
         Some(Role::OfHead)
-    } else if has_set_form(post) {
-        phrases::is_nothing(&reading.rest).then_some(Role::AllClear)
+    } else if has_fixed_format(post) {
+        phrases::is_nothing(&result.rest).then_some(Role::AllClear)
     } else {
-        read_prose(&mut reading).then_some(Role::Comment)
+        read_prose(&mut result).then_some(Role::Comment)
     };
-    reading
+    result
 }
 
 /// Whether it is a review at all.
-fn read_prose(reading: &mut Classification) -> bool {
-    let text = std::mem::take(&mut reading.rest);
+fn read_prose(result: &mut Classification) -> bool {
+    let text = std::mem::take(&mut result.rest);
     let (findings, rest) = prose::parse(&text);
     let silent = findings.is_empty() && (rest.is_empty() || phrases::is_notice(&text));
     if phrases::is_not_a_review(&text) || (silent && !phrases::approves(&text)) {
-        reading.rest = text;
+        result.rest = text;
         return false;
     }
     if !findings.is_empty() {
-        (reading.findings, reading.rest) = (findings, rest);
+        (result.findings, result.rest) = (findings, rest);
     } else if phrases::approves(&text) {
-        reading.rest = text;
+        result.rest = text;
     } else {
-        reading.findings.push(finding_from(&text));
+        result.findings.push(finding_from(&text));
     }
     true
 }
@@ -140,7 +140,7 @@ fn read_prose(reading: &mut Classification) -> bool {
 fn of_numbered(body: &str) -> Option<Classification> {
     let numbered::NumberedReview { number, head, mut findings, rest } = numbered::parse(body)?;
     if findings.is_empty() && !body.contains("<!-- autoforge-review ") {
-        // A reviewer that numbers its rounds but not its findings has not found nothing.
+        // Some reviewers number their rounds but not their findings.
         let findings_part = pattern!(r"(?im)^#+ *observations").split(body).next().unwrap_or(body);
         findings = prose::parse(findings_part).0;
     }
@@ -149,20 +149,20 @@ fn of_numbered(body: &str) -> Option<Classification> {
         head,
         findings,
         rest,
-        doubts: Vec::new(),
+        warnings: Vec::new(),
     })
 }
 
 fn of_folds(post: &Post, body: &str) -> Classification {
     if !post.by_app() && !body.contains("<details") {
-        return Classification { rest: words(post, body), ..Classification::default() };
+        return Classification { rest: visible_text(post, body), ..Classification::default() };
     }
     let details_blocks::Folded { findings, rest, miscounts } = details_blocks::parse(body);
-    let doubts =
+    let warnings =
         miscounts.iter().map(|details_blocks::Section { title, stated, found, .. }| {
             let stated = counted(stated.unwrap_or_default(), "finding");
             format!("says it has {stated} under \"{title}\", but {found} could be read")
         });
-    let rest = if post.by_app() || !findings.is_empty() { rest } else { words(post, body) };
-    Classification { doubts: doubts.collect(), findings, rest, ..Classification::default() }
+    let rest = if post.by_app() || !findings.is_empty() { rest } else { visible_text(post, body) };
+    Classification { warnings: warnings.collect(), findings, rest, ..Classification::default() }
 }

@@ -42,7 +42,7 @@ enum Shape {
 
 #[derive(Default)]
 struct Reader {
-    details_blocks: Folded,
+    result: Folded,
     rest: Vec<Line>,
     depth: usize,
     section: Option<Section>,
@@ -61,10 +61,10 @@ pub fn parse(body: &str) -> Folded {
         }
     }
     reader.end_section();
-    Folded { rest: markup::render(&reader.rest), ..reader.details_blocks }
+    Folded { rest: markup::render(&reader.rest), ..reader.result }
 }
 
-/// A fold that counts its comments under a title that is new to us. CodeRabbit's "additional
+/// A fold that counts its comments under an unknown title. CodeRabbit's "additional
 /// comments" are its praise.
 fn unknown_section(summary: &str) -> Option<Section> {
     let counting = pattern!(
@@ -99,9 +99,7 @@ impl Reader {
         } else if summary.starts_with("Bug: ") || (self.section.is_some() && self.item.is_none()) {
             self.start_item(Shape::Fold, None, None, &summary);
         } else {
-            self.details_blocks
-                .miscounts
-                .extend(unknown_section(&summary).filter(|_| self.item.is_none()));
+            self.result.miscounts.extend(unknown_section(&summary).filter(|_| self.item.is_none()));
             self.keep(Line::Open(summary));
         }
     }
@@ -194,9 +192,7 @@ impl Reader {
     fn end_section(&mut self) {
         self.end_item();
         let section = self.section.take();
-        self.details_blocks
-            .miscounts
-            .extend(section.filter(|it| it.stated.is_some_and(|n| n != it.found)));
+        self.result.miscounts.extend(section.filter(|it| it.stated.is_some_and(|n| n != it.found)));
     }
 
     fn start_item(&mut self, shape: Shape, path: Option<String>, line: Option<u64>, first: &str) {
@@ -219,6 +215,6 @@ impl Reader {
             section.found += 1;
             finding.severity = finding.severity.or_else(|| labels::category(&section.title));
         }
-        self.details_blocks.findings.push(finding);
+        self.result.findings.push(finding);
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::outline::{self, Block, IMPLIED_HEADING, Kind};
-use super::{finding_from, labels, name_findings, numbered, phrases};
+use super::{assign_ids, finding_from, labels, numbered, phrases};
 use crate::config::user_file;
 use crate::model::text::counted;
 use crate::model::{Error, Evidence, Finding, Observation, Result, Round};
@@ -21,14 +21,14 @@ pub fn from_files(paths: &[PathBuf]) -> Result<Evidence> {
         let file = parse(&ui::harmless(&text));
         if file.rounds.is_empty() {
             let name = path.display();
-            return Err(Error::usage(format!("the findings file {name} holds no findings"))
+            return Err(Error::usage(format!("the findings file {name} has no findings"))
                 .with_next("write each finding as a list item, a subheading or a paragraph"));
         }
-        if file.passed_over > 0 {
+        if file.skipped_headings > 0 {
             warnings.push(format!(
-                "{}: list items are the findings, so {} without a list went to the observations",
+                "{}: only list items count as findings; kept {} without a list as observations",
                 path.display(),
-                counted(file.passed_over, "subheading")
+                counted(file.skipped_headings, "subheading")
             ));
         }
         let url = Some(path.display().to_string());
@@ -47,17 +47,17 @@ pub fn from_files(paths: &[PathBuf]) -> Result<Evidence> {
     let rounds =
         rounds.into_iter().map(|(number, findings)| Round { number, head: None, findings });
     let mut rounds: Vec<Round> = rounds.collect();
-    name_findings(&mut rounds);
+    assign_ids(&mut rounds);
     Ok(Evidence { rounds, observations, warnings, ..Evidence::default() })
 }
 
 #[derive(Default)]
 struct File {
     rounds: Vec<(Option<u32>, Vec<Finding>)>,
-    /// Words that are no finding, kept so that nothing the file says is lost.
+    /// Text outside the findings, kept so that nothing in the file is lost.
     remarks: Vec<String>,
-    /// Subheadings that would have been findings, had no other had a list under it.
-    passed_over: usize,
+    /// Subheadings that are not findings because another subheading has a list.
+    skipped_headings: usize,
 }
 
 fn parse(text: &str) -> File {
@@ -162,7 +162,7 @@ impl File {
                 group.iter().partition(|block| block.kind == Kind::Item);
             let has_prose =
                 |block: &&Block| block.kind == Kind::Paragraph && !says_nothing_was_found(block);
-            self.passed_over += usize::from(
+            self.skipped_headings += usize::from(
                 items.is_empty() && !heading.is_empty() && others.iter().any(has_prose),
             );
             for item in items.into_iter().filter(|item| !says_nothing_was_found(item)) {

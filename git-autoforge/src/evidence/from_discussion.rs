@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::classify::{self, Classification, Role, words};
+use super::classify::{self, Classification, Role, visible_text};
 use super::rounds::{self, Heads, Pass};
 use super::{labels, phrases};
 use crate::config;
@@ -17,7 +17,7 @@ pub fn without_replies(text: &str) -> &str {
     text.split(REPLY).next().unwrap_or(text)
 }
 
-/// Whether autoforge wrote it to keep its books. A quotation of such a comment is not one.
+/// Whether it is one of autoforge's own status comments. A quotation of one is not.
 pub(super) fn is_bookkeeping(post: &Post) -> bool {
     let last_line = post.body.trim_end().lines().next_back().unwrap_or_default();
     pattern!(r"^<!-- autoforge-([a-z-]+) \{.*\} -->$")
@@ -30,7 +30,7 @@ pub fn from_discussion(
     settings: &config::Review,
     include_outsiders: bool,
 ) -> Evidence {
-    let mut gatherer = Gatherer {
+    let mut collector = Collector {
         discussion,
         settings,
         include_outsiders,
@@ -39,18 +39,18 @@ pub fn from_discussion(
         observations: Vec::new(),
         warnings: discussion.warnings.clone(),
     };
-    discussion.threads.iter().for_each(|thread| gatherer.thread(thread));
-    discussion.reviews.iter().for_each(|review| gatherer.review(review));
+    discussion.threads.iter().for_each(|thread| collector.thread(thread));
+    discussion.reviews.iter().for_each(|review| collector.review(review));
     let mut was_asked = false;
     for comment in &discussion.comments {
-        gatherer.comment(comment, was_asked);
+        collector.comment(comment, was_asked);
         was_asked = !comment.post.by_app() && phrases::asks_a_question(&comment.post.body);
     }
-    gatherer.thumbs_up(&discussion.thumbs_up);
+    collector.thumbs_up(&discussion.thumbs_up);
 
-    let withheld = discussion.posts().filter(|post| !gatherer.hears(post));
+    let withheld = discussion.posts().filter(|post| !collector.is_included(post));
     let withheld = withheld.filter(|post| !post.body.trim().is_empty()).count();
-    let Gatherer { heads, passes, mut observations, warnings, .. } = gatherer;
+    let Collector { heads, passes, mut observations, warnings, .. } = collector;
     let (rounds, head_is_newer) = rounds::group(passes, &heads, discussion.head.as_str());
     observations.sort_by_key(|(at, _)| *at);
     Evidence {
@@ -65,7 +65,7 @@ pub fn from_discussion(
     }
 }
 
-struct Gatherer<'a> {
+struct Collector<'a> {
     discussion: &'a Discussion,
     settings: &'a config::Review,
     include_outsiders: bool,
@@ -75,26 +75,26 @@ struct Gatherer<'a> {
     warnings: Vec<String>,
 }
 
-impl Gatherer<'_> {
-    fn hears(&self, post: &Post) -> bool {
+impl Collector<'_> {
+    fn is_included(&self, post: &Post) -> bool {
         post.by_insider || self.include_outsiders
     }
 
     fn thread(&mut self, thread: &Thread) {
         let Thread { opening, path, line, .. } = thread;
-        let replies = thread.replies.iter().filter(|reply| self.hears(reply)).map(|reply| {
+        let replies = thread.replies.iter().filter(|reply| self.is_included(reply)).map(|reply| {
             let login = reply.login().unwrap_or(DELETED_ACCOUNT);
-            format!("{REPLY}{login}:\n{}", words(reply, &reply.body))
+            format!("{REPLY}{login}:\n{}", visible_text(reply, &reply.body))
         });
         let replies: String = replies.collect();
-        if !self.hears(opening) {
-            if let Some(reply) = thread.replies.iter().find(|reply| self.hears(reply)) {
+        if !self.is_included(opening) {
+            if let Some(reply) = thread.replies.iter().find(|reply| self.is_included(reply)) {
                 self.observe(reply, reply.at, format!("On a withheld comment on {path}:{replies}"));
             }
             return;
         }
         let finding = Finding {
-            text: words(opening, &opening.body) + &replies,
+            text: visible_text(opening, &opening.body) + &replies,
             severity: labels::severity(&opening.body),
             path: Some(path.clone()).filter(|path| !path.is_empty()),
             line: *line,
@@ -108,12 +108,12 @@ impl Gatherer<'_> {
             findings: vec![finding],
             ..Classification::default()
         };
-        // An inline comment is dated when it was drafted, and said when its review is submitted.
+        // An inline comment is dated when it was drafted, but published when its review is submitted.
         self.record(opening, review.map_or(opening.at, |review| review.post.at), classification);
     }
 
     fn review(&mut self, review: &Review) {
-        if !self.hears(&review.post) {
+        if !self.is_included(&review.post) {
             return;
         }
         let threads = self.discussion.threads.iter();
@@ -129,10 +129,10 @@ impl Gatherer<'_> {
         if pattern!(r"(?i)@[a-z-]+ +review").is_match(&post.body) {
             self.thumbs_up(&comment.thumbs_up);
         }
-        if !self.hears(post) || is_bookkeeping(post) {
+        if !self.is_included(post) || is_bookkeeping(post) {
             return;
         }
-        // A person who mends a typo has not reviewed again; a reviewer that overwrites has.
+        // A person who fixes a typo has not reviewed again; a reviewer that overwrites has.
         let overwrites = post.by_one_of(&self.settings.authors);
         let written = comment.edited_at.filter(|_| overwrites).unwrap_or(post.at);
         let earlier = comment.earlier.iter().filter(|_| overwrites);
@@ -145,10 +145,12 @@ impl Gatherer<'_> {
             if classification.role == Some(Role::Comment) {
                 let had_findings = !classification.findings.is_empty();
                 let head = classification.head.as_deref();
-                classification.findings.retain(|it| !self.retells_a_thread(post, head, it));
+                classification.findings.retain(|it| !self.duplicates_a_thread(post, head, it));
                 if is_an_answer || (had_findings && classification.findings.is_empty()) {
-                    classification =
-                        Classification { rest: words(post, body), ..Classification::default() };
+                    classification = Classification {
+                        rest: visible_text(post, body),
+                        ..Classification::default()
+                    };
                 }
             }
             let previous = kept.pop_if(|(old_body, _, old)| {
@@ -159,11 +161,11 @@ impl Gatherer<'_> {
                 old.role.is_none() || (classification.role.is_some() && (same_job || same_round))
             });
             let new_job = |old_body| phrases::job(old_body).zip(phrases::job(body)).is_some();
-            let only_retouched = previous.is_none()
+            let is_cosmetic_edit = previous.is_none()
                 && kept
                     .last()
                     .is_some_and(|(old_body, _, old)| *old == classification && !new_job(old_body));
-            if !only_retouched {
+            if !is_cosmetic_edit {
                 kept.push((body, at, classification));
             }
         }
@@ -172,8 +174,8 @@ impl Gatherer<'_> {
         }
     }
 
-    /// Whether a reviewer's summary only points at what it has said inline.
-    fn retells_a_thread(&self, post: &Post, head: Option<&str>, finding: &Finding) -> bool {
+    /// Whether a reviewer's summary only refers to one of its inline comments.
+    fn duplicates_a_thread(&self, post: &Post, head: Option<&str>, finding: &Finding) -> bool {
         let is_pointer = finding.path.is_none() && finding.text.contains("inline comment");
         self.discussion.threads.iter().any(|thread| {
             let is_same_place = finding.line.is_some()
@@ -197,12 +199,12 @@ impl Gatherer<'_> {
     }
 
     fn record(&mut self, post: &Post, at: Timestamp, classification: Classification) {
-        let Classification { role, head, mut findings, rest, doubts } = classification;
+        let Classification { role, head, mut findings, rest, warnings } = classification;
         let author = post.login().map(str::to_owned);
         for finding in &mut findings {
             (finding.author, finding.url) = (author.clone(), Some(post.url.clone()));
         }
-        self.warnings.extend(doubts.iter().map(|doubt| format!("the review {} {doubt}", post.url)));
+        self.warnings.extend(warnings.iter().map(|it| format!("the review {} {it}", post.url)));
         self.observe(post, at, rest);
         if let Some(role) = role {
             let head = self.heads.reviewed(head.as_deref(), at);

@@ -1,4 +1,4 @@
-//! The place and the severity that a finding's words name.
+//! The location and the severity that a finding's text names.
 
 use crate::model::text::clip;
 

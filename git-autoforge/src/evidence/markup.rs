@@ -41,7 +41,7 @@ pub fn render<'a>(lines: impl IntoIterator<Item = &'a Line>) -> String {
 }
 
 pub fn lines(body: &str) -> Vec<Line> {
-    let (text, code) = set_code_aside(&unquote_callouts(body));
+    let (text, code) = mask_code(&unquote_callouts(body));
     let text = without_marked_sections(&text);
     let text = pattern!(r"(?s)<!--.*?-->").replace_all(&text, "");
     let text =
@@ -53,11 +53,10 @@ pub fn lines(body: &str) -> Vec<Line> {
                 }
             });
     let restore = |line: &str| {
-        let parts =
-            line.split(ASIDE).enumerate().map(|(index, part)| match part.parse::<usize>() {
-                Ok(number) if index % 2 == 1 => code.get(number).map_or("", String::as_str),
-                _ => part,
-            });
+        let parts = line.split(MASK).enumerate().map(|(index, part)| match part.parse::<usize>() {
+            Ok(number) if index % 2 == 1 => code.get(number).map_or("", String::as_str),
+            _ => part,
+        });
         parts.collect::<String>()
     };
     let mut lines = Vec::new();
@@ -81,14 +80,14 @@ pub fn lines(body: &str) -> Vec<Line> {
     lines
 }
 
-// Control characters stand for what has been recognised; any in the input are dropped first.
-const ASIDE: char = '\0';
+// Control characters mark what has been recognised; any in the input are dropped first.
+const MASK: char = '\0';
 const OPEN: char = '\x01';
 const CLOSE: char = '\x02';
 
 /// CodeRabbit wraps whole sections, code and all, in a `> [!CAUTION]` callout.
 fn unquote_callouts(body: &str) -> String {
-    let body = body.replace([ASIDE, OPEN, CLOSE], "");
+    let body = body.replace([MASK, OPEN, CLOSE], "");
     let mut depth = 0;
     let lines = body.lines().map(|line| {
         let quotes = line.len() - line.trim_start_matches(['>', ' ']).len();
@@ -102,16 +101,16 @@ fn unquote_callouts(body: &str) -> String {
 }
 
 /// The text with a number in place of each piece of code, in which nothing is markup.
-fn set_code_aside(text: &str) -> (String, Vec<String>) {
+fn mask_code(text: &str) -> (String, Vec<String>) {
     let lines: Vec<&str> = text.lines().collect();
     let (mut masked, mut code) = (String::new(), Vec::new());
     let mut keep = |piece: String| {
         code.push(piece);
-        format!("{ASIDE}{}{ASIDE}", code.len() - 1)
+        format!("{MASK}{}{MASK}", code.len() - 1)
     };
     let mut rest = &lines[..];
     while let Some(line) = rest.first() {
-        // Copilot quotes Markdown files without widening its fence, which leaves one over.
+        // Copilot quotes Markdown files without widening its fence, which leaves an extra fence.
         let stray = rest.get(1).is_some_and(|next| {
             line.trim() == "```"
                 && pattern!(r"^(?:\*\*[^*]+:[0-9]+\*\*|</details>)$").is_match(next)

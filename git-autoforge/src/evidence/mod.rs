@@ -31,7 +31,7 @@ pub use transcript::transcript;
 
 use crate::model::{Evidence, Finding, Round};
 
-/// Both histories as one: the rounds of `later` follow those of `earlier`, under ids of their own.
+/// Joins two histories. The rounds of `later` follow those of `earlier`, and get new ids.
 pub fn merge(mut earlier: Evidence, mut later: Evidence) -> Evidence {
     if let Some(last) = earlier.rounds.last().map(|round| round.number) {
         let mut taken = earlier.findings().map(|finding| finding.id.clone()).collect();
@@ -62,7 +62,7 @@ pub fn merge(mut earlier: Evidence, mut later: Evidence) -> Evidence {
 
 /// Gives each finding its round and a unique id. An id that a reviewer chose is kept, because
 /// people and later rounds refer to it.
-fn name_findings(rounds: &mut [Round]) {
+fn assign_ids(rounds: &mut [Round]) {
     let mut taken = HashSet::new();
     for finding in rounds.iter_mut().flat_map(|round| &mut round.findings) {
         if !taken.insert(finding.id.clone()) {
@@ -84,7 +84,7 @@ fn free_ids(round: u32, taken: &mut HashSet<String>) -> impl Iterator<Item = Str
     (1u64..).map(move |index| format!("R{round}-F{index}")).filter(|id| taken.insert(id.clone()))
 }
 
-/// A finding with the location and severity that its own words give.
+/// A finding with the location and severity that its text names.
 fn finding_from(text: &str) -> Finding {
     let (path, line) = labels::location(text).map_or((None, None), |(p, line)| (Some(p), line));
     let severity = labels::severity(text);

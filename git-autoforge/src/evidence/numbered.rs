@@ -33,7 +33,7 @@ pub fn parse(body: &str) -> Option<NumberedReview> {
     })
 }
 
-/// What stands under each `### R3-F1 [severity] title`, and the text that is under none.
+/// The text under each `### R3-F1 [severity] title`, and the text that is under none.
 pub fn findings(text: &str) -> (Vec<Finding>, String) {
     let heading = pattern!(r"^(#{2,6}) +\**(R[0-9]{1,6}-F[0-9]{1,6})\**(?:[\s:.—–-]+(.*))?$");
     let lines: Vec<&str> = text.lines().collect();
@@ -60,7 +60,7 @@ pub fn findings(text: &str) -> (Vec<Finding>, String) {
 fn finding(id: &str, text: &str) -> Finding {
     let tag = pattern!(r"^\[([^\]\n]{1,20})\](?:\s+|$)").captures(text);
     let text = &text[tag.as_ref().map_or(0, |tag| tag[0].len())..];
-    // A line to itself names the place exactly, whatever the path is made of.
+    // A location on its own line is exact, whatever characters the path has.
     let place = pattern!(r"\A([^\n]*)\n+`([^`\n]+?)(?::([0-9]+))?` *(?:\n|\z)").captures(text);
     let finding = match place {
         Some(place) => Finding {

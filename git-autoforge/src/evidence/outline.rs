@@ -153,7 +153,7 @@ fn indent_of(line: &str) -> usize {
     line.chars().take_while(|c| c.is_whitespace()).map(|c| if c == '\t' { 4 } else { 1 }).sum()
 }
 
-fn heading(text: &str, stands_apart: bool) -> Option<(usize, &str)> {
+fn heading(text: &str, is_separate: bool) -> Option<(usize, &str)> {
     if let Some(found) =
         pattern!(r"^(#{1,6})(?:\s+(.*?)(?:\s+#+)?|((?i:round)\s.*))$").captures(text)
     {
@@ -167,7 +167,7 @@ fn heading(text: &str, stands_apart: bool) -> Option<(usize, &str)> {
         return Some((IMPLIED_HEADING, text.trim_matches(['*', '_'])));
     }
     let bold = pattern!(r"^(?:[^\x00-\x7f]+ )?\*\*[^*]+\*\*:?$").is_match(text);
-    (bold && stands_apart && after_bullet(text).is_none()).then(|| {
+    (bold && is_separate && after_bullet(text).is_none()).then(|| {
         let bare = text.trim_end_matches(':').strip_prefix("**");
         (IMPLIED_HEADING, bare.map_or(text, |bare| bare.trim_end_matches('*')))
     })

@@ -1,4 +1,4 @@
-//! The set phrases of reviewers, in one place because they are what changes when a bot does.
+//! Reviewers' fixed phrases. They are in one place because they change whenever a bot does.
 
 /// Whether the whole text is a way to say "none".
 pub fn is_nothing(text: &str) -> bool {
@@ -10,7 +10,7 @@ pub fn is_nothing(text: &str) -> bool {
     .is_match(text.trim())
 }
 
-/// Whether free prose says that the whole change is fine, and does not take it back.
+/// Whether free prose says that the whole change is fine, without a condition.
 pub fn approves(text: &str) -> bool {
     let approval = pattern!(
         r"(?i)(?:^|[^a-z])(?:lgtm|looks good|ship it|good to (?:go|merge)|recommend (?:merging|approv)",
@@ -33,7 +33,7 @@ pub fn approves(text: &str) -> bool {
     approval.captures_iter(text).any(holds) && !asks_for_a_change(text)
 }
 
-/// What is said of one of these says nothing of the rest.
+/// Whether it names one aspect, such as security. Approving that does not approve the change.
 pub fn names_an_aspect(text: &str) -> bool {
     pattern!(
         r"(?i)security|performance|\btest|documentation|style|compatib|accessib|error handling"
@@ -49,13 +49,13 @@ pub fn asks_for_a_change(text: &str) -> bool {
     .is_match(text)
 }
 
-/// Whether a person's remark goes on to something that is still wrong.
+/// Whether a person's remark also mentions something that is still wrong.
 pub fn has_a_reservation(text: &str) -> bool {
     pattern!(r"(?i)\b(?:still|must|please|needs?|but|however|wrong|broken|missing)\b")
         .is_match(text)
 }
 
-/// Whether a comment asks a bot something, so that the bot's next one is an answer and no review.
+/// Whether a comment asks a bot something, so that the bot's next one is an answer, not a review.
 pub fn asks_a_question(text: &str) -> bool {
     pattern!(r"(?s)(?:^|\s)@[a-zA-Z].*\?").is_match(text)
         && !pattern!(r"(?i)review|\blook|\bcheck|issues|bugs|wrong|problems").is_match(text)
@@ -75,7 +75,7 @@ pub fn found_nothing_actionable(text: &str) -> bool {
     text.contains("No actionable comments were generated")
 }
 
-/// A bot's word that it has not reviewed.
+/// A bot's notice that it did not review.
 pub fn is_notice(text: &str) -> bool {
     pattern!(
         r"(?i)(?:reached|exceeded|hit|used up) (?:your|their|its|the)[a-z0-9 -]{0,40}(?:limit|quota)",
@@ -110,7 +110,7 @@ pub fn is_not_a_review(text: &str) -> bool {
         r"|\A[^a-z]*# (?:fixing|addressing|applying|implementing) ",
         r"|\A(?:[@/][a-z-]+|bugbot)(?: [^\n]{0,60})?\z"
     );
-    // A second review may well open with "Fixed since the last round".
+    // A second review may start with "Fixed since the last round".
     report.captures(text).is_some_and(|found| found.get(1).is_none())
 }
 
@@ -139,7 +139,7 @@ pub fn stated_count(body: &str) -> Option<usize> {
     Some(count.parse().unwrap_or(0))
 }
 
-/// The title of a folded part that holds a bot's workings, settings, advertising or prompts.
+/// The title of a folded part that holds a bot's logs, settings, advertising or prompts.
 pub fn is_boilerplate_fold(summary: &str) -> bool {
     pattern!(
         r"(?i)^[^a-z]*(?:(?:[a-z]+ ){0,2}prompt(?: |$)|fix all issues|analysis chain|about codex",

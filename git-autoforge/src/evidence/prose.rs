@@ -8,7 +8,7 @@ use crate::model::Finding;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Topic {
     Problems,
-    /// Praise, a summary, a list of what was checked or has been mended.
+    /// Praise, a summary, a list of what was checked or has been fixed.
     NoProblems,
     Unknown,
 }
@@ -30,8 +30,8 @@ pub fn parse(text: &str) -> (Vec<Finding>, String) {
     listed
 }
 
-/// Whether a text that is not expected to list findings seems to all the same.
-pub fn seems_to_find(text: &str) -> bool {
+/// Whether a text that is not expected to list findings seems to have some.
+pub fn may_have_findings(text: &str) -> bool {
     let names_a_line =
         |it: &Block| labels::location(&it.text).is_some_and(|(_, line)| line.is_some());
     phrases::asks_for_a_change(text) || outline::parse(text).iter().any(names_a_line)
@@ -98,7 +98,7 @@ fn split(blocks: &[Block], approved: bool) -> (Vec<Finding>, String) {
 /// How many blocks the finding takes that begins with the first, if one does.
 fn finding_length(blocks: &[Block], topic: Topic, approved: bool) -> Option<usize> {
     let (Block { kind, text }, after) = blocks.split_first()?;
-    if topic == Topic::NoProblems || is_settled(text) {
+    if topic == Topic::NoProblems || is_resolved(text) {
         return None;
     }
     let until =
@@ -151,7 +151,7 @@ fn is_flagged(title: &str) -> bool {
         || labels::location(title).is_some_and(|(_, line)| line.is_some())
 }
 
-fn is_settled(text: &str) -> bool {
+fn is_resolved(text: &str) -> bool {
     pattern!(r"(?i)^\**(?:\[x\]|✅|✔|✓|👍|~~|(?:fixed|resolved|addressed)\**[:—]|(?:checked|verified|confirmed) )").is_match(text)
         || pattern!(r"(?i)^(?:everything else|otherwise|the rest),? [a-z ]{0,16}(?:good|fine|lgtm)\W*$").is_match(text)
         || phrases::is_nothing(text)
@@ -171,7 +171,7 @@ fn is_category(title: &str) -> bool {
 }
 
 fn topic_of(title: &str) -> Topic {
-    let settled = pattern!(
+    let resolved = pattern!(
         r"(?i)✅|strength|positive|praise|highlight|(?:s|looks|is|the) good|(?:done|works) well",
         r"|(?:^|[^a-z])(?:resolved|fixed|addressed|verified|checked|no (?:[a-z]+ )?(?:issues|concerns))"
     );
@@ -183,10 +183,10 @@ fn topic_of(title: &str) -> Topic {
         r"(?i)^[^a-z]*(?:summary|overview|overall|verdict|conclusion|recommendation|assessment",
         r"|todo|tasks|checklist|walkthrough|what changed|changes)"
     );
-    let unsettled = pattern!(r"(?i)not (?:yet )?(?:resolved|fixed|addressed)").is_match(title);
+    let unresolved = pattern!(r"(?i)not (?:yet )?(?:resolved|fixed|addressed)").is_match(title);
     match () {
-        () if settled.is_match(title) && !unsettled => Topic::NoProblems,
-        () if problems.is_match(title) || unsettled => Topic::Problems,
+        () if resolved.is_match(title) && !unresolved => Topic::NoProblems,
+        () if problems.is_match(title) || unresolved => Topic::Problems,
         () if summary.is_match(title) => Topic::NoProblems,
         () => Topic::Unknown,
     }

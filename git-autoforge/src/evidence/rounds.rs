@@ -2,12 +2,12 @@
 
 use jiff::Timestamp;
 
+use super::assign_ids;
 use super::classify::Role;
-use super::name_findings;
 use crate::forge::discussion::{Discussion, Push, app_name};
 use crate::model::{Finding, Round};
 
-/// One reviewer's look at the change, or a part of it such as a thread.
+/// One reviewer's review of the change, or a part of it such as a thread.
 pub struct Pass {
     pub role: Role,
     pub at: Timestamp,
@@ -16,7 +16,7 @@ pub struct Pass {
     pub findings: Vec<Finding>,
 }
 
-/// When each commit became the head, as far as can be told.
+/// When each commit became the head, as far as is known.
 pub struct Heads {
     /// Oldest first; empty where the pushes could not be read.
     timeline: Vec<Push>,
@@ -68,7 +68,7 @@ pub fn group(mut passes: Vec<Pass>, heads: &Heads, current: &str) -> (Vec<Round>
     passes.sort_by_key(|pass| pass.at);
     let mut groups: Vec<Vec<Pass>> = Vec::new();
     for pass in passes {
-        match home(&groups, &pass) {
+        match find_round(&groups, &pass) {
             Some(index) => groups[index].push(pass),
             None => groups.push(vec![pass]),
         }
@@ -85,7 +85,7 @@ pub fn group(mut passes: Vec<Pass>, heads: &Heads, current: &str) -> (Vec<Round>
         let head = head_of(&group).map(str::to_owned);
         let mut findings: Vec<Finding> = Vec::new();
         for finding in group.into_iter().flat_map(|pass| pass.findings) {
-            // A numbered comment whose first delivery went unanswered may have been posted twice.
+            // A numbered comment is posted twice if the response to the first request was lost.
             let same = |other: &Finding| other.id == finding.id && other.text == finding.text;
             if finding.id.is_empty() || !findings.iter().any(same) {
                 findings.push(finding);
@@ -93,12 +93,12 @@ pub fn group(mut passes: Vec<Pass>, heads: &Heads, current: &str) -> (Vec<Round>
         }
         rounds.push(Round { number, head, findings });
     }
-    name_findings(&mut rounds);
+    assign_ids(&mut rounds);
     (rounds, head_is_newer)
 }
 
-/// The round so far that a pass belongs to, unless it begins one.
-fn home(groups: &[Vec<Pass>], pass: &Pass) -> Option<usize> {
+/// The existing round that a pass belongs to, or `None` if it starts a new one.
+fn find_round(groups: &[Vec<Pass>], pass: &Pass) -> Option<usize> {
     if let Role::Numbered(number) = pass.role
         && let Some(latest) = groups.iter().rposition(|group| number_of(group).is_some())
         && number_of(&groups[latest]) == Some(number)
@@ -115,7 +115,7 @@ fn home(groups: &[Vec<Pass>], pass: &Pass) -> Option<usize> {
     };
     let mut finders = group.iter().filter(|other| !other.findings.is_empty()).peekable();
     let begins_a_round = match pass.role {
-        // With no head to go by, only the threads of one review are known to belong together.
+        // Without a head, only the threads of one review are known to belong together.
         Role::OfHead => pass.head.is_none() && group.iter().all(|other| other.at != pass.at),
         Role::Comment => {
             group.iter().any(|other| other.role == Role::Comment && same_author(other))

@@ -2,18 +2,14 @@
 
 use jiff::Timestamp;
 
-use super::classify::words;
+use super::classify::visible_text;
 use super::from_discussion::{DELETED_ACCOUNT, is_bookkeeping};
 use crate::forge::PullRequest;
 use crate::forge::discussion::{Discussion, Post, ReviewState};
 use crate::model::text::counted;
 
 /// The text of `pull-request.md`, oldest first.
-pub fn transcript(
-    source: &PullRequest,
-    discussion: &Discussion,
-    include_outsiders: bool,
-) -> String {
+pub fn transcript(pull: &PullRequest, discussion: &Discussion, include_outsiders: bool) -> String {
     let mut withheld = 0;
     let mut entry = |heading: &str, post: &Post, body: &str, at: Timestamp, about: &str| {
         if !(post.by_insider || include_outsiders) {
@@ -21,7 +17,7 @@ pub fn transcript(
             return String::new();
         }
         let login = post.login().unwrap_or(DELETED_ACCOUNT);
-        format!("\n{heading} by {login}{about}, {at}\n\n{}", quoted(&words(post, body)))
+        format!("\n{heading} by {login}{about}, {at}\n\n{}", quoted(&visible_text(post, body)))
     };
     let mut entries: Vec<(Timestamp, String)> = Vec::new();
     for review in &discussion.reviews {
@@ -58,8 +54,8 @@ pub fn transcript(
     }
     entries.sort_by_key(|(at, _)| *at);
 
-    let PullRequest { number, title, url, body, .. } = source;
-    let author = source.author.as_ref().map_or(DELETED_ACCOUNT, |author| &author.login);
+    let PullRequest { number, title, url, body, .. } = pull;
+    let author = pull.author.as_ref().map_or(DELETED_ACCOUNT, |author| &author.login);
     let mut page = format!("# {number}: {title}\n\n{url}\n\n## Description by {author}\n\n");
     page += &quoted(body.trim());
     page.extend(entries.into_iter().map(|(_, text)| text));
@@ -70,7 +66,7 @@ pub fn transcript(
     page
 }
 
-/// Quoted line by line, so that no comment can pass for a heading that names another author.
+/// Quoted line by line, so that no comment can imitate a heading that names another author.
 fn quoted(text: &str) -> String {
     let text = text.replace("\r\n", "\n");
     let lines = text.split(['\n', '\r']).filter(|_| !text.is_empty());

@@ -1,15 +1,15 @@
-//! Each bot's way of writing.
+//! Each bot's format.
 
 use proptest::prelude::*;
 
 use super::*;
 
-/// What the story's one review amounts to, whichever line endings it has.
+/// The evidence from one review, which must be the same with LF and CRLF.
 #[track_caller]
-fn read(tell: impl Fn(&mut Story, &str), sample: &str) -> Evidence {
+fn read(post: impl Fn(&mut Story, &str), sample: &str) -> Evidence {
     let [unix, dos] = [sample.to_owned(), sample.replace('\n', "\r\n")].map(|body| {
         let mut story = Story::new();
-        tell(&mut story, &body);
+        post(&mut story, &body);
         story.evidence()
     });
     assert_eq!(unix, dos);
@@ -116,7 +116,7 @@ fn a_persons_markup_is_left_alone() {
 }
 
 #[test]
-fn claudes_praise_and_checklist_are_no_findings() {
+fn claudes_praise_and_checklist_are_not_findings() {
     let evidence = comment(CLAUDE, include_str!("samples/claude.md"));
     assert_eq!(
         digest(&evidence),
@@ -232,7 +232,7 @@ fn findings_in_an_unknown_shape_do_not_make_a_clean_round() {
 }
 
 #[test]
-fn a_persons_remark_is_clean_only_if_it_approves_without_reserve() {
+fn a_persons_remark_is_clean_only_if_it_approves_without_a_condition() {
     for (body, expected) in [
         ("LGTM, thanks!", &[0][..]),
         ("The race is there. This cannot be approved.", &[]),
@@ -272,7 +272,7 @@ proptest! {
     })]
 
     #[test]
-    fn any_jumble_of_markup_gives_unique_ids(pieces in prop::collection::vec(prop::sample::select(vec![
+    fn random_markup_gives_unique_ids(pieces in prop::collection::vec(prop::sample::select(vec![
         "<details>", "</details>", "<summary>", "</summary>", "Nitpick comments (2)", "\n", "\n\n",
         "```", "`1-2`: ", "**a.rs:1**", "> [!NOTE]", "> ", "- ", "### ", "R1-F1 ", "é", "\0", "\u{1}",
         "# AI Code Review — Round 1\n", "<!--", "-->", "**", "`<`", "\t", "---", "Issues", "1. ",

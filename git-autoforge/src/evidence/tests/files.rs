@@ -37,7 +37,7 @@ fn every_way_to_write_two_rounds_gives_the_same_findings() {
 }
 
 #[test]
-fn a_title_is_no_finding() {
+fn a_title_is_not_a_finding() {
     for file in [
         "# Cart\n\nOne.\n\nTwo.",
         "## Review notes\n\nOne.\n\nTwo.",
@@ -78,7 +78,7 @@ fn places_severities_and_remarks_are_kept() {
 fn a_round_may_be_clean_but_a_file_may_not_be_blank() {
     assert_eq!(counts(&read(&["## Round 1\n- One\n## Round 2\nNo findings."]).unwrap()), [1, 0]);
     let error = read(&["# Findings\n"]).unwrap_err();
-    assert!(error.exit == Exit::Usage && error.message.ends_with("holds no findings"), "{error}");
+    assert!(error.exit == Exit::Usage && error.message.ends_with("has no findings"), "{error}");
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn files_follow_each_other_and_the_pull_request() {
 }
 
 #[test]
-fn a_subheading_that_loses_to_a_list_is_kept_and_mentioned() {
+fn a_subheading_beside_a_list_is_kept_with_a_warning() {
     let evidence = read(&["## Total\n\nIt goes negative.\n\n## Tax\n\n- Rounded twice"]).unwrap();
     assert_eq!(digest(&evidence), ["- [] Rounded twice"]);
     assert!(observed(&evidence, "It goes negative."));

@@ -18,7 +18,7 @@ const CLAUDE: &str = "claude[bot]";
 const BUGBOT: &str = "cursor[bot]";
 const OUTSIDER: &str = "outsider";
 
-/// A pull request's life, told in order.
+/// Builds a pull request's discussion, one event at a time.
 struct Story {
     discussion: Discussion,
     minutes: i64,

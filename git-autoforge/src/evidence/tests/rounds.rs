@@ -37,7 +37,7 @@ fn only_an_approval_makes_a_head_clean() {
 }
 
 #[test]
-fn a_bots_request_for_changes_is_no_finding_beside_its_threads() {
+fn a_bots_request_for_changes_is_not_a_finding_beside_its_threads() {
     let body = "**Actionable comments posted: 1**\n\nSee below.";
     assert_eq!(Story::new().review(CODERABBIT, ChangesRequested, body, &["One"]).counts(), [1]);
     assert_eq!(Story::new().review("reviewer", ChangesRequested, "Redo", &["One"]).counts(), [2]);
@@ -72,7 +72,7 @@ fn each_finished_version_of_an_overwritten_review_is_a_round() {
     assert_eq!((story.counts(), story.evidence().head_is_newer), (vec![2, 1, 1], true));
 
     story.discussion.pushes.clear();
-    assert_eq!(story.counts(), [2, 1, 1], "with no pushes to go by");
+    assert_eq!(story.counts(), [2, 1, 1], "without pushes");
 }
 
 #[test]
@@ -86,14 +86,14 @@ fn numbered_comments_keep_their_ids_and_join_their_heads_round() {
         ours(1, story.head(), "### R1-F1 [high] Leak\n`a b/Makefile:3`\n\n```\n### R1-F9 x\n```");
     story
         .remark(COPILOT, "", &["One"])
-        .comment("operator", &first)
-        .comment("operator", &first)
+        .comment("maintainer", &first)
+        .comment("maintainer", &first)
         .push();
     let body = "### R2-F1 [low] Leak\nRepeats R1-F1.\n\n## Observations\n\n- Nice tests";
     let second = ours(2, story.head(), body);
     let third = ours(3, story.head(), "No findings.");
-    story.comment("operator", &second).comment("operator", &third);
-    story.comment("operator", "Replaced by #9.\n\n<!-- autoforge-superseded {} -->");
+    story.comment("maintainer", &second).comment("maintainer", &third);
+    story.comment("maintainer", "Replaced by #9.\n\n<!-- autoforge-superseded {} -->");
 
     let evidence = story.evidence();
     assert_eq!(counts(&evidence), [2, 1, 0]);
