@@ -20,6 +20,31 @@ pub struct Workspace {
     pub settings: String,
     pub config: Config,
     pub gate: Gate,
+    pub mode: Mode,
+}
+
+/// Where autoforge runs. A CI job has either a write token or the project's code, never both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Local,
+    CiClaim,
+    CiWork,
+    CiPublish,
+}
+
+impl Mode {
+    pub fn may_run_project_code(self) -> bool {
+        matches!(self, Self::Local | Self::CiWork)
+    }
+
+    /// In CI the remote's journal is the lock, whatever `journal.share` says.
+    pub fn pushes_journal(self, config: &Config) -> bool {
+        match self {
+            Self::Local => config.share_journal,
+            Self::CiClaim | Self::CiPublish => true,
+            Self::CiWork => false,
+        }
+    }
 }
 
 /// Whose settings choose and confine an agent.
@@ -57,7 +82,15 @@ impl Workspace {
             (None, None) => config::working_tree_file(&repo)?.unwrap_or_default(),
         };
         let config = Config::with_file(&repo, &settings)?;
-        Ok(Self { gate: Gate::new(&config.gate)?, repo, state_dirs, connection, settings, config })
+        Ok(Self {
+            gate: Gate::new(&config.gate)?,
+            repo,
+            state_dirs,
+            connection,
+            settings,
+            config,
+            mode: Mode::Local,
+        })
     }
 
     pub fn save_settings(&self, task: &TaskId, id: &TransactionId) -> Result<()> {
@@ -129,7 +162,7 @@ impl Workspace {
 
     /// The remote through which journals are shared, if they are.
     pub fn shared_remote(&self) -> Option<&Remote> {
-        self.connection.remote().filter(|_| self.config.share_journal)
+        self.connection.remote().filter(|_| self.mode.pushes_journal(&self.config))
     }
 }
 

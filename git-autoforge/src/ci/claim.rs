@@ -7,10 +7,11 @@ use crate::forge::PrState;
 use crate::git::Repo;
 use crate::journal::{Kind, Options, ResumeWith, Task, Transaction, share};
 use crate::model::{PrNumber, Result, Stage, TaskId};
-use crate::replan::{ReplanInput, Request};
-use crate::session::{Session, begin};
-use crate::target::{Base, Target};
+use crate::replan::{self, Caller, Declined, Request};
+use crate::session::Session;
+use crate::target::{Connected, Target, Trust};
 use crate::ui::Ui;
+use crate::workspace::Mode;
 
 /// A job that dies every time would otherwise be paid for on every schedule.
 const MOST_TRIES_AT_ONE_HEAD: usize = 3;
@@ -24,17 +25,15 @@ pub enum Claim {
 /// `is_wanted` says that a person asked for it, so that it need not be stuck.
 pub fn claim(repo: &Repo, number: PrNumber, is_wanted: bool, ui: &Ui) -> Result<Claim> {
     let progress = ui.progress();
-    let (target, target_base) =
+    let (target, connected) =
         Target::find(repo.clone(), Some(&number.0.to_string()), None, progress)?;
     if target.state != PrState::Open {
         return Ok(Claim::Left("it is no longer open".into()));
     }
-    let goal_text = target.goal_text(&target_base, None, None, progress)?;
+    let goal_text = target.goal_text(&connected, None, None, progress)?;
     let task = goal_text.task.clone();
-    let Base { mut workspace, login, default_branch, base_branch, base } = target_base;
-    workspace.config.share_journal = true;
-    // Preparing sets a worktree up, and those commands are the project's.
-    workspace.config.validation.setup.clear();
+    let Connected { mut workspace, login, base } = connected;
+    workspace.mode = Mode::CiClaim;
 
     let mut session = Session::open(workspace, &task, ui)?;
     if let Some(reason) = reason_to_stop_trying(session.journal.task(), &target) {
@@ -42,28 +41,23 @@ pub fn claim(repo: &Repo, number: PrNumber, is_wanted: bool, ui: &Ui) -> Result<
     }
     let workspace = &session.workspace;
     progress.stage(&format!("reading the reviews of {}", target.change.url));
-    let case = ReplanInput {
-        workspace,
-        task: session.journal.task(),
+    let request = Request {
+        caller: Caller::Ci,
         target: &target,
         goal_text,
-        reviews: target.read(workspace, &base, false)?,
-        default_branch,
-        base_branch,
+        reviews: target.reviews(workspace, &base.commit, Trust::default())?,
         base,
+        reason: None,
+        options: Options::default(),
+        holder: as_job(workspace.holder(login)?),
+        if_stuck: !is_wanted,
+        force: false,
     };
-    if let Some(reason) = case.reason_to_leave().filter(|_| !is_wanted) {
-        return Ok(Claim::Left(reason));
-    }
-    let holder = as_job(workspace.holder(login)?);
-    let draft =
-        case.draft(Request { reason: None, options: Options::default(), holder, parent: None })?;
-    if let Some(obstacle) = draft.obstacle(workspace.config.replan.limit, &[]) {
-        return Ok(Claim::Left(obstacle.message));
-    }
-    draft.evidence.warnings.iter().for_each(|warning| progress.warn(warning));
-    begin(&session.workspace, &mut session.journal, &draft.id, draft.plan, progress)?;
-    Ok(Claim::Taken(Ticket { task, transaction: draft.id }))
+    Ok(match replan::start(workspace, &mut session.journal, request, progress)? {
+        Ok(transaction) => Claim::Taken(Ticket { task, transaction }),
+        Err(Declined::NotNeeded(reason)) => Claim::Left(reason),
+        Err(Declined::Obstacle(obstacle)) => Claim::Left(obstacle.to_string()),
+    })
 }
 
 fn reason_to_stop_trying(task: &Task, target: &Target) -> Option<String> {
@@ -116,7 +110,7 @@ fn recover_one(repo: &Repo, task: &TaskId, patience: Duration, ui: &Ui) -> Resul
         return Ok(Some(Ticket { task: task.clone(), transaction: open.id }));
     }
     let why = "released, as the job that held it never finished";
-    release(&mut shared.open(repo, &open, true, ui)?, &open.id, why)?;
+    release(&mut shared.open(repo, &open, Mode::CiClaim, ui)?, &open.id, why)?;
     ui.progress().note(&format!("{task}: {why}"));
     Ok(None)
 }

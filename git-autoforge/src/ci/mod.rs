@@ -16,9 +16,7 @@ pub use claim::{Claim, claim, recover};
 pub use publish::publish;
 pub use work::work;
 
-use crate::config::Config;
-use crate::forge::Connection;
-use crate::forge::locate::locate;
+use crate::forge::{Connection, RemoteChoice};
 use crate::git::Repo;
 use crate::git::remote::Remote;
 use crate::journal::share::{self, SyncState};
@@ -26,7 +24,7 @@ use crate::journal::{self, Event, History, Holder, TaskLock, Transaction};
 use crate::model::{Error, Result, TaskId, TransactionId};
 use crate::session::{Session, fetch_what_it_names};
 use crate::ui::Ui;
-use crate::workspace::Workspace;
+use crate::workspace::{Mode, Workspace};
 
 /// Starts the id of a holder that is a job. Only such a hold is ever taken away unasked.
 const JOB_PREFIX: &str = "ci-";
@@ -69,7 +67,7 @@ fn notes_ref(task: &TaskId) -> String {
 }
 
 fn shared_remote(repo: &Repo) -> Result<Remote> {
-    locate(repo, &Config::with_file(repo, "")?)?.remote.ok_or_else(|| {
+    RemoteChoice::of(repo)?.remote.ok_or_else(|| {
         Error::usage("there is no remote through which the jobs could share the journal")
             .with_next("git remote add origin URL")
     })
@@ -119,16 +117,16 @@ impl Shared {
         self,
         repo: &Repo,
         transaction: &Transaction,
-        may_push: bool,
+        mode: Mode,
         ui: &'a Ui,
     ) -> Result<Session<'a>> {
-        let (config, plan) = (Config::with_file(repo, "")?, &transaction.plan);
+        let plan = &transaction.plan;
         let connection =
-            Connection::resume(repo, &locate(repo, &config)?, &config, plan, ui.progress())?;
+            Connection::resume(repo, plan.forge_repo.as_ref(), &plan.base_branch, ui.progress())?;
         fetch_what_it_names(repo, &connection, &self.history.task)?;
         let mut workspace =
             Workspace::new(repo.clone(), connection, &plan.base, Some(transaction))?;
-        workspace.config.share_journal = may_push;
+        workspace.mode = mode;
         Session::with(workspace, self.history, self.lock, ui)
     }
 }

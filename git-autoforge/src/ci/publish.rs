@@ -10,11 +10,12 @@ use crate::model::{Error, Exit, Result};
 use crate::replan;
 use crate::session::Session;
 use crate::ui::Ui;
+use crate::workspace::Mode;
 
 pub fn publish(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<Task> {
     let shared = Shared::fetch(repo, &ticket.task)?;
     let Some(open) = shared.redeem(ticket)? else { return Ok(shared.history.task) };
-    let mut session = shared.open(repo, &open, true, ui)?;
+    let mut session = shared.open(repo, &open, Mode::CiPublish, ui)?;
     let id = &open.id;
     // One that is approved was taken in by an earlier job, and its candidate is on the remote.
     let events = if open.approved {
@@ -23,8 +24,7 @@ pub fn publish(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<T
         take_in(&session, &open, bundle)?
     };
 
-    let hosted = session.workspace.connection.github();
-    let login = hosted.map(|hosted| hosted.api.viewer()).transpose()?.flatten();
+    let login = session.workspace.connection.viewer()?;
     let claimed =
         Event::Claimed { holder: as_job(session.workspace.holder(login)?), restart: false };
     for event in [claimed].into_iter().chain(events) {

@@ -8,7 +8,7 @@ use crate::git::Repo;
 use crate::journal::{Event, Task, pin_name};
 use crate::model::{Error, IoContext, Result};
 use crate::ui::Ui;
-use crate::workspace::Role;
+use crate::workspace::{Mode, Role};
 
 pub fn work(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<Task> {
     let bundle = std::path::absolute(bundle).while_trying("find", bundle)?;
@@ -17,7 +17,7 @@ pub fn work(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<Task
     else {
         return Ok(shared.history.task);
     };
-    let mut session = shared.open(repo, &open, false, ui)?;
+    let mut session = shared.open(repo, &open, Mode::CiWork, ui)?;
     if session.workspace.agent(&open.options, Role::Agent)?.is_none() {
         return Err(Error::usage(
             "no agent is configured or on PATH, and a job cannot ask a person",

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::forge::Extension;
 use crate::model::{Exit, Result};
 use crate::setup::install;
 use crate::ui::Ui;
@@ -40,7 +41,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
             report.man_pages.iter().filter_map(|page| page.ancestors().nth(2)).collect();
         let manuals = manuals.into_iter().map(|folder| ("man pages", folder));
         let scripts = report.completions.iter().map(|path| ("completion", path.as_path()));
-        let extension = report.extension.as_deref().map(|path| ("gh extension", path));
+        let extension = report.extension.as_deref().map(|path| (Extension::LABEL, path));
         let changes: Vec<_> = manuals.chain(scripts).chain(extension).collect();
         let verb = if args.uninstall { "removed" } else { "installed" };
         for (what, path) in &changes {

@@ -11,14 +11,14 @@ use crate::engine::Flags;
 use crate::evidence;
 use crate::forge::PrState;
 use crate::git::Repo;
-use crate::journal::{self, Kind, Options, Resumption, Task};
-use crate::model::text::counted;
-use crate::model::{BranchName, Error, Evidence, Exit, Result};
-use crate::replan::{self, ReplanInput, Request};
-use crate::session::{Resumed, Session, begin};
-use crate::target::{Base, IssueArgument, Target};
-use crate::ui::{Progress, Ui};
-use crate::workspace::{Role, Workspace};
+use crate::journal::{self, Kind, Options, Resumption};
+use crate::model::text::shell_word;
+use crate::model::{BranchName, Error, Exit, Result};
+use crate::replan::{self, Caller, Declined, Obstacle, Request};
+use crate::session::{Resumed, Session};
+use crate::target::{Connected, IssueArgument, Target, Trust};
+use crate::ui::Ui;
+use crate::workspace::Workspace;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -134,100 +134,73 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
     let epic = args.epic.as_deref().map(|epic| IssueArgument::read(epic, "epic")).transpose()?;
     let from_files = evidence::from_files(&args.findings)?;
 
-    let (target, target_base) =
+    let (target, connected) =
         Target::find(reporter.repo.clone(), args.target.as_deref(), args.base.clone(), progress)?;
     if target.state == PrState::Merged && !args.if_stuck {
         return Err(Error::refused(format!(
             "{} is merged into {}, so there is nothing to replace",
-            target.change.url, target_base.base_branch
+            target.change.url, connected.base.branch
         ))
         .with_next("gh autoforge status"));
     }
-    let goal_text = target.goal_text(&target_base, issue.as_ref(), epic.as_ref(), progress)?;
+    let goal_text = target.goal_text(&connected, issue.as_ref(), epic.as_ref(), progress)?;
     let task = reporter.task.insert(goal_text.task.clone()).clone();
-    let Base { workspace, login, default_branch, base_branch, base } = target_base;
+    let Connected { workspace, login, base } = connected;
 
-    // The draft, or else the reason why `--if-stuck` makes none.
-    let plan = |workspace: &Workspace, task: &Task| {
+    let request = |workspace: &Workspace| {
         progress.stage(&format!("reading the reviews of {}", target.change.url));
-        let mut reviews = target.read(workspace, &base, args.include_outsiders)?;
+        let trust = Trust::outsiders(args.include_outsiders);
+        let mut reviews = target.reviews(workspace, &base.commit, trust)?;
         reviews.evidence = evidence::merge(reviews.evidence, from_files);
-        let case = ReplanInput {
-            workspace,
-            task,
+        Ok::<_, Error>(Request {
+            caller: Caller::Command,
             target: &target,
             goal_text,
             reviews,
-            default_branch,
-            base_branch,
             base,
-        };
-        if let Some(reason) = case.reason_to_leave().filter(|_| args.if_stuck) {
-            return Ok(Err(reason));
-        }
-        let (options, holder) = (options(args, workspace, progress)?, workspace.holder(login)?);
-        let draft =
-            case.draft(Request { reason: args.reason.clone(), options, holder, parent: None })?;
-        tell_of(&draft.evidence, progress);
-        let obstacle =
-            draft.obstacle(workspace.config.replan.limit, &own_arguments()).filter(|_| !args.force);
-        Ok::<_, Error>(Ok((draft, obstacle)))
+            reason: args.reason.clone(),
+            options: options(args),
+            holder: workspace.holder(login)?,
+            if_stuck: args.if_stuck,
+            force: args.force,
+        })
     };
     if args.dry_run {
-        return Ok(match plan(&workspace, &journal::read(&workspace.repo, &task)?.task)? {
-            Ok((draft, obstacle)) => dry_run::show(&draft, &workspace.gate, reporter, obstacle),
+        let task = journal::read(&workspace.repo, &task)?.task;
+        return Ok(match replan::prepare(&workspace, &task, request(&workspace)?, progress)? {
+            Ok(prepared) => {
+                let obstacle = prepared.obstacle.as_ref().map(needs_force);
+                dry_run::show(&prepared, &workspace.gate, reporter, obstacle)
+            }
             Err(reason) => leave(reporter, reason),
         });
     }
     let mut session = Session::open(workspace, &task, ui)?;
-    let mut draft = match plan(&session.workspace, session.journal.task())? {
-        Ok((draft, None)) => draft,
-        Ok((_, Some(obstacle))) => return Err(obstacle),
-        Err(reason) => return Ok(leave(reporter, reason)),
-    };
-    draft.plan.options.ignored_rivals = draft.rivals;
-    begin(&session.workspace, &mut session.journal, &draft.id, draft.plan, progress)?;
-    drive(session, Flags { yes: args.yes, force: false }, reporter)
+    let request = request(&session.workspace)?;
+    match replan::start(&session.workspace, &mut session.journal, request, progress)? {
+        Ok(_) => drive(session, Flags { yes: args.yes, force: false }, reporter),
+        Err(Declined::NotNeeded(reason)) => Ok(leave(reporter, reason)),
+        Err(Declined::Obstacle(obstacle)) => Err(needs_force(&obstacle)),
+    }
 }
 
-fn options(args: &Args, workspace: &Workspace, progress: &Progress) -> Result<Options> {
-    let options = Options {
+fn options(args: &Args) -> Options {
+    Options {
         agent: args.agent.clone(),
         manual: args.manual,
         draft: args.draft,
         keep_old: args.keep_old,
         include_outsiders: args.include_outsiders,
         ..Options::default()
-    };
-    let manual = workspace.agent(&options, Role::Agent)?.is_none();
-    if manual && !args.manual {
-        progress.note("no agent is configured or on PATH, so the work is left to you");
     }
-    Ok(Options { manual, ..options })
 }
 
-/// What the operator typed after `replan`.
-fn own_arguments() -> Vec<String> {
-    std::env::args_os().skip(2).map(|argument| argument.to_string_lossy().into_owned()).collect()
-}
-
-fn tell_of(evidence: &Evidence, progress: &Progress) {
-    evidence.warnings.iter().for_each(|warning| progress.warn(warning));
-    if evidence.withheld > 0 {
-        let comments = counted(evidence.withheld, "comment");
-        progress.warn(&format!(
-            "withheld {comments} from people without write access; --include-outsiders reads them"
-        ));
-    }
-    let findings = evidence.findings().count();
-    progress.note(&format!(
-        "{} in {}",
-        counted(findings, "finding"),
-        counted(evidence.rounds.len(), "round")
-    ));
-    if findings == 0 {
-        progress.warn("there are no findings to learn from; --findings FILE adds some");
-    }
+/// Its hint is the user's own command, with `--force`.
+fn needs_force(obstacle: &Obstacle) -> Error {
+    let arguments = std::env::args_os().skip(2);
+    let words: String =
+        arguments.map(|it| format!(" {}", shell_word(&it.to_string_lossy()))).collect();
+    Error::paused(obstacle).with_next(format!("git autoforge replan --force{words}"))
 }
 
 fn leave(reporter: &Reporter<'_>, reason: String) -> Exit {

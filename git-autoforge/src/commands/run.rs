@@ -3,15 +3,13 @@
 use super::report::Reporter;
 use super::resume_flags;
 use crate::engine::Flags;
-use crate::forge::github;
 use crate::git::Repo;
 use crate::journal::{Kind, Options, Resumption, Task};
 use crate::model::{BranchName, Exit, Result};
-use crate::run::{self, Limits, LivePlanner, Start};
-use crate::session::{Resumed, Session, begin};
-use crate::target::{Base, GoalText, IssueArgument, Target, reach};
+use crate::run::{self, Limits, LivePlanner, RunTarget};
+use crate::session::{Resumed, Session};
+use crate::target::IssueArgument;
 use crate::ui::Ui;
-use crate::workspace::Role;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -102,52 +100,23 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
     let issue =
         args.target.as_deref().map(|issue| IssueArgument::read(issue, "issue")).transpose()?;
     let epic = args.epic.as_deref().map(|epic| IssueArgument::read(epic, "epic")).transpose()?;
-    let (target, target_base, goal_text) = match (&args.pr, &issue) {
+    let target = match (args.pr.as_deref(), &issue) {
         (None, Some(issue)) => {
-            let (choice, api) = reach(&repo, progress)?;
-            let api =
-                api.filter(|_| github::is_installed() || matches!(issue, IssueArgument::Number(_)));
-            let goal_text = GoalText::of_argument(issue, api.as_ref())?.with_epic(
-                epic.as_ref(),
-                api.as_ref(),
-                progress,
-            )?;
-            (None, Base::new(repo, &choice, api, args.base.clone())?, goal_text)
+            RunTarget::issue(repo, issue, epic.as_ref(), args.base.clone(), progress)?
         }
-        (pr, issue) => {
-            let (target, target_base) = Target::find(repo, pr.as_deref(), None, progress)?;
-            let goal_text =
-                target.goal_text(&target_base, issue.as_ref(), epic.as_ref(), progress)?;
-            (Some(target), target_base, goal_text)
+        (change, issue) => {
+            RunTarget::change(repo, change, issue.as_ref(), epic.as_ref(), progress)?
         }
     };
-    let Base { workspace, login, default_branch, base_branch, base } = target_base;
-    let mut session = Session::open(workspace, reporter.task.insert(goal_text.task.clone()), ui)?;
-
-    let workspace = &session.workspace;
-    let mut options = Options {
+    reporter.task = Some(target.task().clone());
+    let options = Options {
         agent: args.agent.clone(),
         reviewer: args.reviewer.clone(),
         max_rounds: args.max_rounds,
         yes: args.yes,
         ..Options::default()
     };
-    options.manual = workspace.agent(&options, Role::Agent)?.is_none();
-    if let Some(reviewer) = workspace.agent(&options, Role::Reviewer)? {
-        reviewer.preflight(progress)?;
-    }
-    let start = Start {
-        goal_text,
-        target,
-        default_branch,
-        base_branch,
-        base,
-        holder: workspace.holder(login)?,
-        options,
-        force: args.force,
-    };
-    let (id, plan) = run::plan(workspace, session.journal.task(), start)?;
-    begin(workspace, &mut session.journal, &id, plan, progress)?;
+    let session = run::start(target, options, args.force, ui)?;
     drive(session, Flags { yes: args.yes, force: false }, reporter)
 }
 

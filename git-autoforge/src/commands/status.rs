@@ -9,10 +9,10 @@ use serde::Serialize;
 use self::row::{PullRow, View};
 use self::scope::Scope;
 use super::task_json::Summary;
-use crate::forge::ForgeError;
-use crate::forge::github::reviews::Filter;
+use crate::forge::{Filter, ForgeError, Hint};
 use crate::journal::{History, controller_of};
 use crate::model::{Error, Exit, Result};
+use crate::target::{Reviews, Trust};
 use crate::ui::{Ui, table};
 
 /// How many pull requests are judged unless `--limit` asks for more.
@@ -96,7 +96,8 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
         None => list(&scope, &args, ui)?,
     }
     if scope.is_elsewhere && !args.json && table::terminal_width().is_some() {
-        ui.hint("a replan runs in a clone of the repository; `gh repo clone` makes one");
+        let clone = scope.hint(Hint::Clone);
+        ui.hint(&format!("a replan runs in a clone of the repository; `{clone}` makes one"));
     }
     // Freeing a thousand journals piece by piece takes a tenth of the whole run.
     std::mem::forget(scope);
@@ -110,7 +111,7 @@ fn list(scope: &Scope, args: &Args, ui: &Ui) -> Result<()> {
         std::cmp::Reverse((is_open(history), updated))
     });
     let mut report = Report::of(&histories, scope);
-    let read = snapshot(scope, args, &mut report, ui);
+    let read = survey(scope, args, &mut report, ui);
     report.settle(read, scope)?;
     report.warn(WARNINGS_SHOWN, ui);
     if args.json {
@@ -130,22 +131,25 @@ fn list(scope: &Scope, args: &Args, ui: &Ui) -> Result<()> {
 }
 
 /// Whether the forge was asked.
-fn snapshot(scope: &Scope, args: &Args, report: &mut Report, ui: &Ui) -> Result<bool, ForgeError> {
-    let Some(github) = scope.github(ui.progress())? else { return Ok(false) };
+fn survey(scope: &Scope, args: &Args, report: &mut Report, ui: &Ui) -> Result<bool, ForgeError> {
+    let Some(host) = scope.host(ui.progress())? else { return Ok(false) };
     let shown = args.limit.map_or(PULLS_READ, |limit| limit as usize);
     let limit = shown.max(PULLS_READ);
     let filter = Filter { author: args.author.clone(), labels: args.label.clone(), limit };
-    let listing = github.list_open(&filter)?;
+    let listing = host.list_open(&filter)?;
     let config = scope.config(listing.settings_file.as_deref(), &mut report.warnings)?;
-    let snapshot = github.survey(&listing.numbers, &config.review)?;
-    report.warnings.extend(snapshot.warnings);
+    let survey = host.survey(&listing.numbers, &config.review)?;
+    report.warnings.extend(survey.warnings);
     if listing.more {
         report.warnings.push(format!(
             "only the {limit} most recently updated pull requests were judged; raise --limit for more"
         ));
     }
-    let judge = |pull| PullRow::of(pull, scope, &config, View::List).0;
-    report.pull_requests = snapshot.pulls.iter().map(judge).collect();
+    let judge = |(pull, mut discussion)| {
+        let evidence = Reviews::evidence_in(&mut discussion, &config.review, Trust::default());
+        PullRow::of(&pull, &evidence, scope, &config, View::List)
+    };
+    report.pull_requests = survey.pulls.into_iter().map(judge).collect();
     report.pull_requests.sort_by_key(PullRow::rank);
     report.more = listing.more || report.pull_requests.len() > shown;
     report.pull_requests.truncate(shown);
@@ -180,10 +184,11 @@ impl Report {
         self.offline = !matches!(read, Ok(true));
         let error = match read {
             Ok(_) => return Ok(()),
-            Err(ForgeError::Refused { status: 404, message }) if scope.is_elsewhere => {
-                Error::usage(message).with_next(
-                    "check the name, and that `gh auth status` shows a login that may see it",
-                )
+            Err(ForgeError::NotFound { message, .. }) if scope.is_elsewhere => {
+                Error::usage(message).with_next(format!(
+                    "check the name, and that `{}` shows a login that may see it",
+                    scope.hint(Hint::CheckLogin)
+                ))
             }
             Err(error) => error.into(),
         };

@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::config::Config;
-use crate::forge::locate::locate;
+use crate::forge::RemoteChoice;
 use crate::git::Repo;
 use crate::git::remote::Remote;
 use crate::journal::share::{self, SyncState};
@@ -52,7 +51,7 @@ struct Row {
 
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     let repo = Repo::discover()?;
-    let remote = locate(&repo, &Config::with_file(&repo, "")?)?.remote.ok_or_else(|| {
+    let remote = RemoteChoice::of(&repo)?.remote.ok_or_else(|| {
         Error::usage("there is no remote to exchange journals with")
             .with_next("git remote add origin URL")
     })?;

@@ -1,12 +1,14 @@
 //! Settings: `.autoforge.toml`, overridden key by key by git config `autoforge.<section>.<key>`.
 
 pub mod keys;
+mod local;
 mod sources;
 mod state_dirs;
 pub mod user_file;
 
 use std::time::Duration;
 
+pub use local::{Forge, LocalConfig};
 use sources::Values;
 pub use state_dirs::StateDirs;
 
@@ -86,12 +88,6 @@ pub enum Sandbox {
     Off,
 }
 
-#[derive(Clone, Debug)]
-pub struct Forge {
-    pub remote: Option<String>,
-    pub timeout: Duration,
-}
-
 impl Config {
     /// The settings as the working tree has them.
     pub fn load(repo: &Repo) -> Result<Self> {
@@ -101,6 +97,11 @@ impl Config {
     /// The settings with `file` as the text of `.autoforge.toml`.
     pub fn with_file(repo: &Repo, file: &str) -> Result<Self> {
         Self::from_parts(file, &repo.config_entries(r"^autoforge\.")?)
+    }
+
+    /// The defaults and git config, for when the file cannot be read.
+    pub fn without_file(repo: &Repo) -> Result<Self> {
+        Self::with_file(repo, "")
     }
 
     /// `overrides` are git config entries, with their `autoforge.` prefix.
@@ -137,10 +138,7 @@ impl Config {
             share_journal: values.flag("journal.share"),
             agent: Agent::read(&values, "agent"),
             reviewer: Agent::read(&values, "reviewer"),
-            forge: Forge {
-                remote: values.text("forge.remote"),
-                timeout: values.duration("forge.timeout"),
-            },
+            forge: Forge::read(&values),
         })
     }
 }

@@ -1,13 +1,16 @@
 //! A pull request's description: the agent's text, then what the controller vouches for. Pure.
 
 use crate::forge::marker::{self, Marker};
+use crate::forge::{self, Limits};
 use crate::journal::{Candidate, LedgerRow, Source, Transaction};
 use crate::model::text::counted;
 
-pub const MAX_TITLE_CHARS: usize = 256;
+/// For the agent's part, which leaves room for what autoforge appends.
 pub const MAX_BODY_CHARS: usize = 60_000;
-/// GitHub's limit is in characters; bytes are the safe side of it.
-pub const MAX_DESCRIPTION_BYTES: usize = 65_536;
+
+pub fn limits(transaction: &Transaction) -> Limits {
+    forge::provider_of(transaction.plan.forge_repo.as_ref()).limits()
+}
 
 /// Only the ledger is cut to fit. If the rest is too long, so is the result.
 pub fn compose(transaction: &Transaction, candidate: &Candidate) -> String {
@@ -30,7 +33,7 @@ pub fn compose(transaction: &Transaction, candidate: &Candidate) -> String {
         transaction_marker(transaction, candidate).render()
     ));
     let (body, footer) = (format!("{}\n\n---\n\n", candidate.body.trim_end()), parts.join("\n\n"));
-    let room = MAX_DESCRIPTION_BYTES.saturating_sub(body.len() + footer.len());
+    let room = limits(transaction).description_bytes.saturating_sub(body.len() + footer.len());
     format!("{body}{}{footer}", ledger_table(&candidate.ledger, room))
 }
 
@@ -104,7 +107,7 @@ pub fn inert(text: &str) -> String {
     let mut inert = String::new();
     for c in text.chars() {
         match c {
-            // GitHub looks for these after decoding entities, so they are split by a word joiner.
+            // A forge looks for these after decoding entities, so they are split by a word joiner.
             '@' | '#' => inert.extend([c, '\u{2060}']),
             '<' | '>' | '&' | '`' | '[' | '*' | '\\' => {
                 inert.push_str(&format!("&#{};", u32::from(c)))

@@ -249,7 +249,9 @@ impl Driver<'_, '_> {
         match write(self.ports.forge, transaction, invocation) {
             Ok(answer) => Ok(Some(answer)),
             Err(ForgeError::Unavailable(error)) => Err(Undelivered::NotSent(error)),
-            Err(ForgeError::Refused { status, message }) => Ok(Some(Answer {
+            Err(
+                ForgeError::NotFound { status, message } | ForgeError::Refused { status, message },
+            ) => Ok(Some(Answer {
                 exit_code: status.into(),
                 ..Answer::unsuccessful(Outcome::Failed, message)
             })),

@@ -3,7 +3,7 @@
 use super::step::{Flow, State, pause, record};
 use super::{Step, description};
 use crate::forge::marker::{self, Marker};
-use crate::forge::{PrState, PullRequest};
+use crate::forge::{self, PrState, Provider, PullRequest};
 use crate::journal::{Answer, Candidate, Effect, Event, Invocation, Outcome, ResumeWith, Topic};
 use crate::model::{BranchName, ChangeRef, CommitId, PrNumber};
 
@@ -190,7 +190,8 @@ impl<'a> State<'a> {
         {
             for duplicate in others {
                 self.warn(format!(
-                    "{duplicate} is a duplicate of {first}, from a write that GitHub applied late"
+                    "{duplicate} is a duplicate of {first}, from a write that {} applied late",
+                    self.provider().name()
                 ))?;
             }
         }
@@ -211,12 +212,18 @@ impl<'a> State<'a> {
                 .filter(|pull| Some(pull.number) != change.number)
             {
                 self.warn(format!(
-                    "{} is a duplicate of {}, from a write that GitHub applied late",
-                    other.url, change.url
+                    "{} is a duplicate of {}, from a write that {} applied late",
+                    other.url,
+                    change.url,
+                    self.provider().name()
                 ))?;
             }
         }
         Ok(())
+    }
+
+    pub fn provider(self) -> &'static dyn Provider {
+        forge::provider_of(self.transaction.plan.forge_repo.as_ref())
     }
 
     fn was_sent_again(self, effect: &Effect) -> bool {

@@ -1,208 +1,118 @@
-//! The forge that a transaction works against.
+//! Finds the remote to work against, and its forge. Only this file names the forges.
 
-use super::Forge;
-use super::github::{GitHub, HostedForge};
-use super::locate::{RemoteChoice, github_address};
-use super::plain::Plain;
-use crate::config::Config;
+use std::time::Duration;
+
+pub use super::github::Extension;
+use super::{Address, Host, Provider, github};
+use crate::config::{self, LocalConfig};
 use crate::git::Repo;
 use crate::git::remote::Remote;
-use crate::journal::Plan;
-use crate::model::{BranchName, CommitId, Error, ForgeRepo, RepoName, Result};
+use crate::model::{Error, ForgeRepo, PrNumber, Result};
 use crate::ui::Progress;
 
-pub enum Connection {
-    Hosted(Box<HostedForge>),
-    Plain(Box<Plain>),
+/// Used when there is no remote or URL to decide.
+pub const DEFAULT_PROVIDER: &dyn Provider = &github::GitHubProvider;
+
+/// The first that recognises a remote or a URL handles it.
+const PROVIDERS: [&dyn Provider; 1] = [DEFAULT_PROVIDER];
+
+/// The provider of a journaled transaction. The journal does not store one yet, because all of its
+/// hosted transactions are on the default provider.
+pub fn provider_of(_repository: Option<&ForgeRepo>) -> &'static dyn Provider {
+    DEFAULT_PROVIDER
 }
 
-impl Connection {
-    /// The client for the remote's repository, if that is on GitHub. It makes no call yet.
-    pub fn client(choice: &RemoteChoice, config: &Config, progress: &Progress) -> Option<GitHub> {
-        let address = choice.address.as_ref()?;
-        Some(GitHub::new(
-            &address.host,
-            address.name.clone(),
-            config.forge.timeout,
-            progress.clone(),
+pub fn address_of(remote: &Remote) -> Option<Address> {
+    PROVIDERS.iter().find_map(|provider| provider.address_of(remote))
+}
+
+pub fn parse_change_url(url: &str) -> Option<(Address, PrNumber)> {
+    PROVIDERS.iter().find_map(|provider| provider.parse_change_url(url))
+}
+
+/// Reads the value of `--repo`.
+pub fn parse_repository(text: &str) -> Result<Address> {
+    PROVIDERS.iter().find_map(|provider| provider.parse_repository(text)).ok_or_else(|| {
+        Error::usage(format!("{text:?} does not name a repository")).with_next(format!(
+            "write it, in --repo or {}, as OWNER/REPO or HOST/OWNER/REPO",
+            DEFAULT_PROVIDER.repository_variable()
         ))
-    }
-
-    /// GitHub, publishing to the repository itself or, without push access, to the fork of `login`.
-    pub fn hosted(choice: &RemoteChoice, api: GitHub, login: Option<&str>) -> Result<Self> {
-        let upstream =
-            choice.remote.clone().ok_or_else(|| Error::usage("this repository has no remote"))?;
-        let repository = api.repository()?.clone();
-        let mut forge_repo = ForgeRepo {
-            host: api.host().to_owned(),
-            repository: repository.name.clone(),
-            publish_to: repository.name,
-        };
-        let mut publisher = upstream.clone();
-        if repository.can_push == Some(false) {
-            let is_fork = |name: &RepoName| {
-                login.is_some_and(|login| name.owner().eq_ignore_ascii_case(login))
-            };
-            if let Some((remote, name)) = remote_where(choice, &forge_repo.host, is_fork) {
-                let spelled = format!("{}/{}", login.unwrap_or(name.owner()), name.name());
-                (publisher, forge_repo.publish_to) = (remote, spelled.parse()?);
-            }
-        }
-        Ok(Self::Hosted(Box::new(HostedForge { api, forge_repo, upstream, publisher })))
-    }
-
-    pub fn plain(repo: &Repo, choice: &RemoteChoice, base_branch: BranchName) -> Self {
-        Self::Plain(Box::new(Plain {
-            repo: repo.clone(),
-            remote: choice.remote.clone(),
-            base_branch,
-        }))
-    }
-
-    /// The forge of a transaction that is being continued. The journal only has to agree with this
-    /// clone's own remotes; nothing is sent to an address that it alone names.
-    pub fn resume(
-        repo: &Repo,
-        choice: &RemoteChoice,
-        config: &Config,
-        plan: &Plan,
-        progress: &Progress,
-    ) -> Result<Self> {
-        let Some(forge_repo) = plan.forge_repo.clone() else {
-            return Ok(Self::plain(repo, choice, plan.base_branch.clone()));
-        };
-        let named = |wanted: &RepoName| {
-            let found = remote_where(choice, &forge_repo.host, |name| {
-                name.as_str().eq_ignore_ascii_case(wanted.as_str())
-            });
-            found.map(|(remote, _)| remote)
-        };
-        let missing = |name: &RepoName| {
-            Error::usage(format!(
-                "this transaction works on {}/{name}, and no remote of this clone points there",
-                forge_repo.host
-            ))
-            .with_next(format!("git remote add NAME https://{}/{name}.git", forge_repo.host))
-        };
-        let (api, upstream) = match (
-            named(&forge_repo.repository),
-            Self::client(choice, config, progress),
-            &choice.remote,
-        ) {
-            (Some(remote), ..) => (
-                GitHub::new(
-                    &forge_repo.host,
-                    forge_repo.repository.clone(),
-                    config.forge.timeout,
-                    progress.clone(),
-                ),
-                remote,
-            ),
-            // The remote may still have the repository's old name.
-            (None, Some(api), Some(remote))
-                if api.host() == forge_repo.host
-                    && api.repository()?.name == forge_repo.repository =>
-            {
-                (api, remote.clone())
-            }
-            _ => return Err(missing(&forge_repo.repository)),
-        };
-        let publisher = match &forge_repo.publish_to {
-            same if *same == forge_repo.repository => upstream.clone(),
-            fork => named(fork).ok_or_else(|| missing(fork))?,
-        };
-        Ok(Self::Hosted(Box::new(HostedForge { api, forge_repo, upstream, publisher })))
-    }
-
-    pub fn forge(&self) -> &dyn Forge {
-        match self {
-            Self::Hosted(hosted) => hosted.as_ref(),
-            Self::Plain(plain) => plain.as_ref(),
-        }
-    }
-
-    pub fn github(&self) -> Option<&HostedForge> {
-        match self {
-            Self::Hosted(hosted) => Some(hosted),
-            Self::Plain(_) => None,
-        }
-    }
-
-    /// The remote that the base comes from, and through which journals are shared.
-    pub fn remote(&self) -> Option<&Remote> {
-        match self {
-            Self::Hosted(hosted) => Some(&hosted.upstream),
-            Self::Plain(plain) => plain.remote.as_ref(),
-        }
-    }
-
-    /// The head of a base branch, fetched now.
-    pub fn fetch_base(&self, repo: &Repo, branch: &BranchName) -> Result<CommitId> {
-        let head = match self.remote() {
-            Some(remote) if remote.branch_head(branch)?.is_some() => {
-                Some(remote.fetch_commit(&branch.to_ref())?)
-            }
-            Some(_) => None,
-            None => repo.resolve(&branch.to_ref())?,
-        };
-        head.ok_or_else(|| {
-            let change = self
-                .remote()
-                .map_or("in this repository".into(), |remote| format!("on {}", remote.name));
-            Error::usage(format!("there is no branch {branch} {change} to build on"))
-                .with_next("name the base with --base BRANCH")
-        })
-    }
-
-    pub fn check_push_access(&self, commit: &CommitId, branch: &BranchName) -> Result<()> {
-        match self {
-            Self::Hosted(hosted)
-                if hosted.forge_repo.publish_to == hosted.forge_repo.repository
-                    && hosted.api.repository()?.can_push == Some(false) =>
-            {
-                Err(Error::unavailable(format!(
-                    "you have no push access to {}, and no remote here is your fork of it",
-                    hosted.forge_repo.repository
-                ))
-                .with_next("gh repo fork --remote --remote-name fork"))
-            }
-            Self::Hosted(hosted) => hosted.publisher.check_push_access(commit, branch),
-            Self::Plain(plain) => plain
-                .remote
-                .as_ref()
-                .map_or(Ok(()), |remote| remote.check_push_access(commit, branch)),
-        }
-    }
-}
-
-/// The first remote on the host whose repository fits, the chosen one before any other.
-fn remote_where(
-    choice: &RemoteChoice,
-    host: &str,
-    fits: impl Fn(&RepoName) -> bool,
-) -> Option<(Remote, RepoName)> {
-    choice.remote.iter().chain(&choice.all).find_map(|remote| {
-        let address =
-            github_address(remote).filter(|address| address.host == host && fits(&address.name))?;
-        Some((remote.clone(), address.name))
     })
 }
 
-/// The branch that the plain forge builds on unless it is told otherwise.
-pub fn plain_default_branch(repo: &Repo, choice: &RemoteChoice) -> Result<Option<BranchName>> {
-    if let Some(branch) = choice.remote.as_ref().map(Remote::default_branch).transpose()?.flatten()
-    {
-        return Ok(Some(branch));
+/// The repository that the user has named for a forge's own program, as `--repo` takes it.
+pub fn repository_from_environment() -> Option<String> {
+    PROVIDERS.iter().find_map(|provider| named_in_environment(*provider))
+}
+
+fn named_in_environment(provider: &dyn Provider) -> Option<String> {
+    std::env::var(provider.repository_variable()).ok().filter(|name| !name.is_empty())
+}
+
+pub struct RemoteChoice {
+    /// `None` in a repository that has no remote.
+    pub remote: Option<Remote>,
+    /// Set if that remote is on a known forge.
+    pub address: Option<Address>,
+    pub all: Vec<Remote>,
+    pub(super) timeout: Duration,
+}
+
+impl RemoteChoice {
+    /// Uses no network.
+    pub fn of(repo: &Repo) -> Result<Self> {
+        Self::with(repo, &LocalConfig::read(repo)?.forge)
     }
-    let usual = repo.usual_default_branches()?;
-    for branch in usual.iter().filter_map(|name| name.parse::<BranchName>().ok()) {
-        let head = match &choice.remote {
-            Some(remote) => remote.branch_head(&branch)?,
-            None => repo.resolve(&branch.to_ref())?,
-        };
-        if head.is_some() {
-            return Ok(Some(branch));
+
+    /// For a caller that has already read the settings.
+    pub fn with(repo: &Repo, settings: &config::Forge) -> Result<Self> {
+        let all = Remote::all(repo, settings.timeout)?;
+        let remote = choose(&all, settings.remote.as_deref())?.cloned();
+        let address = remote.as_ref().and_then(address_of);
+        Ok(Self { remote, address, all, timeout: settings.timeout })
+    }
+
+    /// The client for the remote's repository, if that is on a known forge. Makes no call.
+    pub fn client(&self, progress: &Progress) -> Option<Box<dyn Host>> {
+        Some(self.address.as_ref()?.client(self.timeout, progress))
+    }
+}
+
+fn choose<'a>(all: &'a [Remote], configured: Option<&str>) -> Result<Option<&'a Remote>> {
+    let named = |name: &str| all.iter().find(|remote| remote.name == name);
+    let unclear =
+        |message: &str| Error::usage(message).with_next("git config autoforge.forge.remote REMOTE");
+    if let Some(name) = configured {
+        return named(name).map(Some).ok_or_else(|| {
+            unclear(&format!("forge.remote names {name}, which is not a remote of this repository"))
+        });
+    }
+    let is_default = |remote: &&Remote| PROVIDERS.iter().any(|it| it.is_default_remote(remote));
+    match all.iter().find(is_default).or_else(|| named("origin")) {
+        None if all.len() > 1 => {
+            Err(unclear("this repository has several remotes, and none is called origin"))
         }
+        found => Ok(found.or(all.first())),
     }
-    Ok(None)
+}
+
+/// The remote of a new transaction and, if it is on a known forge, a client.
+pub fn connect(repo: &Repo, progress: &Progress) -> Result<(RemoteChoice, Option<Box<dyn Host>>)> {
+    let choice = RemoteChoice::of(repo)?;
+    let host = choice.client(progress);
+    host.as_deref().map(check_environment).transpose()?;
+    Ok((choice, host))
+}
+
+/// The forge's own program would act on the repository in the variable, so the user may expect
+/// autoforge to do the same.
+fn check_environment(host: &dyn Host) -> Result<()> {
+    let Some(named) = named_in_environment(host.provider()) else { return Ok(()) };
+    let lower = named.to_lowercase();
+    if host.is_at(|it| lower.trim_end_matches(".git").ends_with(&it.name.as_str().to_lowercase())) {
+        return Ok(());
+    }
+    let variable = host.provider().repository_variable();
+    Err(Error::usage(format!("{variable} names {named}, but this is a clone of {}", host.name()))
+        .with_next(format!("unset {variable}, or run this in a clone of that repository")))
 }

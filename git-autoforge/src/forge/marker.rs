@@ -104,9 +104,9 @@ pub fn genuine(pull: &super::PullRequest) -> Option<Transaction> {
         .filter(|marker| pull.branch.as_str().ends_with(marker.id.as_str()))
 }
 
-/// The number in a pull request's URL.
+/// The number in the URL of a pull request that a marker names.
 pub fn number_in(url: &str) -> Option<PrNumber> {
-    url.rsplit_once("/pull/")?.1.parse().ok().map(PrNumber)
+    super::parse_change_url(url).map(|(_, number)| number)
 }
 
 #[cfg(test)]

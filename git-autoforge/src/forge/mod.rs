@@ -1,16 +1,32 @@
 //! Where changes are proposed and reviewed.
+//!
+//! The engine sees a [`Forge`]: either git alone (`plain`), or git plus a server's API (`hosted`).
+//! To support another server, implement [`Provider`] and [`Host`] in a new folder, and list it in
+//! `connect`.
 
-pub mod connect;
+mod connect;
+mod connection;
 pub mod discussion;
-pub mod github;
-pub mod locate;
+mod github;
+mod host;
+mod hosted;
+mod listing;
 pub mod marker;
-pub mod plain;
+mod plain;
 mod types;
 
-pub use connect::Connection;
+pub use connect::{
+    DEFAULT_PROVIDER, Extension, RemoteChoice, address_of, connect, parse_change_url,
+    parse_repository, provider_of, repository_from_environment,
+};
+pub use connection::Connection;
+pub use host::{Address, Hint, Host, Limits, Provider};
+pub use hosted::HostedForge;
+pub use listing::{Filter, Listing, PullSummary, Survey};
+pub use plain::default_branch as plain_default_branch;
 pub use types::{
-    Account, ChangeStatus, Comment, ForgeError, Issue, NewPullRequest, PrState, PullRequest,
+    Account, BranchRule, ChangeStatus, Comment, ForgeError, Issue, NewPullRequest, PrState,
+    PullRequest, Repository, RuleKind,
 };
 
 use crate::git::remote::Pushed;

@@ -1,6 +1,6 @@
 //! The forge that needs git alone: a change is a branch, on a remote or, with none, right here.
 
-use super::{ChangeStatus, Forge, PrState};
+use super::{ChangeStatus, Forge, PrState, RemoteChoice};
 use crate::git::Repo;
 use crate::git::remote::{Pushed, Remote};
 use crate::model::{BranchName, ChangeRef, CommitId, Error, Result};
@@ -90,4 +90,23 @@ impl Forge for Plain {
             .with_next("push it from the clone that has it")
         })
     }
+}
+
+/// The branch that the plain forge builds on unless it is told otherwise.
+pub fn default_branch(repo: &Repo, choice: &RemoteChoice) -> Result<Option<BranchName>> {
+    if let Some(branch) = choice.remote.as_ref().map(Remote::default_branch).transpose()?.flatten()
+    {
+        return Ok(Some(branch));
+    }
+    let usual = repo.usual_default_branches()?;
+    for branch in usual.iter().filter_map(|name| name.parse::<BranchName>().ok()) {
+        let head = match &choice.remote {
+            Some(remote) => remote.branch_head(&branch)?,
+            None => repo.resolve(&branch.to_ref())?,
+        };
+        if head.is_some() {
+            return Ok(Some(branch));
+        }
+    }
+    Ok(None)
 }

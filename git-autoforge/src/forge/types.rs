@@ -84,15 +84,45 @@ pub struct Issue {
     pub is_pull_request: bool,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Repository {
+    /// Its name today, in the forge's own spelling.
+    pub name: RepoName,
+    pub default_branch: BranchName,
+    /// `None` where the forge does not say, as for a workflow's or an app's token.
+    pub can_push: Option<bool>,
+    /// What it is a fork of.
+    pub parent: Option<RepoName>,
+}
+
+/// A rule of the server that could refuse a new branch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BranchRule {
+    /// The forge's own name for it.
+    pub name: String,
+    pub kind: RuleKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RuleKind {
+    RequiresSignatures,
+    RefusesName,
+    /// It refuses the push, whatever is in it.
+    RefusesPush,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ForgeError {
-    /// The forge answered no (a 4xx other than a rate limit or a failed login): nothing was done.
+    /// It does not exist, was deleted, or is hidden from this login: nothing was done.
+    #[error("{message}")]
+    NotFound { status: u16, message: String },
+    /// Any other 4xx, except a rate limit or a failed login: nothing was done.
     #[error("{message}")]
     Refused { status: u16, message: String },
     /// A 5xx, a time-out or a lost connection: a write may have happened.
     #[error("{0}")]
     Unanswered(String),
-    /// Nothing was done and nothing can be for now: no gh, no login, a long rate limit.
+    /// Nothing was done and nothing can be for now: no client program, no login, a long rate limit.
     #[error(transparent)]
     Unavailable(Error),
 }

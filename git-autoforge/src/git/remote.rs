@@ -20,8 +20,8 @@ pub struct Remote {
     /// As configured, before any `insteadOf`.
     pub url: String,
     push_url: String,
-    /// The value of `remote.<name>.gh-resolved`, which marks gh's default.
-    pub gh_default: Option<String>,
+    /// The keys that `remote.<name>` has in git config. Other programs add their own.
+    settings: Vec<String>,
     timeout: Duration,
 }
 
@@ -39,10 +39,18 @@ pub enum Pushed {
 
 impl Remote {
     pub fn all(repo: &Repo, timeout: Duration) -> Result<Vec<Self>> {
-        let entries = repo.config_entries(r"^remote\..*\.(url|pushurl|gh-resolved)$")?;
+        let entries = repo.config_entries(r"^remote\.")?;
         let first = |name: &str, key: &str| {
             let key = format!("remote.{name}.{key}");
             entries.iter().find(|entry| entry.0 == key).map(|entry| entry.1.clone())
+        };
+        let settings = |name: &str| {
+            let prefix = format!("remote.{name}.");
+            entries
+                .iter()
+                .filter_map(|(key, _)| key.strip_prefix(&prefix))
+                .map(String::from)
+                .collect()
         };
         let mut remotes: Vec<Self> = Vec::new();
         for (key, url) in &entries {
@@ -54,12 +62,16 @@ impl Remote {
                     name: name.to_owned(),
                     url: url.clone(),
                     push_url: first(name, "pushurl").unwrap_or_else(|| url.clone()),
-                    gh_default: first(name, "gh-resolved"),
+                    settings: settings(name),
                     timeout,
                 });
             }
         }
         Ok(remotes)
+    }
+
+    pub fn has_setting(&self, key: &str) -> bool {
+        self.settings.iter().any(|it| it == key)
     }
 
     /// The heads of these refs, which may be globs. Those that are absent are left out.

@@ -23,6 +23,9 @@ pub fn make_worktree(
     }
     StateDirs::create(path.parent().unwrap_or(path))?;
     checkout::create(&workspace.repo, commit, path)?;
+    if !workspace.mode.may_run_project_code() {
+        return Ok(());
+    }
     if !workspace.config.validation.setup.is_empty() {
         progress.stage("running validation.setup in the worktree");
     }

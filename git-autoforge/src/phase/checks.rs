@@ -3,7 +3,7 @@
 use super::JobView;
 use crate::agent::result::{Fields, Object};
 use crate::engine::CheckOutcome;
-use crate::engine::description::{self, MAX_BODY_CHARS, MAX_DESCRIPTION_BYTES, MAX_TITLE_CHARS};
+use crate::engine::description::{self, MAX_BODY_CHARS};
 use crate::gate;
 use crate::git::checkout::Inspection;
 use crate::journal::{BlockedReport, Candidate};
@@ -136,8 +136,9 @@ impl<'a> ResultCheck<'a> {
         if title.contains(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}')) {
             fields.report("pr_title", "must be one line, with no control characters");
         }
+        let limits = description::limits(self.view.transaction);
         for (name, text, most) in
-            [("pr_title", &title, MAX_TITLE_CHARS), ("pr_body", &body, MAX_BODY_CHARS)]
+            [("pr_title", &title, limits.title_chars), ("pr_body", &body, MAX_BODY_CHARS)]
         {
             let length = text.chars().count();
             if length > most {
@@ -154,10 +155,11 @@ impl<'a> ResultCheck<'a> {
     pub fn check_description(&mut self, candidate: &Candidate) {
         self.corrections.extend(text_violations(self.view, candidate));
         let size = description::compose(self.view.transaction, candidate).len();
-        if size > MAX_DESCRIPTION_BYTES {
+        let most = description::limits(self.view.transaction).description_bytes;
+        if size > most {
             self.corrections.push(format!(
                 "the result's pr_body is too long: {size} bytes with what the controller appends, \
-                 where {MAX_DESCRIPTION_BYTES} are allowed"
+                 where {most} are allowed"
             ));
         }
     }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::JobView;
-use crate::engine::description::{MAX_BODY_CHARS, MAX_TITLE_CHARS};
+use crate::engine::description::{self, MAX_BODY_CHARS};
 use crate::journal::Kind;
 
 impl JobView<'_> {
@@ -37,7 +37,7 @@ impl JobView<'_> {
             "replan_transaction_id": transaction.id,
             "execution_attempt": plan.execution_attempt.saturating_add(u32::try_from(transaction.finished_replans().len()).unwrap_or(0)),
             "historical_finding_count": job.spec.finding_ids.len(),
-            "max_pr_title_chars": MAX_TITLE_CHARS,
+            "max_pr_title_chars": description::limits(transaction).title_chars,
             "max_pr_body_chars": MAX_BODY_CHARS,
             "corrections": job.corrections.last().cloned().unwrap_or_default(),
         })

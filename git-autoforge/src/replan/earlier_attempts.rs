@@ -4,7 +4,7 @@ use crate::forge::{ForgeError, marker};
 use crate::journal::{Effect, Outcome, Task};
 use crate::model::{Finding, Result, Superseded, VerificationFailure};
 use crate::phase::Context;
-use crate::target::Target;
+use crate::target::{Reviews, Target, Trust};
 use crate::workspace::Workspace;
 
 pub struct EarlierAttempts {
@@ -52,7 +52,7 @@ impl EarlierAttempts {
             };
             let own = match task.transactions.iter().rfind(replaced_it) {
                 Some(replan) => Context::load(&workspace.repo, &replan.plan.context)?.findings,
-                None => read_from_forge(workspace, &earlier.url, include_outsiders)?,
+                None => findings_on_forge(workspace, &earlier.url, include_outsiders)?,
             };
             let renamed = |id: String| format!("A{attempt}-{id}");
             findings.extend(own.into_iter().filter(|finding| finding.attempt.is_none()).map(
@@ -69,23 +69,21 @@ impl EarlierAttempts {
 }
 
 /// A marker can name any URL, so only its number counts. That also outlasts a repository's name.
-fn read_from_forge(
+fn findings_on_forge(
     workspace: &Workspace,
     url: &str,
     include_outsiders: bool,
 ) -> Result<Vec<Finding>> {
-    let Some((hosted, number)) = workspace.connection.github().zip(marker::number_in(url)) else {
+    let Some((host, number)) = workspace.connection.host().zip(marker::number_in(url)) else {
         return Ok(Vec::new());
     };
-    let pull = match hosted.api.pull_request(number) {
-        Err(ForgeError::Refused { status: 404, .. }) => return Ok(Vec::new()),
+    let pull = match host.pull_request(number) {
+        Err(ForgeError::NotFound { .. }) => return Ok(Vec::new()),
         other => other?,
     };
-    let discussion = hosted.api.discussion(&pull, &workspace.config.review)?;
-    Ok(crate::evidence::from_discussion(&discussion, &workspace.config.review, include_outsiders)
-        .findings()
-        .cloned()
-        .collect())
+    let reviews =
+        Reviews::read(host, &pull, &workspace.config.review, Trust::outsiders(include_outsiders))?;
+    Ok(reviews.evidence.findings().cloned().collect())
 }
 
 /// Every validation command that a candidate of the task has failed.

@@ -1,10 +1,12 @@
 //! Replacing a change whose review will not converge.
 
 mod earlier_attempts;
+mod prepare;
 mod start;
 mod steps;
 mod supersede;
 
 pub use earlier_attempts::{EarlierAttempts, validation_failures};
-pub use start::{PreparedReplan, ReplanInput, Request};
+pub use prepare::PreparedReplan;
+pub use start::{Caller, Declined, Obstacle, Request, prepare, start};
 pub use steps::next_step;

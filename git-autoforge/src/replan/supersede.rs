@@ -2,7 +2,7 @@
 
 use super::steps::unseen_head;
 use crate::engine::{Flow, State, Step, pause, pause_for, record};
-use crate::forge::{PrState, marker};
+use crate::forge::{Hint, PrState, marker};
 use crate::journal::{Candidate, Concern, Effect, Event, Outcome, ResumeWith, Source, Topic};
 use crate::model::{ChangeRef, Metadata, PrNumber};
 
@@ -123,14 +123,15 @@ impl Swap<'_> {
             invocation.answer.as_ref().filter(|answer| answer.outcome == Outcome::Failed)
         {
             return Err(leave_open(format!(
-                "GitHub refused ({}); it is linked, so ask a maintainer to close it",
+                "{} refused ({}); it is linked, so ask a maintainer to close it",
+                self.state.provider().name(),
                 answer.stderr
             )));
         }
         self.state.require(invocation).map(|_| true)
     }
 
-    /// GitHub has no conditional close, so something can slip in between our look and our write.
+    /// A forge has no conditional close, so something can slip in between our look and our write.
     fn recheck(self) -> Flow {
         let transaction = self.state.transaction;
         if !transaction.is_rechecked() {
@@ -174,16 +175,10 @@ impl Swap<'_> {
             self.state.require(invocation)?;
         }
         let url = &self.source.change.url;
-        let repository = transaction
-            .plan
-            .forge_repo
-            .as_ref()
-            .map(|it| format!("{}/{}", it.host, it.repository))
-            .unwrap_or_default();
+        let reopen = |at| self.state.provider().hint(Hint::Reopen(at, self.number));
         let reason = format!(
-            "while {url} was being closed, {race}. Autoforge never reopens anything; to do so, run\n  \
-             gh pr reopen {} --repo {repository}",
-            self.number.0
+            "while {url} was being closed, {race}. Autoforge never reopens anything; to do so, run\n  {}",
+            transaction.plan.forge_repo.as_ref().map(reopen).unwrap_or_default()
         );
         self.state.hold(Concern::Race, reason)
     }
@@ -229,7 +224,7 @@ impl Swap<'_> {
             .filter(|label| self.state.config.labels.is_match(label))
             .cloned()
             .collect();
-        // GitHub refuses the whole request if it names the replacement's author.
+        // The forge refuses the whole request if it names the replacement's author.
         let is_author = |login: &String| {
             self.state.transaction.logins.iter().flatten().any(|it| it.eq_ignore_ascii_case(login))
         };

@@ -11,7 +11,7 @@ mod summary;
 
 pub use next_job::{JobRequest, PullSnapshot};
 pub use planner::{LivePlanner, own_rounds};
-pub use start::{Start, plan};
+pub use start::{RunTarget, start};
 pub use summary::summary;
 
 use self::next_job::NextAction;

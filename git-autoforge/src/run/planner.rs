@@ -4,16 +4,16 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 
 use super::{JobRequest, Planner, PullSnapshot};
-use crate::evidence;
-use crate::forge::{PrState, PullRequest};
-use crate::journal::{self, JobSpec, Journal, Options, Transaction};
+use crate::forge::PrState;
+use crate::journal::{self, JobSpec, Journal, Transaction};
 use crate::model::text::counted;
-use crate::model::{ChangeRef, Error, Evidence, Result, Round, TransactionId};
+use crate::model::{
+    ChangeRef, CommitId, Error, Evidence, Observation, Result, Round, TransactionId,
+};
 use crate::phase::Context;
-use crate::replan::{self, ReplanInput, Request};
-use crate::session::begin;
+use crate::replan::{self, Caller, Declined, Obstacle, Request};
 use crate::session::cleanup::remove_finished;
-use crate::target::{GoalText, Reviews, Target};
+use crate::target::{Base, GoalText, Reviews, Target, Trust};
 use crate::ui::Progress;
 use crate::workspace::Workspace;
 
@@ -30,25 +30,12 @@ impl<'a> LivePlanner<'a> {
     }
 
     fn read(&self, run: &Transaction, target: &Target) -> Result<Reviews> {
-        let (Some(pull), Some(hosted)) = (&target.pull, self.workspace.connection.github()) else {
-            let rounds = own_rounds(run);
-            let head_is_newer = run.reviews().last().is_some_and(|last| last.head != target.head);
-            let observations = run.reviews().iter().flat_map(|review| &review.observations);
-            let observations = observations
-                .map(|text| crate::model::Observation { text: text.clone(), ..Default::default() })
-                .collect();
-            let evidence = Evidence { rounds, head_is_newer, observations, ..Evidence::default() };
-            return Ok(Reviews { evidence, ..target.read(self.workspace, &run.plan.base, false)? });
-        };
-        let (settings, outsiders) = (&self.workspace.config.review, run.options.include_outsiders);
-        let pull = PullRequest { head: target.head.clone(), ..pull.clone() };
-        let mut discussion = hosted.api.discussion(&pull, settings)?;
-        // An operator who works from a fork has no write access, but the run must hear its own reviews.
-        for comment in &mut discussion.comments {
-            comment.post.by_insider |=
-                run.logins.iter().flatten().any(|login| comment.post.login() == Some(login));
+        let trust = Trust { outsiders: run.options.include_outsiders, own_logins: &run.logins };
+        let reviews = target.reviews(self.workspace, &run.plan.base, trust)?;
+        if target.pull.is_none() {
+            return Ok(Reviews { evidence: own_evidence(run, &target.head), ..reviews });
         }
-        let evidence = evidence::from_discussion(&discussion, settings, outsiders);
+        let evidence = &reviews.evidence;
         let withheld = (evidence.withheld > 0).then(|| {
             format!(
                 "withheld {} from people without write access",
@@ -63,11 +50,19 @@ impl<'a> LivePlanner<'a> {
         {
             self.progress.warn(warning);
         }
-        Ok(Reviews {
-            evidence,
-            transcript: evidence::transcript(&pull, &discussion, outsiders),
-            reviewers: discussion.human_reviewers(),
-        })
+        Ok(reviews)
+    }
+}
+
+/// A branch without a pull request has only the reviews in the journal.
+fn own_evidence(run: &Transaction, head: &CommitId) -> Evidence {
+    let observations = run.reviews().iter().flat_map(|review| &review.observations);
+    let observation = |text: &String| Observation { text: text.clone(), ..Observation::default() };
+    Evidence {
+        rounds: own_rounds(run),
+        head_is_newer: run.reviews().last().is_some_and(|last| last.head != *head),
+        observations: observations.map(observation).collect(),
+        ..Evidence::default()
     }
 }
 
@@ -173,35 +168,31 @@ impl Planner for LivePlanner<'_> {
         let (workspace, run) = (self.workspace, journal.transaction(run)?);
         let target = Target::at(workspace, change_of(run)?)?;
         let Context { issue, epic, .. } = Context::load(&workspace.repo, &run.plan.context)?;
-        let case = ReplanInput {
-            workspace,
-            task: journal.task(),
+        let plan = &run.plan;
+        let request = Request {
+            caller: Caller::Run(run.id.clone()),
             target: &target,
-            goal_text: GoalText {
-                task: run.task.clone(),
-                goal: run.plan.goal.clone(),
-                issue,
-                epic,
-            },
+            goal_text: GoalText { task: run.task.clone(), goal: plan.goal.clone(), issue, epic },
             reviews: self.read(run, &target)?,
-            default_branch: run.plan.default_branch.clone(),
-            base_branch: run.plan.base_branch.clone(),
-            base: workspace.connection.fetch_base(&workspace.repo, &run.plan.base_branch)?,
-        };
-        let options = Options { ignored_rivals: Vec::new(), ..run.options.clone() };
-        let mut draft = case.draft(Request {
+            base: Base {
+                branch: plan.base_branch.clone(),
+                commit: workspace.connection.fetch_base(&workspace.repo, &plan.base_branch)?,
+                default_branch: plan.default_branch.clone(),
+            },
             reason: Some(reason),
-            options,
+            options: run.options.clone(),
             holder: run.holder.clone(),
-            parent: Some(run.id.clone()),
-        })?;
-        if let Some(rival) = draft.rivals.first().filter(|_| !force) {
-            return Ok(Some(format!(
-                "{} is stuck, but {rival} is already an open replacement of it",
+            if_stuck: false,
+            force,
+        };
+        let declined = replan::start(workspace, journal, request, self.progress)?.err();
+        Ok(declined.map(|declined| match declined {
+            Declined::Obstacle(Obstacle::OtherReplacement(other)) => format!(
+                "{} is stuck, but {other} is already an open replacement of it",
                 target.change.url
-            )));
-        }
-        draft.plan.options.ignored_rivals = draft.rivals;
-        begin(workspace, journal, &draft.id, draft.plan, self.progress).map(|()| None)
+            ),
+            Declined::Obstacle(obstacle) => obstacle.to_string(),
+            Declined::NotNeeded(reason) => reason,
+        }))
     }
 }

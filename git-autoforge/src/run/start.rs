@@ -1,49 +1,107 @@
 //! Planning a run: from an issue, or from a pull request that is taken up.
 
-use crate::forge::PrState;
 use crate::forge::marker::{self, Marker};
+use crate::forge::{self, PrState};
+use crate::git::Repo;
 use crate::journal::{Holder, JobSpec, Kind, Options, Plan, Task};
-use crate::model::{BranchName, CommitId, Error, Phase, Result, TransactionId};
+use crate::model::{BranchName, Error, Phase, Result, TaskId, TransactionId};
 use crate::phase::Context;
 use crate::replan::EarlierAttempts;
-use crate::target::{GoalText, Target};
-use crate::workspace::Workspace;
+use crate::session::{Session, begin};
+use crate::target::{Base, Connected, GoalText, IssueArgument, Target, Trust};
+use crate::ui::{Progress, Ui};
+use crate::workspace::{Role, Workspace};
 
-pub struct Start {
-    pub goal_text: GoalText,
-    /// The pull request to take up, if any.
-    pub target: Option<Target>,
-    pub default_branch: BranchName,
-    pub base_branch: BranchName,
-    pub base: CommitId,
-    pub holder: Holder,
-    pub options: Options,
-    pub force: bool,
+/// What a run works on, with the connection to its forge.
+pub struct RunTarget {
+    connected: Connected,
+    goal_text: GoalText,
+    /// The pull request or branch to adopt, if any.
+    adopted: Option<Target>,
 }
 
-pub fn plan(workspace: &Workspace, task: &Task, start: Start) -> Result<(TransactionId, Plan)> {
-    let Start { goal_text, target, base, options, .. } = start;
+impl RunTarget {
+    /// An issue that has no change yet.
+    pub fn issue(
+        repo: Repo,
+        issue: &IssueArgument,
+        epic: Option<&IssueArgument>,
+        base: Option<BranchName>,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let (choice, host) = forge::connect(&repo, progress)?;
+        // An issue in a file can do without the forge's client, on a plain branch.
+        let host = host.filter(|host| {
+            host.provider().is_installed() || matches!(issue, IssueArgument::Number(_))
+        });
+        let goal_text = GoalText::of_argument(issue, host.as_deref())?.with_epic(
+            epic,
+            host.as_deref(),
+            progress,
+        )?;
+        Ok(Self { connected: Connected::new(repo, &choice, host, base)?, goal_text, adopted: None })
+    }
+
+    /// An existing pull request or branch, named as for [`Target::find`].
+    pub fn change(
+        repo: Repo,
+        change: Option<&str>,
+        issue: Option<&IssueArgument>,
+        epic: Option<&IssueArgument>,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let (target, connected) = Target::find(repo, change, None, progress)?;
+        let goal_text = target.goal_text(&connected, issue, epic, progress)?;
+        Ok(Self { connected, goal_text, adopted: Some(target) })
+    }
+
+    pub fn task(&self) -> &TaskId {
+        &self.goal_text.task
+    }
+}
+
+/// Locks the task and journals a new run, which the caller then drives. With `force`, it starts
+/// even if the issue has an open pull request.
+pub fn start(target: RunTarget, mut options: Options, force: bool, ui: &Ui) -> Result<Session<'_>> {
+    let RunTarget { connected: Connected { workspace, login, base }, goal_text, adopted } = target;
+    let mut session = Session::open(workspace, &goal_text.task, ui)?;
+    let (workspace, task) = (&session.workspace, session.journal.task());
+    options.manual = workspace.agent(&options, Role::Agent)?.is_none();
+    if let Some(reviewer) = workspace.agent(&options, Role::Reviewer)? {
+        reviewer.preflight(ui.progress())?;
+    }
+    let holder = workspace.holder(login)?;
+    if adopted.is_none() && !force {
+        check_none_is_open(workspace, task)?;
+    }
+    let (id, plan) = plan(workspace, task, goal_text, adopted, base, holder, options)?;
+    begin(workspace, &mut session.journal, &id, plan, ui.progress())?;
+    Ok(session)
+}
+
+fn plan(
+    workspace: &Workspace,
+    task: &Task,
+    goal_text: GoalText,
+    target: Option<Target>,
+    Base { branch: base_branch, commit: base, default_branch }: Base,
+    holder: Holder,
+    options: Options,
+) -> Result<(TransactionId, Plan)> {
     let (id, new_branch) = workspace.name_transaction(&task.id, Kind::Run)?;
     let context = Context { issue: goal_text.issue, epic: goal_text.epic, ..Context::default() }
         .store(&workspace.repo, &workspace.gate)?;
     let (source, earlier_attempts) = match &target {
         Some(target) => {
             check_adoptable(workspace, target)?;
-            let reviews = target.read(workspace, &base, options.include_outsiders)?;
+            let reviews =
+                target.reviews(workspace, &base, Trust::outsiders(options.include_outsiders))?;
             (Some(target.as_source(workspace, &reviews)?), EarlierAttempts::of(task, target))
         }
-        None => {
-            if !start.force {
-                check_none_is_open(workspace, task)?;
-            }
-            (
-                None,
-                EarlierAttempts {
-                    escalations: task.escalation_count(),
-                    superseded: task.superseded(),
-                },
-            )
-        }
+        None => (
+            None,
+            EarlierAttempts { escalations: task.escalation_count(), superseded: task.superseded() },
+        ),
     };
     let spec = source.is_none().then(|| JobSpec {
         phase: Phase::Implement,
@@ -57,13 +115,13 @@ pub fn plan(workspace: &Workspace, task: &Task, start: Start) -> Result<(Transac
     let plan = Plan {
         kind: Kind::Run,
         parent: None,
-        holder: start.holder,
-        forge_repo: workspace.connection.github().map(|hosted| hosted.forge_repo.clone()),
+        holder,
+        forge_repo: workspace.connection.forge_repo(),
         goal: goal_text.goal,
         branch: target.map_or(new_branch, |target| target.change.branch),
         source,
-        default_branch: start.default_branch,
-        base_branch: start.base_branch,
+        default_branch,
+        base_branch,
         base,
         reason: String::new(),
         execution_attempt: earlier_attempts.escalations.saturating_add(1),
@@ -85,7 +143,7 @@ fn check_adoptable(workspace: &Workspace, target: &Target) -> Result<()> {
         ))
         .with_next("gh autoforge status"));
     }
-    match target.pull.as_ref().zip(workspace.connection.github()) {
+    match target.pull.as_ref().zip(workspace.connection.hosted()) {
         Some((pull, hosted))
             if pull.head_repository.as_ref() != Some(&hosted.forge_repo.publish_to) =>
         {
@@ -97,7 +155,7 @@ fn check_adoptable(workspace: &Workspace, target: &Target) -> Result<()> {
         }
         Some((pull, hosted))
             if hosted.forge_repo.publish_to == hosted.forge_repo.repository
-                && pull.branch == hosted.api.repository()?.default_branch =>
+                && pull.branch == hosted.host.repository()?.default_branch =>
         {
             Err(Error::refused(format!(
                 "{name} comes from the default branch, to which autoforge never pushes"

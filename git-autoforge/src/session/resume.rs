@@ -6,8 +6,7 @@ use super::decide::{self, JobFiles, Submission};
 use super::{Session, fetch_what_it_names, fresh_history};
 use crate::agent::Agent;
 use crate::config::{Config, user_file};
-use crate::forge::Connection;
-use crate::forge::locate::locate;
+use crate::forge::{Connection, RemoteChoice};
 use crate::git::remote::Remote;
 use crate::git::{Repo, checkout};
 use crate::job::{JobDirs, repository_changes_since, submit_result};
@@ -60,8 +59,8 @@ fn sharing_remote(repo: &Repo, transaction: Option<&Transaction>) -> Result<Opti
         Some(transaction) => Config::with_file(repo, &transaction.plan.settings),
         None => Config::load(repo),
     };
-    let config = config.or_else(|_| Config::with_file(repo, ""))?;
-    Ok(if config.share_journal { locate(repo, &config)?.remote } else { None })
+    let config = config.or_else(|_| Config::without_file(repo))?;
+    Ok(if config.share_journal { RemoteChoice::with(repo, &config.forge)?.remote } else { None })
 }
 
 /// The task's journal, with what other clones have added if it is shared.
@@ -130,14 +129,9 @@ impl<'a> Session<'a> {
             .with_next(outer.command_for(resume_with)));
         }
         let must_claim = decide::must_claim(outer, &journal::this_clone(&repo)?, flags.take_over)?;
-        let config = Config::with_file(&repo, "")?;
-        let connection = Connection::resume(
-            &repo,
-            &locate(&repo, &config)?,
-            &config,
-            &outer.plan,
-            ui.progress(),
-        )?;
+        let plan = &outer.plan;
+        let connection =
+            Connection::resume(&repo, plan.forge_repo.as_ref(), &plan.base_branch, ui.progress())?;
         if must_claim {
             fetch_what_it_names(&repo, &connection, &history.task)?;
         }

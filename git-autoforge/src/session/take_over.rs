@@ -10,8 +10,7 @@ use crate::model::{Error, Result};
 impl Session<'_> {
     pub(super) fn claim(&mut self) -> Result<()> {
         let (workspace, task) = (&self.workspace, self.journal.task());
-        let hosted = workspace.connection.github();
-        let login = hosted.map(|hosted| hosted.api.viewer()).transpose()?.flatten();
+        let login = workspace.connection.viewer()?;
         let holder = workspace.holder(login)?;
         // An agent from when this clone last held the task would share the new one's worktree.
         stop_jobs(&workspace.repo, &task.id)?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::{completions, manual};
-use crate::forge::github::program::Extension;
+use crate::forge::Extension;
 use crate::model::{Error, IoContext, Result};
 use crate::process::Cmd;
 

@@ -6,8 +6,7 @@ use std::path::Path;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use crate::config::user_file;
-use crate::forge::github::GitHub;
-use crate::forge::{ForgeError, Issue};
+use crate::forge::{DEFAULT_PROVIDER, ForgeError, Hint, Host, Issue};
 use crate::gate::closing;
 use crate::journal::Goal;
 use crate::model::{Error, RepoName, Result, TaskId};
@@ -49,9 +48,9 @@ pub struct GoalText {
 }
 
 impl GoalText {
-    pub fn of_argument(argument: &IssueArgument, api: Option<&GitHub>) -> Result<Self> {
+    pub fn of_argument(argument: &IssueArgument, host: Option<&dyn Host>) -> Result<Self> {
         match argument {
-            IssueArgument::Number(number) => Ok(Self::of_issues(&fetch(*number, api)?, &[])),
+            IssueArgument::Number(number) => Ok(Self::of_issues(&fetch(*number, host)?, &[])),
             IssueArgument::File { name, text } => {
                 let stem = Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
                 Ok(Self::of_text(
@@ -81,7 +80,7 @@ impl GoalText {
         )
     }
 
-    /// Each once. GitHub would close a negated one too, but nobody meant that, so it is left out.
+    /// Each once. The forge would close a negated one too, but nobody meant that, so it is left out.
     pub fn numbers_closed_by(description: &str, home: Option<&RepoName>) -> Vec<u64> {
         let (references, mut seen) = (closing::references(&prose_of(description)), HashSet::new());
         let meant = references.into_iter().filter(|it| !it.negated && it.is_in(home));
@@ -89,12 +88,16 @@ impl GoalText {
     }
 
     /// The issues of this repository that a description closes, if any.
-    pub fn closed_by(description: &str, api: &GitHub, progress: &Progress) -> Result<Option<Self>> {
+    pub fn closed_by(
+        description: &str,
+        host: &dyn Host,
+        progress: &Progress,
+    ) -> Result<Option<Self>> {
         let mut issues: Vec<Issue> = Vec::new();
-        for number in Self::numbers_closed_by(description, Some(api.name())) {
-            match api.issue(number) {
+        for number in Self::numbers_closed_by(description, Some(&host.name())) {
+            match host.issue(number) {
                 Ok(issue) if !issue.is_pull_request => issues.push(issue),
-                Ok(_) | Err(ForgeError::Refused { status: 404 | 410, .. }) => {
+                Ok(_) | Err(ForgeError::NotFound { .. }) => {
                     progress.warn(&format!(
                         "the description closes #{number}, which is not an issue here"
                     ));
@@ -109,18 +112,18 @@ impl GoalText {
     pub fn with_epic(
         mut self,
         argument: Option<&IssueArgument>,
-        api: Option<&GitHub>,
+        host: Option<&dyn Host>,
         progress: &Progress,
     ) -> Result<Self> {
         let of_issue = |issue: Issue| (page(&issue), issue.url);
-        let epic = match (argument, api.zip(self.goal.bound.first())) {
+        let epic = match (argument, host.zip(self.goal.bound.first())) {
             (Some(IssueArgument::File { name, text }), _) => Some((text.clone(), name.clone())),
-            (Some(IssueArgument::Number(number)), _) => Some(of_issue(fetch(*number, api)?)),
-            (None, Some((api, number))) => {
+            (Some(IssueArgument::Number(number)), _) => Some(of_issue(fetch(*number, host)?)),
+            (None, Some((host, number))) => {
                 let warn = |error: &ForgeError| {
                     progress.warn(&format!("could not look for the issue's parent: {error}"))
                 };
-                api.parent_issue(*number).inspect_err(warn).unwrap_or_default().map(of_issue)
+                host.parent_issue(*number).inspect_err(warn).unwrap_or_default().map(of_issue)
             }
             (None, None) => None,
         };
@@ -131,19 +134,21 @@ impl GoalText {
     }
 }
 
-fn fetch(number: u64, api: Option<&GitHub>) -> Result<Issue> {
-    let api = api.ok_or_else(|| {
+fn fetch(number: u64, host: Option<&dyn Host>) -> Result<Issue> {
+    let host = host.ok_or_else(|| {
         Error::usage(format!(
-            "issue {number} cannot be read, as this repository's remote is not on GitHub"
+            "issue {number} cannot be read, as this repository's remote is not on {}",
+            DEFAULT_PROVIDER.name()
         ))
         .with_next("save the issue's text in a file, and name that instead")
     })?;
     let wrong = |why: &str| {
-        Error::usage(format!("#{number} {why} {}", api.name())).with_next("gh issue list")
+        Error::usage(format!("#{number} {why} {}", host.name()))
+            .with_next(host.provider().hint(Hint::ListIssues))
     };
-    match api.issue(number) {
+    match host.issue(number) {
         Ok(issue) if issue.is_pull_request => Err(wrong("is a pull request, not an issue, of")),
-        Err(ForgeError::Refused { status: 404 | 410, .. }) => Err(wrong("is not an issue of")),
+        Err(ForgeError::NotFound { .. }) => Err(wrong("is not an issue of")),
         other => Ok(other?),
     }
 }

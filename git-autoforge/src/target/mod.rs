@@ -3,17 +3,18 @@
 mod base;
 mod goal;
 mod resolve;
+mod reviews;
 
-pub use base::{Base, reach};
+pub use base::{Base, Connected};
 pub use goal::{GoalText, IssueArgument};
+pub use reviews::{Reviews, Trust};
 
 use self::resolve::{branch_named, number_in, pull_request, pull_request_from};
-use crate::evidence;
 use crate::forge::marker::{self, Marker};
-use crate::forge::{PrState, PullRequest};
+use crate::forge::{self, PrState, PullRequest};
 use crate::git::Repo;
 use crate::journal::{self, Goal, Source};
-use crate::model::{BranchName, ChangeRef, CommitId, Error, Evidence, Result, TaskId};
+use crate::model::{BranchName, ChangeRef, CommitId, Error, Result, TaskId};
 use crate::phase::Context;
 use crate::ui::Progress;
 use crate::workspace::Workspace;
@@ -25,14 +26,6 @@ pub struct Target {
     pub pull: Option<PullRequest>,
 }
 
-/// Everything that was said about a subject.
-#[derive(Default)]
-pub struct Reviews {
-    pub evidence: Evidence,
-    pub transcript: String,
-    pub reviewers: Vec<String>,
-}
-
 impl Target {
     /// `target` is a number, a URL or a branch; with none, the branch that is checked out.
     pub fn find(
@@ -40,29 +33,29 @@ impl Target {
         argument: Option<&str>,
         base: Option<BranchName>,
         progress: &Progress,
-    ) -> Result<(Self, Base)> {
-        let (choice, api) = reach(&repo, progress)?;
+    ) -> Result<(Self, Connected)> {
+        let (choice, host) = forge::connect(&repo, progress)?;
         let (branch, pull) = match (
             argument
-                .and_then(|argument| number_in(argument, api.as_ref()).transpose())
+                .and_then(|argument| number_in(argument, host.as_deref()).transpose())
                 .transpose()?,
-            &api,
+            host.as_deref(),
         ) {
-            (Some(number), Some(api)) => {
-                pull_request(api, number).map(|pull| (pull.branch.clone(), Some(pull)))?
+            (Some(number), Some(host)) => {
+                pull_request(host, number).map(|pull| (pull.branch.clone(), Some(pull)))?
             }
             _ => {
                 let branch = branch_named(&repo, &choice, argument)?;
-                let pull = api
-                    .as_ref()
-                    .map(|api| pull_request_from(&repo, api, &choice, &branch, progress))
+                let pull = host
+                    .as_deref()
+                    .map(|host| pull_request_from(&repo, host, &choice, &branch, progress))
                     .transpose()?;
                 (branch, pull.flatten())
             }
         };
         let base = base.or_else(|| pull.as_ref().map(|pull| pull.base.clone()));
-        let target_base = Base::new(repo, &choice, api.filter(|_| pull.is_some()), base)?;
-        let target = match (pull, target_base.workspace.connection.github()) {
+        let connected = Connected::new(repo, &choice, host.filter(|_| pull.is_some()), base)?;
+        let target = match (pull, connected.workspace.connection.hosted()) {
             (Some(pull), Some(hosted)) => {
                 let head = hosted.fetch_head(&hosted.status_of(pull.clone())?, &pull)?;
                 Self {
@@ -72,23 +65,26 @@ impl Target {
                     pull: Some(pull),
                 }
             }
-            _ => Self::of_branch(&target_base, branch)?,
+            _ => Self::of_branch(&connected, branch)?,
         };
-        Ok((target, target_base))
+        Ok((target, connected))
     }
 
-    fn of_branch(target_base: &Base, branch: BranchName) -> Result<Self> {
-        if branch == target_base.base_branch {
+    fn of_branch(connected: &Connected, branch: BranchName) -> Result<Self> {
+        if branch == connected.base.branch {
             return Err(Error::usage(format!("{branch} is the base, not a change to it"))
                 .with_next("name a pull request or a branch"));
         }
         let change = ChangeRef { number: None, url: branch.to_string(), branch };
-        let status = target_base.workspace.connection.forge().status(&change)?;
+        let status = connected.workspace.connection.forge().status(&change)?;
         let head = status.head.ok_or_else(|| {
             let hint = if change.url.parse::<u64>().is_ok() {
-                ", and no GitHub remote to have such a pull request"
+                format!(
+                    ", and no {} remote to have such a pull request",
+                    forge::DEFAULT_PROVIDER.name()
+                )
             } else {
-                ""
+                String::new()
             };
             Error::usage(format!("there is no branch {}{hint}", change.branch))
                 .with_next("git branch --all")
@@ -101,39 +97,13 @@ impl Target {
         let status = workspace.connection.forge().status(change)?;
         let head = match (
             status.newest_head(),
-            workspace.connection.github().zip(status.pull_request.as_ref()),
+            workspace.connection.hosted().zip(status.pull_request.as_ref()),
         ) {
             (Some(head), _) if workspace.repo.has_commit(head)? => head.clone(),
             (_, Some((hosted, pull))) => hosted.fetch_head(&status, pull)?,
             _ => workspace.connection.forge().fetch(change)?,
         };
         Ok(Self { change: change.clone(), head, state: status.state, pull: status.pull_request })
-    }
-
-    /// Its reviews. A plain branch has none but those that are given as files.
-    pub fn read(
-        &self,
-        workspace: &Workspace,
-        base: &CommitId,
-        include_outsiders: bool,
-    ) -> Result<Reviews> {
-        let (Some(pull), Some(hosted)) = (&self.pull, workspace.connection.github()) else {
-            return Ok(Reviews {
-                transcript: self.description(&workspace.repo, base)?,
-                ..Reviews::default()
-            });
-        };
-        let pull = PullRequest { head: self.head.clone(), ..pull.clone() };
-        let discussion = hosted.api.discussion(&pull, &workspace.config.review)?;
-        Ok(Reviews {
-            evidence: evidence::from_discussion(
-                &discussion,
-                &workspace.config.review,
-                include_outsiders,
-            ),
-            transcript: evidence::transcript(&pull, &discussion, include_outsiders),
-            reviewers: discussion.human_reviewers(),
-        })
     }
 
     /// Its own account of itself. A branch has only its commits' subjects.
@@ -184,29 +154,26 @@ impl Target {
     /// What it is for: the issue that was named, else what its task was about, else what it says.
     pub fn goal_text(
         &self,
-        target_base: &Base,
+        connected: &Connected,
         issue: Option<&IssueArgument>,
         epic: Option<&IssueArgument>,
         progress: &Progress,
     ) -> Result<GoalText> {
-        let workspace = &target_base.workspace;
-        // A branch with no pull request can still be for an issue on GitHub.
-        let leave_open = workspace
-            .connection
-            .github()
-            .is_none()
-            .then(|| reach(&workspace.repo, progress))
-            .transpose()?
-            .and_then(|(_, api)| api);
-        let api = workspace.connection.github().map(|hosted| &hosted.api).or(leave_open.as_ref());
+        let workspace = &connected.workspace;
+        // A branch with no pull request can still be for an issue on the forge.
+        let issues_only = match workspace.connection.host() {
+            Some(_) => None,
+            None => forge::connect(&workspace.repo, progress)?.1,
+        };
+        let host = workspace.connection.host().or(issues_only.as_deref());
         let goal_text = match issue {
-            Some(argument) => GoalText::of_argument(argument, api)?,
+            Some(argument) => GoalText::of_argument(argument, host)?,
             None => {
                 let closed = self
                     .pull
                     .as_ref()
-                    .zip(api)
-                    .map(|(pull, api)| GoalText::closed_by(&pull.body, api, progress))
+                    .zip(host)
+                    .map(|(pull, host)| GoalText::closed_by(&pull.body, host, progress))
                     .transpose()?;
                 let goal_text = match (closed.flatten(), self.earlier_goal(&workspace.repo)?) {
                     (Some(closed), earlier) => GoalText {
@@ -214,7 +181,7 @@ impl Target {
                         ..closed
                     },
                     (None, Some(earlier)) => earlier,
-                    (None, None) => self.own_goal(target_base, progress)?,
+                    (None, None) => self.own_goal(connected, progress)?,
                 };
                 let marked = self
                     .pull
@@ -227,7 +194,7 @@ impl Target {
                 }
             }
         };
-        goal_text.with_epic(epic, api, progress)
+        goal_text.with_epic(epic, host, progress)
     }
 
     /// The goal of the transaction that made this change, if this clone has its journal.
@@ -243,7 +210,7 @@ impl Target {
         Ok(Some(GoalText { task: maker.task.clone(), goal: maker.plan.goal.clone(), issue, epic }))
     }
 
-    fn own_goal(&self, target_base: &Base, progress: &Progress) -> Result<GoalText> {
+    fn own_goal(&self, connected: &Connected, progress: &Progress) -> Result<GoalText> {
         progress.warn(&format!("{} names no issue, so its own description has to serve as the goal; naming an issue gives a better one", self.change.url));
         let task = self.change.number.map_or_else(
             || TaskId::for_name(self.change.branch.as_str()),
@@ -254,7 +221,7 @@ impl Target {
         Ok(GoalText::of_text(
             task,
             goal,
-            self.description(&target_base.workspace.repo, &target_base.base)?,
+            self.description(&connected.workspace.repo, &connected.base.commit)?,
         ))
     }
 }

@@ -1,35 +1,34 @@
 //! Which pull request or branch the operator's words name.
 
-use crate::forge::github::GitHub;
-use crate::forge::locate::{RemoteChoice, github_address};
-use crate::forge::{ForgeError, PrState, PullRequest};
+use crate::forge::{self, ForgeError, Hint, Host, PrState, PullRequest, RemoteChoice};
 use crate::git::Repo;
 use crate::model::{BranchName, Error, PrNumber, RepoName, Result};
 use crate::ui::Progress;
 
 /// The number in `12`, `#12` or a pull request's URL.
-pub fn number_in(target: &str, api: Option<&GitHub>) -> Result<Option<PrNumber>> {
-    let Some((repository, rest)) =
-        target.strip_prefix("https://").and_then(|url| url.split_once("/pull/"))
-    else {
+pub fn number_in(target: &str, host: Option<&dyn Host>) -> Result<Option<PrNumber>> {
+    let Some((named, number)) = forge::parse_change_url(target) else {
         return Ok(target.strip_prefix('#').unwrap_or(target).parse().ok().map(PrNumber));
     };
-    let is_here =
-        |api: &GitHub| repository.eq_ignore_ascii_case(&format!("{}/{}", api.host(), api.name()));
-    if !api.is_some_and(|api| is_here(api) || (api.repository().is_ok() && is_here(api))) {
-        return Err(Error::usage(format!("{target} is not in this clone's repository"))
-            .with_next("run it in a clone of that repository (`gh repo clone`), or choose the remote with `git config autoforge.forge.remote NAME`"));
+    if !host.is_some_and(|host| host.is_at(|ours| ours.is(&named.host, &named.name))) {
+        return Err(Error::usage(format!("{target} is not in this clone's repository")).with_next(
+            format!(
+                "run it in a clone of that repository (`{}`), or choose the remote with \
+             `git config autoforge.forge.remote NAME`",
+                named.provider.hint(Hint::Clone)
+            ),
+        ));
     }
-    Ok(rest.split(['/', '#', '?']).next().and_then(|number| number.parse().ok()).map(PrNumber))
+    Ok(Some(number))
 }
 
-pub fn pull_request(api: &GitHub, number: PrNumber) -> Result<PullRequest> {
-    let parent = &api.repository()?.parent;
-    match api.pull_request(number) {
-        Err(ForgeError::Refused { status: 404, .. }) => {
-            let missing = format!("{} has no pull request {number}", api.name());
+pub fn pull_request(host: &dyn Host, number: PrNumber) -> Result<PullRequest> {
+    let parent = &host.repository()?.parent;
+    match host.pull_request(number) {
+        Err(ForgeError::NotFound { .. }) => {
+            let missing = format!("{} has no pull request {number}", host.name());
             Err(match parent {
-                Some(parent) => look_upstream(&missing, api, parent),
+                Some(parent) => look_upstream(&missing, host, parent),
                 None => Error::usage(missing).with_next("gh autoforge status"),
             })
         }
@@ -37,10 +36,10 @@ pub fn pull_request(api: &GitHub, number: PrNumber) -> Result<PullRequest> {
     }
 }
 
-fn look_upstream(problem: &str, api: &GitHub, parent: &RepoName) -> Error {
+fn look_upstream(problem: &str, host: &dyn Host, parent: &RepoName) -> Error {
     Error::usage(format!("{problem}; this clone works against a fork of {parent}")).with_next(format!(
         "git remote add upstream https://{}/{parent}.git; git config autoforge.forge.remote upstream",
-        api.host()
+        host.address().host
     ))
 }
 
@@ -68,41 +67,45 @@ pub fn branch_named(
 /// The branch's open pull request, else its latest, in the repository or any fork that is a remote here.
 pub fn pull_request_from(
     repo: &Repo,
-    api: &GitHub,
+    host: &dyn Host,
     choice: &RemoteChoice,
     branch: &BranchName,
     progress: &Progress,
 ) -> Result<Option<PullRequest>> {
-    if !crate::forge::github::is_installed() {
-        progress.warn("gh is not installed, so the branch is taken to have no pull request");
+    let provider = host.provider();
+    if !provider.is_installed() {
+        let program = provider.program();
+        progress.warn(&format!(
+            "{program} is not installed, so the branch is taken to have no pull request"
+        ));
         return Ok(None);
     }
-    // `gh pr checkout` leaves this on the branch of someone else's fork.
+    // A branch that was checked out from someone else's fork tracks the pull request's ref.
     let upstream = repo.config_value(&format!("branch.{branch}.merge"))?.unwrap_or_default();
-    if let Some(number) = upstream
-        .strip_prefix("refs/pull/")
-        .and_then(|rest| rest.strip_suffix("/head")?.parse().ok())
-    {
-        return pull_request(api, PrNumber(number)).map(Some);
+    if let Some(number) = provider.parse_head_ref(&upstream) {
+        return pull_request(host, number).map(Some);
     }
-    let mut owners = vec![api.repository()?.name.owner().to_lowercase()];
-    let forks =
-        choice.all.iter().filter_map(github_address).filter(|address| address.host == api.host());
+    let mut owners = vec![host.repository()?.name.owner().to_lowercase()];
+    let forks = choice
+        .all
+        .iter()
+        .filter_map(forge::address_of)
+        .filter(|address| address.host == host.address().host);
     owners.extend(forks.map(|address| address.name.owner().to_lowercase()));
     owners.sort();
     owners.dedup();
     let mut pulls = Vec::new();
     for owner in owners {
-        pulls.extend(api.pull_requests_from(&owner, branch)?);
+        pulls.extend(host.pull_requests_from(&owner, branch)?);
     }
     // Taken for a plain branch, it would be replanned without any of its reviews.
-    if let Some(parent) = api.repository()?.parent.as_ref().filter(|_| pulls.is_empty()) {
-        let upstream = api.for_repository(parent.clone());
-        let there = upstream.pull_requests_from(api.name().owner(), branch)?;
+    if let Some(parent) = host.repository()?.parent.as_ref().filter(|_| pulls.is_empty()) {
+        let upstream = host.for_repository(parent.clone());
+        let there = upstream.pull_requests_from(host.name().owner(), branch)?;
         if let Some(pull) = there.iter().find(|pull| pull.state == PrState::Open) {
             return Err(look_upstream(
                 &format!("{branch} is the branch of {}", pull.url),
-                api,
+                host,
                 parent,
             ));
         }

@@ -13,12 +13,12 @@ use crate::replan::PreparedReplan;
 use crate::ui::one_line;
 
 pub fn show(
-    draft: &PreparedReplan,
+    prepared: &PreparedReplan,
     gate: &Gate,
     reporter: &Reporter<'_>,
     obstacle: Option<Error>,
 ) -> Exit {
-    let PreparedReplan { plan, evidence, judgement, .. } = draft;
+    let PreparedReplan { plan, evidence, judgement, .. } = prepared;
     let ui = reporter.ui;
     if let Some(obstacle) = &obstacle {
         ui.progress().warn(&format!("a real run would stop: {}", obstacle.message));
@@ -68,7 +68,7 @@ pub fn show(
     lines.push(format!("issue:    {}", plan.goal.issue_url));
     lines.extend(plan.goal.epic_url.iter().map(|epic| format!("epic:     {epic}")));
     lines.push(format!("base:     {} at {}", plan.base_branch, plan.base.short()));
-    lines.push(format!("branch:   {}", plan.branch.as_str().replace(draft.id.as_str(), "<id>")));
+    lines.push(format!("branch:   {}", plan.branch.as_str().replace(prepared.id.as_str(), "<id>")));
     lines.push(format!("verdict:  {}: {}", judgement.verdict, judgement.reason));
     lines.push(format!("reason:   {}", gist(&plan.reason)));
     lines.push(format!(

@@ -7,16 +7,15 @@ use serde::Serialize;
 use super::Report;
 use super::attempts::{Attempt, journaled_rounds};
 use super::row::{PullRow, View, own_marker};
-use super::scope::{Scope, pull_request_url};
+use super::scope::Scope;
 use crate::convergence::{self, Recurring};
-use crate::forge::github::GitHub;
-use crate::forge::github::reviews::Surveyed;
-use crate::forge::{ForgeError, PrState, PullRequest};
+use crate::forge::{self, ForgeError, Host, PrState, PullRequest, PullSummary};
 use crate::gate::Gate;
 use crate::journal::{self, History, Task};
 use crate::model::{
     BranchName, Error, PrNumber, Result, Round, Superseded, Usage, VerificationFailure,
 };
+use crate::target::{Reviews, Trust};
 use crate::ui::Progress;
 
 #[derive(Default, Serialize)]
@@ -38,7 +37,7 @@ pub struct Detail {
 }
 
 pub fn read(scope: &Scope, wanted: &str, progress: &Progress) -> Result<Detail> {
-    let number = pull_request_url(wanted).map(|(_, number)| number);
+    let number = forge::parse_change_url(wanted).map(|(_, number)| number.0);
     let number = number.or_else(|| wanted.trim_start_matches('#').parse().ok());
     let name = number.map_or_else(|| wanted.to_owned(), |number| number.to_string());
     let is_journaled = scope.histories.iter().any(|history| history.task.answers_to(&name));
@@ -46,10 +45,12 @@ pub fn read(scope: &Scope, wanted: &str, progress: &Progress) -> Result<Detail> 
         is_journaled.then(|| journal::find_task(&scope.histories, Some(&name))).transpose()?;
 
     let mut detail = Detail::default();
-    let read = scope.github(progress).and_then(|github| {
-        let Some(github) = github else { return Ok(false) };
-        if let Some(pull) = pull_request(&github, &name, history.map(|history| &history.task))? {
-            detail.add_pull_request(&github, pull, scope)?;
+    let read = scope.host(progress).and_then(|host| {
+        let Some(host) = host else { return Ok(false) };
+        if let Some(pull) =
+            pull_request(host.as_ref(), &name, history.map(|history| &history.task))?
+        {
+            detail.add_pull_request(host.as_ref(), pull, scope)?;
         }
         Ok(true)
     });
@@ -74,7 +75,7 @@ pub fn read(scope: &Scope, wanted: &str, progress: &Progress) -> Result<Detail> 
 
 /// The one that is named, or else the one that the task is at.
 fn pull_request(
-    github: &GitHub,
+    host: &dyn Host,
     name: &str,
     task: Option<&Task>,
 ) -> Result<Option<PullRequest>, ForgeError> {
@@ -85,14 +86,14 @@ fn pull_request(
         latest.change.as_ref().or(latest.plan.source.as_ref().map(|source| &source.change))?.number
     };
     if let Some(number) = named.map(PrNumber).or_else(current) {
-        return match github.pull_request(number) {
-            Err(ForgeError::Refused { status: 404, .. }) if task.is_none() => Ok(None),
+        return match host.pull_request(number) {
+            Err(ForgeError::NotFound { .. }) if task.is_none() => Ok(None),
             found => found.map(Some),
         };
     }
     match name.parse::<BranchName>() {
         Ok(branch) if task.is_none() => {
-            Ok(github.pull_requests_from(github.name().owner(), &branch)?.into_iter().next())
+            Ok(host.pull_requests_from(host.name().owner(), &branch)?.into_iter().next())
         }
         _ => Ok(None),
     }
@@ -101,21 +102,21 @@ fn pull_request(
 impl Detail {
     fn add_pull_request(
         &mut self,
-        github: &GitHub,
+        host: &dyn Host,
         pull: PullRequest,
         scope: &Scope,
     ) -> Result<(), ForgeError> {
         let warnings = &mut self.report.warnings;
-        let file = github.settings_file().unwrap_or_else(|cause| {
+        let file = host.settings_file().unwrap_or_else(|cause| {
             warnings.push(format!("could not read the default branch's settings: {cause}"));
             None
         });
         let config = scope.config(file.as_deref(), warnings)?;
-        let discussion = github.discussion(&pull, &config.review)?;
+        let mut evidence = Reviews::read(host, &pull, &config.review, Trust::default())?.evidence;
         self.state = Some(pull.state);
-        let pull = Surveyed::new(pull, discussion);
+        let pull = PullSummary::from(pull);
         let view = if self.state == Some(PrState::Open) { View::Detail } else { View::Closed };
-        let (row, mut evidence) = PullRow::of(&pull, scope, &config, view);
+        let row = PullRow::of(&pull, &evidence, scope, &config, view);
         // Reviewers quote leaked credentials and checks print them, and this may end up in a log.
         let gate = Gate::new(&config.gate).map_err(ForgeError::Unavailable)?;
         let findings = evidence.rounds.iter_mut().flat_map(|round| &mut round.findings);

@@ -7,9 +7,8 @@ use serde::Serialize;
 use super::scope::Scope;
 use crate::config::Config;
 use crate::convergence::{self, Judgement, Verdict};
-use crate::evidence;
-use crate::forge::github::reviews::Surveyed;
 use crate::forge::marker::{self, Marker};
+use crate::forge::{Hint, PullSummary};
 use crate::journal::{History, Transaction};
 use crate::model::{Evidence, PrNumber, TaskId};
 use crate::target::GoalText;
@@ -43,8 +42,13 @@ pub enum View {
 }
 
 impl PullRow {
-    pub fn of(pull: &Surveyed, scope: &Scope, config: &Config, view: View) -> (Self, Evidence) {
-        let mut evidence = evidence::from_discussion(&pull.discussion, &config.review, false);
+    pub fn of(
+        pull: &PullSummary,
+        evidence: &Evidence,
+        scope: &Scope,
+        config: &Config,
+        view: View,
+    ) -> Self {
         let task = task_of(pull, scope);
         let history = scope.histories.iter().find(|history| history.task.id == task);
         let journaled = history.map(|history| history.task.escalation_count());
@@ -69,7 +73,7 @@ impl PullRow {
             reason.push_str(&format!("; until then it was {was}"));
         }
         let journaled_next = history.and_then(|history| next_in_journal(history, pull, verdict));
-        let row = Self {
+        Self {
             number: pull.number,
             url: pull.url.clone(),
             title: pull.title.clone(),
@@ -81,9 +85,8 @@ impl PullRow {
             next: journaled_next.or_else(|| next_for(verdict, view, pull, scope)),
             escalation_count,
             needs_attention,
-            warnings: std::mem::take(&mut evidence.warnings),
-        };
-        (row, evidence)
+            warnings: evidence.warnings.clone(),
+        }
     }
 
     /// Sorts the worst first.
@@ -98,11 +101,11 @@ impl PullRow {
 }
 
 /// Anyone can copy a marker, but only to a branch that is not the transaction's.
-pub fn own_marker(pull: &Surveyed) -> Option<marker::Transaction> {
+pub fn own_marker(pull: &PullSummary) -> Option<marker::Transaction> {
     marker::Transaction::find(&pull.body).filter(|marker| pull.branch.ends_with(marker.id.as_str()))
 }
 
-fn task_of(pull: &Surveyed, scope: &Scope) -> TaskId {
+fn task_of(pull: &PullSummary, scope: &Scope) -> TaskId {
     let concerned =
         |history: &&History| history.task.transactions.iter().any(|it| concerns(it, pull));
     let journaled = scope.histories.iter().find(concerned).map(|history| history.task.id.clone());
@@ -117,17 +120,17 @@ fn task_of(pull: &Surveyed, scope: &Scope) -> TaskId {
         .unwrap_or_else(|| TaskId::for_pull_request(pull.number))
 }
 
-fn concerns(transaction: &Transaction, pull: &Surveyed) -> bool {
+fn concerns(transaction: &Transaction, pull: &PullSummary) -> bool {
     let source = transaction.plan.source.iter().map(|source| &source.change);
     source.chain(&transaction.change).any(|change| change.number == Some(pull.number))
 }
 
 /// The way on where a transaction has it in hand, has replaced it, or has failed at this head.
-fn next_in_journal(history: &History, pull: &Surveyed, verdict: Verdict) -> Option<String> {
+fn next_in_journal(history: &History, pull: &PullSummary, verdict: Verdict) -> Option<String> {
     let current = history.task.current().filter(|current| concerns(current, pull));
     let replaces_it = |transaction: &&Transaction| {
         transaction.plan.source.as_ref().is_some_and(|source| {
-            source.change.number == Some(pull.number) && source.head == pull.discussion.head
+            source.change.number == Some(pull.number) && source.head == pull.head
         })
     };
     let mut done = history.task.transactions.iter().filter(|it| it.is_finished_replan());
@@ -139,12 +142,10 @@ fn next_in_journal(history: &History, pull: &Surveyed, verdict: Verdict) -> Opti
     Some(current.command_for(current.resume_with()?))
 }
 
-fn next_for(verdict: Verdict, view: View, pull: &Surveyed, scope: &Scope) -> Option<String> {
+fn next_for(verdict: Verdict, view: View, pull: &PullSummary, scope: &Scope) -> Option<String> {
     // A bare number, typed where we are, would mean some other repository's pull request.
     let it = match &scope.address {
-        Some(address) if scope.is_elsewhere => {
-            format!("https://{}/{}/pull/{}", address.host, address.name, pull.number.0)
-        }
+        Some(address) if scope.is_elsewhere => address.change_url(pull.number),
         _ => pull.number.0.to_string(),
     };
     Some(match verdict {
@@ -153,8 +154,8 @@ fn next_for(verdict: Verdict, view: View, pull: &Surveyed, scope: &Scope) -> Opt
         Verdict::NeedsPerson => format!("git autoforge replan {it} --force"),
         Verdict::Circling => format!("git autoforge replan {it} --dry-run"),
         Verdict::Stuck => format!("git autoforge replan {it}"),
-        Verdict::Converging => format!("gh pr view {it} --comments"),
-        Verdict::AwaitingReview | Verdict::Unreviewed => format!("gh pr review {it}"),
-        Verdict::Clean => format!("gh pr checks {it}"),
+        Verdict::Converging => scope.hint(Hint::ViewComments(&it)),
+        Verdict::AwaitingReview | Verdict::Unreviewed => scope.hint(Hint::Review(&it)),
+        Verdict::Clean => scope.hint(Hint::ViewChecks(&it)),
     })
 }

@@ -1,10 +1,8 @@
 //! Which repository is meant, and what this machine knows of it.
 
 use super::Args;
-use crate::config::{self, Config, StateDirs};
-use crate::forge::ForgeError;
-use crate::forge::github::{Address, GitHub, known_hosts};
-use crate::forge::locate::locate;
+use crate::config::{self, Config, LocalConfig, StateDirs};
+use crate::forge::{self, Address, ForgeError, Hint, Host, RemoteChoice};
 use crate::git::objects::DiscoveredRepo;
 use crate::git::{self, Repo};
 use crate::journal::{self, History};
@@ -18,23 +16,24 @@ pub struct Scope {
     pub histories: Vec<History>,
     /// Whether a repository was named of which this is no clone.
     pub is_elsewhere: bool,
-    /// `None` offline, and for a repository that is not on GitHub.
+    /// `None` offline, and for a repository that is not on a known forge.
     pub address: Option<Address>,
     overrides: Vec<(String, String)>,
 }
 
 impl Scope {
     pub fn find(args: &Args) -> Result<Self> {
-        let from_environment = std::env::var("GH_REPO").ok().filter(|name| !name.is_empty());
+        let repository = args.repo.clone().or_else(forge::repository_from_environment);
         let named = match (&args.repo, &args.task) {
-            (None, Some(task)) if let Some((address, _)) = pull_request_url(task) => Some(address),
-            _ => args.repo.clone().or(from_environment).as_deref().map(address).transpose()?,
+            (None, Some(task)) if let Some((address, _)) = forge::parse_change_url(task) => {
+                Some(address)
+            }
+            _ => repository.as_deref().map(forge::parse_repository).transpose()?,
         };
         let setup = DiscoveredRepo::discover();
         let own = |setup: &DiscoveredRepo| {
-            Ok::<_, Error>(
-                locate(&setup.repo, &Config::from_parts("", &setup.overrides())?)?.address,
-            )
+            let local = LocalConfig::from_entries(&setup.overrides())?;
+            Ok::<_, Error>(RemoteChoice::with(&setup.repo, &local.forge)?.address)
         };
         match (setup, named) {
             (Ok(setup), None) if args.offline => Self::in_clone(setup, None),
@@ -43,7 +42,7 @@ impl Scope {
                 Err(error.with_next("run it in a clone, or name one: -R OWNER/REPO"))
             }
             (Ok(setup), Some(named))
-                if own(&setup).ok().flatten().is_some_and(|it| same(&it, &named)) =>
+                if own(&setup).ok().flatten().is_some_and(|it| it.is(&named.host, &named.name)) =>
             {
                 Self::in_clone(setup, Some(named).filter(|_| !args.offline))
             }
@@ -75,10 +74,14 @@ impl Scope {
         })
     }
 
-    pub fn github(&self, progress: &Progress) -> Result<Option<GitHub>, ForgeError> {
-        let Some(Address { host, name }) = &self.address else { return Ok(None) };
-        let local = Config::from_parts("", &self.overrides).map_err(ForgeError::Unavailable)?;
-        Ok(Some(GitHub::new(host, name.clone(), local.forge.timeout, progress.clone())))
+    pub fn host(&self, progress: &Progress) -> Result<Option<Box<dyn Host>>, ForgeError> {
+        let Some(address) = &self.address else { return Ok(None) };
+        let local = LocalConfig::from_entries(&self.overrides).map_err(ForgeError::Unavailable)?;
+        Ok(Some(address.client(local.forge.timeout, progress)))
+    }
+
+    pub fn hint(&self, hint: Hint<'_>) -> String {
+        self.address.as_ref().map_or(forge::DEFAULT_PROVIDER, |it| it.provider).hint(hint)
     }
 
     /// The settings as a replan would take them: from the forge's file, else the operator's.
@@ -99,38 +102,4 @@ impl Scope {
         let own = self.repo.as_ref().map_or(Ok(None), config::working_tree_file);
         own.and_then(|file| parse(&file.unwrap_or_default())).map_err(ForgeError::Unavailable)
     }
-}
-
-fn same(a: &Address, b: &Address) -> bool {
-    a.host == b.host && a.name.as_str().eq_ignore_ascii_case(b.name.as_str())
-}
-
-/// Reads what gh's own `--repo` takes.
-fn address(text: &str) -> Result<Address> {
-    let url = match text.matches('/').count() {
-        _ if text.contains(':') => text.to_owned(),
-        1 => format!("https://{}/{text}", default_host()),
-        _ => format!("https://{text}"),
-    };
-    Address::parse(&url).ok_or_else(|| {
-        Error::usage(format!("{text:?} does not name a repository"))
-            .with_next("write it, in --repo or GH_REPO, as OWNER/REPO or HOST/OWNER/REPO")
-    })
-}
-
-/// As for gh: `GH_HOST`, else the only host that it is logged in to, else github.com.
-fn default_host() -> String {
-    let stated = std::env::var("GH_HOST").ok().filter(|host| !host.is_empty());
-    let mut known = known_hosts();
-    known.retain(|host| host.contains('.'));
-    stated
-        .or_else(|| known.pop().filter(|_| known.is_empty()))
-        .unwrap_or_else(|| "github.com".into())
-}
-
-/// The repository and the number in the URL of a pull request or of one of its tabs.
-pub fn pull_request_url(text: &str) -> Option<(Address, u64)> {
-    let (repository, rest) = text.strip_prefix("https://")?.split_once("/pull/")?;
-    let number = rest.split(['/', '#', '?']).next()?.parse().ok()?;
-    Some((Address::parse(&format!("https://{repository}"))?, number))
 }

@@ -1,26 +1,19 @@
 //! The repository that a remote's URL names.
 
+use super::GitHubProvider;
+use crate::forge::Address;
 use crate::git::url::RemoteUrl;
-use crate::model::RepoName;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Address {
-    /// In lower case and without a port, as gh wants it. Whether it runs GitHub is not known.
-    pub host: String,
-    pub name: RepoName,
-}
-
-impl Address {
-    /// Reads a URL or the scp-like `user@host:owner/name`. A local path is `None`.
-    pub fn parse(url: &str) -> Option<Self> {
-        let RemoteUrl { host, path, .. } = RemoteUrl::parse(url)?;
-        let host = match host.as_str() {
-            "www.github.com" | "ssh.github.com" => "github.com".to_owned(),
-            _ => host,
-        };
-        let name = path.parse().ok()?;
-        is_host_name(&host).then_some(Self { host, name })
-    }
+/// Reads a URL or the scp-like `user@host:owner/name`. A local path is `None`. It does not check
+/// that the host runs GitHub.
+pub fn parse(url: &str) -> Option<Address> {
+    let RemoteUrl { host, path, .. } = RemoteUrl::parse(url)?;
+    let host = match host.as_str() {
+        "www.github.com" | "ssh.github.com" => "github.com".to_owned(),
+        _ => host,
+    };
+    let name = path.parse().ok()?;
+    is_host_name(&host).then_some(Address { provider: &GitHubProvider, host, name })
 }
 
 fn is_host_name(host: &str) -> bool {
@@ -43,10 +36,10 @@ mod tests {
             "git@github.com:o/r.git",
             "github.com:/o/r",
         ] {
-            let address = Address::parse(url).expect(url);
+            let address = parse(url).expect(url);
             assert_eq!((address.host.as_str(), address.name.as_str()), ("github.com", "o/r"));
         }
-        assert_eq!(Address::parse("git@git.example.com:o/r").unwrap().host, "git.example.com");
+        assert_eq!(parse("git@git.example.com:o/r").unwrap().host, "git.example.com");
     }
 
     #[test]
@@ -63,7 +56,7 @@ mod tests {
             "https://github.com/o/..",
             "https://example.com/group/subgroup/r.git",
         ] {
-            assert_eq!(Address::parse(url), None, "{url}");
+            assert!(parse(url).is_none(), "{url}");
         }
     }
 }

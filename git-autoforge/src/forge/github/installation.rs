@@ -15,6 +15,12 @@ pub fn known_hosts() -> Vec<String> {
     top_level_keys.map(String::from).chain(std::env::var("GH_HOST")).collect()
 }
 
-pub fn is_installed() -> bool {
-    which::which("gh").is_ok()
+/// As for gh: `GH_HOST`, else the only host that it is logged in to, else github.com.
+pub fn default_host() -> String {
+    let stated = std::env::var("GH_HOST").ok().filter(|host| !host.is_empty());
+    let mut known = known_hosts();
+    known.retain(|host| host.contains('.'));
+    stated
+        .or_else(|| known.pop().filter(|_| known.is_empty()))
+        .unwrap_or_else(|| "github.com".into())
 }

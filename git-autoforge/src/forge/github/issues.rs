@@ -1,6 +1,5 @@
 //! Issues, and what a pull request has because it is one too: comments, events and labels.
 
-use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
@@ -8,33 +7,8 @@ use serde_json::json;
 use super::GitHub;
 use super::transport::Write;
 use super::wire::{User, account};
-use crate::forge::{Account, ForgeError, Issue};
+use crate::forge::{Comment, ForgeError, Issue};
 use crate::model::PrNumber;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Comment {
-    pub id: u64,
-    pub url: String,
-    /// `None` for a deleted account.
-    pub author: Option<Account>,
-    pub body: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StateChange {
-    Closed,
-    Reopened,
-    Merged,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct StateEvent {
-    /// Grows with time, so it can say "since" without trusting two clocks to agree.
-    pub id: u64,
-    pub change: StateChange,
-    pub actor: Option<Account>,
-    pub at: Timestamp,
-}
 
 #[derive(Deserialize)]
 struct WireIssue {
@@ -59,7 +33,6 @@ impl From<WireIssue> for Issue {
 
 #[derive(Deserialize)]
 struct WireComment {
-    id: u64,
     html_url: String,
     user: Option<User>,
     body: Option<String>,
@@ -68,28 +41,13 @@ struct WireComment {
 impl From<WireComment> for Comment {
     fn from(wire: WireComment) -> Self {
         let body = wire.body.unwrap_or_default();
-        Self { id: wire.id, url: wire.html_url, author: account(wire.user), body }
+        Self { url: wire.html_url, author: account(wire.user), body }
     }
 }
 
 #[derive(Deserialize)]
 struct WireEvent {
-    id: u64,
     event: String,
-    actor: Option<User>,
-    created_at: Timestamp,
-}
-
-impl WireEvent {
-    fn into_state_event(self) -> Option<StateEvent> {
-        let change = match self.event.as_str() {
-            "closed" => StateChange::Closed,
-            "reopened" => StateChange::Reopened,
-            "merged" => StateChange::Merged,
-            _ => return None,
-        };
-        Some(StateEvent { id: self.id, change, actor: account(self.actor), at: self.created_at })
-    }
 }
 
 impl GitHub {
@@ -101,7 +59,7 @@ impl GitHub {
     pub fn parent_issue(&self, number: u64) -> Result<Option<Issue>, ForgeError> {
         match self.get::<WireIssue>(&self.path(&format!("issues/{number}/parent"))) {
             Ok(parent) => Ok(Some(parent.into())),
-            Err(ForgeError::Refused { status: 404 | 410, .. }) => Ok(None),
+            Err(ForgeError::NotFound { .. }) => Ok(None),
             Err(error) => Err(error),
         }
     }
@@ -112,12 +70,9 @@ impl GitHub {
         Ok(self.get_all::<WireComment>(&path)?.into_iter().map(Into::into).collect())
     }
 
-    /// Oldest first.
-    pub fn state_events(&self, number: PrNumber) -> Result<Vec<StateEvent>, ForgeError> {
-        let all = self.get_all(&self.path(&format!("issues/{}/events", number.0)))?;
-        let mut events: Vec<_> = all.into_iter().filter_map(WireEvent::into_state_event).collect();
-        events.sort_by_key(|event| (event.at, event.id));
-        Ok(events)
+    pub fn state_changes(&self, number: PrNumber) -> Result<usize, ForgeError> {
+        let all = self.get_all::<WireEvent>(&self.path(&format!("issues/{}/events", number.0)))?;
+        Ok(all.iter().filter(|it| matches!(&*it.event, "closed" | "reopened" | "merged")).count())
     }
 
     pub fn comment(&self, number: PrNumber, text: &str) -> Result<Comment, ForgeError> {

@@ -1,31 +1,31 @@
 //! GitHub, through gh.
 
 mod address;
-mod hosted;
+mod host;
 mod installation;
 mod issues;
-pub mod program;
+mod program;
+mod provider;
 mod pulls;
 mod reply;
 mod repository;
-pub mod reviews;
-pub mod rules;
+mod reviews;
+mod rules;
 mod transport;
 mod wire;
 
 use std::sync::{Once, OnceLock};
 use std::time::Duration;
 
-pub use address::Address;
-pub use hosted::HostedForge;
-pub use installation::{is_installed, known_hosts};
-pub use repository::Repository;
+pub use program::Extension;
+pub use provider::GitHubProvider;
 
+use super::Repository;
 use crate::model::RepoName;
 use crate::ui::Progress;
 
 /// One repository on one GitHub host. Threads may share it, so that reads run side by side.
-pub struct GitHub {
+struct GitHub {
     host: String,
     given_name: RepoName,
     repository: OnceLock<Repository>,
@@ -37,7 +37,7 @@ pub struct GitHub {
 
 impl GitHub {
     /// Makes no call.
-    pub fn new(host: &str, name: RepoName, timeout: Duration, progress: Progress) -> Self {
+    fn new(host: &str, name: RepoName, timeout: Duration, progress: Progress) -> Self {
         Self {
             host: host.to_owned(),
             given_name: name,
@@ -49,16 +49,12 @@ impl GitHub {
     }
 
     /// A client for another repository on the same host.
-    pub fn for_repository(&self, name: RepoName) -> Self {
+    fn for_repository(&self, name: RepoName) -> Self {
         Self::new(&self.host, name, self.timeout, self.progress.clone())
     }
 
-    pub fn host(&self) -> &str {
-        &self.host
-    }
-
     /// The canonical name once [`Self::repository`] has answered, and until then the given one.
-    pub fn name(&self) -> &RepoName {
+    fn name(&self) -> &RepoName {
         self.repository.get().map_or(&self.given_name, |repository| &repository.name)
     }
 

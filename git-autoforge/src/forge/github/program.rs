@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::GitHubProvider;
 use super::transport::{OLDEST_SOUND_GH, version_in};
+use crate::forge::Provider;
 use crate::model::{Error, IoContext, Result};
 use crate::process::Cmd;
 
@@ -34,6 +36,9 @@ pub struct Extension {
 }
 
 impl Extension {
+    /// What messages call it.
+    pub const LABEL: &str = "gh extension";
+
     /// `data` is the user's data folder, in which gh keeps its extensions too.
     pub fn under(data: &Path) -> Self {
         Self {
@@ -49,7 +54,7 @@ impl Extension {
 
     /// Where it was installed, or else why it was not.
     pub fn install(&self, program: &Path) -> Result<Result<PathBuf, String>> {
-        if !super::is_installed() {
+        if !GitHubProvider.is_installed() {
             return Ok(Err(
                 "gh is not on PATH; run this again once it is, to add `gh autoforge`".into()
             ));

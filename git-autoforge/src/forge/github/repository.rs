@@ -4,25 +4,12 @@ use serde::Deserialize;
 
 use super::GitHub;
 use super::wire::{NamedRepository, User};
-use crate::forge::ForgeError;
+use crate::forge::{ForgeError, Repository};
 use crate::model::{BranchName, RepoName};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Repository {
-    /// Its name today, in GitHub's own spelling.
-    pub name: RepoName,
-    pub url: String,
-    pub default_branch: BranchName,
-    /// `None` where GitHub does not say, as for a workflow's or an app's token.
-    pub can_push: Option<bool>,
-    /// What it is a fork of.
-    pub parent: Option<RepoName>,
-}
 
 #[derive(Deserialize)]
 struct WireRepository {
     full_name: RepoName,
-    html_url: String,
     default_branch: BranchName,
     #[serde(default)]
     archived: bool,
@@ -42,7 +29,6 @@ impl From<WireRepository> for Repository {
         let permissions = wire.permissions.filter(|may| may.pull || may.push);
         Self {
             name: wire.full_name,
-            url: wire.html_url,
             default_branch: wire.default_branch,
             can_push: if wire.archived { Some(false) } else { permissions.map(|may| may.push) },
             parent: wire.parent.map(|parent| parent.full_name),

@@ -13,8 +13,6 @@ mod survey;
 
 use std::thread::{self, ScopedJoinHandle};
 
-pub use survey::{Filter, Surveyed};
-
 use super::GitHub;
 use crate::config;
 use crate::forge::discussion::Discussion;

@@ -4,21 +4,25 @@ use serde::Deserialize;
 
 use super::GitHub;
 use super::transport::encode;
-use crate::forge::ForgeError;
+use crate::forge::{BranchRule, ForgeError, RuleKind};
 use crate::model::BranchName;
 
+/// Rules that stop a push, whatever is in it.
+const BARRIERS: [&str; 5] =
+    ["creation", "update", "pull_request", "required_status_checks", "required_deployments"];
+
 #[derive(Debug, Deserialize)]
-pub struct Rule {
+struct Rule {
     /// Such as `creation` or `required_signatures`.
     #[serde(rename = "type")]
-    pub kind: String,
+    kind: String,
     #[serde(default)]
     parameters: serde_json::Value,
 }
 
 impl Rule {
     /// Whether a rule that has a pattern lets this text through; `None` where that cannot be told.
-    pub fn allows(&self, text: &str) -> Option<bool> {
+    fn allows(&self, text: &str) -> Option<bool> {
         let pattern = self.parameters["pattern"].as_str()?;
         let matches = match self.parameters["operator"].as_str()? {
             "starts_with" => text.starts_with(pattern),
@@ -33,7 +37,19 @@ impl Rule {
 
 impl GitHub {
     /// The branch need not exist. Rules that we may bypass are listed too.
-    pub fn branch_rules(&self, branch: &BranchName) -> Result<Vec<Rule>, ForgeError> {
-        self.get_all(&self.path(&format!("rules/branches/{}", encode(branch.as_str()))))
+    pub fn branch_rules(&self, branch: &BranchName) -> Result<Vec<BranchRule>, ForgeError> {
+        let path = self.path(&format!("rules/branches/{}", encode(branch.as_str())));
+        let relevant = |rule: Rule| {
+            let kind = match rule.kind.as_str() {
+                "required_signatures" => RuleKind::RequiresSignatures,
+                "branch_name_pattern" if rule.allows(branch.as_str()) != Some(true) => {
+                    RuleKind::RefusesName
+                }
+                kind if BARRIERS.contains(&kind) => RuleKind::RefusesPush,
+                _ => return None,
+            };
+            Some(BranchRule { name: rule.kind, kind })
+        };
+        Ok(self.get_all(&path)?.into_iter().filter_map(relevant).collect())
     }
 }

@@ -188,6 +188,7 @@ impl GitHub {
         match reply.status {
             200..300 => Ok(reply),
             401 => Err(self.needs_login(&said(&reply))),
+            status @ (404 | 410) => Err(ForgeError::NotFound { status, message: said(&reply) }),
             status @ 400..500 if status != 408 => {
                 Err(ForgeError::Refused { status, message: said(&reply) })
             }

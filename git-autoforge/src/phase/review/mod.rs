@@ -8,7 +8,7 @@ use super::checks::{ResultCheck, known_finding, violations_in};
 use super::{Checkout, ContextFile, JobView, PhaseSpec};
 use crate::agent::result::{Fields, Object};
 use crate::engine::CheckOutcome;
-use crate::engine::description::MAX_DESCRIPTION_BYTES;
+use crate::engine::description;
 use crate::forge::marker::Marker;
 use crate::journal::Review;
 use crate::model::{Finding, Result};
@@ -103,8 +103,11 @@ fn review_violations(view: JobView<'_>, review: &Review) -> Vec<String> {
     }
     let size =
         posted.len() + comment::marker(view.transaction, review).render().len() + "\n\n\n".len();
-    if size > MAX_DESCRIPTION_BYTES {
-        violations.push(format!("the review is too long for one comment: {size} bytes, where {MAX_DESCRIPTION_BYTES} are allowed"));
+    let most = description::limits(view.transaction).description_bytes;
+    if size > most {
+        violations.push(format!(
+            "the review is too long for one comment: {size} bytes, where {most} are allowed"
+        ));
     }
     violations
 }

@@ -1,88 +1,94 @@
-//! The checks of the remote and of GitHub.
+//! The checks of the remote and of its forge.
 
 use super::{Diagnosis, Health};
 use crate::config::Config;
-use crate::forge::Connection;
-use crate::forge::github::rules::Rule;
-use crate::forge::github::{self, HostedForge};
-use crate::forge::locate::locate;
+use crate::forge::{
+    Address, BranchRule, Connection, DEFAULT_PROVIDER, Hint, HostedForge, Provider, RemoteChoice,
+    RuleKind,
+};
 use crate::git::Repo;
 use crate::model::{BranchName, Error, Result, TransactionId};
 use crate::ui::Progress;
 
-const TRY_LATER: &str = "check the network and `gh auth status`, then run this again";
-
-/// Rules that stop a push, whatever is in it.
-const BARRIERS: [&str; 5] =
-    ["creation", "update", "pull_request", "required_status_checks", "required_deployments"];
-
 pub struct Findings {
-    pub gh: Diagnosis,
+    /// The forge's client program, which is also the name of its check.
+    pub program: &'static str,
+    pub client: Diagnosis,
     pub login: Diagnosis,
     pub push: Diagnosis,
     pub rules: Diagnosis,
 }
 
 pub fn examine(repo: Option<&Repo>, config: &Config, progress: &Progress) -> Findings {
-    let not_github = || Diagnosis::skipped("there is no remote on GitHub");
-    let mut findings = Findings {
-        gh: match github::program::version() {
-            Ok(version) => Diagnosis::ok(version),
-            Err(error) => {
-                Diagnosis::warning(error.message, error.next.as_deref().unwrap_or("install gh"))
-            }
-        },
-        login: not_github(),
-        push: Diagnosis::skipped("there is no remote"),
-        rules: not_github(),
-    };
-    if let Some(repo) = repo
-        && let Err(error) = examine_remote(&mut findings, repo, config, progress)
+    let choice = repo.map(|repo| RemoteChoice::with(repo, &config.forge));
+    let address = choice.iter().flatten().find_map(|choice| choice.address.as_ref());
+    let mut findings = Findings::local(address.map_or(DEFAULT_PROVIDER, |it| it.provider));
+    if let Some((repo, choice)) = repo.zip(choice)
+        && let Err(error) =
+            choice.and_then(|choice| examine_remote(&mut findings, repo, &choice, config, progress))
     {
         findings.push = Diagnosis::of(Err(error), "git remote --verbose");
     }
     findings
 }
 
+impl Findings {
+    /// What is known without a remote.
+    fn local(provider: &dyn Provider) -> Self {
+        let program = provider.program();
+        let not_hosted =
+            || Diagnosis::skipped(&format!("there is no remote on {}", provider.name()));
+        let client = match provider.program_version() {
+            Ok(version) => Diagnosis::ok(version),
+            Err(Error { message, next, .. }) => {
+                Diagnosis::warning(message, next.unwrap_or_else(|| format!("install {program}")))
+            }
+        };
+        let push = Diagnosis::skipped("there is no remote");
+        Self { program, client, login: not_hosted(), push, rules: not_hosted() }
+    }
+}
+
 fn examine_remote(
     findings: &mut Findings,
     repo: &Repo,
+    choice: &RemoteChoice,
     config: &Config,
     progress: &Progress,
 ) -> Result<()> {
-    let choice = locate(repo, config)?;
     let Some(remote) = &choice.remote else { return Ok(()) };
     progress.stage(&format!("trying {}", remote.name));
     let sample = format!("{}1-replan-{}", config.publish.branch_prefix, TransactionId::from(0));
     let branch: BranchName =
         sample.parse().map_err(|error: Error| error.with_next("correct publish.branch-prefix"))?;
-    let connection = match Connection::client(&choice, config, progress) {
-        None => Connection::plain(repo, &choice, branch.clone()),
-        Some(api) => {
-            if !github::is_installed() {
-                findings.gh.status = Health::Failed;
+    let connection = match choice.client(progress) {
+        None => Connection::plain(repo, choice, branch.clone()),
+        Some(host) => {
+            let Address { provider, host: server, .. } = host.address();
+            if !provider.is_installed() {
+                findings.client.status = Health::Failed;
             }
-            let host = api.host().to_owned();
-            let logged_in = api
-                .viewer()
-                .map_err(Error::from)
-                .and_then(|login| Ok((Connection::hosted(&choice, api, login.as_deref())?, login)));
+            let logged_in = host.viewer().map_err(Error::from).and_then(|login| {
+                Ok((Connection::to_host(choice, host, login.as_deref())?, login))
+            });
             let (connection, login) = match logged_in {
                 Ok(logged_in) => logged_in,
                 Err(error) => {
-                    findings.login = Diagnosis::of(Err(error), TRY_LATER);
+                    let check = provider.hint(Hint::CheckLogin);
+                    let fix = format!("check the network and `{check}`, then run this again");
+                    findings.login = Diagnosis::of(Err(error), &fix);
                     findings.push = Diagnosis::skipped("it needs the login");
                     findings.rules = Diagnosis::skipped("they need the login");
                     return Ok(());
                 }
             };
             let who = login.as_deref().unwrap_or("an app or a workflow");
-            findings.login = Diagnosis::ok(format!("{who} on {host}"));
+            findings.login = Diagnosis::ok(format!("{who} on {server}"));
             connection
         }
     };
     let mut target = remote.name.clone();
-    if let Some(hosted) = connection.github() {
+    if let Some(hosted) = connection.hosted() {
         findings.rules = branch_rules(hosted, &branch, repo.signs_commits()?);
         target = hosted.forge_repo.publish_to.to_string();
     }
@@ -96,30 +102,27 @@ fn examine_remote(
     Ok(())
 }
 
-/// Only ever a warning, as GitHub also lists the rules that this login may bypass.
+/// Only ever a warning, as the forge also lists the rules that this login may bypass.
 fn branch_rules(hosted: &HostedForge, branch: &BranchName, signs: bool) -> Diagnosis {
     if hosted.forge_repo.publish_to != hosted.forge_repo.repository {
         return Diagnosis::skipped("branches go to your fork");
     }
-    let rules = match hosted.api.branch_rules(branch) {
+    let rules = match hosted.host.branch_rules(branch) {
         Ok(rules) => rules,
         Err(error) => {
             let detail = format!("they could not be read: {}", Error::from(error).message);
-            return Diagnosis::warning(detail, "look at Settings > Rules on GitHub");
+            return Diagnosis::warning(detail, hosted.host.provider().hint(Hint::ViewBranchRules));
         }
     };
-    let obstacle = |rule: &Rule| match rule.kind.as_str() {
-        "required_signatures" if !signs => Some("git config commit.gpgsign true"),
-        "branch_name_pattern" if rule.allows(branch.as_str()) != Some(true) => {
-            Some("set publish.branch-prefix to a prefix that the rule allows")
-        }
-        kind if BARRIERS.contains(&kind) => {
+    let fix = |rule: &BranchRule| match rule.kind {
+        RuleKind::RequiresSignatures => (!signs).then_some("git config commit.gpgsign true"),
+        RuleKind::RefusesName => Some("set publish.branch-prefix to a prefix that the rule allows"),
+        RuleKind::RefusesPush => {
             Some("exclude these branches from the ruleset, or change publish.branch-prefix")
         }
-        _ => None,
     };
     let (mut kinds, mut fixes): (Vec<_>, Vec<_>) =
-        rules.iter().filter_map(|rule| Some((rule.kind.as_str(), obstacle(rule)?))).unzip();
+        rules.iter().filter_map(|rule| Some((rule.name.as_str(), fix(rule)?))).unzip();
     if kinds.is_empty() {
         return Diagnosis::ok("no ruleset stands in the way of a new branch");
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Diagnosis;
 use crate::agent::Agent;
 use crate::config::{self, Config, Sandbox, StateDirs};
-use crate::forge::locate::locate;
+use crate::forge::RemoteChoice;
 use crate::gate::Gate;
 use crate::gate::hook::install::is_in_place;
 use crate::git::{self, Repo};
@@ -96,7 +96,7 @@ pub fn settings(repo: &Repo) -> Result<Diagnosis> {
 
 /// The remote's default branch as it was last fetched, and its settings, if it has any.
 fn base_settings(repo: &Repo, config: &Config) -> Result<Option<(String, String)>> {
-    let Some(remote) = locate(repo, config)?.remote else { return Ok(None) };
+    let Some(remote) = RemoteChoice::with(repo, &config.forge)?.remote else { return Ok(None) };
     for name in std::iter::once("HEAD".to_owned()).chain(repo.usual_default_branches()?) {
         let branch = format!("{}/{name}", remote.name);
         if let Some(commit) = repo.resolve(&format!("refs/remotes/{branch}"))? {

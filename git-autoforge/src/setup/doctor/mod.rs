@@ -75,10 +75,11 @@ pub fn examine(progress: &Progress) -> Result<Vec<Check>> {
             Diagnosis::of(local::agent(config), "git config autoforge.agent.name NAME")
         });
     let config = readable.or_else(|_| Config::from_parts("", &[]))?;
-    let forge::Findings { gh, login, push, rules } = forge::examine(repo, &config, progress);
+    let forge::Findings { program, client, login, push, rules } =
+        forge::examine(repo, &config, progress);
     let findings = [
         ("git", Diagnosis::of(local::git(&found), "install git again")),
-        ("gh", gh),
+        (program, client),
         ("login", login),
         ("push", push),
         ("branch-rules", rules),
@@ -94,7 +95,7 @@ pub fn examine(progress: &Progress) -> Result<Vec<Check>> {
 /// As much of the settings as can be read, so that one mistake does not hide the other checks.
 fn readable_config(repo: Option<&Repo>) -> Result<Config> {
     match repo {
-        Some(repo) => Config::load(repo).or_else(|_| Config::with_file(repo, "")),
+        Some(repo) => Config::load(repo).or_else(|_| Config::without_file(repo)),
         None => crate::git::config_entries_outside_a_repo(r"^autoforge\.")
             .and_then(|entries| Config::from_parts("", &entries)),
     }

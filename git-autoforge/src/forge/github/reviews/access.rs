@@ -37,7 +37,7 @@ impl GitHub {
         let ask = |login: &String| {
             let path = self.path(&format!("collaborators/{}/permission", encode(login)));
             match self.get::<Access>(&path) {
-                Err(ForgeError::Refused { status: 404, .. }) => Ok(false),
+                Err(ForgeError::NotFound { .. }) => Ok(false),
                 answer => answer.map(|access| access.can_write()),
             }
         };

@@ -96,7 +96,9 @@ impl GitHub {
                     let why = format!("could not read the {what} of {}: {cause}", head.short());
                     checks.warnings.push(why.clone());
                     checks.unread = checks.unread.max(Some(match cause {
-                        ForgeError::Refused { .. } => UnreadChecks::Refused(why),
+                        ForgeError::NotFound { .. } | ForgeError::Refused { .. } => {
+                            UnreadChecks::Refused(why)
+                        }
                         _ => UnreadChecks::ForNow(why),
                     }));
                 }

@@ -7,57 +7,15 @@ use super::graph::WHOLE;
 use super::nodes::{Actor, Connection, Pull};
 use super::side_by_side;
 use crate::config;
-use crate::forge::discussion::{Discussion, app_name};
+use crate::forge::discussion::Discussion;
 use crate::forge::github::GitHub;
-use crate::forge::{Account, ForgeError, PullRequest};
+use crate::forge::{Account, Filter, ForgeError, Listing, PullSummary, Survey};
 use crate::model::PrNumber;
 
 /// About 70,000 of the 500,000 nodes that GitHub allows a query.
 const PULLS_IN_A_QUERY: usize = 50;
 /// A query this small that goes unanswered did not fail for its size.
 const FEWEST_IN_A_QUERY: usize = 7;
-
-/// Which open pull requests to read.
-pub struct Filter {
-    /// A login, `app/NAME` or `@me`.
-    pub author: Option<String>,
-    /// It must have them all.
-    pub labels: Vec<String>,
-    /// The most recently updated come first.
-    pub limit: usize,
-}
-
-pub struct Listing {
-    pub numbers: Vec<PrNumber>,
-    /// Whether the limit left any out.
-    pub more: bool,
-    /// `.autoforge.toml` on the default branch.
-    pub settings_file: Option<String>,
-}
-
-#[derive(Default)]
-pub struct Survey {
-    pub pulls: Vec<Surveyed>,
-    pub warnings: Vec<String>,
-}
-
-pub struct Surveyed {
-    pub number: PrNumber,
-    pub url: String,
-    pub title: String,
-    pub body: String,
-    pub branch: String,
-    pub author: Option<Account>,
-    /// All that decides a verdict; it may lack replies and checks.
-    pub discussion: Discussion,
-}
-
-impl Surveyed {
-    pub fn new(pull: PullRequest, discussion: Discussion) -> Self {
-        let PullRequest { number, url, title, body, branch, author, .. } = pull;
-        Self { number, url, title, body, branch: branch.to_string(), author, discussion }
-    }
-}
 
 #[derive(Deserialize)]
 struct Blob {
@@ -79,7 +37,11 @@ impl GitHub {
         let filter = Filter { author, labels: filter.labels.clone(), limit: filter.limit };
         let (mut numbers, settings_file) = match self.open_numbers(&filter) {
             // GraphQL may be down, or not work with this server or token, where REST does.
-            Err(ForgeError::Refused { .. } | ForgeError::Unanswered(_)) => {
+            Err(
+                ForgeError::NotFound { .. }
+                | ForgeError::Refused { .. }
+                | ForgeError::Unanswered(_),
+            ) => {
                 let pulls = self.open_pull_requests()?.into_iter();
                 let pulls = pulls.filter(|pull| filter.admits(pull.author.as_ref(), &pull.labels));
                 (pulls.map(|pull| pull.number).collect(), None)
@@ -105,10 +67,14 @@ impl GitHub {
         settings: &config::Review,
     ) -> Result<Survey, ForgeError> {
         match self.survey_at_once(numbers, settings) {
-            Err(cause @ (ForgeError::Refused { .. } | ForgeError::Unanswered(_))) => {
+            Err(
+                cause @ (ForgeError::NotFound { .. }
+                | ForgeError::Refused { .. }
+                | ForgeError::Unanswered(_)),
+            ) => {
                 let read = |number: &PrNumber| {
                     let pull = self.pull_request(*number)?;
-                    self.what_was_said(&pull, settings).map(|(said, _)| Surveyed::new(pull, said))
+                    self.what_was_said(&pull, settings).map(|(said, _)| (pull.into(), said))
                 };
                 let pulls = numbers.iter().map(read).collect::<Result<_, _>>()?;
                 let warnings = vec![format!("each pull request had to be read by itself: {cause}")];
@@ -128,7 +94,7 @@ impl GitHub {
         for batch in side_by_side(&batches, |batch| self.read_whole(batch)) {
             survey.pulls.extend(batch?.into_iter().filter_map(surveyed));
         }
-        let mut all: Vec<_> = survey.pulls.iter_mut().map(|pull| &mut pull.discussion).collect();
+        let mut all: Vec<_> = survey.pulls.iter_mut().map(|(_, discussion)| discussion).collect();
         self.add_earlier_versions(&mut all, settings);
         survey.warnings.extend(self.ask_about_all_strangers(&mut all));
         Ok(survey)
@@ -142,9 +108,11 @@ impl GitHub {
                 None => Ok(read.data),
             });
         match outcome {
-            Err(ForgeError::Unanswered(_) | ForgeError::Refused { .. })
-                if numbers.len() > FEWEST_IN_A_QUERY =>
-            {
+            Err(
+                ForgeError::Unanswered(_)
+                | ForgeError::NotFound { .. }
+                | ForgeError::Refused { .. },
+            ) if numbers.len() > FEWEST_IN_A_QUERY => {
                 let (first, second) = numbers.split_at(numbers.len() / 2);
                 let mut pulls = self.read_whole(first)?;
                 pulls.extend(self.read_whole(second)?);
@@ -207,26 +175,16 @@ impl GitHub {
     }
 }
 
-impl Filter {
-    fn admits(&self, author: Option<&Account>, labels: &[String]) -> bool {
-        let has =
-            |wanted: &String| labels.iter().any(|it| it.to_lowercase() == wanted.to_lowercase());
-        let is = |wanted: &String| {
-            author.is_some_and(|it| app_name(&it.login).eq_ignore_ascii_case(app_name(wanted)))
-        };
-        self.labels.iter().all(has) && self.author.as_ref().is_none_or(is)
-    }
-}
-
-fn surveyed(mut pull: Pull) -> Option<Surveyed> {
+fn surveyed(mut pull: Pull) -> Option<(PullSummary, Discussion)> {
     let head = pull.head_ref_oid.take()?;
-    Some(Surveyed {
+    let summary = PullSummary {
         number: PrNumber(pull.number),
         url: std::mem::take(&mut pull.url),
         title: std::mem::take(&mut pull.title),
         body: std::mem::take(&mut pull.body),
         branch: std::mem::take(&mut pull.head_ref_name),
         author: pull.author.take().map(Account::from),
-        discussion: pull.into_discussion(head),
-    })
+        head: head.clone(),
+    };
+    Some((summary, pull.into_discussion(head)))
 }

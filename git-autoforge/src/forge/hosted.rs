@@ -1,14 +1,13 @@
-//! GitHub as a transaction sees it: the API for pull requests, and git for branches.
+//! The [`Forge`] for any [`Host`]: its API for pull requests, and git for branches.
 
-use super::GitHub;
-use crate::forge::{ChangeStatus, Comment, Forge, ForgeError, NewPullRequest, PullRequest};
+use super::{ChangeStatus, Comment, Forge, ForgeError, Host, NewPullRequest, PullRequest};
 use crate::git::remote::{Pushed, Remote};
 use crate::model::{
     BranchName, ChangeRef, CommitId, Error, ForgeRepo, Metadata, PrNumber, RepoName, Result,
 };
 
 pub struct HostedForge {
-    pub api: GitHub,
+    pub host: Box<dyn Host>,
     pub forge_repo: ForgeRepo,
     /// The remote of the repository that has the pull requests.
     pub upstream: Remote,
@@ -20,7 +19,7 @@ impl HostedForge {
     /// The repository that we push to, under the name that it has now.
     fn publish_to(&self) -> Result<&RepoName, ForgeError> {
         if self.forge_repo.publish_to == self.forge_repo.repository {
-            return Ok(&self.api.repository()?.name);
+            return Ok(&self.host.repository()?.name);
         }
         Ok(&self.forge_repo.publish_to)
     }
@@ -28,7 +27,7 @@ impl HostedForge {
     /// The remote that holds a pull request's branch, if it is one of ours.
     fn home_of(&self, pull: &PullRequest) -> Result<Option<&Remote>> {
         Ok(match &pull.head_repository {
-            Some(name) if *name == self.api.repository()?.name => Some(&self.upstream),
+            Some(name) if *name == self.host.repository()?.name => Some(&self.upstream),
             Some(name) if *name == self.forge_repo.publish_to => Some(&self.publisher),
             _ => None,
         })
@@ -38,7 +37,10 @@ impl HostedForge {
     pub fn status_of(&self, pull: PullRequest) -> Result<ChangeStatus> {
         let tip = match self.home_of(&pull)? {
             Some(remote) => remote.branch_head(&pull.branch)?,
-            None => self.upstream.list(&[&head_ref(&pull)])?.remove(&head_ref(&pull)),
+            None => {
+                let name = self.head_ref(&pull);
+                self.upstream.list(&[&name])?.remove(&name)
+            }
         };
         Ok(ChangeStatus {
             state: pull.state,
@@ -48,24 +50,24 @@ impl HostedForge {
         })
     }
 
-    /// Fetches the head that `standing` found.
+    /// Fetches the head that [`Self::status_of`] found.
     pub fn fetch_head(&self, status: &ChangeStatus, pull: &PullRequest) -> Result<CommitId> {
         match self.home_of(pull)?.filter(|_| status.tip.is_some()) {
             Some(remote) => remote.fetch_commit(&pull.branch.to_ref()),
-            None => self.upstream.fetch_commit(&head_ref(pull)),
+            None => self.upstream.fetch_commit(&self.head_ref(pull)),
         }
+    }
+
+    fn head_ref(&self, pull: &PullRequest) -> String {
+        self.host.provider().head_ref(pull.number)
     }
 
     fn pull_request_at(&self, change: &ChangeRef) -> Result<PullRequest> {
         let number = change
             .number
             .ok_or_else(|| Error::usage(format!("{} is not a pull request", change.url)))?;
-        Ok(self.api.pull_request(number)?)
+        Ok(self.host.pull_request(number)?)
     }
-}
-
-fn head_ref(pull: &PullRequest) -> String {
-    format!("refs/pull/{}/head", pull.number.0)
 }
 
 impl Forge for HostedForge {
@@ -92,45 +94,35 @@ impl Forge for HostedForge {
     }
 
     fn open_pull_requests(&self) -> Result<Vec<PullRequest>> {
-        Ok(self.api.open_pull_requests()?)
+        Ok(self.host.open_pull_requests()?)
     }
 
     fn pull_requests_from(&self, branch: &BranchName) -> Result<Vec<PullRequest>> {
-        Ok(self.api.pull_requests_from(self.publish_to()?.owner(), branch)?)
+        Ok(self.host.pull_requests_from(self.publish_to()?.owner(), branch)?)
     }
 
     fn comments(&self, number: PrNumber) -> Result<Vec<Comment>> {
-        let comments = self.api.comments(number)?.into_iter();
-        Ok(comments.map(|it| Comment { url: it.url, author: it.author, body: it.body }).collect())
+        Ok(self.host.comments(number)?)
     }
 
     fn state_changes(&self, number: PrNumber) -> Result<usize> {
-        Ok(self.api.state_events(number)?.len())
+        Ok(self.host.state_changes(number)?)
     }
 
     fn open(&self, request: &NewPullRequest) -> Result<PullRequest, ForgeError> {
         let home = self.publish_to().map_err(|error| ForgeError::Unavailable(error.into()))?;
-        self.api.open(&NewPullRequest { owner: home.owner().to_owned(), ..request.clone() })
+        self.host.open(&NewPullRequest { owner: home.owner().to_owned(), ..request.clone() })
     }
 
     fn comment(&self, number: PrNumber, body: &str) -> Result<Comment, ForgeError> {
-        self.api.comment(number, body).map(|it| Comment {
-            url: it.url,
-            author: it.author,
-            body: it.body,
-        })
+        self.host.comment(number, body)
     }
 
     fn close(&self, number: PrNumber) -> Result<(), ForgeError> {
-        self.api.close(number).map(drop)
+        self.host.close(number)
     }
 
     fn carry_over(&self, number: PrNumber, metadata: &Metadata) -> Result<(), ForgeError> {
-        match metadata {
-            Metadata::Labels(labels) => self.api.add_labels(number, labels),
-            Metadata::Assignees(logins) => self.api.add_assignees(number, logins),
-            Metadata::Milestone(milestone) => self.api.set_milestone(number, *milestone),
-            Metadata::Reviewers(logins) => self.api.request_reviewers(number, logins),
-        }
+        self.host.add_metadata(number, metadata)
     }
 }

@@ -1,0 +1,188 @@
+//! The forge that a transaction works against.
+
+use super::plain::Plain;
+use super::{Address, Forge, Hint, Host, HostedForge, RemoteChoice, address_of, provider_of};
+use crate::git::Repo;
+use crate::git::remote::Remote;
+use crate::model::{BranchName, CommitId, Error, ForgeRepo, RepoName, Result};
+use crate::ui::Progress;
+
+pub enum Connection {
+    Hosted(Box<HostedForge>),
+    Plain(Box<Plain>),
+}
+
+impl Connection {
+    /// Publishes to the repository itself or, without push access, to the fork of `login`.
+    pub fn to_host(
+        choice: &RemoteChoice,
+        host: Box<dyn Host>,
+        login: Option<&str>,
+    ) -> Result<Self> {
+        let upstream =
+            choice.remote.clone().ok_or_else(|| Error::usage("this repository has no remote"))?;
+        let repository = host.repository()?.clone();
+        let mut forge_repo = ForgeRepo {
+            host: host.address().host,
+            repository: repository.name.clone(),
+            publish_to: repository.name,
+        };
+        let mut publisher = upstream.clone();
+        if repository.can_push == Some(false) {
+            let is_fork = |name: &RepoName| {
+                login.is_some_and(|login| name.owner().eq_ignore_ascii_case(login))
+            };
+            if let Some((remote, name)) = remote_where(choice, &forge_repo.host, is_fork) {
+                let spelled = format!("{}/{}", login.unwrap_or(name.owner()), name.name());
+                (publisher, forge_repo.publish_to) = (remote, spelled.parse()?);
+            }
+        }
+        Ok(Self::Hosted(Box::new(HostedForge { host, forge_repo, upstream, publisher })))
+    }
+
+    pub fn plain(repo: &Repo, choice: &RemoteChoice, base_branch: BranchName) -> Self {
+        Self::Plain(Box::new(Plain {
+            repo: repo.clone(),
+            remote: choice.remote.clone(),
+            base_branch,
+        }))
+    }
+
+    /// The forge of a transaction that is being continued. The journal only has to agree with this
+    /// clone's own remotes; nothing is sent to an address that it alone names.
+    pub fn resume(
+        repo: &Repo,
+        forge_repo: Option<&ForgeRepo>,
+        base_branch: &BranchName,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let choice = &RemoteChoice::of(repo)?;
+        let Some(forge_repo) = forge_repo.cloned() else {
+            return Ok(Self::plain(repo, choice, base_branch.clone()));
+        };
+        let named = |wanted: &RepoName| {
+            let found = remote_where(choice, &forge_repo.host, |name| {
+                name.as_str().eq_ignore_ascii_case(wanted.as_str())
+            });
+            found.map(|(remote, _)| remote)
+        };
+        let missing = |name: &RepoName| {
+            Error::usage(format!(
+                "this transaction works on {}/{name}, and no remote of this clone points there",
+                forge_repo.host
+            ))
+            .with_next(format!("git remote add NAME https://{}/{name}.git", forge_repo.host))
+        };
+        let (host, upstream) =
+            match (named(&forge_repo.repository), choice.client(progress), &choice.remote) {
+                (Some(remote), ..) => {
+                    let address = Address {
+                        provider: provider_of(Some(&forge_repo)),
+                        host: forge_repo.host.clone(),
+                        name: forge_repo.repository.clone(),
+                    };
+                    (address.client(choice.timeout, progress), remote)
+                }
+                // The remote may still have the repository's old name.
+                (None, Some(host), Some(remote))
+                    if host.address().host == forge_repo.host
+                        && host.repository()?.name == forge_repo.repository =>
+                {
+                    (host, remote.clone())
+                }
+                _ => return Err(missing(&forge_repo.repository)),
+            };
+        let publisher = match &forge_repo.publish_to {
+            same if *same == forge_repo.repository => upstream.clone(),
+            fork => named(fork).ok_or_else(|| missing(fork))?,
+        };
+        Ok(Self::Hosted(Box::new(HostedForge { host, forge_repo, upstream, publisher })))
+    }
+
+    pub fn forge(&self) -> &dyn Forge {
+        match self {
+            Self::Hosted(hosted) => hosted.as_ref(),
+            Self::Plain(plain) => plain.as_ref(),
+        }
+    }
+
+    pub fn hosted(&self) -> Option<&HostedForge> {
+        match self {
+            Self::Hosted(hosted) => Some(hosted),
+            Self::Plain(_) => None,
+        }
+    }
+
+    pub fn host(&self) -> Option<&dyn Host> {
+        self.hosted().map(|hosted| hosted.host.as_ref())
+    }
+
+    /// What a plan stores, so that the transaction can connect again.
+    pub fn forge_repo(&self) -> Option<ForgeRepo> {
+        self.hosted().map(|hosted| hosted.forge_repo.clone())
+    }
+
+    /// Our login, if the forge has one for us.
+    pub fn viewer(&self) -> Result<Option<String>> {
+        Ok(self.host().map(Host::viewer).transpose()?.flatten())
+    }
+
+    /// The remote that the base comes from, and through which journals are shared.
+    pub fn remote(&self) -> Option<&Remote> {
+        match self {
+            Self::Hosted(hosted) => Some(&hosted.upstream),
+            Self::Plain(plain) => plain.remote.as_ref(),
+        }
+    }
+
+    /// The head of a base branch, fetched now.
+    pub fn fetch_base(&self, repo: &Repo, branch: &BranchName) -> Result<CommitId> {
+        let head = match self.remote() {
+            Some(remote) if remote.branch_head(branch)?.is_some() => {
+                Some(remote.fetch_commit(&branch.to_ref())?)
+            }
+            Some(_) => None,
+            None => repo.resolve(&branch.to_ref())?,
+        };
+        head.ok_or_else(|| {
+            let place = self
+                .remote()
+                .map_or("in this repository".into(), |remote| format!("on {}", remote.name));
+            Error::usage(format!("there is no branch {branch} {place} to build on"))
+                .with_next("name the base with --base BRANCH")
+        })
+    }
+
+    pub fn check_push_access(&self, commit: &CommitId, branch: &BranchName) -> Result<()> {
+        match self {
+            Self::Hosted(hosted)
+                if hosted.forge_repo.publish_to == hosted.forge_repo.repository
+                    && hosted.host.repository()?.can_push == Some(false) =>
+            {
+                Err(Error::unavailable(format!(
+                    "you have no push access to {}, and no remote here is your fork of it",
+                    hosted.forge_repo.repository
+                ))
+                .with_next(hosted.host.provider().hint(Hint::Fork)))
+            }
+            Self::Hosted(hosted) => hosted.publisher.check_push_access(commit, branch),
+            Self::Plain(plain) => plain
+                .remote
+                .as_ref()
+                .map_or(Ok(()), |remote| remote.check_push_access(commit, branch)),
+        }
+    }
+}
+
+/// The first remote on the host whose repository fits, the chosen one before any other.
+fn remote_where(
+    choice: &RemoteChoice,
+    host: &str,
+    fits: impl Fn(&RepoName) -> bool,
+) -> Option<(Remote, RepoName)> {
+    choice.remote.iter().chain(&choice.all).find_map(|remote| {
+        let address =
+            address_of(remote).filter(|address| address.host == host && fits(&address.name))?;
+        Some((remote.clone(), address.name))
+    })
+}

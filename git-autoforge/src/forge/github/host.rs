@@ -1,0 +1,109 @@
+//! [`Host`] for GitHub. The requests are in the other files of this folder, by subject.
+
+use super::{GitHub, GitHubProvider};
+use crate::config;
+use crate::forge::discussion::Discussion;
+use crate::forge::{
+    Address, BranchRule, Comment, Filter, ForgeError, Host, Issue, Listing, NewPullRequest,
+    PullRequest, Repository, Survey,
+};
+use crate::model::{BranchName, Metadata, PrNumber, RepoName};
+
+impl Host for GitHub {
+    fn address(&self) -> Address {
+        Address { provider: &GitHubProvider, host: self.host.clone(), name: self.name().clone() }
+    }
+
+    fn for_repository(&self, name: RepoName) -> Box<dyn Host> {
+        Box::new(GitHub::for_repository(self, name))
+    }
+
+    fn repository(&self) -> Result<&Repository, ForgeError> {
+        GitHub::repository(self)
+    }
+
+    fn viewer(&self) -> Result<Option<String>, ForgeError> {
+        GitHub::viewer(self)
+    }
+
+    fn settings_file(&self) -> Result<Option<String>, ForgeError> {
+        GitHub::settings_file(self)
+    }
+
+    fn branch_rules(&self, branch: &BranchName) -> Result<Vec<BranchRule>, ForgeError> {
+        GitHub::branch_rules(self, branch)
+    }
+
+    fn issue(&self, number: u64) -> Result<Issue, ForgeError> {
+        GitHub::issue(self, number)
+    }
+
+    fn parent_issue(&self, number: u64) -> Result<Option<Issue>, ForgeError> {
+        GitHub::parent_issue(self, number)
+    }
+
+    fn pull_request(&self, number: PrNumber) -> Result<PullRequest, ForgeError> {
+        GitHub::pull_request(self, number)
+    }
+
+    fn pull_requests_from(
+        &self,
+        owner: &str,
+        branch: &BranchName,
+    ) -> Result<Vec<PullRequest>, ForgeError> {
+        GitHub::pull_requests_from(self, owner, branch)
+    }
+
+    fn open_pull_requests(&self) -> Result<Vec<PullRequest>, ForgeError> {
+        GitHub::open_pull_requests(self)
+    }
+
+    fn comments(&self, number: PrNumber) -> Result<Vec<Comment>, ForgeError> {
+        GitHub::comments(self, number)
+    }
+
+    fn state_changes(&self, number: PrNumber) -> Result<usize, ForgeError> {
+        GitHub::state_changes(self, number)
+    }
+
+    fn discussion(
+        &self,
+        pull: &PullRequest,
+        settings: &config::Review,
+    ) -> Result<Discussion, ForgeError> {
+        GitHub::discussion(self, pull, settings)
+    }
+
+    fn list_open(&self, filter: &Filter) -> Result<Listing, ForgeError> {
+        GitHub::list_open(self, filter)
+    }
+
+    fn survey(
+        &self,
+        numbers: &[PrNumber],
+        settings: &config::Review,
+    ) -> Result<Survey, ForgeError> {
+        GitHub::survey(self, numbers, settings)
+    }
+
+    fn open(&self, request: &NewPullRequest) -> Result<PullRequest, ForgeError> {
+        GitHub::open(self, request)
+    }
+
+    fn comment(&self, number: PrNumber, body: &str) -> Result<Comment, ForgeError> {
+        GitHub::comment(self, number, body)
+    }
+
+    fn close(&self, number: PrNumber) -> Result<(), ForgeError> {
+        GitHub::close(self, number).map(drop)
+    }
+
+    fn add_metadata(&self, number: PrNumber, metadata: &Metadata) -> Result<(), ForgeError> {
+        match metadata {
+            Metadata::Labels(labels) => self.add_labels(number, labels),
+            Metadata::Assignees(logins) => self.add_assignees(number, logins),
+            Metadata::Milestone(milestone) => self.set_milestone(number, *milestone),
+            Metadata::Reviewers(logins) => self.request_reviewers(number, logins),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! GitHub's URLs and limits, and the gh commands that messages suggest.
+
+use std::time::Duration;
+
+use super::installation::{default_host, known_hosts};
+use super::{GitHub, address, program};
+use crate::forge::{Address, Hint, Host, Limits, Provider};
+use crate::git::remote::Remote;
+use crate::model::{PrNumber, Result};
+use crate::process::Cmd;
+use crate::ui::Progress;
+
+pub struct GitHubProvider;
+
+impl Provider for GitHubProvider {
+    fn name(&self) -> &'static str {
+        "GitHub"
+    }
+
+    fn limits(&self) -> Limits {
+        // GitHub counts a description's characters. Counting bytes is stricter, and so is safe.
+        Limits { title_chars: 256, description_bytes: 65_536 }
+    }
+
+    fn hint(&self, hint: Hint<'_>) -> String {
+        match hint {
+            Hint::CheckLogin => "gh auth status".into(),
+            Hint::Clone => "gh repo clone".into(),
+            Hint::Fork => "gh repo fork --remote --remote-name fork".into(),
+            Hint::ListIssues => "gh issue list".into(),
+            Hint::ViewBranchRules => "look at Settings > Rules on GitHub".into(),
+            Hint::ViewComments(pull) => format!("gh pr view {pull} --comments"),
+            Hint::ViewChecks(pull) => format!("gh pr checks {pull}"),
+            Hint::Review(pull) => format!("gh pr review {pull}"),
+            Hint::Reopen(at, number) => {
+                format!("gh pr reopen {} --repo {}/{}", number.0, at.host, at.repository)
+            }
+        }
+    }
+
+    fn client(&self, address: &Address, timeout: Duration, progress: &Progress) -> Box<dyn Host> {
+        Box::new(GitHub::new(&address.host, address.name.clone(), timeout, progress.clone()))
+    }
+
+    fn program(&self) -> &'static str {
+        "gh"
+    }
+
+    fn program_version(&self) -> Result<String> {
+        program::version()
+    }
+
+    fn repository_variable(&self) -> &'static str {
+        "GH_REPO"
+    }
+
+    fn is_default_remote(&self, remote: &Remote) -> bool {
+        remote.has_setting("gh-resolved")
+    }
+
+    fn address_of(&self, remote: &Remote) -> Option<Address> {
+        let address = address::parse(&remote.url)?;
+        if is_github(&address.host) {
+            return Some(address);
+        }
+        let host =
+            (!remote.url.starts_with("http")).then(|| ssh_host_name(&address.host)).flatten()?;
+        let host = if host == "ssh.github.com" { "github.com".into() } else { host };
+        is_github(&host).then_some(Address { host, ..address })
+    }
+
+    /// The same forms as gh's own `--repo`.
+    fn parse_repository(&self, text: &str) -> Option<Address> {
+        address::parse(&match text.matches('/').count() {
+            _ if text.contains(':') => text.to_owned(),
+            1 => format!("https://{}/{text}", default_host()),
+            _ => format!("https://{text}"),
+        })
+    }
+
+    fn parse_change_url(&self, url: &str) -> Option<(Address, PrNumber)> {
+        let [scheme @ ("https:" | "http:"), "", host, owner, name, "pull", rest] =
+            url.splitn(7, '/').collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        let number = rest.split(['/', '#', '?']).next()?.parse().ok()?;
+        Some((address::parse(&format!("{scheme}//{host}/{owner}/{name}"))?, PrNumber(number)))
+    }
+
+    fn change_url(&self, address: &Address, number: PrNumber) -> String {
+        format!("https://{}/{}/pull/{}", address.host, address.name, number.0)
+    }
+
+    fn head_ref(&self, number: PrNumber) -> String {
+        format!("refs/pull/{}/head", number.0)
+    }
+
+    fn parse_head_ref(&self, name: &str) -> Option<PrNumber> {
+        name.strip_prefix("refs/pull/")?.strip_suffix("/head")?.parse().ok().map(PrNumber)
+    }
+}
+
+/// Any other host must be one that the user has told gh about, so that no token goes to an unknown server.
+fn is_github(host: &str) -> bool {
+    host == "github.com"
+        || host.ends_with(".ghe.com")
+        || known_hosts().iter().any(|known| known == host)
+}
+
+/// People with several accounts give github.com another name in their ssh config.
+fn ssh_host_name(alias: &str) -> Option<String> {
+    let settings =
+        Cmd::new("ssh").args(["-G", "--", alias]).timeout(Duration::from_secs(5)).run().ok()?;
+    settings.text().lines().find_map(|line| line.strip_prefix("hostname ")).map(String::from)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pull_request_url_is_read_with_any_tab() {
+        for (url, tab) in [
+            ("https://github.com/o/r/pull/12", ""),
+            ("https://github.com/o/r/pull/12", "/files#diff"),
+            ("https://git.example.com/pull/pull/pull/12", "?w=1"),
+        ] {
+            let (address, number) =
+                GitHubProvider.parse_change_url(&format!("{url}{tab}")).unwrap();
+            assert_eq!(address.change_url(number), url);
+        }
+        for other in ["12", "https://github.com/o/r/issues/12", "https://github.com/o/r/pull/new"] {
+            assert!(GitHubProvider.parse_change_url(other).is_none(), "{other}");
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Gathers the evidence for a replan, and makes its plan.
+
+use super::earlier_attempts::{EarlierAttempts, validation_failures};
+use super::start::{Caller, Obstacle, Request};
+use crate::convergence::{self, Judgement, Verdict};
+use crate::engine::other_replacements;
+use crate::forge::PrState;
+use crate::journal::{JobSpec, Kind, Options, Plan, Task};
+use crate::model::text::counted;
+use crate::model::{Evidence, Phase, Result, Stage, TransactionId};
+use crate::phase::Context;
+use crate::target::{GoalText, Target};
+use crate::workspace::Workspace;
+
+/// A transaction that is planned and not yet journaled.
+pub struct PreparedReplan {
+    pub id: TransactionId,
+    pub plan: Plan,
+    pub evidence: Evidence,
+    pub judgement: Judgement,
+    /// `None` with `force`.
+    pub obstacle: Option<Obstacle>,
+}
+
+impl Request<'_> {
+    fn judgement(&self, workspace: &Workspace, task: &Task) -> Judgement {
+        let replans = EarlierAttempts::of(task, self.target).escalations;
+        let evidence = &self.reviews.evidence;
+        convergence::judge(
+            &evidence.rounds,
+            evidence.head_is_newer,
+            &workspace.config.review,
+            replans < workspace.config.replan.limit,
+        )
+    }
+
+    /// Why `--if-stuck` leaves it alone, if it does.
+    pub(super) fn reason_to_skip(&self, workspace: &Workspace, task: &Task) -> Option<String> {
+        let (name, judgement) = (&self.target.change.url, self.judgement(workspace, task));
+        let same_head = task.transactions.iter().filter(|it| {
+            it.plan.source.as_ref().is_some_and(|source| {
+                source.change == self.target.change && source.head == self.target.head
+            }) && it.plan.kind == Kind::Replan
+        });
+        let tried = same_head
+            .map(|it| it.stage)
+            .rfind(|stage| matches!(stage, Stage::Rejected | Stage::Blocked | Stage::Done));
+        match (self.target.state, judgement.verdict, tried) {
+            (PrState::Closed | PrState::Merged, ..) => Some(format!("{name} is no longer open")),
+            (_, _, Some(stage)) => Some(format!(
+                "a replan of {name} at this very head was {stage}, so it is not tried again"
+            )),
+            (_, Verdict::Stuck | Verdict::NeedsPerson, None) => None,
+            (_, verdict, None) => {
+                Some(format!("{name} is {verdict}, not stuck: {}", judgement.reason))
+            }
+        }
+    }
+
+    pub(super) fn plan(self, workspace: &Workspace, task: &Task) -> Result<PreparedReplan> {
+        let (judgement, earlier_attempts) =
+            (self.judgement(workspace, task), EarlierAttempts::of(task, self.target));
+        let Self { target, goal_text, reviews, base, holder, options, .. } = self;
+        let mut source = target.as_source(workspace, &reviews)?;
+        source.reviewers.retain(|login| Some(login) != holder.login.as_ref());
+        let mut evidence = reviews.evidence;
+        let known = Some(&target.change.url).filter(|_| !evidence.rounds.is_empty());
+        evidence.earlier_findings =
+            earlier_attempts.findings(workspace, task, known, options.include_outsiders)?;
+        evidence.failures.extend(validation_failures(task));
+        evidence.warnings.extend(doubt_about(task, target, &goal_text, workspace)?);
+        let context = Context {
+            issue: goal_text.issue,
+            epic: goal_text.epic,
+            pull_request: reviews.transcript,
+            findings: evidence.findings().cloned().collect(),
+            observations: evidence.observations.clone(),
+            failures: evidence.failures.clone(),
+            declined: Vec::new(),
+        };
+        let stored = context.store(&workspace.repo, &workspace.gate)?;
+        let (id, branch) = workspace.name_transaction(&task.id, Kind::Replan)?;
+        let open = workspace.connection.forge().open_pull_requests()?;
+        let others: Vec<_> =
+            other_replacements(&open, &target.change.url).map(|pull| pull.url.clone()).collect();
+        let parent = match self.caller {
+            Caller::Run(run) => Some(run),
+            Caller::Command | Caller::Ci => None,
+        };
+        let (done, limit) = (earlier_attempts.escalations, workspace.config.replan.limit);
+        let obstacle = match others.first() {
+            _ if self.force => None,
+            _ if done >= limit && parent.is_none() => Some(Obstacle::Limit { done, limit }),
+            other => other.cloned().map(Obstacle::OtherReplacement),
+        };
+        let plan = Plan {
+            kind: Kind::Replan,
+            parent,
+            holder,
+            forge_repo: workspace.connection.forge_repo(),
+            goal: goal_text.goal,
+            spec: Some(JobSpec {
+                phase: Phase::ReplanReexecute,
+                start: base.commit.clone(),
+                base: base.commit.clone(),
+                context: stored.clone(),
+                finding_ids: context.findings.into_iter().map(|finding| finding.id).collect(),
+                finding_keys: Vec::new(),
+                round: u32::try_from(evidence.rounds.len()).unwrap_or(u32::MAX),
+            }),
+            source: Some(source),
+            default_branch: base.default_branch,
+            base_branch: base.branch,
+            base: base.commit,
+            branch,
+            reason: self.reason.unwrap_or_else(|| match judgement.verdict {
+                Verdict::Stuck | Verdict::NeedsPerson | Verdict::Circling => {
+                    judgement.reason.clone()
+                }
+                _ => format!(
+                    "the operator asked for it after {}",
+                    counted(evidence.rounds.len(), "review round")
+                ),
+            }),
+            execution_attempt: earlier_attempts.escalations.saturating_add(2),
+            earlier_escalations: earlier_attempts.escalations,
+            earlier_superseded: earlier_attempts.superseded,
+            context: stored,
+            settings: workspace.settings.clone(),
+            options: Options {
+                draft: options.draft || target.pull.as_ref().is_some_and(|pull| pull.draft),
+                ignored_rivals: others,
+                ..options
+            },
+        };
+        Ok(PreparedReplan { id, plan, evidence, judgement, obstacle })
+    }
+}
+
+/// What the plain forge has no list of pull requests, or issue numbers, to catch.
+fn doubt_about(
+    task: &Task,
+    target: &Target,
+    goal_text: &GoalText,
+    workspace: &Workspace,
+) -> Result<Option<String>> {
+    let done =
+        task.transactions.iter().rfind(|it| it.is_finished_replan() && target.pull.is_none());
+    let Some((done, replacement)) = done.and_then(|it| Some((it, it.change.as_ref()?))) else {
+        return Ok(None);
+    };
+    if done.plan.source.as_ref().is_some_and(|source| source.head == target.head) {
+        return Ok(Some(format!("{} already replaces this very head", replacement.url)));
+    }
+    let is_another = *replacement != target.change
+        && Context::load(&workspace.repo, &done.plan.context)?.issue != goal_text.issue;
+    Ok(is_another.then(|| {
+        format!(
+            "{} was about another text, and its findings and count are carried over; \
+             for a different issue, give the file a different name",
+            task.id
+        )
+    }))
+}

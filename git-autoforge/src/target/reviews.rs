@@ -1,0 +1,78 @@
+//! The one reader of a change's reviews.
+
+use super::Target;
+use crate::forge::discussion::Discussion;
+use crate::forge::{ForgeError, Host, PullRequest};
+use crate::model::{CommitId, Evidence, Result};
+use crate::workspace::Workspace;
+use crate::{config, evidence};
+
+/// Everything that was said about a change.
+#[derive(Default)]
+pub struct Reviews {
+    pub evidence: Evidence,
+    pub transcript: String,
+    pub reviewers: Vec<String>,
+}
+
+/// Whose comments to read, besides those of people with write access.
+#[derive(Clone, Copy, Default)]
+pub struct Trust<'a> {
+    pub outsiders: bool,
+    /// The logins that a run posts as. From a fork they have no write access, but the run must
+    /// still read its own reviews.
+    pub own_logins: &'a [Option<String>],
+}
+
+impl Trust<'_> {
+    pub fn outsiders(outsiders: bool) -> Self {
+        Self { outsiders, ..Self::default() }
+    }
+}
+
+impl Reviews {
+    pub fn read(
+        host: &dyn Host,
+        pull: &PullRequest,
+        settings: &config::Review,
+        trust: Trust<'_>,
+    ) -> Result<Self, ForgeError> {
+        let mut discussion = host.discussion(pull, settings)?;
+        Ok(Self {
+            evidence: Self::evidence_in(&mut discussion, settings, trust),
+            transcript: evidence::transcript(pull, &discussion, trust.outsiders),
+            reviewers: discussion.human_reviewers(),
+        })
+    }
+
+    /// For a discussion that was fetched together with many others.
+    pub fn evidence_in(
+        discussion: &mut Discussion,
+        settings: &config::Review,
+        trust: Trust<'_>,
+    ) -> Evidence {
+        for comment in &mut discussion.comments {
+            let is_author = |login: &String| comment.post.login() == Some(login);
+            comment.post.by_insider |= trust.own_logins.iter().flatten().any(is_author);
+        }
+        evidence::from_discussion(discussion, settings, trust.outsiders)
+    }
+}
+
+impl Target {
+    /// A branch without a pull request has no reviews here, only a description.
+    pub fn reviews(
+        &self,
+        workspace: &Workspace,
+        base: &CommitId,
+        trust: Trust<'_>,
+    ) -> Result<Reviews> {
+        let (Some(pull), Some(host)) = (&self.pull, workspace.connection.host()) else {
+            let transcript = self.description(&workspace.repo, base)?;
+            return Ok(Reviews { transcript, ..Reviews::default() });
+        };
+        // The forge's head can lag behind the one that git reported.
+        let pull = PullRequest { head: self.head.clone(), ..pull.clone() };
+        Ok(Reviews::read(host, &pull, &workspace.config.review, trust)?)
+    }
+}
