@@ -1,4 +1,4 @@
-//! The first leg: lock a task by pushing its plan, running none of the project's code.
+//! The first job: lock a task by pushing its plan, running none of the project's code.
 
 use std::time::Duration;
 
@@ -67,35 +67,37 @@ fn reason_to_stop_trying(task: &Task, target: &Target) -> Option<String> {
     };
     let tries: Vec<_> = task.transactions.iter().filter(is_of_this_head).collect();
     match tries.iter().find(|it| it.stage != Stage::Aborted) {
-        Some(ended) => Some(format!("a replan at this very head was {}", ended.stage)),
+        Some(ended) => Some(format!("a replan of this commit was {}", ended.stage)),
         None => (tries.len() >= MOST_TRIES_AT_ONE_HEAD).then(|| {
-            format!(
-                "{} replans at this very head came to no end, so it needs a person",
-                tries.len()
-            )
+            format!("{} replans of this commit did not finish, so it needs a person", tries.len())
         }),
     }
 }
 
-/// Deals with the tasks that jobs hold and have not touched for `patience`. One that had begun to
+/// Handles the tasks that jobs hold and have not touched for `stale_after`. One that had begun to
 /// publish gets a ticket to be finished with; any other is released.
-pub fn recover(repo: &Repo, patience: Duration, ui: &Ui) -> Result<Vec<Ticket>> {
+pub fn recover(repo: &Repo, stale_after: Duration, ui: &Ui) -> Result<Vec<Ticket>> {
     let mut tickets = Vec::new();
     for task in share::list(&shared_remote(repo)?)?.into_keys() {
-        match recover_one(repo, &task, patience, ui) {
+        match recover_one(repo, &task, stale_after, ui) {
             Ok(ticket) => tickets.extend(ticket),
-            // One task's trouble must not hold up all the others, run after run.
+            // One task's error must not block all the others on every run.
             Err(error) => ui.progress().warn(&format!("{task}: {}", error.message)),
         }
     }
     Ok(tickets)
 }
 
-fn recover_one(repo: &Repo, task: &TaskId, patience: Duration, ui: &Ui) -> Result<Option<Ticket>> {
+fn recover_one(
+    repo: &Repo,
+    task: &TaskId,
+    stale_after: Duration,
+    ui: &Ui,
+) -> Result<Option<Ticket>> {
     let shared = Shared::fetch(repo, task)?;
     let is_abandoned = |open: &&Transaction| {
         let idle = jiff::Timestamp::now().duration_since(open.updated);
-        is_held_by_a_job(open) && Duration::try_from(idle).is_ok_and(|idle| idle >= patience)
+        is_held_by_a_job(open) && Duration::try_from(idle).is_ok_and(|idle| idle >= stale_after)
     };
     let Some(open) = shared.history.task.open().filter(is_abandoned).cloned() else {
         return Ok(None);
@@ -104,7 +106,7 @@ fn recover_one(repo: &Repo, task: &TaskId, patience: Duration, ui: &Ui) -> Resul
         if !matches!(open.resume_with(), Some(ResumeWith::Continue | ResumeWith::Later)) {
             let (reason, next) =
                 (open.reason().unwrap_or_default(), open.command_for(ResumeWith::TakeOver));
-            ui.progress().warn(&format!("{task} waits for a person: {reason}\n{next}"));
+            ui.progress().warn(&format!("{task} is waiting for a person: {reason}\n{next}"));
             return Ok(None);
         }
         return Ok(Some(Ticket { task: task.clone(), transaction: open.id }));

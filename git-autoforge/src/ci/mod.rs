@@ -1,4 +1,4 @@
-//! A replan in three legs on three machines, so that no job has both a write token and the
+//! A replan in three CI jobs, so that no job has both a write token and the
 //! project's code running in it.
 //!
 //! `claim` and `publish` hold the token and run nothing of the project's. `work` runs the agent and
@@ -26,7 +26,7 @@ use crate::session::{Session, fetch_what_it_names};
 use crate::ui::Ui;
 use crate::workspace::{Mode, Workspace};
 
-/// Starts the id of a holder that is a job. Only such a hold is ever taken away unasked.
+/// Starts the id of a holder that is a job. Only such a lock is ever released automatically.
 const JOB_PREFIX: &str = "ci-";
 
 /// Names one transaction, so that a job that starts late cannot act on a newer one. It is safe as
@@ -86,7 +86,7 @@ impl Shared {
             SyncState::Same | SyncState::Fetched => {}
             SyncState::Ahead | SyncState::Diverged(_) => {
                 return Err(Error::usage(format!(
-                    "this clone's journal of {task} has entries that the remote's has not"
+                    "this clone's journal of {task} has entries that are not on the remote"
                 ))
                 .with_next("run each `ci` command in a fresh clone"));
             }
@@ -98,7 +98,7 @@ impl Shared {
     /// The ticket's transaction, if it is still open. A person may have taken it over.
     fn redeem(&self, ticket: &Ticket) -> Result<Option<Transaction>> {
         let transaction = self.history.task.transaction(&ticket.transaction).ok_or_else(|| {
-            Error::usage(format!("the shared journal knows nothing of the ticket {ticket}"))
+            Error::usage(format!("no such ticket in the shared journal: {ticket}"))
                 .with_next("use a ticket that `git autoforge ci claim` printed")
         })?;
         if transaction.stage.is_final() {

@@ -29,7 +29,7 @@ Examples:
   git autoforge replan topic --issue issue.md --findings reviews.md --manual
       Replace a branch that has no pull request, doing the work yourself.
   git autoforge replan --continue
-      Go on after a pause or an interruption.";
+      Continue after a pause or an interruption.";
 
 /// Replace a stuck pull request with a fresh implementation
 ///
@@ -83,7 +83,7 @@ pub struct Args {
     /// Also read comments from people without write access
     #[arg(long, group = "start")]
     include_outsiders: bool,
-    /// Go past the replan limit or another replacement; with --continue, past what it paused for
+    /// Override the replan limit or another replacement; with --continue, what it paused for
     #[arg(long, group = "driving")]
     force: bool,
     #[command(flatten)]

@@ -16,14 +16,14 @@ Examples:
   git autoforge run 7 --yes
       Implement issue 7, and review and fix it until it is ready to merge.
   git autoforge run --pr 12 --reviewer codex --max-rounds 5
-      Take up the loop on pull request 12, for at most five reviews.
+      Adopt pull request 12, for at most five reviews.
   git autoforge run --continue
-      Go on after a pause or an interruption.";
+      Continue after a pause or an interruption.";
 
 /// Implement an issue, then review and fix it until it is ready
 ///
 /// One agent implements and fixes, and another, started fresh each round, reviews. When the review
-/// is stuck the change is replanned, and the loop goes on with the replacement. It ends when the
+/// is stuck the change is replanned, and the loop continues with the replacement. It ends when the
 /// exact head is validated and reviewed clean, and none of its checks has failed. It never merges.
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
@@ -31,7 +31,7 @@ pub struct Args {
     /// The issue's number, or a file that holds it; with --continue or --abort, the task
     #[arg(value_name = "ISSUE|FILE|TASK", required_unless_present_any = ["pr", "resume", "abort"])]
     target: Option<String>,
-    /// Take up the loop on this pull request, or on a branch that has none
+    /// Adopt this pull request, or a branch that has none
     #[arg(long, value_name = "N", group = "start")]
     pr: Option<String>,
     /// The larger plan that the issue is part of [default: its parent]
@@ -52,7 +52,7 @@ pub struct Args {
     /// Publish without asking, for the rest of the run
     #[arg(long, short, group = "driving")]
     yes: bool,
-    /// Start although the issue has an open pull request; with --continue, go past what it paused for
+    /// Start although the issue has an open pull request; with --continue, override what it paused for
     #[arg(long, group = "driving")]
     force: bool,
     #[command(flatten)]

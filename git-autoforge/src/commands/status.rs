@@ -40,7 +40,7 @@ Examples:
 ///
 /// Lists open transactions, then open pull requests, worst first, each with its review rounds, a
 /// chart of findings per round, a verdict and the next command. It needs no set-up and writes
-/// nothing. Where GitHub cannot be reached, it says so and shows the journal alone.
+/// nothing. If the forge cannot be reached, it says so and shows the journal alone.
 ///
 /// In a pipe, each row is tab-separated: number or task, title, rounds, findings per round, verdict
 /// or stage, reason, next command.
@@ -74,7 +74,7 @@ pub struct Args {
 struct Report {
     tasks: Vec<Summary>,
     pull_requests: Vec<PullRow>,
-    /// Whether the forge went unread, so that an empty list says nothing.
+    /// Whether the forge was not read, in which case an empty list means nothing.
     offline: bool,
     /// Whether there are open pull requests beyond those listed.
     more: bool,
@@ -112,7 +112,7 @@ fn list(scope: &Scope, args: &Args, ui: &Ui) -> Result<()> {
     });
     let mut report = Report::of(&histories, scope);
     let read = survey(scope, args, &mut report, ui);
-    report.settle(read, scope)?;
+    report.check_read(read, scope)?;
     report.warn(WARNINGS_SHOWN, ui);
     if args.json {
         ui.json(&report);
@@ -180,7 +180,7 @@ impl Report {
     }
 
     /// Falls back to the journal where the forge could not be read and there is a journal.
-    fn settle(&mut self, read: Result<bool, ForgeError>, scope: &Scope) -> Result<()> {
+    fn check_read(&mut self, read: Result<bool, ForgeError>, scope: &Scope) -> Result<()> {
         self.offline = !matches!(read, Ok(true));
         let error = match read {
             Ok(_) => return Ok(()),

@@ -9,13 +9,13 @@ use crate::model::{CommitId, UnreadChecks, VerificationFailure};
 pub struct Discussion {
     /// The pull request's head now.
     pub head: CommitId,
-    /// Submitted reviews; one that is still pending has not been said.
+    /// Submitted reviews; pending ones are left out.
     pub reviews: Vec<Review>,
     pub threads: Vec<Thread>,
     pub comments: Vec<Comment>,
     /// Reactions to the description.
     pub thumbs_up: Vec<Reaction>,
-    /// What tells which head a comment spoke of. Empty where it could not be read.
+    /// Used to find the head that a comment was about. Empty where it could not be read.
     pub pushes: Vec<Push>,
     pub failed_checks: Vec<VerificationFailure>,
     pub unread_checks: Option<UnreadChecks>,
@@ -23,7 +23,7 @@ pub struct Discussion {
     pub warnings: Vec<String>,
 }
 
-/// One person's or one app's words.
+/// Text that a person or an app posted.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Post {
     /// Opaque, and unique on the forge.
@@ -153,7 +153,7 @@ impl Post {
         self.author.as_ref().is_some_and(|author| author.is_bot)
     }
 
-    /// An app may be listed without its `[bot]`, but a person never stands for an app.
+    /// An app may be listed without its `[bot]`, but a person never matches an app's login.
     pub fn by_one_of(&self, logins: &[String]) -> bool {
         self.login().is_some_and(|login| {
             let names = [login, app_name(login)];

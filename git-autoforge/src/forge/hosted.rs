@@ -11,7 +11,7 @@ pub struct HostedForge {
     pub forge_repo: ForgeRepo,
     /// The remote of the repository that has the pull requests.
     pub upstream: Remote,
-    /// The remote that we push to: the same, or the operator's fork.
+    /// The remote that we push to: the same, or the user's fork.
     pub publisher: Remote,
 }
 

@@ -1,4 +1,4 @@
-//! The hidden comments by which autoforge knows its own pull requests and comments.
+//! The hidden comments by which autoforge recognises its own pull requests and comments.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -45,18 +45,18 @@ pub struct Transaction {
     pub source: Option<String>,
     pub source_head: Option<CommitId>,
     pub source_rounds: usize,
-    /// Those replaced before the source.
+    /// Those replaced before `source`.
     pub superseded: Vec<Superseded>,
 }
 
-/// On the comment that points from a source to its replacement.
+/// On the comment that points from the old pull request to its replacement.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Supersession {
     pub transaction: TransactionId,
     pub replacement: String,
 }
 
-/// On the comment that says that something changed while a source was being closed.
+/// On the comment that says that something changed while the old pull request was being closed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Race {
     pub transaction: TransactionId,

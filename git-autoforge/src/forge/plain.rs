@@ -22,7 +22,7 @@ impl Plain {
         }
     }
 
-    /// The operator's own copy of the branch, unless the remote's has something that it lacks.
+    /// The user's own copy of the branch, unless the remote's has something that it lacks.
     pub fn newest(&self, branch: &BranchName) -> Result<Option<CommitId>> {
         Ok(match (self.repo.resolve(&branch.to_ref())?, self.fetch_published(branch)?) {
             (Some(local), Some(published)) if self.repo.is_ancestor(&published, &local)? => {

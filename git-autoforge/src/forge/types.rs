@@ -49,7 +49,7 @@ pub struct NewPullRequest {
     pub draft: bool,
 }
 
-/// How a change under review stands right now.
+/// The current status of a change under review.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ChangeStatus {
     pub state: PrState,

@@ -1,4 +1,4 @@
-//! What came before the source: from the journal, or in a clone that has none, from its marker.
+//! The attempts before the old pull request: from the journal, or in a clone that has none, from its marker.
 
 use crate::forge::{ForgeError, marker};
 use crate::journal::{Effect, Outcome, Task};
@@ -68,7 +68,7 @@ impl EarlierAttempts {
     }
 }
 
-/// A marker can name any URL, so only its number counts. That also outlasts a repository's name.
+/// A marker can name any URL, so only its number counts. That also works after a repository is renamed.
 fn findings_on_forge(
     workspace: &Workspace,
     url: &str,

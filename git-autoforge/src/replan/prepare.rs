@@ -48,7 +48,7 @@ impl Request<'_> {
         match (self.target.state, judgement.verdict, tried) {
             (PrState::Closed | PrState::Merged, ..) => Some(format!("{name} is no longer open")),
             (_, _, Some(stage)) => Some(format!(
-                "a replan of {name} at this very head was {stage}, so it is not tried again"
+                "a replan of {name} at this commit was {stage}, so it is not tried again"
             )),
             (_, Verdict::Stuck | Verdict::NeedsPerson, None) => None,
             (_, verdict, None) => {
@@ -68,7 +68,7 @@ impl Request<'_> {
         evidence.earlier_findings =
             earlier_attempts.findings(workspace, task, known, options.include_outsiders)?;
         evidence.failures.extend(validation_failures(task));
-        evidence.warnings.extend(doubt_about(task, target, &goal_text, workspace)?);
+        evidence.warnings.extend(plain_forge_warning(task, target, &goal_text, workspace)?);
         let context = Context {
             issue: goal_text.issue,
             epic: goal_text.epic,
@@ -118,7 +118,7 @@ impl Request<'_> {
                     judgement.reason.clone()
                 }
                 _ => format!(
-                    "the operator asked for it after {}",
+                    "the user asked for it after {}",
                     counted(evidence.rounds.len(), "review round")
                 ),
             }),
@@ -137,8 +137,8 @@ impl Request<'_> {
     }
 }
 
-/// What the plain forge has no list of pull requests, or issue numbers, to catch.
-fn doubt_about(
+/// Warns of mistakes that the plain forge cannot detect, as it has no pull requests or issue numbers.
+fn plain_forge_warning(
     task: &Task,
     target: &Target,
     goal_text: &GoalText,
@@ -150,7 +150,7 @@ fn doubt_about(
         return Ok(None);
     };
     if done.plan.source.as_ref().is_some_and(|source| source.head == target.head) {
-        return Ok(Some(format!("{} already replaces this very head", replacement.url)));
+        return Ok(Some(format!("{} already replaces this commit", replacement.url)));
     }
     let is_another = *replacement != target.change
         && Context::load(&workspace.repo, &done.plan.context)?.issue != goal_text.issue;

@@ -20,7 +20,7 @@ use crate::workspace::Workspace;
 pub struct LivePlanner<'a> {
     workspace: &'a Workspace,
     progress: &'a Progress,
-    /// Each round reads the same gaps again; the operator hears of each once.
+    /// Each round reads the same gaps again; each is reported once.
     warned: RefCell<HashSet<String>>,
 }
 

@@ -1,4 +1,4 @@
-//! Planning a run: from an issue, or from a pull request that is taken up.
+//! Planning a run: from an issue, or from an adopted pull request.
 
 use crate::forge::marker::{self, Marker};
 use crate::forge::{self, PrState};
@@ -138,10 +138,8 @@ fn plan(
 fn check_adoptable(workspace: &Workspace, target: &Target) -> Result<()> {
     let (name, branch) = (&target.change.url, &target.change.branch);
     if target.state != PrState::Open {
-        return Err(Error::refused(format!(
-            "{name} is closed or merged, so there is no loop to take up"
-        ))
-        .with_next("gh autoforge status"));
+        return Err(Error::refused(format!("{name} is closed or merged, so it cannot be adopted"))
+            .with_next("gh autoforge status"));
     }
     match target.pull.as_ref().zip(workspace.connection.hosted()) {
         Some((pull, hosted))
@@ -180,7 +178,7 @@ fn check_none_is_open(workspace: &Workspace, task: &Task) -> Result<()> {
     };
     match open.iter().find(|pull| marker::genuine(pull).is_some() && is_for_task(&pull.body)) {
         Some(pull) => Err(Error::paused(format!(
-            "{} is already open for {}; take that up, or start another with --force",
+            "{} is already open for {}; adopt it, or start another with --force",
             pull.url, task.id
         ))
         .with_next(format!("git autoforge run --pr {}", pull.number.0))),

@@ -27,7 +27,7 @@ pub struct Target {
 }
 
 impl Target {
-    /// `target` is a number, a URL or a branch; with none, the branch that is checked out.
+    /// `argument` is a number, a URL or a branch; with none, the branch that is checked out.
     pub fn find(
         repo: Repo,
         argument: Option<&str>,
@@ -92,7 +92,7 @@ impl Target {
         Ok(Self { change, head, state: status.state, pull: None })
     }
 
-    /// The subject as it is now, for a place that a transaction already knows.
+    /// The current state of a change that a transaction already knows.
     pub fn at(workspace: &Workspace, change: &ChangeRef) -> Result<Self> {
         let status = workspace.connection.forge().status(change)?;
         let head = match (
@@ -106,7 +106,7 @@ impl Target {
         Ok(Self { change: change.clone(), head, state: status.state, pull: status.pull_request })
     }
 
-    /// Its own account of itself. A branch has only its commits' subjects.
+    /// Its title and description. A branch has only its commits' subjects.
     fn description(&self, repo: &Repo, base: &CommitId) -> Result<String> {
         Ok(match &self.pull {
             Some(pull) => format!("# {}\n\n{}\n\n{}\n", pull.title, pull.url, pull.body.trim_end()),
@@ -211,7 +211,7 @@ impl Target {
     }
 
     fn own_goal(&self, connected: &Connected, progress: &Progress) -> Result<GoalText> {
-        progress.warn(&format!("{} names no issue, so its own description has to serve as the goal; naming an issue gives a better one", self.change.url));
+        progress.warn(&format!("{} names no issue, so its own description is the goal; an issue (--issue) gives a better one", self.change.url));
         let task = self.change.number.map_or_else(
             || TaskId::for_name(self.change.branch.as_str()),
             TaskId::for_pull_request,

@@ -1,4 +1,4 @@
-//! Which pull request or branch the operator's words name.
+//! Which pull request or branch the user's argument names.
 
 use crate::forge::{self, ForgeError, Hint, Host, PrState, PullRequest, RemoteChoice};
 use crate::git::Repo;
@@ -76,7 +76,7 @@ pub fn pull_request_from(
     if !provider.is_installed() {
         let program = provider.program();
         progress.warn(&format!(
-            "{program} is not installed, so the branch is taken to have no pull request"
+            "{program} is not installed, so the branch is assumed to have no pull request"
         ));
         return Ok(None);
     }
@@ -98,7 +98,7 @@ pub fn pull_request_from(
     for owner in owners {
         pulls.extend(host.pull_requests_from(&owner, branch)?);
     }
-    // Taken for a plain branch, it would be replanned without any of its reviews.
+    // Treated as a plain branch, it would be replanned without any of its reviews.
     if let Some(parent) = host.repository()?.parent.as_ref().filter(|_| pulls.is_empty()) {
         let upstream = host.for_repository(parent.clone());
         let there = upstream.pull_requests_from(host.name().owner(), branch)?;

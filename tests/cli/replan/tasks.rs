@@ -121,7 +121,7 @@ fn with_no_arguments_it_takes_the_current_branch_and_its_own_account_of_itself()
 fn a_repeat_and_another_issue_under_the_same_name_are_pointed_out() {
     let project = Project::with_settings("replan.limit = 9", "work; result");
     project.replan(&["--yes"]).expect(0);
-    project.replan(&["--dry-run"]).expect(0).says("already replaces this very head");
+    project.replan(&["--dry-run"]).expect(0).says("already replaces this commit");
     let without_files = ["replan", "old", "--issue", "../cart.md", "--dry-run"];
     project.autoforge("work", &without_files).expect(0).says("A1-R2-F1");
     project.git("work", &["update-ref", "refs/heads/other", "old~"]);

@@ -174,8 +174,5 @@ fn a_repository_that_is_not_on_github_has_only_its_journal() {
     let ran = scratch.autoforge("work", &["status"]).expect(0).says("has started nothing");
     assert_eq!(ran.stdout, "");
     assert_eq!(scratch.autoforge("work", &["status", "--json"]).json()["tasks"], json!([]));
-    scratch
-        .autoforge("work", &["status", "7"])
-        .expect(2)
-        .says("no task in the journal is called 7");
+    scratch.autoforge("work", &["status", "7"]).expect(2).says("no such task in the journal: 7");
 }

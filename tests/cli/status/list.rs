@@ -189,7 +189,7 @@ fn one_in_depth_shows_what_keeps_coming_back() {
     for name in ["change-1", "https://github.com/acme/shop/pull/1/files"] {
         assert_eq!(each(&project.status(&[name]), "number"), json!([1]));
     }
-    project.run(&["status", "99"]).expect(2).says("no task or pull request is called 99");
+    project.run(&["status", "99"]).expect(2).says("no such task or pull request: 99");
 
     hub.state().token = Token::FineGrained;
     let ran = project.run(&["status", "1", "--json"]).expect(0).says("could not read the checks");

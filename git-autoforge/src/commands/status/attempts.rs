@@ -18,9 +18,9 @@ pub struct Attempt {
     pub stage: Stage,
     #[serde(skip)]
     pub subject: String,
-    /// The URL or branch of what it replaces or takes up.
+    /// The URL or branch of what it replaces or adopts.
     pub source: Option<String>,
-    /// Of the source, or in a run of its own reviews.
+    /// Of the old pull request, or in a run, of the run's own reviews.
     pub findings_per_round: Vec<usize>,
     pub replacement: Option<String>,
     pub started: Timestamp,

@@ -57,7 +57,7 @@ pub fn read(scope: &Scope, wanted: &str, progress: &Progress) -> Result<Detail> 
     if let (Err(error), None) = (&read, history) {
         return Err(error.clone().into());
     }
-    detail.report.settle(read, scope)?;
+    detail.report.check_read(read, scope)?;
 
     let task = detail.report.pull_requests.first().map(|pull| &pull.task);
     match history.or_else(|| scope.histories.iter().find(|it| Some(&it.task.id) == task)) {
@@ -66,8 +66,9 @@ pub fn read(scope: &Scope, wanted: &str, progress: &Progress) -> Result<Detail> 
         None => {
             let what =
                 if detail.report.offline { "task in the journal" } else { "task or pull request" };
-            return Err(Error::usage(format!("no {what} is called {wanted}"))
-                .with_next("git autoforge status"));
+            return Err(
+                Error::usage(format!("no such {what}: {wanted}")).with_next("git autoforge status")
+            );
         }
     }
     Ok(detail)

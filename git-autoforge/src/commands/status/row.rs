@@ -1,4 +1,4 @@
-//! How one pull request stands, and what to type next.
+//! The status of one pull request, and what to type next.
 
 use std::cmp::Reverse;
 
@@ -64,7 +64,7 @@ impl PullRow {
         if verdict == Verdict::Unreviewed && evidence.withheld > 0 {
             reason.push_str(" by anyone with write access");
         }
-        // A stuck pull request awaits review for much of its life, and must not drop from sight.
+        // A stuck pull request awaits review for much of its life, and must stay visible.
         let as_reviewed =
             convergence::judge(&evidence.rounds, false, &config.review, replans_left).verdict;
         let needs_attention = as_reviewed <= Verdict::Circling;
@@ -125,7 +125,7 @@ fn concerns(transaction: &Transaction, pull: &PullSummary) -> bool {
     source.chain(&transaction.change).any(|change| change.number == Some(pull.number))
 }
 
-/// The way on where a transaction has it in hand, has replaced it, or has failed at this head.
+/// The next command if a transaction is working on it, has replaced it, or has failed at this head.
 fn next_in_journal(history: &History, pull: &PullSummary, verdict: Verdict) -> Option<String> {
     let current = history.task.current().filter(|current| concerns(current, pull));
     let replaces_it = |transaction: &&Transaction| {

@@ -84,7 +84,7 @@ impl Scope {
         self.address.as_ref().map_or(forge::DEFAULT_PROVIDER, |it| it.provider).hint(hint)
     }
 
-    /// The settings as a replan would take them: from the forge's file, else the operator's.
+    /// The settings as a replan would take them: from the forge's file, else the user's.
     pub fn config(
         &self,
         file: Option<&str>,

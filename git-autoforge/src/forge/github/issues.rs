@@ -77,14 +77,14 @@ impl GitHub {
 
     pub fn comment(&self, number: PrNumber, text: &str) -> Result<Comment, ForgeError> {
         let (rest, body) = (&format!("issues/{}/comments", number.0), json!({"body": text}));
-        let write = Write { method: "POST", rest, body, done: 201, perishable: false };
+        let write = Write { method: "POST", rest, body, done: 201, needs_fresh_read: false };
         self.write::<WireComment>(write).map(Into::into)
     }
 
     /// Adds rather than sets, as a bot may have labelled it already.
     pub fn add_labels(&self, number: PrNumber, labels: &[String]) -> Result<(), ForgeError> {
         let (rest, body) = (&format!("issues/{}/labels", number.0), json!({"labels": labels}));
-        let write = Write { method: "POST", rest, body, done: 200, perishable: false };
+        let write = Write { method: "POST", rest, body, done: 200, needs_fresh_read: false };
         self.write::<IgnoredAny>(write).map(drop)
     }
 
@@ -92,13 +92,13 @@ impl GitHub {
     pub fn add_assignees(&self, number: PrNumber, logins: &[String]) -> Result<(), ForgeError> {
         let rest = &format!("issues/{}/assignees", number.0);
         let body = json!({"assignees": logins});
-        let write = Write { method: "POST", rest, body, done: 201, perishable: false };
+        let write = Write { method: "POST", rest, body, done: 201, needs_fresh_read: false };
         self.write::<IgnoredAny>(write).map(drop)
     }
 
     pub fn set_milestone(&self, number: PrNumber, milestone: u64) -> Result<(), ForgeError> {
         let (rest, body) = (&format!("issues/{}", number.0), json!({"milestone": milestone}));
-        let write = Write { method: "PATCH", rest, body, done: 200, perishable: false };
+        let write = Write { method: "PATCH", rest, body, done: 200, needs_fresh_read: false };
         self.write::<IgnoredAny>(write).map(drop)
     }
 }

@@ -24,7 +24,7 @@ use super::Repository;
 use crate::model::RepoName;
 use crate::ui::Progress;
 
-/// One repository on one GitHub host. Threads may share it, so that reads run side by side.
+/// One repository on one GitHub host. Threads may share it, so that reads run in parallel.
 struct GitHub {
     host: String,
     given_name: RepoName,

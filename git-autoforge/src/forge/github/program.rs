@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::GitHubProvider;
-use super::transport::{OLDEST_SOUND_GH, version_in};
+use super::transport::{OLDEST_SUPPORTED_GH, version_in};
 use crate::forge::Provider;
 use crate::model::{Error, IoContext, Result};
 use crate::process::Cmd;
@@ -15,14 +15,14 @@ fn gh() -> Cmd {
     Cmd::new("gh").env("GH_NO_UPDATE_NOTIFIER", "1").timeout(Duration::from_secs(60))
 }
 
-/// Its name and version. An error says why it will not do.
+/// Its name and version. An error says why it cannot be used.
 pub fn version() -> Result<String> {
     let printed = gh().arg("--version").read("ask gh for its version")?.text();
     match version_in(&printed) {
-        Some(found @ (major, minor)) if found < OLDEST_SOUND_GH => {
-            let (sound_major, sound_minor) = OLDEST_SOUND_GH;
+        Some(found @ (major, minor)) if found < OLDEST_SUPPORTED_GH => {
+            let (oldest_major, oldest_minor) = OLDEST_SUPPORTED_GH;
             Err(Error::usage(format!("gh {major}.{minor} damages replies with control characters"))
-                .with_next(format!("install gh {sound_major}.{sound_minor} or later")))
+                .with_next(format!("install gh {oldest_major}.{oldest_minor} or later")))
         }
         _ => Ok(printed.lines().next().unwrap_or_default().to_owned()),
     }

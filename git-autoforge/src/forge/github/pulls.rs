@@ -113,17 +113,18 @@ impl GitHub {
             "head": format!("{}:{}", new.owner, new.branch),
             "draft": new.draft,
         });
-        let write = Write { method: "POST", rest: "pulls", body, done: 201, perishable: false };
+        let write =
+            Write { method: "POST", rest: "pulls", body, done: 201, needs_fresh_read: false };
         self.write::<WirePull>(write).map(Into::into)
     }
 
     /// Closes it unmerged, and returns it as the close left it.
     pub fn close(&self, number: PrNumber) -> Result<PullRequest, ForgeError> {
         let (rest, body) = (&format!("pulls/{}", number.0), json!({"state": "closed"}));
-        let write = Write { method: "PATCH", rest, body, done: 200, perishable: true };
+        let write = Write { method: "PATCH", rest, body, done: 200, needs_fresh_read: true };
         let pull = PullRequest::from(self.write::<WirePull>(write)?);
         if pull.state == PrState::Open {
-            let message = format!("GitHub took the close of {number}, yet shows it as open");
+            let message = format!("GitHub accepted the close of {number}, but shows it as open");
             return Err(self.unconfirmed(message));
         }
         Ok(pull)
@@ -133,7 +134,7 @@ impl GitHub {
     pub fn request_reviewers(&self, number: PrNumber, logins: &[String]) -> Result<(), ForgeError> {
         let rest = &format!("pulls/{}/requested_reviewers", number.0);
         let body = json!({"reviewers": logins});
-        let write = Write { method: "POST", rest, body, done: 201, perishable: false };
+        let write = Write { method: "POST", rest, body, done: 201, needs_fresh_read: false };
         self.write::<IgnoredAny>(write).map(drop)
     }
 }

@@ -8,9 +8,9 @@ use serde_json::Value;
 use crate::model::text::clip;
 
 /// What GitHub asks for when a rate limit names no time.
-const UNNAMED_WAIT: Duration = Duration::from_secs(60);
+const DEFAULT_WAIT: Duration = Duration::from_secs(60);
 /// Limits are counted by the hour, so a longer wait is a damaged header or a wrong clock.
-const LONGEST_BELIEVED_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
+const LONGEST_PLAUSIBLE_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(Debug)]
 pub struct Reply {
@@ -59,8 +59,8 @@ impl Reply {
             Some(reset.saturating_sub(now.as_second().unsigned_abs()).saturating_add(1))
         });
         let said = self.status == 429 || self.body.to_ascii_lowercase().contains("rate limit");
-        let wait = seconds.map(Duration::from_secs).or(said.then_some(UNNAMED_WAIT))?;
-        Some(wait.min(LONGEST_BELIEVED_WAIT))
+        let wait = seconds.map(Duration::from_secs).or(said.then_some(DEFAULT_WAIT))?;
+        Some(wait.min(LONGEST_PLAUSIBLE_WAIT))
     }
 
     /// The status with GitHub's reasons, as in "422 (Validation Failed: base is invalid)".
@@ -104,7 +104,7 @@ mod tests {
     }
 
     #[test]
-    fn a_rate_limit_is_told_from_a_refusal() {
+    fn a_rate_limit_is_distinguished_from_a_refusal() {
         let now = Timestamp::from_second(1000).unwrap();
         let wait = |status, headers, body| {
             reply(status, headers, body).rate_limit(now).map(|wait| wait.as_secs())
@@ -120,7 +120,7 @@ mod tests {
     }
 
     #[test]
-    fn a_complaint_holds_every_reason() {
+    fn an_error_text_holds_every_reason() {
         let body = r#"{"message": "Failed", "errors": [{"field": "base", "code": "invalid"}, {"message": "exists"}]}"#;
         assert_eq!(reply(422, "", body).error_text(), "422 (Failed: base is invalid: exists)");
         assert_eq!(reply(502, "", "<html>").error_text(), "502");

@@ -29,7 +29,7 @@ impl GitHub {
     ) -> Result<Discussion, ForgeError> {
         let (said, of_head) = thread::scope(|scope| {
             let of_head = scope.spawn(|| self.failures_of(&pull.head));
-            (self.what_was_said(pull, settings), joined(of_head))
+            (self.posts_and_pushes(pull, settings), joined(of_head))
         });
         let (mut discussion, suspect_commits) = said?;
         discussion.unread_checks = of_head.unread.clone();
@@ -41,7 +41,7 @@ impl GitHub {
     }
 
     /// The discussion without its checks, and the older heads on which one may have failed.
-    fn what_was_said(
+    fn posts_and_pushes(
         &self,
         pull: &PullRequest,
         settings: &config::Review,
@@ -69,7 +69,7 @@ impl GitHub {
             )),
         }
         self.add_earlier_versions(&mut [&mut discussion], settings);
-        self.ask_about_each_stranger(&mut discussion)?;
+        self.check_access_one_by_one(&mut discussion)?;
         Ok((discussion, suspects))
     }
 }
@@ -79,7 +79,7 @@ fn joined<T>(thread: ScopedJoinHandle<T>) -> T {
 }
 
 /// Does the work on each, a few at a time: GitHub limits concurrent requests.
-fn side_by_side<I: Sync, O: Send>(inputs: &[I], work: impl Fn(&I) -> O + Sync) -> Vec<O> {
+fn in_parallel<I: Sync, O: Send>(inputs: &[I], work: impl Fn(&I) -> O + Sync) -> Vec<O> {
     const AT_ONCE: usize = 4;
     let batch = |inputs: &[I]| {
         thread::scope(|scope| {

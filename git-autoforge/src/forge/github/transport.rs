@@ -18,7 +18,7 @@ const READ_BACK_OFF: [Duration; 2] = [Duration::from_millis(250), Duration::from
 const LONGEST_RATE_LIMIT_WAIT: Duration = Duration::from_secs(60);
 const RATE_LIMIT_WAITS: usize = 2;
 const GH_NOT_LOGGED_IN: Ended = Ended::Code(4);
-pub(super) const OLDEST_SOUND_GH: (u32, u32) = (2, 40);
+pub(super) const OLDEST_SUPPORTED_GH: (u32, u32) = (2, 40);
 
 /// Makes text safe as one segment of a path or one value of a query. That includes `:` and `{`,
 /// which gh would take for the start of a placeholder.
@@ -40,21 +40,21 @@ pub(super) struct Write<'a> {
     pub body: Value,
     /// The status that says it was done.
     pub done: u16,
-    /// It rests on what was read just before. A wait makes that stale, so after one the caller
-    /// has to look again, as it does when there was no answer.
-    pub perishable: bool,
+    /// It depends on what was read just before. A wait makes that stale, so after one the caller
+    /// has to read again, as it does when there was no answer.
+    pub needs_fresh_read: bool,
 }
 
 struct Request<'a> {
     method: &'a str,
     path: &'a str,
     body: Option<&'a Value>,
-    perishable: bool,
+    needs_fresh_read: bool,
 }
 
 impl<'a> Request<'a> {
     fn get(path: &'a str) -> Self {
-        Self { method: "GET", path, body: None, perishable: false }
+        Self { method: "GET", path, body: None, needs_fresh_read: false }
     }
 }
 
@@ -87,7 +87,7 @@ impl GitHub {
             let Some(next) = reply.next_page_query() else { return Ok(pages) };
             asked.push(std::mem::replace(&mut query, next.replace(':', "%3A")));
         }
-        Err(ForgeError::Unanswered(format!("GitHub's pages of {route} go round in a circle")))
+        Err(ForgeError::Unanswered(format!("GitHub's pages of {route} repeat")))
     }
 
     /// Runs a query; never a mutation, as it is retried like any read.
@@ -129,7 +129,7 @@ impl GitHub {
             method: write.method,
             path: &self.path(write.rest),
             body: Some(&write.body),
-            perishable: write.perishable,
+            needs_fresh_read: write.needs_fresh_read,
         };
         let reply = self.exchange(&request)?;
         if reply.status != write.done {
@@ -140,7 +140,7 @@ impl GitHub {
         self.decode(&request, &reply)
     }
 
-    /// For a write whose reply is a read's. That is what a redirect makes of it.
+    /// For a write that got a read's reply, which happens when it is redirected.
     pub(super) fn unconfirmed(&self, message: String) -> ForgeError {
         match self.for_repository(self.name().clone()).repository() {
             Ok(now) if now.name != *self.name() => ForgeError::Unavailable(Error::unavailable(
@@ -177,8 +177,8 @@ impl GitHub {
             let span = humantime::format_duration(wait);
             self.progress.note(&format!("Waiting {span} for GitHub's rate limit"));
             interrupt::sleep(wait);
-            if request.perishable {
-                return Err(ForgeError::Unanswered(format!("a rate limit held up {request}")));
+            if request.needs_fresh_read {
+                return Err(ForgeError::Unanswered(format!("a rate limit delayed {request}")));
             }
         }
     }
@@ -207,7 +207,7 @@ impl GitHub {
         }
         let output = gh.run().map_err(|error| match error.next {
             Some(_) => ForgeError::Unavailable(error),
-            // It may have started before we lost hold of it.
+            // It may have started before the error.
             None => ForgeError::Unanswered(error.message),
         })?;
         match Reply::parse(&String::from_utf8_lossy(&output.stdout)) {
@@ -248,12 +248,12 @@ impl GitHub {
     fn warn_of_an_old_gh(&self) {
         let printed = self.gh().arg("--version").run().map(|output| output.text());
         if let Some(version @ (major, minor)) = printed.ok().as_deref().and_then(version_in)
-            && version < OLDEST_SOUND_GH
+            && version < OLDEST_SUPPORTED_GH
         {
-            let (sound_major, sound_minor) = OLDEST_SOUND_GH;
+            let (oldest_major, oldest_minor) = OLDEST_SUPPORTED_GH;
             self.progress.warn(&format!(
                 "gh {major}.{minor} damages replies that hold control characters; \
-                 install gh {sound_major}.{sound_minor} or later"
+                 install gh {oldest_major}.{oldest_minor} or later"
             ));
         }
     }
@@ -288,8 +288,8 @@ mod tests {
 
     #[test]
     fn versions_compare_as_numbers() {
-        assert!(version_in("gh version 2.102.0 (2026-01-01)").unwrap() > OLDEST_SOUND_GH);
-        assert!(version_in("gh version 2.23.0+dfsg1").unwrap() < OLDEST_SOUND_GH);
+        assert!(version_in("gh version 2.102.0 (2026-01-01)").unwrap() > OLDEST_SUPPORTED_GH);
+        assert!(version_in("gh version 2.23.0+dfsg1").unwrap() < OLDEST_SUPPORTED_GH);
         assert_eq!(version_in("gh version DEV"), None);
     }
 }

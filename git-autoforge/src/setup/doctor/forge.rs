@@ -124,7 +124,7 @@ fn branch_rules(hosted: &HostedForge, branch: &BranchName, signs: bool) -> Diagn
     let (mut kinds, mut fixes): (Vec<_>, Vec<_>) =
         rules.iter().filter_map(|rule| Some((rule.name.as_str(), fix(rule)?))).unzip();
     if kinds.is_empty() {
-        return Diagnosis::ok("no ruleset stands in the way of a new branch");
+        return Diagnosis::ok("no ruleset blocks a new branch");
     }
     for list in [&mut kinds, &mut fixes] {
         list.sort_unstable();

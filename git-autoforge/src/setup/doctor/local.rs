@@ -54,7 +54,7 @@ pub fn agent(config: &Config) -> Result<Diagnosis> {
 pub fn sandbox(config: &Config) -> Diagnosis {
     let fix = |mode| {
         format!(
-            "install bubblewrap and allow user namespaces, or go without: \
+            "install bubblewrap and allow user namespaces, or turn the sandbox off: \
              git config autoforge.agent.sandbox {mode}"
         )
     };
@@ -84,7 +84,7 @@ pub fn settings(repo: &Repo) -> Result<Diagnosis> {
     }
     Ok(match config.validation.commands.len() {
         0 => Diagnosis::warning(
-            "validation.commands is empty, so only an agent's word says that its work passes",
+            "validation.commands is empty, so nothing checks an agent's work",
             match config::working_tree_file(repo)? {
                 Some(_) => "add the project's tests to validation.commands in .autoforge.toml",
                 None => "git autoforge init",

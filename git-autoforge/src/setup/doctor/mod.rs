@@ -1,4 +1,4 @@
-//! Finds what would stop a replan, and how to mend it. It changes nothing.
+//! Finds what would stop a replan, and how to fix it. It changes nothing.
 
 mod forge;
 mod local;
@@ -17,7 +17,7 @@ pub enum Health {
     /// A replan can run, but not at its best.
     Warning,
     Failed,
-    /// It does not apply here, or rests on a check that failed.
+    /// It does not apply here, or depends on a check that failed.
     Skipped,
 }
 

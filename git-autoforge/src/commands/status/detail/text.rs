@@ -153,7 +153,7 @@ impl Detail {
                 ),
                 Cell::plain(attempt.started.strftime("%Y-%m-%d %H:%MZ")),
             ];
-            // The latest one's reason stands above, in full.
+            // The latest one's reason is shown above, in full.
             let reason = attempt.reason.as_deref().filter(|_| index + 1 < self.attempts.len());
             table.row(cells, reason.and_then(|reason| reason.lines().next()).unwrap_or_default());
         }

@@ -5,13 +5,13 @@ use std::collections::{BTreeSet, HashMap};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::side_by_side;
+use super::in_parallel;
 use crate::forge::discussion::Discussion;
 use crate::forge::github::GitHub;
 use crate::forge::github::transport::encode;
 use crate::forge::{Account, ForgeError};
 
-/// Any other association settles nothing: a private member shows as a contributor.
+/// Any other association proves nothing: a private member shows as a contributor.
 pub fn is_plainly_insider(author: Option<&Account>, association: &str) -> bool {
     author.is_some_and(|author| author.is_bot)
         || matches!(association, "OWNER" | "MEMBER" | "COLLABORATOR")
@@ -30,7 +30,7 @@ impl Access {
 
 impl GitHub {
     /// One REST call for each login in doubt.
-    pub(super) fn ask_about_each_stranger(
+    pub(super) fn check_access_one_by_one(
         &self,
         discussion: &mut Discussion,
     ) -> Result<(), ForgeError> {
@@ -41,19 +41,19 @@ impl GitHub {
                 answer => answer.map(|access| access.can_write()),
             }
         };
-        let logins = strangers(&[discussion]);
-        // Who may not ask about the first may not ask about the rest.
+        let logins = unknown_logins(&[discussion]);
+        // If the first request is refused, the rest would be too.
         let (first, rest) = logins.split_at(logins.len().min(1));
-        let mut answers = side_by_side(first, ask);
+        let mut answers = in_parallel(first, ask);
         if !matches!(answers[..], [Err(ForgeError::Refused { .. })]) {
-            answers.extend(side_by_side(rest, ask));
+            answers.extend(in_parallel(rest, ask));
         }
         let (mut insiders, mut failure) = (Vec::new(), None);
         for (login, answer) in logins.into_iter().zip(answers) {
             match answer {
                 Ok(can_write) => insiders.extend(can_write.then_some(login)),
                 Err(cause @ ForgeError::Refused { .. }) => failure = Some(cause.to_string()),
-                // Going on would withhold a maintainer's findings for a fault that will pass.
+                // Continuing would withhold a maintainer's findings because of a temporary fault.
                 Err(cause) => return Err(cause),
             }
         }
@@ -63,7 +63,7 @@ impl GitHub {
     }
 
     /// One GraphQL call for all of them. Returns a warning where it was not answered.
-    pub(super) fn ask_about_all_strangers(&self, all: &mut [&mut Discussion]) -> Option<String> {
+    pub(super) fn check_access_at_once(&self, all: &mut [&mut Discussion]) -> Option<String> {
         #[derive(Deserialize)]
         struct Data {
             repository: HashMap<String, Option<Collaborators>>,
@@ -74,7 +74,7 @@ impl GitHub {
         }
 
         let (mut insiders, mut failure) = (Vec::new(), None);
-        for logins in strangers(all).chunks(200) {
+        for logins in unknown_logins(all).chunks(200) {
             let fields = logins.iter().enumerate().map(|(index, login)| {
                 let login = json!(login);
                 format!(
@@ -97,7 +97,7 @@ impl GitHub {
     }
 }
 
-fn strangers(all: &[&mut Discussion]) -> Vec<String> {
+fn unknown_logins(all: &[&mut Discussion]) -> Vec<String> {
     let posts = all.iter().flat_map(|discussion| discussion.posts());
     let logins = posts.filter(|post| !post.by_insider).filter_map(|post| post.login());
     logins.collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect()

@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::in_parallel;
 use super::nodes::Connection;
-use super::side_by_side;
 use crate::config;
 use crate::forge::ForgeError;
 use crate::forge::discussion::{Discussion, Version};
@@ -27,7 +27,7 @@ query($ids: [ID!]!, $after: String) { nodes(ids: $ids) { ... on IssueComment {
 struct Edit {
     edited_at: Timestamp,
     deleted_at: Option<Timestamp>,
-    /// For all its name, the whole text as that edit left it.
+    /// Despite its name, the whole text after that edit.
     diff: Option<String>,
 }
 
@@ -46,7 +46,7 @@ impl GitHub {
             }
         }
         let batches: Vec<_> = wanted.chunks(COMMENTS_IN_A_QUERY).collect();
-        let histories = side_by_side(&batches, |batch| {
+        let histories = in_parallel(&batches, |batch| {
             self.histories(&batch.iter().map(|(.., id)| id.as_str()).collect::<Vec<_>>())
         });
         for ((index, place, _), history) in wanted.iter().zip(histories.into_iter().flatten()) {

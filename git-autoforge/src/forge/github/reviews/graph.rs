@@ -136,7 +136,7 @@ impl GitHub {
                 return Ok(Graph { data: understood(pulls.into(), &errors)?, errors });
             }
             if !asked.insert(fields.clone()) {
-                let cause = errors.pop().unwrap_or_else(|| "they go round in a circle".into());
+                let cause = errors.pop().unwrap_or_else(|| "they repeat".into());
                 return Err(ForgeError::Unanswered(format!("could not read all pages: {cause}")));
             }
             let mut read = self.query_repository::<Value>(&fields, "")?;

@@ -213,7 +213,7 @@ impl Pull {
         }
     }
 
-    /// Older heads whose checks failed, or that a force-push took out of sight.
+    /// Older heads whose checks failed, or that a force-push removed from the branch.
     pub fn suspect_commits(&self, discussion: &Discussion) -> Vec<String> {
         let listed = self.commits.iter().flat_map(|list| list.nodes.iter().flatten());
         let listed: Vec<&Commit> = listed.map(|it| &it.commit).collect();

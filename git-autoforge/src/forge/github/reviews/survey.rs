@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::graph::WHOLE;
+use super::in_parallel;
 use super::nodes::{Actor, Connection, Pull};
-use super::side_by_side;
 use crate::config;
 use crate::forge::discussion::Discussion;
 use crate::forge::github::GitHub;
@@ -74,7 +74,7 @@ impl GitHub {
             ) => {
                 let read = |number: &PrNumber| {
                     let pull = self.pull_request(*number)?;
-                    self.what_was_said(&pull, settings).map(|(said, _)| (pull.into(), said))
+                    self.posts_and_pushes(&pull, settings).map(|(said, _)| (pull.into(), said))
                 };
                 let pulls = numbers.iter().map(read).collect::<Result<_, _>>()?;
                 let warnings = vec![format!("each pull request had to be read by itself: {cause}")];
@@ -91,12 +91,12 @@ impl GitHub {
     ) -> Result<Survey, ForgeError> {
         let mut survey = Survey::default();
         let batches: Vec<_> = numbers.chunks(PULLS_IN_A_QUERY).collect();
-        for batch in side_by_side(&batches, |batch| self.read_whole(batch)) {
+        for batch in in_parallel(&batches, |batch| self.read_whole(batch)) {
             survey.pulls.extend(batch?.into_iter().filter_map(surveyed));
         }
         let mut all: Vec<_> = survey.pulls.iter_mut().map(|(_, discussion)| discussion).collect();
         self.add_earlier_versions(&mut all, settings);
-        survey.warnings.extend(self.ask_about_all_strangers(&mut all));
+        survey.warnings.extend(self.check_access_at_once(&mut all));
         Ok(survey)
     }
 
