@@ -4,6 +4,9 @@
 
 // Top to bottom: a module imports only from those below it.
 #[cfg(test)]
+mod layering;
+
+#[cfg(test)]
 mod simulation;
 
 mod commands;
