@@ -1,4 +1,4 @@
-//! Who the operator is to GitHub, and under which name the repository is found.
+//! Who the user is to GitHub, and under which name the repository is found.
 
 use super::stuck::{SOURCE, Stuck, Write, for_each};
 use crate::support::github::state::Token;
@@ -53,7 +53,7 @@ fn a_clone_that_has_only_the_fork_is_told_where_the_pull_requests_are() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn a_source_whose_fork_was_deleted_is_still_replaced() {
+fn an_old_pull_request_whose_fork_was_deleted_is_still_replaced() {
     let stuck = Stuck::from_branch("author:old");
     std::fs::remove_dir_all(stuck.hub.bare("author/shop")).unwrap();
     stuck.replan().expect(0);
@@ -115,7 +115,7 @@ fn a_repository_that_has_moved_is_written_to_under_its_new_name() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn a_write_that_a_redirect_turned_into_a_read_is_not_taken_for_done() {
+fn a_write_that_a_redirect_turned_into_a_read_is_not_mistaken_for_done() {
     for_each(Write::ALL, |write| {
         let stuck = Stuck::with_installed_gh();
         stuck.hub.before(write.when(), |hub| hub.rename("acme/store"));
@@ -126,7 +126,7 @@ fn a_write_that_a_redirect_turned_into_a_read_is_not_taken_for_done() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn settings_that_dress_up_ghs_output_change_nothing() {
+fn settings_that_format_ghs_output_change_nothing() {
     let mut stuck = Stuck::with_installed_gh();
     let settings =
         [("CLICOLOR_FORCE", "1"), ("GH_FORCE_TTY", "80"), ("GH_DEBUG", "api"), ("PAGER", "false")];

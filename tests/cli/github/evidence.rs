@@ -6,7 +6,7 @@ use super::stuck::{ISSUE, SOURCE, Stuck, for_each};
 use crate::support::github::{AUTHOR, BOT, DELETED, OUTSIDER, PRIVATE_MEMBER, REVIEWER};
 use crate::support::replan::given;
 
-/// Takes the source to 20 rounds and so many threads. Returns what each thread says.
+/// Takes the old pull request to 20 rounds and so many threads. Returns what each thread says.
 fn review_at_length(stuck: &Stuck, threads: usize) -> Vec<String> {
     let texts: Vec<_> = (2..=threads).map(|number| format!("Problem {number}.")).collect();
     let reviewers = [REVIEWER, BOT, PRIVATE_MEMBER, "copilot-pull-request-reviewer[bot]"];
@@ -69,7 +69,7 @@ fn every_finding_of_twenty_rounds_and_250_threads_arrives() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn outsiders_and_deleted_accounts_are_heard_on_request() {
+fn outsiders_and_deleted_accounts_are_read_on_request() {
     let stuck = Stuck::new();
     stuck.hub.state().item(SOURCE).author = DELETED.into();
     stuck.hub.thread(SOURCE, DELETED, ("cart.txt", 1), "Said by a deleted account.");

@@ -44,7 +44,7 @@ fn partial_evidence_is_no_evidence() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn nobody_is_taken_for_an_outsider_because_the_question_went_unanswered() {
+fn nobody_is_mistaken_for_an_outsider_because_the_question_went_unanswered() {
     let stuck = Stuck::with_installed_gh();
     stuck.hub.comment(SOURCE, OUTSIDER, "It loses money");
     stuck.hub.fault(When::request("GET", "/permission").always(), Fault::Status(502));
@@ -54,7 +54,7 @@ fn nobody_is_taken_for_an_outsider_because_the_question_went_unanswered() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn status_goes_on_through_rest_while_graphql_is_down() {
+fn status_continues_through_rest_while_graphql_is_down() {
     let stuck = Stuck::with_installed_gh();
     stuck.hub.fault(When::request("POST", "/graphql").always(), Fault::Status(502));
     let report = stuck.autoforge("work", &["status", "--json"]).expect(0).json();
@@ -121,7 +121,7 @@ fn a_replacement_whose_head_lags_is_waited_for() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn a_commit_that_the_api_does_not_show_yet_keeps_the_source_open() {
+fn a_commit_that_the_api_does_not_show_yet_keeps_the_old_pull_request_open() {
     for_each(["old", "author:old"], |head| {
         let stuck = Stuck::from_branch(head);
         stuck.hub.after(Write::Comment.when(), move |hub| {
@@ -136,7 +136,7 @@ fn a_commit_that_the_api_does_not_show_yet_keeps_the_source_open() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn a_head_that_lags_at_the_start_is_not_taken_for_a_new_commit() {
+fn a_head_that_lags_at_the_start_is_not_mistaken_for_a_new_commit() {
     for_each(["old", "author:old"], |head| {
         let stuck = Stuck::from_branch(head);
         let stale = stuck.hub.tip(head).unwrap();

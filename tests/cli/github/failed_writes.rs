@@ -151,7 +151,7 @@ fn an_unanswered_close_is_not_repeated_over_a_reopen() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn a_refused_pull_request_or_comment_leaves_the_source_open() {
+fn a_refused_pull_request_or_comment_leaves_the_old_pull_request_open() {
     for_each([(Write::Open, 422), (Write::Comment, 403)], |(write, status)| {
         let stuck = with_fault(write, Fault::Status(status));
         stuck.replan().expect(3).says(&status.to_string());
@@ -162,7 +162,7 @@ fn a_refused_pull_request_or_comment_leaves_the_source_open() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn a_source_that_takes_no_comments_is_left_alone_on_force() {
+fn an_old_pull_request_that_takes_no_comments_is_left_alone_on_force() {
     let stuck = Stuck::with_installed_gh();
     stuck.hub.fault(Write::Comment.when().always(), Fault::Status(403));
     stuck.take_way_out(&stuck.replan().expect(3), "--force").expect(0);

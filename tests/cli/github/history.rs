@@ -62,7 +62,7 @@ fn an_open_replacement_from_another_clone_stops_a_second() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn markers_outlast_the_name_of_the_repository() {
+fn markers_still_work_after_the_repository_is_renamed() {
     let stuck = Stuck::new();
     stuck.autoforge("work", &["replan", "2", "--yes", "--keep-old"]).expect(0);
     stuck.hub.rename("emporium/store");

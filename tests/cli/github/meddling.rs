@@ -6,14 +6,14 @@ use crate::support::github::{Fault, Hub, OPERATOR, OUTSIDER, REPOSITORY, REVIEWE
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Moment {
-    /// From `prepared` to `accepted`, in which GitHub is not looked at.
+    /// From `prepared` to `accepted`, in which GitHub is not read.
     Building,
-    /// Paused for the operator's yes.
+    /// Paused for the user's yes.
     Accepted,
     Pushed,
     Opened,
     Linked,
-    /// Between our last look and our close.
+    /// Between our last read and our close.
     Closing,
 }
 
@@ -47,9 +47,9 @@ fn assert_only_commented(stuck: &Stuck, done: &Ran) {
     assert_eq!(stuck.sent(Write::Close), 0);
 }
 
-/// The race is told on the source and to the operator, and nothing is reopened.
+/// The race is reported on the old pull request and to the user, and nothing is reopened.
 #[track_caller]
-fn assert_race_is_owned_up_to(stuck: &Stuck, pause: Ran) {
+fn assert_race_is_reported(stuck: &Stuck, pause: Ran) {
     let pause = pause.expect(3).says("gh pr reopen 2 --repo github.com/acme/shop");
     stuck.assert_linked(&stuck.take_way_out(&pause, "--force"));
     let source = stuck.hub.item(SOURCE);
@@ -59,11 +59,11 @@ fn assert_race_is_owned_up_to(stuck: &Stuck, pause: Ran) {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn the_source_gains_a_commit() {
+fn the_old_pull_request_gains_a_commit() {
     for_each(MOMENTS, |moment| {
         let (stuck, ran) = disturbed(moment, |hub| drop(hub.push_to(SOURCE)));
         if moment == Closing {
-            return assert_race_is_owned_up_to(&stuck, ran);
+            return assert_race_is_reported(&stuck, ran);
         }
         ran.expect(3).says("gained new commits");
         let pause = stuck.go_on().expect(3);
@@ -82,7 +82,7 @@ fn the_source_gains_a_commit() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn force_does_not_cover_a_commit_that_the_operator_has_not_been_told_of() {
+fn force_does_not_cover_a_commit_that_the_user_has_not_seen() {
     let (stuck, pause) = disturbed(Building, |hub| drop(hub.push_to(SOURCE)));
     stuck.hub.after(Write::Open.when(), |hub| drop(hub.push_to(SOURCE)));
     stuck.take_way_out(&pause, "--force").expect(3).says("gained new commits");
@@ -91,7 +91,7 @@ fn force_does_not_cover_a_commit_that_the_operator_has_not_been_told_of() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn the_source_is_merged() {
+fn the_old_pull_request_is_merged() {
     for_each(MOMENTS, |moment| {
         let (stuck, ran) = disturbed(moment, |hub| hub.merge(SOURCE, REVIEWER));
         let ran = ran.says("merged");
@@ -114,7 +114,7 @@ fn the_source_is_merged() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn the_source_is_given_another_base() {
+fn the_old_pull_request_is_given_another_base() {
     let (stuck, ran) = disturbed(Accepted, |hub| {
         hub.commit("release", "Release", &[]);
         hub.state().pull(SOURCE).base = "release".into();
@@ -125,7 +125,7 @@ fn the_source_is_given_another_base() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn the_source_is_closed_or_closed_and_reopened() {
+fn the_old_pull_request_is_closed_or_closed_and_reopened() {
     for_each(pairs(&MOMENTS, &[false, true]), |(moment, reopened)| {
         let (stuck, done) = disturbed(moment, move |hub| {
             hub.close(SOURCE, REVIEWER);
@@ -142,7 +142,7 @@ fn the_source_is_closed_or_closed_and_reopened() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn a_source_that_is_reopened_after_our_close_stays_open() {
+fn an_old_pull_request_that_is_reopened_after_our_close_stays_open() {
     let stuck = Stuck::new();
     stuck.hub.after(Write::Close.when(), |hub| hub.reopen(SOURCE, REVIEWER));
     stuck.assert_linked(&stuck.replan().says("reopened"));
@@ -181,9 +181,9 @@ fn a_replacement_that_has_changed_is_not_trusted() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn a_replacement_that_is_closed_as_the_source_is_closed_is_owned_up_to() {
+fn a_replacement_that_is_closed_as_the_old_pull_request_is_closed_is_reported() {
     let (stuck, pause) = disturbed(Closing, |hub| hub.close(REPLACEMENT, REVIEWER));
-    assert_race_is_owned_up_to(&stuck, pause);
+    assert_race_is_reported(&stuck, pause);
 }
 
 #[test]
@@ -252,7 +252,7 @@ fn a_pull_request_that_someone_else_opened_from_our_branch_is_not_adopted() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn our_marker_on_another_branch_only_earns_a_warning() {
+fn our_marker_on_another_branch_only_gives_a_warning() {
     for_each([false, true], |same_name_in_a_fork| {
         let stuck = Stuck::new();
         stuck.hub.fork(OUTSIDER);
@@ -274,7 +274,7 @@ fn our_marker_on_another_branch_only_earns_a_warning() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn a_copy_of_our_comment_is_not_taken_for_ours() {
+fn a_copy_of_our_comment_is_not_mistaken_for_ours() {
     let stuck = Stuck::new();
     stuck.hub.fault(Write::Comment.when(), Fault::Cut);
     stuck.hub.before(Write::Comment.when(), |hub| {

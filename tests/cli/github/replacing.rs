@@ -69,7 +69,7 @@ fn what_cannot_be_replaced_is_refused_before_any_work() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn nothing_is_published_on_a_dry_run_or_before_the_operator_agrees() {
+fn nothing_is_published_on_a_dry_run_or_before_the_user_agrees() {
     let stuck = Stuck::new();
     stuck.hub.commit("on-top", "Build on it", &[]);
     let stacked = stuck.hub.open_pull(AUTHOR, "on-top", "Discounts", "");
@@ -94,7 +94,7 @@ fn keep_old_only_comments_and_draft_opens_a_draft() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn every_issue_that_the_source_closes_stays_bound() {
+fn every_issue_that_the_old_pull_request_closes_stays_bound() {
     let stuck = Stuck::new();
     let other = stuck.hub.open_issue("Empty carts", "They must not crash.");
     let epic = stuck.hub.open_issue("Checkout", "The whole of paying.");
@@ -118,7 +118,7 @@ fn every_issue_that_the_source_closes_stays_bound() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn a_source_with_no_issue_is_its_own_task() {
+fn an_old_pull_request_with_no_issue_is_its_own_task() {
     let stuck = Stuck::new();
     stuck.hub.state().item(SOURCE).body.clear();
     let done = stuck.replan().says("names no issue");
@@ -160,7 +160,7 @@ fn what_cannot_be_carried_over_is_only_a_warning() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn what_a_rate_limit_held_up_is_carried_over_on_continue() {
+fn what_a_rate_limit_delayed_is_carried_over_on_continue() {
     let stuck = Stuck::new();
     stuck.decorate_source();
     stuck.hub.fault(When::request("POST", "/assignees"), Fault::QuotaSpent(3000));

@@ -49,7 +49,7 @@ impl Write {
     }
 }
 
-/// The issue, its pull request after one round of review, and the operator's clone `work`, which
+/// The issue, its pull request after one round of review, and the user's clone `work`, which
 /// has changes of its own.
 pub struct Stuck {
     pub hub: GitHub,
@@ -96,7 +96,7 @@ impl Stuck {
         Self { things: operators_things(&scratch, "work"), hub, scratch }
     }
 
-    /// Runs git in the clone as the operator, whose doing is then not held against a replan.
+    /// Runs git in the clone as the user, so that the change is not blamed on a replan.
     pub fn operator_runs(&mut self, args: &[&str]) {
         self.git("work", args);
         self.things = operators_things(&self.scratch, "work");
@@ -106,7 +106,7 @@ impl Stuck {
         self.git("", &["config", "--global", &format!("autoforge.{key}"), value]);
     }
 
-    /// Gives the source all that is carried over to a replacement.
+    /// Gives the old pull request all that is carried over to a replacement.
     pub fn decorate_source(&self) {
         self.configure("publish.labels", "area/*");
         self.hub.review(SOURCE, REVIEWER, "CHANGES_REQUESTED", "Use integers");
@@ -200,7 +200,7 @@ impl Stuck {
         replacement.clone()
     }
 
-    /// As [`Self::assert_linked`], with the validated commit published and the source closed.
+    /// As [`Self::assert_linked`], with the validated commit published and the old pull request closed.
     #[track_caller]
     pub fn assert_replaced(&self, done: &Ran) -> Item {
         let replacement = self.assert_linked(done);

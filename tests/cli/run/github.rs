@@ -125,23 +125,23 @@ fn stuck_three_times_then_stopped() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn killed_in_each_phase_and_at_each_write_it_posts_no_round_twice() {
-    let kill = r#"kill -KILL "$(cat "$RUNS/controller")""#;
+    let kill = r#"kill -KILL "$(cat "$RUNS/autoforge-pid")""#;
     let [implement, review, fix] = [
         "work; result",
         r#"if [ "$attempt" = 1 ]; then object; else reviewed; fi"#,
-        "mend; result",
+        "fix; result",
     ]
     .map(|script| format!("{kill}; {script}"));
     let shop = Shop::new(
         "[review]\nhard-rounds = 2\n",
         Script { implement: &implement, review: &review, fix: &fix },
     );
-    let controller = shop.scratch.path("runs/controller");
+    let pid_file = shop.scratch.path("runs/autoforge-pid");
     let is_write = |request: &crate::support::github::Request| {
         request.method != "GET" && !request.path.contains("graphql")
     };
     shop.hub.after(When::matching(is_write).always(), move |_| {
-        let pid = std::fs::read_to_string(&controller).unwrap().trim().parse().unwrap();
+        let pid = std::fs::read_to_string(&pid_file).unwrap().trim().parse().unwrap();
         rustix::process::kill_process(
             rustix::process::Pid::from_raw(pid).unwrap(),
             rustix::process::Signal::KILL,
@@ -151,7 +151,7 @@ fn killed_in_each_phase_and_at_each_write_it_posts_no_round_twice() {
 
     let (mut arguments, mut kills) = ("1 --yes", 0);
     loop {
-        let script = format!("echo $$ >../runs/controller; exec git-autoforge run {arguments}");
+        let script = format!("echo $$ >../runs/autoforge-pid; exec git-autoforge run {arguments}");
         let ran = crate::support::run(shop.scratch.command("work", "sh").args(["-c", &script]), "");
         if ran.code.is_some() {
             ran.expect(0);
@@ -183,7 +183,7 @@ fn a_review_whose_reply_is_lost_is_not_posted_again() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn a_pull_request_is_taken_up_with_what_people_and_bots_said_of_its_head() {
+fn a_pull_request_is_adopted_with_what_people_and_bots_said_of_its_head() {
     let shop = Shop::new("", Script::reviewing("reviewed"));
     let number = shop.open_pull();
     shop.hub.round(number, BOT, &["long since mended"]);
@@ -220,7 +220,7 @@ fn a_head_with_a_failed_check_is_not_ready() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn a_failed_check_that_the_fixer_cannot_help_is_left_to_a_person() {
+fn a_failed_check_that_the_fixer_cannot_fix_is_left_to_a_person() {
     let shop = Shop::new("", Script { fix: "result", ..Script::reviewing("reviewed") });
     let number = shop.open_pull();
     shop.hub.commit_status(

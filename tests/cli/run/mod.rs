@@ -22,12 +22,12 @@ reviewed() { block "{\"phase\": \"REVIEW\", \"status\": \"success\", \"findings\
 # A finding unlike any other, so that only the number of rounds can make the review stuck.
 object() { reviewed "{\"severity\": \"major\", \"text\": \"flaw$attempt$round\", \"path\": \"f$round.txt\", \"line\": 1}"; }
 object_until() { if [ "$round" -lt "$1" ]; then object; else reviewed; fi; }
-mend() { commit "fix-$run.txt" "round $round" "Answer round $round"; }
+fix() { commit "fix-$run.txt" "round $round" "Answer round $round"; }
 "#;
 
 impl<'a> Script<'a> {
     const fn reviewing(review: &'a str) -> Self {
-        Self { implement: "work; result", review, fix: "mend; result" }
+        Self { implement: "work; result", review, fix: "fix; result" }
     }
 
     fn text(self) -> String {

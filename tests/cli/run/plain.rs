@@ -98,7 +98,7 @@ fn a_reviewer_of_its_own_is_used_for_reviews_alone() {
 
 #[test]
 fn a_failed_validation_goes_back_to_the_fixer_and_is_kept_as_evidence() {
-    let fix = r#"if [ "$run" = 3 ]; then commit cart.txt broken; else git reset -q --hard HEAD^; mend; fi; result"#;
+    let fix = r#"if [ "$run" = 3 ]; then commit cart.txt broken; else git reset -q --hard HEAD^; fix; fi; result"#;
     let project = project(Script { fix, ..Script::reviewing("object_until 2") });
     run(&project, &["--yes"]).expect(0);
 
@@ -116,7 +116,7 @@ fn a_failed_validation_goes_back_to_the_fixer_and_is_kept_as_evidence() {
 }
 
 #[test]
-fn a_fix_that_never_validates_is_not_pushed_and_can_be_mended_by_hand() {
+fn a_fix_that_never_validates_is_not_pushed_and_can_be_fixed_by_hand() {
     let project = project(Script {
         fix: "commit cart.txt broken; result",
         ..Script::reviewing("object_until 2")
@@ -127,11 +127,11 @@ fn a_fix_that_never_validates_is_not_pushed_and_can_be_mended_by_hand() {
 
     project.commit(
         task["worktree"].as_str().unwrap(),
-        "Mend it",
+        "Fix it",
         &[("cart.txt", "correct again\n")],
     );
     assert_eq!(follow(&project, &task).expect(0).json()["stage"], "ready");
-    assert!(subjects(&project).ends_with("Mend it"));
+    assert!(subjects(&project).ends_with("Fix it"));
 }
 
 #[test]
@@ -141,7 +141,7 @@ fn a_fix_goes_through_the_gate_and_may_not_rewrite_what_is_published() {
         (closing.as_str(), "99"),
         ("git commit -q --amend -m Other; result", "does not descend"),
         ("result", "not every finding is declined"),
-        (r#"mend; result '"declined": [{"finding": "R9-F9", "reason": "no"}]'"#, "R9-F9"),
+        (r#"fix; result '"declined": [{"finding": "R9-F9", "reason": "no"}]'"#, "R9-F9"),
     ] {
         let settings = format!("{SETTINGS}[replan]\ncorrections = 0\n");
         let project = Project::with_settings(
@@ -185,7 +185,7 @@ fn a_push_by_a_person_is_built_on() {
     let fix = r#"if [ "$run" = 3 ]; then
             (cd "$RUNS"; git clone -q -b "$(field replacement_branch | tr -d '"')" ../remote.git person; cd person
              commit theirs.txt theirs "A person's commit"; git push -q)
-        fi; mend; result"#;
+        fi; fix; result"#;
     let project = project(Script { fix, ..Script::reviewing("object_until 2") });
     run(&project, &["--yes"]).expect(0);
 
@@ -195,7 +195,7 @@ fn a_push_by_a_person_is_built_on() {
 }
 
 #[test]
-fn max_rounds_pauses_with_a_summary_and_its_next_command_goes_on() {
+fn max_rounds_pauses_with_a_summary_and_its_next_command_continues() {
     let review = r#"if [ "$round" -lt 3 ]; then reviewed '{"severity": "minor", "text": "The total is off by one", "path": "cart.txt"}'
         else reviewed; fi"#;
     let project = project(Script::reviewing(review));
@@ -224,7 +224,7 @@ fn a_blocked_fixer_stops_the_run_until_it_is_retried() {
 }
 
 #[test]
-fn nothing_is_published_until_the_operator_agrees_once() {
+fn nothing_is_published_until_the_user_agrees_once() {
     let project = project(Script::reviewing("object_until 2"));
     let task = run(&project, &[]).expect(3).json();
     assert_eq!((&task["stage"], project.published().len()), (&json!("accepted"), 0));
@@ -235,7 +235,7 @@ fn nothing_is_published_until_the_operator_agrees_once() {
 }
 
 #[test]
-fn a_branch_that_is_taken_up_is_not_ready_until_it_validates() {
+fn a_branch_that_is_adopted_is_not_ready_until_it_validates() {
     let project = project(Script { fix: "work; result", ..Script::reviewing("reviewed") });
     let task = project
         .autoforge("work", &["run", "../cart.md", "--pr", "old", "--yes", "--json"])
@@ -266,7 +266,7 @@ fn an_abort_ends_the_run_and_the_replan_within_it() {
 
 #[test]
 fn four_issues_run_side_by_side_in_one_clone() {
-    // No implementer goes on until all four have started.
+    // No implementer continues until all four have started.
     let implement = r#"touch "$RUNS/started-$(field replan_transaction_id)"; tries=0
         until [ "$(find "$RUNS" -name 'started-*' | wc -l)" -eq 4 ]; do sleep 0.1; tries=$((tries + 1)); [ $tries -lt 1200 ]; done
         work; result"#;
@@ -293,7 +293,7 @@ fn four_issues_run_side_by_side_in_one_clone() {
 }
 
 #[test]
-fn a_branch_is_taken_up_only_as_the_remote_has_it() {
+fn a_branch_is_adopted_only_as_the_remote_has_it() {
     let project = Project::new(&Script::reviewing("reviewed").text());
     project.git("work", &["branch", "unpushed", "old"]);
     project.autoforge("work", &["run", "--pr", "unpushed"]).expect(1).says("push the branch");

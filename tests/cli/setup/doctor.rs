@@ -35,7 +35,7 @@ fn on_github() -> (Scratch, GitHub) {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn a_sound_clone_passes_and_nothing_is_changed() {
+fn a_healthy_clone_passes_and_nothing_is_changed() {
     let (scratch, hub) = on_github();
     scratch.autoforge("work", &["hook", "install"]).expect(0);
     let refs = || scratch.git(hub.bare("acme/shop"), &["for-each-ref"]);
@@ -53,7 +53,7 @@ fn a_sound_clone_passes_and_nothing_is_changed() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn trouble_on_github_comes_with_its_fix() {
+fn a_problem_on_github_comes_with_its_fix() {
     let (scratch, hub) = on_github();
     let named = |negate| {
         json!({ "type": "branch_name_pattern",
@@ -74,7 +74,7 @@ fn trouble_on_github_comes_with_its_fix() {
 }
 
 #[test]
-fn trouble_in_the_clone_comes_with_its_fix() {
+fn a_problem_in_the_clone_comes_with_its_fix() {
     let project = Project::new("exit 1");
     let set = |key: &str, value| project.git("work", &["config", key, value]);
     expect(&project, "login", "skipped");
@@ -128,7 +128,7 @@ fn the_settings_that_a_replan_would_read_are_checked_too() {
     expect(&project, "config", "failed");
     project.replan(&[]).expect(2).says("in the base");
 
-    project.commit("work", "Mend the settings", &[]);
+    project.commit("work", "Fix the settings", &[]);
     project.git("work", &["push", "--quiet", "origin", "main"]);
     expect(&project, "config", "ok");
     project.write("work/.autoforge.toml", "validation.commands = ['true']");

@@ -88,14 +88,14 @@ fn several_bots_on_one_head_are_one_round() {
     hub.comment(number, BOT, "> [!WARNING]\n> ## Rate limit exceeded");
     hub.review(number, "operator", "PENDING", "A draft");
 
-    let standing = project.standing(number);
+    let standing = project.row(number);
     assert_eq!(standing["findings_per_round"], json!([4, 2]));
     assert_eq!(standing["verdict"], "awaiting-review");
 
     hub.react(number, CODEX, "eyes");
-    assert_eq!(project.standing(number)["verdict"], "awaiting-review");
+    assert_eq!(project.row(number)["verdict"], "awaiting-review");
     hub.react(number, CODEX, "+1");
-    assert_eq!(project.standing(number)["findings_per_round"], json!([4, 2, 0]));
+    assert_eq!(project.row(number)["findings_per_round"], json!([4, 2, 0]));
 
     hub.fault(asking_for("userContentEdits").always(), Fault::Status(403));
     for args in [&["status"][..], &["status", "1"]] {
@@ -121,7 +121,7 @@ fn a_force_push_dates_a_head_that_its_commit_does_not() {
     force_push(&first);
     hub.comment(number, CLAUDE, "- Two");
     force_push(&second);
-    let standing = project.standing(number);
+    let standing = project.row(number);
     assert_eq!(standing["findings_per_round"], json!([2]));
     assert_eq!(standing["verdict"], "awaiting-review");
 }
@@ -134,7 +134,7 @@ fn only_those_with_write_access_count() {
     for login in [PRIVATE_MEMBER, PRIVATE_MEMBER, OUTSIDER, DELETED] {
         project.hub.thread(number, login, ("a.rs", 1), "A flaw");
     }
-    assert_eq!(project.standing(number)["findings_per_round"], json!([2]));
+    assert_eq!(project.row(number)["findings_per_round"], json!([2]));
     let asked = project.hub.log().into_iter().filter(|it| it.request.path.ends_with("/permission"));
     assert_eq!(asked.count(), 2);
     project.run(&["status", "1"]).says("2 comments from people without write access");
@@ -229,11 +229,11 @@ fn settings_come_from_the_default_branch_as_for_a_replan() {
     let number = project.reviewed("Coupons", &[1, 1]);
     project.hub.comment(number, "house-style[bot]", "- One more");
     project.scratch.write("work/.autoforge.toml", "[review]\nhard-rounds = 2\n");
-    assert_eq!(project.standing(number)["verdict"], "stuck");
+    assert_eq!(project.row(number)["verdict"], "stuck");
 
     let settings = "\u{feff}[review]\r\nauthors = [\"house-style\"]\r\n";
     project.hub.commit("main", "Name our reviewer", &[(".autoforge.toml", settings)]);
-    let standing = project.standing(number);
+    let standing = project.row(number);
     assert_eq!(
         (&standing["verdict"], &standing["findings_per_round"]),
         (&json!("converging"), &json!([1, 2]))

@@ -67,7 +67,7 @@ impl Project {
 
     /// The pull request's entry, which the list and the view in depth read by different routes.
     #[track_caller]
-    fn standing(&self, number: u64) -> Value {
+    fn row(&self, number: u64) -> Value {
         let list = self.status(&[]);
         assert_eq!(list["warnings"], serde_json::json!([]));
         let listed = list["pull_requests"].as_array().unwrap().iter();

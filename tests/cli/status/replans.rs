@@ -7,7 +7,7 @@ use crate::support::github::{BOT, OUTSIDER};
 
 const AGENT: &str = include_str!("agent.sh");
 
-/// Two rounds are stuck here, and a scripted agent stands ready.
+/// Two rounds are stuck here, and a scripted agent is configured.
 fn impatient() -> Project {
     let project = Project::new();
     let settings = "[review]\nhard-rounds = 2\n[validation]\ncommands = [\"test -s cart.txt\"]\n";
@@ -131,7 +131,7 @@ fn if_stuck_replans_until_a_person_is_needed() {
     // Another pull request for the same issue is the same task.
     let other = project.open("Add coupons again", &format!("Fixes #{issue}"));
     project.rounds(other, &[1, 1]);
-    assert_eq!(project.standing(other)["verdict"], "needs-person");
+    assert_eq!(project.row(other)["verdict"], "needs-person");
     project.if_stuck(other).expect(3);
 }
 
@@ -160,7 +160,7 @@ fn if_stuck_never_tries_a_rejected_or_blocked_head_again() {
         assert_eq!(project.hub.writes(), [""; 0]);
 
         project.rounds(number, &[1]);
-        assert_eq!(project.standing(number)["next"], "git autoforge replan 1");
+        assert_eq!(project.row(number)["next"], "git autoforge replan 1");
         project.if_stuck(number).expect(0);
         assert!(!project.hub.item(number).open);
     }

@@ -105,7 +105,7 @@ fn long_history() -> Project {
 #[ignore = "needs gh; run scripts/test"]
 fn a_long_history_is_paged_to_its_end() {
     let project = long_history();
-    assert_eq!(project.standing(1)["findings_per_round"], json!([3, 3, 3, 3, 3, 3, 0]));
+    assert_eq!(project.row(1)["findings_per_round"], json!([3, 3, 3, 3, 3, 3, 0]));
     assert_eq!(project.status(&["1"])["failed_checks"].as_array().unwrap().len(), 6);
 }
 
@@ -119,7 +119,7 @@ fn every_query_fits_the_published_schema() {
         console.log(JSON.stringify((await json(process.stdin)).map(problems)));";
 
     let project = long_history();
-    project.standing(1);
+    project.row(1);
     let log = project.hub.log();
     let mut queries: Vec<&str> =
         log.iter().filter_map(|it| it.request.body["query"].as_str()).collect();

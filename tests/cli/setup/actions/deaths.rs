@@ -15,7 +15,7 @@ impl Project {
 
 #[test]
 #[ignore = "needs gh and jq; run scripts/test"]
-fn a_task_is_freed_whichever_job_dies_but_not_tried_for_ever() {
+fn a_task_is_freed_whichever_job_dies_but_not_tried_forever() {
     let project = Project::new("echo 'no credit left' >&2; exit 1");
     let mut first = project.run();
     first.claim();
@@ -45,7 +45,7 @@ fn a_task_is_freed_whichever_job_dies_but_not_tried_for_ever() {
 
 #[test]
 #[ignore = "needs gh and jq; run scripts/test"]
-fn publishing_that_was_cut_short_is_finished_without_the_bundle_or_the_agent() {
+fn publishing_that_was_interrupted_is_finished_without_the_bundle_or_the_agent() {
     let project = Project::new("work; result");
     let mut run = project.run();
     let tickets = run.claim();
