@@ -1,4 +1,4 @@
-//! What a transaction stands on: this clone, its forge, and the settings of its base.
+//! What a transaction works with: this clone, its forge, and the settings of its base.
 
 use std::path::PathBuf;
 
@@ -65,7 +65,7 @@ impl Role {
 
 impl Workspace {
     /// Reads the settings from the base, so that a candidate cannot change its own checks. Where the
-    /// base has none they are the operator's: as `earlier` saved them before its agent ran, or as they are now.
+    /// base has none they are the user's: as `earlier` saved them before its agent ran, or as they are now.
     pub fn new(
         repo: Repo,
         connection: Connection,

@@ -1,4 +1,4 @@
-//! The last leg: take the work in, or free the task, and publish. No agent or command runs here.
+//! The last job: import the work, or free the task, and publish. No agent or command runs here.
 
 use std::path::Path;
 
@@ -17,11 +17,11 @@ pub fn publish(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<T
     let Some(open) = shared.redeem(ticket)? else { return Ok(shared.history.task) };
     let mut session = shared.open(repo, &open, Mode::CiPublish, ui)?;
     let id = &open.id;
-    // One that is approved was taken in by an earlier job, and its candidate is on the remote.
+    // One that is approved was imported by an earlier job, and its candidate is on the remote.
     let events = if open.approved {
         vec![Event::Resumed(Resumption::default())]
     } else {
-        take_in(&session, &open, bundle)?
+        import_bundle(&session, &open, bundle)?
     };
 
     let login = session.workspace.connection.viewer()?;
@@ -48,7 +48,7 @@ pub fn publish(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<T
     Ok(session.journal.task().clone())
 }
 
-fn take_in(session: &Session<'_>, open: &Transaction, bundle: &Path) -> Result<Vec<Event>> {
+fn import_bundle(session: &Session<'_>, open: &Transaction, bundle: &Path) -> Result<Vec<Event>> {
     if open.invocations().next().is_some() {
         // An earlier job took it in and stopped short of approving, so its candidate is not here.
         return Ok(vec![Event::Claimed { holder: open.holder.clone(), restart: true }]);

@@ -1,4 +1,4 @@
-//! What a bundle is believed about, and what is worked out again. It came from a machine on which
+//! Verifies the bundle from the untrusted CI job. It came from a machine on which
 //! an agent and the candidate's own code ran, so any byte of it may be theirs.
 
 use std::collections::BTreeSet;
@@ -38,9 +38,9 @@ pub fn examine(
         events.extend(admit(entry)?);
     }
 
-    let told = fold(task, id, &events)?;
-    if told.job().is_some_and(|job| job.is_accepted()) && !told.stage.is_final() {
-        let ours = judge_again(workspace, &told)?;
+    let claimed = fold(task, id, &events)?;
+    if claimed.job().is_some_and(|job| job.is_accepted()) && !claimed.stage.is_final() {
+        let ours = check_again(workspace, &claimed)?;
         journal::pin(&workspace.repo, &task.id, &ours.head)?;
         for event in &mut events {
             if let Event::Checked { candidate } = event {
@@ -120,7 +120,7 @@ fn admit(entry: Entry) -> Result<Option<Event>> {
     }
 }
 
-/// The transaction as it would stand after these events.
+/// The transaction as it would be after these events.
 fn fold(task: &Task, id: &TransactionId, events: &[Event]) -> Result<Transaction> {
     let mut task = task.clone();
     for event in events.iter().cloned() {
@@ -131,8 +131,8 @@ fn fold(task: &Task, id: &TransactionId, events: &[Event]) -> Result<Transaction
 }
 
 /// The candidate as this machine reads it from the commits and the agent's result.
-fn judge_again(workspace: &Workspace, told: &Transaction) -> Result<Candidate> {
-    let view = JobView::current(workspace, told)?;
+fn check_again(workspace: &Workspace, claimed: &Transaction) -> Result<Candidate> {
+    let view = JobView::current(workspace, claimed)?;
     let result = view.job.result.as_ref().and_then(Value::as_object).cloned();
     let (Some(Candidate { head, .. }), Some(mut result)) = (view.job.candidate(), result) else {
         return Err(Error::refused("it accepts work that has no result"));
@@ -148,7 +148,7 @@ fn judge_again(workspace: &Workspace, told: &Transaction) -> Result<Candidate> {
     let outcome = (view.phase().check)(&mut check, Some(&result))?;
     let mut problems = [check.rejections, check.corrections].concat();
     for command in workspace.engine_config()?.commands {
-        let tries = told.invocations_for(&command.on(head));
+        let tries = claimed.invocations_for(&command.on(head));
         let answer = tries.iter().find(|it| it.is_settled()).and_then(|it| it.answer.as_ref());
         if answer.is_none_or(|it| it.outcome != journal::Outcome::Succeeded || it.exit_code != 0) {
             problems.push(format!("`{}` did not pass on {}", command.text, head.short()));

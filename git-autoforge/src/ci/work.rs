@@ -1,4 +1,4 @@
-//! The second leg: the agent and the validation. It only reads the remote, and calls no forge.
+//! The second job: the agent and the validation. It only reads the remote, and calls no forge.
 
 use std::path::Path;
 
@@ -32,7 +32,7 @@ pub fn work(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<Task
     let driven = session.drive(Flags::default(), |driver, _| driver.drive(&open.id, next_step));
 
     // Written whatever came of it. Commits that did not pass the gate stay behind, as they may
-    // hold the very secret for which they were refused.
+    // hold the secret for which they were refused.
     let candidate = session.journal.transaction(&open.id)?.candidate();
     let pin = candidate.map(|candidate| pin_name(&ticket.task, &candidate.head));
     let refs: Vec<_> = [notes_ref(&ticket.task)].into_iter().chain(pin).collect();
@@ -40,7 +40,7 @@ pub fn work(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<Task
     driven.map(|_| session.journal.task().clone())
 }
 
-/// A replan's course, as far as the question whether to publish.
+/// A replan's steps, as far as the question whether to publish.
 fn next_step(state: State<'_>) -> Flow {
     let Some(job) = state.transaction.job() else { return Ok(()) };
     state.implement(job)?;

@@ -1,4 +1,4 @@
-//! From an assignment to an accepted candidate: the agent, corrections, validation. Pure.
+//! From a job's spec to an accepted candidate: the agent, corrections, validation. Pure.
 
 use super::step::{Command, Flow, State, pause, record};
 use super::{CheckOutcome, Step};
@@ -27,7 +27,7 @@ impl<'a> State<'a> {
         Err(record(Event::Watched { snapshot: None }))
     }
 
-    /// Runs something that we do not trust, with the operator's repository under watch.
+    /// Runs something that we do not trust, with the user's repository under watch.
     fn run_watched(self, effect: Effect) -> Flow<&'a Answer> {
         let watch = || self.transaction.watch.as_ref().map(drop).ok_or(Step::Watch);
         self.require(self.deliver(effect, watch)?)
@@ -72,7 +72,7 @@ impl<'a> State<'a> {
 
     /// Asks for a correction while there are any left.
     pub fn send_back(self, job: &Job, problems: Vec<String>) -> Step {
-        // An agent is not let loose on what a person mended after it.
+        // An agent must not overwrite what a person fixed after it.
         let was_fixed_by_hand = job.by_hand && !self.transaction.options.manual;
         if was_fixed_by_hand || job.corrections.len() >= self.config.corrections as usize {
             return record(Event::Rejected { problems });

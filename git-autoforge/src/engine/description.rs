@@ -1,4 +1,4 @@
-//! A pull request's description: the agent's text, then what the controller vouches for. Pure.
+//! A pull request's description: the agent's text, then what autoforge has checked. Pure.
 
 use crate::forge::marker::{self, Marker};
 use crate::forge::{self, Limits};

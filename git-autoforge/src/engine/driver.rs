@@ -1,4 +1,4 @@
-//! Carries out the steps that a course decides on, until it has none or must stop.
+//! Performs the steps that a next-step function decides on, until it has none or must stop.
 
 use std::time::Duration;
 
@@ -13,10 +13,10 @@ use crate::journal::{
 use crate::model::{Error, Exit, InvocationId, Result, TransactionId};
 use crate::ui::Progress;
 
-/// Seconds between looks at a pull request whose head lags: a little over the minute it can take.
+/// Seconds between reads of a pull request whose head lags: a little over the minute it can take.
 const LAG_WAITS: [u64; 8] = [1, 1, 2, 4, 8, 15, 15, 20];
 
-/// What the operator said on this command line. It is not carried over to the next.
+/// What the user said on this command line. It is not carried over to the next.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Flags {
     pub yes: bool,
@@ -32,7 +32,7 @@ pub struct Driver<'a, 'store> {
 }
 
 impl Driver<'_, '_> {
-    /// Follows a course until it is complete and gives its value, or until the transaction is
+    /// Performs the steps of `next_step` until it is complete and gives its value, or until the transaction is
     /// paused or ended. After an error the journal says why, where it still can be written.
     pub fn drive<T>(
         &mut self,
@@ -61,7 +61,7 @@ impl Driver<'_, '_> {
     ) -> Result<Option<T>> {
         let mut observations = Observations::default();
         let mut lag_waits = LAG_WAITS.as_slice();
-        // `--force` cannot vouch for what code that runs after it does to the operator's hooks.
+        // `--force` does not cover what code that runs after it does to the user's hooks.
         let mut has_run_something = false;
         loop {
             self.report_interference(id)?;
@@ -93,7 +93,7 @@ impl Driver<'_, '_> {
                         && matches!(&*event, Event::Answered { answer, .. } if answer.outcome == Outcome::Interrupted);
                     self.record(id, *event)?;
                     if is_stale_signal {
-                        // It was meant for an earlier controller, and the operator has continued since.
+                        // It was meant for an earlier process, and the user has continued since.
                         self.record(id, Event::Resumed(Resumption::default()))?;
                     }
                 }
@@ -151,7 +151,7 @@ impl Driver<'_, '_> {
         match &event {
             Event::Warned { message } => self.progress.warn(message),
             Event::LeftOpen { reason } => {
-                self.progress.warn(&format!("not closing the source: {reason}"))
+                self.progress.warn(&format!("not closing the old pull request: {reason}"))
             }
             Event::Corrected { problems } => self
                 .progress
@@ -211,7 +211,7 @@ impl Driver<'_, '_> {
             id,
             Event::HandedOff { invocation: invocation.id.clone(), count: invocation.handoffs },
         )?;
-        // `--force` answers what the operator has seen, not what turns up after more has happened.
+        // `--force` answers what the user has seen, not what turns up after more has happened.
         self.flags.force &= matches!(invocation.effect, Effect::Command { .. });
         let answered = |answer| Event::Answered {
             invocation: invocation.id.clone(),
@@ -257,7 +257,7 @@ impl Driver<'_, '_> {
             })),
             Err(ForgeError::Unanswered(why)) => {
                 self.progress.warn(&format!(
-                    "no answer ({why}); looking at what happened before trying again"
+                    "no answer ({why}); checking what happened before trying again"
                 ));
                 Ok(None)
             }
@@ -282,6 +282,6 @@ fn uses_force(step: &Step, observations: &Observations) -> bool {
 
 enum Undelivered {
     NotSent(Error),
-    /// It may be running or done; the next controller will look.
+    /// It may be running or done; the next process will find out.
     Unknown(Error),
 }

@@ -77,11 +77,11 @@ impl<'a> State<'a> {
 
     fn pass_gate(self, candidate: &CommitId) -> Flow {
         let problems = self.violations(candidate)?.clone();
-        if problems.is_empty() { Ok(()) } else { Err(self.give_up(problems)) }
+        if problems.is_empty() { Ok(()) } else { Err(self.reject_or_pause(problems)) }
     }
 
     /// Rejects, unless something may be out already: a rejected transaction has published nothing.
-    pub fn give_up(self, problems: Vec<String>) -> Step {
+    pub fn reject_or_pause(self, problems: Vec<String>) -> Step {
         let went_out = |it: &Invocation| {
             it.effect.is_outside_write() && (it.succeeded() || it.may_have_happened())
         };
@@ -97,7 +97,7 @@ impl<'a> State<'a> {
         record(Event::Rejected { problems })
     }
 
-    /// Nothing is written outside until the operator has agreed, once a transaction.
+    /// Nothing is written outside until the user has agreed, once a transaction.
     pub fn get_approval(self) -> Flow {
         if self.transaction.approved {
             return Ok(());

@@ -35,12 +35,12 @@ pub enum Step {
     Ask {
         stacked: Vec<PullRequest>,
     },
-    /// Give the forge time to catch up with a push, then look again.
+    /// Give the forge time to catch up with a push, then read it again.
     Wait,
 }
 
 /// `Ok` means that a part of the work is complete; `Err` is the step that it still needs. So a
-/// course reads from top to bottom, and `?` stops at the first thing that is left to do.
+/// decision reads from top to bottom, and `?` stops at the first thing that is left to do.
 pub type Flow<T = ()> = Result<T, Step>;
 
 pub fn record(event: Event) -> Step {
@@ -59,7 +59,7 @@ pub fn pause_for(concern: Concern, reason: impl Display) -> Step {
     record(Event::Paused { pause: Pause { reason, resume_with: ResumeWith::Force, concern } })
 }
 
-/// The settings that decisions depend on. They are read anew by each controller, never from the journal.
+/// The settings that decisions depend on. They are read anew by each process, never from the journal.
 #[derive(Clone, Debug, Default)]
 pub struct EngineConfig {
     pub commands: Vec<Command>,
@@ -85,7 +85,7 @@ impl Command {
 pub struct State<'a> {
     pub transaction: &'a Transaction,
     pub config: &'a EngineConfig,
-    /// Whether the operator's `--force` still stands.
+    /// Whether the user's `--force` still applies.
     pub force: bool,
     /// Whether the forge has had all the time that it gets to catch up.
     pub waited_enough: bool,
@@ -103,13 +103,13 @@ impl<'a> State<'a> {
         self.transaction.logins.iter().any(wrote)
     }
 
-    /// Stops for a concern, unless the operator has set it aside or does so now. A `--force` that
-    /// answers one pause is no answer to another, which the operator has not read.
-    pub fn hold(self, concern: Concern, reason: impl Display) -> Flow {
+    /// Stops for a concern, unless the user has set it aside or does so now. A `--force` that
+    /// answers one pause is no answer to another, which the user has not read.
+    pub fn pause_unless_waived(self, concern: Concern, reason: impl Display) -> Flow {
         if self.transaction.waived.contains(&concern) {
             return Ok(());
         }
-        self.heed_force(&concern)?;
+        self.apply_force(&concern)?;
         if self.force && self.transaction.forced_pause().is_none() {
             return Err(record(Event::Waived { concern }));
         }
@@ -117,7 +117,7 @@ impl<'a> State<'a> {
     }
 
     /// Sets a concern aside if `--force` was typed in answer to the pause that showed it.
-    pub fn heed_force(self, concern: &Concern) -> Flow {
+    pub fn apply_force(self, concern: &Concern) -> Flow {
         let shown = self.transaction.forced_pause().and_then(|pause| pause.concern.as_ref());
         if self.force && shown == Some(concern) {
             return Err(record(Event::Waived { concern: concern.clone() }));
@@ -125,7 +125,7 @@ impl<'a> State<'a> {
         Ok(())
     }
 
-    /// Tells the operator, once.
+    /// Tells the user, once.
     pub fn warn(self, message: String) -> Flow {
         // The journal's copy may have been redacted, so only the words before any detail count.
         let gist = |text: &'_ str| text.split(": ").next().map(String::from);
@@ -191,9 +191,7 @@ impl<'a> State<'a> {
             }
             _ => pause(
                 ResumeWith::Continue,
-                format!(
-                    "could not {what}: {said}\nMend that and continue, or give up with --abort."
-                ),
+                format!("could not {what}: {said}\nFix it and continue. To cancel, use --abort."),
             ),
         })
     }

@@ -13,17 +13,17 @@ pub enum Move<'a> {
     /// Journal a new invocation.
     Begin,
     Send(&'a Invocation),
-    /// Journal this answer: the world gave it, or the controller does in the recipient's place.
+    /// Journal this answer: the world gave it, or autoforge does in the recipient's place.
     Answer(&'a Invocation, Answer),
     Settled(&'a Invocation),
-    /// It went wrong, and only the operator can ask for another try.
+    /// It went wrong, and only the user can ask for another try.
     Failed(&'a Invocation),
 }
 
 /// The next move, given all tries at one thing, oldest first.
 ///
 /// `observe` reads the world for a try that may have happened. It gives the answer if that settles
-/// it, and its error, such as "I have to look first", passes through.
+/// it, and its error, such as "I have to read first", passes through.
 pub fn next_move<'a, E>(
     tries: &[&'a Invocation],
     observe: impl FnOnce(&Invocation) -> Result<Option<Answer>, E>,
@@ -52,7 +52,7 @@ pub fn marked(invocation: &Invocation, answer: Answer) -> Answer {
     Answer { stderr: sentences::with_mark(invocation, &answer.stderr), ..answer }
 }
 
-/// How long to let an unanswered hand-off land before looking for it.
+/// How long to let an unanswered hand-off land before reading it back.
 pub fn back_off(handoffs: u32) -> Duration {
     Duration::from_millis(500 << handoffs.min(MOST_HANDOFFS))
 }
@@ -74,17 +74,17 @@ mod tests {
         }
     }
 
-    fn unlooked<'a>(tries: &[&'a Invocation]) -> Result<Move<'a>, &'static str> {
+    fn unread<'a>(tries: &[&'a Invocation]) -> Result<Move<'a>, &'static str> {
         next_move(tries, |_| Err("look first"))
     }
 
     #[test]
-    fn only_a_first_handoff_goes_out_without_a_look() {
+    fn only_a_first_handoff_goes_out_without_a_read() {
         let fresh = close(0, None);
-        assert_eq!(unlooked(&[&fresh]), Ok(Move::Send(&fresh)));
-        assert_eq!(unlooked(&[&close(1, None)]), Err("look first"));
-        assert_eq!(unlooked(&[&close(2, Some(Outcome::Failed))]), Err("look first"));
-        assert_eq!(unlooked(&[&close(3, Some(Outcome::InDoubt)), &fresh]), Err("look first"));
+        assert_eq!(unread(&[&fresh]), Ok(Move::Send(&fresh)));
+        assert_eq!(unread(&[&close(1, None)]), Err("look first"));
+        assert_eq!(unread(&[&close(2, Some(Outcome::Failed))]), Err("look first"));
+        assert_eq!(unread(&[&close(3, Some(Outcome::InDoubt)), &fresh]), Err("look first"));
     }
 
     #[test]

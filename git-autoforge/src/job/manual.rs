@@ -56,7 +56,7 @@ pub(super) fn blank_result(view: JobView<'_>) -> Object {
 
 pub(super) fn instructions(view: JobView<'_>) -> String {
     let (dirs, problems) = (JobDirs::of(view), view.job.corrections.last());
-    let problems = problems.map(|it| format!("mend these problems:\n  {}\n", it.join("\n  ")));
+    let problems = problems.map(|it| format!("fix these problems:\n  {}\n", it.join("\n  ")));
     format!(
         "{}it is your turn: read the prompt, commit the change in the worktree, and fill in the result file\n  \
          worktree: {}\n  prompt:   {}\n  result:   {}",

@@ -1,4 +1,4 @@
-//! What the operator is shown before anything is published.
+//! What the user is shown before anything is published.
 
 use crate::forge::PullRequest;
 use crate::journal::Kind;
@@ -31,12 +31,12 @@ pub fn describe(view: JobView<'_>, stacked: &[PullRequest]) -> Result<String> {
     }
     for pull in stacked {
         lines.push(format!(
-            "Stacked on the source, and not moved: {} {}",
+            "Stacked on the old pull request, and not moved: {} {}",
             pull.number,
             one_line(&pull.title)
         ));
     }
-    let mut deeds = match &transaction.change {
+    let mut actions = match &transaction.change {
         Some(change) => vec![format!("push fixes to {}", change.branch)],
         None => vec![format!(
             "{} {}",
@@ -45,13 +45,13 @@ pub fn describe(view: JobView<'_>, stacked: &[PullRequest]) -> Result<String> {
         )],
     };
     if plan.forge_repo.is_some() {
-        deeds.extend(
+        actions.extend(
             transaction
                 .change
                 .is_none()
                 .then(|| format!("open a pull request into {}", plan.base_branch)),
         );
-        deeds.push(match (&plan.source, plan.kind) {
+        actions.push(match (&plan.source, plan.kind) {
             (Some(source), Kind::Replan) if transaction.options.keep_old => {
                 format!("comment on {}", source.change.url)
             }
@@ -59,6 +59,6 @@ pub fn describe(view: JobView<'_>, stacked: &[PullRequest]) -> Result<String> {
             _ => "post each review on it".into(),
         });
     }
-    lines.push(format!("Publishing will {}.", deeds.join(", then ")));
+    lines.push(format!("Publishing will {}.", actions.join(", then ")));
     Ok(lines.join("\n"))
 }

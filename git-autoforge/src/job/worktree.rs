@@ -45,5 +45,5 @@ pub fn make_worktree(
         }
     };
     Err(Error::refused(format!("validation.setup on {} {failure}", commit.short()))
-        .with_next("mend it until `git autoforge validate` gets past it"))
+        .with_next("fix it until `git autoforge validate` gets past it"))
 }

@@ -12,7 +12,7 @@ use crate::model::{CommitId, Error, Result, TransactionId};
 
 /// Where entries are kept.
 pub trait Store {
-    /// The entry as it will be stored. The fold sees only this form, so that a controller that
+    /// The entry as it will be stored. The fold sees only this form, so that a process that
     /// resumes knows exactly what the first one knew.
     fn redact(&self, entry: Entry) -> Result<Entry>;
 

@@ -1,4 +1,4 @@
-//! The acceptance rules that every phase shares. An exam reports all problems at once.
+//! The acceptance rules that every phase shares. All problems are reported at once.
 
 use super::JobView;
 use crate::agent::result::{Fields, Object};
@@ -15,7 +15,7 @@ const MOST_OF_A_KIND: usize = 25;
 pub struct ResultCheck<'a> {
     pub view: JobView<'a>,
     pub head: &'a CommitId,
-    /// Problems that another try could mend.
+    /// Problems that another try could fix.
     pub corrections: Vec<String>,
     /// Problems that show that the result cannot be trusted.
     pub rejections: Vec<String>,
@@ -72,7 +72,7 @@ impl<'a> ResultCheck<'a> {
         }
     }
 
-    /// Signs where the operator would have, before validation, so that what is validated is what is pushed.
+    /// Signs where the user would have, before validation, so that what is validated is what is pushed.
     fn remade(&self, candidate: Candidate) -> Result<Candidate> {
         let workspace = self.view.workspace;
         let (sign, sign_off) = (workspace.repo.signs_commits()?, workspace.config.publish.signoff);
@@ -158,7 +158,7 @@ impl<'a> ResultCheck<'a> {
         let most = description::limits(self.view.transaction).description_bytes;
         if size > most {
             self.corrections.push(format!(
-                "the result's pr_body is too long: {size} bytes with what the controller appends, \
+                "the result's pr_body is too long: {size} bytes with what autoforge appends, \
                  where {most} are allowed"
             ));
         }

@@ -1,4 +1,4 @@
-//! The read context: kept as a commit, and laid out as a read-only folder for each run.
+//! The read context: kept as a commit, and written as a read-only folder for each run.
 
 use std::collections::BTreeMap;
 use std::fs::Permissions;

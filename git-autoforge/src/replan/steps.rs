@@ -10,7 +10,10 @@ use crate::model::CommitId;
 pub fn next_step(state: State<'_>) -> Flow {
     let transaction = state.transaction;
     let (Some(job), Some(source)) = (transaction.job(), &transaction.plan.source) else {
-        return Err(pause(ResumeWith::Abort, "the journal's plan has no source or no assignment"));
+        return Err(pause(
+            ResumeWith::Abort,
+            "the journal's plan has no old pull request or no job",
+        ));
     };
     state.implement(job)?;
     state.accept(job, |problems| record(Event::Rejected { problems }))?;
@@ -26,9 +29,9 @@ fn still_wanted(state: State<'_>, source: &Source) -> Flow {
     let name = &source.change.url;
     let status = state.status(&source.change)?;
     if status.state == PrState::Merged {
-        return Err(
-            state.give_up(vec![format!("{name} was merged while its replacement was being built")])
-        );
+        return Err(state.reject_or_pause(vec![format!(
+            "{name} was merged while its replacement was being built"
+        )]));
     }
     if let Some(head) = unseen_head(state, source, status) {
         let reason = format!(
@@ -36,11 +39,11 @@ fn still_wanted(state: State<'_>, source: &Source) -> Flow {
              Look at them: the replacement does not have them.",
             head.short()
         );
-        state.hold(Concern::SourceMoved(head.clone()), reason)?;
+        state.pause_unless_waived(Concern::SourceMoved(head.clone()), reason)?;
     }
     let others = state.open_pull_requests()?;
     for rival in other_replacements(others, name).filter(|pull| !has_our_id(state, pull)) {
-        state.hold(
+        state.pause_unless_waived(
             Concern::Rival(rival.url.clone()),
             format!("{} is already a replacement of {name}", rival.url),
         )?;
@@ -65,7 +68,7 @@ fn warn_of_copies(state: State<'_>) -> Flow {
     Ok(())
 }
 
-/// A head of the source that neither the plan nor the operator has accounted for.
+/// A head of the old pull request that neither the plan nor the user has accounted for.
 pub(super) fn unseen_head<'a>(
     state: State<'_>,
     source: &Source,

@@ -1,4 +1,4 @@
-//! The last step: point the source at its replacement, and close it if nobody has touched either. Pure.
+//! The last step: point the old pull request at its replacement, and close it if nobody has touched either. Pure.
 
 use super::steps::unseen_head;
 use crate::engine::{Flow, State, Step, pause, pause_for, record};
@@ -31,7 +31,7 @@ pub(super) fn next_step<'a>(
 }
 
 impl Swap<'_> {
-    /// Comments on the source. False means that the operator let us go on without.
+    /// Comments on the old pull request. False means that the user chose to continue without.
     fn link(self) -> Flow<bool> {
         let transaction = self.state.transaction;
         if transaction.waived.contains(&Concern::Comment) {
@@ -47,7 +47,7 @@ impl Swap<'_> {
             replacement: self.replacement.url.clone(),
         };
         let guard =
-            || self.state.heed_force(&Concern::Comment).and_then(|()| self.both_unchanged());
+            || self.state.apply_force(&Concern::Comment).and_then(|()| self.both_unchanged());
         let invocation =
             self.state.comment(self.number, Topic::Superseded, (text, marker), guard)?;
         if let Some(answer) =
@@ -62,14 +62,14 @@ impl Swap<'_> {
         self.state.require(invocation).map(|_| true)
     }
 
-    /// Reads both. Anything amiss is a pause, and after `--force` the source is spared.
+    /// Reads both. Any change is a pause, and after `--force` the old one is left open.
     fn both_unchanged(self) -> Flow {
         if self.state.transaction.left_open().is_some() {
             return Ok(());
         }
         let name = &self.source.change.url;
         let status = self.state.status(&self.source.change)?;
-        let amiss = match self.state.discrepancy(self.replacement, self.candidate)? {
+        let problem = match self.state.discrepancy(self.replacement, self.candidate)? {
             Some(how) => format!("the replacement {how}"),
             None if status.state == PrState::Merged => format!("{name} has been merged"),
             None if let Some((pull, base)) =
@@ -87,12 +87,12 @@ impl Swap<'_> {
             },
         };
         if self.state.force {
-            return Err(leave_open(amiss));
+            return Err(leave_open(problem));
         }
         Err(pause(
             ResumeWith::Force,
             format!(
-                "{amiss}, so the source was left as it is. With --force it gets the comment only."
+                "{problem}, so the old pull request was left as it is. With --force it gets the comment only."
             ),
         ))
     }
@@ -107,7 +107,7 @@ impl Swap<'_> {
             return Ok(false);
         }
         let guard = || {
-            // A merge is a close too, but one that the operator has to hear of.
+            // A merge is a close too, but one that the user has to hear of.
             if self.touched_since_the_plan()?
                 && self.state.status(&self.source.change)?.state != PrState::Merged
             {
@@ -131,7 +131,7 @@ impl Swap<'_> {
         self.state.require(invocation).map(|_| true)
     }
 
-    /// A forge has no conditional close, so something can slip in between our look and our write.
+    /// A forge has no conditional close, so something can slip in between our read and our write.
     fn recheck(self) -> Flow {
         let transaction = self.state.transaction;
         if !transaction.is_rechecked() {
@@ -168,8 +168,8 @@ impl Swap<'_> {
             "While this pull request was being closed, {race}. Please look, and reopen it if it is still needed."
         );
         let marker = marker::Race { transaction: transaction.id.clone() };
-        // Another try at a comment that was refused would use the operator's `--force` up.
-        let guard = || self.state.heed_force(&Concern::Race);
+        // Another try at a comment that was refused would use the user's `--force` up.
+        let guard = || self.state.apply_force(&Concern::Race);
         let invocation = self.state.comment(self.number, Topic::Raced, (text, marker), guard)?;
         if invocation.outcome() != Some(Outcome::Failed) {
             self.state.require(invocation)?;
@@ -180,7 +180,7 @@ impl Swap<'_> {
             "while {url} was being closed, {race}. Autoforge never reopens anything; to do so, run\n  {}",
             transaction.plan.forge_repo.as_ref().map(reopen).unwrap_or_default()
         );
-        self.state.hold(Concern::Race, reason)
+        self.state.pause_unless_waived(Concern::Race, reason)
     }
 
     /// Only as far as it can: a failure is a warning.
@@ -213,7 +213,7 @@ impl Swap<'_> {
         Ok(())
     }
 
-    /// As the source has them now: a label that someone took off must not come back.
+    /// As the old pull request has them now: a label that someone took off must not come back.
     fn metadata_to_copy(self) -> Flow<Vec<Metadata>> {
         let Some(pull) = &self.state.status(&self.source.change)?.pull_request else {
             return Ok(Vec::new());

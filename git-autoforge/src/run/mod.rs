@@ -1,7 +1,7 @@
 //! The whole loop: implement, then review and fix until clean, replanning when stuck.
 //!
-//! Each job goes through `change`, exactly as a replan's does. This module only decides which job
-//! comes next (`decide`), and reads the pull request in order to (`desk`).
+//! Each job goes through `engine`, exactly as a replan's does. This module only decides which job
+//! comes next (`next_job`), from what it reads of the pull request (`planner`).
 
 mod next_job;
 mod planner;
@@ -104,7 +104,7 @@ fn choose_next(
         return Ok(false);
     };
     if driver.journal.task().last_seq != task.last_seq {
-        // Deciding took a validation, and so perhaps an hour: look again before acting.
+        // Deciding took a validation, and so perhaps an hour: read again before acting.
         return Ok(true);
     }
     if let Err(error) = act(driver, id, planner, &snapshot, next) {

@@ -12,7 +12,7 @@ use crate::journal::{Concern, Job, ResumeWith, Task, Transaction};
 use crate::model::text::counted;
 use crate::model::{CommitId, Evidence, Finding, Phase, UnreadChecks, VerificationFailure};
 
-/// How a run's pull request stands.
+/// The state of a run's pull request.
 #[derive(Clone, Debug)]
 pub struct PullSnapshot {
     pub state: PrState,
@@ -94,7 +94,10 @@ pub(super) fn next_job(
                 "{} needs a person: {reason}, and the replan limit is used up. --force replans once more.",
                 change.url
             );
-            state.hold(Concern::ReplanLimit(done), format!("{why}\n{}", summary(task, rounds)))?;
+            state.pause_unless_waived(
+                Concern::ReplanLimit(done),
+                format!("{why}\n{}", summary(task, rounds)),
+            )?;
         }
         within_rounds(NextAction::Escalate(reason))
     };
@@ -139,7 +142,7 @@ pub(super) fn next_job(
             }));
         }
         let Some(failure) = failures.first() else {
-            return vouch_for_checks(state, snapshot).map(|()| NextAction::Ready);
+            return require_readable_checks(state, snapshot).map(|()| NextAction::Ready);
         };
         if fixes(run).any(|job| {
             job.is_pushed()
@@ -147,7 +150,7 @@ pub(super) fn next_job(
                 && job.latest_head() == Some(&snapshot.head)
         }) {
             let why = format!(
-                "the review is clean, but {:?} fails and the fixer found nothing to change; mend it or run it again",
+                "the review is clean, but {:?} fails and the fixer found nothing to change; fix it or run it again",
                 failure.name
             );
             return Err(stop(ResumeWith::Continue, why));
@@ -164,7 +167,7 @@ pub(super) fn next_job(
 }
 
 /// Checks that could not be read have not passed.
-fn vouch_for_checks(state: State<'_>, snapshot: &PullSnapshot) -> Flow {
+fn require_readable_checks(state: State<'_>, snapshot: &PullSnapshot) -> Flow {
     match &snapshot.evidence.unread_checks {
         Some(UnreadChecks::ForNow(why)) => Err(pause(ResumeWith::Later, why)),
         Some(UnreadChecks::Refused(why)) => {
@@ -174,7 +177,7 @@ fn vouch_for_checks(state: State<'_>, snapshot: &PullSnapshot) -> Flow {
     }
 }
 
-/// A push that went unanswered may be under someone else's by the time we look.
+/// A push that went unanswered may be under someone else's by the time we read it.
 fn has_landed(job: &Job, snapshot: &PullSnapshot) -> bool {
     job.is_pushed() || snapshot.has_candidate
 }
@@ -193,7 +196,7 @@ fn open_findings(run: &Transaction, snapshot: &PullSnapshot) -> (Vec<Finding>, V
         .collect();
     let answered: HashSet<_> =
         fixes(run).filter(|job| job.is_pushed()).flat_map(|job| &job.spec.finding_keys).collect();
-    // Of a pull request that was taken up, what was said of older heads is history.
+    // Of a pull request that was adopted, what was said of older heads is history.
     let adopted = run.plan.source.as_ref().filter(|_| run.finished_replans().is_empty());
     let is_history = |index: usize, head: Option<&str>| {
         adopted.is_some_and(|source| {
@@ -223,7 +226,7 @@ fn key(finding: &Finding) -> String {
     format!("{:08x}", crc32fast::hash(identity.as_bytes()))
 }
 
-/// Whether this very commit has passed every command, in the run or in a replan within it.
+/// Whether this commit has passed every command, in the run or in a replan within it.
 fn is_validated(state: State<'_>, task: &Task, head: &CommitId) -> bool {
     let run = state.transaction;
     let related = task

@@ -23,9 +23,11 @@ fn open(state: State<'_>, job: &Job) -> Flow {
     let change = state.propose(candidate, || Ok(()))?;
     state.report_duplicates(change)?;
     match state.discrepancy(change, candidate)? {
-        Some(how) => state.hold(
+        Some(how) => state.pause_unless_waived(
             Concern::Altered,
-            format!("the new pull request {how}. With --force the loop goes on with it as it is."),
+            format!(
+                "the new pull request {how}. With --force the loop continues with it as it is."
+            ),
         ),
         None => Ok(()),
     }
@@ -73,7 +75,7 @@ pub(super) fn require_open(change: &ChangeRef, state: PrState) -> Flow {
         )),
         PrState::Closed => Err(pause(
             ResumeWith::Abort,
-            format!("{} has been closed; if that is undone, --continue goes on", change.url),
+            format!("{} has been closed; reopen it and --continue, or --abort", change.url),
         )),
     }
 }

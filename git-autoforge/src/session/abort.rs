@@ -16,9 +16,9 @@ use crate::ui::Ui;
 const TIME_TO_STOP: Duration = Duration::from_secs(60);
 
 impl<'a> Session<'a> {
-    /// Ends the task's open transactions, after stopping any controller that is at work on them.
+    /// Ends the task's open transactions, after stopping any process that is at work on them.
     pub fn abort(repo: Repo, task: &TaskId, kind: Kind, ui: &'a Ui) -> Result<Task> {
-        let lock = stop_controller(&repo, task, ui)?;
+        let lock = stop_holder(&repo, task, ui)?;
         // First, so that whatever is wrong with the journal or the network, nothing runs on.
         stop_jobs(&repo, task)?;
         let history = catch_up(&repo, task, false).or_else(|error| match error.exit {
@@ -51,14 +51,14 @@ impl<'a> Session<'a> {
     }
 }
 
-fn stop_controller(repo: &Repo, task: &TaskId, ui: &Ui) -> Result<TaskLock> {
+fn stop_holder(repo: &Repo, task: &TaskId, ui: &Ui) -> Result<TaskLock> {
     let (start, mut signalled) = (Instant::now(), None);
     while start.elapsed() < TIME_TO_STOP {
         match TaskLock::try_take(repo, task)? {
             Ok(lock) => return Ok(lock),
             Err(Some(pid)) if signalled != Some(pid) => {
                 ui.progress().note(&format!(
-                    "stopping the controller of {task}, process {}",
+                    "stopping process {}, which is working on {task}",
                     pid.as_raw_nonzero()
                 ));
                 // If it has just gone, the next try gets the lock.

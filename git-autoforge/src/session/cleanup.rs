@@ -111,7 +111,7 @@ fn invocations_in(folder: &Path) -> Vec<PathBuf> {
     folders_in(&folder.join("invocations"))
 }
 
-/// Its controller was killed before there was a journal, or anyone's work.
+/// Its process was killed before there was a journal, or anyone's work.
 fn died_in_set_up(folder: &Path) -> bool {
     validate::set_up_folder(&folder.join(StateDirs::WORKTREE)).exists()
         && invocations_in(folder).is_empty()

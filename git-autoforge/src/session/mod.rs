@@ -1,4 +1,4 @@
-//! A controller's hold on one task: its lock, its journal and its ground.
+//! One process's hold on one task: its lock, its journal and its workspace.
 
 mod abort;
 mod begin;
@@ -84,7 +84,7 @@ impl<'a> Session<'a> {
         events.into_iter().try_for_each(|(id, event)| self.journal.record(&id, event))
     }
 
-    /// Lends out a driver. From here on, signals stop the work in good order.
+    /// Runs `act` with a driver. From here on, signals stop the work cleanly.
     pub fn drive<T>(
         &mut self,
         flags: Flags,
@@ -104,7 +104,7 @@ impl<'a> Session<'a> {
         outcome
     }
 
-    /// Tidies up and tells other clones how things were left. Neither changes the outcome.
+    /// Cleans up and tells other clones how things were left. Neither changes the outcome.
     fn leave(&mut self, went_well: bool) {
         let (task, progress) = (self.journal.task(), self.ui.progress());
         for transaction in &task.transactions {
@@ -114,7 +114,7 @@ impl<'a> Session<'a> {
                 progress.warn(&error.message);
             }
         }
-        // While the operator's config is under suspicion, not even the journal is pushed.
+        // While the user's config is under suspicion, not even the journal is pushed.
         let is_trusted = task.current().is_none_or(|current| current.watch.is_none());
         if is_trusted
             && went_well

@@ -52,7 +52,7 @@ pub fn choose_task(repo: &Repo, wanted: Option<&str>) -> Result<TaskId> {
     journal::find_task(&journal::read_all(repo)?, wanted).map(|history| history.task.id.clone())
 }
 
-/// The remote, if the operator's settings or the transaction's say that journals are shared.
+/// The remote, if the user's settings or the transaction's say that journals are shared.
 fn sharing_remote(repo: &Repo, transaction: Option<&Transaction>) -> Result<Option<Remote>> {
     // A file that is broken in the working tree must not hold up a transaction that does not use it.
     let config = match transaction {
@@ -74,7 +74,7 @@ pub(super) fn catch_up(repo: &Repo, task: &TaskId, force: bool) -> Result<Histor
     }
 }
 
-/// How the operator's hooks and config differ from what the open transaction noted.
+/// How the user's hooks and config differ from what the open transaction noted.
 pub(super) fn tampering(repo: &Repo, task: &Task) -> Result<Vec<String>> {
     let here = journal::this_clone(repo)?;
     let watch =
@@ -83,7 +83,7 @@ pub(super) fn tampering(repo: &Repo, task: &Task) -> Result<Vec<String>> {
 }
 
 impl<'a> Session<'a> {
-    /// Takes the task and journals that it goes on.
+    /// Takes the task and journals that it continues.
     pub fn resume(
         repo: Repo,
         task: &TaskId,
@@ -171,7 +171,7 @@ impl<'a> Session<'a> {
         }
         let submission = decide::submission(current, flags, &view);
         if submission == Submission::NeedsRetry {
-            self.ui.progress().warn("the worktree has changed since it was accepted, and that is left out; --retry would take it in");
+            self.ui.progress().warn("the worktree has changed since it was accepted, and that is left out; --retry would use it");
         }
         Ok(submission == Submission::ByHand)
     }

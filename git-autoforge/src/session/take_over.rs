@@ -45,7 +45,7 @@ pub fn fetch_what_it_names(repo: &Repo, connection: &Connection, task: &Task) ->
             }
             if !repo.has_commit(commit)? {
                 return Err(Error::unavailable(format!(
-                    "the commit {commit} is no longer on the remote, so only the clone that started can go on"
+                    "the commit {commit} is no longer on the remote, so only the clone that started can continue"
                 )));
             }
             journal::pin(repo, &task.id, commit)?;

@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 
-/// Something that can happen between any two steps of a controller.
+/// Something that can happen between any two steps of a process.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Upset {
+pub enum Disturbance {
     Crash,
     Signal,
     Person,
@@ -13,7 +13,7 @@ pub enum Upset {
 
 /// What becomes of a write.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Fate {
+pub enum WriteFault {
     Answered,
     /// A 4xx.
     Refused,
@@ -31,7 +31,7 @@ pub enum Ending {
     Finishes,
     SupervisorDies,
     BreaksDown,
-    /// It finishes, having changed the operator's hooks.
+    /// It finishes, having changed the user's hooks.
     Tampers,
 }
 
@@ -40,11 +40,11 @@ pub enum Ending {
 pub struct Faults {
     pub rng: Rng,
     /// How many troubles there have been.
-    pub troubles: u32,
-    most_troubles: u32,
+    pub count: u32,
+    most: u32,
     quiet_steps: u32,
-    upsets: (u32, Vec<Upset>),
-    fates: (u32, Vec<Fate>),
+    disturbances: (u32, Vec<Disturbance>),
+    fates: (u32, Vec<WriteFault>),
     endings: (u32, Vec<Ending>),
     failures: (u32, Vec<()>),
 }
@@ -56,12 +56,16 @@ fn some_of<T: Copy>(rng: &mut Rng, percents: &[u32], kinds: &[T]) -> (u32, Vec<T
 impl Faults {
     /// `steps` is about how long an untroubled schedule is.
     pub fn new(mut rng: Rng, steps: u32) -> Self {
-        use {Ending::*, Fate::*, Upset::*};
+        use {Disturbance::*, Ending::*, WriteFault::*};
         Self {
-            troubles: 0,
-            most_troubles: rng.u32(1..16),
+            count: 0,
+            most: rng.u32(1..16),
             quiet_steps: rng.u32(..steps * 5 / 4).saturating_sub(steps / 4),
-            upsets: some_of(&mut rng, &[2, 5, 15], &[Crash, Signal, Person, Person, TakeOver]),
+            disturbances: some_of(
+                &mut rng,
+                &[2, 5, 15],
+                &[Crash, Signal, Person, Person, TakeOver],
+            ),
             fates: some_of(
                 &mut rng,
                 &[20, 50, 90],
@@ -75,22 +79,22 @@ impl Faults {
 
     fn draw<T: Copy>(&mut self, kinds: fn(&Self) -> &(u32, Vec<T>)) -> Option<T> {
         let (percent, count) = (kinds(self).0, kinds(self).1.len());
-        let is_calm = self.quiet_steps > 0 || self.troubles >= self.most_troubles;
+        let is_calm = self.quiet_steps > 0 || self.count >= self.most;
         if is_calm || count == 0 || !self.percent(percent) {
             return None;
         }
-        self.troubles += 1;
+        self.count += 1;
         let index = self.rng.usize(..count);
         Some(kinds(self).1[index])
     }
 
-    pub fn upset(&mut self) -> Option<Upset> {
+    pub fn disturbance(&mut self) -> Option<Disturbance> {
         self.quiet_steps = self.quiet_steps.saturating_sub(1);
-        self.draw(|it| &it.upsets)
+        self.draw(|it| &it.disturbances)
     }
 
-    pub fn fate(&mut self) -> Fate {
-        self.draw(|it| &it.fates).unwrap_or(Fate::Answered)
+    pub fn fate(&mut self) -> WriteFault {
+        self.draw(|it| &it.fates).unwrap_or(WriteFault::Answered)
     }
 
     pub fn ending(&mut self) -> Ending {

@@ -1,6 +1,6 @@
 //! What must hold once a schedule has ended.
 
-use super::faults::Fate;
+use super::faults::WriteFault;
 use super::forge::Write;
 use super::invariants::{Planned, Sent, rule};
 use super::machine::Quality;
@@ -43,11 +43,11 @@ impl World {
         );
         if only_faults
             && stage == Stage::Done
-            && self.record.sent.iter().all(|sent| sent.fate != Fate::Refused)
+            && self.record.sent.iter().all(|sent| sent.fate != WriteFault::Refused)
         {
             let is_closed = !self.forge.pull(plans::SOURCE).is_open();
             let should_be = self.setup.on_github && !self.setup.options.keep_old;
-            rule(is_closed == should_be, "faults alone never leave the source open");
+            rule(is_closed == should_be, "faults alone never leave the old pull request open");
         }
     }
 
@@ -80,7 +80,7 @@ impl World {
 
     fn check_duplicates(&mut self, transaction: &Transaction) {
         let holder = transaction.holder.id.parse().unwrap();
-        let looked = self.record.last_looked.get(&(holder, transaction.id.clone())).copied();
+        let read_at = self.record.last_read.get(&(holder, transaction.id.clone())).copied();
         let pushes = self
             .applied(transaction)
             .filter(|sent| matches!(sent.write, Write::Push { expected: None, .. }));
@@ -94,10 +94,10 @@ impl World {
         let mut reached = Vec::new();
         for (index, second) in made.iter().enumerate() {
             for first in made[..index].iter().filter(|first| first.write.is_like(&second.write)) {
-                // A controller that stands still after announcing a write sends it late.
+                // A process that is suspended after announcing a write sends it late.
                 let is_late = first.applied > Some(first.at) || first.clone != second.clone;
                 rule(is_late, "only a write that is applied late makes a duplicate");
-                if first.applied.max(second.applied) <= looked {
+                if first.applied.max(second.applied) <= read_at {
                     let is_told = |it: &Sent| {
                         let url = it.made.as_ref().unwrap();
                         transaction.warnings.iter().any(|warning| warning.contains(url))
@@ -174,7 +174,7 @@ impl World {
             self.applied(transaction).any(|sent| sent.write.is_link_on(source))
                 || (transaction.waived.contains(&Concern::Comment)
                     && self.record.forced.iter().any(|it| it.starts_with("could not comment"))),
-            "the source gets its comment, unless the operator let that go",
+            "the old pull request gets its comment, unless the user let that go",
         );
 
         let source = self.forge.pull(source);

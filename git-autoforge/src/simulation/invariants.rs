@@ -1,13 +1,13 @@
-//! What must hold at each step, judged by the model's own record and never by the controller's.
+//! What must hold at each step, judged by the model's own record and never by the process's.
 
 use std::collections::BTreeMap;
 use std::panic::resume_unwind;
 
-use super::faults::Fate;
+use super::faults::WriteFault;
 use super::forge::Write;
 use super::machine::Quality;
 use super::plans::{self, CONFIG};
-use super::world::{Controller, World};
+use super::world::{Instance, World};
 use crate::forge::PrState;
 use crate::journal::{Effect, Entry, Event, Invocation, Kind, Outcome, Plan, ResumeWith};
 use crate::model::{BranchName, CommitId, InvocationId, PrNumber, TransactionId};
@@ -34,13 +34,13 @@ pub struct Record {
     pub passed: Vec<Effect>,
     pub deliveries: BTreeMap<(usize, InvocationId), u32>,
     pub agreed: bool,
-    /// The reasons of the pauses that the operator answered with `--force`.
+    /// The reasons of the pauses that the user answered with `--force`.
     pub forced: Vec<String>,
     /// Other replacements, each with its source.
     pub rivals: Vec<(PrNumber, PrNumber)>,
     pub people_acted: bool,
-    /// When the controller that ended each transaction had last started to look around.
-    pub last_looked: BTreeMap<(usize, TransactionId), u64>,
+    /// When the process that ended each transaction had last started to read.
+    pub last_read: BTreeMap<(usize, TransactionId), u64>,
 }
 
 pub struct Planned {
@@ -67,7 +67,7 @@ pub struct Sent {
     pub transaction: TransactionId,
     pub clone: usize,
     pub at: u64,
-    pub fate: Fate,
+    pub fate: WriteFault,
     /// When it will land, while it is held up.
     pub due: Option<u64>,
     /// When it changed something.
@@ -104,20 +104,20 @@ impl Record {
         self.forced.iter().any(|reason| reason.contains(text))
     }
 
-    /// Whether the source's head is the planned one, or one that the operator was shown and let pass.
+    /// Whether the old pull request's head is the planned one, or one that the user was shown and let pass.
     pub fn is_accounted_for(&self, plan: &Planned, head: &CommitId) -> bool {
         plan.source_head.as_ref() == Some(head) || self.was_forced_past(head.short())
     }
 }
 
-/// What one controller has read since it last wrote, waited, asked or ran something.
+/// What one process has read since it last wrote, waited, asked or ran something.
 pub struct Window {
     since: u64,
-    pub sights: Vec<(Sight, u64)>,
+    pub reads: Vec<(Read, u64)>,
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Sight {
+pub enum Read {
     Branch,
     PullsFrom,
     Comments,
@@ -129,23 +129,23 @@ pub enum Sight {
 
 impl From<u64> for Window {
     fn from(since: u64) -> Self {
-        Self { since, sights: Vec::new() }
+        Self { since, reads: Vec::new() }
     }
 }
 
 impl Window {
-    fn saw(&self, fits: impl Fn(&Sight) -> bool) -> bool {
-        self.sights.iter().any(|(sight, _)| fits(sight))
+    fn saw(&self, fits: impl Fn(&Read) -> bool) -> bool {
+        self.reads.iter().any(|(read_made, _)| fits(read_made))
     }
 }
 
-impl Controller<'_> {
-    /// Whatever reaches the remote runs the operator's hooks and config.
+impl Instance<'_> {
+    /// Whatever reaches the remote runs the user's hooks and config.
     pub fn check_trust(&self, world: &World) {
         let machine = &world.machines[self.clone];
         rule(
             machine.hooks == machine.trusted_hooks,
-            "nothing goes on after a change to the hooks that the operator was not shown",
+            "nothing continues after a change to the hooks that the user was not shown",
         );
     }
 
@@ -158,7 +158,7 @@ impl Controller<'_> {
             "an answered command is not run again",
         );
         if matches!(invocation.effect, Effect::Agent { .. }) {
-            rule(!machine.work_stands, "an agent's finished work is never redone");
+            rule(!machine.work_is_done, "an agent's finished work is never redone");
         }
     }
 
@@ -182,7 +182,7 @@ impl Controller<'_> {
         let id = self.check_handoff(world);
         let (record, journal) = (&world.record, &world.machines[self.clone].journal);
         let plan = record.plans.iter().find(|plan| plan.id == id).unwrap();
-        rule(record.agreed, "nothing is written before the operator agrees");
+        rule(record.agreed, "nothing is written before the user agrees");
         rule(
             !world.setup.shares_journal || world.shared.extends(journal),
             "other clones are told of a write before it is sent",
@@ -210,69 +210,74 @@ impl Controller<'_> {
     fn check_repeat(&self, world: &World, write: &Write) {
         let window = self.window.borrow();
         let look = match write {
-            Write::Push { .. } => Sight::Branch,
-            Write::Open(_) => Sight::PullsFrom,
-            Write::Comment(..) => Sight::Comments,
-            Write::Close(_) => Sight::Events,
+            Write::Push { .. } => Read::Branch,
+            Write::Open(_) => Read::PullsFrom,
+            Write::Comment(..) => Read::Comments,
+            Write::Close(_) => Read::Events,
             Write::CarryOver(..) => return,
         };
-        let looked = window.sights.iter().find(|(sight, _)| *sight == look).map(|(_, at)| *at);
+        let read_at =
+            window.reads.iter().find(|(read_made, _)| *read_made == look).map(|(_, at)| *at);
         let copies =
             world.record.sent.iter().filter(|it| it.write == *write && it.at <= window.since);
         for copy in copies.filter(|it| it.applied.is_some() || it.due.is_some()) {
-            rule(looked.is_some(), "the world is read before a write is repeated");
+            rule(read_at.is_some(), "the world is read before a write is repeated");
             // A push is compared and swapped, and someone may have moved the branch since.
-            let is_there = copy.applied.is_some_and(|at| Some(at) <= looked);
-            rule(!is_there || look == Sight::Branch, "a write that is there is not repeated");
+            let is_there = copy.applied.is_some_and(|at| Some(at) <= read_at);
+            rule(!is_there || look == Read::Branch, "a write that is there is not repeated");
         }
     }
 
     fn check_still_wanted(&self, record: &Record, plan: &Planned) {
         let (Some(source), window) = (plan.source, self.window.borrow()) else { return };
         rule(
-            window.saw(|sight| {
-                matches!(sight, Sight::Pull { number, state, head, .. } if *number == source
+            window.saw(|read_made| {
+                matches!(read_made, Read::Pull { number, state, head, .. } if *number == source
                     && *state != PrState::Merged && record.is_accounted_for(plan, head))
             }),
-            "publishing follows a look at the source, unmerged and at a head that the operator knows",
+            "publishing follows a read of the old pull request, unmerged and at a head that the user knows",
         );
         let is_known = |number: &PrNumber| {
             !record.rivals.contains(&(*number, source))
                 || record.was_forced_past(&plans::url(*number))
         };
         rule(
-            window
-                .saw(|sight| matches!(sight, Sight::OpenPulls(open) if open.iter().all(is_known))),
-            "publishing follows a look that finds no rival but those that the operator knows",
+            window.saw(
+                |read_made| matches!(read_made, Read::OpenPulls(open) if open.iter().all(is_known)),
+            ),
+            "publishing follows a read that finds no rival but those that the user knows",
         );
     }
 
     fn check_close(&self, world: &World, plan: &Planned, closed: PrNumber) {
         let (record, window) = (&world.record, self.window.borrow());
-        rule(plan.source == Some(closed), "only the source is closed");
+        rule(plan.source == Some(closed), "only the old pull request is closed");
         rule(!world.setup.options.keep_old, "--keep-old closes nothing");
         rule(
             !world.machines[self.clone].saw_reopened.contains(&closed),
             "no close is sent after a person's reopen was seen",
         );
-        rule(window.saw(|sight| *sight == Sight::Events), "a close follows a look at the events");
         rule(
-            window.saw(|sight| {
-                matches!(sight, Sight::Pull { number, state: PrState::Open, head, .. }
-                    if *number == closed && record.is_accounted_for(plan, head))
-            }),
-            "a close follows a look at the source, open and unchanged",
+            window.saw(|read_made| *read_made == Read::Events),
+            "a close follows a read of the events",
         );
         rule(
-            window.saw(|sight| {
-                matches!(sight, Sight::Pull { number, state: PrState::Open, head, is_defaced: false }
+            window.saw(|read_made| {
+                matches!(read_made, Read::Pull { number, state: PrState::Open, head, .. }
+                    if *number == closed && record.is_accounted_for(plan, head))
+            }),
+            "a close follows a read of the old pull request, open and unchanged",
+        );
+        rule(
+            window.saw(|read_made| {
+                matches!(read_made, Read::Pull { number, state: PrState::Open, head, is_defaced: false }
                     if record.opened().any(|it| it == (*number, &plan.branch)) && record.is_validated(head))
             }),
-            "a close follows a look at our replacement, open and unchanged",
+            "a close follows a read of our replacement, open and unchanged",
         );
         rule(
             record.sent.iter().any(|it| it.made.is_some() && it.write.is_link_on(closed)),
-            "the source is linked before it is closed",
+            "the old pull request is linked before it is closed",
         );
     }
 
@@ -291,7 +296,7 @@ impl Controller<'_> {
                     rule(count == 3, "only three hand-offs put an answer in doubt");
                     world.reach("an answer is in doubt");
                 } else if answer.observed {
-                    world.reach("a look settles a write");
+                    world.reach("a read settles a write");
                 } else if count > 1 {
                     world.reach("a redelivery is answered");
                 }
@@ -299,11 +304,11 @@ impl Controller<'_> {
             Event::Corrected { .. } => {
                 let quality = machine.head.as_ref().map(|head| world.record.quality(head));
                 rule(quality != Some(Quality::Good), "good work is not sent back");
-                machine.work_stands = false;
+                machine.work_is_done = false;
                 world.reach("work is corrected");
             }
             Event::Assigned { .. } | Event::Prepared { .. } => {
-                machine.work_stands = false;
+                machine.work_is_done = false;
                 machine.answered.clear();
             }
             Event::Ready { head } => {
@@ -314,18 +319,18 @@ impl Controller<'_> {
                     "a head that is ready was reviewed clean",
                 );
                 let as_it_should_be =
-                    Sight::PullSnapshot { state: PrState::Open, head: head.clone(), fails: false };
+                    Read::PullSnapshot { state: PrState::Open, head: head.clone(), fails: false };
                 rule(
-                    self.window.borrow().saw(|sight| *sight == as_it_should_be),
+                    self.window.borrow().saw(|read_made| *read_made == as_it_should_be),
                     "a head that is ready was just seen, open and with no failed check",
                 );
             }
             Event::Resumed(_) => machine.awaits_a_person = false,
             Event::Done => {
                 let key = (self.clone, entry.transaction.clone());
-                world.record.last_looked.insert(key, self.window.borrow().since);
+                world.record.last_read.insert(key, self.window.borrow().since);
             }
-            Event::LeftOpen { .. } => world.reach("the source is spared"),
+            Event::LeftOpen { .. } => world.reach("the old pull request is left open"),
             Event::Rechecked { race: Some(_) } => world.reach("the close loses a race"),
             Event::Paused { pause } => world.reach(match pause.resume_with {
                 ResumeWith::Continue | ResumeWith::TakeOver => "a pause names --continue",

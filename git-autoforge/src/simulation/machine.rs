@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::faults::Ending;
 use super::invariants::rule;
 use super::storage::Entries;
-use super::world::{Controller, World};
+use super::world::{Instance, World};
 use crate::engine::{CheckOutcome, CheckedResult, Executor, Process, Prompter, TamperCheck};
 use crate::forge::PullRequest;
 use crate::journal::{
@@ -20,19 +20,19 @@ use crate::session::decide::JobFiles;
 #[derive(Default)]
 pub struct Machine {
     pub journal: Entries,
-    /// Whether a controller is running here.
+    /// Whether a process is running here.
     pub is_busy: bool,
-    /// What supervisors hold, whether or not their controller lived to see it.
+    /// What supervisors hold, whether or not their process lived to see it.
     pub captures: BTreeMap<InvocationId, Answer>,
     /// The worktree's HEAD.
     pub head: Option<CommitId>,
     /// Whether the work there is finished, and nobody has asked for it to be done again.
-    pub work_stands: bool,
+    pub work_is_done: bool,
     /// The validation commands that have given their answer on it.
     pub answered: Vec<Effect>,
     pub finds_something: bool,
     pub awaits_a_person: bool,
-    /// Counts changes to the hooks; the operator has accepted those up to `trusted_hooks`.
+    /// Counts changes to the hooks; the user has accepted those up to `trusted_hooks`.
     pub hooks: u64,
     pub trusted_hooks: u64,
     pub saw_reopened: Vec<PrNumber>,
@@ -54,7 +54,7 @@ impl World {
         use Quality::*;
         let JobSpec { phase, start, .. } = &transaction.job().unwrap().spec;
         let machine = &mut self.machines[clone];
-        (machine.head, machine.work_stands) = (Some(start.clone()), true);
+        (machine.head, machine.work_is_done) = (Some(start.clone()), true);
         machine.answered.clear();
         if *phase == Phase::Review {
             machine.finds_something = self.faults.percent(60);
@@ -88,7 +88,7 @@ impl World {
     }
 }
 
-impl Executor for Controller<'_> {
+impl Executor for Instance<'_> {
     fn agent_name(&self, transaction: &Transaction) -> Result<Option<String>> {
         Ok((!transaction.options.manual).then(|| "agent".into()))
     }
@@ -107,7 +107,7 @@ impl Executor for Controller<'_> {
                 }
                 Ending::BreaksDown => Answer::unsuccessful(Outcome::Unavailable, "it broke down"),
                 Ending::Tampers => {
-                    world.reach("the operator's hooks are changed");
+                    world.reach("the user's hooks are changed");
                     world.machines[self.clone].hooks += 1;
                     world.finish(self.clone, transaction, &invocation.effect)
                 }
@@ -176,7 +176,7 @@ impl Executor for Controller<'_> {
     }
 }
 
-impl TamperCheck for Controller<'_> {
+impl TamperCheck for Instance<'_> {
     fn snapshot(&self) -> Result<Value> {
         Ok(self.world().machines[self.clone].hooks.into())
     }
@@ -187,7 +187,7 @@ impl TamperCheck for Controller<'_> {
     }
 }
 
-impl Prompter for Controller<'_> {
+impl Prompter for Instance<'_> {
     fn preview(&self, _: &Transaction, _: &[PullRequest]) -> Result<()> {
         Ok(())
     }
@@ -202,7 +202,7 @@ impl Prompter for Controller<'_> {
     }
 }
 
-impl Process for Controller<'_> {
+impl Process for Instance<'_> {
     fn wait(&self, duration: Duration) {
         self.act(|world| {
             world.forge.seconds += duration.as_secs();

@@ -1,5 +1,5 @@
-//! Thousands of seeded schedules of faults and people, against the production driver, courses,
-//! hand-offs and fold. Only the forge, the workshop and the journal's store are models.
+//! Thousands of seeded schedules of faults and people, against the production driver, decisions,
+//! hand-offs and fold. Only the engine's ports and the journal's store are models.
 //!
 //! `SIMULATION_SEEDS=17..18` runs other seeds than the usual ones.
 

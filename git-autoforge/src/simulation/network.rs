@@ -1,10 +1,10 @@
 //! The way to the forge, on which requests fail, replies are lost and writes are held up.
 
-use super::faults::Fate;
+use super::faults::WriteFault;
 use super::forge::{Reply, Write};
-use super::invariants::{Sent, Sight, rule};
+use super::invariants::{Read, Sent, rule};
 use super::plans;
-use super::world::{Controller, World};
+use super::world::{Instance, World};
 use crate::forge::{ChangeStatus, Comment, Forge, ForgeError, NewPullRequest, PullRequest};
 use crate::git::remote::Pushed;
 use crate::model::{BranchName, ChangeRef, CommitId, Error, Metadata, PrNumber, Result};
@@ -34,7 +34,7 @@ impl World {
         while let Some(index) =
             self.record.sent.iter().position(|it| it.due.is_some_and(|due| all || due <= self.step))
         {
-            self.faults.troubles += 1;
+            self.faults.count += 1;
             if self.land(index).changed_something() {
                 self.reach("a write is applied late");
             }
@@ -42,17 +42,17 @@ impl World {
     }
 }
 
-impl Controller<'_> {
-    pub fn read<T>(&self, read: impl FnOnce(&mut World) -> (Sight, T)) -> Result<T> {
+impl Instance<'_> {
+    pub fn read<T>(&self, read: impl FnOnce(&mut World) -> (Read, T)) -> Result<T> {
         self.act(|world| {
             self.check_trust(world);
             if world.faults.fails() {
                 world.reach("a read fails");
                 return Err(Error::unavailable("HTTP 500"));
             }
-            let (sight, value) = read(world);
-            world.note(format_args!("{} sees {sight:?}", self.clone));
-            self.window.borrow_mut().sights.push((sight, world.step));
+            let (read_made, value) = read(world);
+            world.note(format_args!("{} sees {read_made:?}", self.clone));
+            self.window.borrow_mut().reads.push((read_made, world.step));
             Ok(value)
         })
     }
@@ -63,7 +63,7 @@ impl Controller<'_> {
             world.note(format_args!("{} sends {:.60}: {fate:?}", self.clone, format!("{write:?}")));
             let transaction = self.check_write(world, &write);
             self.forget(world);
-            let due = (fate == Fate::Late).then(|| world.step + world.faults.rng.u64(1..60));
+            let due = (fate == WriteFault::Late).then(|| world.step + world.faults.rng.u64(1..60));
             let (index, clone, at) = (world.record.sent.len(), self.clone, world.step);
             world.record.sent.push(Sent {
                 write,
@@ -77,22 +77,24 @@ impl Controller<'_> {
             });
             let unanswered = || Err(ForgeError::Unanswered("HTTP 502".into()));
             match fate {
-                Fate::Answered => match world.land(index) {
+                WriteFault::Answered => match world.land(index) {
                     Reply::Unprocessable(why) => {
                         Err(ForgeError::Refused { status: 422, message: why.into() })
                     }
                     reply => Ok(reply),
                 },
-                Fate::Refused => {
+                WriteFault::Refused => {
                     world.reach("a write is refused");
                     Err(ForgeError::Refused { status: 403, message: "forbidden".into() })
                 }
-                Fate::RateLimited => Err(ForgeError::Unavailable(Error::unavailable("rate limit"))),
-                Fate::ReplyLost => {
+                WriteFault::RateLimited => {
+                    Err(ForgeError::Unavailable(Error::unavailable("rate limit")))
+                }
+                WriteFault::ReplyLost => {
                     world.land(index);
                     unanswered()
                 }
-                Fate::Dropped | Fate::Late => unanswered(),
+                WriteFault::Dropped | WriteFault::Late => unanswered(),
             }
         })
     }
@@ -107,9 +109,9 @@ impl Controller<'_> {
     }
 }
 
-impl Forge for Controller<'_> {
+impl Forge for Instance<'_> {
     fn branch_head(&self, branch: &BranchName) -> Result<Option<CommitId>> {
-        self.read(|world| (Sight::Branch, world.forge.branches.get(branch).cloned()))
+        self.read(|world| (Read::Branch, world.forge.branches.get(branch).cloned()))
     }
 
     fn push(
@@ -144,34 +146,34 @@ impl Forge for Controller<'_> {
                 None => ChangeStatus { state, head: tip, tip: None, pull_request: None },
             };
             let head = status.tip.clone().or(status.head.clone()).unwrap();
-            (Sight::Pull { number, state, head, is_defaced: pull.is_defaced }, status)
+            (Read::Pull { number, state, head, is_defaced: pull.is_defaced }, status)
         })
     }
 
     fn fetch(&self, change: &ChangeRef) -> Result<CommitId> {
-        self.read(|world| (Sight::Branch, world.forge.branches[&change.branch].clone()))
+        self.read(|world| (Read::Branch, world.forge.branches[&change.branch].clone()))
     }
 
     fn open_pull_requests(&self) -> Result<Vec<PullRequest>> {
         self.read(|world| {
             let open = self.pull_requests(world, |it| it.state == crate::forge::PrState::Open);
-            (Sight::OpenPulls(open.iter().map(|pull| pull.number).collect()), open)
+            (Read::OpenPulls(open.iter().map(|pull| pull.number).collect()), open)
         })
     }
 
     fn pull_requests_from(&self, branch: &BranchName) -> Result<Vec<PullRequest>> {
-        self.read(|world| (Sight::PullsFrom, self.pull_requests(world, |it| it.branch == *branch)))
+        self.read(|world| (Read::PullsFrom, self.pull_requests(world, |it| it.branch == *branch)))
     }
 
     fn comments(&self, number: PrNumber) -> Result<Vec<Comment>> {
-        self.read(|world| (Sight::Comments, world.forge.pull(number).comments.clone()))
+        self.read(|world| (Read::Comments, world.forge.pull(number).comments.clone()))
     }
 
     fn state_changes(&self, number: PrNumber) -> Result<usize> {
         self.read(|world| {
             let pull = world.forge.pull(number);
             world.machines[self.clone].saw_reopened.extend(pull.was_reopened.then_some(number));
-            (Sight::Events, pull.state_changes)
+            (Read::Events, pull.state_changes)
         })
     }
 

@@ -1,4 +1,4 @@
-//! What other people do on the forge while a controller works.
+//! What other people do on the forge while a process works.
 
 use super::forge::Write;
 use super::machine::Quality;
@@ -15,38 +15,36 @@ fn stranger() -> Account {
 
 impl World {
     pub fn let_a_person_act(&mut self) {
-        // Most deeds are possible only at some stages.
-        if let Some(deed) = (0..6).find_map(|_| self.try_a_deed()) {
+        // Most actions are possible only at some stages.
+        if let Some(action) = (0..6).find_map(|_| self.try_an_action()) {
             self.record.people_acted = true;
-            self.reach(deed);
+            self.reach(action);
         }
     }
 
-    fn try_a_deed(&mut self) -> Option<&'static str> {
+    fn try_an_action(&mut self) -> Option<&'static str> {
         let adopted = (self.setup.kind == Kind::Run && self.setup.adopts).then_some(SOURCE);
         let ours = self.record.opened().last().map(|(number, _)| number).or(adopted);
         let plan = self.record.plans.last()?;
         let (id, branch, source) = (plan.id.clone(), plan.branch.clone(), plan.source);
-        let deeds = if self.setup.kind == Kind::Run { 36 } else { 24 };
-        Some(match self.faults.rng.u32(..deeds) {
-            0..3 => self.push_to(source?).map(|()| "the source gains a commit")?,
-            3 => self.current_attempt(source?, PrState::Merged).map(|()| "the source is merged")?,
-            4..6 => {
-                self.current_attempt(source?, PrState::Closed).map(|()| "the source is closed")?
-            }
-            6..11 => {
-                self.current_attempt(source?, PrState::Open).map(|()| "the source is reopened")?
-            }
+        let actions = if self.setup.kind == Kind::Run { 36 } else { 24 };
+        Some(match self.faults.rng.u32(..actions) {
+            0..3 => self.push_to(source?).map(|()| "the old pull request gains a commit")?,
+            3 => self
+                .set_state(source?, PrState::Merged)
+                .map(|()| "the old pull request is merged")?,
+            4..6 => self
+                .set_state(source?, PrState::Closed)
+                .map(|()| "the old pull request is closed")?,
+            6..11 => self
+                .set_state(source?, PrState::Open)
+                .map(|()| "the old pull request is reopened")?,
             11 | 24..32 => self.push_to(ours?).map(|()| "our pull request is pushed to")?,
-            12..15 => self
-                .current_attempt(ours?, PrState::Closed)
-                .map(|()| "our pull request is closed")?,
-            15 => self
-                .current_attempt(ours?, PrState::Open)
-                .map(|()| "our pull request is reopened")?,
-            16 => self
-                .current_attempt(ours?, PrState::Merged)
-                .map(|()| "our pull request is merged")?,
+            12..15 => {
+                self.set_state(ours?, PrState::Closed).map(|()| "our pull request is closed")?
+            }
+            15 => self.set_state(ours?, PrState::Open).map(|()| "our pull request is reopened")?,
+            16 => self.set_state(ours?, PrState::Merged).map(|()| "our pull request is merged")?,
             17 => self.edit(ours?),
             18 => self.make_our_branch(branch)?,
             19 => self.open_from_our_branch(branch)?,
@@ -78,7 +76,7 @@ impl World {
         Some(())
     }
 
-    fn current_attempt(&mut self, number: PrNumber, state: PrState) -> Option<()> {
+    fn set_state(&mut self, number: PrNumber, state: PrState) -> Option<()> {
         let pull = &self.forge.pull(number).truth;
         let is_possible = match state {
             PrState::Open => {
@@ -113,7 +111,7 @@ impl World {
         Some("someone else makes our branch")
     }
 
-    /// With the very description that we would give it, if we have sent that.
+    /// With the same description that we would give it, if we have sent that.
     fn open_from_our_branch(&mut self, branch: BranchName) -> Option<&'static str> {
         let head = self.forge.branches.get(&branch)?.clone();
         if self.forge.has_open_pull_from(&branch) {
@@ -133,7 +131,7 @@ impl World {
         id: &TransactionId,
         branch: BranchName,
         source: PrNumber,
-        deed: &'static str,
+        action: &'static str,
     ) -> Option<&'static str> {
         let marker = marker::Transaction {
             id: id.clone(),
@@ -149,7 +147,7 @@ impl World {
         let head = self.forge.pull(SOURCE).truth.head.clone();
         let pull = plans::pull_request(self.forge.next_number(), stranger(), branch, head);
         self.forge.add(PullRequest { body: marker.render(), ..pull });
-        Some(deed)
+        Some(action)
     }
 
     fn copy_our_comment(&mut self) -> Option<&'static str> {

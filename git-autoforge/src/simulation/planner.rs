@@ -1,8 +1,8 @@
 //! What a run reads of its pull request, and the jobs and replans that it prepares.
 
-use super::invariants::{Planned, Sight};
+use super::invariants::{Planned, Read};
 use super::plans;
-use super::world::Controller;
+use super::world::Instance;
 use crate::config;
 use crate::journal::{Event, JobSpec, Journal, Plan, Transaction};
 use crate::model::{Evidence, Result, TransactionId, VerificationFailure};
@@ -13,7 +13,7 @@ pub static REVIEW: config::Review =
     config::Review { soft_rounds: 2, hard_rounds: 2, authors: Vec::new() };
 pub const REPLAN_LIMIT: u32 = 1;
 
-impl Planner for Controller<'_> {
+impl Planner for Instance<'_> {
     fn snapshot(&self, run: &Transaction) -> Result<PullSnapshot> {
         self.read(|world| {
             let pull = &world.forge.pull(run.change.as_ref().unwrap().number.unwrap()).truth;
@@ -28,9 +28,9 @@ impl Planner for Controller<'_> {
                 ..Evidence::default()
             };
             let has_candidate = run.candidate().is_some_and(|it| world.record.has(&head, &it.head));
-            let sight = Sight::PullSnapshot { state, head: head.clone(), fails };
+            let read_made = Read::PullSnapshot { state, head: head.clone(), fails };
             (
-                sight,
+                read_made,
                 PullSnapshot { state, head, evidence, transcript: String::new(), has_candidate },
             )
         })
@@ -44,7 +44,7 @@ impl Planner for Controller<'_> {
         request: JobRequest,
     ) -> Result<JobSpec> {
         let (phase, round) = (request.phase(), request.round());
-        self.read(|_| (Sight::Branch, plans::spec(phase, snapshot.head.clone(), round)))
+        self.read(|_| (Read::Branch, plans::spec(phase, snapshot.head.clone(), round)))
     }
 
     fn escalate(
@@ -67,7 +67,7 @@ impl Planner for Controller<'_> {
             world.forge.pull_mut(number).was_reopened = false;
             world.record.plans.push(Planned::of(&id, &plan));
             world.reach("a run escalates");
-            (Sight::Branch, (id, plan))
+            (Read::Branch, (id, plan))
         })?;
         journal.record(&id, Event::Prepared { plan: Box::new(plan) })?;
         journal.share().map(|()| None)

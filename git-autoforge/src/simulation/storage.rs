@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::invariants::rule;
 use super::plans;
-use super::world::Controller;
+use super::world::Instance;
 use crate::journal::{Entry, Event, Store, Task};
 use crate::model::{CommitId, Error, Result};
 
@@ -46,7 +46,7 @@ pub fn diverged() -> Error {
     Error::paused("another clone has written to the journal").with_next(ADOPT)
 }
 
-impl Store for &Controller<'_> {
+impl Store for &Instance<'_> {
     fn redact(&self, entry: Entry) -> Result<Entry> {
         Ok(entry)
     }

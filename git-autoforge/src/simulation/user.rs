@@ -1,4 +1,4 @@
-//! An operator who types whatever command is named next, and what each command does before it
+//! A user who types whatever command is named next, and what each command does before it
 //! hands over to the driver.
 
 use std::cell::RefCell;
@@ -8,7 +8,7 @@ use super::invariants::{Planned, rule};
 use super::planner::{REPLAN_LIMIT, REVIEW};
 use super::plans::{self, CONFIG};
 use super::storage::{self, ADOPT};
-use super::world::{Controller, Killed, World};
+use super::world::{Instance, Killed, World};
 use crate::engine::{Driver, Flags, Ports};
 use crate::journal::{
     Event, Holder, Journal, Kind, Pause, ResumeWith, Resumption, Task, Transaction,
@@ -49,7 +49,7 @@ pub fn take_over(world: &RefCell<World>, clone: usize) {
 /// Reads `status` and does as it says. Gives the journal instead if there is no more to do.
 fn type_next(cell: &RefCell<World>, clone: usize) -> Option<Task> {
     let mut world = cell.borrow_mut();
-    let (task, troubles) = (world.machines[clone].journal.fold(), world.faults.troubles);
+    let (task, count) = (world.machines[clone].journal.fold(), world.faults.count);
     let command = match task.current() {
         None => format!(
             "git autoforge {}{}",
@@ -65,14 +65,14 @@ fn type_next(cell: &RefCell<World>, clone: usize) -> Option<Task> {
     drop(world);
     let after = type_in(cell, clone, &command);
     let mut world = cell.borrow_mut();
-    if let Some((pause, after)) = pause.zip(after).filter(|_| world.faults.troubles == troubles) {
+    if let Some((pause, after)) = pause.zip(after).filter(|_| world.faults.count == count) {
         rule(pause_of(&after) != Some(pause), "the command that a pause names leaves it");
     }
     world.forge.seconds += world.faults.rng.u64(..40);
     None
 }
 
-/// Where it waits: at a pause, or in a run whose replan has ended beyond mending.
+/// Where it waits: at a pause, or in a run whose replan has ended for good.
 fn pause_of(task: &Task) -> Option<(TransactionId, Option<Pause>)> {
     let current = task.current()?;
     let is_over =
@@ -86,7 +86,7 @@ impl World {
         let machine = &mut self.machines[clone];
         // The old snapshot goes with the claim.
         machine.trusted_hooks = machine.hooks;
-        (machine.work_stands, machine.awaits_a_person) = (false, false);
+        (machine.work_is_done, machine.awaits_a_person) = (false, false);
         machine.answered.clear();
         let mut attempt = transaction.current_attempt().iter();
         if attempt.any(|it| it.is_outstanding() && it.effect.is_outside_write()) {
@@ -119,16 +119,16 @@ impl World {
                 resume_with = ResumeWith::Force;
             }
             (Some(pause), ResumeWith::Continue)
-                if pause.reason.contains("mend it or run it again") =>
+                if pause.reason.contains("fix it or run it again") =>
             {
-                self.faults.troubles += 1;
+                self.faults.count += 1;
                 self.push_to(current.change.as_ref()?.number?);
             }
             _ => {}
         }
         if is_refused {
             self.reach("ended work is retried");
-            self.machines[clone].work_stands = false;
+            self.machines[clone].work_is_done = false;
         }
         if self.machines[clone].awaits_a_person || (is_refused && current.stage == Stage::Rejected)
         {
@@ -140,10 +140,10 @@ impl World {
 
 /// Runs one command, and gives the journal as it left it, unless it was killed or failed.
 fn type_in(world: &RefCell<World>, clone: usize, command: &str) -> Option<Task> {
-    let controller = Controller::new(world, clone);
-    controller.world().note(format_args!("{clone} $ {command}"));
-    controller.world().machines[clone].is_busy = true;
-    let outcome = catch_unwind(AssertUnwindSafe(|| controller.execute(command)));
+    let instance = Instance::new(world, clone);
+    instance.world().note(format_args!("{clone} $ {command}"));
+    instance.world().machines[clone].is_busy = true;
+    let outcome = catch_unwind(AssertUnwindSafe(|| instance.execute(command)));
     let mut world = world.borrow_mut();
     world.machines[clone].is_busy = false;
     match outcome {
@@ -161,7 +161,7 @@ fn type_in(world: &RefCell<World>, clone: usize, command: &str) -> Option<Task> 
     None
 }
 
-impl Controller<'_> {
+impl Instance<'_> {
     fn execute(&self, command: &str) -> Result<Task> {
         let has = |flag| command.split(' ').any(|word| word == flag);
         self.world().record.agreed |= has("--yes");
@@ -207,7 +207,7 @@ impl Controller<'_> {
             driver.drive(&id, crate::replan::next_step)?;
         }
         if self.trusts_its_hooks() {
-            // The outcome stands, whether or not other clones learn of it.
+            // The outcome is the same, whether or not other clones learn of it.
             let _ = journal.share();
         }
         Ok(journal.task().clone())

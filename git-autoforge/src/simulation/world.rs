@@ -1,11 +1,11 @@
-//! Everything that outlives a controller, and the controller's way into it.
+//! Everything that outlives a process, and the process's way into it.
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::collections::BTreeSet;
 use std::fmt::Arguments;
 use std::panic::resume_unwind;
 
-use super::faults::{Faults, Upset};
+use super::faults::{Disturbance, Faults};
 use super::forge::ForgeModel;
 use super::invariants::{Record, Window, rule};
 use super::machine::Machine;
@@ -25,7 +25,7 @@ pub struct World {
     /// The remote's copy of the journal.
     pub shared: Entries,
     pub record: Record,
-    /// Counts the steps of all controllers, and so orders everything.
+    /// Counts the steps of all processes, and so orders everything.
     pub step: u64,
     pub reached: BTreeSet<&'static str>,
     pub trace: Option<Vec<String>>,
@@ -36,7 +36,7 @@ pub struct World {
 #[derive(Clone, Debug)]
 pub struct Setup {
     pub kind: Kind,
-    /// Whether a run takes up a pull request, rather than starting from an issue.
+    /// Whether a run adopts a pull request, rather than starting from an issue.
     pub adopts: bool,
     pub on_github: bool,
     pub from_fork: bool,
@@ -105,18 +105,18 @@ impl World {
     }
 }
 
-/// Unwinds a controller: nothing more of it runs, as after SIGKILL.
+/// Unwinds a process: nothing more of it runs, as after SIGKILL.
 pub struct Killed;
 
-/// One run of the program in one clone. It is the forge, the workshop and the store of its driver.
-pub struct Controller<'a> {
+/// One run of the program in one clone. It is every port of its driver, and the journal's store.
+pub struct Instance<'a> {
     shared_world: &'a RefCell<World>,
     pub clone: usize,
     pub window: RefCell<Window>,
     pub signalled: Cell<bool>,
 }
 
-impl<'a> Controller<'a> {
+impl<'a> Instance<'a> {
     pub fn new(world: &'a RefCell<World>, clone: usize) -> Self {
         let window = RefCell::new(Window::from(world.borrow().step));
         Self { shared_world: world, clone, window, signalled: Cell::new(false) }
@@ -144,18 +144,18 @@ impl<'a> Controller<'a> {
         world.step += 1;
         rule(world.step < MOST_STEPS, "every command ends");
         world.land_late_writes(false);
-        match world.faults.upset() {
-            Some(Upset::Crash) => {
-                world.reach("a controller is killed");
+        match world.faults.disturbance() {
+            Some(Disturbance::Crash) => {
+                world.reach("a process is killed");
                 resume_unwind(Box::new(Killed));
             }
-            Some(Upset::Signal) => {
-                world.reach("a controller gets a signal");
+            Some(Disturbance::Signal) => {
+                world.reach("a process gets a signal");
                 self.signalled.set(true);
             }
-            Some(Upset::Person) => world.let_a_person_act(),
-            Some(Upset::TakeOver) if !world.machines[1 - self.clone].is_busy => {
-                // This controller stands still meanwhile, and then goes on unaware.
+            Some(Disturbance::Person) => world.let_a_person_act(),
+            Some(Disturbance::TakeOver) if !world.machines[1 - self.clone].is_busy => {
+                // This process is suspended meanwhile, and then continues unaware.
                 drop(world);
                 user::take_over(self.shared_world, 1 - self.clone);
             }

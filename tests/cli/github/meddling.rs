@@ -134,7 +134,7 @@ fn the_old_pull_request_is_closed_or_closed_and_reopened() {
         if moment == Closing {
             stuck.assert_replaced(&done);
         } else {
-            assert_only_commented(&stuck, &done.says("not closing the source"));
+            assert_only_commented(&stuck, &done.says("not closing the old pull request"));
             assert_eq!(stuck.hub.item(SOURCE).open, reopened);
         }
     });

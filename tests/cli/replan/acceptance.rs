@@ -106,7 +106,7 @@ cases! { corrected, assert_corrected:
     an_empty_body: r#"work; result '"pr_body": ""'"# => "pr_body must be a string that is not empty",
     a_long_body: r#"work; result "\"pr_body\": \"$(long 60001 a)\"""# => "60001 characters",
     a_body_too_large_with_what_is_appended:
-        r#"work; result "\"pr_body\": \"$(long 32700 é)\"""# => "bytes with what the controller appends",
+        r#"work; result "\"pr_body\": \"$(long 32700 é)\"""# => "bytes with what autoforge appends",
 
     our_marker_in_the_body: r#"work; result '"pr_body": "<!-- autoforge-transaction {} -->"'"# => "looks like an autoforge marker",
     a_marker_in_another_spelling: r#"work; result '"pr_body": "<!--\n  AI-review -->"'"# => "looks like an autoforge marker",
@@ -138,9 +138,9 @@ cases! { rejected, assert_rejected:
     the_base_itself: "result" => "HEAD is the base",
     the_tree_of_the_base: "work; commit cart.txt empty; result" => "has the base's tree",
     another_history: "git checkout -q --orphan x; work; git checkout -q --detach; result" => "does not descend from the base",
-    a_commit_of_the_source: knowing_the_source!("git checkout -q $old~; work; result") => "it contains a commit of the source",
-    the_source_merged_in: knowing_the_source!("work; git merge -q -s ours -m Merge $old; result") => "it contains a commit of the source",
-    a_cherry_pick: knowing_the_source!("commit a.txt a; git cherry-pick $old~ >&2; work; result") => "a cherry-pick of a commit of the source",
+    a_commit_of_the_source: knowing_the_source!("git checkout -q $old~; work; result") => "it contains a commit of the old change",
+    the_source_merged_in: knowing_the_source!("work; git merge -q -s ours -m Merge $old; result") => "it contains a commit of the old change",
+    a_cherry_pick: knowing_the_source!("commit a.txt a; git cherry-pick $old~ >&2; work; result") => "a cherry-pick of a commit of the old change",
     tests_that_did_not_pass: r#"work; result '"verification": {"tests_run": [], "tests_passed": false}'"# => "tests_passed is false",
     fewer_findings_considered: r#"work; result '"historical_findings_considered": 2'"# => "only 2 of the 3 preserved findings",
     more_constraints_than_findings: r#"work; result '"unique_failure_constraints": 4'"# => "more constraints (4) than findings",

@@ -138,7 +138,7 @@ fn a_commit_made_at_the_question_is_taken_in_only_on_request() {
     let project = Project::new("work; result");
     let task = project.replan(&["--json"]).expect(3).json();
     let mended = mend(&project, &task);
-    let left_out = project.go_on(&["--json"]).expect(3).says("--retry would take it in").json();
+    let left_out = project.go_on(&["--json"]).expect(3).says("--retry would use it").json();
     assert_eq!(left_out["head"], task["head"]);
     let done = project.go_on(&["--retry", "--yes", "--json"]).expect(0).json();
     assert_eq!(project.git("remote.git", &["rev-parse", text(&done, "branch")]), mended);

@@ -54,7 +54,7 @@ pub enum Effect {
 #[serde(rename_all = "kebab-case")]
 pub enum Topic {
     Superseded,
-    /// Something changed while the source was being closed.
+    /// Something changed while the old pull request was being closed.
     Raced,
     Review,
 }
@@ -131,7 +131,7 @@ pub enum Outcome {
     Unavailable,
     /// We stopped it ourselves, on a signal.
     Interrupted,
-    /// Never answered; the controller answered in its place.
+    /// Never answered; autoforge answered in its place.
     InDoubt,
 }
 

@@ -46,7 +46,7 @@ pub enum Event {
         invocation: InvocationId,
         answer: Answer,
     },
-    /// The operator's hooks and config before untrusted code ran; null once found unchanged.
+    /// The user's hooks and config before untrusted code ran; null once found unchanged.
     Watched {
         snapshot: Option<Value>,
     },
@@ -65,7 +65,7 @@ pub enum Event {
     Accepted {
         head: CommitId,
     },
-    /// The operator agreed to publish.
+    /// The user agreed to publish.
     Approved,
     Pushed {
         head: CommitId,
@@ -75,7 +75,7 @@ pub enum Event {
         change: ChangeRef,
     },
 
-    /// The source stays as it is, apart from the comment.
+    /// The old pull request stays as it is, apart from the comment.
     #[serde(rename = "spared")]
     LeftOpen {
         reason: String,
@@ -84,7 +84,7 @@ pub enum Event {
     Rechecked {
         race: Option<String>,
     },
-    /// Something the operator should know, which stops nothing.
+    /// Something the user should know, which stops nothing.
     Warned {
         message: String,
     },
@@ -92,7 +92,7 @@ pub enum Event {
     Reviewed {
         review: Review,
     },
-    /// A run goes on with the replacement that this replan made.
+    /// A run continues with the replacement that this replan made.
     Replaced {
         replan: TransactionId,
     },
@@ -136,7 +136,7 @@ pub struct Candidate {
     pub findings_considered: u64,
     #[serde(default)]
     pub constraints: u64,
-    /// How much of what the source added is added again.
+    /// How much of what the old pull request added is added again.
     pub reused_percent: Option<u8>,
     #[serde(default)]
     pub declined: Vec<Declined>,
@@ -204,7 +204,7 @@ impl std::fmt::Display for BlockedReport {
     }
 }
 
-/// Why a transaction waits. Only the flags are kept, so that the command shown to the operator is
+/// Why a transaction waits. Only the flags are kept, so that the command shown to the user is
 /// always one that this program spelled.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pause {
@@ -224,7 +224,7 @@ pub enum ResumeWith {
     Later,
     Yes,
     Force,
-    /// Continue, once a change to the operator's repository is undone. `--force` leaves it too, but
+    /// Continue, once a change to the user's repository is undone. `--force` leaves it too, but
     /// would run what was planted, and so is not the command that a script is told to type.
     Undo,
     Retry,
@@ -252,7 +252,7 @@ pub enum Concern {
     SourceMoved(CommitId),
     Rival(String),
     Race,
-    /// The source could not be told of its replacement.
+    /// The old pull request could not be told of its replacement.
     Comment,
     /// A run's new pull request did not read back as it was sent.
     Altered,

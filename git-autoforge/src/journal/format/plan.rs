@@ -31,7 +31,7 @@ pub struct Plan {
     #[serde(rename = "site")]
     pub forge_repo: Option<ForgeRepo>,
     pub goal: Goal,
-    /// The change that a replan replaces, or that a run takes up.
+    /// The change that a replan replaces, or that a run adopts.
     pub source: Option<Source>,
     pub default_branch: BranchName,
     pub base_branch: BranchName,
@@ -45,7 +45,7 @@ pub struct Plan {
     pub earlier_superseded: Vec<Superseded>,
     /// A commit whose tree is the read context as it was prepared.
     pub context: CommitId,
-    /// The agent's first job; a run that takes up a pull request has none yet.
+    /// The agent's first job; a run that adopts a pull request has none yet.
     #[serde(rename = "assignment")]
     pub spec: Option<JobSpec>,
     /// The text of `.autoforge.toml`, for the record. Commands are never taken from it.
@@ -65,12 +65,12 @@ pub struct Holder {
 /// What the change is for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Goal {
-    /// A file's name in the plain forge; the source's own URL where it has no issue.
+    /// A file's name in the plain forge; the old pull request's own URL where it has no issue.
     pub issue_url: String,
     /// The issues that the change may close. The first names the task.
     pub bound: Vec<u64>,
     pub epic_url: Option<String>,
-    /// Whether only the source's description says what is wanted.
+    /// Whether only the old pull request's description says what is wanted.
     pub from_source: bool,
 }
 
@@ -121,6 +121,6 @@ pub struct Options {
     pub max_rounds: Option<u32>,
     /// A run publishes many times, so its `--yes` lasts. A replan's is for one command.
     pub yes: bool,
-    /// Other replacements of the source that `--force` set aside at the start.
+    /// Other replacements of the old pull request that `--force` set aside at the start.
     pub ignored_rivals: Vec<String>,
 }

@@ -9,7 +9,7 @@ pub struct Invocation {
     pub effect: Effect,
     pub handoffs: u32,
     pub answer: Option<Answer>,
-    /// Whether the operator has continued since it went wrong, which allows a new try.
+    /// Whether the user has continued since it went wrong, which allows a new try.
     pub retry_allowed: bool,
 }
 
@@ -34,7 +34,7 @@ impl Invocation {
     }
 
     /// Whether it may have taken effect without our knowing. A refusal speaks only for the last
-    /// hand-off: an earlier one may be the very reason for it.
+    /// hand-off: an earlier one may be the reason for it.
     pub fn may_have_happened(&self) -> bool {
         match self.outcome() {
             Some(Outcome::Succeeded) => false,

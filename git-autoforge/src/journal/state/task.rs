@@ -28,7 +28,7 @@ impl Task {
         }
     }
 
-    /// Takes in the next entry, or says why it cannot follow the others and changes nothing.
+    /// Applies the next entry, or says why it cannot follow the others and changes nothing.
     pub fn apply(&mut self, entry: Entry) -> Result<(), String> {
         if entry.seq != self.last_seq + 1 {
             return Err(format!(
@@ -38,24 +38,24 @@ impl Task {
             ));
         }
         let Entry { v, seq, at, transaction: id, event } = entry;
-        let misfit = |why: &str| format!("entry {seq} {why}");
+        let invalid = |why: &str| format!("entry {seq} {why}");
         let known = self.transactions.iter().position(|transaction| transaction.id == id);
         match (event, known) {
             (Event::Prepared { plan }, None) => {
                 if self.open().map(|open| &open.id) != plan.parent.as_ref() {
-                    return Err(misfit("starts a transaction while another is open"));
+                    return Err(invalid("starts a transaction while another is open"));
                 }
                 self.transactions.push(Transaction::new(self.id.clone(), id.clone(), *plan, at));
             }
-            (_, None) => return Err(misfit("belongs to a transaction that was never prepared")),
+            (_, None) => return Err(invalid("belongs to a transaction that was never prepared")),
             (Event::Replaced { replan }, Some(run)) => {
                 let replan = self.transaction(&replan).cloned();
                 let replan =
-                    replan.ok_or_else(|| misfit("names a replan that was never prepared"))?;
-                self.transactions[run].continue_with(&replan, at).map_err(misfit)?;
+                    replan.ok_or_else(|| invalid("names a replan that was never prepared"))?;
+                self.transactions[run].continue_with(&replan, at).map_err(invalid)?;
             }
             (event, Some(index)) => {
-                self.transactions[index].apply(event, at).map_err(misfit)?;
+                self.transactions[index].apply(event, at).map_err(invalid)?;
                 self.pass_watch_on(index);
             }
         }
@@ -86,12 +86,12 @@ impl Task {
         self.transactions.iter().rfind(|transaction| !transaction.stage.is_final())
     }
 
-    /// The transaction that the operator last started, whatever its stage.
+    /// The transaction that the user last started, whatever its stage.
     pub fn latest(&self) -> Option<&Transaction> {
         self.transactions.iter().rfind(|transaction| transaction.plan.parent.is_none())
     }
 
-    /// The replan that a run opened and has not yet gone on from.
+    /// The replan that a run opened and has not yet continued from.
     pub fn replan_within(&self, run: &Transaction) -> Option<&Transaction> {
         let replan =
             self.transactions.iter().rfind(|it| it.plan.parent.as_ref() == Some(&run.id))?;

@@ -1,4 +1,4 @@
-//! One controller a task, and the name by which other clones know this one.
+//! One process a task, and the name by which other clones know this one.
 
 use std::fs::File;
 use std::io::Write;
@@ -75,7 +75,7 @@ pub fn this_clone(repo: &Repo) -> Result<Holder> {
         writeln!(draft, "{id:016x}")
             .and_then(|()| draft.as_file().sync_all())
             .while_trying("write", &path)?;
-        // Of two processes that get here together, the first one's id stands.
+        // Of two processes that get here together, the first one's id is kept.
         let _ = draft.persist_noclobber(&path);
     }
     let id = std::fs::read_to_string(&path).while_trying("read", &path)?.trim().to_owned();

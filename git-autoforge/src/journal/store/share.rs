@@ -94,7 +94,7 @@ pub fn diverged(task: &TaskId) -> Error {
 }
 
 impl History {
-    /// Pushes the journal as it stands.
+    /// Pushes the journal as it is.
     pub fn push(&self, repo: &Repo, remote: &Remote) -> Result<()> {
         self.stored.tip.as_ref().map_or(Ok(()), |tip| push(repo, remote, &self.task, tip))
     }

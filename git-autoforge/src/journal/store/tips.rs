@@ -1,4 +1,4 @@
-//! Notices when any task's journal loses entries. Other controllers may add to theirs meanwhile.
+//! Notices when any task's journal loses entries. Other processes may add to theirs meanwhile.
 
 use std::collections::BTreeMap;
 

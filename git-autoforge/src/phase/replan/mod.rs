@@ -158,7 +158,7 @@ fn read_ledger(
     ledger
 }
 
-/// The replacement may resemble the source, but must not be made of it.
+/// The replacement may resemble the old pull request, but must not be made of it.
 fn check_inheritance(check: &mut ResultCheck<'_>, source: &Source) -> Result<()> {
     let (repo, base) = (&check.view.workspace.repo, &check.view.job.spec.start);
     let (old, new) =
@@ -184,11 +184,11 @@ fn check_inheritance(check: &mut ResultCheck<'_>, source: &Source) -> Result<()>
         }
     }
     if !own.is_empty() {
-        check.rejections.push(format!("it contains a commit of the source: {}", some_of(&own)));
+        check.rejections.push(format!("it contains a commit of the old change: {}", some_of(&own)));
     }
     if !picked.is_empty() {
         check.rejections.push(format!(
-            "it contains a cherry-pick of a commit of the source: {}",
+            "it contains a cherry-pick of a commit of the old change: {}",
             some_of(&picked)
         ));
     }
