@@ -23,6 +23,29 @@ pub struct Finding {
     pub repeats: Option<String>,
 }
 
+/// How bad a finding is, on one scale for all reviewers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Minor,
+    Major,
+    Blocker,
+}
+
+impl Finding {
+    /// The class of the reviewer's own word. `None` if there is no word, or an unknown one.
+    pub fn severity_class(&self) -> Option<Severity> {
+        match self.severity.as_deref()?.to_lowercase().as_str() {
+            "nit" | "nitpick" | "trivial" | "low" | "minor" | "p3" | "p4" | "suggestion"
+            | "optional" | "non-blocking" => Some(Severity::Minor),
+            "medium" | "moderate" | "high" | "major" | "important" | "warning" | "p1" | "p2" => {
+                Some(Severity::Major)
+            }
+            "critical" | "blocker" | "blocking" | "p0" => Some(Severity::Blocker),
+            _ => None,
+        }
+    }
+}
+
 /// Something said in a review that is not a finding. A row of `observations.json`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -84,5 +107,26 @@ impl Evidence {
     /// Every finding, oldest first.
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
         self.earlier_findings.iter().chain(self.rounds.iter().flat_map(|round| &round.findings))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_reviewers_word_has_a_class() {
+        for (words, class) in [
+            ("nit low P3 trivial", Some(Severity::Minor)),
+            ("medium High p1 p2", Some(Severity::Major)),
+            ("critical p0 blocker", Some(Severity::Blocker)),
+            ("unrated", None),
+        ] {
+            for word in words.split(' ') {
+                let finding = Finding { severity: Some(word.into()), ..Finding::default() };
+                assert_eq!(finding.severity_class(), class, "{word}");
+            }
+        }
+        assert_eq!(Finding::default().severity_class(), None);
     }
 }

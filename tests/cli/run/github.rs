@@ -126,12 +126,9 @@ fn stuck_three_times_then_stopped() {
 #[ignore = "needs gh; run scripts/test"]
 fn killed_in_each_phase_and_at_each_write_it_posts_no_round_twice() {
     let kill = r#"kill -KILL "$(cat "$RUNS/autoforge-pid")""#;
-    let [implement, review, fix] = [
-        "work; result",
-        r#"if [ "$attempt" = 1 ]; then object; else reviewed; fi"#,
-        "fix; result",
-    ]
-    .map(|script| format!("{kill}; {script}"));
+    let [implement, review, fix] =
+        ["work; result", r#"if [ "$attempt" = 1 ]; then object; else reviewed; fi"#, "fix; result"]
+            .map(|script| format!("{kill}; {script}"));
     let shop = Shop::new(
         "[review]\nhard-rounds = 2\n",
         Script { implement: &implement, review: &review, fix: &fix },

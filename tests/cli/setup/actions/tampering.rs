@@ -134,7 +134,10 @@ fn a_candidate_is_judged_again_whatever_the_journal_says() {
     let key = format!("key = \"AKIA{}\"\n", "Q7RZ2M4XW6TN3PLB");
     refused(&on(&forgery.head, "Add a key", &[("settings.py", &key)]), "settings.py");
     refused(&on(&forgery.head, "Fixes #99", &[]), "#99");
-    refused(&on("origin/old-1", "Go on", &[("cart.txt", "correct\n")]), "a commit of the old change");
+    refused(
+        &on("origin/old-1", "Go on", &[("cart.txt", "correct\n")]),
+        "a commit of the old change",
+    );
     refused(&on("origin/main~", "Start earlier", &[("cart.txt", "correct\n")]), "does not descend");
 
     let inner = forgery.git(&["rev-parse", "HEAD^{tree}"], "");
