@@ -9,7 +9,8 @@ use memchr::{memchr_iter, memmem};
 use serde::Serialize;
 
 use super::closing::{self, Reference};
-use super::content::{Secret, secrets_in, secrets_in_stream};
+use super::content::{Secret, secrets_in, secrets_in_file, secrets_in_stream};
+use super::secrets::SecretFile;
 use super::violation::fingerprint;
 use super::{Gate, Kind, Violation, parallel};
 use crate::git::Repo;
@@ -79,7 +80,17 @@ impl Published {
 }
 
 /// The blobs that were searched. One that could not be read matters only if it is new.
-type Searched = HashMap<ObjectId, Result<Vec<Secret>>>;
+type Searched = HashMap<Blob, Result<Vec<Secret>>>;
+
+/// Content, and what the file's name says about it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Blob(ObjectId, Option<SecretFile>);
+
+impl Blob {
+    fn of(file: &TreeFile) -> Self {
+        Self(file.id, SecretFile::at_path(&file.path))
+    }
+}
 
 impl Gate {
     /// Checks the commits that `head` has and `base` lacks.
@@ -197,19 +208,20 @@ impl Gate {
     fn search_new_blobs(&self, objects: &Objects, published: &[Published]) -> Searched {
         let mut seen = HashSet::new();
         let files = published.iter().flat_map(|item| &item.changes).map(|change| &change.file);
-        let mut files: Vec<_> = files.filter(|file| seen.insert(file.id)).collect();
-        objects.prefetch(files.iter().map(|file| file.id));
+        let files = files.map(|file| (&file.path, Blob::of(file)));
+        let mut files: Vec<_> = files.filter(|(_, blob)| seen.insert(*blob)).collect();
+        objects.prefetch(files.iter().map(|(_, blob)| blob.0));
         // A pack stores a file's older versions as deltas of its newer ones.
-        files.sort_by_key(|file| &file.path);
+        files.sort_by_key(|(path, _)| *path);
         let found =
-            parallel::map(objects, &files, 128, |objects, file| self.search(objects, file.id));
-        files.iter().map(|file| file.id).zip(found).collect()
+            parallel::map(objects, &files, 128, |objects, file| self.search(objects, file.1));
+        files.iter().map(|(_, blob)| *blob).zip(found).collect()
     }
 
-    fn search(&self, objects: &Objects, blob: ObjectId) -> Result<Vec<Secret>> {
-        objects.visit(blob, |_, content| match content {
-            Content::Whole(bytes) => Ok(secrets_in(&self.scanner, bytes)),
-            Content::Stream(stream) => secrets_in_stream(&self.scanner, stream),
+    fn search(&self, objects: &Objects, Blob(id, file): Blob) -> Result<Vec<Secret>> {
+        objects.visit(id, |_, content| match content {
+            Content::Whole(bytes) => Ok(secrets_in_file(&self.scanner, bytes, file)),
+            Content::Stream(stream) => secrets_in_stream(&self.scanner, stream, file),
         })
     }
 
@@ -223,7 +235,7 @@ impl Gate {
     ) -> Result<Vec<Violation>> {
         let (mut candidates, mut unreadable) = (Vec::new(), Vec::new());
         for change in &item.changes {
-            let mut secrets = match &searched[&change.file.id] {
+            let mut secrets = match &searched[&Blob::of(&change.file)] {
                 Ok(secrets) => secrets.clone(),
                 Err(error) => {
                     unreadable.push((change.file.id, error.clone()));
@@ -234,7 +246,8 @@ impl Gate {
                 !(rules.honour_marks && secret.marked || self.allowed.contains(&secret.fingerprint))
             });
             if !secrets.is_empty() {
-                let inherited = self.fingerprints_in(objects, &change.before, searched);
+                let inherited =
+                    self.fingerprints_in(objects, &change.file.path, &change.before, searched);
                 secrets.retain(|secret| !inherited.contains(&secret.fingerprint));
                 candidates.extend(secrets.iter().map(|s| self.finding_in_file(s, &change.file)));
             }
@@ -252,8 +265,8 @@ impl Gate {
         }
         // Seen from the parent, so `before` is the file as it is now. What is still there was copied.
         for Change { file: old, before: now } in replaced {
-            let had = self.fingerprints_in(objects, &[old.id], searched);
-            let has = self.fingerprints_in(objects, &now, searched);
+            let had = self.fingerprints_in(objects, &old.path, &[old.id], searched);
+            let has = self.fingerprints_in(objects, &old.path, &now, searched);
             candidates.retain(|it| !had.contains(&it.fingerprint) || has.contains(&it.fingerprint));
         }
         Ok(candidates)
@@ -263,11 +276,12 @@ impl Gate {
     fn fingerprints_in(
         &self,
         objects: &Objects,
-        blobs: &[ObjectId],
+        path: &str,
+        versions: &[ObjectId],
         searched: &mut Searched,
     ) -> HashSet<String> {
         let mut fingerprints = HashSet::new();
-        for &blob in blobs {
+        for blob in versions.iter().map(|&id| Blob(id, SecretFile::at_path(path))) {
             let secrets = searched.entry(blob).or_insert_with(|| self.search(objects, blob));
             fingerprints.extend(secrets.iter().flatten().map(|s| s.fingerprint.clone()));
         }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use memchr::{memchr_iter, memchr2, memmem, memrchr2};
 
-use super::secrets::{LONGEST_SECRET, Scanner};
+use super::secrets::{LONGEST_SECRET, Scanner, SecretFile};
 use super::violation::fingerprint;
 use super::{Kind, Violation};
 
@@ -25,12 +25,14 @@ pub struct Secret {
     pub fingerprint: String,
     /// Its first few characters, enough to find it by.
     pub preview: String,
+    pub is_encoded: bool,
     /// Its line carries an allow mark.
     pub marked: bool,
 }
 
 impl Secret {
     pub fn finding(&self, remedy: &'static str) -> Violation {
+        let encoding = if self.is_encoded { " in base 64" } else { "" };
         Violation {
             kind: Kind::Secret,
             rule: self.rule.clone(),
@@ -38,26 +40,34 @@ impl Secret {
             path: None,
             line: Some(self.line),
             fingerprint: self.fingerprint.clone(),
-            problem: format!("a credential ({}, {}…)", self.rule, self.preview),
+            problem: format!("a credential{encoding} ({}, {}…)", self.rule, self.preview),
             remedy,
         }
     }
 }
 
 pub fn secrets_in(scanner: &Scanner, bytes: &[u8]) -> Vec<Secret> {
-    let mut search = Search::new(scanner, bytes);
+    secrets_in_file(scanner, bytes, None)
+}
+
+pub fn secrets_in_file(scanner: &Scanner, bytes: &[u8], file: Option<SecretFile>) -> Vec<Secret> {
+    let mut search = Search::new(scanner, bytes, file);
     search.window(bytes, 0..bytes.len());
     search.found
 }
 
-pub fn secrets_in_stream(scanner: &Scanner, stream: &mut dyn Read) -> io::Result<Vec<Secret>> {
+pub fn secrets_in_stream(
+    scanner: &Scanner,
+    stream: &mut dyn Read,
+    file: Option<SecretFile>,
+) -> io::Result<Vec<Secret>> {
     let mut bytes = Vec::new();
     let mut fill = |bytes: &mut Vec<u8>| {
         let wanted = MARGIN + WINDOW + MARGIN - bytes.len();
         stream.take(wanted as u64).read_to_end(bytes).map(|read| read == wanted)
     };
     let mut more = fill(&mut bytes)?;
-    let mut search = Search::new(scanner, &bytes);
+    let mut search = Search::new(scanner, &bytes, file);
     let mut start = 0;
     while more {
         search.window(&bytes, start..MARGIN + WINDOW);
@@ -72,6 +82,7 @@ pub fn secrets_in_stream(scanner: &Scanner, stream: &mut dyn Read) -> io::Result
 
 struct Search<'a> {
     scanner: &'a Scanner,
+    file: Option<SecretFile>,
     /// How to read a pair of bytes, where a byte order mark says that the file is UTF-16.
     utf16: Option<fn([u8; 2]) -> u16>,
     /// The line on which the current window begins.
@@ -81,13 +92,13 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(scanner: &'a Scanner, start: &[u8]) -> Self {
+    fn new(scanner: &'a Scanner, start: &[u8], file: Option<SecretFile>) -> Self {
         let utf16: Option<fn([u8; 2]) -> u16> = match start {
             [0xff, 0xfe, ..] => Some(u16::from_le_bytes),
             [0xfe, 0xff, ..] => Some(u16::from_be_bytes),
             _ => None,
         };
-        Self { scanner, utf16, line: 1, found: Vec::new(), seen: HashSet::new() }
+        Self { scanner, file, utf16, line: 1, found: Vec::new(), seen: HashSet::new() }
     }
 
     /// One byte for each character. Only ASCII matters to a credential.
@@ -116,7 +127,12 @@ impl<'a> Search<'a> {
 
     fn search(&mut self, text: &[u8], own: Range<usize>) {
         let (mut line, mut counted) = (self.line, 0);
-        for hit in self.scanner.find(text).into_iter().filter(|hit| own.contains(&hit.span.start)) {
+        for hit in self
+            .scanner
+            .find(text, self.file)
+            .into_iter()
+            .filter(|hit| own.contains(&hit.span.start))
+        {
             line += memchr_iter(b'\n', &text[counted..hit.span.start]).count();
             counted = hit.span.start;
             let fingerprint = fingerprint(&hit.identity(text));
@@ -127,6 +143,7 @@ impl<'a> Search<'a> {
                     line,
                     fingerprint,
                     preview: shown.escape_ascii().to_string(),
+                    is_encoded: hit.is_encoded(),
                     marked: is_marked(text, hit.span.start) || is_marked(text, hit.span.end - 1),
                 });
             }

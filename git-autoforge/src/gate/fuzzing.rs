@@ -53,10 +53,12 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     #[rustfmt::skip]
-    const PIECES: [&str; 40] = [
+    const PIECES: [&str; 52] = [
         "fixes", "Close", "not", "#", "12", "o/r", "GH-", "https://", "/issues/", " ", " ", "\n", "\n\n",
         "\r", ":", "@", "&#64;", "a", "é", "`", "```", "~~~", "<!--", "-->", "<pre>", "<", "> ", "- ",
         "    ", "|", "ai-", "token=", "\"", "AKIA", "Q7XK2MZP4WJ5RT3B", "[redacted jwt]", "Bearer ",
+        "curl -u ", "mysql -p", "echo ", "'", "password: ", "identified by ", "login(", "@tcp(", "?sig=",
+        "QUtJQVE3WEsyTVpQ", "NFdKNVJUM0Ig", "(",
         "refs/heads/x ", "0000000000000000000000000000000000000000", "\\",
     ];
 

@@ -4,7 +4,7 @@ use super::fakes::{fill, templates, token};
 use super::{NOTHING, check, findings, places, project, rules};
 
 /// Commits each sample as a file, and returns those whose findings are not exactly its rule.
-fn wrong_results(samples: &[(&str, String)]) -> Vec<String> {
+pub fn wrong_results(samples: &[(&str, String)]) -> Vec<String> {
     let scratch = project();
     for (index, (_, text)) in samples.iter().enumerate() {
         scratch.write(format!("work/{index}"), format!("first line\n{text}\n"));
@@ -19,7 +19,7 @@ fn wrong_results(samples: &[(&str, String)]) -> Vec<String> {
     samples.iter().enumerate().filter_map(compare).collect()
 }
 
-fn filled<'a>(rule: &'a str, templates: &[&str]) -> Vec<(&'a str, String)> {
+pub fn filled<'a>(rule: &'a str, templates: &[&str]) -> Vec<(&'a str, String)> {
     templates.iter().zip(1..).map(|(template, seed)| (rule, fill(template, seed))).collect()
 }
 

@@ -49,6 +49,7 @@ fn alphabet(name: &str) -> Vec<char> {
         "b36" => B36.to_owned(),
         "b62" => B62.to_owned(),
         "b64" => format!("{B62}+/"),
+        "pw" => format!("{B62}!@#$%^&*()-_=+[]{{}}:,.<>?|~"),
         "url" => format!("{B62}_-"),
         _ => panic!("there is no alphabet {name}"),
     };

@@ -4,6 +4,7 @@ mod credentials;
 mod fakes;
 mod install;
 mod keywords;
+mod passwords;
 mod published;
 mod push;
 mod repositories;

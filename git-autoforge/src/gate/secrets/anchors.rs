@@ -6,6 +6,10 @@
 use std::ops::Range;
 
 const SLOT_BITS: u32 = 14;
+/// How many places are tested between two branches.
+const BLOCK: usize = 8;
+/// How many slots share an entry of the index, which keeps it small.
+const GROUP: usize = 16;
 
 pub struct Anchor<T> {
     text: &'static [u8],
@@ -22,54 +26,79 @@ impl<T> Anchor<T> {
         Self { any_case: true, ..Self::exact(text, value) }
     }
 
-    fn slot(&self) -> usize {
-        slot([self.text[0], self.text[1], self.text[2], 0])
+    fn matches(&self, here: &[u8]) -> bool {
+        match self.any_case {
+            true => here.eq_ignore_ascii_case(self.text),
+            false => here.iter().eq(self.text),
+        }
     }
 }
 
 pub struct Anchors<T> {
     /// Ordered by slot.
     anchors: Vec<(usize, Anchor<T>)>,
-    /// For each slot, one more than the index of its first anchor, or zero.
-    first: Box<[u16; 1 << SLOT_BITS]>,
+    /// For each slot, the [`fourth_bit`] of each of its anchors. Most words that start like an
+    /// anchor differ there.
+    fourth_bytes: Box<[u8; 1 << SLOT_BITS]>,
+    /// For each [`GROUP`] of slots, the index of its first anchor.
+    first: Vec<u16>,
 }
 
 impl<T: Copy> Anchors<T> {
     /// Each anchor has at least three bytes.
     pub fn new(anchors: Vec<Anchor<T>>) -> Self {
-        let mut anchors: Vec<_> = anchors.into_iter().map(|a| (a.slot(), a)).collect();
+        let mut anchors: Vec<_> =
+            anchors.into_iter().map(|a| (slot([a.text[0], a.text[1], a.text[2], 0]), a)).collect();
         anchors.sort_by_key(|(slot, _)| *slot);
-        let mut first = Box::new([0; 1 << SLOT_BITS]);
-        for (index, (slot, _)) in anchors.iter().enumerate().rev() {
-            first[*slot] = index as u16 + 1;
+        let mut fourth_bytes = Box::new([0; 1 << SLOT_BITS]);
+        let mut first = vec![0; (1 << SLOT_BITS) / GROUP];
+        for (index, (slot, anchor)) in anchors.iter().enumerate().rev() {
+            fourth_bytes[*slot] |= anchor.text.get(3).map_or(u8::MAX, |&byte| fourth_bit(byte));
+            first[slot / GROUP] = index as u16;
         }
-        Self { anchors, first }
+        Self { anchors, fourth_bytes, first }
     }
 
     /// Reports every anchor from left to right, except one in the last three bytes.
     pub fn each(&self, text: &[u8], mut found: impl FnMut(Range<usize>, T)) {
         let mut from = 0;
-        while let Some(skipped) = self.next_candidate(&text[from..]) {
-            let at = from + skipped;
-            let slot = slot([text[at], text[at + 1], text[at + 2], 0]);
-            let sharing = self.anchors[usize::from(self.first[slot]) - 1..].iter();
-            for (_, anchor) in sharing.take_while(|(other, _)| *other == slot) {
-                let span = at..at + anchor.text.len();
-                let matches = text.get(span.clone()).is_some_and(|here| match anchor.any_case {
-                    true => here.eq_ignore_ascii_case(anchor.text),
-                    false => here.iter().eq(anchor.text),
-                });
-                if matches {
-                    found(span, anchor.value);
+        while from < text.len() {
+            from += self.skip_blocks(&text[from..]);
+            let places = text[from..].array_windows().take(BLOCK).zip(from..);
+            for (&four, at) in places {
+                let slot = slot(four);
+                if self.fourth_bytes[slot] & fourth_bit(four[3]) == 0 {
+                    continue;
+                }
+                let group = self.anchors[usize::from(self.first[slot / GROUP])..].iter();
+                for (_, anchor) in group.take_while(|it| it.0 <= slot).filter(|it| it.0 == slot) {
+                    let span = at..at + anchor.text.len();
+                    if text.get(span.clone()).is_some_and(|here| anchor.matches(here)) {
+                        found(span, anchor.value);
+                    }
                 }
             }
-            from = at + 1;
+            from += BLOCK;
         }
     }
 
-    fn next_candidate(&self, text: &[u8]) -> Option<usize> {
-        text.array_windows().position(|&four| self.first[slot(four)] != 0)
+    /// The length of the blocks at the start in which no anchor can begin.
+    fn skip_blocks(&self, text: &[u8]) -> usize {
+        let mut at = 0;
+        while let Some(block) = text[at..].first_chunk::<{ BLOCK + 3 }>() {
+            let slots = block.array_windows().map(|&four| self.fourth_bytes[slot(four)]);
+            if slots.fold(0, |any, bits| any | bits) != 0 {
+                break;
+            }
+            at += BLOCK;
+        }
+        at
     }
+}
+
+/// One of eight bits, the same for both cases of a letter.
+fn fourth_bit(byte: u8) -> u8 {
+    1 << (byte & 7)
 }
 
 /// Hashes the first three bytes, ignoring case.

@@ -6,9 +6,18 @@
 mod anchors;
 mod assignment;
 mod checksum;
+mod ciphertext;
+mod command;
+mod connection;
+mod encoded;
+mod file;
+mod hit;
+mod password;
 mod plausible;
 mod private_key;
 mod rule;
+mod signed_url;
+mod statement;
 mod vendors;
 mod web;
 
@@ -19,11 +28,15 @@ use std::sync::LazyLock;
 use regex::bytes::{Regex, RegexBuilder};
 
 use self::anchors::{Anchor, Anchors};
+pub use self::file::SecretFile;
+use self::hit::{Hit, Precedence, merge_overlaps};
 use self::rule::Match;
 use crate::model::{Error, Result};
 
 /// No rule looks further than this from its anchor.
 pub const LONGEST_SECRET: usize = 16 << 10;
+/// A Docker config in a Kubernetes Secret is encoded twice, and a Helm release once more.
+const MAX_ENCODINGS: usize = 3;
 const REDACTED: &str = "[redacted ";
 
 /// What to try where an anchor is found.
@@ -35,6 +48,11 @@ enum Probe {
     Authorization,
     Jwt,
     Assignment,
+    AssignmentEnding,
+    Command(usize),
+    Sql,
+    Call(usize),
+    SignedUrl(usize),
 }
 
 static ANCHORS: LazyLock<Anchors<Probe>> = LazyLock::new(|| {
@@ -43,44 +61,25 @@ static ANCHORS: LazyLock<Anchors<Probe>> = LazyLock::new(|| {
     });
     let keys = private_key::ANCHORS.iter().map(|text| Anchor::exact(text, Probe::PrivateKey));
     let names = assignment::ANCHORS.iter().map(|text| Anchor::any_case(text, Probe::Assignment));
-    let web = [
+    let endings = assignment::ENDING_ANCHORS.iter();
+    let endings = endings.map(|text| Anchor::any_case(text, Probe::AssignmentEnding));
+    let commands = command::COMMANDS.iter().enumerate().flat_map(|(index, command)| {
+        command.names.iter().map(move |name| Anchor::exact(name, Probe::Command(index)))
+    });
+    let calls = statement::CALLS.iter().enumerate();
+    let calls = calls.map(|(index, (name, _))| Anchor::any_case(name, Probe::Call(index)));
+    let signed = signed_url::PARAMETERS.iter().enumerate();
+    let signed = signed.map(|(index, (name, _))| Anchor::any_case(name, Probe::SignedUrl(index)));
+    let sql = statement::SQL_ANCHORS.iter().map(|text| Anchor::any_case(text, Probe::Sql));
+    let others = [
         Anchor::exact("://", Probe::Url),
         Anchor::exact("eyJ", Probe::Jwt),
         Anchor::any_case("authorization", Probe::Authorization),
         Anchor::any_case("bearer ", Probe::Authorization),
     ];
-    Anchors::new(vendors.chain(keys).chain(names).chain(web).collect())
+    let anchors = vendors.chain(keys).chain(names).chain(endings).chain(commands).chain(calls);
+    Anchors::new(anchors.chain(sql).chain(signed).chain(others).collect())
 });
-
-#[derive(Clone, Debug)]
-pub struct Hit<'a> {
-    pub rule: &'a str,
-    /// Never empty.
-    pub span: Range<usize>,
-    precedence: Precedence,
-}
-
-/// Where hits overlap, the earliest of these names the secret.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Precedence {
-    Team,
-    Format,
-    /// A vendor's format with a wrong checksum: no credential, whatever it is assigned to.
-    BadChecksum,
-    Context,
-}
-
-impl Hit<'_> {
-    /// What makes it the same secret wherever and however it is written.
-    pub fn identity<'t>(&self, text: &'t [u8]) -> Cow<'t, [u8]> {
-        let found = &text[self.span.clone()];
-        if self.rule == private_key::RULE {
-            private_key::material(found).into()
-        } else {
-            found.into()
-        }
-    }
-}
 
 pub struct Scanner {
     team_rules: Vec<(String, Regex)>,
@@ -102,8 +101,8 @@ impl Scanner {
     }
 
     /// The credentials in the text, in order and not overlapping.
-    pub fn find(&self, text: &[u8]) -> Vec<Hit<'_>> {
-        let mut hits = self.candidates(text);
+    pub fn find(&self, text: &[u8], file: Option<SecretFile>) -> Vec<Hit<'_>> {
+        let mut hits = self.candidates(text, file, 0);
         hits.retain(|hit| hit.precedence != Precedence::BadChecksum);
         hits
     }
@@ -126,7 +125,7 @@ impl Scanner {
             self.has_rule(&name[..length]).then_some(start..start + REDACTED.len() + length + 1)
         });
         for skipped in earlier.chain(std::iter::once(text.len()..text.len())) {
-            for hit in self.candidates(&text.as_bytes()[from..skipped.start]) {
+            for hit in self.candidates(&text.as_bytes()[from..skipped.start], None, 0) {
                 let start = text.floor_char_boundary(from + hit.span.start).max(copied);
                 redacted.extend([&text[copied..start], REDACTED, hit.rule, "]"]);
                 copied = text.ceil_char_boundary(from + hit.span.end);
@@ -141,23 +140,36 @@ impl Scanner {
             || self.team_rules.iter().any(|rule| rule.0 == name)
     }
 
-    fn candidates(&self, text: &[u8]) -> Vec<Hit<'_>> {
+    /// `depth` is how many times the text has been decoded.
+    fn candidates(&self, text: &[u8], file: Option<SecretFile>, depth: usize) -> Vec<Hit<'_>> {
         let mut hits = Vec::new();
         let (mut covered, mut matched_to) = (0, [0; vendors::TOKENS.len()]);
         ANCHORS.each(text, |anchor, probe| {
-            if anchor.start >= covered
-                && let Some(hit) = try_probe(text, anchor, probe, &mut matched_to)
-            {
-                if hit.precedence < Precedence::Context {
+            if anchor.start >= covered {
+                let known = hits.len();
+                try_probe(text, anchor, probe, &mut matched_to, &mut hits);
+                if let Some(hit) =
+                    hits.get(known).filter(|hit| hit.precedence < Precedence::Context)
+                {
                     covered = hit.span.end;
                 }
-                hits.push(hit);
             }
         });
+        let logins = memchr::memchr_iter(b'@', text).filter_map(|sign| connection::at(text, sign));
+        let whole = file.into_iter().flat_map(|file| file.secrets(text));
+        let fallbacks = logins.chain(whole.map(|span| (file::RULE, span)));
+        hits.extend(fallbacks.map(|(rule, span)| Hit::new(rule, span, Precedence::Fallback)));
+        if depth < MAX_ENCODINGS {
+            encoded::each(text, |decoded| {
+                let inner = self.candidates(&decoded.bytes, None, depth + 1).into_iter();
+                let inner = inner.filter(|hit| hit.precedence != Precedence::BadChecksum);
+                hits.extend(inner.map(|hit| hit.encoded_in(decoded)));
+            });
+        }
         for (rule, regex) in &self.team_rules {
             let found = regex.captures_iter(text).filter_map(|c| c.name("secret").or(c.get(0)));
             let spans = found.map(|found| found.range()).filter(|span| !span.is_empty());
-            hits.extend(spans.map(|span| Hit { rule, span, precedence: Precedence::Team }));
+            hits.extend(spans.map(|span| Hit::new(rule, span, Precedence::Team)));
         }
         merge_overlaps(hits)
     }
@@ -166,7 +178,9 @@ impl Scanner {
 fn built_in_rules() -> impl Iterator<Item = &'static str> {
     let vendors = vendors::TOKENS.iter().map(|rule| rule.name);
     let named = vendors::NAMED.iter().map(|rule| rule.name);
-    vendors.chain(named).chain(web::RULES).chain([private_key::RULE, assignment::RULE])
+    let passwords = [command::RULE, statement::RULE, connection::RULE];
+    let others = [private_key::RULE, assignment::RULE, signed_url::RULE, file::RULE];
+    vendors.chain(named).chain(web::RULES).chain(passwords).chain(others)
 }
 
 fn try_probe(
@@ -174,39 +188,35 @@ fn try_probe(
     anchor: Range<usize>,
     probe: Probe,
     matched_to: &mut [usize],
-) -> Option<Hit<'static>> {
-    let format = |(rule, span)| Hit { rule, span, precedence: Precedence::Format };
-    let context = |(rule, span)| Hit { rule, span, precedence: Precedence::Context };
+    hits: &mut Vec<Hit<'_>>,
+) {
+    use Precedence::{BadChecksum, Context, Fallback, Format};
     let text = &text[..text.len().min(anchor.start + LONGEST_SECRET)];
-    match probe {
+    let (found, precedence) = match probe {
         Probe::Vendor(index) => {
             let rule = vendors::TOKENS[index].name;
-            Some(match rule::token_at(index, text, anchor, &mut matched_to[index])? {
-                Match::Valid(span) => format((rule, span)),
-                Match::BadChecksum(span) => Hit { rule, span, precedence: Precedence::BadChecksum },
-            })
-        }
-        Probe::PrivateKey => private_key::at(text, anchor).map(format),
-        Probe::Jwt => web::jwt_at(text, anchor.start).map(format),
-        Probe::Url => web::url_password_at(text, anchor).map(context),
-        Probe::Authorization => web::authorization_at(text, anchor).map(context),
-        Probe::Assignment => assignment::at(text, anchor).map(context),
-    }
-}
-
-fn merge_overlaps(mut hits: Vec<Hit<'_>>) -> Vec<Hit<'_>> {
-    hits.sort_by_key(|hit| (hit.span.start, hit.precedence));
-    hits.dedup_by(|later, kept| {
-        let overlaps = later.span.start < kept.span.end;
-        if overlaps {
-            kept.span.end = kept.span.end.max(later.span.end);
-            if later.precedence < kept.precedence {
-                (kept.rule, kept.precedence) = (later.rule, later.precedence);
+            match rule::token_at(index, text, anchor, &mut matched_to[index]) {
+                Some(Match::Valid(span)) => (Some((rule, span)), Format),
+                Some(Match::BadChecksum(span)) => (Some((rule, span)), BadChecksum),
+                None => return,
             }
         }
-        overlaps
-    });
-    hits
+        Probe::PrivateKey => (private_key::at(text, anchor), Format),
+        Probe::Jwt => (web::jwt_at(text, anchor.start), Format),
+        Probe::Url => (web::url_password_at(text, anchor), Context),
+        Probe::Authorization => (web::authorization_at(text, anchor), Context),
+        Probe::Assignment | Probe::AssignmentEnding => {
+            let inside = anchor.end - usize::from(matches!(probe, Probe::AssignmentEnding));
+            let Some(found) = assignment::at(text, inside) else { return };
+            hits.extend(found.with_symbols.map(|span| Hit::new(assignment::RULE, span, Fallback)));
+            (found.random, Context)
+        }
+        Probe::Command(index) => (command::at(index, text, anchor), Fallback),
+        Probe::Sql => (statement::sql_at(text, anchor), Fallback),
+        Probe::Call(index) => (statement::call_at(index, text, anchor), Fallback),
+        Probe::SignedUrl(index) => (signed_url::at(index, text, anchor), Fallback),
+    };
+    hits.extend(found.map(|(rule, span)| Hit::new(rule, span, precedence)));
 }
 
 /// The end of the run of bytes from `start` that `belongs` accepts.
@@ -240,8 +250,53 @@ mod tests {
     #[test]
     fn every_rule_has_a_sample_for_the_tests_and_the_benchmark() {
         let samples = include_str!("../../../../tests/cli/gate/credentials.txt");
-        for rule in built_in_rules() {
+        // A sample has no file name.
+        for rule in built_in_rules().filter(|&rule| rule != file::RULE) {
             assert!(samples.contains(&format!("\n{rule} ")), "{rule}");
+        }
+    }
+
+    /// The secrets that fingerprints are made from.
+    fn identities(text: &str) -> Vec<String> {
+        let (scanner, text) = (Scanner::new(&[]).unwrap(), text.as_bytes());
+        let hits = scanner.find(text, None);
+        hits.iter().map(|hit| hit.identity(text).escape_ascii().to_string()).collect()
+    }
+
+    #[test]
+    fn a_symbol_widens_redaction_but_keeps_the_stored_fingerprint() {
+        let (start, rest) = ("Q7xK2mZp4Wj5", "&Rt3B(u");
+        let text = format!("password: {start}{rest}\n");
+        assert_eq!(identities(&text), [start]);
+        assert_eq!(
+            Scanner::new(&[]).unwrap().redact(&text),
+            "password: [redacted assigned-secret]\n"
+        );
+    }
+
+    #[test]
+    fn encoded_secrets_are_found_and_hidden_at_every_offset() {
+        use base64::Engine;
+        use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
+        let keys = ["Q7XK2MZP4WJ5RT3B", "W3RT5JB2KXQ7ZM4P"].map(|random| format!("AKIA{random}"));
+        let scanner = Scanner::new(&[]).unwrap();
+        for before in 0..60 {
+            let plain = format!("{}{} {}\n", "?>é ".repeat(before), keys[0], keys[1]);
+            let line = STANDARD.encode(&plain);
+            let wrapped = |newline: &str| {
+                let lines: Vec<_> =
+                    line.as_bytes().chunks(64).map(String::from_utf8_lossy).collect();
+                lines.join(newline)
+            };
+            let glued = format!("{}{line}", &"path/"[..before % 5]);
+            let others = [URL_SAFE_NO_PAD.encode(&plain), STANDARD.encode(&line), glued];
+            for encoded in ["", "\n", "\r\n  ", "\\n"].map(wrapped).iter().chain(&others) {
+                let text = format!("data: {encoded}\nkind: Secret\n");
+                assert_eq!(identities(&text), keys, "{text}");
+                let redacted = scanner.redact(&text);
+                assert!(redacted.ends_with("\nkind: Secret\n"), "{redacted}");
+                assert!(redacted.matches(REDACTED).count() == 2, "{redacted}");
+            }
         }
     }
 

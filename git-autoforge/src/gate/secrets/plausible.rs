@@ -9,13 +9,13 @@ const PLACEHOLDER_WORDS: [&str; 20] = [
 ];
 
 /// The starts of random-looking examples in manuals: Stripe's, Grafana's, Telegram's, those
-/// of Azure's two emulators and of the OAuth RFCs, MongoDB's, Django REST framework's, GitHub's and
-/// Kubernetes'.
+/// of Azure's two emulators and of the OAuth RFCs, MongoDB's, Django REST framework's, GitHub's,
+/// Kubernetes' and AWS IAM's.
 #[rustfmt::skip]
-const PUBLISHED_EXAMPLES: [&str; 15] = [
+const PUBLISHED_EXAMPLES: [&str; 16] = [
     "4eC39HqLyjWD", "BQokikJOvBiI", "yscW25imSKJI", "HdqTcvCH1vGW", "Eby8vdM02xNO", "C2y6yDjf5/R+",
     "2YotnFZFEjr1", "tGzv3JOkF0XG", "7Fjfp0ZBr1Kt", "gX1fBat3bV", "mF_9.B5f-4.1", "D1fficultP",
-    "9944b09199c6", "e72e16c7e42f", "MWYyZDFlMmU2",
+    "9944b09199c6", "e72e16c7e42f", "MWYyZDFlMmU2", "h]6EszR}",
 ];
 
 /// For each letter, those that commonly follow it in English words and in identifiers.
@@ -101,6 +101,13 @@ fn is_varied(value: &[u8]) -> bool {
 /// The share of neighbouring letters and digits that words and numbers would not put together:
 /// about 0.7 in random text, and under 0.3 in names.
 fn rare_pair_share(value: &[u8]) -> f32 {
+    let (pairs, rare) = letter_pairs(value);
+    // A few pairs say little, as in a date or a version.
+    rare as f32 / pairs.max(10) as f32
+}
+
+/// How many pairs of neighbouring letters and digits there are, and how many of them are rare.
+pub fn letter_pairs(value: &[u8]) -> (u32, u32) {
     let (mut pairs, mut rare) = (0_u32, 0_u32);
     for &[a, b] in value.array_windows() {
         let is_rare = match (a, b) {
@@ -115,6 +122,5 @@ fn rare_pair_share(value: &[u8]) -> f32 {
         pairs += 1;
         rare += u32::from(is_rare);
     }
-    // A few pairs say little, as in a date or a version.
-    rare as f32 / pairs.max(10) as f32
+    (pairs, rare)
 }

@@ -57,7 +57,7 @@ pub fn url_password_at(text: &[u8], anchor: Range<usize>) -> Found {
 }
 
 /// A host that is only ever local, a container's, or in a manual.
-fn is_local_or_example(host: &[u8]) -> bool {
+pub(super) fn is_local_or_example(host: &[u8]) -> bool {
     let host = String::from_utf8_lossy(host).to_ascii_lowercase();
     let reserved = ["example.com", "example.org", "example.net", ".example", ".test", ".invalid"];
     !host.contains('.')

@@ -87,7 +87,8 @@ pub fn role(words: &[String], is_variable: bool) -> Option<Role> {
             _ if is_secret_key || word.ends_with("secret") => Role::Key,
             _ if matches!(token, Some("auth" | "api")) => Role::Key,
             _ if token.is_some() => Role::Token,
-            "auth" | "credential" | "credentials" if is_last => Role::Token,
+            "pw" | "psk" | "dbpw" | "rootpw" | "bindpw" | "masterauth" if is_last => Role::Password,
+            "pat" | "auth" | "credential" | "credentials" if is_last => Role::Token,
             _ => continue,
         });
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use crate::gate::secrets::run_end;
+use crate::gate::secrets::{command, password, run_end, run_start};
 
 /// No more of a value than this is tested.
 const LONGEST_VALUE: usize = 1024;
@@ -12,34 +12,91 @@ const LONGEST_VALUE: usize = 1024;
 const WIDEST_GAP: usize = 256;
 /// What may enclose a string and leave it the value.
 #[rustfmt::skip]
-const WRAPPERS: [&str; 7] = [
-    "[]byte(", "String::from(", "SecretString::from(", "Buffer.from(", "new String(", "(", "[",
+const WRAPPERS: [&str; 8] = [
+    "[]byte(", "String::from(", "SecretString::from(", "Buffer.from(", "new String(", "Encoding.UTF8.GetBytes(",
+    "(", "[",
 ];
+
+/// The two ways to read a value. They differ only if it has no quotes.
+pub struct Value {
+    /// Up to the first symbol that could be syntax.
+    pub plain: Option<Range<usize>>,
+    /// Up to the end of the setting, the argument or the field.
+    pub with_symbols: Option<Range<usize>>,
+}
 
 /// `split` gives the text before the name, and the name.
 pub fn value_after<'t>(
     text: &[u8],
     name_end: usize,
     split: impl Fn() -> (&'t [u8], &'t [u8]),
-) -> Option<Range<usize>> {
+) -> Option<Value> {
     let near = &text[..text.len().min(name_end + WIDEST_GAP)];
     let start = skip_to_value(near, after_sign(near, name_end, &split)?);
     let text = &text[..text.len().min(start + LONGEST_VALUE)];
     let opening = match text[start..] {
         [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] => 3,
-        [b'\\' | b'b' | b'r' | b'u' | b'@', quote, ..] if is_quote(quote) => 2,
+        [b'\\' | b'b' | b'r' | b'u' | b'N' | b'@', quote, ..] if is_quote(quote) => 2,
         [quote, ..] if is_quote(quote) => 1,
         _ => 0,
     };
-    let span = if opening > 0 {
-        quoted(text, start + opening, text.len() == start + LONGEST_VALUE)?
-    } else if text[name_end..start] == *b"=" && is_variable_line(split()) {
-        start..run_end(text, start, |b| b.is_ascii_graphic() && !is_quote(b) && b != b';')
-    } else {
-        bare(text, start)?
+    let without_label = |span: Range<usize>| {
+        let label = if text[span.clone()].starts_with(b"base64:") { "base64:".len() } else { 0 };
+        span.start + label..span.end
     };
-    let label = if text[span.clone()].starts_with(b"base64:") { "base64:".len() } else { 0 };
-    Some(span.start + label..span.end)
+    if opening > 0 {
+        let is_cut = text.len() == start + LONGEST_VALUE;
+        let span = without_label(quoted(text, start + opening, is_cut)?);
+        return Some(Value { plain: Some(span.clone()), with_symbols: Some(span) });
+    }
+    // Most values are short words of code.
+    if !text.get(start..start + 8)?.iter().all(u8::is_ascii_graphic) {
+        return None;
+    }
+    let (sign, (before, name)) = (&text[name_end..start], split());
+    let plain = if sign == b"=" && is_variable_line((before, name)) {
+        Some(start..run_end(text, start, |b| b.is_ascii_graphic() && !is_quote(b) && b != b';'))
+    } else {
+        bare(text, start)
+    };
+    let with_symbols = unquoted(text, start, sign, (before, name)).or(plain.clone());
+    let with_symbols = with_symbols.filter(|span| !password::is_code(&text[span.clone()]));
+    Some(Value { plain: plain.map(without_label), with_symbols: with_symbols.map(without_label) })
+}
+
+/// The value with all its symbols, where the format says where it ends.
+fn unquoted(
+    text: &[u8],
+    start: usize,
+    sign: &[u8],
+    (before, name): (&[u8], &[u8]),
+) -> Option<Range<usize>> {
+    let until = |stop: u8| run_end(text, start, |b| b.is_ascii_graphic() && b != stop && b != b'"');
+    let lead = &before[run_start(before, before.len(), 80, |b| b" \t-#\"'".contains(&b))..];
+    let above = &before[..before.len() - lead.len()];
+    let starts_line = matches!(above, [] | [.., b'\n' | b'\r'] | [0xef, 0xbb, 0xbf] | [0xff]);
+    if sign == b"=" && before.trim_ascii_end().ends_with(b";") && !starts_line {
+        // A field of an ADO.NET or ODBC connection string.
+        return Some(start..until(b';'));
+    }
+    if starts_line && !name.starts_with(b"--") {
+        // A setting in YAML, INI, properties or compose. The quotes may be around all of it.
+        let quote = lead.last().copied().filter(|&b| is_quote(b) && sign == b"=");
+        let end = run_end(text, start, |b| b.is_ascii_graphic() && Some(b) != quote);
+        let rest = blanks(text, end + usize::from(quote.is_some() && end < text.len()));
+        // The setting is the last line of a string in code.
+        let closes_string = text[start..end]
+            .iter()
+            .rev()
+            .find(|b| !b",;)".contains(b))
+            .is_some_and(|&b| is_quote(b));
+        if !closes_string && matches!(text.get(rest), None | Some(b'\r' | b'\n' | b'#' | b',')) {
+            return Some(start..end);
+        }
+    }
+    let is_argument =
+        name.starts_with(b"--") || sign == b"=" && !name.iter().any(u8::is_ascii_lowercase);
+    is_argument.then(|| command::argument(text, start))
 }
 
 /// With the part of a long value that was not tested, which redaction must hide too.
@@ -83,6 +140,13 @@ fn after_sign<'t>(
         // A call such as `setenv("TOKEN", "…")`.
         [b',', ..] if is_closed && is_string_at(at + 1) => Some(at + 1),
         _ if at == closed => None,
+        // As in `.msmtprc`. With more spaces, it is a table in a manual.
+        _ if at == name_end + 1
+            && matches!(split(), ([] | [.., b'\n'], b"password"))
+            && after_type(at).is_none() =>
+        {
+            Some(at)
+        }
         _ => after_type(at).or_else(|| takes_no_sign(split(), is_string_at(at)).then_some(at)),
     }
 }
@@ -119,7 +183,7 @@ fn takes_no_sign((before, name): (&[u8], &[u8]), is_string: bool) -> bool {
     name.starts_with(b"--")
         || before.ends_with(b"ENV ")
         || before.ends_with(b"#define ")
-        || name == b"requirepass"
+        || matches!(name, b"requirepass" | b"masterauth" | b"rootpw" | b"bindpw")
         || is_password && (is_string || follows_login().is_some())
 }
 
