@@ -4,15 +4,12 @@ use std::collections::HashSet;
 use std::io::{self, Read};
 use std::ops::Range;
 
-use memchr::{memchr_iter, memchr2, memmem, memrchr2};
+use memchr::memchr_iter;
 
 use super::secrets::{LONGEST_SECRET, Scanner, SecretFile};
 use super::violation::fingerprint;
-use super::{Kind, Violation};
+use super::{Kind, Violation, marks};
 
-const ALLOW_MARKS: [&str; 3] = ["autoforge:allow", "gitleaks:allow", "pragma: allowlist secret"];
-/// How far along a line a mark reaches, so that one mark does not exempt a whole minified file.
-const MARK_REACH: usize = 4096;
 /// How much of a stream is searched at a time.
 const WINDOW: usize = 1 << 20;
 /// How far windows overlap: the longest secret, at four bytes a character.
@@ -26,7 +23,7 @@ pub struct Secret {
     /// Its first few characters, enough to find it by.
     pub preview: String,
     pub is_encoded: bool,
-    /// Its line carries an allow mark.
+    /// An allow mark applies to it.
     pub marked: bool,
 }
 
@@ -144,7 +141,7 @@ impl<'a> Search<'a> {
                     fingerprint,
                     preview: shown.escape_ascii().to_string(),
                     is_encoded: hit.is_encoded(),
-                    marked: is_marked(text, hit.span.start) || is_marked(text, hit.span.end - 1),
+                    marked: marks::is_marked(text, &hit.span),
                 });
             }
         }
@@ -161,12 +158,4 @@ fn has_wide_text(bytes: &[u8]) -> bool {
     memchr_iter(0, bytes).any(|at| {
         [2, 4].into_iter().any(|w| bytes.get(at..at + 8 * w).is_some_and(|run| is_wide(run, w)))
     })
-}
-
-fn is_marked(text: &[u8], at: usize) -> bool {
-    let from = at.saturating_sub(MARK_REACH);
-    let start = memrchr2(b'\n', b'\r', &text[from..at]).map_or(from, |newline| from + newline);
-    let after = &text[at..text.len().min(at + MARK_REACH)];
-    let line = &text[start..at + memchr2(b'\n', b'\r', after).unwrap_or(after.len())];
-    ALLOW_MARKS.iter().any(|mark| memmem::find(line, mark.as_bytes()).is_some())
 }

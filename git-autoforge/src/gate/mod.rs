@@ -8,6 +8,7 @@ mod content;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 pub mod hook;
+mod marks;
 mod parallel;
 mod redact;
 pub mod remotes;

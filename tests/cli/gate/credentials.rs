@@ -229,6 +229,15 @@ fn paths_and_marked_lines_are_exempt() {
 }
 
 #[test]
+fn a_mark_on_the_line_above_exempts_one_line() {
+    let scratch = project();
+    let marks = ["autoforge:allow-next-line", "pragma: allowlist nextline secret"];
+    let marked = marks.map(|mark| format!("# {mark}\nci={}\n", token(1))).concat() + &token(2);
+    scratch.commit("work", "Add", &[("app.properties", &marked)]);
+    assert_eq!(places(check(&scratch, &[])), ["app.properties:5"]);
+}
+
+#[test]
 fn a_team_adds_its_own_patterns() {
     let scratch = project();
     scratch.commit("work", "Add", &[("a", "badge ACME-1234\n")]);
