@@ -98,7 +98,8 @@ fn check_commits(args: &Args) -> Result<Report> {
         let branches: Vec<_> = named.iter().chain(&current).map(String::as_str).collect();
         bound_issues(&setup, &branches)?
     };
-    let rules = Rules { bound, home: remotes::home(&setup), honour_marks: true };
+    let base_remote = Some(remotes::base_remote(&setup).to_owned());
+    let rules = Rules { bound, home: remotes::home(&setup), honour_marks: true, base_remote };
     let mut report = gate.check_span(&objects, &span, &rules)?;
     if args.all {
         // Most of that history has closed its issues long ago.
@@ -158,7 +159,9 @@ fn describe_finding(finding: &Violation) -> String {
     let by_fingerprint = format!("add \"{}\" to gate.allow", finding.fingerprint);
     let by_mark = match finding.kind {
         _ if finding.commit.is_none() || finding.line.is_none() => "",
-        Kind::Secret => ", or mark the line autoforge:allow in that commit",
+        Kind::Secret if finding.already_on.is_none() => {
+            ", or mark the line autoforge:allow in that commit"
+        }
         _ => "",
     };
     format!(

@@ -4,10 +4,10 @@ use std::io::{IsTerminal, Read};
 
 use super::check::{bound_issues, configured_gate, describe, role_of};
 use crate::config::Config;
-use crate::gate::Rules;
 use crate::gate::hook::install::{self, Installed, Uninstalled};
 use crate::gate::hook::{self, Push, Update};
 use crate::gate::remotes::{self, Destination};
+use crate::gate::{Rules, Violation};
 use crate::git::Repo;
 use crate::git::objects::{DiscoveredRepo, Kind, Objects};
 use crate::model::text::counted;
@@ -141,7 +141,7 @@ fn pre_push(args: PrePush, ui: &Ui) -> Result<Exit> {
         name: given(args.remote, "PRE_COMMIT_REMOTE_NAME"),
         url: given(args.url, "PRE_COMMIT_REMOTE_URL"),
     };
-    let rules = updates.iter().map(|update| rules_for(update, &setup, &objects));
+    let rules = updates.iter().map(|update| rules_for(update, &destination, &setup, &objects));
     let rules = rules.collect::<Result<Vec<_>>>()?;
     let push =
         Push { setup: &setup, objects: &objects, destination: &destination, updates: &updates };
@@ -152,9 +152,20 @@ fn pre_push(args: PrePush, ui: &Ui) -> Result<Exit> {
     if !report.findings.is_empty() {
         let found = counted(report.findings.len(), "finding");
         return Err(Error::refused(format!("the push was stopped by {found}; nothing was sent"))
-            .with_next("fix the commits (`git commit --amend`, `git rebase -i`) and push again"));
+            .with_next(next_step(&report.findings)));
     }
     if args.validate { validate_tips(&push, ui) } else { Ok(Exit::Done) }
+}
+
+fn next_step(findings: &[Violation]) -> String {
+    let rewrite = "(`git commit --amend`, `git rebase -i`) and push again";
+    match findings.iter().find_map(|finding| finding.already_on.as_ref()) {
+        None => format!("fix the commits {rewrite}"),
+        Some(base) if findings.iter().all(|finding| finding.already_on.is_some()) => {
+            format!("these commits are already on {base}; exempt the findings and push again")
+        }
+        Some(base) => format!("exempt what is already on {base}, fix your own commits {rewrite}"),
+    }
 }
 
 fn warn_about_superseded_branches(push: &Push<'_>, ui: &Ui) -> Result<()> {
@@ -211,9 +222,17 @@ fn read_updates(objects: &Objects) -> Result<Vec<Update>> {
     hook::parse_updates(&input)
 }
 
-fn rules_for(update: &Update, setup: &DiscoveredRepo, objects: &Objects) -> Result<Rules> {
+fn rules_for(
+    update: &Update,
+    destination: &Destination,
+    setup: &DiscoveredRepo,
+    objects: &Objects,
+) -> Result<Rules> {
     let local = update.local_branch(objects)?;
     let branches: Vec<_> = local.as_deref().into_iter().chain(update.remote_branch()).collect();
     let bound = bound_issues(setup, &branches)?;
-    Ok(Rules { bound, home: remotes::home(setup), honour_marks: true })
+    // What the destination itself lacks is not on its default branch, whatever a stale ref says.
+    let base = Some(remotes::base_remote(setup)).filter(|it| !destination.is_tracked_by(setup, it));
+    let base_remote = base.map(String::from);
+    Ok(Rules { bound, home: remotes::home(setup), honour_marks: true, base_remote })
 }

@@ -8,6 +8,7 @@ use std::collections::{HashMap, HashSet};
 use memchr::{memchr_iter, memmem};
 use serde::Serialize;
 
+use super::base_branch::BaseBranch;
 use super::closing::{self, Reference};
 use super::content::{Secret, secrets_in, secrets_in_file, secrets_in_stream};
 use super::secrets::SecretFile;
@@ -28,12 +29,14 @@ pub struct Rules {
     pub home: Option<RepoName>,
     /// Whether an allow mark exempts a secret that these commits add.
     pub honour_marks: bool,
+    /// The remote whose default branch has commits that are not the user's own.
+    pub base_remote: Option<String>,
 }
 
 impl Rules {
     /// For an agent's commits, which close only the bound issues and cannot exempt their own secrets.
     pub fn for_candidate(bound: Vec<u64>, home: Option<RepoName>) -> Self {
-        Self { bound: Some(bound), home, honour_marks: false }
+        Self { bound: Some(bound), home, honour_marks: false, base_remote: None }
     }
 }
 
@@ -117,15 +120,31 @@ impl Gate {
         published.extend(read.into_iter().collect::<Result<Vec<_>>>()?);
         let mut searched = self.search_new_blobs(objects, &published);
 
+        for item in &mut published {
+            let added = self.added_secrets(objects, item, &mut searched, rules)?;
+            item.findings.extend(added);
+            item.findings.retain(|finding| !self.allows(finding));
+        }
+        published.retain(|item| !(item.findings.is_empty() && item.closes.is_empty()));
+        let base = match rules.base_remote.as_ref().filter(|_| !published.is_empty()) {
+            Some(remote) => {
+                let span = Span { tips: heads, hidden: hidden.clone() };
+                BaseBranch::of(objects, remote, &span, &commits)?
+            }
+            None => BaseBranch::default(),
+        };
+
         let mut report = Report { commits: commits.len(), ..Report::default() };
         let mut listed = HashSet::new();
-        for mut item in published.into_iter().rev() {
-            let added = self.added_secrets(objects, &item, &mut searched, rules)?;
-            let findings = item.findings.drain(..).chain(added).filter(|f| !self.allows(f));
-            report.findings.extend(
-                findings.map(|found| Violation { commit: Some(item.id.to_commit_id()), ..found }),
-            );
-            report.closes.extend(item.closes.into_iter().filter(|r| listed.insert(r.to_string())));
+        for Published { id, findings, closes, .. } in published.into_iter().rev() {
+            let findings = findings.into_iter();
+            let findings = findings.map(|it| Violation { commit: Some(id.to_commit_id()), ..it });
+            if base.has(id) {
+                report.findings.extend(findings.filter_map(|finding| base.restate(finding)));
+            } else {
+                report.findings.extend(findings);
+                report.closes.extend(closes.into_iter().filter(|it| listed.insert(it.to_string())));
+            }
         }
         Ok(report)
     }
@@ -332,6 +351,7 @@ fn check_closings(message: &str, rules: &Rules) -> (Vec<Violation>, Vec<Referenc
             fingerprint: fingerprint(format!("{rule} {reference}").as_bytes()),
             problem: format!("it would close {reference}, {why}"),
             remedy: REWORD,
+            already_on: None,
         });
     }
     (refused, closes)

@@ -39,6 +39,7 @@ impl Secret {
             fingerprint: self.fingerprint.clone(),
             problem: format!("a credential{encoding} ({}, {}…)", self.rule, self.preview),
             remedy,
+            already_on: None,
         }
     }
 }

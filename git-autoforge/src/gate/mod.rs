@@ -1,6 +1,7 @@
 //! What must not be published: credentials, unintended closing keywords, and text that would act on
 //! the forge.
 
+mod base_branch;
 pub mod binding;
 pub mod closing;
 mod commits;

@@ -35,7 +35,7 @@ impl Destination {
     }
 
     /// A remote's tracking refs describe its fetch URL, and a push may go to a different one.
-    fn is_tracked_by(&self, setup: &DiscoveredRepo, remote: &str) -> bool {
+    pub fn is_tracked_by(&self, setup: &DiscoveredRepo, remote: &str) -> bool {
         let urls = setup.values(&format!("remote.{remote}.url"));
         let pushes_where_it_fetches = urls.len() == 1
             && setup.values(&format!("remote.{remote}.pushurl")).is_empty()
@@ -47,13 +47,22 @@ impl Destination {
 
 /// The repository whose issues a bare number refers to: that of the chosen remote, else origin.
 pub fn home(setup: &DiscoveredRepo) -> Option<RepoName> {
-    let chosen = setup.values("autoforge.forge.remote").pop();
-    let by_gh = || setup.each("remote", "gh-resolved").pop().map(|(remote, _)| remote);
-    let remote = chosen.or_else(by_gh).unwrap_or("origin");
+    let remote = chosen_remote(setup).unwrap_or("origin");
     let url = place(&expanded(setup, setup.values(&format!("remote.{remote}.url")).first()?));
     let mut parts = url.rsplit('/');
     let name = parts.next()?;
     format!("{}/{name}", parts.next()?).parse().ok()
+}
+
+/// The remote that pull requests go to, which a fork is a copy of.
+pub fn base_remote(setup: &DiscoveredRepo) -> &str {
+    let has_upstream = !setup.values("remote.upstream.url").is_empty();
+    chosen_remote(setup).unwrap_or(if has_upstream { "upstream" } else { "origin" })
+}
+
+fn chosen_remote(setup: &DiscoveredRepo) -> Option<&str> {
+    let default = || setup.each("remote", "gh-resolved").pop().map(|(remote, _)| remote);
+    setup.values("autoforge.forge.remote").pop().or_else(default)
 }
 
 /// The URL once `url.<base>.insteadOf` is applied.

@@ -29,6 +29,7 @@ impl Gate {
                 fingerprint: fingerprint(found.as_bytes()),
                 problem: format!("\"{}\" {}", clip(&shown, 80), problem.effect),
                 remedy: problem.remedy,
+                already_on: None,
             }
         });
         let secrets = content::secrets_in(&self.scanner, text.as_bytes());

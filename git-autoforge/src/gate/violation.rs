@@ -31,6 +31,8 @@ pub struct Violation {
     pub fingerprint: String,
     pub problem: String,
     pub remedy: &'static str,
+    /// The base repository's default branch, if the commit is on it.
+    pub already_on: Option<String>,
 }
 
 impl Violation {

@@ -2,6 +2,7 @@
 
 mod credentials;
 mod fakes;
+mod forks;
 mod install;
 mod keywords;
 mod passwords;

@@ -66,6 +66,7 @@ fn a_secret_that_was_purged_from_the_remote_is_not_sent_back() {
         scratch.git("work", &["remote", "set-head", "origin", "main"]);
         scratch.git("origin.git", &[&["update-ref"], &purge[..]].concat());
         scratch.commit("work", "Harmless", &[]);
+        assert!(!push(&scratch, &[]).stderr.contains("already on"));
         is_refused(push(&scratch, &[]), "a:1");
     }
 }

@@ -30,6 +30,30 @@ impl Objects {
         }
     }
 
+    /// A remote's default branch as it was last fetched. Only a clone records which one that is, so
+    /// for a remote that was added later, the usual names are tried.
+    pub fn default_branch(&self, remote: &str) -> Result<Option<Ref>> {
+        let prefix = format!("refs/remotes/{remote}/");
+        let recorded = self.symbolic_target(&format!("{prefix}HEAD"))?;
+        let usual = ["main", "master", "trunk"].map(|name| format!("{prefix}{name}"));
+        let refs = self.refs(&prefix)?;
+        let mut names = recorded.iter().chain(&usual);
+        Ok(names.find_map(|name| refs.iter().find(|found| found.name == *name)).cloned())
+    }
+
+    /// The ref that a symbolic ref points to.
+    pub(super) fn symbolic_target(&self, name: &str) -> Result<Option<String>> {
+        match self.ref_files().and_then(|files| files.try_find(name).ok()) {
+            Some(found) => {
+                Ok(found.and_then(|it| Some(it.target.try_name()?.as_bstr().to_string())))
+            }
+            None => {
+                let target = self.repo.git(["symbolic-ref", "--quiet", name]).run()?.text();
+                Ok(Some(target).filter(|target| !target.is_empty()))
+            }
+        }
+    }
+
     pub(super) fn ref_files(&self) -> Option<Store> {
         let (own, common) = (self.repo.git_dir().to_owned(), self.repo.common_dir().to_owned());
         if common.join("reftable").exists() {

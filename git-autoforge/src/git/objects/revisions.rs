@@ -41,12 +41,7 @@ impl Objects {
 
     /// The branch that is checked out, without its `refs/heads/`.
     pub fn current_branch(&self) -> Result<Option<String>> {
-        let head = self.ref_files().and_then(|files| files.try_find("HEAD").ok().flatten());
-        let name = match head.map(|head| head.target) {
-            Some(Target::Symbolic(name)) => name.as_bstr().to_string(),
-            Some(Target::Object(_)) => return Ok(None),
-            None => self.repo.git(["symbolic-ref", "--quiet", "HEAD"]).run()?.text(),
-        };
+        let name = self.symbolic_target("HEAD")?.unwrap_or_default();
         Ok(name.strip_prefix("refs/heads/").map(String::from))
     }
 
