@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::config::{self, Config, user_file};
-use crate::gate::{Gate, Kind, Report, Rules, Violation, binding, remotes};
+use crate::gate::{Gate, Kind, Report, Rules, Violation, binding, gitleaks, remotes};
 use crate::git::Repo;
 use crate::git::objects::{DiscoveredRepo, Objects, Span};
 use crate::journal::{self, BranchRole};
@@ -47,7 +47,7 @@ pub struct Args {
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     let report = match &args.text {
         Some(file) => check_text(file)?,
-        None => check_commits(&args)?,
+        None => check_commits(&args, ui)?,
     };
     if args.json {
         ui.json(&report);
@@ -76,7 +76,7 @@ fn check_text(file: &Path) -> Result<Report> {
     Ok(Report { findings: Gate::new(&settings)?.check_text(&text), ..Report::default() })
 }
 
-fn check_commits(args: &Args) -> Result<Report> {
+fn check_commits(args: &Args, ui: &Ui) -> Result<Report> {
     let setup = DiscoveredRepo::discover()?;
     let gate = configured_gate(&setup)?;
     let objects = Objects::open(&setup.repo)?;
@@ -101,6 +101,7 @@ fn check_commits(args: &Args) -> Result<Report> {
     let base_remote = Some(remotes::base_remote(&setup).to_owned());
     let rules = Rules { bound, home: remotes::home(&setup), honour_marks: true, base_remote };
     let mut report = gate.check_span(&objects, &span, &rules)?;
+    apply_gitleaks_paths(&setup.repo, &mut report, ui);
     if args.all {
         // Most of that history has closed its issues long ago.
         report.closes.clear();
@@ -111,6 +112,15 @@ fn check_commits(args: &Args) -> Result<Report> {
 pub(super) fn configured_gate(setup: &DiscoveredRepo) -> Result<Gate> {
     let file = config::working_tree_file(&setup.repo)?.unwrap_or_default();
     Gate::new(&Config::from_parts(&file, &setup.overrides())?.gate)
+}
+
+pub(super) fn apply_gitleaks_paths(repo: &Repo, report: &mut Report, ui: &Ui) {
+    let read = || {
+        let file = repo.work_tree().map(|top| top.join(gitleaks::FILE_NAME));
+        let file = file.filter(|file| file.exists());
+        file.map(|file| user_file::read_even_if_empty(&file, "file")).transpose()
+    };
+    gitleaks::apply(&mut report.findings, read).iter().for_each(|text| ui.progress().warn(text));
 }
 
 /// The issues of the first of these branches that is bound to any, by git config or as a task's own.

@@ -2,7 +2,7 @@ use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::{IsTerminal, Read};
 
-use super::check::{bound_issues, configured_gate, describe, role_of};
+use super::check::{apply_gitleaks_paths, bound_issues, configured_gate, describe, role_of};
 use crate::config::Config;
 use crate::gate::hook::install::{self, Installed, Uninstalled};
 use crate::gate::hook::{self, Push, Update};
@@ -145,7 +145,8 @@ fn pre_push(args: PrePush, ui: &Ui) -> Result<Exit> {
     let rules = rules.collect::<Result<Vec<_>>>()?;
     let push =
         Push { setup: &setup, objects: &objects, destination: &destination, updates: &updates };
-    let report = configured_gate(&setup)?.check_push(&push, &rules)?;
+    let mut report = configured_gate(&setup)?.check_push(&push, &rules)?;
+    apply_gitleaks_paths(&setup.repo, &mut report, ui);
 
     warn_about_superseded_branches(&push, ui)?;
     describe(&report).iter().for_each(|paragraph| ui.progress().note(paragraph));

@@ -8,6 +8,7 @@ mod commits;
 mod content;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
+pub mod gitleaks;
 pub mod hook;
 mod marks;
 mod parallel;

@@ -3,6 +3,7 @@
 mod credentials;
 mod fakes;
 mod forks;
+mod gitleaks;
 mod install;
 mod keywords;
 mod passwords;
