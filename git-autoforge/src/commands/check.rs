@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::config::{self, Config, user_file};
-use crate::gate::{Gate, Kind, Report, Rules, Violation, binding, gitleaks, remotes};
+use crate::gate::{Gate, Kind, Report, Rules, Violation, baseline, binding, gitleaks, remotes};
 use crate::git::Repo;
 use crate::git::objects::{DiscoveredRepo, Objects, Span};
 use crate::journal::{self, BranchRole};
@@ -17,6 +17,8 @@ Examples:
       Check the commits that are not pushed yet.
   git autoforge check main..HEAD --issue 7
       Check a branch, whose commits may close issue 7 and no other.
+  git autoforge check --all --baseline
+      Exempt the old findings, so that only new ones are reported.
   git autoforge check --text description.md
       Check a pull request's description.";
 
@@ -39,6 +41,9 @@ pub struct Args {
     /// Check a file ("-" for stdin) as text to publish, such as a pull request's description
     #[arg(long, value_name = "FILE", conflicts_with_all = ["range", "all", "issue"])]
     text: Option<PathBuf>,
+    /// Exempt all that is found, by adding the fingerprints to gate.allow in .autoforge.toml
+    #[arg(long, requires = "all", conflicts_with_all = ["range", "text"])]
+    baseline: bool,
     /// Print one JSON document
     #[arg(long)]
     json: bool,
@@ -49,6 +54,9 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
         Some(file) => check_text(file)?,
         None => check_commits(&args, ui)?,
     };
+    if args.baseline {
+        return write_baseline(&report, args.json, ui);
+    }
     if args.json {
         ui.json(&report);
     } else {
@@ -63,6 +71,34 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
         }
     }
     Ok(if report.findings.is_empty() { Exit::Done } else { Exit::Refused })
+}
+
+fn write_baseline(report: &Report, json: bool, ui: &Ui) -> Result<Exit> {
+    let setup = DiscoveredRepo::discover()?;
+    let entries = report.findings.iter().map(|finding| {
+        (finding.fingerprint.as_str(), format!("{}, {}", finding.rule, finding.place()))
+    });
+    let added = baseline::allow(&setup.repo, &entries.collect::<Vec<_>>())?;
+    let file = config::FILE_NAME;
+    if !setup.values("autoforge.gate.allow").is_empty() {
+        ui.progress().warn(&format!(
+            "git config autoforge.gate.allow overrides the list in {file}; move its values there and unset it"
+        ));
+    }
+    if json {
+        let mut document = serde_json::json!(report);
+        document["added"] = added.into();
+        ui.json(&document);
+    } else if added == 0 {
+        ui.out(&format!(
+            "Nothing new in {}; {file} was not changed.",
+            counted(report.commits, "commit")
+        ));
+    } else {
+        ui.out(&format!("Added {} to gate.allow in {file}.", counted(added, "fingerprint")));
+        ui.hint("review the list, revoke each credential that is real, then commit the file");
+    }
+    Ok(Exit::Done)
 }
 
 fn check_text(file: &Path) -> Result<Report> {

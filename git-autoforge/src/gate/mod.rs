@@ -2,6 +2,7 @@
 //! the forge.
 
 mod base_branch;
+pub mod baseline;
 pub mod binding;
 pub mod closing;
 mod commits;

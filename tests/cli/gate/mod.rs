@@ -1,5 +1,6 @@
 //! `check` and the pre-push hook.
 
+mod baseline;
 mod credentials;
 mod fakes;
 mod forks;
