@@ -1,7 +1,9 @@
 use std::path::{Path, PathBuf};
 
 use crate::config::{self, Config, user_file};
-use crate::gate::{Gate, Kind, Report, Rules, Violation, baseline, binding, gitleaks, remotes};
+use crate::gate::{
+    Gate, Kind, Report, Rules, Violation, baseline, binding, gitleaks, remotes, sarif,
+};
 use crate::git::Repo;
 use crate::git::objects::{DiscoveredRepo, Objects, Span};
 use crate::journal::{self, BranchRole};
@@ -47,6 +49,9 @@ pub struct Args {
     /// Print one JSON document
     #[arg(long)]
     json: bool,
+    /// Print the findings as SARIF 2.1.0, for code scanning
+    #[arg(long, conflicts_with_all = ["json", "baseline"])]
+    sarif: bool,
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
@@ -57,7 +62,9 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     if args.baseline {
         return write_baseline(&report, args.json, ui);
     }
-    if args.json {
+    if args.sarif {
+        print_sarif(&report, args.text.as_deref(), ui);
+    } else if args.json {
         ui.json(&report);
     } else {
         describe(&report).iter().for_each(|line| ui.out(line));
@@ -71,6 +78,17 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
         }
     }
     Ok(if report.findings.is_empty() { Exit::Done } else { Exit::Refused })
+}
+
+fn print_sarif(report: &Report, text_file: Option<&Path>, ui: &Ui) {
+    let (count, limit) = (report.findings.len(), sarif::MAX_RESULTS);
+    if count > limit {
+        ui.progress().warn(&format!(
+            "code scanning takes {limit} of the {count} findings, so the rest are left out; --json lists all"
+        ));
+    }
+    let text_file = text_file.map(Path::to_string_lossy).unwrap_or_default();
+    ui.json(&sarif::document(&report.findings, &text_file));
 }
 
 fn write_baseline(report: &Report, json: bool, ui: &Ui) -> Result<Exit> {

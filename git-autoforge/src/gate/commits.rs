@@ -352,6 +352,7 @@ fn check_closings(message: &str, rules: &Rules) -> (Vec<Violation>, Vec<Referenc
             problem: format!("it would close {reference}, {why}"),
             remedy: REWORD,
             already_on: None,
+            region: None,
         });
     }
     (refused, closes)

@@ -7,7 +7,7 @@ use std::ops::Range;
 use memchr::memchr_iter;
 
 use super::secrets::{LONGEST_SECRET, Scanner, SecretFile};
-use super::violation::fingerprint;
+use super::violation::{Position, fingerprint};
 use super::{Kind, Violation, marks};
 
 /// How much of a stream is searched at a time.
@@ -18,7 +18,7 @@ const MARGIN: usize = 4 * LONGEST_SECRET;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Secret {
     pub rule: String,
-    pub line: usize,
+    pub region: Range<Position>,
     pub fingerprint: String,
     /// Its first few characters, enough to find it by.
     pub preview: String,
@@ -35,11 +35,12 @@ impl Secret {
             rule: self.rule.clone(),
             commit: None,
             path: None,
-            line: Some(self.line),
+            line: Some(self.region.start.line),
             fingerprint: self.fingerprint.clone(),
             problem: format!("a credential{encoding} ({}, {}…)", self.rule, self.preview),
             remedy,
             already_on: None,
+            region: Some(self.region.clone()),
         }
     }
 }
@@ -69,7 +70,7 @@ pub fn secrets_in_stream(
     let mut start = 0;
     while more {
         search.window(&bytes, start..MARGIN + WINDOW);
-        search.line += memchr_iter(b'\n', &search.to_single_bytes(&bytes[..WINDOW])).count();
+        search.start = search.start.after(&search.to_single_bytes(&bytes[..WINDOW]));
         bytes.drain(..WINDOW);
         start = MARGIN;
         more = fill(&mut bytes)?;
@@ -83,8 +84,8 @@ struct Search<'a> {
     file: Option<SecretFile>,
     /// How to read a pair of bytes, where a byte order mark says that the file is UTF-16.
     utf16: Option<fn([u8; 2]) -> u16>,
-    /// The line on which the current window begins.
-    line: usize,
+    /// Where the current window begins.
+    start: Position,
     found: Vec<Secret>,
     seen: HashSet<(String, usize)>,
 }
@@ -96,7 +97,14 @@ impl<'a> Search<'a> {
             [0xfe, 0xff, ..] => Some(u16::from_be_bytes),
             _ => None,
         };
-        Self { scanner, file, utf16, line: 1, found: Vec::new(), seen: HashSet::new() }
+        Self {
+            scanner,
+            file,
+            utf16,
+            start: Position::START,
+            found: Vec::new(),
+            seen: HashSet::new(),
+        }
     }
 
     /// One byte for each character. Only ASCII matters to a credential.
@@ -124,21 +132,21 @@ impl<'a> Search<'a> {
     }
 
     fn search(&mut self, text: &[u8], own: Range<usize>) {
-        let (mut line, mut counted) = (self.line, 0);
+        let (mut start, mut counted) = (self.start, 0);
         for hit in self
             .scanner
             .find(text, self.file)
             .into_iter()
             .filter(|hit| own.contains(&hit.span.start))
         {
-            line += memchr_iter(b'\n', &text[counted..hit.span.start]).count();
+            start = start.after(&text[counted..hit.span.start]);
             counted = hit.span.start;
             let fingerprint = fingerprint(&hit.identity(text));
-            if self.seen.insert((fingerprint.clone(), line)) {
+            if self.seen.insert((fingerprint.clone(), start.line)) {
                 let shown = &text[hit.span.start..][..(hit.span.len() / 6).min(6)];
                 self.found.push(Secret {
                     rule: hit.rule.to_owned(),
-                    line,
+                    region: start..start.after(&text[hit.span.clone()]),
                     fingerprint,
                     preview: shown.escape_ascii().to_string(),
                     is_encoded: hit.is_encoded(),

@@ -15,6 +15,7 @@ mod marks;
 mod parallel;
 mod redact;
 pub mod remotes;
+pub mod sarif;
 mod secrets;
 mod text;
 mod violation;

@@ -30,6 +30,7 @@ impl Gate {
                 problem: format!("\"{}\" {}", clip(&shown, 80), problem.effect),
                 remedy: problem.remedy,
                 already_on: None,
+                region: None,
             }
         });
         let secrets = content::secrets_in(&self.scanner, text.as_bytes());

@@ -1,6 +1,7 @@
 //! One reason not to publish something.
 
 use std::fmt;
+use std::ops::Range;
 
 use serde::Serialize;
 use sha2::{Digest, Sha256};
@@ -33,6 +34,36 @@ pub struct Violation {
     pub remedy: &'static str,
     /// The base repository's default branch, if the commit is on it.
     pub already_on: Option<String>,
+    /// Where a secret starts, and the place after its end.
+    #[serde(skip)]
+    pub region: Option<Range<Position>>,
+}
+
+/// Both count from 1. Columns are UTF-16 code units, as in editors and SARIF.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Position {
+    pub const START: Self = Self { line: 1, column: 1 };
+
+    /// The position after `text`, which starts here.
+    #[must_use]
+    pub fn after(self, text: &[u8]) -> Self {
+        let (column, last_line) = match memchr::memrchr(b'\n', text) {
+            Some(newline) => (1, &text[newline + 1..]),
+            None => (self.column, text),
+        };
+        let units = last_line.iter().map(|byte| match byte {
+            0x80..=0xbf => 0,
+            0xf0..=0xf7 => 2,
+            _ => 1,
+        });
+        let line = self.line + memchr::memchr_iter(b'\n', text).count();
+        Self { line, column: column + units.sum::<usize>() }
+    }
 }
 
 impl Violation {

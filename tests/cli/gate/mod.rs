@@ -11,6 +11,7 @@ mod passwords;
 mod published;
 mod push;
 mod repositories;
+mod sarif;
 mod tasks;
 mod text;
 
