@@ -1,4 +1,4 @@
-"""What the installed pre-push hook adds to a push, against git reading the same commits."""
+"""`check` and the installed pre-push hook on a push, against git reading the same commits."""
 
 import shutil
 import statistics
@@ -18,9 +18,10 @@ def run(bench: Bench) -> None:
     clone = bench.clone()
     bench.git(clone, "remote", "add", "origin", URL)
     bench.output([bench.binary, "hook", "install"], clone)
-    rows = []
+    rows, checks = [], []
     for size in (1, 3, 10):
         pushes = stretches(bench, clone, size)
+        checks.append([size, *check_ratios(bench, clone, pushes)])
         for remote_refs in (3, 1000):
             rows.append(row(bench, clone, pushes, size, remote_refs, is_new=False))
             rows.append(row(bench, clone, pushes, size, remote_refs, is_new=True))
@@ -29,6 +30,7 @@ def run(bench: Bench) -> None:
     )
     heading = ["push", "commits", "remote refs", "git", "hook", "ratio", "worst", "without sh"]
     table(heading, rows)
+    table(["commits", "git-autoforge check", "git autoforge check", "git and `true`"], checks)
     if shutil.which("ripsecrets"):
         compare_with_ripsecrets(bench, clone)
 
@@ -84,6 +86,25 @@ def row(
     medians = [duration(statistics.median(time[side] for time in times)) for side in (0, 1)]
     shown = [f"{ratio:.2f}" for ratio in (statistics.median(ratios), max(ratios), bare)]
     return ["new branch" if is_new else "update", size, refs, *medians, *shown]
+
+
+def check_ratios(bench: Bench, clone: Path, pushes: list[tuple[str, str]]) -> list[str]:
+    """The program alone, as git starts it, and git starting a program that does nothing."""
+    nothing = bench.scratch / "nothing" / "git-nothing"
+    nothing.parent.mkdir(exist_ok=True)
+    shutil.copy(shutil.which("true") or "/bin/true", nothing)
+    ratios = []
+    for base, tip in pushes:
+        commands: list[Command] = [
+            ["git", "log", "-p"],
+            [bench.binary, "check"],
+            ["git", "autoforge", "check"],
+            ["git", f"--exec-path={nothing.parent}", "nothing"],
+        ]
+        jobs = [bench.job([*command, f"{base}..{tip}"], clone, ok=(0, 1)) for command in commands]
+        git, *others = fastest(jobs, ROUNDS)
+        ratios.append([time / git for time in others])
+    return [f"{statistics.median(column):.2f}" for column in zip(*ratios, strict=True)]
 
 
 def compare_with_ripsecrets(bench: Bench, clone: Path) -> None:

@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::config::{self, Config, user_file};
@@ -28,7 +29,7 @@ Examples:
 ///
 /// Reads everything that pushing the commits would publish: every version of every file, messages, author
 /// fields and annotated tags. Only what a commit adds is reported. Exits 1 if anything is found.
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {
     /// A range such as main..HEAD, or one commit [default: what no remote-tracking branch has]
@@ -52,6 +53,18 @@ pub struct Args {
     /// Print the findings as SARIF 2.1.0, for code scanning
     #[arg(long, conflicts_with_all = ["json", "baseline"])]
     sarif: bool,
+}
+
+/// Runs `check [RANGE]` without building the command line parser, which takes a tenth of its time.
+pub fn run_without_parser(args: &[OsString], ui: &Ui) -> Option<Result<Exit>> {
+    let range = match args {
+        [_, name] if name == "check" => None,
+        [_, name, range] if name == "check" => {
+            Some(range.to_str().filter(|it| !it.starts_with('-'))?)
+        }
+        _ => return None,
+    };
+    Some(run(Args { range: range.map(String::from), ..Args::default() }, ui))
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
@@ -148,7 +161,7 @@ fn check_commits(args: &Args, ui: &Ui) -> Result<Report> {
     } else {
         let named = args.range.as_deref().and_then(|range| range.rsplit("..").next());
         let named = named.map(|tip| binding::branch_of(tip, &objects)).transpose()?.flatten();
-        let current = objects.current_branch()?.filter(|_| span.tips == head);
+        let current = if span.tips == head { objects.current_branch()? } else { None };
         let branches: Vec<_> = named.iter().chain(&current).map(String::as_str).collect();
         bound_issues(&setup, &branches)?
     };

@@ -97,7 +97,8 @@ impl Command {
 /// A command that returns an error has printed no JSON, so that the one document is printed here.
 pub fn dispatch(args: Vec<OsString>) -> Exit {
     let ui = Ui::new();
-    if let Some(outcome) = hook::run_without_parser(&args, &ui) {
+    let short_cut = hook::run_without_parser(&args, &ui);
+    if let Some(outcome) = short_cut.or_else(|| check::run_without_parser(&args, &ui)) {
         return outcome.unwrap_or_else(|error| fail(&args, &error, &ui));
     }
     let mut definition = documented().bin_name(invoked_as(&args));

@@ -102,7 +102,7 @@ impl Objects {
                 walk.reach(commit, true)?;
             }
         }
-        walk.finish()
+        walk.finish(hidden)
     }
 }
 
@@ -168,7 +168,15 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn finish(mut self) -> Result<Vec<Commit>> {
+    /// Whether every wanted commit descends from `base`, so that `base` cannot reach any of them.
+    fn all_descend_from(&self, base: ObjectId) -> bool {
+        let is_wanted = |id| self.index.get(id).is_some_and(|&at| !self.nodes[at].hidden);
+        self.nodes.iter().filter(|node| !node.hidden).all(|node| {
+            node.commit.parents.iter().any(|parent| *parent == base || is_wanted(parent))
+        })
+    }
+
+    fn finish(mut self, hidden_tips: &[ObjectId]) -> Result<Vec<Commit>> {
         let mut order = Vec::new();
         let (mut oldest_wanted, mut slop) = (i64::MAX, SLOP);
         while let Some((time, std::cmp::Reverse(at))) = self.queue.pop() {
@@ -182,6 +190,11 @@ impl<'a> Walk<'a> {
             }
             for parent in parents {
                 self.reach(parent, hidden)?;
+            }
+            // The usual range is a few commits on top of its base, and needs no older commit read.
+            let is_last_wanted = !hidden && self.wanted_in_queue == 0;
+            if is_last_wanted && matches!(hidden_tips, [base] if self.all_descend_from(*base)) {
+                break;
             }
             let may_matter = self.wanted_in_queue > 0 || time >= oldest_wanted;
             slop = if may_matter { SLOP } else { slop - 1 };
