@@ -1,5 +1,7 @@
 //! Every key, with its type, default and meaning. The manual is generated from this table.
 
+use super::review_bots;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Text,
@@ -38,15 +40,6 @@ const fn local(
     Key { git_config_only: true, ..shared(name, kind, default, meaning) }
 }
 
-const REVIEW_BOTS: &[&str] = &[
-    "copilot-pull-request-reviewer[bot]",
-    "Copilot",
-    "coderabbitai[bot]",
-    "chatgpt-codex-connector[bot]",
-    "claude[bot]",
-    "cursor[bot]",
-    "gemini-code-assist[bot]",
-];
 const SANDBOX: Kind = Kind::OneOf(&["auto", "require", "off"]);
 const EDIT_FORMAT: Kind = Kind::OneOf(&["hashline", "replace", "sloppy", "apply_patch"]);
 
@@ -60,7 +53,7 @@ pub const KEYS: &[Key] = &[
     shared("replan.ledger", Kind::OneOf(&["ask", "require"]), &["ask"], "Whether a result must have a failure ledger."),
     shared("review.soft-rounds", Kind::Count { least: 1 }, &["12"], "Rounds after which findings that do not fall mean stuck."),
     shared("review.hard-rounds", Kind::Count { least: 1 }, &["20"], "Rounds after which any finding means stuck."),
-    shared("review.authors", Kind::List, REVIEW_BOTS, "Logins whose comments are reviews."),
+    shared("review.authors", Kind::List, &review_bots::LOGINS, "Logins whose comments are reviews."),
     shared("publish.branch-prefix", Kind::Text, &["autoforge/"], "The start of each new branch's name."),
     shared("publish.signoff", Kind::Flag, &["false"], "Add your Signed-off-by to each commit."),
     shared("publish.labels", Kind::List, &[], "Globs of labels to carry over to a replacement."),

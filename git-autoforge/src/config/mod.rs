@@ -2,6 +2,7 @@
 
 pub mod keys;
 mod local;
+pub mod review_bots;
 mod sources;
 mod state_dirs;
 pub mod user_file;

@@ -1,10 +1,16 @@
 //! Classifies one review body or comment, and extracts its findings.
 
-use super::{details_blocks, finding_from, markup, numbered, phrases, prose};
+use super::inline::Inline;
+use super::prose::Scope;
+use super::{bots, details_blocks, finding_from, labels, markup, numbered, phrases, prose};
 use crate::config;
-use crate::forge::discussion::{Post, Review, ReviewState, app_name};
+use crate::config::review_bots::{Prose, ReviewBot};
+use crate::forge::discussion::{Post, Review, ReviewState};
 use crate::model::Finding;
 use crate::model::text::counted;
+
+/// The most findings that are added because a review states a count. The count is outside input.
+const MOST_COUNTED: usize = 200;
 
 /// How a text takes part in a round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +22,9 @@ pub enum Role {
     Numbered(u32),
     /// A bot's statement that a whole run found nothing.
     AllClear,
+    /// A reviewer's text that was not understood. Its one finding counts only where the head would
+    /// otherwise be clean.
+    Unclear,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -31,18 +40,24 @@ pub struct Classification {
     pub warnings: Vec<String>,
 }
 
-/// Apps that put their findings in threads or known folds, so that a list elsewhere is not one.
-const FIXED_FORMATS: [&str; 6] = [
-    "copilot-pull-request-reviewer",
-    "Copilot",
-    "coderabbitai",
-    "chatgpt-codex-connector",
-    "cursor",
-    "gemini-code-assist",
-];
+impl Classification {
+    pub fn observation(post: &Post, body: &str) -> Self {
+        Self { rest: visible_text(post, body), ..Self::default() }
+    }
 
-fn has_fixed_format(post: &Post) -> bool {
-    post.by_app() && post.login().is_some_and(|login| FIXED_FORMATS.contains(&app_name(login)))
+    fn clean(self, role: Role) -> Self {
+        Self { role: Some(role), ..self }
+    }
+
+    fn one_finding(mut self, role: Role) -> Self {
+        self.findings.push(finding_from(&std::mem::take(&mut self.rest)));
+        Self { role: Some(role), ..self }
+    }
+
+    fn unclear(mut self) -> Self {
+        self.warnings.push("was not understood, so its commit is not called clean".into());
+        Self { role: Some(Role::Unclear), findings: vec![finding_from(&self.rest)], ..self }
+    }
 }
 
 /// A person's text unchanged; an app's without its boilerplate.
@@ -50,99 +65,221 @@ pub fn visible_text(post: &Post, body: &str) -> String {
     if post.by_app() { markup::plain(body) } else { body.trim().replace("\r\n", "\n") }
 }
 
-/// `threads` is how many inline comments came with the review.
-pub fn of_review(review: &Review, threads: usize, settings: &config::Review) -> Classification {
+pub fn of_review(
+    review: &Review,
+    inline: &Inline<'_>,
+    settings: &config::Review,
+) -> Classification {
     let Review { post, state, .. } = review;
     if let Some(numbered) = of_numbered(&post.body) {
         return numbered;
     }
-    let is_reviewer = post.by_one_of(&settings.authors);
-    let mut result = of_folds(post, &post.body);
-    let in_folds = result.findings.len();
-    // CodeRabbit counts the actionable comments that it had to fold among those it posted.
-    if let Some(stated) = phrases::stated_count(&post.body)
-        && !(threads..=threads + in_folds).contains(&stated)
-    {
-        let stated = counted(stated, "inline comment");
-        result.warnings.push(format!("says it has {stated}, but {threads} could be read"));
+    let is_listed = post.by_one_of(&settings.authors);
+    if !post.by_app() && !is_listed {
+        return of_persons_review(review);
     }
-    if is_reviewer && !has_fixed_format(post) && threads + in_folds == 0 {
-        let (findings, rest) = prose::parse(&result.rest);
+    let bot = format_of(post, &post.body, is_listed);
+    let is_unknown = bot.login.is_empty() && !is_listed;
+    let most =
+        if is_unknown || *state == ReviewState::Approved { Scope::Marked } else { Scope::Lists };
+    let mut result = read(&post.body, bot, inline, most);
+    if !result.findings.is_empty() {
+        result.role = Some(Role::OfHead);
+        return result;
+    }
+    // A bot's request for changes only sums up its threads, but a person's may add to them.
+    if *state == ReviewState::ChangesRequested && !result.rest.is_empty() {
+        let is_only_a_summary = post.by_app() && !inline.is_empty();
+        return if is_only_a_summary { result } else { result.one_finding(Role::OfHead) };
+    }
+    match (state, outcome(&post.body, &result.rest, bot)) {
+        (ReviewState::Approved, _) => result.clean(Role::OfHead),
+        (ReviewState::ChangesRequested, _) | (_, Outcome::Notice) => result,
+        _ if !inline.is_empty() => result,
+        (_, Outcome::Clean) => result.clean(Role::OfHead),
+        _ if result.rest.is_empty() || *state == ReviewState::Dismissed => result,
+        (_, Outcome::Problems) => result.one_finding(Role::OfHead),
+        (_, Outcome::Unknown) => result.unclear(),
+    }
+}
+
+fn of_persons_review(Review { post, state, .. }: &Review) -> Classification {
+    // People paste bots' reviews into their own.
+    if post.body.contains("<details") {
+        let details_blocks::Folded { findings, rest, .. } =
+            details_blocks::parse(&post.body, &bots::LISTED);
         if !findings.is_empty() {
-            (result.findings, result.rest) = (findings, rest);
+            return Classification {
+                role: Some(Role::OfHead),
+                findings,
+                rest,
+                ..Classification::default()
+            };
         }
     }
-    let is_only_a_summary = (has_fixed_format(post) && threads > 0) || !result.findings.is_empty();
-    if *state == ReviewState::ChangesRequested && !is_only_a_summary && !result.rest.is_empty() {
-        result.findings.push(finding_from(&std::mem::take(&mut result.rest)));
+    let result = Classification::observation(post, &post.body);
+    let has_a_reservation = phrases::has_a_reservation(&result.rest);
+    match state {
+        ReviewState::Approved => result.clean(Role::OfHead),
+        _ if result.rest.is_empty() => result,
+        ReviewState::ChangesRequested => result.one_finding(Role::OfHead),
+        _ if phrases::approves(&result.rest) && !has_a_reservation => result.clean(Role::OfHead),
+        ReviewState::Commented if has_a_reservation || phrases::reports_problems(&result.rest) => {
+            // People write such remarks beside most of their threads, so a warning would be noise.
+            Classification { warnings: Vec::new(), ..result.unclear() }
+        }
+        _ => result,
     }
-    let is_silent = threads == 0 && result.findings.is_empty() && result.warnings.is_empty();
-    if has_fixed_format(post) && is_silent && prose::may_have_findings(&result.rest) {
-        result.warnings.push("seems to have findings in an unknown format".into());
-    }
-    // A remark that is neither a finding nor an approval must not make the change look clean.
-    let approves = phrases::approves(&result.rest)
-        && (is_reviewer || !phrases::has_a_reservation(&result.rest));
-    let found_nothing = *state == ReviewState::Approved
-        || phrases::stated_count(&post.body).is_some()
-        || (*state != ReviewState::ChangesRequested
-            && !post.body.trim().is_empty()
-            && !phrases::is_notice(&result.rest)
-            && (has_fixed_format(post) || approves));
-    let is_clean = found_nothing && (*state == ReviewState::Approved || result.warnings.is_empty());
-    result.role = (is_clean || !result.findings.is_empty()).then_some(Role::OfHead);
-    result
 }
 
-/// `body` is one version of the comment.
-pub fn of_comment(post: &Post, body: &str, settings: &config::Review) -> Classification {
-    if let Some(numbered) = of_numbered(body) {
-        return numbered;
+/// Whether its comments can be reviews. A known bot that was taken off the list is not read.
+pub fn may_review(post: &Post, settings: &config::Review) -> bool {
+    post.by_one_of(&settings.authors) || (post.by_app() && bots::author_of(post).is_none())
+}
+
+/// `body` is one version of a comment by an author who `may_review`.
+pub fn of_comment(
+    post: &Post,
+    body: &str,
+    inline: &Inline<'_>,
+    settings: &config::Review,
+) -> Classification {
+    let is_listed = post.by_one_of(&settings.authors);
+    let bot = format_of(post, body, is_listed);
+    let observation = Classification::observation(post, body);
+    let is_free_text = bot.prose == Prose::Review && !phrases::is_build_report(&observation.rest);
+    let is_titled = phrases::has_review_title(&observation.rest)
+        || (bot.login.is_empty() && phrases::has_review_marker(body));
+    let is_known = !bot.login.is_empty();
+    if phrases::is_unfinished(body)
+        || bots::matches(bot.not_a_review, body)
+        || !(is_free_text || is_known || is_titled || phrases::rates_lines(&observation.rest))
+    {
+        return observation;
     }
-    if !post.by_one_of(&settings.authors) || phrases::is_unfinished(body) {
-        return Classification { rest: visible_text(post, body), ..Classification::default() };
-    }
-    let mut result =
-        Classification { head: phrases::reviewed_commit(body), ..of_folds(post, body) };
-    result.role = if !result.findings.is_empty() {
-        Some(Role::Comment)
-    } else if phrases::is_all_clear(body) {
-        Some(Role::AllClear)
-    } else if phrases::found_nothing_actionable(body) {
-        Some(Role::OfHead)
-    } else if has_fixed_format(post) {
-        phrases::is_nothing(&result.rest).then_some(Role::AllClear)
-    } else {
-        read_prose(&mut result).then_some(Role::Comment)
+    let most = match () {
+        () if is_free_text => Scope::Everything,
+        () if is_titled && phrases::reports_problems(&observation.rest) => Scope::Lists,
+        () => Scope::Marked,
     };
-    result
+    let mut result = read(body, bot, inline, most);
+    let is_whole_run = is_listed && (is_free_text || bot.whole_runs);
+    let role = if is_whole_run { Role::Comment } else { Role::OfHead };
+    if phrases::is_not_a_review(&observation.rest) {
+        return observation;
+    }
+    if !result.findings.is_empty() {
+        result.role = Some(role);
+        return result;
+    }
+    let says_clean = bots::matches(bot.clean, body) || phrases::is_nothing(&result.rest);
+    match outcome(body, &result.rest, bot) {
+        Outcome::Notice => observation,
+        Outcome::Clean if is_free_text => result.clean(role),
+        Outcome::Clean if says_clean && bot.whole_runs => result.clean(Role::AllClear),
+        Outcome::Clean if says_clean || is_titled => result.clean(Role::OfHead),
+        _ if result.rest.is_empty() || !inline.is_empty() => observation,
+        _ if is_free_text => result.one_finding(role),
+        Outcome::Problems if is_titled || bots::matches(bot.problems, body) => {
+            result.one_finding(role)
+        }
+        Outcome::Unknown if is_titled => result.unclear(),
+        _ => observation,
+    }
 }
 
-/// Whether it is a review at all.
-fn read_prose(result: &mut Classification) -> bool {
-    let text = std::mem::take(&mut result.rest);
-    let (findings, rest) = prose::parse(&text);
-    let silent = findings.is_empty() && (rest.is_empty() || phrases::is_notice(&text));
-    if phrases::is_not_a_review(&text) || (silent && !phrases::approves(&text)) {
-        result.rest = text;
-        return false;
-    }
-    if !findings.is_empty() {
-        (result.findings, result.rest) = (findings, rest);
-    } else if phrases::approves(&text) {
-        result.rest = text;
-    } else {
-        result.findings.push(finding_from(&text));
-    }
-    true
+fn format_of(post: &Post, body: &str, is_listed: bool) -> &'static ReviewBot {
+    let fallback = if is_listed { &bots::LISTED } else { &bots::OTHER_APP };
+    bots::author_of(post).or_else(|| bots::by_signature(body)).unwrap_or(fallback)
 }
 
-fn of_numbered(body: &str) -> Option<Classification> {
+/// The findings in a reviewer's text that are not also its threads.
+fn read(body: &str, bot: &ReviewBot, inline: &Inline<'_>, most: Scope) -> Classification {
+    let details_blocks::Folded { mut findings, mut rest, miscounts } =
+        details_blocks::parse(body, bot);
+    let mut warnings = Vec::new();
+    for details_blocks::Miscount { title, stated, found } in miscounts {
+        let count = counted(stated, "finding");
+        warnings.push(format!("says it has {count} under \"{title}\", but {found} could be read"));
+        findings.extend(unread(found, stated, &rest));
+    }
+    let scope = match bot.prose {
+        Prose::Summary => Scope::Summary,
+        _ if inline.is_empty() => most,
+        _ => most.min(Scope::Lists),
+    };
+    let is_notice =
+        phrases::is_notice(rest.lines().next().unwrap_or_default()) && most < Scope::Everything;
+    if !is_notice && (scope > Scope::Summary || (inline.is_empty() && findings.is_empty())) {
+        let (listed, remainder) = prose::parse(&rest, scope);
+        if !listed.is_empty() {
+            findings.extend(listed);
+            rest = remainder;
+        }
+    }
+    let in_body = findings.len();
+    inline.remove_duplicates(&mut findings);
+    // Some bots count the findings that they had to put into the body, and some do not.
+    if let Some(stated) = stated_count(body, &rest, bot)
+        && stated > inline.count() + in_body
+    {
+        let count = counted(stated, "inline comment");
+        warnings.push(format!("says it has {count}, but {} could be read", inline.count()));
+        if inline.is_empty() {
+            findings.extend(unread(in_body, stated, &rest));
+        }
+    }
+    Classification { findings, rest, warnings, ..Classification::default() }
+}
+
+/// One finding for each that a review counts beyond those that were read.
+fn unread(found: usize, stated: usize, rest: &str) -> impl Iterator<Item = Finding> {
+    (found + 1..=stated).take(MOST_COUNTED).map(move |number| {
+        let context = if number == found + 1 { rest } else { "" };
+        let text =
+            format!("Finding {number} of {stated} in this review could not be read.\n\n{context}");
+        Finding { text: text.trim_end().to_owned(), ..Finding::default() }
+    })
+}
+
+fn stated_count(body: &str, rest: &str, bot: &ReviewBot) -> Option<usize> {
+    let own = bots::compiled(bot.count).and_then(|count| labels::count(count, body));
+    own.or_else(|| phrases::stated_count(rest))
+}
+
+/// What a text in which no finding was found says of the change.
+enum Outcome {
+    Clean,
+    Problems,
+    /// It says that there was no review.
+    Notice,
+    Unknown,
+}
+
+fn outcome(body: &str, rest: &str, bot: &ReviewBot) -> Outcome {
+    let has_clean_format = bots::matches(bot.clean, body);
+    let stated = stated_count(body, rest, bot);
+    match () {
+        () if bots::matches(bot.not_a_review, body) => Outcome::Notice,
+        () if bots::matches(bot.problems, body) || phrases::has_negative_verdict(rest) => {
+            Outcome::Problems
+        }
+        () if phrases::withholds_approval(rest) => Outcome::Unknown,
+        () if stated == Some(0) => Outcome::Clean,
+        () if !has_clean_format && phrases::is_notice(rest) => Outcome::Notice,
+        () if phrases::approves(rest) => Outcome::Clean,
+        () if phrases::reports_problems(rest) => Outcome::Problems,
+        () if has_clean_format => Outcome::Clean,
+        () => Outcome::Unknown,
+    }
+}
+
+pub fn of_numbered(body: &str) -> Option<Classification> {
     let numbered::NumberedReview { number, head, mut findings, rest } = numbered::parse(body)?;
     if findings.is_empty() && !body.contains("<!-- autoforge-review ") {
         // Some reviewers number their rounds but not their findings.
         let findings_part = pattern!(r"(?im)^#+ *observations").split(body).next().unwrap_or(body);
-        findings = prose::parse(findings_part).0;
+        findings = prose::parse(findings_part, Scope::Everything).0;
     }
     Some(Classification {
         role: Some(Role::Numbered(number)),
@@ -151,18 +288,4 @@ fn of_numbered(body: &str) -> Option<Classification> {
         rest,
         warnings: Vec::new(),
     })
-}
-
-fn of_folds(post: &Post, body: &str) -> Classification {
-    if !post.by_app() && !body.contains("<details") {
-        return Classification { rest: visible_text(post, body), ..Classification::default() };
-    }
-    let details_blocks::Folded { findings, rest, miscounts } = details_blocks::parse(body);
-    let warnings =
-        miscounts.iter().map(|details_blocks::Section { title, stated, found, .. }| {
-            let stated = counted(stated.unwrap_or_default(), "finding");
-            format!("says it has {stated} under \"{title}\", but {found} could be read")
-        });
-    let rest = if post.by_app() || !findings.is_empty() { rest } else { visible_text(post, body) };
-    Classification { warnings: warnings.collect(), findings, rest, ..Classification::default() }
 }

@@ -1,12 +1,15 @@
 //! From a pull request's discussion to its evidence.
 
+use std::collections::{HashMap, HashSet};
+
 use jiff::Timestamp;
 
 use super::classify::{self, Classification, Role, visible_text};
+use super::inline::{self, ThreadIndex};
 use super::rounds::{self, Heads, Pass};
-use super::{labels, phrases};
+use super::{bots, labels, phrases};
 use crate::config;
-use crate::forge::discussion::{Comment, Discussion, Post, Reaction, Review, Thread};
+use crate::forge::discussion::{Comment, Discussion, Post, Reaction, Review, ReviewState, Thread};
 use crate::model::{Evidence, Finding, Observation};
 
 const REPLY: &str = "\n\nReply from ";
@@ -30,8 +33,15 @@ pub fn from_discussion(
     settings: &config::Review,
     include_outsiders: bool,
 ) -> Evidence {
+    let threads = ThreadIndex::of(discussion);
+    let reviews = discussion.reviews.iter();
     let mut collector = Collector {
-        discussion,
+        threads: &threads,
+        reviews: reviews.clone().map(|review| (review.post.id.as_str(), review)).collect(),
+        reviewers: reviews
+            .filter(|review| review.state != ReviewState::Commented || threads.has_threads(review))
+            .filter_map(|review| review.post.login())
+            .collect(),
         settings,
         include_outsiders,
         heads: Heads::of(discussion),
@@ -66,7 +76,10 @@ pub fn from_discussion(
 }
 
 struct Collector<'a> {
-    discussion: &'a Discussion,
+    threads: &'a ThreadIndex<'a>,
+    reviews: HashMap<&'a str, &'a Review>,
+    /// Those who have reviewed. An author's reply is also stored as a review, and does not count.
+    reviewers: HashSet<&'a str>,
     settings: &'a config::Review,
     include_outsiders: bool,
     heads: Heads,
@@ -100,14 +113,19 @@ impl Collector<'_> {
             line: *line,
             ..Finding::default()
         };
-        let mut reviews = self.discussion.reviews.iter();
-        let review = reviews.find(|review| thread.review.as_ref() == Some(&review.post.id));
-        let classification = Classification {
+        let review = thread.review.as_ref().and_then(|id| self.reviews.get(id.as_str()).copied());
+        let mut classification = Classification {
             role: Some(Role::OfHead),
             head: thread.commit.clone().or_else(|| review?.commit.clone()),
-            findings: vec![finding],
             ..Classification::default()
         };
+        if inline::is_information(thread) {
+            // A bot with only notes has found nothing. A person's note may be the author's own.
+            classification.role.take_if(|_| !opening.by_app());
+            classification.rest = format!("On {path}: {}", finding.text);
+        } else {
+            classification.findings.push(finding);
+        }
         // An inline comment is dated when it was drafted, but published when its review is submitted.
         self.record(opening, review.map_or(opening.at, |review| review.post.at), classification);
     }
@@ -116,9 +134,8 @@ impl Collector<'_> {
         if !self.is_included(&review.post) {
             return;
         }
-        let threads = self.discussion.threads.iter();
-        let threads = threads.filter(|thread| thread.review.as_ref() == Some(&review.post.id));
-        let mut classification = classify::of_review(review, threads.count(), self.settings);
+        let inline = self.threads.of_review(review);
+        let mut classification = classify::of_review(review, &inline, self.settings);
         classification.head = review.commit.clone().or(classification.head);
         self.record(&review.post, review.post.at, classification);
     }
@@ -133,32 +150,27 @@ impl Collector<'_> {
             return;
         }
         // A person who fixes a typo has not reviewed again; a reviewer that overwrites has.
-        let overwrites = post.by_one_of(&self.settings.authors);
+        let overwrites = classify::may_review(post, self.settings);
         let written = comment.edited_at.filter(|_| overwrites).unwrap_or(post.at);
         let earlier = comment.earlier.iter().filter(|_| overwrites);
         let versions = earlier.map(|it| (it.body.as_str(), it.at)).chain([(&*post.body, written)]);
 
         let mut kept: Vec<(&str, Timestamp, Classification)> = Vec::new();
         for (body, at) in versions {
-            let mut classification = classify::of_comment(post, body, self.settings);
-            classification.head = self.heads.reviewed(classification.head.as_deref(), at);
-            if classification.role == Some(Role::Comment) {
-                let had_findings = !classification.findings.is_empty();
-                let head = classification.head.as_deref();
-                classification.findings.retain(|it| !self.duplicates_a_thread(post, head, it));
-                if is_an_answer || (had_findings && classification.findings.is_empty()) {
-                    classification = Classification {
-                        rest: visible_text(post, body),
-                        ..Classification::default()
-                    };
-                }
+            let mut classification = self.version(post, body, at);
+            if is_an_answer && matches!(classification.role, Some(Role::Comment | Role::Unclear)) {
+                classification = Classification::observation(post, body);
             }
             let previous = kept.pop_if(|(old_body, _, old)| {
                 let same_job =
                     phrases::job(body).is_some_and(|it| phrases::job(old_body) == Some(it));
                 let same_round =
                     matches!(old.role, Some(Role::Numbered(_))) && old.role == classification.role;
-                old.role.is_none() || (classification.role.is_some() && (same_job || same_round))
+                let is_update = matches!(old.role, Some(Role::OfHead | Role::Unclear))
+                    && old.head.is_some()
+                    && old.head == classification.head;
+                old.role.is_none()
+                    || (classification.role.is_some() && (same_job || same_round || is_update))
             });
             let new_job = |old_body| phrases::job(old_body).zip(phrases::job(body)).is_some();
             let is_cosmetic_edit = previous.is_none()
@@ -174,20 +186,36 @@ impl Collector<'_> {
         }
     }
 
-    /// Whether a reviewer's summary only refers to one of its inline comments.
-    fn duplicates_a_thread(&self, post: &Post, head: Option<&str>, finding: &Finding) -> bool {
-        let is_pointer = finding.path.is_none() && finding.text.contains("inline comment");
-        self.discussion.threads.iter().any(|thread| {
-            let is_same_place = finding.line.is_some()
-                && (finding.path.as_ref(), finding.line) == (Some(&thread.path), thread.line);
-            thread.opening.author == post.author
-                && head.is_none_or(|head| thread.commit.as_deref() == Some(head))
-                && (is_pointer || is_same_place)
-        })
+    fn version(&self, post: &Post, body: &str, at: Timestamp) -> Classification {
+        let mut result = if let Some(numbered) = classify::of_numbered(body) {
+            numbered
+        } else if classify::may_review(post, self.settings) {
+            let head = self.heads.reviewed(phrases::reviewed_commit(body).as_deref(), at);
+            let inline = self.threads.of_author(post, head.as_deref());
+            let result = classify::of_comment(post, body, &inline, self.settings);
+            Classification { head, ..result }
+        } else {
+            let has_reviewed = post.login().is_some_and(|login| self.reviewers.contains(login));
+            let sign_off = phrases::sign_off(body)
+                .filter(|commit| !post.by_app() && (commit.is_some() || has_reviewed));
+            let role = sign_off.is_some().then_some(Role::OfHead);
+            Classification {
+                role,
+                head: sign_off.flatten(),
+                ..Classification::observation(post, body)
+            }
+        };
+        result.head = self.heads.reviewed(result.head.as_deref(), at);
+        result
     }
 
     fn thumbs_up(&mut self, reactions: &[Reaction]) {
-        for reaction in reactions.iter().filter(|it| it.by_one_of(&self.settings.authors)) {
+        // Other bots react to say that they have finished, whatever they found.
+        let means_clean = |it: &&Reaction| {
+            it.by_one_of(&self.settings.authors)
+                && bots::named(&it.login).is_none_or(|bot| bot.whole_runs)
+        };
+        for reaction in reactions.iter().filter(means_clean) {
             self.passes.push(Pass {
                 role: Role::AllClear,
                 at: reaction.at,

@@ -17,7 +17,7 @@ pub enum Line {
 
 /// What a bot said: no hidden state, no prompts, no buttons, no advertising.
 pub fn plain(body: &str) -> String {
-    render(&lines(body))
+    render(&lines(body, str::to_owned))
 }
 
 pub fn render<'a>(lines: impl IntoIterator<Item = &'a Line>) -> String {
@@ -40,10 +40,16 @@ pub fn render<'a>(lines: impl IntoIterator<Item = &'a Line>) -> String {
     text.to_owned()
 }
 
-pub fn lines(body: &str) -> Vec<Line> {
+/// A review's body, whose HTML headings and tables give it its structure.
+pub fn structured_lines(body: &str) -> Vec<Line> {
+    lines(body, layout_as_markdown)
+}
+
+fn lines(body: &str, convert: fn(&str) -> String) -> Vec<Line> {
     let (text, code) = mask_code(&unquote_callouts(body));
     let text = without_marked_sections(&text);
     let text = pattern!(r"(?s)<!--.*?-->").replace_all(&text, "");
+    let text = convert(&text);
     let text =
         pattern!(r"(?is)<details(?:\s[^>]*)?>(?:\s*<summary[^>]*>(.*?)</summary>)?|</details>")
             .replace_all(&text, |found: &Captures| match found.get(1) {
@@ -115,7 +121,7 @@ fn mask_code(text: &str) -> (String, Vec<String>) {
             line.trim() == "```"
                 && pattern!(r"^(?:\*\*[^*]+:[0-9]+\*\*|</details>)$").is_match(next)
         });
-        let length = if stray { None } else { fenced_length(rest) };
+        let length = if stray { None } else { diff_length(rest).or_else(|| fenced_length(rest)) };
         match length {
             Some(length) => masked.push_str(&keep(rest[..length].join("\n"))),
             None => masked.push_str(&pattern!(r"``.+?``|`[^`]+`").replace_all(
@@ -133,6 +139,15 @@ fn mask_code(text: &str) -> (String, Vec<String>) {
         rest = &rest[length.unwrap_or(1)..];
     }
     (masked, code)
+}
+
+/// How many lines a fenced diff takes. A fence in the diff's context is indented, and does not end it.
+fn diff_length(lines: &[&str]) -> Option<usize> {
+    let inside = lines.get(1..).filter(|_| lines[0] == "```diff")?;
+    let end = inside
+        .iter()
+        .position(|line| !line.is_empty() && !line.starts_with([' ', '+', '-', '@']))?;
+    (inside[end].trim_end() == "```").then_some(end + 2)
 }
 
 /// Drops what lies between a pair of comments such as `<!-- tips_start -->` and `<!-- tips_end -->`.
@@ -153,6 +168,26 @@ fn without_marked_sections(text: &str) -> String {
         }
     }
     kept + &text[copied..]
+}
+
+fn layout_as_markdown(text: &str) -> String {
+    if !text.contains('<') {
+        return text.to_owned();
+    }
+    let small_print = pattern!(r"(?m)^<su[bp]>.*$").replace_all(text, "");
+    let badge =
+        pattern!(r#"(?i)<img [^>]*alt="(P[0-3]|critical|high|medium|low)(?: severity)?"[^>]*>"#);
+    let text = badge.replace_all(&small_print, "[$1]");
+    let heading = pattern!(r"(?m)^<h([1-6])(?:\s[^>]*)?>");
+    let text = heading
+        .replace_all(&text, |found: &Captures| "#".repeat(found[1].parse().unwrap_or(1)) + " ");
+    let cell_title = pattern!(r"<td[^>]*>([^<\n]{0,20})<strong>([^<\n]*)</strong>");
+    let text = cell_title.replace_all(&text, "\n#### $1$2\n");
+    let text =
+        pattern!(r"</?(?:table|thead|tbody|tr|td|th)(?:\s[^<>\n]*)?>").replace_all(&text, "\n");
+    let text = pattern!(r"</?(?:s|del)>").replace_all(&text, "~~");
+    let text = pattern!(r"</(strong|a)><br>").replace_all(&text, "</$1> ");
+    pattern!(r"</?(?:b|i|kbd|ins|span|pre)>").replace_all(&text, "").replace("&nbsp;", " ")
 }
 
 /// Drops buttons, icons and layout tags. Other angle brackets, as in `Vec<T>`, are words.

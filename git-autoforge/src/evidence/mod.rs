@@ -10,10 +10,13 @@ macro_rules! pattern {
     }};
 }
 
+mod bots;
 mod classify;
 mod details_blocks;
 mod files;
 mod from_discussion;
+mod headings;
+mod inline;
 mod labels;
 mod markup;
 mod numbered;
@@ -22,12 +25,15 @@ mod phrases;
 mod prose;
 mod rounds;
 mod transcript;
+mod wording;
 
 use std::collections::{HashMap, HashSet};
 
 pub use files::from_files;
 pub use from_discussion::{from_discussion, without_replies};
+pub use phrases::says_it_is_a_repeat;
 pub use transcript::transcript;
+pub use wording::Wording;
 
 use crate::model::{Evidence, Finding, Round};
 

@@ -1,4 +1,7 @@
-//! Reviewers' fixed phrases. They are in one place because they change whenever a bot does.
+//! The phrases that reviewers have in common. Those of one bot are in its row of the table.
+
+use super::labels;
+use crate::model::text::clip;
 
 /// Whether the whole text is a way to say "none".
 pub fn is_nothing(text: &str) -> bool {
@@ -13,11 +16,12 @@ pub fn is_nothing(text: &str) -> bool {
 /// Whether free prose says that the whole change is fine, without a condition.
 pub fn approves(text: &str) -> bool {
     let approval = pattern!(
-        r"(?i)(?:^|[^a-z])(?:lgtm|looks good|ship it|good to (?:go|merge)|recommend (?:merging|approv)",
-        r"|ready (?:to|for) merge|approved?(?:[.!*]|$)|all (?:clear|good)",
+        r"(?i)(?:^|[^a-z])(?:lgtm|looks? (?:good|great)|ship it|good to (?:go|merge)|recommend (?:merging|approv)",
+        r"|ready (?:to|for) merge|approved?(?:[.!*]| [—–-] |(?m:$))|all (?:clear|good)",
+        r"|approval recommended|safe to merge|no (?:\w+ ){0,2}(?:feedback|comments|suggestions)(?: to|[.!])",
         r"|nothing (?:to (?:flag|report|add)|blocking|further)",
         r"|(?:no|(?:didn.t|did not) find any) ((?:[a-z-]+ ){0,2})",
-        r"(?:findings|issues|concerns|problems|bugs|blockers))"
+        r"(?:findings|issues|concerns|problems|bugs|blockers|defects))"
     );
     let hedge = pattern!(
         r"(?i)(?:^|[^a-z])(?:not|cannot|never|before|until|otherwise|everything else|the rest)\b|n['’]t\b"
@@ -61,18 +65,127 @@ pub fn asks_a_question(text: &str) -> bool {
         && !pattern!(r"(?i)review|\blook|\bcheck|issues|bugs|wrong|problems").is_match(text)
 }
 
-/// Codex's and Bugbot's result when a run found nothing.
-pub fn is_all_clear(text: &str) -> bool {
+/// Whether a heading or a label gives the verdict that the change is not ready.
+pub fn has_negative_verdict(text: &str) -> bool {
     pattern!(
-        r"(?i)didn.t find any major issues|did not find any major issues",
-        r"|reviewed your changes and found no (?:new )?(?:issues|bugs)"
+        r"(?im)^[^\p{L}\n]*(?:(?:verdict|status|recommendation|result|outcome|decision)[^\p{L}\n]+)?",
+        r"(?:changes (?:are )?(?:recommended|requested|required|needed)|request(?:ing)? changes",
+        r"|not (?:ready|approved|safe to merge)|needs (?:work|changes|revision)|do not merge)|^#+ .{0,20}verdict\W+(?:fail|reject)"
     )
     .is_match(text)
 }
 
-/// CodeRabbit's, which it writes into its summary even where it also posts nitpicks.
-pub fn found_nothing_actionable(text: &str) -> bool {
-    text.contains("No actionable comments were generated")
+/// Whether a heading leaves the decision to a person, which is not evidence that all is well.
+pub fn withholds_approval(text: &str) -> bool {
+    pattern!(r"(?im)^#+ \W*(?:needs a closer look|human review)").is_match(text)
+}
+
+pub fn is_verdict(title: &str) -> bool {
+    has_negative_verdict(title) || withholds_approval(title) || approves(title)
+}
+
+/// Whether running text says that the reviewer found something.
+pub fn reports_problems(text: &str) -> bool {
+    let report = pattern!(
+        r"(?i)\b(?:I|we)(?:.ve| have| did)? (?:also )?(?:found|identified|noticed|spotted|left|added|included|provided",
+        r"|made|have|recommend|suggest(?:ed)?) (?:a|an|one|two|three|some|several|[1-9])\b",
+        r"|(?:feedback|review|comments) (?:\w+ )?(?:suggests?|focus(?:es)?|identifie[sd]|highlights?|points? out|includes?|recommends?)\b",
+        r"|there (?:is|are) (?:a|an|one|two|some|several) (?:[\w-]+ ){0,4}(?:issue|bug|problem|concern|risk)",
+        r"|\bhowever,|cannot be (?:approved|merged)|blocks? (?:the )?merg"
+    );
+    report.is_match(text) || asks_for_a_change(text) || has_negative_verdict(text)
+}
+
+/// Whether a list item asks for something, as opposed to describing or praising.
+pub fn suggests_a_change(text: &str) -> bool {
+    pattern!(r"(?i)\b(?:should|consider|must|needs?|missing|lacks?|could|never|but|fails?)\b")
+        .is_match(text)
+}
+
+pub fn is_praise(text: &str) -> bool {
+    pattern!(r"(?i)\b(?:correctly|properly|well|good|great|excellent|robust|solid|nice)\b")
+        .is_match(text)
+        && !suggests_a_change(text)
+        && !pattern!(r"(?i)\bnot\b|n.t\b").is_match(text)
+}
+
+pub fn begins_with_none(text: &str) -> bool {
+    pattern!(r"(?i)\A\W*(?:none\b|no (?:[a-z-]+ ){0,3}(?:issues|concerns|bugs|problems|findings|vulnerabilities))")
+        .is_match(text)
+        && !has_a_reservation(text)
+}
+
+/// Whether a finding says that it was raised before.
+pub fn says_it_is_a_repeat(text: &str) -> bool {
+    pattern!(
+        r"(?i)(?:previous|earlier|prior|past|last) (?:review|round|comment|feedback)",
+        r"|(?:previously|already) (?:flagged|raised|noted|reported|identified|mentioned)",
+        r"|(?:raised|flagged|noted|reported|mentioned) (?:before|earlier|previously)",
+        r"|remains? (?:un[a-z]+ed|open)|\b(?:unfixed|unaddressed)\b|not (?:yet |been )+(?:fixed|addressed)",
+        r"|still (?:not |un)(?:fixed|addressed|resolved)|\A[^\n.]{0,80}\bstill (?:present|possible|open|there|missing|broken)"
+    )
+    .is_match(&clip(text, 1200))
+}
+
+/// A person's approval in a comment, and the commit that it names. "Concept ACK" is not one.
+pub fn sign_off(text: &str) -> Option<Option<String>> {
+    let sign_off = pattern!(
+        r"(?i)\A\W*(?:(?:re-?|ut|t|cr|tested |code review )?ack|/?lgtm|approved|looks good(?: to me)?)\b",
+        r"(?:[ `]+([0-9a-f]{7,64})\b|[^\p{L}\n]*(?:thanks\W*)?(?m:$))"
+    );
+    let found =
+        sign_off.captures(text).filter(|_| !text.starts_with('>') && !has_a_reservation(text))?;
+    Some(found.get(1).map(|commit| commit.as_str().to_lowercase()))
+}
+
+pub fn names_a_review(title: &str) -> bool {
+    pattern!(
+        r"(?i)\b(?:review|audit(?:or)?|verdict|revisi[oó]n|revisão|revue|ревью)\b|리뷰|レビュー|审查|審查|评审"
+    )
+    .is_match(title)
+}
+
+/// Whether one of its first lines is a title that calls it a review of the code.
+pub fn has_review_title(text: &str) -> bool {
+    let other_kind = pattern!(
+        r"(?i)(?:dependency|npm|license|lighthouse|bundle|design) (?:review|audit)|review (?:bot|app|environment|checklist|request|reminder)|(?:ready for|needs) review"
+    );
+    let mut lines = text.lines().filter(|line| !line.trim().is_empty()).take(3);
+    lines.any(|line| {
+        let is_title = line.starts_with('#')
+            || (line.len() < 80 && !line.ends_with('.') && !line.starts_with(['/', '@', '>', '|']));
+        is_title && names_a_review(line) && !other_kind.is_match(line)
+    }) || pattern!(r"(?im)^#+ .{0,20}\bverdict\b").is_match(text)
+}
+
+/// Whether it opens with a hidden marker that calls it a code review.
+pub fn has_review_marker(body: &str) -> bool {
+    pattern!(r"(?i)\A\s*<!--[^>]{0,60}\b(?:code|ai|pr)[ -]review\b").is_match(body)
+}
+
+/// Whether several findings have a severity and a line, which marks a review in any language.
+pub fn rates_lines(text: &str) -> bool {
+    let several = |has: fn(&str) -> bool| text.lines().filter(|line| has(line)).nth(1).is_some();
+    several(|line| line.starts_with('#') && labels::severity(line).is_some())
+        && several(labels::names_a_line)
+}
+
+/// Whether it opens as a report of a build, a deployment or a measurement.
+pub fn is_build_report(text: &str) -> bool {
+    let report = pattern!(
+        r"(?i)\A[^\p{L}]*(?:[a-z0-9]+ ){0,2}(?:preview|deploy|staging|coverage|benchmark|bundle size|build (?:succe|fail|pass|re|st)",
+        r"|test results?|tests? (?:passed|failed|report)|ci (?:passed|failed|re|st)|terraform|changeset)"
+    );
+    let first_line = text.lines().next().unwrap_or_default();
+    first_line.len() < 60
+        && report.is_match(first_line)
+        && !has_review_title(text)
+        && !reports_problems(text)
+}
+
+/// Whether a heading introduces a description of the change.
+pub fn describes_the_change(title: &str) -> bool {
+    pattern!(r"(?i)(?:summary|overview|changes)\W*$").is_match(title) && !names_a_review(title)
 }
 
 /// A bot's notice that it did not review.
@@ -83,9 +196,12 @@ pub fn is_notice(text: &str) -> bool {
         r"|(?:unable to|n.t able to|not able to|could not|couldn.t|cannot) (?:review|run)",
         r"|reviews? (?:was |is )?(?:skipped|paused|failed)|skipping (?:the |this )?(?:code )?review",
         r"|rate.limited (?:by|under)|currently processing new changes|does not re-review",
-        r"|encountered an error|to use codex here|trial (?:has )?(?:ended|expired)"
+        r"|encountered an error|to use codex here|trial (?:has )?(?:ended|expire[sd])",
+        r"|reviews are (?:paused|disabled)|too (?:many files|large to review)|failed to (?:generate|review)",
+        r"|review (?:triggered|started|requested)|is (?:reviewing|running)|finished reviewing|review completed\.\z",
+        r"|welcome to|your first (?:pull request|contribution)"
     )
-    .is_match(&crate::model::text::clip(text, 400))
+    .is_match(&clip(text, 400))
         && !asks_for_a_change(text)
 }
 
@@ -129,14 +245,22 @@ pub fn reviewed_commit(body: &str) -> Option<String> {
     Some(named.captures(body)?[1].to_lowercase())
 }
 
-/// How many inline comments a review says it has.
-pub fn stated_count(body: &str) -> Option<usize> {
+/// How many findings the opening of a review says it has.
+pub fn stated_count(text: &str) -> Option<usize> {
     let stated = pattern!(
-        r"Actionable comments posted: ([0-9]+)|and generated ([0-9]+|no)(?: new)? comment",
-        r"|Comments generated:\** ([0-9]+)|your changes[a-z ]* and found ([0-9]+) potential"
+        r"(?i)\bfound \**([0-9]+)\** (?:new |potential )*(?:issue|bug|problem|finding)",
+        r"|\b([0-9]+) (?:(?:new |potential )*(?:issue|bug)s? found|open finding)|\bfindings:\** ([0-9]+)"
     );
-    let count = stated.captures(body)?.iter().skip(1).flatten().next()?.as_str();
-    Some(count.parse().unwrap_or(0))
+    labels::count(stated, &clip(text, 600))
+}
+
+/// The title of a fold or heading that holds what was fixed or said before, or a bot's settings.
+pub fn is_past_or_help(title: &str) -> bool {
+    pattern!(
+        r"(?i)^[^\p{L}]*(?:(?:resolved|fixed|addressed)(?: since [a-z ]+| issues| findings)?|outdated[a-z ]*",
+        r"|previous review[a-z ]*|options|tips and commands|files reviewed[a-z0-9 ()]*)(?: \([0-9]+\))?\W*$"
+    )
+    .is_match(title)
 }
 
 /// The title of a folded part that holds a bot's logs, settings, advertising or prompts.
@@ -173,4 +297,9 @@ pub fn is_label_row(line: &str) -> bool {
         r"|\*\*[^*]{2,40}\*\*(?: · \*\*[^*]{2,40}\*\*)+) *$"
     );
     row.is_match(line)
+}
+
+/// A check box that makes a bot do something.
+pub fn is_button(item: &str) -> bool {
+    pattern!(r"(?i)\A\W*(?:more|update|apply)[\W_]*\z").is_match(item)
 }

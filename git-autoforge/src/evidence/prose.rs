@@ -1,44 +1,308 @@
-//! Reviews in free Markdown, as Claude and other agents write them.
+//! Findings in free Markdown, as models write it.
 
+use std::ops::Range;
+
+use super::headings::{self, Topic, is_category, is_marked, is_numbered, topic_of};
 use super::outline::{self, Block, IMPLIED_HEADING, Kind};
+use super::wording::Wording;
 use super::{finding_from, labels, phrases};
 use crate::model::Finding;
+use crate::model::text::clip;
 
-/// What a heading announces.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Topic {
-    Problems,
-    /// Praise, a summary, a list of what was checked or has been fixed.
-    NoProblems,
-    Unknown,
+/// How much of a text can be a finding.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scope {
+    /// What is marked as a problem, outside any description of the change.
+    Summary,
+    /// What is marked as a problem, or is under a heading that announces problems.
+    Marked,
+    /// Any other list item too.
+    Lists,
+    /// Without those, each subheading.
+    Everything,
 }
 
+/// A closing list is compared with this many findings, so that the cost stays linear.
+const COMPARED_FINDINGS: usize = 50;
+
 /// The findings, and the text that is left.
-pub fn parse(text: &str) -> (Vec<Finding>, String) {
+pub fn parse(text: &str, scope: Scope) -> (Vec<Finding>, String) {
     let blocks = outline::parse(text);
     // "No issues found. I checked: ..." lists no findings, unless under a heading that says so.
-    let approved = sections(&blocks).any(approves_the_whole)
+    let approved = scope > Scope::Marked
+        && sections(&blocks).any(approves_the_whole)
         && !phrases::asks_for_a_change(text)
-        && !pattern!(r"(?i)found [1-9][0-9]* (?:issue|bug)").is_match(text);
-    let listed = split(&blocks, approved);
-    if listed.0.is_empty()
-        && !approved
+        && phrases::stated_count(text).is_none_or(|count| count == 0);
+    let scope = if approved { Scope::Marked } else { scope };
+    let found = without_repetition(candidates(&blocks, scope));
+    if found.is_empty()
+        && scope == Scope::Everything
         && let Some(titled) = by_subheading(&blocks)
     {
         return titled;
     }
-    listed
+    let mut is_taken = vec![false; blocks.len()];
+    found.iter().for_each(|it| is_taken[it.blocks.clone()].fill(true));
+    let rest: Vec<_> = blocks.iter().zip(is_taken).filter(|it| !it.1).map(|it| it.0).collect();
+    let rest =
+        if rest.iter().all(|it| is_heading(it)) { String::new() } else { outline::join(rest) };
+    (found.into_iter().map(|it| it.finding).collect(), rest)
 }
 
-/// Whether a text that is not expected to list findings seems to have some.
-pub fn may_have_findings(text: &str) -> bool {
-    let names_a_line =
-        |it: &Block| labels::location(&it.text).is_some_and(|(_, line)| line.is_some());
-    phrases::asks_for_a_change(text) || outline::parse(text).iter().any(names_a_line)
+struct Candidate {
+    finding: Finding,
+    blocks: Range<usize>,
+    /// The index of the heading above it.
+    section: usize,
+    /// Whether it has a heading of its own.
+    is_titled: bool,
+    /// Whether it or its heading says that it is a problem.
+    is_certain: bool,
+}
+
+struct Section<'a> {
+    index: usize,
+    level: usize,
+    title: &'a str,
+    topic: Topic,
+    /// Nothing under it is a finding, whatever its subheadings say.
+    is_closed: bool,
+}
+
+fn candidates(blocks: &[Block], scope: Scope) -> Vec<Candidate> {
+    let mut found: Vec<Candidate> = Vec::new();
+    let mut open: Vec<Section<'_>> = Vec::new();
+    // What the sentence above a list says of its items.
+    let mut introduced = Topic::Unknown;
+    let mut index = 0;
+    while let Some(block) = blocks.get(index) {
+        if let Kind::Heading(level) = block.kind {
+            open.retain(|outer| outer.level < level);
+        }
+        let known = open.iter().rfind(|section| section.topic != Topic::Unknown);
+        let (outer, title) = known.map_or((Topic::Unknown, ""), |it| (it.topic, it.title));
+        let topic = match introduced {
+            Topic::Problems if scope == Scope::Summary || outer == Topic::NoProblems => outer,
+            Topic::Problems | Topic::NoProblems if block.kind == Kind::Item => introduced,
+            _ => outer,
+        };
+        let is_closed = open.iter().any(|section| section.is_closed);
+        let is_afterword = block.kind == Kind::Paragraph
+            && found
+                .last()
+                .is_some_and(|it| open.last().is_some_and(|own| own.index == it.section))
+            && !starts_a_finding(block);
+        let (length, texts) = if is_closed || is_afterword {
+            (1, Vec::new())
+        } else {
+            findings_at(&blocks[index..], topic, scope)
+        };
+        if block.kind != Kind::Item {
+            introduced = introduction(block);
+        }
+        if let (Kind::Heading(level), true) = (block.kind, texts.is_empty()) {
+            // Under "Not ready" come the reasons, unless the review has already given them.
+            let own = match phrases::has_negative_verdict(&block.text) {
+                true if found.last().is_some_and(|it| it.is_titled) => Topic::Recap,
+                true => Topic::Problems,
+                false => section_topic(&block.text, outer),
+            };
+            let is_recap = own == Topic::Recap || headings::is_advice(&block.text);
+            let is_closed = (is_recap && found.iter().any(|it| it.is_certain))
+                || (scope == Scope::Summary && phrases::describes_the_change(&block.text));
+            open.push(Section { index, level, title: &block.text, topic: own, is_closed });
+        }
+        for text in texts {
+            let mut finding = finding_from(&text);
+            finding.severity = finding.severity.or_else(|| labels::category(title));
+            found.push(Candidate {
+                blocks: index..index + length,
+                section: open.last().map_or(0, |section| section.index),
+                is_titled: is_heading(block),
+                is_certain: topic == Topic::Problems || is_heading(block) || is_marked(&text),
+                finding,
+            });
+        }
+        index += length;
+    }
+    found
+}
+
+/// Under praise, "1. Error handling improvements" is more praise.
+fn section_topic(title: &str, outer: Topic) -> Topic {
+    let is_explicit =
+        headings::has_warning_mark(title) || (is_category(title) && !is_numbered(title));
+    if outer == Topic::NoProblems && !is_explicit { outer } else { topic_of(title) }
+}
+
+fn introduction(block: &Block) -> Topic {
+    let text = block.text.trim_end_matches('*');
+    if block.kind != Kind::Paragraph || !text.ends_with(':') {
+        return Topic::Unknown;
+    }
+    topic_of(text.rsplit(['\n', '.', '!']).next().unwrap_or_default())
+}
+
+/// Drops the lists that only comment on, or repeat, what the review marks as its findings.
+fn without_repetition(mut found: Vec<Candidate>) -> Vec<Candidate> {
+    if found.iter().any(|it| it.is_titled) || found.iter().filter(|it| it.is_certain).count() > 1 {
+        found.retain(|it| it.is_certain || phrases::suggests_a_change(&it.finding.text));
+    }
+    let mut earlier: Vec<(usize, Wording)> = Vec::new();
+    found.retain(|it| {
+        let wording = Wording::of(&it.finding);
+        let mut others = earlier.iter().filter(|(section, _)| *section != it.section);
+        let is_new = it.is_titled || !others.any(|(_, other)| wording.restates(other));
+        if is_new && earlier.len() < COMPARED_FINDINGS {
+            earlier.push((it.section, wording));
+        }
+        is_new
+    });
+    found
+}
+
+/// How many blocks to move on by, and the findings in them.
+fn findings_at(blocks: &[Block], topic: Topic, scope: Scope) -> (usize, Vec<String>) {
+    let text = &blocks[0].text;
+    if let Some(rows) = outline::table_rows(text) {
+        let header = text.lines().next().unwrap_or_default();
+        let has_findings = topic == Topic::Problems
+            || (topic == Topic::Unknown
+                && pattern!(r"(?i)\| *(?:issue|finding|problem|line) *\|").is_match(header));
+        let is_open = |row: &&str| !row.contains(['✅', '✔']) && !is_tally(row);
+        let rows = rows.into_iter().filter(|_| has_findings).filter(is_open);
+        return (1, rows.map(str::to_owned).collect());
+    }
+    match finding_length(blocks, topic, scope) {
+        Some(1) => (1, vec![text.clone()]),
+        Some(length) => (length, vec![outline::join(&blocks[..length])]),
+        None => (1, Vec::new()),
+    }
+}
+
+/// A row such as `Critical | 2`.
+fn is_tally(row: &str) -> bool {
+    pattern!(r"^[^|]{1,30}\|[ *]*[0-9]+[ *]*$").is_match(row)
+}
+
+/// How many blocks the finding takes that begins with the first, if one does.
+fn finding_length(blocks: &[Block], topic: Topic, scope: Scope) -> Option<usize> {
+    let (block @ Block { kind, text }, after) = blocks.split_first()?;
+    let is_excluded = match topic {
+        Topic::Recap if is_heading(block) => !is_marked(text),
+        Topic::NoProblems | Topic::Recap => !labels::starts_with_severity(text),
+        Topic::Problems | Topic::Unknown => false,
+    };
+    if is_excluded || headings::is_resolved(text) || phrases::is_nothing(text) {
+        return None;
+    }
+    let until = |ends: &dyn Fn(&Block) -> bool| 1 + after.iter().take_while(|b| !ends(b)).count();
+    match *kind {
+        Kind::Heading(level) => {
+            // "**Suggested fix:**" is part of the finding above it.
+            let length = until(&|block| match block.kind {
+                Kind::Heading(IMPLIED_HEADING) if is_label(&block.text) => false,
+                Kind::Heading(next) => next <= level,
+                _ => starts_a_finding(block) && level == IMPLIED_HEADING,
+            });
+            titles_a_finding(text, &after[..length - 1], topic).then_some(length)
+        }
+        Kind::Item => {
+            let is_finding = topic == Topic::Problems
+                || (scope >= Scope::Lists && !text.starts_with("[ ]") && !phrases::is_praise(text))
+                // A description of the change names lines too.
+                || (is_marked(text) && (scope > Scope::Summary || labels::severity(text).is_some()))
+                || headings::has_warning_mark(&clip(text, 16));
+            // A link to the location may follow each item.
+            let is_link =
+                |next: &Block| next.kind == Kind::Paragraph && next.text.starts_with("https://");
+            is_finding.then(|| until(&|next| !is_link(next)))
+        }
+        Kind::Paragraph if starts_a_finding(block) => {
+            Some(until(&|next| is_heading(next) || starts_a_finding(next)))
+        }
+        Kind::Paragraph if topic == Topic::Problems && !text.ends_with(':') => {
+            let length = until(&|next| {
+                is_heading(next) || next.kind == Kind::Item || starts_a_finding(next)
+            });
+            let introduces = blocks.get(length).is_some_and(|next| {
+                !is_heading(next)
+                    || (next.kind == Kind::Heading(IMPLIED_HEADING) && is_category(&next.text))
+            });
+            (!introduces && !phrases::approves(text) && !phrases::begins_with_none(text))
+                .then_some(length)
+        }
+        Kind::Paragraph => None,
+    }
+}
+
+fn titles_a_finding(title: &str, body: &[Block], topic: Topic) -> bool {
+    let is_subfinding = |block: &Block| match block.kind {
+        Kind::Heading(IMPLIED_HEADING) if is_numbered(title) => false,
+        Kind::Heading(_) => {
+            !is_label(&block.text) && (is_numbered(&block.text) || is_marked(&block.text))
+        }
+        _ => false,
+    };
+    let is_praise = !body.is_empty() && body.iter().all(|block| headings::is_resolved(&block.text));
+    // "2. Strengths" and "Next steps" are parts of the review.
+    let is_part = title.split_whitespace().count() <= 3
+        && (matches!(topic_of(title), Topic::Recap | Topic::NoProblems)
+            || headings::is_advice(title));
+    if is_part
+        || is_group(title, body)
+        || is_category(title)
+        || is_praise
+        || body.iter().any(is_subfinding)
+        || phrases::is_verdict(title)
+    {
+        return false;
+    }
+    let has_location = body.first().is_some_and(|first| {
+        first.kind == Kind::Paragraph
+            && labels::names_a_line(first.text.lines().next().unwrap_or_default())
+            && !phrases::names_a_review(title)
+            && matches!(topic_of(title), Topic::Problems | Topic::Unknown)
+    });
+    is_numbered(title)
+        || is_marked(title)
+        || has_location
+        || (topic == Topic::Problems && !is_label(title))
+}
+
+/// Whether the items under a heading are separate findings, not the fields of one.
+fn is_group(title: &str, body: &[Block]) -> bool {
+    let field = pattern!(
+        r"(?i)^\W*(?:issue|problem|description|location|file|line|severity|impact|why|fix|suggest|recommend)"
+    );
+    let has_a_title = |it: &Block| {
+        it.kind == Kind::Item && it.text.starts_with("**") && !field.is_match(&it.text)
+    };
+    !is_numbered(title)
+        && !labels::names_a_line(title)
+        && !body.is_empty()
+        && body.iter().all(has_a_title)
+}
+
+fn is_heading(block: &Block) -> bool {
+    matches!(block.kind, Kind::Heading(_))
+}
+
+fn is_label(title: &str) -> bool {
+    title.trim_end_matches('*').ends_with([':', '：'])
+}
+
+fn starts_a_finding(block: &Block) -> bool {
+    let labelled = pattern!(r"(?i)^\*\*(?:file|location|line|where|severity|priority)s?:");
+    let bold = block.text.strip_prefix("**").and_then(|text| text.split("**").next());
+    block.kind == Kind::Paragraph
+        && !labelled.is_match(&block.text)
+        && (bold.is_some_and(|title| is_numbered(title) || is_marked(title))
+            || labels::starts_with_severity(&block.text))
 }
 
 fn sections(blocks: &[Block]) -> impl Iterator<Item = &[Block]> {
-    blocks.chunk_by(|_, next| !matches!(next.kind, Kind::Heading(_)))
+    blocks.chunk_by(|_, next| !is_heading(next))
 }
 
 fn approves_the_whole(section: &[Block]) -> bool {
@@ -51,143 +315,11 @@ fn approves_the_whole(section: &[Block]) -> bool {
 fn by_subheading(blocks: &[Block]) -> Option<(Vec<Finding>, String)> {
     let is_point = |group: &&[Block]| match group {
         [Block { kind: Kind::Heading(_), text }, _, ..] => {
-            topic_of(text) == Topic::Unknown
-                && !is_category(text)
-                && !text.to_lowercase().contains("review")
+            topic_of(text) == Topic::Unknown && !is_category(text) && !phrases::names_a_review(text)
         }
         _ => false,
     };
     let (points, rest): (Vec<_>, Vec<_>) = sections(blocks).partition(is_point);
     let findings: Vec<_> = points.into_iter().map(|it| finding_from(&outline::join(it))).collect();
     (!findings.is_empty()).then(|| (findings, outline::join(rest.into_iter().flatten())))
-}
-
-fn split(blocks: &[Block], approved: bool) -> (Vec<Finding>, String) {
-    let (mut findings, mut rest) = (Vec::new(), Vec::new());
-    let mut headings: Vec<(usize, Topic, &str)> = Vec::new();
-    let mut unread = blocks;
-    while let Some(block) = unread.first() {
-        if let Kind::Heading(level) = block.kind {
-            headings.retain(|(outer, ..)| *outer < level);
-        }
-        let known = headings.iter().rev().find(|(_, topic, _)| *topic != Topic::Unknown);
-        let (topic, title) =
-            known.map_or((Topic::Unknown, ""), |&(_, topic, title)| (topic, title));
-        let rows = outline::table_rows(&block.text).filter(|_| topic == Topic::Problems);
-        let length = finding_length(unread, topic, approved).filter(|_| rows.is_none());
-        if let Some(rows) = rows {
-            findings.extend(rows.into_iter().map(finding_from));
-        } else if let Some(length) = length {
-            let text =
-                if length == 1 { block.text.clone() } else { outline::join(&unread[..length]) };
-            let mut finding = finding_from(&text);
-            finding.severity = finding.severity.or_else(|| labels::category(title));
-            findings.push(finding);
-        } else {
-            if let Kind::Heading(level) = block.kind {
-                headings.push((level, topic_of(&block.text), &block.text));
-            }
-            rest.push(block);
-        }
-        unread = &unread[length.unwrap_or(1)..];
-    }
-    let says_something = rest.iter().any(|block| !matches!(block.kind, Kind::Heading(_)));
-    (findings, if says_something { outline::join(rest) } else { String::new() })
-}
-
-/// How many blocks the finding takes that begins with the first, if one does.
-fn finding_length(blocks: &[Block], topic: Topic, approved: bool) -> Option<usize> {
-    let (Block { kind, text }, after) = blocks.split_first()?;
-    if topic == Topic::NoProblems || is_resolved(text) {
-        return None;
-    }
-    let until =
-        |ends: &dyn Fn(&Block) -> bool| Some(1 + after.iter().take_while(|b| !ends(b)).count());
-    let is_heading = |block: &Block| matches!(block.kind, Kind::Heading(_));
-    let flagged = is_flagged(text);
-    match *kind {
-        Kind::Heading(level) => {
-            let is_finding = !is_category(text)
-                && (flagged || (topic == Topic::Problems && !pattern!(r":\**$").is_match(text)));
-            // "**Suggested fix:**" is part of the finding above it.
-            let ends = |block: &Block| match block.kind {
-                Kind::Heading(IMPLIED_HEADING) if pattern!(r":\**$").is_match(&block.text) => false,
-                Kind::Heading(next) => next <= level,
-                _ => starts_a_finding(block) && level == IMPLIED_HEADING,
-            };
-            if is_finding { until(&ends) } else { None }
-        }
-        Kind::Item if topic == Topic::Problems || !approved || flagged => {
-            // Claude's review command sets a link to the place below each item.
-            until(&|next| !(next.kind == Kind::Paragraph && next.text.starts_with("https://")))
-        }
-        Kind::Paragraph if starts_a_finding(&blocks[0]) => {
-            until(&|next| is_heading(next) || starts_a_finding(next))
-        }
-        Kind::Paragraph if topic == Topic::Problems && !phrases::approves(text) => {
-            let section = &after[..until(&is_heading)? - 1];
-            let introduces = section.iter().any(|it| it.kind == Kind::Item || starts_a_finding(it));
-            (!introduces && !text.ends_with(':')).then_some(1 + section.len())
-        }
-        _ => None,
-    }
-}
-
-fn starts_a_finding(block: &Block) -> bool {
-    let labelled = pattern!(r"(?i)^\*\*(?:file|location|line|where|severity|priority)s?:");
-    block.kind == Kind::Paragraph
-        && block.text.starts_with("**")
-        && !labelled.is_match(&block.text)
-        && is_flagged(block.text[2..].split("**").next().unwrap_or_default())
-}
-
-/// Whether a title is numbered, or names a severity, a bug or a place.
-fn is_flagged(title: &str) -> bool {
-    let marked = pattern!(
-        r"(?i)^[^a-z0-9]*(?:(?:issue |finding )?#?[0-9]{1,2}[.):] |(?:bug|issue) ?[:—-] )"
-    );
-    marked.is_match(title)
-        || labels::severity(title).is_some()
-        || labels::location(title).is_some_and(|(_, line)| line.is_some())
-}
-
-fn is_resolved(text: &str) -> bool {
-    pattern!(r"(?i)^\**(?:\[x\]|✅|✔|✓|👍|~~|(?:fixed|resolved|addressed)\**[:—]|(?:checked|verified|confirmed) )").is_match(text)
-        || pattern!(r"(?i)^(?:everything else|otherwise|the rest),? [a-z ]{0,16}(?:good|fine|lgtm)\W*$").is_match(text)
-        || phrases::is_nothing(text)
-}
-
-/// Whether a heading is made only of the words that groups of findings are named with.
-fn is_category(title: &str) -> bool {
-    const WORDS: &str = "a actionable and areas best blocker blockers blocking bugs changes code \
-        comments concerns considerations correctness coverage critical documentation findings fix \
-        fixes for found have high identified important improvement improvements issues low major \
-        medium minor must new nice nitpicks nits non observations open optional or other \
-        performance possible potential practices priority problems quality recommendations \
-        remaining required review security severity should still style suggestions summary test \
-        testing tests to";
-    let mut words = title.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
-    words.all(|word| WORDS.split(' ').any(|known| known.eq_ignore_ascii_case(word)))
-}
-
-fn topic_of(title: &str) -> Topic {
-    let resolved = pattern!(
-        r"(?i)✅|strength|positive|praise|highlight|(?:s|looks|is|the) good|(?:done|works) well",
-        r"|(?:^|[^a-z])(?:resolved|fixed|addressed|verified|checked|no (?:[a-z]+ )?(?:issues|concerns))"
-    );
-    let problems = pattern!(
-        r"(?i)(?:^|[^a-z])(?:issue|bug|concern|problem|finding|suggestion|recommendations|improvement",
-        r"|nit|blocker|blocking|critical|major|minor|must|should|required|requested|unresolved|remaining)"
-    );
-    let summary = pattern!(
-        r"(?i)^[^a-z]*(?:summary|overview|overall|verdict|conclusion|recommendation|assessment",
-        r"|todo|tasks|checklist|walkthrough|what changed|changes)"
-    );
-    let unresolved = pattern!(r"(?i)not (?:yet )?(?:resolved|fixed|addressed)").is_match(title);
-    match () {
-        () if resolved.is_match(title) && !unresolved => Topic::NoProblems,
-        () if problems.is_match(title) || unresolved => Topic::Problems,
-        () if summary.is_match(title) => Topic::NoProblems,
-        () => Topic::Unknown,
-    }
 }

@@ -1,5 +1,7 @@
 //! Which reviews make up one round.
 
+use std::collections::HashSet;
+
 use jiff::Timestamp;
 
 use super::assign_ids;
@@ -66,6 +68,8 @@ impl Heads {
 /// The rounds, oldest first, and whether the head is newer than the last.
 pub fn group(mut passes: Vec<Pass>, heads: &Heads, current: &str) -> (Vec<Round>, bool) {
     passes.sort_by_key(|pass| pass.at);
+    let (unclear, passes): (Vec<_>, Vec<_>) =
+        passes.into_iter().partition(|pass| pass.role == Role::Unclear);
     let mut groups: Vec<Vec<Pass>> = Vec::new();
     for pass in passes {
         match find_round(&groups, &pass) {
@@ -73,6 +77,7 @@ pub fn group(mut passes: Vec<Pass>, heads: &Heads, current: &str) -> (Vec<Round>
             None => groups.push(vec![pass]),
         }
     }
+    unclear.into_iter().for_each(|pass| add_if_otherwise_clean(&mut groups, pass));
     let head_is_newer = groups.last().is_some_and(|last| match head_of(last) {
         // A slow review of an old commit can arrive after that of the head.
         Some(_) => !groups.iter().any(|group| head_of(group) == Some(current)),
@@ -83,18 +88,39 @@ pub fn group(mut passes: Vec<Pass>, heads: &Heads, current: &str) -> (Vec<Round>
         let next = rounds.last().map_or(1, |last| last.number + 1);
         let number = number_of(&group).map_or(next, |stated| stated.max(next));
         let head = head_of(&group).map(str::to_owned);
-        let mut findings: Vec<Finding> = Vec::new();
-        for finding in group.into_iter().flat_map(|pass| pass.findings) {
-            // A numbered comment is posted twice if the response to the first request was lost.
-            let same = |other: &Finding| other.id == finding.id && other.text == finding.text;
-            if finding.id.is_empty() || !findings.iter().any(same) {
-                findings.push(finding);
-            }
-        }
+        let mut findings: Vec<Finding> = group.into_iter().flat_map(|pass| pass.findings).collect();
+        // A numbered comment is posted twice if the response to the first request was lost.
+        let mut seen = HashSet::new();
+        findings.retain(|it| it.id.is_empty() || seen.insert((it.id.clone(), it.text.clone())));
         rounds.push(Round { number, head, findings });
     }
     assign_ids(&mut rounds);
     (rounds, head_is_newer)
+}
+
+/// Adds a text that was not understood where its head would otherwise be called clean: to the
+/// head's round, or as a new round after a clean one.
+fn add_if_otherwise_clean(groups: &mut Vec<Vec<Pass>>, pass: Pass) {
+    let is_clean = |group: &[Pass]| group.iter().all(|it| it.findings.is_empty());
+    let before = groups.partition_point(|group| group[0].at <= pass.at);
+    let own = match pass.head.as_deref() {
+        Some(head) => groups.iter().rposition(|group| head_of(group) == Some(head)),
+        None => groups.len().checked_sub(1).map(|last| before.min(last)),
+    };
+    match own {
+        Some(index) => {
+            let group = &mut groups[index];
+            // Its author's later approval replaces it.
+            let is_replaced = group.iter().any(|it| it.author == pass.author && it.at > pass.at);
+            if is_clean(group) && !is_replaced {
+                group.push(pass);
+            }
+        }
+        None if groups[..before].last().is_some_and(|last| is_clean(last)) => {
+            groups.insert(before, vec![pass])
+        }
+        None => {}
+    }
 }
 
 /// The existing round that a pass belongs to, or `None` if it starts a new one.
@@ -116,7 +142,9 @@ fn find_round(groups: &[Vec<Pass>], pass: &Pass) -> Option<usize> {
     let mut finders = group.iter().filter(|other| !other.findings.is_empty()).peekable();
     let begins_a_round = match pass.role {
         // Without a head, only the threads of one review are known to belong together.
-        Role::OfHead => pass.head.is_none() && group.iter().all(|other| other.at != pass.at),
+        Role::OfHead | Role::Unclear => {
+            pass.head.is_none() && group.iter().all(|other| other.at != pass.at)
+        }
         Role::Comment => {
             group.iter().any(|other| other.role == Role::Comment && same_author(other))
         }

@@ -21,6 +21,9 @@ pub struct Finding {
     /// The id of an earlier finding that this one raises again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repeats: Option<String>,
+    /// The review lists it among those raised before, without saying which.
+    #[serde(skip)]
+    pub raised_before: bool,
 }
 
 /// How bad a finding is, on one scale for all reviewers.

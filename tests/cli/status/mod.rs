@@ -3,6 +3,7 @@
 mod habits;
 mod list;
 mod replans;
+mod reviews;
 mod scale;
 
 use serde_json::Value;

@@ -21,12 +21,12 @@ fn read(post: impl Fn(&mut Story, &str), sample: &str) -> Evidence {
 }
 
 #[track_caller]
-fn review(login: &str, body: &str) -> Evidence {
+pub(super) fn review(login: &str, body: &str) -> Evidence {
     read(|story, body| _ = story.remark(login, body, &[]), body)
 }
 
 #[track_caller]
-fn comment(login: &str, body: &str) -> Evidence {
+pub(super) fn comment(login: &str, body: &str) -> Evidence {
     read(|story, body| _ = story.comment(login, body), body)
 }
 
@@ -166,6 +166,13 @@ fn free_prose_is_counted_as_a_reader_would() {
         ("I've addressed the review:\n\n- clamped the total", &[]),
         ("### Coupons\n\n- [x] Commit and push\n\nChanged:\n\n- the total", &[]),
         ("You have reached your usage limit.", &[]),
+        (
+            "## 1. Summary\n\nFine.\n\n## 2. Issues\n\n### Cart design\n\n- **One** a\n- **Two** b",
+            &[2],
+        ),
+        ("### Issues\n\n- One\n\n### Recommendations\n\n1. Fix it\n2. Rebase", &[1]),
+        ("### Recommendations\n\n1. Add a test\n2. Rebase", &[2]),
+        ("### Cart\n\n- The lock is correctly held.\n- The total overflows.", &[1]),
     ] {
         assert_eq!(counts(&comment(CLAUDE, body)), expected, "{body}");
     }
@@ -193,42 +200,17 @@ fn clean_results_are_rounds_and_notices_are_not() {
 }
 
 #[test]
-fn a_count_that_differs_from_ours_is_a_warning() {
+fn a_count_that_differs_from_what_was_read_is_a_warning() {
     let body = include_str!("samples/coderabbit.md")
         .replace("Nitpick comments (2)", "Nitpick comments (5)")
         .replace("posted: 0", "posted: 9");
     assert_eq!(
         Story::new().remark(CODERABBIT, &body, &["One"]).evidence().warnings,
         [
-            "the review https://example.com/2 says it has 5 findings under \"Nitpick comments\", but 2 could be read",
-            "the review https://example.com/2 says it has 9 inline comments, but 1 could be read",
+            "the review https://example.com/#2 says it has 5 findings under \"Nitpick comments\", but 2 could be read",
+            "the review https://example.com/#2 says it has 9 inline comments, but 1 could be read",
         ]
     );
-}
-
-#[test]
-fn an_unknown_shape_is_kept_as_an_observation() {
-    let body = "<details><summary>Odds and ends (1)</summary>\n\n@@ the lock leaks @@\n</details>";
-    for login in [COPILOT, CODERABBIT, "new-reviewer[bot]"] {
-        let evidence = review(login, body);
-        assert!(observed(&evidence, "the lock leaks"), "{evidence:#?}");
-        assert_eq!(evidence.findings().count(), 0);
-    }
-    for title in ["Suppressed comments", "Quiet findings", "Trivial remarks"] {
-        let evidence =
-            Story::new().remark(COPILOT, &body.replace("Odds and ends", title), &[]).evidence();
-        assert!(observed(&evidence, "the lock leaks") && evidence.warnings.len() == 1);
-        assert_eq!(evidence.rounds, [], "what we cannot read is not clean");
-    }
-}
-
-#[test]
-fn findings_in_an_unknown_shape_do_not_make_a_clean_round() {
-    for body in ["### Worth a look\n\n1. `src/a.rs:10` overflows", "The total must be fixed."] {
-        let evidence = Story::new().remark(COPILOT, body, &[]).evidence();
-        assert_eq!((evidence.rounds.len(), evidence.warnings.len()), (0, 1), "{body}");
-    }
-    assert_eq!(counts(&review(COPILOT, "## Pull request overview\n\n- Adds coupons")), [0]);
 }
 
 #[test]

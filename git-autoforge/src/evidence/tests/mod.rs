@@ -1,6 +1,8 @@
 //! The samples are written for these tests, in the shapes that the bots use.
 
+mod any_reviewer;
 mod bots;
+mod clean;
 mod files;
 mod rounds;
 
@@ -16,6 +18,7 @@ const CODERABBIT: &str = "coderabbitai[bot]";
 const CODEX: &str = "chatgpt-codex-connector[bot]";
 const CLAUDE: &str = "claude[bot]";
 const BUGBOT: &str = "cursor[bot]";
+const ACTIONS: &str = "github-actions[bot]";
 const OUTSIDER: &str = "outsider";
 
 /// Builds a pull request's discussion, one event at a time.
@@ -48,7 +51,7 @@ impl Story {
             author: Some(Account { login: login.into(), is_bot: login.ends_with("[bot]") }),
             by_insider: login != OUTSIDER,
             body: body.into(),
-            url: format!("https://example.com/{}", self.minutes),
+            url: format!("https://example.com/#{}", self.minutes),
             at,
         }
     }

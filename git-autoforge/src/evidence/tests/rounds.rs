@@ -30,7 +30,7 @@ fn only_an_approval_makes_a_head_clean() {
         "",
         &[],
     );
-    story.comment("reviewer", "LGTM").thumbs_up("reviewer");
+    story.comment("author", "LGTM").thumbs_up("reviewer");
     assert_eq!(story.counts(), [1]);
     assert_eq!(story.review("reviewer", Approved, "", &[]).counts(), [1, 0]);
     assert_eq!(story.push().remark("reviewer", "Looks good to me", &[]).counts(), [1, 0, 0]);
