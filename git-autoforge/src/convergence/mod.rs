@@ -1,6 +1,7 @@
 //! Is this review stuck? Pure.
 
 mod recurring;
+mod repeats;
 
 use std::fmt;
 

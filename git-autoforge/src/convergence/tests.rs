@@ -125,6 +125,47 @@ fn a_repeat_needs_the_same_file_and_most_of_the_words() {
     assert_eq!(verdict(&repeating(5, chinese.map(|text| (first.0, text)))), Stuck);
 }
 
+/// Whether the second finding, a round later and on the same line, repeats the first.
+fn is_repeat(first: &str, second: Finding) -> bool {
+    let mut rounds = rounds(&[1, 1]);
+    let at_the_line = |finding| Finding { path: Some("cart.rs".into()), line: Some(9), ..finding };
+    rounds[0].findings[0] = at_the_line(Finding { text: first.into(), ..Finding::default() });
+    rounds[1].findings[0] = at_the_line(second);
+    !recurring(&rounds).findings.is_empty()
+}
+
+#[test]
+fn a_reworded_repeat_is_found_by_its_place_its_names_and_its_reviewers_words() {
+    let first = "**A coupon can be spent twice.**\n\n`redeem()` lowers the total before it marks the coupon.";
+    let said = |text: &str| Finding { text: text.into(), ..Finding::default() };
+    let reworded = "Two parallel calls to `redeem()` both succeed. Lock the row.";
+    assert!(is_repeat(first, said(&format!("As I noted in an earlier review: {reworded}"))));
+    assert!(is_repeat(first, said(&format!("This remains unfixed. {reworded}"))));
+    assert!(is_repeat(first, Finding { raised_before: true, ..said(reworded) }));
+
+    assert!(!is_repeat(first, said("`redeem()` has no documentation comment.")));
+    assert!(!is_repeat(first, said("As I noted in an earlier review, tabs are not allowed.")));
+    assert!(!is_repeat(
+        first,
+        said(&format!("Name `redeem()` better.\n\nReply from a:\n{first} It remains unfixed."))
+    ));
+}
+
+#[test]
+fn among_many_alike_findings_each_is_paired_with_its_own_repeat() {
+    let mut rounds = rounds(&[300; 5]);
+    for round in &mut rounds {
+        for (index, finding) in round.findings.iter_mut().enumerate() {
+            finding.path = Some("cart.rs".into());
+            finding.text =
+                format!("The result of `step_{index}` is dropped without a check for errors");
+        }
+    }
+    let found = recurring(&rounds).findings;
+    assert_eq!(found.len(), 300);
+    assert!(found.iter().all(|it| it.rounds == [1, 2, 3, 4, 5] && it.ids.len() == 5));
+}
+
 #[test]
 fn a_reviewer_may_name_the_repeat() {
     for named in [["R3-F1", "R4-F1"], ["R3-F1", "R3-F1"]] {
