@@ -16,6 +16,8 @@ struct Settings {
     allowlist: Option<Allowlist>,
     #[serde(alias = "Allowlists", alias = "allowLists", alias = "AllowLists")]
     allowlists: Vec<Allowlist>,
+    /// The name in older releases, which gitleaks itself no longer reads.
+    whitelist: Option<Allowlist>,
     /// A rule has allow-lists in the same form.
     rules: Vec<Settings>,
     extend: Extend,
@@ -26,6 +28,8 @@ struct Settings {
 struct Allowlist {
     #[serde(alias = "Paths")]
     paths: Vec<String>,
+    /// Also from older releases.
+    files: Vec<String>,
     #[serde(alias = "Condition")]
     condition: String,
     #[serde(rename = "targetRules", alias = "targetrules", alias = "TargetRules")]
@@ -77,8 +81,10 @@ pub fn apply(
     let global = settings.lists().map(|list| (list, list.exempts_whole_files()));
     let of_rules = settings.rules.iter().flat_map(Settings::lists).map(|list| (list, false));
     let (mut warnings, mut partial) = (Vec::new(), Vec::new());
-    for (list, is_whole) in global.chain(of_rules) {
-        for pattern in &list.paths {
+    let old = settings.whitelist.iter().map(|list| (list, false));
+    for (list, is_whole) in global.chain(of_rules).chain(old) {
+        let files = list.files.iter().map(|pattern| (pattern, false));
+        for (pattern, is_whole) in list.paths.iter().map(|it| (it, is_whole)).chain(files) {
             match Regex::new(pattern) {
                 Ok(regex) if is_whole => {
                     findings.retain(|it| it.path.as_ref().is_none_or(|path| !regex.is_match(path)));
@@ -97,7 +103,7 @@ pub fn apply(
     let remedy = "to skip a file, add it to gate.allow-paths";
     if let Some(path) = left.iter().find(|path| partial.iter().any(|regex| regex.is_match(path))) {
         warnings.push(format!(
-            "{FILE_NAME} exempts {path} only for some rules or values, so that was ignored; {remedy}"
+            "{FILE_NAME} exempts {path} only for some rules or values, or in an old format, so that was ignored; {remedy}"
         ));
     }
     if let Some(other) = settings.extend.path {

@@ -38,6 +38,7 @@ fn a_setting_that_is_not_used_is_named_if_it_might_have_mattered() {
         ("[[allowlists]]\ntargetRules = ['x']\npaths = ['testdata']", partial),
         ("[allowlist]\ncondition = 'and'\npaths = ['testdata']\nregexes = ['x']", partial),
         ("[[rules]]\nid = 'x'\n[rules.allowlist]\npaths = ['testdata']", partial),
+        ("[whitelist]\nfiles = ['testdata']", partial),
         ("[allowlist]\npaths = ['*.go']", "not a valid regular expression"),
         ("[extend]\npath = 'shared.toml'", "extends shared.toml"),
         ("\n[allowlist", "was ignored: line 2"),
