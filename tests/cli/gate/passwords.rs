@@ -40,6 +40,8 @@ fn passwords_are_found_by_their_place() {
         "password {b62:16}",
         "password = 'Kestrel#{digit:2}84'",
         "wget --password=Kestrel#{digit:2}84 https://files.internal",
+        "  encryptedData:\n    password: {b62:24}",
+        "  encryptedData:\n    a: b\n  stringData:\n    token: {b62:200}",
         "secret_key: {b36:9}(&{b36:9}^{b36:9}",
         "CREATE LOGIN etl WITH PASSWORD = N'{b62:16}'",
     ];
@@ -124,6 +126,9 @@ fn code_references_examples_and_ciphertext_pass() {
         "https://s3.internal/a?X-Amz-Expires=300&X-Amz-Signature={hex:64}",
         "https://api.internal/commits?signature={hex:64}",
         "encryptedData:\n  password: AgB{b64:733}",
+        "  encryptedData:\n    user: BAA{b64:200}\n\n    token: BAA{b64:200}",
+        "key_token = \"[02-9AC-HJ-NP-Z]{58}\"",
+        "password = f\"Kq7#{suffix}X9\"",
         "  api-key: AQA{b64:397}",
         "password: ENC[AES256_GCM,data:{b64:24},iv:{b64:43}=,tag:{b64:22}==,type:str]",
         "API_KEY=ENC[AES256_GCM,data:{b64:24},iv:{b64:43}=,tag:{b64:22}==,type:str]",

@@ -1,6 +1,13 @@
 //! Values that are encrypted or hashed so that they can be committed.
 
-use super::run_end;
+use std::ops::Range;
+
+use memchr::memmem;
+
+use super::{LONGEST_SECRET, run_end};
+
+/// A shorter value in `encryptedData` was put there without being sealed.
+const SHORTEST_SEALED: usize = 100;
 
 #[rustfmt::skip]
 const PREFIXES: [&str; 21] = [
@@ -19,6 +26,17 @@ pub fn is_ciphertext(value: &[u8]) -> bool {
         || has_scheme(value)
         // MySQL's password hash.
         || matches!(value, [b'*', hash @ ..] if hash.len() == 40 && hash.iter().all(u8::is_ascii_hexdigit))
+}
+
+/// Whether a long value is in the `encryptedData` of a SealedSecret, whatever the size of its key.
+pub fn is_encrypted_data(text: &[u8], value: &Range<usize>) -> bool {
+    let before = &text[value.start.saturating_sub(LONGEST_SECRET)..value.start];
+    let indent = |line: &[u8]| run_end(line, 0, |b| b == b' ');
+    let mut lines = before.rsplit(|&b| b == b'\n');
+    let own = lines.next().map_or(0, indent);
+    let mut parents = lines.filter(|line| indent(line) < own && !line.trim_ascii().is_empty());
+    value.len() >= SHORTEST_SEALED
+        && parents.next().is_some_and(|line| memmem::find(line, b"encryptedData").is_some())
 }
 
 /// The length of an RSA block in two bytes, that block, then the data and its 16-byte tag.

@@ -93,10 +93,17 @@ fn is_literal(value: &[u8]) -> bool {
         && value.iter().all(u8::is_ascii_graphic)
         && !value.chunks(1).enumerate().filter(|(_, sign)| *sign == b"$").any(is_variable)
         && !web::is_template(value)
+        && !is_pattern(value)
         && !plausible::is_placeholder(value)
         && !plausible::is_label(value)
         && !plausible::is_uuid(value)
         && !ciphertext::is_ciphertext(value)
+}
+
+/// Whether it has a range or a counted class of a regular expression.
+fn is_pattern(value: &[u8]) -> bool {
+    ["a-z", "A-Z", "0-9"].iter().any(|it| memmem::find(value, it.as_bytes()).is_some())
+        || value.array_windows().any(|three| matches!(three, [b']', b'{', b'0'..=b'9']))
 }
 
 fn is_generated(value: &[u8]) -> bool {

@@ -75,6 +75,11 @@ pub(super) fn is_template(value: &[u8]) -> bool {
         let mut ends = memmem::find_iter(value, opening).map(|at| name_end(at + opening.len()));
         ends.any(|end| value.get(end) == Some(&b')'))
     };
+    // A field of a format string, such as `{name}` or `{count:02}`.
+    let has_named_field = memchr::memchr_iter(b'{', value).any(|at| {
+        let name = run_end(value, at + 1, |b| b.is_ascii_lowercase() || b == b'_');
+        name - at > 3 && value.get(name_end(name)) == Some(&b'}')
+    });
     let is_whole_form = match value {
         [b'<', .., b'>'] | [b'{', .., b'}'] | [b'[', .., b']'] | [b'(', .., b')'] => true,
         [b'%', .., b'%'] | [b'$', b'(', ..] => true,
@@ -82,6 +87,7 @@ pub(super) fn is_template(value: &[u8]) -> bool {
         _ => false,
     };
     is_whole_form
+        || has_named_field
         || ["$(", "%("].into_iter().any(has_field)
         || ["${", "{{", "#{", "%s", "%v", "...", "***"].into_iter().any(has)
 }

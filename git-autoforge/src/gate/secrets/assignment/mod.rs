@@ -61,7 +61,11 @@ pub fn at(text: &[u8], inside: usize) -> Option<Found> {
             _ => password::is_generated_key(value),
         }
     });
-    Some(Found { random, with_symbols })
+    let is_plain_text = |span: &Range<usize>| !ciphertext::is_encrypted_data(text, span);
+    Some(Found {
+        random: random.filter(|(_, span)| is_plain_text(span)),
+        with_symbols: with_symbols.filter(is_plain_text),
+    })
 }
 
 fn random_rule(words: &[String], role: Role, value: &[u8]) -> Option<&'static str> {
