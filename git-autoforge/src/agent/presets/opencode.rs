@@ -44,9 +44,9 @@ impl Preset for Opencode {
         launch.option("--session", request.resume);
         launch.args(request.extra_args);
 
-        let user_paths = launch.environment.get(INLINE_CONFIG).and_then(|text| text.to_str());
-        let user_paths = user_paths.and_then(|text| serde_json::from_str(text).ok());
-        let mut config = user_paths.filter(Value::is_object).unwrap_or_else(|| json!({}));
+        let users_config = launch.environment.get(INLINE_CONFIG).and_then(|text| text.to_str());
+        let users_config = users_config.and_then(|text| serde_json::from_str(text).ok());
+        let mut config = users_config.filter(Value::is_object).unwrap_or_else(|| json!({}));
         // Its snapshots would copy the worktree into the user's own data.
         config["snapshot"] = false.into();
         config["share"] = "disabled".into();
