@@ -8,8 +8,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{home, search_path, user_folder};
+use crate::config::StateDirs;
 use crate::git::watch::{ConfigFile, expand_path};
-use crate::process::sandbox::{Access, Mounts};
+use crate::process::sandbox::{Access, Freeze, Mounts};
 
 /// The variable that moves a folder, its usual place in the home folder, and what to hide in it.
 const STORES: &[(&str, &str, &[&str])] = &[
@@ -19,8 +20,8 @@ const STORES: &[(&str, &str, &[&str])] = &[
     ("XDG_CACHE_HOME", ".cache", &["gh", "git/credential"]),
     ("XDG_DATA_HOME", ".local/share", &["keyrings", "kwalletd"]),
 ];
-const STORE_VARIABLES: &[&str] =
-    &["GH_CONFIG_DIR", "SSH_AUTH_SOCK", "GNUPGHOME", "NETRC", "GIT_SSL_KEY", "PASSWORD_STORE_DIR"];
+const FILE_VARIABLES: &[&str] = &["SSH_AUTH_SOCK", "NETRC", "GIT_SSL_KEY"];
+const FOLDER_VARIABLES: &[&str] = &["GH_CONFIG_DIR", "GNUPGHOME", "PASSWORD_STORE_DIR"];
 
 /// Sockets among the temporary files through which a program can be run outside, or a key used.
 const SOCKET_PREFIXES: &[&str] = &["ssh-", "tmux-", "dbus-", "vscode-", ".X11-unix"];
@@ -32,9 +33,21 @@ static CREDENTIAL_ENTRY: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(entry).expect("the pattern is valid")
 });
 
+fn named_by(variables: &[&str]) -> Vec<PathBuf> {
+    variables.iter().filter_map(std::env::var_os).map(Into::into).collect()
+}
+
+/// A folder that exists can have a rule of its own. Otherwise the one around it would be frozen.
+pub(super) fn create_named_folders() {
+    let moved = STORES.iter().map(|store| store.0).filter(|&variable| variable != "HOME");
+    let variables: Vec<_> = moved.chain(FOLDER_VARIABLES.iter().copied()).collect();
+    for folder in named_by(&variables).iter().filter(|folder| folder.is_absolute()) {
+        let _ = StateDirs::create(folder);
+    }
+}
+
 pub(super) fn hide(mounts: &mut Mounts, config_files: &[ConfigFile]) {
-    let mut stores: Vec<PathBuf> =
-        STORE_VARIABLES.iter().filter_map(std::env::var_os).map(Into::into).collect();
+    let (mut stores, folders) = (named_by(FILE_VARIABLES), named_by(FOLDER_VARIABLES));
     for (variable, default, names) in STORES {
         // Moving a folder leaves the old login behind in the usual one.
         for folder in [user_folder(variable, default), home().join(default)] {
@@ -42,24 +55,44 @@ pub(super) fn hide(mounts: &mut Mounts, config_files: &[ConfigFile]) {
         }
     }
     // A dotfile manager leaves links in these folders, to files that live elsewhere.
-    let links = stores.iter().flat_map(|store| inside(store)).filter(|path| path.is_symlink());
+    let links = stores
+        .iter()
+        .chain(&folders)
+        .flat_map(|store| inside(store))
+        .filter(|path| path.is_symlink());
     stores.extend(links.filter(|link| link.is_file()).collect::<Vec<_>>());
     stores.extend(ssh_identities());
     stores.extend(std::env::var("GIT_SSH_COMMAND").iter().flat_map(|it| files_given_to(it)));
-    stores.extend(inside(Path::new("/tmp")).filter(|path| {
+    let entries = config_files.iter().flat_map(|file| &file.entries);
+    stores.extend(entries.flat_map(|(key, value)| files_named_by(key, value)));
+    let stores = stores.into_iter().map(|store| (store, Freeze::Always));
+    let sockets = inside(Path::new("/tmp")).filter(|path| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         SOCKET_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-    }));
-    for file in config_files {
-        stores.extend(file.entries.iter().flat_map(|(key, value)| files_named_by(key, value)));
-        if let Some(text) = without_credentials(&file.entries) {
-            mounts.set(&file.path, Access::Replaced(text));
-        }
+    });
+    let folders = folders.into_iter().chain(sockets).map(|folder| (folder, Freeze::UnlessWritable));
+    for (path, freeze) in stores.chain(folders) {
+        mounts.set(&path, Access::Hidden);
+        mounts.guard(path, freeze);
     }
-    for store in stores {
-        mounts.set(store, Access::Hidden);
-    }
+    hide_in_config(mounts, config_files);
     hide_session_services(mounts);
+}
+
+/// Every file is replaced by a copy, since one that has no credential now may get one.
+fn hide_in_config(mounts: &mut Mounts, files: &[ConfigFile]) {
+    for file in files {
+        mounts.set(&file.path, Access::Replaced(without_credentials(&file.entries)));
+        let has_credential = file.entries.iter().any(is_credential);
+        mounts.guard(
+            &file.path,
+            if has_credential { Freeze::Always } else { Freeze::UnlessWritable },
+        );
+    }
+    let included = files.iter().flat_map(ConfigFile::includes);
+    for missing in included.chain(named_by(&["GIT_CONFIG_GLOBAL"])).filter(|path| !path.exists()) {
+        mounts.guard(missing, Freeze::UnlessWritable);
+    }
 }
 
 /// The session bus leads to the keyring, where gh keeps its token by default.
@@ -72,7 +105,8 @@ fn hide_session_services(mounts: &mut Mounts) {
                 mounts.set(entry, Access::Read);
             }
         }
-        mounts.set(runtime, Access::Private);
+        mounts.set(&runtime, Access::Private);
+        mounts.guard(runtime, Freeze::UnlessWritable);
     }
 }
 
@@ -115,12 +149,12 @@ fn files_given_to(command: &str) -> Vec<PathBuf> {
     files.map(|file| expand_path(&file.replace("$HOME/", "~/"), &home())).collect()
 }
 
-/// The text of a config file without its credentials, if it has any.
-fn without_credentials(entries: &[(String, String)]) -> Option<String> {
-    let is_credential = |(key, value): &&(String, String)| {
-        CREDENTIAL_ENTRY.is_match(&format!("{key}={value}").to_lowercase())
-    };
-    entries.iter().find(is_credential)?;
+fn is_credential((key, value): &(String, String)) -> bool {
+    CREDENTIAL_ENTRY.is_match(&format!("{key}={value}").to_lowercase())
+}
+
+/// The text of a config file without its credentials.
+fn without_credentials(entries: &[(String, String)]) -> String {
     let quoted = |text: &str| text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
     let mut text = String::new();
     for (key, value) in entries.iter().filter(|entry| !is_credential(entry)) {
@@ -131,5 +165,5 @@ fn without_credentials(entries: &[(String, String)]) -> Option<String> {
         };
         let _ = writeln!(text, "[{header}]\n\t{name} = \"{}\"", quoted(value));
     }
-    Some(text)
+    text
 }

@@ -11,7 +11,7 @@ use crate::config::{self, Sandbox, StateDirs};
 use crate::git::watch::{self, ConfigFile};
 use crate::git::{Repo, checkout, url};
 use crate::model::{Error, IoContext, Result};
-use crate::process::sandbox::{self, Access, Mounts};
+use crate::process::sandbox::{self, Access, Freeze, Mounts};
 use crate::ui::Progress;
 
 /// The folder, in a job's own, that holds what the sandbox shows in place of the real thing.
@@ -62,6 +62,9 @@ impl Confinement {
         let bubblewrap = program(settings.sandbox)?;
         let mut mounts = Mounts::default();
         StateDirs::create(&state_dirs.cache())?;
+        if bubblewrap.is_some() {
+            credentials::create_named_folders();
+        }
         mounts.set(state_dirs.cache(), Access::Write);
         mounts.set(checkout, Access::Write);
         mounts.set(state_dirs.root().parent().unwrap_or(state_dirs.root()), Access::Protected);
@@ -81,10 +84,15 @@ impl Confinement {
             }
             // Hidden rather than read-only: its config may hold a token.
             mounts.set(repo.common_dir(), Access::Hidden);
+            mounts.guard(repo.common_dir(), Freeze::UnlessWritable);
             for path in checkout::borrowed_paths(repo)? {
                 mounts.set(path, Access::Read);
             }
             credentials::hide(&mut mounts, &files);
+            // New sockets of ssh agents and tmux appear there.
+            if !settings.writable.iter().any(|path| Path::new(path) == Path::new("/tmp")) {
+                mounts.freeze_temporary(Path::new("/tmp"));
+            }
         }
         Ok(Self { bubblewrap, checkout: checkout.to_owned(), mounts })
     }
@@ -102,8 +110,7 @@ impl Confinement {
         // A fresh one, as an earlier launch may still be living in its own.
         let placeholders = tempfile::tempdir_in(&holder).while_trying("write in", &holder)?.keep();
         let mut wrapped = vec![bubblewrap.into()];
-        wrapped.extend(self.mounts.arguments(&self.checkout, &placeholders)?);
-        wrapped.extend(argv);
+        wrapped.extend(self.mounts.arguments(&argv, &self.checkout, &placeholders)?);
         Ok(wrapped)
     }
 }

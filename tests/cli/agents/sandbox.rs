@@ -4,6 +4,7 @@ use std::os::unix::fs::symlink;
 use std::os::unix::net::UnixListener;
 
 use crate::support::{Ran, Scratch};
+use crate::validate::live::Live;
 
 /// Stands for every credential, and is no credential's shape, so that nothing redacts it.
 const PRIVATE: &str = "private-words";
@@ -112,6 +113,88 @@ fn stored_credentials_cannot_be_read() {
     scratch.git("repo", &["config", "http.cookieFile", "~/cookies"]);
     scratch.git("repo", &["config", "core.sshCommand", "ssh -i ~/keys/from-ssh-command"]);
     assert_unreadable(&scratch, &stores);
+}
+
+/// The paths that a command can read once `change` has run outside the sandbox, during the command.
+fn readable_after(
+    scratch: &Scratch,
+    sandbox: &str,
+    paths: &[&str],
+    change: impl Fn(&str),
+) -> Vec<String> {
+    scratch.provide("bwrap");
+    let script = format!(
+        "cd $ROOT; touch tmp/{sandbox}; until [ -e tmp/{sandbox}.go ]; do sleep 0.05; done
+        grep -ls {PRIVATE} {} > tmp/report; true",
+        paths.join(" ")
+    );
+    scratch.git("repo", &["config", "autoforge.agent.sandbox", sandbox]);
+    scratch.git("repo", &["config", "autoforge.validation.commands", &script]);
+    let live = Live::start(scratch, "repo", &["validate"])
+        .until_exists(scratch.path(format!("tmp/{sandbox}")));
+    paths.iter().for_each(|path| change(path));
+    scratch.write(format!("tmp/{sandbox}.go"), "");
+    live.finish().expect(0);
+    scratch.read("tmp/report").lines().map(String::from).collect()
+}
+
+#[test]
+#[ignore = "needs bwrap; run scripts/test"]
+fn credentials_stay_hidden_when_they_are_replaced_or_created_during_the_run() {
+    let stores = [
+        "home/.config/git/credentials",
+        "home/.config/git/config",
+        "home/.config/gh/hosts.yml",
+        "home/.cache/git/credential/socket",
+        "home/.cache/gh/reply",
+        "home/.local/share/keyrings/login.keyring",
+        "home/.git-credentials",
+        "home/.ssh/id_ed25519",
+        "home/keys/work/store",
+        "home/dotfiles/netrc",
+        "home/dotfiles/included",
+        "moved-gh/hosts.yml",
+        "repo/cookies",
+    ];
+    for existed in [true, false] {
+        let mut scratch = machine();
+        let (cookies, moved) = (scratch.path("repo/cookies"), scratch.path("moved-gh"));
+        scratch.set_env("GH_CONFIG_DIR", moved.to_str().unwrap());
+        scratch.git("repo", &["config", "credential.helper", "store --file ~/keys/work/store"]);
+        scratch.git("repo", &["config", "http.cookieFile", cookies.to_str().unwrap()]);
+        scratch.git("repo", &["config", "include.path", "~/dotfiles/included"]);
+        symlink("dotfiles/netrc", scratch.path("home/.netrc")).unwrap();
+        let others = [".config/git", ".cache/git", ".local/share", "keys/work", "dotfiles"];
+        for other in others {
+            scratch.write(format!("home/{other}/other"), "");
+        }
+        // More entries than can be mounted.
+        for n in 0..if existed { 0 } else { 510 } {
+            scratch.write(format!("home/file-{n}"), "");
+        }
+        for store in stores.iter().filter(|_| existed) {
+            scratch.write(store, "");
+        }
+        let replace = |path: &str| {
+            let new = scratch.write(format!("{path}.lock"), format!("# {PRIVATE}\n"));
+            std::fs::rename(new, scratch.path(path)).unwrap();
+        };
+        assert_eq!(readable_after(&scratch, "require", &stores, replace), [""; 0], "{existed}");
+        assert_eq!(readable_after(&scratch, "off", &stores, replace), stores);
+    }
+}
+
+#[test]
+#[ignore = "needs bwrap; run scripts/test"]
+fn a_new_ssh_agents_folder_is_hidden() {
+    let scratch = machine();
+    let folder = tempfile::Builder::new().prefix("ssh-").tempdir_in("/tmp").unwrap();
+    std::fs::remove_dir(&folder).unwrap();
+    let socket = folder.path().join("agent.1");
+    let (paths, create) =
+        ([socket.to_str().unwrap()], |path: &str| drop(scratch.write(path, PRIVATE)));
+    assert_eq!(readable_after(&scratch, "require", &paths, create), [""; 0]);
+    assert_eq!(readable_after(&scratch, "off", &paths, create), paths);
 }
 
 #[test]

@@ -22,6 +22,15 @@ pub struct ConfigFile {
     pub entries: Vec<(String, String)>,
 }
 
+impl ConfigFile {
+    /// The files that it includes, which need not exist.
+    pub fn includes(&self) -> impl Iterator<Item = PathBuf> {
+        let folder = self.path.parent().unwrap_or(&self.path);
+        let includes = self.entries.iter().filter(|(key, _)| is_include(key));
+        includes.map(move |(_, value)| expand_path(value, folder))
+    }
+}
+
 /// The system's, the user's, the repository's, its worktrees' and its submodules' files, and
 /// all that they include. An include counts whatever its condition, which can come true later.
 pub fn config_files(repo: &Repo) -> Result<Vec<ConfigFile>> {
@@ -34,11 +43,9 @@ pub fn config_files(repo: &Repo) -> Result<Vec<ConfigFile>> {
         if !path.canonicalize().is_ok_and(|real| real.is_file() && seen.insert(real)) {
             continue;
         }
-        let entries = entries_of(&path)?;
-        let includes = entries.iter().filter(|(key, _)| is_include(key));
-        let folder = path.parent().unwrap_or(&path);
-        unread.extend(includes.map(|(_, value)| expand_path(value, folder)));
-        files.push(ConfigFile { path, entries });
+        let file = ConfigFile { entries: entries_of(&path)?, path };
+        unread.extend(file.includes());
+        files.push(file);
     }
     Ok(files)
 }

@@ -1,12 +1,16 @@
 //! Bubblewrap around a command: the whole machine read-only, except for the paths given a rule.
 
+mod frozen;
+
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::Duration;
+
+pub use frozen::Freeze;
 
 use super::Cmd;
 use crate::model::{IoContext, Result};
@@ -30,11 +34,15 @@ pub enum Access {
     /// A folder that starts empty, and whose content is thrown away.
     Private,
     Hidden,
+    /// A read-only folder that keeps the entries it had at the start. See [`Mounts::guard`].
+    Frozen,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Mounts {
     rules: BTreeMap<PathBuf, Access>,
+    guarded: BTreeMap<PathBuf, Freeze>,
+    temporary: Option<PathBuf>,
 }
 
 /// The bubblewrap program if it works on this machine, else why it does not.
@@ -86,18 +94,27 @@ impl Mounts {
         rules.map(|(path, _)| path.as_path()).filter(|path| path.is_dir())
     }
 
-    /// The arguments that make bubblewrap run whatever follows them with these mounts. The
+    /// The arguments that make bubblewrap run `argv` with these mounts. The
     /// files for overlays and for replaced and private paths are made in the empty `placeholders`.
-    pub fn arguments(&self, cwd: &Path, placeholders: &Path) -> Result<Vec<OsString>> {
+    pub fn arguments(
+        &self,
+        argv: &[OsString],
+        cwd: &Path,
+        placeholders: &Path,
+    ) -> Result<Vec<OsString>> {
         let mut args: Vec<OsString> = isolation().into_iter().map(Into::into).collect();
         let mut to_seal = Vec::new();
         // A map of paths is ordered with each folder before what is in it, as mounts must be.
-        for (number, (path, access)) in self.mounts().into_iter().enumerate() {
+        for (number, (path, access)) in self.mounts(argv).into_iter().enumerate() {
             let placeholder = placeholders.join(number.to_string());
             let (option, source) = match &access {
                 Access::Write => ("--bind-try", Ok(&path)),
                 Access::Protected | Access::Read => ("--ro-bind-try", Ok(&path)),
                 Access::Overlay => {
+                    ("--bind", copy_links(&path, &placeholder).map(|()| &placeholder))
+                }
+                Access::Frozen => {
+                    to_seal.extend(["--remount-ro".into(), path.clone().into()]);
                     ("--bind", copy_links(&path, &placeholder).map(|()| &placeholder))
                 }
                 Access::Private => ("--bind", fs::create_dir(&placeholder).map(|()| &placeholder)),
@@ -117,12 +134,20 @@ impl Mounts {
         // Only now, as the mounts inside a hidden folder had to make their places in it.
         args.extend(to_seal);
         args.extend(["--chdir".into(), cwd.into(), "--".into()]);
+        args.extend_from_slice(argv);
         Ok(args)
     }
 
-    fn mounts(&self) -> BTreeMap<PathBuf, Access> {
+    fn mounts(&self, argv: &[OsString]) -> BTreeMap<PathBuf, Access> {
+        let (frozen, mut rules) = (self.frozen_folders(), self.rules.clone());
+        for &folder in &frozen {
+            let is_writable = matches!(self.rule_for(folder), Some((_, Access::Write)));
+            let inherited = if is_writable { Access::Write } else { Access::Protected };
+            rules.entry(folder.to_owned()).or_insert(inherited);
+        }
         let mut mounts = BTreeMap::new();
-        for (path, access) in &self.rules {
+        for (path, access) in &rules {
+            let is_frozen = frozen.contains(path.as_path());
             let outer = path.ancestors().skip(1).find_map(|above| mounts.get_key_value(above));
             match outer {
                 Some((_, Access::Hidden | Access::Private))
@@ -132,21 +157,28 @@ impl Mounts {
                 }
                 // Renaming a folder on the way would free the path for a forgery, but a mount
                 // point cannot be renamed.
-                Some((outer, Access::Write)) if *access != Access::Write => {
+                Some((outer, Access::Write)) if *access != Access::Write || is_frozen => {
                     let outer = PathBuf::clone(outer);
                     let between = path.ancestors().skip(1).take_while(|above| *above != outer);
                     mounts.extend(between.map(|above| (above.to_owned(), Access::Write)));
                 }
                 _ => {}
             }
-            let mut access = access.clone();
-            if access == Access::Overlay {
-                match overlay_entries(path) {
-                    Some(entries) => mounts.extend(entries.map(|entry| (entry, Access::Read))),
-                    None => access = Access::Read,
+            let (own, of_entries) = match access {
+                Access::Overlay => (Access::Overlay, Access::Read),
+                Access::Write if is_frozen => (Access::Overlay, Access::Write),
+                Access::Protected | Access::Read if is_frozen => (Access::Frozen, Access::Read),
+                _ => {
+                    mounts.insert(path.clone(), access.clone());
+                    continue;
                 }
-            }
-            mounts.insert(path.clone(), access);
+            };
+            let entries = mountable_entries(path).and_then(|entries| match is_frozen {
+                true => Some(self.frozen_entries(entries, argv)),
+                false => (entries.len() <= MAX_OVERLAY_ENTRIES).then_some(entries),
+            });
+            mounts.insert(path.clone(), if entries.is_some() { own } else { of_entries.clone() });
+            mounts.extend(entries.into_iter().flatten().map(|entry| (entry, of_entries.clone())));
         }
         mounts
     }
@@ -157,15 +189,15 @@ fn mountable(path: &Path) -> bool {
     path.parent().is_some() && !path.starts_with("/proc") && path != Path::new("/dev/null")
 }
 
-fn overlay_entries(folder: &Path) -> Option<impl Iterator<Item = PathBuf>> {
-    let entries: Vec<_> = fs::read_dir(folder).ok()?.flatten().collect();
-    let few = entries.len() <= MAX_OVERLAY_ENTRIES;
-    few.then(|| entries.into_iter().map(|entry| entry.path()).filter(|path| !path.is_symlink()))
+fn mountable_entries(folder: &Path) -> Option<Vec<PathBuf>> {
+    let entries = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
+    Some(entries.filter(|path| path.symlink_metadata().is_ok_and(|it| !it.is_symlink())).collect())
 }
 
 /// A symbolic link cannot be mounted; mounting its target in its place would dodge that target's rule.
 fn copy_links(folder: &Path, copy: &Path) -> std::io::Result<()> {
     fs::create_dir(copy)?;
+    fs::set_permissions(copy, PermissionsExt::from_mode(folder.metadata()?.mode() | 0o700))?;
     for entry in fs::read_dir(folder)?.flatten() {
         if let Ok(target) = fs::read_link(entry.path()) {
             symlink(target, copy.join(entry.file_name()))?;
@@ -187,7 +219,7 @@ mod tests {
             mounts.set(root.join(path), access.clone());
         }
         let name = |path: PathBuf| path.strip_prefix(&root).unwrap().display().to_string();
-        mounts.mounts().into_iter().map(|(path, access)| (name(path), access)).collect()
+        mounts.mounts(&[]).into_iter().map(|(path, access)| (name(path), access)).collect()
     }
 
     #[test]
