@@ -11,37 +11,77 @@ pub const CLOSING: &str = "<<<END_CONTROL_RESULT>>>";
 
 pub type Object = Map<String, Value>;
 
+/// Markdown that an agent may put around a marker.
+const EMPHASIS: [char; 3] = ['*', '_', '`'];
+
 /// The object in the one block of a final message. A marker counts only at the edge of a line,
 /// which no string inside the JSON can reach.
 pub fn extract(message: &str) -> Result<Object, String> {
     let mut blocks: Vec<(String, bool)> = Vec::new();
     for line in message.lines().map(str::trim) {
-        let rest = line
-            .strip_prefix(OPENING)
-            .inspect(|_| blocks.push((String::new(), false)))
-            .unwrap_or(line);
-        if let Some((json, closed @ false)) = blocks.last_mut() {
-            *closed = rest.ends_with(CLOSING);
-            if !rest.starts_with("```") {
-                json.extend([rest.strip_suffix(CLOSING).unwrap_or(rest), "\n"]);
+        let opened = after_opening(line).inspect(|_| blocks.push((String::new(), false)));
+        let rest = opened.unwrap_or(line);
+        if let Some((json, is_closed @ false)) = blocks.last_mut() {
+            let closed = rest.trim_end_matches(EMPHASIS).strip_suffix(CLOSING);
+            *is_closed = closed.is_some();
+            if !is_fence(rest) {
+                json.extend([closed.map_or(rest, |it| it.trim_end_matches(EMPHASIS)), "\n"]);
             }
         }
     }
-    match &blocks[..] {
-        [(json, true)] => parse(json),
-        [] => Err(format!(
+    let count = blocks.len();
+    let mut results = blocks.into_iter().map(|(json, is_closed)| match is_closed {
+        true => parse(&json),
+        false => Err(format!("the result block is never closed with {CLOSING}")),
+    });
+    match results.next() {
+        None => Err(format!(
             "there is no result block; the output must end with one, from {OPENING} to {CLOSING}"
         )),
-        [_] => Err(format!("the result block is never closed with {CLOSING}")),
-        several => {
-            Err(format!("there are {} result blocks; there must be exactly one", several.len()))
+        Some(first) if results.all(|other| other == first) => first,
+        Some(_) => {
+            Err(format!("there are {count} result blocks that differ; there must be exactly one"))
         }
     }
 }
 
-/// A person's result file: a block, or bare JSON.
+fn after_opening(line: &str) -> Option<&str> {
+    let rest = line.trim_start_matches(EMPHASIS).strip_prefix(OPENING)?;
+    if line.starts_with(OPENING) {
+        return Some(rest);
+    }
+    // With other words after it, an emphasised marker is only the start of a sentence.
+    let rest = rest.trim_start_matches(EMPHASIS).trim_start();
+    (rest.is_empty() || rest.starts_with('{')).then_some(rest)
+}
+
+fn is_fence(line: &str) -> bool {
+    ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence))
+}
+
+/// A person's result file: a block or bare JSON, either of which may be in a code fence.
 pub fn from_file(text: &str) -> Result<Object, String> {
-    if text.trim_start().starts_with(['{', '[']) { parse(text) } else { extract(text) }
+    // Fences become empty lines, so that an error has the file's own line number.
+    let lines: Vec<_> = text.lines().map(|line| if is_fence(line) { "" } else { line }).collect();
+    let json = lines.join("\n");
+    let is_json = json.trim_start().starts_with(['{', '[']) || !text.contains(OPENING);
+    if is_json { parse(&json) } else { extract(text) }
+}
+
+/// A count, also where it is written as `"3"` or `3.0`.
+fn as_count(value: &Value) -> Option<u64> {
+    let text = value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_owned());
+    text.strip_suffix(".0").unwrap_or(&text).parse().ok()
+}
+
+/// Whether `found` can only mean `expected`.
+fn means(found: &Value, expected: &Value) -> bool {
+    match expected {
+        _ if found == expected => true,
+        Value::Number(count) => as_count(found).is_some_and(|found| Some(found) == count.as_u64()),
+        Value::String(text) => found.as_str().is_some_and(|found| found.trim() == text),
+        _ => false,
+    }
 }
 
 fn parse(json: &str) -> Result<Object, String> {
@@ -102,11 +142,13 @@ impl<'a> Fields<'a> {
     }
 
     pub fn count(&mut self, name: &str) -> Option<u64> {
-        self.typed(name, "a whole number, 0 or more", Value::as_u64)
+        self.typed(name, "a whole number, 0 or more", as_count)
     }
 
     pub fn flag(&mut self, name: &str) -> Option<bool> {
-        self.typed(name, "true or false", Value::as_bool)
+        self.typed(name, "true or false", |value| {
+            value.as_bool().or_else(|| value.as_str()?.trim().parse().ok())
+        })
     }
 
     pub fn texts(&mut self, name: &str) -> Option<Vec<String>> {
@@ -118,7 +160,8 @@ impl<'a> Fields<'a> {
     pub fn one_of(&mut self, name: &str, choices: &[&str]) -> Option<String> {
         let wanted = format!("one of {}", choices.join(", "));
         self.typed(name, &wanted, |value| {
-            value.as_str().filter(|it| choices.contains(it)).map(String::from)
+            let text = value.as_str()?.trim();
+            choices.iter().find(|choice| choice.eq_ignore_ascii_case(text)).map(|&it| it.into())
         })
     }
 
@@ -126,7 +169,7 @@ impl<'a> Fields<'a> {
     pub fn echo(&mut self, name: &str, expected: impl Into<Value>) {
         let expected = expected.into();
         match self.object.get(name) {
-            Some(found) if *found == expected => {}
+            Some(found) if means(found, &expected) => {}
             Some(found) => self
                 .report(name, format!("must be {expected}, not {}", clip(&found.to_string(), 200))),
             None => self.report(name, format!("is missing; it must be {expected}")),
@@ -179,6 +222,53 @@ mod tests {
     fn a_block_may_be_on_one_line_or_in_a_fence() {
         assert!(extract(&format!("{OPENING}{{}}{CLOSING}")).is_ok());
         assert!(extract(&format!("```\n{OPENING}\n```json\n{{}}\n```\n{CLOSING}\n```")).is_ok());
+    }
+
+    #[test]
+    fn emphasis_around_the_markers_is_ignored() {
+        for mark in ["*", "**", "__", "`", "**`"] {
+            let [open, close] = [OPENING, CLOSING].map(|marker| format!("{mark}{marker}{mark}"));
+            for gap in ["\n", " "] {
+                let message =
+                    format!("{open} comes next.\n{open}{gap}{{\"a\": \"*_\"}}{gap}{close}");
+                assert_eq!(extract(&message).expect(&message)["a"], "*_");
+            }
+        }
+    }
+
+    #[test]
+    fn a_repeated_block_counts_once_unless_it_differs() {
+        let blocks = |second| format!("{OPENING}{{\"a\":1,\"b\":2}}{CLOSING}\n{OPENING}{second}");
+        assert!(extract(&blocks(format!("{{\"b\": 2, \"a\": 1}}{CLOSING}"))).is_ok());
+        for second in [format!("{{\"a\":1}}{CLOSING}"), "{\"a\":1,\"b\":2}".into()] {
+            assert!(extract(&blocks(second)).unwrap_err().contains("2 result blocks"));
+        }
+    }
+
+    #[test]
+    fn a_file_may_be_in_a_fence() {
+        for text in ["```json\n{\"a\": \"```\"}\n```\n", "\n~~~\n{\n\"a\": \"```\"\n}\n~~~"] {
+            assert_eq!(from_file(text).unwrap()["a"], "```");
+        }
+        assert!(from_file("```\n{\n\"a\": 1,\n}\n```").unwrap_err().contains("line 4"));
+        assert!(from_file("// note\n{}").unwrap_err().contains("not valid JSON"));
+    }
+
+    #[test]
+    fn a_value_is_accepted_where_it_has_only_one_meaning() {
+        let json =
+            r#"{"n": " 3", "f": 3.0, "t": "false", "s": "Success ", "half": 2.5, "w": "three"}"#;
+        let (object, mut problems) = (parse(json).unwrap(), Vec::new());
+        let mut fields = Fields::of(&object, &mut problems);
+        fields.echo("n", 3);
+        fields.echo("s", "Success");
+        assert_eq!(fields.flag("t"), Some(false));
+        assert_eq!(fields.one_of("s", &["success"]).unwrap(), "success");
+        assert_eq!(
+            ["n", "f", "half", "w"].map(|it| fields.count(it)),
+            [Some(3), Some(3), None, None]
+        );
+        assert_eq!(problems.len(), 2, "{problems:?}");
     }
 
     #[test]

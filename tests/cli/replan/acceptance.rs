@@ -68,11 +68,11 @@ macro_rules! with_cell {
 
 cases! { corrected, assert_corrected:
     no_block: "work; echo done" => "there is no result block",
-    two_blocks: "work; result; result" => "there are 2 result blocks",
+    two_blocks: r#"work; result; result '"pr_title": "Other"'"# => "there are 2 result blocks",
     a_block_left_open: "work; result | sed '$d'" => "never closed",
     bad_json: "work; block '{\"phase\": '" => "not valid JSON",
     a_list_for_a_result: "work; block '[]'" => "must be a JSON object",
-    a_wrong_type: r#"work; result '"historical_findings_considered": "3"'"# => "must be a whole number",
+    a_wrong_type: r#"work; result '"historical_findings_considered": "all"'"# => "must be a whole number",
     an_unknown_status: r#"work; result '"status": "done"'"# => "status must be one of",
     another_phase: r#"work; result '"phase": "FIX"'"# => "phase must be",
     another_issue: r#"work; result '"issue_url": "x"'"# => "issue_url must be",
@@ -165,7 +165,7 @@ fn all_problems_are_reported_at_once() {
 
 #[test]
 fn two_corrections_are_the_default_and_the_last_can_succeed() {
-    let project = Project::new("case $run in 1) work;; 2) result; result;; *) result;; esac");
+    let project = Project::new("case $run in 1) work;; 2) result; blocked;; *) result;; esac");
     project.replan(&["--yes"]).expect(0);
     assert_eq!((agent_runs(&project), project.published().len()), (3, 1));
     let tip = format!("{}:cart.txt", project.published()[0]);
