@@ -10,23 +10,27 @@ use crate::ui::{Ui, one_line};
 
 const EXAMPLES: &str = r#"Examples:
   git autoforge doctor
+  git autoforge doctor --validate
   git autoforge doctor --json | jq '.checks[] | select(.status == "failed") | .fix'"#;
 
 /// Find what would stop a replan, and how to fix it
 ///
 /// Checks git and your identity, gh and its login, push access, the rulesets on a replacement's
 /// branch, the agent, the sandbox, the settings, the hook and the journal. It changes nothing, and
-/// runs neither the agent nor the validation commands.
+/// never runs the agent. It runs the validation commands only with --validate.
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {
+    /// Also run the validation commands on the default branch, as it was last fetched
+    #[arg(long)]
+    validate: bool,
     /// Print one JSON document
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
-    let checks = doctor::examine(ui.progress())?;
+    let checks = doctor::examine(args.validate, ui.progress())?;
     if args.json {
         ui.json(&json!({ "checks": checks }));
     } else {

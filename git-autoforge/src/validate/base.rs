@@ -10,6 +10,12 @@ pub struct Base {
     pub commit: CommitId,
 }
 
+impl Base {
+    fn new(ref_name: &str, commit: CommitId) -> Self {
+        Self { branch: ref_name.splitn(3, '/').last().unwrap_or_default().into(), commit }
+    }
+}
+
 /// Where `commit` left the default branch or, if it is on that branch, its parent.
 pub fn of(repo: &Repo, config: &Config, commit: &CommitId) -> Result<Option<Base>> {
     let Some(branch) = default_branch(repo, config)? else { return Ok(None) };
@@ -18,8 +24,13 @@ pub fn of(repo: &Repo, config: &Config, commit: &CommitId) -> Result<Option<Base
         Some(same) if same == *commit => repo.resolve(&format!("{commit}^"))?,
         other => other,
     };
-    let name = branch.splitn(3, '/').last().unwrap_or_default();
-    Ok(base.map(|commit| Base { branch: name.into(), commit }))
+    Ok(base.map(|commit| Base::new(&branch, commit)))
+}
+
+/// The tip of the default branch, on which a new change would be built.
+pub fn tip(repo: &Repo, config: &Config) -> Result<Option<Base>> {
+    let Some(branch) = default_branch(repo, config)? else { return Ok(None) };
+    Ok(repo.resolve(&branch)?.map(|commit| Base::new(&branch, commit)))
 }
 
 /// From what is known locally, without asking the remote.

@@ -151,3 +151,23 @@ fn the_base_is_found_under_each_name_that_a_replan_would_try() {
         expect(&project, "config", "failed");
     }
 }
+
+#[test]
+fn validate_runs_the_bases_commands_on_the_base() {
+    let project = Project::new("exit 1");
+    let on_base = |exit| {
+        let report =
+            project.autoforge("work", &["doctor", "--validate", "--json"]).expect(exit).json();
+        let check = report["checks"].as_array().unwrap().last().unwrap().clone();
+        assert_eq!(check["name"], "validation");
+        check["detail"].as_str().unwrap().to_owned()
+    };
+    // Neither a commit nor a setting that was not pushed is the base's.
+    project.commit("work", "Fix the cart", &[("cart.txt", "correct\n")]);
+    project.write("work/.autoforge.toml", "[validation]\ncommands = ['true', 'true']\n");
+    assert!(on_base(1).starts_with("`grep -q ^correct cart.txt` fails on origin/main"));
+    assert!(!project.autoforge("work", &["doctor"]).expect(0).stdout.contains("grep"));
+
+    project.git("work", &["push", "--quiet", "origin", "main"]);
+    assert!(on_base(0).ends_with("passes 1 command"));
+}

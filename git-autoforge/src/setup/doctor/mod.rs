@@ -2,6 +2,7 @@
 
 mod forge;
 mod local;
+mod validation;
 
 use serde::Serialize;
 
@@ -60,8 +61,8 @@ impl Diagnosis {
     }
 }
 
-/// Every check is there each time, in the same order.
-pub fn examine(progress: &Progress) -> Result<Vec<Check>> {
+/// Every check is there each time, in the same order. `validate` adds one at the end.
+pub fn examine(validate: bool, progress: &Progress) -> Result<Vec<Check>> {
     let found = Repo::discover();
     let repo = found.as_ref().ok();
     let in_repo = |check: &dyn Fn(&Repo) -> Result<Diagnosis>, fix| {
@@ -89,7 +90,10 @@ pub fn examine(progress: &Progress) -> Result<Vec<Check>> {
         ("hook", in_repo(&local::hook, "git config core.hooksPath")),
         ("journal", in_repo(&local::journal, "git fsck")),
     ];
-    Ok(findings.into_iter().map(|(name, finding)| Check { name, finding }).collect())
+    let on_base = validate.then(|| {
+        ("validation", in_repo(&|repo| validation::check(repo, progress), "git autoforge validate"))
+    });
+    Ok(findings.into_iter().chain(on_base).map(|(name, finding)| Check { name, finding }).collect())
 }
 
 /// As much of the settings as can be read, so that one mistake does not hide the other checks.
