@@ -11,12 +11,12 @@ use crate::engine::Flags;
 use crate::evidence;
 use crate::forge::PrState;
 use crate::git::Repo;
-use crate::journal::{self, Kind, Options, Resumption};
+use crate::journal::{self, Kind, Options, Resumption, Task};
 use crate::model::text::shell_word;
 use crate::model::{BranchName, Error, Exit, Result};
-use crate::replan::{self, Caller, Declined, Obstacle, Request};
+use crate::replan::{self, Caller, Declined, EarlierAttempts, Obstacle, Request};
 use crate::session::{Resumed, Session};
-use crate::target::{Connected, IssueArgument, Target, Trust};
+use crate::target::{Connected, IssueArgument, Target, Trust, own_logins};
 use crate::ui::Ui;
 use crate::workspace::Workspace;
 
@@ -133,6 +133,7 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         args.issue.as_deref().map(|issue| IssueArgument::read(issue, "issue")).transpose()?;
     let epic = args.epic.as_deref().map(|epic| IssueArgument::read(epic, "epic")).transpose()?;
     let from_files = evidence::from_files(&args.findings)?;
+    from_files.check_limits()?;
 
     let (target, connected) =
         Target::find(reporter.repo.clone(), args.target.as_deref(), args.base.clone(), progress)?;
@@ -147,11 +148,13 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
     let task = reporter.task.insert(goal_text.task.clone()).clone();
     let Connected { workspace, login, base } = connected;
 
-    let request = |workspace: &Workspace| {
+    let request = |workspace: &Workspace, task: &Task| {
         progress.stage(&format!("reading the reviews of {}", target.change.url));
-        let trust = Trust::outsiders(args.include_outsiders);
+        let own_logins = &own_logins(task, login.clone());
+        let trust = Trust { outsiders: args.include_outsiders, own_logins };
         let mut reviews = target.reviews(workspace, &base.commit, trust)?;
         reviews.evidence = evidence::merge(reviews.evidence, from_files);
+        reviews.evidence.check_limits()?;
         Ok::<_, Error>(Request {
             caller: Caller::Command,
             target: &target,
@@ -167,20 +170,25 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
     };
     if args.dry_run {
         let task = journal::read(&workspace.repo, &task)?.task;
-        return Ok(match replan::prepare(&workspace, &task, request(&workspace)?, progress)? {
-            Ok(prepared) => {
-                let obstacle = prepared.obstacle.as_ref().map(needs_force);
-                dry_run::show(&prepared, &workspace.gate, reporter, obstacle)
-            }
-            Err(reason) => leave(reporter, reason),
-        });
+        return Ok(
+            match replan::prepare(&workspace, &task, request(&workspace, &task)?, progress)? {
+                Ok(prepared) => {
+                    let obstacle = prepared.obstacle.as_ref().map(needs_force);
+                    dry_run::show(&prepared, &workspace.gate, reporter, obstacle)
+                }
+                Err(reason) => leave(reporter, reason, &EarlierAttempts::of(&task, &target)),
+            },
+        );
     }
     let mut session = Session::open(workspace, &task, ui)?;
-    let request = request(&session.workspace)?;
+    let request = request(&session.workspace, session.journal.task())?;
+    let earlier = EarlierAttempts::of(session.journal.task(), &target);
     match replan::start(&session.workspace, &mut session.journal, request, progress)? {
         Ok(_) => drive(session, Flags { yes: args.yes, force: false }, reporter),
-        Err(Declined::NotNeeded(reason)) => Ok(leave(reporter, reason)),
-        Err(Declined::Obstacle(obstacle)) => Err(needs_force(&obstacle)),
+        Err(Declined::NotNeeded(reason)) => Ok(leave(reporter, reason, &earlier)),
+        Err(Declined::Obstacle(obstacle)) => {
+            Ok(reporter.fail(needs_force(&obstacle), |summary| with_attempts(summary, &earlier)))
+        }
     }
 }
 
@@ -203,13 +211,23 @@ fn needs_force(obstacle: &Obstacle) -> Error {
     Error::paused(obstacle).with_next(format!("git autoforge replan --force{words}"))
 }
 
-fn leave(reporter: &Reporter<'_>, reason: String) -> Exit {
+/// A clone that has no journal of the task still knows these, from the pull request's marker.
+fn with_attempts(summary: Summary, earlier: &EarlierAttempts) -> Summary {
+    Summary {
+        escalation_count: Some(earlier.escalations),
+        execution_attempt: summary
+            .execution_attempt
+            .or(Some(earlier.escalations.saturating_add(1))),
+        superseded: earlier.superseded.iter().map(|it| it.url.clone()).collect(),
+        ..summary
+    }
+}
+
+fn leave(reporter: &Reporter<'_>, reason: String, earlier: &EarlierAttempts) -> Exit {
     if reporter.json {
-        reporter.ui.json(&Summary {
-            task: reporter.task.clone(),
-            reason: Some(reason),
-            ..Summary::default()
-        });
+        let summary =
+            Summary { task: reporter.task.clone(), reason: Some(reason), ..Summary::default() };
+        reporter.ui.json(&with_attempts(summary, earlier));
     } else {
         reporter.ui.out(&reason);
     }

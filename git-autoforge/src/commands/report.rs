@@ -22,10 +22,11 @@ pub struct Reporter<'a> {
 impl Reporter<'_> {
     /// Prints the one document of a command that failed.
     pub fn settle(&self, outcome: Result<Exit>) -> Exit {
-        let mut error = match outcome {
-            Ok(exit) => return exit,
-            Err(error) => error,
-        };
+        outcome.unwrap_or_else(|error| self.fail(error, |summary| summary))
+    }
+
+    /// `complete` adds to the document what the journal does not know.
+    pub fn fail(&self, mut error: Error, complete: impl FnOnce(Summary) -> Summary) -> Exit {
         let task = self
             .task
             .as_ref()
@@ -47,7 +48,7 @@ impl Reporter<'_> {
         }
         let exit = error.exit;
         if self.json {
-            self.ui.json(&Summary { error: Some(error), ..summary });
+            self.ui.json(&Summary { error: Some(error), ..complete(summary) });
         }
         exit
     }
@@ -58,7 +59,17 @@ impl Reporter<'_> {
 
     /// An abort that finds nothing open has nothing to do, whatever the task ended in.
     pub fn report_abort(&self, task: &Task) -> Result<Exit> {
-        self.report(task).map(|_| Exit::Done)
+        let Some(ended) = task.latest().filter(|it| it.stage != Stage::Aborted) else {
+            return self.report(task).map(|_| Exit::Done);
+        };
+        let line = format!("{}: nothing to abort; it is already {}", task.id, ended.stage);
+        if self.json {
+            self.ui.progress().note(&line);
+            self.ui.json(&Document::new(&self.summary(task)?, task.current().unwrap_or(ended)));
+        } else {
+            self.ui.out(&line);
+        }
+        Ok(Exit::Done)
     }
 
     /// Prints the task's status, and returns the matching exit status.

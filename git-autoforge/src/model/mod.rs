@@ -3,6 +3,7 @@
 mod change;
 mod error;
 mod ids;
+pub mod limits;
 mod review;
 mod stage;
 pub mod text;

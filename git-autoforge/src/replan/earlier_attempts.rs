@@ -4,7 +4,7 @@ use crate::forge::{ForgeError, marker};
 use crate::journal::{Effect, Outcome, Task};
 use crate::model::{Finding, Result, Superseded, VerificationFailure};
 use crate::phase::Context;
-use crate::target::{Reviews, Target, Trust};
+use crate::target::{Reviews, Target, Trust, own_logins};
 use crate::workspace::Workspace;
 
 pub struct EarlierAttempts {
@@ -52,7 +52,7 @@ impl EarlierAttempts {
             };
             let own = match task.transactions.iter().rfind(replaced_it) {
                 Some(replan) => Context::load(&workspace.repo, &replan.plan.context)?.findings,
-                None => findings_on_forge(workspace, &earlier.url, include_outsiders)?,
+                None => findings_on_forge(workspace, task, &earlier.url, include_outsiders)?,
             };
             let renamed = |id: String| format!("A{attempt}-{id}");
             findings.extend(own.into_iter().filter(|finding| finding.attempt.is_none()).map(
@@ -71,6 +71,7 @@ impl EarlierAttempts {
 /// A marker can name any URL, so only its number counts. That also works after a repository is renamed.
 fn findings_on_forge(
     workspace: &Workspace,
+    task: &Task,
     url: &str,
     include_outsiders: bool,
 ) -> Result<Vec<Finding>> {
@@ -81,8 +82,9 @@ fn findings_on_forge(
         Err(ForgeError::NotFound { .. }) => return Ok(Vec::new()),
         other => other?,
     };
-    let reviews =
-        Reviews::read(host, &pull, &workspace.config.review, Trust::outsiders(include_outsiders))?;
+    let own_logins = &own_logins(task, workspace.connection.viewer()?);
+    let trust = Trust { outsiders: include_outsiders, own_logins };
+    let reviews = Reviews::read(host, &pull, &workspace.config.review, trust)?;
     Ok(reviews.evidence.findings().cloned().collect())
 }
 

@@ -7,7 +7,7 @@ mod reviews;
 
 pub use base::{Base, Connected};
 pub use goal::{GoalText, IssueArgument};
-pub use reviews::{Reviews, Trust};
+pub use reviews::{Reviews, Trust, own_logins};
 
 use self::resolve::{branch_named, number_in, pull_request, pull_request_from};
 use crate::forge::marker::{self, Marker};

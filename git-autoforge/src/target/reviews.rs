@@ -3,6 +3,7 @@
 use super::Target;
 use crate::forge::discussion::Discussion;
 use crate::forge::{ForgeError, Host, PullRequest};
+use crate::journal::Task;
 use crate::model::{CommitId, Evidence, Result};
 use crate::workspace::Workspace;
 use crate::{config, evidence};
@@ -19,8 +20,8 @@ pub struct Reviews {
 #[derive(Clone, Copy, Default)]
 pub struct Trust<'a> {
     pub outsiders: bool,
-    /// The logins that a run posts as. From a fork they have no write access, but the run must
-    /// still read its own reviews.
+    /// The logins that autoforge posts as. From a fork they have no write access, but their
+    /// reviews still count.
     pub own_logins: &'a [Option<String>],
 }
 
@@ -28,6 +29,12 @@ impl Trust<'_> {
     pub fn outsiders(outsiders: bool) -> Self {
         Self { outsiders, ..Self::default() }
     }
+}
+
+/// The user's login, and those that have held the task.
+pub fn own_logins(task: &Task, user: Option<String>) -> Vec<Option<String>> {
+    let earlier = task.transactions.iter().flat_map(|it| it.logins.iter().cloned());
+    earlier.chain([user]).collect()
 }
 
 impl Reviews {
@@ -73,6 +80,7 @@ impl Target {
         };
         // The forge's head can lag behind the one that git reported.
         let pull = PullRequest { head: self.head.clone(), ..pull.clone() };
-        Ok(Reviews::read(host, &pull, &workspace.config.review, trust)?)
+        let reviews = Reviews::read(host, &pull, &workspace.config.review, trust)?;
+        reviews.evidence.check_limits().map(|()| reviews)
     }
 }

@@ -5,6 +5,7 @@ mod clones;
 mod files;
 mod hostile;
 mod ledger;
+mod limits;
 mod mending;
 mod preflight;
 mod question;

@@ -124,7 +124,9 @@ fn if_stuck_replans_until_a_person_is_needed() {
             (each(&report, "verdict"), each(&report, "task")),
             (json!(["needs-person"]), json!(["issue-1"]))
         );
-        project.scratch.autoforge(clone, &["replan", "3", "--if-stuck", "--yes"]).expect(3);
+        let asks =
+            project.scratch.autoforge(clone, &["replan", "3", "--if-stuck", "--yes", "--json"]);
+        assert_eq!(asks.expect(3).json()["escalation_count"], 1, "{clone}");
     }
     assert_eq!(project.hub.writes(), writes);
 

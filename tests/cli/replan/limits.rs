@@ -1,0 +1,19 @@
+//! Inputs that are too large are refused, with the limit in the message.
+
+use crate::support::replan::{Project, agent_runs};
+
+#[test]
+fn too_many_findings_or_rounds_start_nothing() {
+    let project = Project::new("exit 1");
+    let findings: String = (0..50_001).map(|n| format!("- f{n}\n")).collect();
+    let rounds: String = (1..=10_001).map(|n| format!("# Round {n}\n- f\n")).collect();
+    for (text, refusal) in [
+        (findings, "50001 findings, and the limit is 50000"),
+        (rounds, "10001 review rounds, and the limit is 10000"),
+    ] {
+        project.write("findings.md", text);
+        project.replan(&["--yes"]).expect(1).says(refusal);
+    }
+    assert_eq!(agent_runs(&project), 0);
+    project.assert_nothing_journaled();
+}
