@@ -39,6 +39,8 @@ mod agent;
 
 mod validate;
 
+mod compare;
+
 mod sandbox;
 
 mod edit;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::agent::Agent;
+use crate::compare::test_files::TestPaths;
 use crate::config::{self, Config, StateDirs};
 use crate::engine::{Command, EngineConfig};
 use crate::forge::Connection;
@@ -121,9 +122,25 @@ impl Workspace {
                 .iter()
                 .map(|text| Command::new(text))
                 .collect(),
+            test: self.config.validation.test.as_deref().map(Command::new),
+            proof: self.config.replan.proof,
             corrections: self.config.replan.corrections,
             labels: labels.build().map_err(bad_glob)?,
         })
+    }
+
+    pub fn test_paths(&self) -> Result<TestPaths> {
+        TestPaths::new(&self.config.validation.test_paths)
+    }
+
+    /// An `agent.command` was written before there were audits, so it gets one only on request.
+    pub fn wants_audit(&self, options: &Options) -> bool {
+        let is_preset =
+            |role| matches!(self.agent(options, role), Ok(Some(agent)) if !agent.is_custom());
+        self.config
+            .replan
+            .audit
+            .unwrap_or_else(|| is_preset(Role::Agent) && is_preset(Role::Reviewer))
     }
 
     /// A new transaction's id, and the branch named after it.

@@ -4,6 +4,7 @@ mod agents;
 mod edit;
 mod gate;
 mod github;
+mod proof;
 mod quick;
 mod readme;
 mod recovery;

@@ -35,9 +35,9 @@ pub fn publish(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<T
     if state.stage.is_final() {
         // This is what keeps the next run from trying the same head again.
         session.journal.share()?;
-    } else if state.job().is_some_and(|job| job.is_accepted()) {
+    } else if verify_bundle::is_ready(&session.workspace, state) {
         let flags = Flags { yes: true, force: false };
-        session.drive(flags, |driver, _| driver.drive(id, replan::next_step))?;
+        session.drive(flags, |driver, _| driver.drive(id, replan::publish))?;
     } else {
         let said = state.warnings.last().map(|warning| format!(" ({warning})")).unwrap_or_default();
         let why = "released, as the job that did the work left no result";

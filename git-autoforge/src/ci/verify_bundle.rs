@@ -7,10 +7,12 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::notes_ref;
+use crate::config::ProofMode;
 use crate::engine::CheckOutcome;
+use crate::engine::evidence::Evidence;
 use crate::git::Repo;
 use crate::git::objects::Objects;
-use crate::journal::{self, Candidate, Effect, Entry, Event, READABLE, Task, Transaction};
+use crate::journal::{self, Candidate, Effect, Entry, Event, Proof, READABLE, Task, Transaction};
 use crate::model::{CommitId, Error, Result, TransactionId};
 use crate::phase::JobView;
 use crate::phase::checks::ResultCheck;
@@ -39,7 +41,7 @@ pub fn examine(
     }
 
     let claimed = fold(task, id, &events)?;
-    if claimed.job().is_some_and(|job| job.is_accepted()) && !claimed.stage.is_final() {
+    if is_ready(workspace, &claimed) {
         let ours = check_again(workspace, &claimed)?;
         journal::pin(&workspace.repo, &task.id, &ours.head)?;
         for event in &mut events {
@@ -47,10 +49,23 @@ pub fn examine(
                 candidate.clone_from(&ours);
             }
         }
-    } else {
-        events.retain(|event| !matches!(event, Event::Accepted { .. }));
     }
     Ok(events)
+}
+
+/// Whether a transaction has an accepted candidate, with a finished proof and no objection to it.
+pub fn is_ready(workspace: &Workspace, transaction: &Transaction) -> bool {
+    let settings = &workspace.config.replan;
+    let is_proved = |evidence: Evidence<'_>| {
+        evidence.objections(settings.proof == ProofMode::Require).is_empty()
+            && (evidence.audit.is_some() || settings.audit != Some(true))
+    };
+    let needs_proof = transaction.plan.proof.is_some()
+        && settings.proof != ProofMode::Off
+        && !transaction.approved;
+    !transaction.stage.is_final()
+        && transaction.job().is_some_and(|job| job.is_accepted() && job.number == 0)
+        && (!needs_proof || Evidence::of(transaction).is_some_and(is_proved))
 }
 
 /// The entries that follow ours, all of which must be there unchanged.
@@ -96,9 +111,16 @@ fn admit(entry: Entry) -> Result<Option<Event>> {
         Event::Paused { pause } => {
             Ok(Some(Event::Warned { message: format!("the job stopped: {}", pause.reason) }))
         }
-        event @ (Event::Invoked {
-            effect: Effect::Agent { .. } | Effect::Command { .. }, ..
+        Event::Tested { proof } => {
+            Ok(Some(Event::Tested { proof: Proof { from_ci: true, ..proof } }))
         }
+        Event::Assigned { spec } if spec.phase.is_nested() => Ok(Some(Event::Assigned { spec })),
+        event @ (Event::Invoked {
+            effect: Effect::Agent { .. } | Effect::Command { .. } | Effect::Test { .. },
+            ..
+        }
+        | Event::Compared { .. }
+        | Event::Audited { .. }
         | Event::HandedOff { .. }
         | Event::Answered { .. }
         | Event::Implemented { .. }

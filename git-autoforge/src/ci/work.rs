@@ -1,12 +1,13 @@
-//! The second job: the agent and the validation. It only reads the remote, and calls no forge.
+//! The second job: the agent, the validation and the proof. It only reads the remote, and calls no forge.
 
 use std::path::Path;
 
 use super::{Shared, Ticket, notes_ref};
-use crate::engine::{Flags, Flow, State, record};
+use crate::engine::Flags;
 use crate::git::Repo;
-use crate::journal::{Event, Task, pin_name};
+use crate::journal::{Task, pin_name};
 use crate::model::{Error, IoContext, Result};
+use crate::replan::{OnObjection, build_and_prove};
 use crate::ui::Ui;
 use crate::workspace::{Mode, Role};
 
@@ -29,7 +30,9 @@ pub fn work(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<Task
     std::fs::create_dir_all(folder)
         .and_then(|()| tempfile::tempfile_in(folder))
         .while_trying("write in", folder)?;
-    let driven = session.drive(Flags::default(), |driver, _| driver.drive(&open.id, next_step));
+    let driven = session.drive(Flags::default(), |driver, _| {
+        driver.drive(&open.id, |state| build_and_prove(state, OnObjection::Reject))
+    });
 
     // Written whatever came of it. Commits that did not pass the gate stay behind, as they may
     // hold the secret for which they were refused.
@@ -38,11 +41,4 @@ pub fn work(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<Task
     let refs: Vec<_> = [notes_ref(&ticket.task)].into_iter().chain(pin).collect();
     repo.write_bundle(&bundle, &refs, &open.plan.base)?;
     driven.map(|_| session.journal.task().clone())
-}
-
-/// A replan's steps, as far as the question whether to publish.
-fn next_step(state: State<'_>) -> Flow {
-    let Some(job) = state.transaction.job() else { return Ok(()) };
-    state.implement(job)?;
-    state.accept(job, |problems| record(Event::Rejected { problems }))
 }

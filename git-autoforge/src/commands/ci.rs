@@ -41,13 +41,13 @@ enum Step {
     /// First it unlocks the tasks of jobs that died. One that had begun to publish gets a ticket, so
     /// that it is finished. A task that a person holds is never touched.
     Claim(Claims),
-    /// Run the agent and the validation, and write the journal and the candidate to a bundle
+    /// Run the agent, the validation and the proof, and write the journal and the candidate to a bundle
     ///
     /// It needs only read access to the remote, and publishes nothing.
     Work(JobArgs),
     /// Check a bundle, and publish its candidate without asking
     ///
-    /// The bundle may only add the agent's, the checks' and the validation's entries to the shared
+    /// The bundle may only add entries about the agent, the checks and the proof to the shared
     /// journal. The acceptance rules and the gate run again; none of the project's code does. Run it
     /// even if there is no bundle, as it then unlocks the task.
     Publish(JobArgs),
@@ -105,8 +105,9 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
 
 fn work(args: &JobArgs, reporter: &Reporter<'_>) -> Result<Exit> {
     let task = ci::work(&reporter.repo, &args.ticket, &args.bundle, reporter.ui)?;
-    let is_ready =
-        |it: &Transaction| !it.stage.is_final() && it.job().is_some_and(|job| job.is_accepted());
+    let is_ready = |it: &Transaction| {
+        !it.stage.is_final() && it.pause.is_none() && it.job().is_some_and(|job| job.is_accepted())
+    };
     if !task.transaction(&args.ticket.transaction).is_some_and(is_ready) {
         return report(args, &task, reporter);
     }

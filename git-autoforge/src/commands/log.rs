@@ -139,6 +139,28 @@ fn details(task: &Task, entry: &Entry) -> String {
             let headline = format!("{} {}", candidate.head.short(), candidate.title);
             headline.trim_end().to_owned() + &ledger.chain(declined).collect::<String>()
         }
+        Event::Compared { comparison } => counted(comparison.old_tests.len(), "old test file"),
+        Event::Tested { proof } => {
+            let old = proof
+                .old_tests
+                .iter()
+                .map(|it| format!("{:?}", it.result).to_lowercase() + ": " + &it.path);
+            let rows = proof
+                .ledger
+                .iter()
+                .map(|row| format!("{}: {}", row.check, row.findings.join(", ")));
+            old.chain(rows).map(|line| one_line(&line) + "\n").collect()
+        }
+        Event::Audited { audit } => match &audit.unfinished {
+            Some(why) => format!("no judgement: {why}"),
+            None if audit.passed() => "no objection".into(),
+            None => {
+                let open = audit.findings.iter().filter(|it| !it.resolved);
+                let open =
+                    open.map(|it| format!("{} is not resolved: {}", it.finding, it.evidence));
+                open.chain(audit.missing.clone()).map(|line| one_line(&line) + "\n").collect()
+            }
+        },
         Event::Opened { change } => change.url.clone(),
         Event::LeftOpen { reason: text }
         | Event::Warned { message: text }
@@ -170,6 +192,7 @@ fn details(task: &Task, entry: &Entry) -> String {
             Concern::Rival(url) => format!("the other replacement {url}"),
             Concern::Altered => "what had changed in the new pull request".into(),
             Concern::ReplanLimit(_) => "the replan limit".into(),
+            Concern::Evidence { head, .. } => format!("the evidence against {}", head.short()),
             Concern::Race => "what changed during the close".into(),
             Concern::Comment => "the comment that was refused".into(),
         },
@@ -194,6 +217,7 @@ fn answered(id: &InvocationId, effect: Option<&Effect>, answer: &Answer) -> Stri
     let usage = answer.usage.map(|usage| format!(", {usage}")).unwrap_or_default();
     let kept = match effect {
         Some(Effect::Agent { .. }) => Some("transcript"),
+        Some(Effect::Test { .. }) => Some("output"),
         Some(Effect::Command { .. }) if answer.outcome != Outcome::Succeeded => Some("output"),
         _ => None,
     };

@@ -34,8 +34,9 @@ Examples:
 /// Replace a stuck pull request with a fresh implementation
 ///
 /// Everything that its reviews found becomes the constraints for an agent, which builds the change
-/// again from a clean base. The result is checked and validated, opened as a new pull request, and
-/// only then is the old one closed. A branch that has no pull request is replaced by a new branch.
+/// again from a clean base. The result is validated, and must pass the old pull request's tests. It
+/// is opened as a new pull request, with the evidence for it, and only then is the old one closed.
+/// A branch that has no pull request is replaced by a new branch.
 ///
 /// Each step is journaled first, so the command can be killed at any moment and continued.
 #[derive(clap::Args)]
@@ -80,7 +81,7 @@ pub struct Args {
     /// Do nothing unless the review is stuck
     #[arg(long, group = "start")]
     if_stuck: bool,
-    /// Also read comments from people without write access
+    /// Also read comments from people without write access, and run their old code
     #[arg(long, group = "start")]
     include_outsiders: bool,
     /// Override the replan limit or another replacement; with --continue, what it paused for

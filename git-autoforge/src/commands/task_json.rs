@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::config::StateDirs;
-use crate::journal::{Kind, Task};
+use crate::engine::evidence::Evidence;
+use crate::journal::{Audit, CheckedRow, Kind, OldTest, Task};
 use crate::model::{BranchName, CommitId, Error, Stage, TaskId, TransactionId};
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -25,6 +26,7 @@ pub struct Summary {
     pub context: Option<PathBuf>,
     pub reason: Option<String>,
     pub next: Option<String>,
+    pub proof: Option<ProofJson>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
 }
@@ -36,7 +38,7 @@ impl Summary {
             return unstarted;
         };
         // A run whose replan is in progress is still on the old pull request, but the work is the replan's.
-        let dir = current.job().map(|job| state_dirs.job(&task.id, &current.id, job.number));
+        let dir = current.main_job().map(|job| state_dirs.job(&task.id, &current.id, job.number));
         let existing = |name| dir.as_ref().map(|dir| dir.join(name)).filter(|path| path.exists());
         let change = outer.change.as_ref();
         Self {
@@ -56,7 +58,47 @@ impl Summary {
             context: existing(StateDirs::CONTEXT),
             reason: current.reason(),
             next: current.resume_with().map(|resume_with| current.command_for(resume_with)),
+            proof: latest_evidence(task).map(ProofJson::of),
             ..unstarted
+        }
+    }
+}
+
+/// Of the latest replan, which in a run may be over already.
+fn latest_evidence(task: &Task) -> Option<Evidence<'_>> {
+    let latest = task.latest()?;
+    let mut related = task.transactions.iter().rev().take_while(|it| it.id != latest.id);
+    Evidence::of(related.next().unwrap_or(latest))
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ProofJson {
+    old_tests: Vec<OldTest>,
+    ledger: Vec<CheckedRow>,
+    copied: Option<u8>,
+    audit: Option<AuditJson>,
+    /// The same in words.
+    #[serde(skip)]
+    pub lines: Vec<(&'static str, String)>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct AuditJson {
+    passed: bool,
+    #[serde(flatten)]
+    audit: Audit,
+}
+
+impl ProofJson {
+    fn of(evidence: Evidence<'_>) -> Self {
+        Self {
+            old_tests: evidence.proof.old_tests.clone(),
+            ledger: evidence.proof.ledger.clone(),
+            copied: evidence.proof.likeness.copied,
+            audit: evidence
+                .audit
+                .map(|audit| AuditJson { passed: audit.passed(), audit: audit.clone() }),
+            lines: evidence.lines(),
         }
     }
 }

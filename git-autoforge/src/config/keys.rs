@@ -40,6 +40,24 @@ const fn local(
     Key { git_config_only: true, ..shared(name, kind, default, meaning) }
 }
 
+const TEST_PATHS: &[&str] = &[
+    "test/",
+    "tests/",
+    "__tests__/",
+    "testdata/",
+    "__snapshots__/",
+    "__mocks__/",
+    "test_*.py",
+    "*_test.py",
+    "tests.py",
+    "conftest.py",
+    "*.{test,spec}.{js,cjs,mjs,jsx,ts,cts,mts,tsx}",
+    "*_test.go",
+    "*Test.java",
+    "*Tests.java",
+    "*_test.rb",
+    "**/spec/**/*.rb",
+];
 const SANDBOX: Kind = Kind::OneOf(&["auto", "require", "off"]);
 const EDIT_FORMAT: Kind = Kind::OneOf(&["hashline", "replace", "sloppy", "apply_patch"]);
 
@@ -47,10 +65,14 @@ const EDIT_FORMAT: Kind = Kind::OneOf(&["hashline", "replace", "sloppy", "apply_
 pub const KEYS: &[Key] = &[
     shared("validation.setup", Kind::List, &[], "Shell commands run first in each fresh checkout, such as `npm ci`."),
     shared("validation.commands", Kind::List, &[], "Shell commands that a commit must pass, each in its own export."),
+    shared("validation.test", Kind::Text, &[], "A shell command that runs the test files or test names that it gets as `\"$@\"`, and fails if nothing matched."),
+    shared("validation.test-paths", Kind::List, TEST_PATHS, "Globs of test files and of the files that support them, read as in .gitignore."),
     shared("validation.timeout", Kind::Duration, &["30m"], "How long one command may take."),
     shared("replan.limit", Kind::Count { least: 0 }, &["2"], "Replans of one task before a person is asked."),
     shared("replan.corrections", Kind::Count { least: 0 }, &["2"], "How often an agent is sent back to fix its result."),
     shared("replan.ledger", Kind::OneOf(&["ask", "require"]), &["ask"], "Whether a result must have a failure ledger."),
+    shared("replan.proof", Kind::OneOf(&["check", "require", "off"]), &["check"], "`check` pauses for evidence against a replacement; `require` also for a finding that is neither proven nor passed by an audit."),
+    shared("replan.audit", Kind::OneOf(&["auto", "on", "off"]), &["auto"], "Whether the reviewer audits a replacement. `auto`: only if the agent and the reviewer are both presets."),
     shared("review.soft-rounds", Kind::Count { least: 1 }, &["12"], "Rounds after which findings that do not fall mean stuck."),
     shared("review.hard-rounds", Kind::Count { least: 1 }, &["20"], "Rounds after which any finding means stuck."),
     shared("review.authors", Kind::List, &review_bots::LOGINS, "Logins whose comments are reviews."),

@@ -35,6 +35,8 @@ pub struct Config {
 pub struct Validation {
     pub setup: Vec<String>,
     pub commands: Vec<String>,
+    pub test: Option<String>,
+    pub test_paths: Vec<String>,
     pub timeout: Duration,
     pub env: Vec<String>,
     pub runner: Option<String>,
@@ -45,6 +47,17 @@ pub struct Replan {
     pub limit: u32,
     pub corrections: u32,
     pub require_ledger: bool,
+    pub proof: ProofMode,
+    /// `None` is `auto`.
+    pub audit: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ProofMode {
+    #[default]
+    Check,
+    Require,
+    Off,
 }
 
 #[derive(Clone, Debug)]
@@ -112,6 +125,8 @@ impl Config {
             validation: Validation {
                 setup: values.list("validation.setup"),
                 commands: values.list("validation.commands"),
+                test: values.text("validation.test").filter(|command| !command.trim().is_empty()),
+                test_paths: values.list("validation.test-paths"),
                 timeout: values.duration("validation.timeout"),
                 env: values.list("validation.env"),
                 runner: values.text("validation.runner"),
@@ -120,6 +135,12 @@ impl Config {
                 limit: values.count("replan.limit"),
                 corrections: values.count("replan.corrections"),
                 require_ledger: values.text("replan.ledger").as_deref() == Some("require"),
+                proof: match values.text("replan.proof").as_deref() {
+                    Some("require") => ProofMode::Require,
+                    Some("off") => ProofMode::Off,
+                    _ => ProofMode::Check,
+                },
+                audit: values.text("replan.audit").filter(|it| it != "auto").map(|it| it == "on"),
             },
             review: Review {
                 soft_rounds: values.count("review.soft-rounds"),

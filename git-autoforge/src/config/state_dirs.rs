@@ -13,6 +13,8 @@ use crate::model::{Error, InvocationId, IoContext, Result, TaskId, TransactionId
 #[derive(Clone, Debug)]
 pub struct StateDirs {
     root: PathBuf,
+    /// Ends the name of the build cache.
+    cache_suffix: &'static str,
 }
 
 impl StateDirs {
@@ -27,7 +29,7 @@ impl StateDirs {
         })?;
         let clone = repo.common_dir().canonicalize().while_trying("find", repo.common_dir())?;
         let digest = Sha256::digest(clone.as_os_str().as_bytes());
-        Ok(Self { root: state.join("autoforge").join(hex::encode(&digest[..6])) })
+        Ok(Self { root: state.join("autoforge").join(hex::encode(&digest[..6])), cache_suffix: "" })
     }
 
     /// The folder that holds all the rest.
@@ -37,7 +39,17 @@ impl StateDirs {
 
     /// `AUTOFORGE_CACHE`: lasts between exports, for build caches.
     pub fn cache(&self) -> PathBuf {
-        self.root.join("cache")
+        self.root.join(format!("cache{}", self.cache_suffix))
+    }
+
+    /// The name of the build cache on a `validation.runner`.
+    pub fn runner_cache_name(&self) -> String {
+        format!("{}{}", self.root.file_name().unwrap_or_default().display(), self.cache_suffix)
+    }
+
+    /// The same folders, but with the build cache of a replaced change's code.
+    pub fn for_old_code(&self) -> Self {
+        Self { cache_suffix: ".old-code", ..self.clone() }
     }
 
     /// Exports and captures of commands that belong to no transaction.

@@ -28,7 +28,7 @@ impl<'a> State<'a> {
     }
 
     /// Runs something that we do not trust, with the user's repository under watch.
-    fn run_watched(self, effect: Effect) -> Flow<&'a Answer> {
+    pub(super) fn run_watched(self, effect: Effect) -> Flow<&'a Answer> {
         let watch = || self.transaction.watch.as_ref().map(drop).ok_or(Step::Watch);
         self.require(self.deliver(effect, watch)?)
     }
@@ -51,6 +51,7 @@ impl<'a> State<'a> {
         Err(match inspection.outcome.clone() {
             CheckOutcome::Pass(candidate) => record(Event::Checked { candidate }),
             CheckOutcome::Reviewed(review) => record(Event::Reviewed { review }),
+            CheckOutcome::Audited(audit) => record(Event::Audited { audit }),
             CheckOutcome::Correct(problems) => self.send_back(job, problems),
             CheckOutcome::Reject(problems) => record(Event::Rejected { problems }),
             CheckOutcome::Blocked(report) => record(Event::Blocked { report }),
@@ -72,12 +73,17 @@ impl<'a> State<'a> {
 
     /// Asks for a correction while there are any left.
     pub fn send_back(self, job: &Job, problems: Vec<String>) -> Step {
+        record(if self.can_send_back(job) {
+            Event::Corrected { problems }
+        } else {
+            Event::Rejected { problems }
+        })
+    }
+
+    pub fn can_send_back(self, job: &Job) -> bool {
         // An agent must not overwrite what a person fixed after it.
         let was_fixed_by_hand = job.by_hand && !self.transaction.options.manual;
-        if was_fixed_by_hand || job.corrections.len() >= self.config.corrections as usize {
-            return record(Event::Rejected { problems });
-        }
-        record(Event::Corrected { problems })
+        !was_fixed_by_hand && job.corrections.len() < self.config.corrections as usize
     }
 
     /// Validates the candidate and accepts it. `on_failure` corrects or rejects.

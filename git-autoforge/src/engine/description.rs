@@ -1,9 +1,13 @@
 //! A pull request's description: the agent's text, then what autoforge has checked. Pure.
 
+use std::collections::BTreeMap;
+
+use super::evidence::Evidence;
 use crate::forge::marker::{self, Marker};
 use crate::forge::{self, Limits};
-use crate::journal::{Candidate, LedgerRow, Source, Transaction};
+use crate::journal::{Candidate, LedgerRow, OldTestResult, RowCheck, Source, Transaction};
 use crate::model::text::counted;
+use crate::ui::one_line;
 
 /// For the agent's part, which leaves room for what autoforge appends.
 pub const MAX_BODY_CHARS: usize = 60_000;
@@ -12,8 +16,35 @@ pub fn limits(transaction: &Transaction) -> Limits {
     forge::provider_of(transaction.plan.forge_repo.as_ref()).limits()
 }
 
-/// Only the ledger is cut to fit. If the rest is too long, so is the result.
+/// More than the lines of evidence can take, with all that was set aside.
+const ROOM_FOR_EVIDENCE: usize = 4000;
+
+/// Only the ledger is cut to fit.
 pub fn compose(transaction: &Transaction, candidate: &Candidate) -> String {
+    let evidence = Evidence::of(transaction);
+    let (body, footer) = (body(candidate), footer(transaction, candidate));
+    let body = body + &evidence.map(evidence_section).unwrap_or_default();
+    let room = limits(transaction).description_bytes.saturating_sub(body.len() + footer.len());
+    format!("{body}{}{footer}", ledger_table(candidate, evidence, room))
+}
+
+/// The bytes that cannot be cut, reckoned before there is any evidence.
+pub fn least_size(transaction: &Transaction, candidate: &Candidate) -> usize {
+    let explanations =
+        candidate.old_tests.iter().map(|it| explanation_line(&it.path, &it.reason).len());
+    let evidence = transaction
+        .plan
+        .proof
+        .as_ref()
+        .map_or(0, |_| ROOM_FOR_EVIDENCE + explanations.sum::<usize>());
+    body(candidate).len() + evidence + footer(transaction, candidate).len()
+}
+
+fn body(candidate: &Candidate) -> String {
+    format!("{}\n\n---\n\n", candidate.body.trim_end())
+}
+
+fn footer(transaction: &Transaction, candidate: &Candidate) -> String {
     let plan = &transaction.plan;
     let mut parts: Vec<String> = plan.source.iter().map(credit).collect();
     if !plan.goal.bound.is_empty() {
@@ -32,9 +63,31 @@ pub fn compose(transaction: &Transaction, candidate: &Candidate) -> String {
         implementation.render(),
         transaction_marker(transaction, candidate).render()
     ));
-    let (body, footer) = (format!("{}\n\n---\n\n", candidate.body.trim_end()), parts.join("\n\n"));
-    let room = limits(transaction).description_bytes.saturating_sub(body.len() + footer.len());
-    format!("{body}{}{footer}", ledger_table(&candidate.ledger, room))
+    parts.join("\n\n")
+}
+
+pub fn evidence_section(evidence: Evidence<'_>) -> String {
+    let summary =
+        evidence.summary().into_iter().map(|(label, text)| format!("- **{label}:** {text}\n"));
+    let set_aside = evidence.set_aside().into_iter();
+    let set_aside =
+        set_aside.map(|text| format!("- **Set aside to publish it:** {}\n", inert(&text)));
+    let mut section = String::from_iter(set_aside.chain(summary));
+    section += "\nA finding is *proven* if its tests pass here and fail on the old code, and *passing* if they only \
+        pass here. The rest of this description is the agent's own account.\n\n";
+    let explained = evidence.proof.old_tests_that(OldTestResult::Explained);
+    let explained: String = explained
+        .map(|it| explanation_line(&it.path, it.reason.as_deref().unwrap_or_default()))
+        .collect();
+    if !explained.is_empty() {
+        section += &format!("Old tests that fail here, and the agent's reasons:\n\n{explained}\n");
+    }
+    section
+}
+
+/// One explanation as it is published, which is therefore what the gate has to see.
+pub fn explanation_line(path: &str, reason: &str) -> String {
+    format!("- {}: {}\n", inert(&one_line(path)), cell(reason))
 }
 
 pub fn transaction_marker(transaction: &Transaction, candidate: &Candidate) -> marker::Transaction {
@@ -67,39 +120,49 @@ fn credit(source: &Source) -> String {
     }
 }
 
-fn ledger_table(ledger: &[LedgerRow], room: usize) -> String {
+fn ledger_table(candidate: &Candidate, evidence: Option<Evidence<'_>>, room: usize) -> String {
     const ROOM_FOR_THE_END: usize = 100;
+    let ledger = &candidate.ledger;
+    let (heading, rule) = if evidence.is_some() { ("| Check ", "|---") } else { ("", "") };
     let mut table = format!(
         "<details>\n<summary>Failure ledger: {}</summary>\n\n\
-         | Constraint | Category | Findings | Disposition | Evidence |\n|---|---|---|---|---|\n",
+         {heading}| Constraint | Category | Findings | Disposition | Evidence |\n{rule}|---|---|---|---|---|\n",
         counted(ledger.len(), "constraint")
     );
     if ledger.is_empty() || table.len() + ROOM_FOR_THE_END > room {
         return String::new();
     }
-    for (shown, row) in ledger.iter().map(ledger_line).enumerate() {
-        if table.len() + row.len() + ROOM_FOR_THE_END > room {
+    for (shown, row) in ledger.iter().enumerate() {
+        let check = evidence
+            .map(|it| it.proof.ledger.get(shown).map_or(RowCheck::Claimed, |row| row.check));
+        let check = check.map(|check| format!("| {check} ")).unwrap_or_default();
+        let line = check + &ledger_line(row, &candidate.finding_urls);
+        if table.len() + line.len() + ROOM_FOR_THE_END > room {
             table.push_str(&format!("\nThe other {} are in the journal.\n", ledger.len() - shown));
             break;
         }
-        table.push_str(&row);
+        table.push_str(&line);
     }
     table + "\n</details>\n\n"
 }
 
 /// One row as it is published, which is therefore what the gate has to see.
-pub fn ledger_line(row: &LedgerRow) -> String {
-    let cells =
-        [&row.constraint, &row.category, &row.findings.join(", "), &row.disposition, &row.evidence];
-    let cell = |text: &String| {
-        text.split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
-            .replace('<', "&lt;")
-            .replace('\\', "\\\\")
-            .replace('|', "\\|")
-    };
-    format!("| {} |\n", cells.map(cell).join(" | "))
+pub fn ledger_line(row: &LedgerRow, urls: &BTreeMap<String, String>) -> String {
+    let link = |id: &String| urls.get(id).map_or(id.clone(), |url| format!("[{id}]({url})"));
+    let findings = row.findings.iter().map(link).collect::<Vec<_>>().join(", ");
+    let tests =
+        row.tests.iter().map(|name| format!("<br>Test: {}", inert(name).replace('|', "\\|")));
+    let [constraint, category, findings, disposition, evidence] =
+        [&row.constraint, &row.category, &findings, &row.disposition, &row.evidence]
+            .map(|it| cell(it));
+    let tests = String::from_iter(tests);
+    format!("| {constraint} | {category} | {findings} | {disposition} | {evidence}{tests} |\n")
+}
+
+/// An agent's Markdown on one line, with no HTML.
+fn cell(text: &str) -> String {
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    text.replace('<', "&lt;").replace('\\', "\\\\").replace('|', "\\|")
 }
 
 /// Outside text that can be no link, mention, markup or closing keyword.
@@ -112,6 +175,8 @@ pub fn inert(text: &str) -> String {
             '<' | '>' | '&' | '`' | '[' | '*' | '\\' => {
                 inert.push_str(&format!("&#{};", u32::from(c)))
             }
+            // Between letters it is only a letter, and elsewhere it starts emphasis.
+            '_' if !inert.ends_with(char::is_alphanumeric) => inert.push_str("&#95;"),
             _ => inert.push(c),
         }
     }

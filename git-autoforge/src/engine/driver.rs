@@ -121,6 +121,10 @@ impl Driver<'_, '_> {
                 Step::CheckResult { job } => {
                     observations.checked.push((job, self.ports.executor.check_result(transaction)?))
                 }
+                Step::Compare => {
+                    let comparison = Box::new(self.ports.executor.compare(transaction)?);
+                    self.record(id, Event::Compared { comparison })?;
+                }
                 Step::Invoke(effect) => {
                     let invocation = self.ports.process.random()?.into();
                     self.record(id, Event::Invoked { invocation, effect: *effect })?;
@@ -153,9 +157,11 @@ impl Driver<'_, '_> {
             Event::LeftOpen { reason } => {
                 self.progress.warn(&format!("not closing the old pull request: {reason}"))
             }
-            Event::Corrected { problems } => self
-                .progress
-                .note(&format!("sent back to be corrected:\n  {}", problems.join("\n  "))),
+            Event::Corrected { problems } => {
+                // The lines after the first are a test's output, which is for whoever does the work.
+                let lines: Vec<_> = problems.iter().filter_map(|it| it.lines().next()).collect();
+                self.progress.note(&format!("sent back to be corrected:\n  {}", lines.join("\n  ")))
+            }
             _ => {}
         }
         self.journal.record(id, event)
@@ -212,7 +218,8 @@ impl Driver<'_, '_> {
             Event::HandedOff { invocation: invocation.id.clone(), count: invocation.handoffs },
         )?;
         // `--force` answers what the user has seen, not what turns up after more has happened.
-        self.flags.force &= matches!(invocation.effect, Effect::Command { .. });
+        self.flags.force &=
+            matches!(invocation.effect, Effect::Command { .. } | Effect::Test { .. });
         let answered = |answer| Event::Answered {
             invocation: invocation.id.clone(),
             answer: handoff::marked(&invocation, answer),

@@ -8,14 +8,17 @@ mod abort;
 mod build;
 pub mod description;
 mod driver;
+pub mod evidence;
 mod ports;
 mod publish;
 mod query;
 mod read_back;
 mod step;
+mod test_runs;
 mod write;
 
 pub use driver::{Driver, Flags};
 pub use ports::{CheckOutcome, CheckedResult, Executor, Ports, Process, Prompter, TamperCheck};
 pub use publish::other_replacements;
-pub use step::{Command, EngineConfig, Flow, State, Step, pause, pause_for, record};
+pub use step::{Command, EngineConfig, Flow, State, Step, digest, pause, pause_for, record};
+pub use test_runs::TestResults;

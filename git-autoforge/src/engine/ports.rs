@@ -5,7 +5,9 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::forge::{Forge, PullRequest};
-use crate::journal::{Answer, BlockedReport, Candidate, Invocation, Review, Transaction};
+use crate::journal::{
+    Answer, Audit, BlockedReport, Candidate, Comparison, Invocation, Review, Transaction,
+};
 use crate::model::{CommitId, Result};
 
 #[derive(Clone, Copy)]
@@ -37,6 +39,12 @@ pub trait Executor {
 
     /// Pins the worktree's HEAD, and checks it and the result by every rule but validation.
     fn check_result(&self, transaction: &Transaction) -> Result<CheckedResult>;
+
+    /// Compares the accepted candidate with the change that it replaces.
+    fn compare(&self, transaction: &Transaction) -> Result<Comparison>;
+
+    /// Whether the settings and the choice of agents call for an audit.
+    fn wants_audit(&self, transaction: &Transaction) -> bool;
 
     /// What the gate finds in the accepted candidate. The journal that says it passed may have
     /// come from somewhere else.
@@ -79,6 +87,7 @@ pub struct CheckedResult {
 pub enum CheckOutcome {
     Pass(Candidate),
     Reviewed(Review),
+    Audited(Audit),
     /// Problems that another attempt could fix.
     Correct(Vec<String>),
     Reject(Vec<String>),

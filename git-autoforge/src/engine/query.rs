@@ -11,6 +11,7 @@ use crate::model::{BranchName, ChangeRef, CommitId, InvocationId, PrNumber, Resu
 #[derive(Clone, Debug, PartialEq)]
 pub enum Query {
     AgentName { job: usize },
+    WantsAudit,
     Tampering(Value),
     Violations(CommitId),
     Status(ChangeRef),
@@ -24,7 +25,7 @@ pub enum Query {
 impl Query {
     /// Whether it is quick, and so is still made after an interruption.
     pub fn is_quick(&self) -> bool {
-        matches!(self, Self::AgentName { .. } | Self::Tampering(_))
+        matches!(self, Self::AgentName { .. } | Self::WantsAudit | Self::Tampering(_))
     }
 }
 
@@ -34,6 +35,7 @@ type Cache<Argument, Answer> = Vec<(Argument, Answer)>;
 #[derive(Debug, Default)]
 pub struct Observations {
     agent_names: Cache<usize, Option<String>>,
+    wants_audit: Cache<(), bool>,
     tampering: Cache<Value, Vec<String>>,
     violations: Cache<CommitId, Vec<String>>,
     statuses: Cache<ChangeRef, ChangeStatus>,
@@ -62,6 +64,7 @@ impl Observations {
             Query::AgentName { job } => {
                 self.agent_names.push((job, executor.agent_name(transaction)?))
             }
+            Query::WantsAudit => self.wants_audit.push(((), executor.wants_audit(transaction))),
             Query::Tampering(it) => self.tampering.push((it.clone(), tamper.changes_since(&it)?)),
             Query::Violations(it) => self.violations.push((it, executor.violations(transaction)?)),
             Query::Status(it) => self.statuses.push((it.clone(), forge.status(&it)?)),
@@ -100,6 +103,10 @@ fn query<A>(query: impl FnOnce(A) -> Query) -> impl FnOnce(A) -> Step {
 impl<'a> State<'a> {
     pub(super) fn agent_name(self, job: usize) -> Flow<&'a Option<String>> {
         cached(&self.observations.agent_names, &job, query(|job| Query::AgentName { job }))
+    }
+
+    pub fn wants_audit(self) -> Flow<bool> {
+        cached(&self.observations.wants_audit, &(), query(|()| Query::WantsAudit)).copied()
     }
 
     pub(super) fn tampering(self, snapshot: &Value) -> Flow<&'a Vec<String>> {

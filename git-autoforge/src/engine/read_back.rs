@@ -40,9 +40,10 @@ impl<'a> State<'a> {
             }
             Effect::Close { number } => self.read_back_close(*number),
             // Copying metadata only adds, so repeating it is cheaper than reading.
-            Effect::CarryOver { .. } | Effect::Agent { .. } | Effect::Command { .. } => {
-                Ok(Landed::No)
-            }
+            Effect::CarryOver { .. }
+            | Effect::Agent { .. }
+            | Effect::Command { .. }
+            | Effect::Test { .. } => Ok(Landed::No),
         }
     }
 

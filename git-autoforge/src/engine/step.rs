@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 
 use super::query::{Observations, Query};
 use super::read_back::{Landed, observed};
+use crate::config::ProofMode;
 use crate::forge::{Account, PullRequest};
 use crate::handoff::{self, Move};
 use crate::journal::{
@@ -27,6 +28,8 @@ pub enum Step {
     CheckResult {
         job: usize,
     },
+    /// Fetch the reviewed commits, compare the candidate with them, and journal the result.
+    Compare,
     /// Journal the intent, under a new id.
     Invoke(Box<Effect>),
     /// Journal a hand-off, then make it.
@@ -63,6 +66,8 @@ pub fn pause_for(concern: Concern, reason: impl Display) -> Step {
 #[derive(Clone, Debug, Default)]
 pub struct EngineConfig {
     pub commands: Vec<Command>,
+    pub test: Option<Command>,
+    pub proof: ProofMode,
     pub corrections: u32,
     pub labels: globset::GlobSet,
 }
@@ -75,9 +80,13 @@ pub struct Command {
 
 impl Command {
     pub fn new(text: &str) -> Self {
-        let digest = hex::encode(&Sha256::digest(text)[..8]);
-        Self { text: text.to_owned(), digest }
+        Self { text: text.to_owned(), digest: digest(text) }
     }
+}
+
+/// Names a text in the journal, where redaction could change the text itself.
+pub fn digest(text: &str) -> String {
+    hex::encode(&Sha256::digest(text)[..8])
 }
 
 /// All that a decision may depend on.

@@ -56,7 +56,7 @@ pub(super) fn write(
         Effect::CarryOver { number, metadata } => {
             forge.carry_over(*number, metadata).map(|()| Answer::succeeded(""))
         }
-        Effect::Agent { .. } | Effect::Command { .. } => {
+        Effect::Agent { .. } | Effect::Command { .. } | Effect::Test { .. } => {
             Err(ForgeError::Unavailable(Error::usage("not a forge write")))
         }
     }

@@ -71,6 +71,9 @@ pub trait Host: Sync {
     /// Our own login; `None` for the token of an app or a CI job.
     fn viewer(&self) -> Result<Option<String>, ForgeError>;
 
+    /// False too where we may not ask.
+    fn has_write_access(&self, login: &str) -> Result<bool, ForgeError>;
+
     /// `.autoforge.toml` on the default branch.
     fn settings_file(&self) -> Result<Option<String>, ForgeError>;
 

@@ -120,7 +120,7 @@ impl Repo {
             .text())
     }
 
-    fn diff_tree(&self, args: &[&str]) -> Cmd {
+    pub(super) fn diff_tree(&self, args: &[&str]) -> Cmd {
         self.git(["diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-color"]).args(args)
     }
 

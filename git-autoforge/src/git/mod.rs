@@ -3,6 +3,7 @@
 mod bundle;
 pub mod checkout;
 pub mod commits;
+pub mod diff;
 pub mod notes;
 pub mod objects;
 pub mod remote;

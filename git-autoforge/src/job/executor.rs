@@ -5,11 +5,11 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::agent_run::{self, invocation_dir};
-use super::{JobDirs, command_run, manual, preview, release_captures};
+use super::{JobDirs, command_run, manual, preview, release_captures, test_run};
 use crate::engine::{CheckOutcome, CheckedResult, Executor, Ports, Process, Prompter};
 use crate::forge::PullRequest;
 use crate::git::checkout::{self, Inspection};
-use crate::journal::{Answer, Effect, Invocation, Outcome, Transaction, pin_name};
+use crate::journal::{Answer, Comparison, Effect, Invocation, Outcome, Transaction, pin_name};
 use crate::model::{CommitId, Error, Exit, Result};
 use crate::phase::JobView;
 use crate::phase::checks::{self, ResultCheck};
@@ -56,6 +56,9 @@ impl LocalExecutor<'_> {
             Effect::Command { commit, digest, .. } => {
                 command_run::start(self.workspace, &dir, commit, digest, progress)
             }
+            Effect::Test { commit, stages, .. } => {
+                test_run::start(view, &dir, commit, stages, progress)
+            }
             _ => agent_run::start(view, invocation, progress),
         }
     }
@@ -72,6 +75,16 @@ impl Executor for LocalExecutor<'_> {
         };
         // Nothing was started, and that is an answer: it must not count as a lost hand-off.
         self.stop(transaction, invocation)?;
+        if let (Effect::Test { commit, stages, .. }, false) =
+            (&invocation.effect, self.interrupted())
+        {
+            return Ok(Some(test_run::not_run(
+                self.view(transaction)?,
+                commit,
+                stages,
+                error.message,
+            )));
+        }
         let outcome = if self.interrupted() { Outcome::Interrupted } else { Outcome::Unavailable };
         let advice = error.next.map(|next| format!("\n{next}")).unwrap_or_default();
         Ok(Some(Answer::unsuccessful(outcome, error.message + &advice)))
@@ -90,6 +103,9 @@ impl Executor for LocalExecutor<'_> {
                 command,
                 progress,
             ),
+            Effect::Test { commit, stages, .. } => {
+                test_run::collect(view, &invocation_dir(view, invocation), commit, stages, progress)
+            }
             _ => agent_run::collect(view, invocation, progress),
         }
     }
@@ -127,6 +143,14 @@ impl Executor for LocalExecutor<'_> {
         Ok(CheckedResult { head, result: result.ok().map(Value::from), outcome })
     }
 
+    fn compare(&self, transaction: &Transaction) -> Result<Comparison> {
+        test_run::compare(self.view(transaction)?, self.ui.progress())
+    }
+
+    fn wants_audit(&self, transaction: &Transaction) -> bool {
+        self.workspace.wants_audit(&transaction.options)
+    }
+
     fn violations(&self, transaction: &Transaction) -> Result<Vec<String>> {
         let view = self.view(transaction)?;
         let Some(candidate) = view.job.candidate() else { return Ok(Vec::new()) };
@@ -159,8 +183,8 @@ impl Prompter for LocalExecutor<'_> {
         Ok(())
     }
 
-    fn confirm(&self, _: &Transaction) -> Result<Option<bool>> {
-        Ok(self.ui.confirm("Publish?"))
+    fn confirm(&self, transaction: &Transaction) -> Result<Option<bool>> {
+        preview::ask(self.view(transaction)?, self.ui)
     }
 }
 

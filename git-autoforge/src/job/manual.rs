@@ -48,7 +48,9 @@ pub(super) fn read_result(view: JobView<'_>) -> Result<Result<Object, String>> {
 pub(super) fn blank_result(view: JobView<'_>) -> Object {
     let mut blank = (view.phase().template)(view).as_object().cloned().unwrap_or_default();
     blank.shift_remove("head_sha");
-    if !view.workspace.config.replan.require_ledger {
+    // A person need not write a ledger, but it is how findings are proven.
+    let config = &view.workspace.config;
+    if !config.replan.require_ledger && !(view.is_proved() && config.validation.test.is_some()) {
         blank.shift_remove("ledger");
     }
     blank

@@ -7,7 +7,9 @@ mod executor;
 mod manual;
 mod preview;
 mod prompt;
+mod proof_files;
 mod tamper;
+mod test_run;
 mod worktree;
 
 pub use agent_run::release_captures;

@@ -1,16 +1,23 @@
 //! What the user is shown before anything is published.
 
+use crate::engine::description;
+use crate::engine::evidence::Evidence;
 use crate::forge::PullRequest;
 use crate::journal::Kind;
 use crate::model::Result;
 use crate::model::text::counted;
 use crate::phase::JobView;
-use crate::ui::one_line;
+use crate::ui::{Ui, one_line};
 
 pub fn describe(view: JobView<'_>, stacked: &[PullRequest]) -> Result<String> {
     let (transaction, repo, start) = (view.transaction, &view.workspace.repo, &view.job.spec.start);
     let plan = &transaction.plan;
     let mut lines = vec![String::new()];
+    let evidence = Evidence::of(transaction);
+    if let Some(evidence) = evidence {
+        lines.extend(evidence.lines().into_iter().map(|(label, text)| format!("{label}: {text}")));
+        lines.push(String::new());
+    }
     if let Some(candidate) = view.job.candidate() {
         lines.extend((!candidate.title.is_empty()).then(|| format!("Title: {}", candidate.title)));
         let commits = repo.commits_between(start, &candidate.head)?;
@@ -21,13 +28,15 @@ pub fn describe(view: JobView<'_>, stacked: &[PullRequest]) -> Result<String> {
                 .map(|commit| format!(" {} {}", commit.id.short(), one_line(&commit.subject))),
         );
         lines.push(repo.diffstat(start, &candidate.head)?);
-        lines.push(match &view.workspace.config.validation.commands[..] {
-            [] => "Validation: none is configured".into(),
-            commands => format!("Validation passed: {}", commands.join("; ")),
-        });
-        lines.extend(candidate.reused_percent.map(|percent| {
-            format!("{percent}% of the lines that the old change added appear again")
-        }));
+        if evidence.is_none() {
+            lines.push(match &view.workspace.config.validation.commands[..] {
+                [] => "Validation: none is configured".into(),
+                commands => format!("Validation passed: {}", commands.join("; ")),
+            });
+            lines.extend(candidate.reused_percent.map(|percent| {
+                format!("{percent}% of the lines that the old change added appear again")
+            }));
+        }
     }
     for pull in stacked {
         lines.push(format!(
@@ -61,4 +70,28 @@ pub fn describe(view: JobView<'_>, stacked: &[PullRequest]) -> Result<String> {
     }
     lines.push(format!("Publishing will {}.", actions.join(", then ")));
     Ok(lines.join("\n"))
+}
+
+/// Asks whether to publish, showing the description or the diff as often as that is asked for.
+/// `None` means that there is nobody to ask.
+pub fn ask(view: JobView<'_>, ui: &Ui) -> Result<Option<bool>> {
+    let candidate = view.job.candidate();
+    // A fix changes no description.
+    let described = candidate.filter(|candidate| !candidate.title.is_empty());
+    let offers =
+        [described.map(|_| "v: view the description"), candidate.map(|_| "d: view the diff")];
+    let offers: Vec<_> = offers.into_iter().flatten().collect();
+    let offers =
+        if offers.is_empty() { String::new() } else { format!("({})\n", offers.join(", ")) };
+    loop {
+        let Some(answer) = ui.ask(&format!("{offers}Publish? [y/N]")) else { return Ok(None) };
+        let text = match (answer.as_str(), described, candidate) {
+            ("v", Some(it), _) => {
+                format!("{}\n\n{}", it.title, description::compose(view.transaction, it))
+            }
+            ("d", _, Some(it)) => view.workspace.repo.patch(&view.job.spec.start, &it.head)?,
+            (other, ..) => return Ok(Some(matches!(other, "y" | "yes"))),
+        };
+        ui.progress().note(&format!("\n{}\n", text.trim_end()));
+    }
 }

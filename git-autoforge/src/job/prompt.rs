@@ -2,13 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::JobDirs;
+use super::{JobDirs, proof_files};
 use crate::agent::{Agent, prompt};
 use crate::edit::Format;
 use crate::git::checkout;
-use crate::model::text::counted;
+use crate::model::text::{clip, counted};
 use crate::model::{IoContext, Result};
-use crate::phase::{JobView, SHARED_PROMPT};
+use crate::phase::{ContextFile, JobView, SHARED_PROMPT};
+
+/// The context folder has all of it.
+const MOST_PROOF_BYTES: usize = 60_000;
 
 /// Returns the prompt too. The worktree must exist. With no `agent`, it is for a person.
 pub(super) fn write_prompt(
@@ -18,7 +21,11 @@ pub(super) fn write_prompt(
 ) -> Result<String> {
     let (config, phase, dirs) = (&view.workspace.config, view.phase(), JobDirs::of(view));
     let (context, request) = (view.load_context()?, view.request());
-    context.write_folder(&dirs.context(), phase.context, &request)?;
+    let (mut files, proof) = (proof_files::old_tests(view)?, proof_files::proof(view));
+    let has_old_tests = !files.is_empty();
+    files.extend(proof.clone().map(|text| (ContextFile::Proof.name().into(), text.into_bytes())));
+    files.push(("request.json".into(), format!("{request:#}\n").into_bytes()));
+    context.write_folder(&dirs.context(), phase.context, files)?;
     let format = agent
         .filter(|agent| agent.is_custom())
         .and_then(Agent::edit_format)
@@ -42,6 +49,10 @@ pub(super) fn write_prompt(
         "bound": goal.bound.iter().map(|number| format!("#{number}")).collect::<Vec<_>>(),
         "goal_from_source": goal.from_source,
         "require_ledger": config.replan.require_ledger,
+        "is_proved": view.is_proved(),
+        "test_command": config.validation.test,
+        "old_tests": has_old_tests,
+        "proof": proof.map(|text| clip(&text, MOST_PROOF_BYTES).into_owned()),
         "file_tools": format.map(|format| json!({ "format": format.name(), "description": format.description() })),
         "success": as_prompt_json(&(phase.template)(view)),
         "blocked": as_prompt_json(&blocked),

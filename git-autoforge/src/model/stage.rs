@@ -41,6 +41,7 @@ pub enum Phase {
     Implement,
     Review,
     Fix,
+    Audit,
 }
 
 impl Phase {
@@ -50,6 +51,20 @@ impl Phase {
             Self::Implement => "IMPLEMENT",
             Self::Review => "REVIEW",
             Self::Fix => "FIX",
+            Self::Audit => "AUDIT",
+        }
+    }
+
+    /// Whether its job judges the current job's candidate, after which that job is current again.
+    pub const fn is_nested(self) -> bool {
+        matches!(self, Self::Audit)
+    }
+
+    /// The oldest journal format that has it.
+    pub const fn format_version(self) -> u32 {
+        match self {
+            Self::ReplanReexecute | Self::Implement | Self::Review | Self::Fix => 1,
+            Self::Audit => 2,
         }
     }
 
@@ -59,6 +74,7 @@ impl Phase {
             Self::ReplanReexecute | Self::Implement => Stage::Prepared,
             Self::Review => Stage::Reviewing,
             Self::Fix => Stage::Fixing,
+            Self::Audit => Stage::Accepted,
         }
     }
 }

@@ -4,6 +4,7 @@ use super::JobView;
 use crate::agent::result::{Fields, Object};
 use crate::engine::CheckOutcome;
 use crate::engine::description::{self, MAX_BODY_CHARS};
+use crate::engine::evidence::Evidence;
 use crate::gate;
 use crate::git::checkout::Inspection;
 use crate::journal::{BlockedReport, Candidate};
@@ -154,7 +155,7 @@ impl<'a> ResultCheck<'a> {
     /// The rules for what would be published. The candidate must be complete.
     pub fn check_description(&mut self, candidate: &Candidate) {
         self.corrections.extend(text_violations(self.view, candidate));
-        let size = description::compose(self.view.transaction, candidate).len();
+        let size = description::least_size(self.view.transaction, candidate);
         let most = description::limits(self.view.transaction).description_bytes;
         if size > most {
             self.corrections.push(format!(
@@ -216,12 +217,22 @@ pub fn text_violations(view: JobView<'_>, candidate: &Candidate) -> Vec<String> 
             row.constraint.clone(),
             row.category.clone(),
             row.evidence.clone(),
-            description::ledger_line(row),
+            row.tests.join("\n"),
+            description::ledger_line(row, &candidate.finding_urls),
         ];
         let mut found =
             forms.iter().map(|text| violations_in(view, &format!("ledger[{index}]"), text));
         violations.extend(found.find(|found| !found.is_empty()).unwrap_or_default());
     }
+    for (index, it) in candidate.old_tests.iter().enumerate() {
+        let forms = [it.reason.clone(), description::explanation_line(&it.path, &it.reason)];
+        let mut found =
+            forms.iter().map(|text| violations_in(view, &format!("old_tests[{index}]"), text));
+        violations.extend(found.find(|found| !found.is_empty()).unwrap_or_default());
+    }
+    // Its parts may have come from a journal that somebody else wrote.
+    let evidence = Evidence::of(view.transaction).map(description::evidence_section);
+    violations.extend(evidence.iter().flat_map(|text| violations_in(view, "evidence", text)));
     violations.truncate(MOST_OF_A_KIND);
     violations
 }

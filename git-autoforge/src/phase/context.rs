@@ -7,7 +7,6 @@ use std::path::Path;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 use crate::config::StateDirs;
 use crate::gate::Gate;
@@ -24,6 +23,9 @@ pub enum ContextFile {
     Observations,
     Failures,
     Declined,
+    /// These two are made for each run, from the old head and from the journal.
+    OldTests,
+    Proof,
 }
 
 impl ContextFile {
@@ -38,7 +40,7 @@ impl ContextFile {
         Self::Declined,
     ];
 
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Issue => "issue.md",
             Self::Epic => "epic.md",
@@ -47,6 +49,8 @@ impl ContextFile {
             Self::Observations => "observations.json",
             Self::Failures => "verification-failures.json",
             Self::Declined => "declined.json",
+            Self::OldTests => "old-tests",
+            Self::Proof => "proof.json",
         }
     }
 }
@@ -107,15 +111,23 @@ impl Context {
         })
     }
 
-    /// Writes the folder afresh, whatever an earlier run did to it.
-    pub fn write_folder(&self, dir: &Path, files: &[ContextFile], request: &Value) -> Result<()> {
+    /// Writes the folder afresh, whatever an earlier run did to it. `more` are further files, whose
+    /// paths the caller has checked.
+    pub fn write_folder(
+        &self,
+        dir: &Path,
+        files: &[ContextFile],
+        more: Vec<(String, Vec<u8>)>,
+    ) -> Result<()> {
         checkout::remove(dir)?;
-        StateDirs::create(dir)?;
-        for (name, text) in
-            self.files(files, None)?.into_iter().chain([("request.json", format!("{request:#}\n"))])
-        {
+        let own = self
+            .files(files, None)?
+            .into_iter()
+            .map(|(name, text)| (name.to_owned(), text.into_bytes()));
+        for (name, content) in own.chain(more) {
             let path = dir.join(name);
-            std::fs::write(&path, text).while_trying("write", &path)?;
+            StateDirs::create(path.parent().unwrap_or(dir))?;
+            std::fs::write(&path, content).while_trying("write", &path)?;
             std::fs::set_permissions(&path, Permissions::from_mode(0o444))
                 .while_trying("protect", &path)?;
         }
@@ -142,6 +154,7 @@ impl Context {
                 ContextFile::Findings => list(&self.findings, gate)?,
                 ContextFile::Observations => list(&self.observations, gate)?,
                 ContextFile::Failures => list(&self.failures, gate)?,
+                ContextFile::OldTests | ContextFile::Proof => continue,
                 ContextFile::Declined if self.declined.is_empty() => continue,
                 ContextFile::Declined => list(&self.declined, gate)?,
             };

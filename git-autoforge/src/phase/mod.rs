@@ -2,6 +2,7 @@
 //!
 //! A phase is one folder with a [`PhaseSpec`]. Other modules read the spec, and never compare phases.
 
+mod audit;
 pub mod checks;
 mod context;
 mod fix;
@@ -15,7 +16,10 @@ use serde_json::Value;
 
 use self::checks::ResultCheck;
 use crate::agent::result::Object;
+use crate::compare::Change;
+use crate::config::ProofMode;
 use crate::engine::CheckOutcome;
+use crate::git::diff::Entry;
 use crate::journal::{Job, Transaction};
 use crate::model::{Error, Phase, Result};
 use crate::workspace::{Role, Workspace};
@@ -52,6 +56,7 @@ impl PhaseSpec {
             Phase::Implement => &implement::SPEC,
             Phase::Review => &review::SPEC,
             Phase::Fix => &fix::SPEC,
+            Phase::Audit => &audit::SPEC,
         }
     }
 
@@ -77,6 +82,27 @@ impl<'a> JobView<'a> {
 
     pub fn phase(self) -> &'static PhaseSpec {
         PhaseSpec::of(self.job.spec.phase)
+    }
+
+    /// Whether its candidate is to be tested against the old change.
+    pub fn is_proved(self) -> bool {
+        self.transaction.plan.proof.is_some()
+            && self.workspace.config.replan.proof != ProofMode::Off
+    }
+
+    /// The old change's test and support files, if the agent may see them.
+    pub fn old_test_files(self) -> Result<Vec<(String, Entry)>> {
+        let plan = &self.transaction.plan;
+        let may_see = self.is_proved()
+            && self.phase().context.contains(&ContextFile::OldTests)
+            && plan.proof.as_ref().is_some_and(|proof| proof.may_run_old_code);
+        let Some(source) = plan.source.as_ref().filter(|_| may_see) else { return Ok(Vec::new()) };
+        let (old, paths) = (
+            Change::read(&self.workspace.repo, &plan.base, &source.head)?,
+            self.workspace.test_paths()?,
+        );
+        let files = old.iter().flat_map(|old| old.test_files(&paths));
+        Ok(files.map(|(path, entry)| (path.to_owned(), entry)).collect())
     }
 
     /// The job's context, without what its phase may not see.

@@ -2,11 +2,13 @@
 
 mod earlier_attempts;
 mod prepare;
+mod proof;
 mod start;
 mod steps;
 mod supersede;
 
 pub use earlier_attempts::{EarlierAttempts, validation_failures};
 pub use prepare::PreparedReplan;
+pub use proof::OnObjection;
 pub use start::{Caller, Declined, Obstacle, Request, prepare, start};
-pub use steps::next_step;
+pub use steps::{build_and_prove, next_step, publish};

@@ -2,10 +2,11 @@
 
 use super::earlier_attempts::{EarlierAttempts, validation_failures};
 use super::start::{Caller, Obstacle, Request};
+use crate::config::ProofMode;
 use crate::convergence::{self, Judgement, Verdict};
 use crate::engine::other_replacements;
 use crate::forge::PrState;
-use crate::journal::{JobSpec, Kind, Options, Plan, Task};
+use crate::journal::{JobSpec, Kind, Options, Plan, ProofPlan, ReviewedCommit, Task};
 use crate::model::text::counted;
 use crate::model::{Evidence, Phase, Result, Stage, TransactionId};
 use crate::phase::Context;
@@ -93,7 +94,9 @@ impl Request<'_> {
             _ if done >= limit && parent.is_none() => Some(Obstacle::Limit { done, limit }),
             other => other.cloned().map(Obstacle::OtherReplacement),
         };
+        let proof = proof_plan(workspace, target, &evidence, options.include_outsiders)?;
         let plan = Plan {
+            proof,
             kind: Kind::Replan,
             parent,
             holder,
@@ -135,6 +138,36 @@ impl Request<'_> {
         };
         Ok(PreparedReplan { id, plan, evidence, judgement, obstacle })
     }
+}
+
+/// `None` where the proof is turned off, so that older releases can continue the replan.
+fn proof_plan(
+    workspace: &Workspace,
+    target: &Target,
+    evidence: &Evidence,
+    include_outsiders: bool,
+) -> Result<Option<ProofPlan>> {
+    if workspace.config.replan.proof == ProofMode::Off {
+        return Ok(None);
+    }
+    let may_run_old_code = match target.pull.as_ref().zip(workspace.connection.host()) {
+        Some((pull, host)) if !include_outsiders && pull.head_repository != Some(host.name()) => {
+            pull.author.as_ref().map(|it| host.has_write_access(&it.login)).transpose()?
+                == Some(true)
+        }
+        _ => true,
+    };
+    let rounds = evidence.rounds.iter().filter(|round| !round.findings.is_empty());
+    let reviewed = rounds.map(|round| ReviewedCommit {
+        // A findings file does not say which commit was reviewed.
+        commit: round
+            .head
+            .as_ref()
+            .and_then(|head| head.parse().ok())
+            .unwrap_or(target.head.clone()),
+        findings: round.findings.iter().map(|finding| finding.id.clone()).collect(),
+    });
+    Ok(Some(ProofPlan { may_run_old_code, reviewed: reviewed.collect() }))
 }
 
 /// Warns of mistakes that the plain forge cannot detect, as it has no pull requests or issue numbers.

@@ -1,27 +1,41 @@
 //! What a replan does next. Pure.
 
+use super::proof::{OnObjection, prove};
 use crate::engine::{Flow, State, other_replacements, pause, record};
 use crate::forge::marker::{self, Marker};
 use crate::forge::{ChangeStatus, PrState, PullRequest};
-use crate::journal::{Concern, Event, ResumeWith, Source};
+use crate::journal::{Concern, Event, Job, ResumeWith, Source};
 use crate::model::CommitId;
 
 /// It is never complete: its last step is to record `done`.
 pub fn next_step(state: State<'_>) -> Flow {
-    let transaction = state.transaction;
-    let (Some(job), Some(source)) = (transaction.job(), &transaction.plan.source) else {
-        return Err(pause(
-            ResumeWith::Abort,
-            "the journal's plan has no old pull request or no job",
-        ));
-    };
-    state.implement(job)?;
-    state.accept(job, |problems| record(Event::Rejected { problems }))?;
+    build_and_prove(state, OnObjection::Pause)?;
+    publish(state)
+}
+
+/// Runs none of the project's code. The caller has seen to it that the candidate may be published.
+pub fn publish(state: State<'_>) -> Flow {
+    let (job, source) = job_and_source(state)?;
     if let Some(candidate) = job.candidate() {
         let replacement = state.propose(candidate, || still_wanted(state, source))?;
         super::supersede::next_step(state, source, replacement, candidate)?;
     }
     Err(record(Event::Done))
+}
+
+/// All that comes before the question whether to publish.
+pub fn build_and_prove(state: State<'_>, on_objection: OnObjection) -> Flow {
+    let (job, source) = job_and_source(state)?;
+    state.implement(job)?;
+    state.accept(job, |problems| record(Event::Rejected { problems }))?;
+    prove(state, job, source, on_objection)
+}
+
+fn job_and_source(state: State<'_>) -> Flow<(&Job, &Source)> {
+    let both = state.transaction.main_job().zip(state.transaction.plan.source.as_ref());
+    both.ok_or_else(|| {
+        pause(ResumeWith::Abort, "the journal's plan has no old pull request or no job")
+    })
 }
 
 /// Passed before the push, and again before the pull request is opened.

@@ -114,6 +114,7 @@ fn plan(
     });
     let plan = Plan {
         kind: Kind::Run,
+        proof: None,
         parent: None,
         holder,
         forge_repo: workspace.connection.forge_repo(),

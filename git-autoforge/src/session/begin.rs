@@ -54,6 +54,15 @@ fn preflight(workspace: &Workspace, plan: &Plan, progress: &Progress) -> Result<
     if let Some(agent) = workspace.agent(&plan.options, Role::Agent)? {
         agent.preflight(progress)?;
     }
+    if plan.proof.is_some() {
+        workspace.test_paths()?;
+        if workspace.wants_audit(&plan.options) && workspace.mode.may_run_project_code() {
+            workspace
+                .agent(&plan.options, Role::Reviewer)?
+                .iter()
+                .try_for_each(|it| it.preflight(progress))?;
+        }
+    }
     if workspace.config.validation.commands.is_empty() {
         progress.warn("validation.commands is empty, so only the agent's word says that its work passes; `git autoforge init` suggests some");
     }

@@ -32,13 +32,14 @@ pub struct Kept {
 pub fn gc(repo: &Repo, force: bool, dry_run: bool) -> Result<GcReport> {
     let state_dirs = StateDirs::of(repo)?;
     let mut report = GcReport::default();
+    let caches = [state_dirs.cache(), state_dirs.for_old_code().cache()];
     let mut dispose = |path: PathBuf, reason_to_keep: Option<&'static str>| {
         match reason_to_keep {
             Some(reason) => report.kept.push(Kept { path, reason }),
             None if dry_run => report.removed.push(path),
             None => {
                 // Commands write the cache, so nothing in it may be read as a job's record.
-                let jobs = if path == state_dirs.cache() { Vec::new() } else { jobs_in(&path) };
+                let jobs = if caches.contains(&path) { Vec::new() } else { jobs_in(&path) };
                 jobs.iter().try_for_each(|dir| supervisor::stop(dir))?;
                 checkout::remove(&path)?;
                 report.removed.push(path);
@@ -84,11 +85,8 @@ pub fn gc(repo: &Repo, force: bool, dry_run: bool) -> Result<GcReport> {
         anything_running |= is_in_use;
         dispose(folder, is_in_use.then_some("something is still running there"))?;
     }
-    if force && !folders_in(&state_dirs.cache()).is_empty() {
-        dispose(
-            state_dirs.cache(),
-            anything_running.then_some("a running command may be using it"),
-        )?;
+    for cache in caches.iter().filter(|cache| force && !folders_in(cache).is_empty()) {
+        dispose(cache.clone(), anything_running.then_some("a running command may be using it"))?;
     }
     Ok(report)
 }
@@ -135,8 +133,11 @@ fn is_running(dir: &Path) -> bool {
 /// Removes what finished jobs no longer need. Work that was refused, or is not committed, stays.
 pub fn remove_finished(workspace: &Workspace, transaction: &Transaction) -> Result<()> {
     release_captures(workspace, transaction)?;
-    let current = transaction.job().filter(|_| transaction.stage.is_final());
-    for job in transaction.other_jobs().chain(current) {
+    let is_in_use = |job: &Job| {
+        let mut in_use = transaction.job().into_iter().chain(transaction.main_job());
+        !transaction.stage.is_final() && in_use.any(|it| it.number == job.number)
+    };
+    for job in transaction.jobs.iter().filter(|job| !is_in_use(job)) {
         let dirs = JobDirs::new(&workspace.state_dirs, transaction, job);
         agent::forget(&dirs.agent_state())?;
         if (job.is_reviewed() || job.is_accepted())

@@ -34,7 +34,7 @@ pub fn claims(
     let mut held: Vec<_> = task.latest().into_iter().chain(task.current()).collect();
     held.dedup_by_key(|transaction| &transaction.id);
     let claim = |transaction: &Transaction| {
-        let restart = match transaction.job() {
+        let restart = match transaction.main_job() {
             _ if transaction.stage.is_final() => false,
             Some(job) if job.is_pushed() || job.is_reviewed() => false,
             Some(job) if let Some(candidate) = job.candidate() => !has_commit(&candidate.head)?,

@@ -13,6 +13,8 @@ pub struct Guess {
     pub tools: Vec<&'static str>,
     pub setup: Vec<String>,
     pub commands: Vec<String>,
+    /// `validation.test`, for the first of the tools whose test runner is known.
+    pub test: Option<String>,
 }
 
 /// A project in several languages gets the commands of each.
@@ -29,6 +31,12 @@ pub fn validation(repo: &Repo, top: &Path) -> Guess {
 }
 
 impl Guess {
+    /// `script` is one of `test_commands/`, in which `RUNNER` stands for the program.
+    fn add_test(&mut self, script: &str, runner: &str) {
+        let (_shellcheck_directive, script) = script.split_once('\n').unwrap_or_default();
+        self.test.get_or_insert_with(|| script.replace("RUNNER", runner));
+    }
+
     fn add(&mut self, tool: &'static str, setup: &[&str], commands: &[impl ToString]) {
         if !commands.is_empty() {
             self.tools.push(tool);
@@ -67,6 +75,7 @@ fn cargo(project: &Project<'_>, guess: &mut Guess) {
             format!(r#"CARGO_TARGET_DIR="$AUTOFORGE_CACHE/target" cargo test --workspace{locked}"#);
         // Without a lock file, fetching would leave a new one in the agent's worktree.
         let setup: &[_] = if locked.is_empty() { &[] } else { &["cargo fetch --locked"] };
+        guess.add_test(include_str!("test_commands/cargo.sh"), &test);
         guess.add("Cargo", setup, &[test]);
     }
 }
@@ -95,6 +104,16 @@ fn node(project: &Project<'_>, guess: &mut Guess) {
     let scripts = ["lint", "typecheck", "build", "test"].into_iter().filter(is_real);
     let commands: Vec<_> = scripts.map(|script| format!("{tool} run {script}")).collect();
     guess.add(tool, &[install], &commands);
+    let test = manifest["scripts"]["test"].as_str().unwrap_or_default();
+    let run =
+        |program| format!("{} {program}", if tool == "yarn" { "yarn run" } else { "npx --no --" });
+    if test.contains("vitest") {
+        guess.add_test(include_str!("test_commands/vitest.sh"), &run("vitest"));
+    } else if test.contains("jest") {
+        guess.add_test(include_str!("test_commands/jest.sh"), &run("jest"));
+    } else if test.contains("node") && test.contains("--test") {
+        guess.add_test(include_str!("test_commands/node.sh"), "");
+    }
 }
 
 fn python(project: &Project<'_>, guess: &mut Guess) {
@@ -102,11 +121,15 @@ fn python(project: &Project<'_>, guess: &mut Guess) {
     let value = |path: &[&str]| {
         path[1..].iter().try_fold(manifest.get(path[0])?, |value, name| value.get(name))
     };
+    let mut add = |tool, setup: &[&str], pytest| {
+        guess.add_test(include_str!("test_commands/pytest.sh"), pytest);
+        guess.add(tool, setup, &[pytest]);
+    };
     if project.has("uv.lock") {
-        return guess.add("uv", &["uv sync --locked"], &["uv run --locked --with pytest pytest"]);
+        return add("uv", &["uv sync --locked"], "uv run --locked --with pytest pytest");
     }
     if project.has("poetry.lock") {
-        return guess.add("Poetry", &["poetry install"], &["poetry run pytest"]);
+        return add("Poetry", &["poetry install"], "poetry run pytest");
     }
     let mut wanted: Vec<_> = ["requirements.txt", "requirements-dev.txt", "requirements-test.txt"]
         .into_iter()
@@ -125,12 +148,13 @@ fn python(project: &Project<'_>, guess: &mut Guess) {
         // Before 3.13 a virtual environment does not hide itself from git, and the tree must stay clean.
         let create = "python3 -m venv .venv && echo '*' > .venv/.gitignore";
         let install = format!(".venv/bin/pip install --quiet pytest{}", wanted.concat());
-        guess.add("pip", &[create, &install], &[".venv/bin/python -m pytest"]);
+        add("pip", &[create, &install], ".venv/bin/python -m pytest");
     }
 }
 
 fn go(project: &Project<'_>, guess: &mut Guess) {
     if project.has("go.mod") {
+        guess.add_test(include_str!("test_commands/go.sh"), "");
         guess.add("Go", &["go mod download"], &["go vet ./...", "go test ./..."]);
     }
 }

@@ -59,6 +59,10 @@ fn settings(guess: &Guess) -> String {
         }
         tools => format!("These are guesses, for {}.", tools.join(" and ")),
     };
+    let test = match &guess.test {
+        Some(script) => format!("test = '''\n{script}'''"),
+        None => r#"# test = './test.sh "$@"'"#.into(),
+    };
     format!(
         "\
 # Settings for `git autoforge`; `man 5 autoforge.toml` lists them all.
@@ -70,6 +74,9 @@ setup = {}
 # What a replacement must pass; `git autoforge validate` tries them.
 # {origin}
 commands = {}
+# Runs each test file or test name in \"$@\", and fails if nothing matched. A replan runs the old pull
+# request's tests with it, and proves that the findings are dealt with.
+{test}
 
 [replan]
 # How often one issue is replanned before autoforge asks you.

@@ -7,6 +7,7 @@ use super::faults::WriteFault;
 use super::forge::Write;
 use super::machine::Quality;
 use super::plans::{self, CONFIG};
+use super::proof::ProofRecord;
 use super::world::{Instance, World};
 use crate::forge::PrState;
 use crate::journal::{Effect, Entry, Event, Invocation, Kind, Outcome, Plan, ResumeWith};
@@ -34,6 +35,7 @@ pub struct Record {
     pub passed: Vec<Effect>,
     pub deliveries: BTreeMap<(usize, InvocationId), u32>,
     pub agreed: bool,
+    pub proof: ProofRecord,
     /// The reasons of the pauses that the user answered with `--force`.
     pub forced: Vec<String>,
     /// Other replacements, each with its source.
@@ -191,7 +193,13 @@ impl Instance<'_> {
         match write {
             Write::Push { commit, branch, expected } => {
                 rule(record.is_validated(commit), "only a validated commit is pushed");
-                rule(record.works[commit] == Quality::Good, "only accepted work is pushed");
+                rule(
+                    record.works[commit] == Quality::Good || world.was_forced_past(commit),
+                    "only accepted work is pushed",
+                );
+                if plan.source.is_some() {
+                    world.check_is_proved(commit);
+                }
                 let is_ours = record.plans.iter().any(|plan| plan.branch == *branch);
                 let is_fix = plan.source.is_none() && expected.is_some() && is_ours;
                 rule(
@@ -282,6 +290,7 @@ impl Instance<'_> {
     }
 
     pub fn check_entry(&self, world: &mut World, entry: &Entry) {
+        world.check_proof_entry(self.clone, entry);
         let machine = &mut world.machines[self.clone];
         match &entry.event {
             Event::Answered { invocation, answer } => {

@@ -7,12 +7,13 @@ use serde_json::Value;
 
 use super::faults::Ending;
 use super::invariants::rule;
+use super::proof;
 use super::storage::Entries;
 use super::world::{Instance, World};
 use crate::engine::{CheckOutcome, CheckedResult, Executor, Process, Prompter, TamperCheck};
 use crate::forge::PullRequest;
 use crate::journal::{
-    Answer, BlockedReport, Candidate, Effect, Invocation, JobSpec, Outcome, Review, Transaction,
+    Answer, BlockedReport, Comparison, Effect, Invocation, JobSpec, Outcome, Review, Transaction,
 };
 use crate::model::{CommitId, Finding, InvocationId, Phase, PrNumber, Result};
 use crate::session::decide::JobFiles;
@@ -43,6 +44,8 @@ pub struct Machine {
 pub enum Quality {
     Good,
     FailsValidation,
+    BreaksOldTest,
+    FailsAudit,
     Correctable,
     Untrustworthy,
     Blocked,
@@ -56,6 +59,9 @@ impl World {
         let machine = &mut self.machines[clone];
         (machine.head, machine.work_is_done) = (Some(start.clone()), true);
         machine.answered.clear();
+        if *phase == Phase::Audit {
+            return self.record.proof.audited.push(start.clone());
+        }
         if *phase == Phase::Review {
             machine.finds_something = self.faults.percent(60);
             self.record.reviewed_clean.extend((!machine.finds_something).then(|| start.clone()));
@@ -65,6 +71,7 @@ impl World {
             return self.reach("a fixer declines everything");
         }
         let poor = [Correctable, Correctable, Correctable, FailsValidation, Untrustworthy, Blocked];
+        let poor = [poor.to_vec(), self.hidden_flaws(transaction)].concat();
         let is_poor = self.faults.percent(self.setup.percent_poor_work);
         let quality = self.faults.rng.choice(poor).filter(|_| is_poor).unwrap_or(Good);
         let (commit, machine) = (self.new_commit(start), &mut self.machines[clone]);
@@ -75,6 +82,10 @@ impl World {
     }
 
     fn finish(&mut self, clone: usize, transaction: &Transaction, effect: &Effect) -> Answer {
+        if let Effect::Test { commit, stages, .. } = effect {
+            self.machines[clone].answered.push(effect.clone());
+            return self.run_tests(transaction, commit, stages);
+        }
         let Effect::Command { commit, command, .. } = effect else {
             self.do_work(clone, transaction);
             return Answer::succeeded("");
@@ -153,9 +164,13 @@ impl Executor for Instance<'_> {
                         observations: Vec::new(),
                     })
                 }
-                Quality::Good | Quality::FailsValidation => {
-                    CheckOutcome::Pass(Candidate::at(head.clone()))
+                quality if spec.phase == Phase::Audit => {
+                    CheckOutcome::Audited(proof::audit(quality))
                 }
+                Quality::Good
+                | Quality::FailsValidation
+                | Quality::BreaksOldTest
+                | Quality::FailsAudit => CheckOutcome::Pass(proof::candidate(head.clone())),
                 Quality::Correctable => CheckOutcome::Correct(problems),
                 Quality::Untrustworthy => CheckOutcome::Reject(problems),
                 Quality::Blocked => CheckOutcome::Blocked(BlockedReport {
@@ -169,6 +184,14 @@ impl Executor for Instance<'_> {
             };
             CheckedResult { head, result: Some("a result".into()), outcome }
         }))
+    }
+
+    fn compare(&self, transaction: &Transaction) -> Result<Comparison> {
+        Ok(self.act(|_| proof::comparison(transaction)))
+    }
+
+    fn wants_audit(&self, _: &Transaction) -> bool {
+        self.world().setup.audits
     }
 
     fn violations(&self, _: &Transaction) -> Result<Vec<String>> {

@@ -12,6 +12,7 @@ mod network;
 mod people;
 mod planner;
 mod plans;
+mod proof;
 mod storage;
 mod user;
 mod world;

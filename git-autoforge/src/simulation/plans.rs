@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
+use super::proof;
 use super::world::Setup;
+use crate::config::ProofMode;
 use crate::engine::{Command, EngineConfig};
 use crate::forge::{Account, PrState, PullRequest};
 use crate::journal::{Goal, Holder, JobSpec, Kind, Plan, Source};
@@ -13,11 +15,14 @@ use crate::model::{
 pub const BASE: u64 = 1;
 const CONTEXT: u64 = 2;
 const SOURCE_HEAD: u64 = 3;
-pub const FIXED_COMMITS: u64 = 3;
+pub const FIRST_ROUND: u64 = 4;
+pub const FIXED_COMMITS: u64 = 4;
 pub const SOURCE: PrNumber = PrNumber(10);
 
 pub static CONFIG: LazyLock<EngineConfig> = LazyLock::new(|| EngineConfig {
     commands: vec![Command::new("lint"), Command::new("test")],
+    test: Some(Command::new("one test")),
+    proof: ProofMode::Check,
     corrections: 2,
     labels: globset::GlobSet::empty(),
 });
@@ -96,11 +101,12 @@ pub fn first(setup: &Setup, id: &TransactionId) -> Plan {
     match setup.kind {
         Kind::Replan => plan,
         Kind::Run if setup.adopts => {
-            Plan { kind: Kind::Run, branch: branch("old"), spec: None, ..plan }
+            Plan { kind: Kind::Run, branch: branch("old"), spec: None, proof: None, ..plan }
         }
         Kind::Run => Plan {
             kind: Kind::Run,
             source: None,
+            proof: None,
             branch: branch(&format!("autoforge/7-run-{id}")),
             spec: Some(spec(Phase::Implement, commit(BASE), 1)),
             ..plan
@@ -118,6 +124,7 @@ pub fn replan(
     let repository = || "o/r".parse().unwrap();
     Plan {
         kind: Kind::Replan,
+        proof: setup.proves.then(|| proof::plan(setup)),
         parent: None,
         holder: holder(setup, 0),
         forge_repo: setup.on_github.then(|| ForgeRepo {

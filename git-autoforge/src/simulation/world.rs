@@ -47,6 +47,10 @@ pub struct Setup {
     /// `None` is an app.
     pub logins: [Option<&'static str>; 2],
     pub percent_poor_work: u32,
+    /// False is a replan that an older release began.
+    pub proves: bool,
+    pub may_run_old_code: bool,
+    pub audits: bool,
 }
 
 impl World {
@@ -71,9 +75,21 @@ impl World {
             },
             logins: [percent(80).then_some("operator"), percent(80).then_some("colleague")],
             percent_poor_work: if percent(15) { 60 } else { 0 },
+            proves: percent(70),
+            may_run_old_code: percent(85),
+            audits: percent(40),
         };
         Self {
-            faults: Faults::new(rng, if is_run { 300 } else { 130 }),
+            faults: Faults::new(
+                rng,
+                if is_run {
+                    320
+                } else if setup.proves {
+                    170
+                } else {
+                    130
+                },
+            ),
             forge: ForgeModel::new(plans::source(&setup)),
             setup,
             machines: Default::default(),

@@ -66,13 +66,13 @@ impl Ui {
         self.progress.labelled(Style::new().bold(), "hint", text);
     }
 
-    /// Asks a yes-or-no question. `None` means that there is nobody to ask.
-    pub fn confirm(&self, question: &str) -> Option<bool> {
+    /// Gives the answer in lower case. `None` means that there is nobody to ask.
+    pub fn ask(&self, question: &str) -> Option<String> {
         if !(std::io::stdin().is_terminal() && std::io::stderr().is_terminal()) {
             return None;
         }
         self.progress.clear();
-        let _ = write!(std::io::stderr(), "{} [y/N] ", harmless(question));
+        let _ = write!(std::io::stderr(), "{} ", harmless(question));
         // One read, not `read_line`, which would keep waiting after Ctrl-C.
         let mut answer = [0; 64];
         let stdin = std::io::stdin();
@@ -80,7 +80,6 @@ impl Ui {
         let length = rustix::event::poll(&mut ready, None)
             .and_then(|_| rustix::io::read(&stdin, &mut answer))
             .unwrap_or(0);
-        let answer = String::from_utf8_lossy(&answer[..length]).trim().to_lowercase();
-        Some(matches!(answer.as_str(), "y" | "yes"))
+        Some(String::from_utf8_lossy(&answer[..length]).trim().to_lowercase())
     }
 }

@@ -4,6 +4,7 @@
 pub mod base;
 mod outcome;
 mod runner;
+mod test_run;
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -48,6 +49,17 @@ impl<'a> Validator<'a> {
 
     /// Starts `command` in a fresh export under `dir`, unless it is running there or has finished.
     pub fn start(&self, dir: &Path, commit: &CommitId, command: &str) -> Result<()> {
+        self.start_prepared(dir, commit, command, |_| Ok(()))
+    }
+
+    /// `prepare` gets the export before anything has run in it.
+    fn start_prepared(
+        &self,
+        dir: &Path,
+        commit: &CommitId,
+        command: &str,
+        prepare: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<()> {
         if matches!(supervisor::state(dir)?, State::Running | State::Finished(_)) {
             return Ok(());
         }
@@ -61,6 +73,7 @@ impl<'a> Validator<'a> {
         match &self.config.validation.runner {
             Some(prefix) => {
                 checkout::create_portable(self.repo, commit, &export)?;
+                prepare(&export)?;
                 let (argv, stdin) = runner::prepare(dir, prefix, &export, self.state_dirs, &argv)?;
                 let environment = runner::environment(&self.config.validation.env);
                 let cwd = self.repo.work_tree().unwrap_or(dir);
@@ -68,6 +81,7 @@ impl<'a> Validator<'a> {
             }
             None => {
                 checkout::create(self.repo, commit, &export)?;
+                prepare(&export)?;
                 self.start_here(dir, &export, argv)
             }
         }

@@ -34,7 +34,7 @@ pub fn prepare(
     argv: &[String],
 ) -> Result<(Vec<OsString>, PathBuf)> {
     let payload = dir.join(PAYLOAD_FILE);
-    let cache = state_dirs.root().file_name().unwrap_or_default().to_string_lossy();
+    let cache = state_dirs.runner_cache_name();
     write_payload(&payload, export, &cache, argv).while_trying("write", &payload)?;
     std::fs::write(dir.join(PREFIX_FILE), prefix).while_trying("write to", dir)?;
     // The sleeper holds stdin open, so that its end tells the other machine that we have exited.

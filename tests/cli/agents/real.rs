@@ -36,6 +36,7 @@ for_each_agent!(
     replans_in_the_sandbox,
     replans_without_a_sandbox,
     resumes_with_a_stored_login,
+    audits_in_a_fresh_conversation,
     reports_a_bad_key,
     reports_no_credit
 );
@@ -63,6 +64,7 @@ fn project_for(agent: &str) -> Project {
     project.git("", &["config", "--global", "--unset", "autoforge.agent.command"]);
     configure(&project, "name", agent);
     configure(&project, "idle-timeout", "2m");
+    project.git("", &["config", "--global", "autoforge.replan.audit", "off"]);
     project.provide(agent);
     project.provide("node");
     project
@@ -267,6 +269,35 @@ fn resumes_with_a_stored_login(agent: &str) {
     let spent =
         answers(&project).into_iter().map(|it| it["answer"]["usage"]["input_tokens"].clone());
     assert_eq!(spent.collect::<Vec<_>>(), [2 * INPUT_TOKENS, INPUT_TOKENS]);
+}
+
+fn audits_in_a_fresh_conversation(agent: &str) {
+    let mut project = project_for(agent);
+    project.git("", &["config", "--global", "--unset", "autoforge.replan.audit"]);
+    confine(&project);
+    export_keys(&mut project);
+    let answer = project.path("runs/answer");
+    let row = |id| json!({ "finding": id, "resolved": true, "evidence": "I read cart.txt" });
+    let rows = ["R1-F1", "R1-F2", "R2-F1"].map(row);
+    let audit = json!({ "phase": "AUDIT", "status": "success", "audit": rows });
+    let is_audit = |turn: &Turn| turn.body.contains("# Audit a replacement");
+    let model =
+        connect(&mut project, agent, move |turn| match (is_audit(turn), turn.tool_results()) {
+            (false, 0) => shell("work; result > $RUNS/answer"),
+            (false, _) => Reply::Say(std::fs::read_to_string(&answer).unwrap()),
+            (true, 0) => shell("cat cart.txt; ls $AUTOFORGE_CONTEXT"),
+            (true, _) => {
+                Reply::Say(format!("<<<CONTROL_RESULT>>>\n{audit}\n<<<END_CONTROL_RESULT>>>"))
+            }
+        });
+    replan(&project).says("a second agent judged 3 of 3 findings resolved");
+
+    let turns = model.turns();
+    let last = &turns.iter().rfind(|turn| is_audit(turn)).unwrap().body;
+    for part in ["Floats lose cents", "correct, in attempt 2 run 1", "old_tests"] {
+        assert!(last.contains(part), "the auditor was not sent {part:?}");
+    }
+    assert!(!last.contains("# Build this change again"), "it saw the agent's conversation");
 }
 
 fn is_refused(agent: &str, refusal: Refusal, message: &str) {

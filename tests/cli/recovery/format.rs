@@ -108,6 +108,7 @@ fn whatever_a_newer_release_wrote_asks_for_an_upgrade_and_is_kept() {
 #[test]
 fn a_transaction_that_has_reached_version_2_is_continued_in_it() {
     let project = project("work; result");
+    project.git("work", &["config", "autoforge.replan.proof", "off"]);
     project.replan(&[]).expect(3);
     add_entry(&project, 2, json!({ "event": "warned", "message": "from version 2" }));
     let logged = || project.autoforge("work", &["log", "--json"]).json()["entries"].clone();

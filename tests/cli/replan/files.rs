@@ -79,7 +79,7 @@ fn an_issue_settings_and_a_result_are_the_same_however_they_were_saved() {
         project.write("result.json", &as_saved(&format!("{result:#}\n"))[form].1);
         let ran = project.go_on(&["--result", "../result.json", "--yes", "--json"]).expect(0);
         assert_eq!(
-            ran.says("Validation passed: grep").json()["title"],
+            ran.says("Validation: 1 command passed").json()["title"],
             result["pr_title"],
             "{how}"
         );

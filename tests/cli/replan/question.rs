@@ -22,21 +22,31 @@ fn open_terminal() -> (File, File) {
     (ends.0.try_clone().unwrap(), ends.1.try_clone().unwrap())
 }
 
-/// Runs with a terminal on stdin and stderr. `reply` is called once the question is on it. The
-/// result's stderr is what the terminal showed until then.
+fn read_question(terminal: &mut File, shown: &mut Vec<u8>) {
+    let (before, mut byte) = (shown.len(), [0]);
+    while !shown[before..].ends_with(b"Publish? [y/N] ") {
+        let is_open = terminal.read(&mut byte).is_ok_and(|length| length == 1);
+        assert!(is_open, "it never asked:\n{}", String::from_utf8_lossy(shown));
+        shown.extend(byte);
+    }
+}
+
+/// Runs with a terminal on stdin and stderr. `reply` is called once the question is on it, and
+/// gives a line for each time it is asked. The result's stderr is what was shown until the last.
 fn on_terminal(project: &Project, args: &[&str], reply: impl FnOnce() -> &'static str) -> Ran {
     let (mut terminal, theirs) = open_terminal();
     let mut command = project.command("work", AUTOFORGE);
     command.args(args).stdin(theirs.try_clone().unwrap()).stderr(theirs).stdout(Stdio::piped());
     let child = command.spawn().unwrap();
     drop(command);
-    let (mut shown, mut byte) = (Vec::new(), [0]);
-    while !shown.ends_with(b"Publish? [y/N] ") {
-        let is_open = terminal.read(&mut byte).is_ok_and(|length| length == 1);
-        assert!(is_open, "it never asked:\n{}", String::from_utf8_lossy(&shown));
-        shown.extend(byte);
+    let mut shown = Vec::new();
+    read_question(&mut terminal, &mut shown);
+    for (index, line) in reply().split_inclusive('\n').enumerate() {
+        if index > 0 {
+            read_question(&mut terminal, &mut shown);
+        }
+        terminal.write_all(line.as_bytes()).unwrap();
     }
-    terminal.write_all(reply().as_bytes()).unwrap();
     std::thread::spawn(move || std::io::copy(&mut terminal, &mut std::io::sink()));
     let stderr = String::from_utf8_lossy(&shown).into_owned();
     Ran { stderr, ..child.wait_with_output().unwrap().into() }
@@ -50,7 +60,7 @@ fn on_a_terminal_it_shows_the_change_and_only_a_yes_publishes() {
         "Title: Total the cart in cents",
         "1 commit on",
         "cart.txt | 2",
-        "Validation passed: grep -q ^correct cart.txt",
+        "Validation: 1 command passed",
         "you chose not to publish yet",
     ] {
         ran = ran.says(part);
@@ -135,4 +145,17 @@ fn a_branch_that_someone_else_made_is_never_adopted() {
         project.type_next(&paused, &[]).expect(0).says("nothing was published");
         assert_eq!(project.git("remote.git", &["for-each-ref"]), before);
     }
+}
+
+#[test]
+fn the_evidence_comes_first_and_the_description_and_diff_can_be_viewed() {
+    let project = Project::new("commit bell.txt \"$(printf 'a\\033[2Jb')\"; work; result");
+    let shown =
+        on_terminal(&project, &Project::replan_arguments(&[]), || "v\nd\ny\n").expect(0).stderr;
+    let parts =
+        ["Findings: 0 proven", "Title: ", "A fresh reimplementation.", "+correct, in attempt 2"];
+    let places =
+        parts.map(|part| shown.find(part).unwrap_or_else(|| panic!("no {part} in\n{shown}")));
+    assert!(places.is_sorted() && !shown.contains("\x1b[2J"), "{shown}");
+    assert_eq!(project.published().len(), 1);
 }

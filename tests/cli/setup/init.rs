@@ -13,7 +13,10 @@ fn guessed(files: &[(&str, &str)]) -> Value {
     // The product itself must accept what it wrote.
     scratch.autoforge("work", &["check", "--all"]).expect(0);
     let file: toml::Table = scratch.read("work/.autoforge.toml").parse().unwrap();
-    json!(file["validation"])
+    let mut validation = json!(file["validation"]);
+    // tests/cli/proof/runners.rs runs these.
+    validation.as_object_mut().unwrap().remove("test");
+    validation
 }
 
 #[test]

@@ -26,6 +26,13 @@ impl Host for GitHub {
         GitHub::viewer(self)
     }
 
+    fn has_write_access(&self, login: &str) -> Result<bool, ForgeError> {
+        match self.can_write(login) {
+            Err(ForgeError::Refused { .. }) => Ok(false),
+            answer => answer,
+        }
+    }
+
     fn settings_file(&self) -> Result<Option<String>, ForgeError> {
         GitHub::settings_file(self)
     }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{TestResult, TestStage};
 use crate::model::{BranchName, CommitId, Metadata, Phase, PrNumber, Usage};
 
 /// An invocation's input: journaled once, and sent unchanged every time.
@@ -16,6 +17,12 @@ pub enum Effect {
     Command {
         commit: CommitId,
         command: String,
+        digest: String,
+    },
+    /// Many tests in one export. `digest` is of all their cases.
+    Test {
+        commit: CommitId,
+        stages: Vec<TestStage>,
         digest: String,
     },
     /// `expected` is the remote head to replace; `None` means that the branch must be absent.
@@ -66,7 +73,8 @@ impl Effect {
         use Effect::*;
         match (self, other) {
             (Agent { phase: a, .. }, Agent { phase: b, .. }) => a == b,
-            (Command { commit: a, digest: x, .. }, Command { commit: b, digest: y, .. }) => {
+            (Command { commit: a, digest: x, .. }, Command { commit: b, digest: y, .. })
+            | (Test { commit: a, digest: x, .. }, Test { commit: b, digest: y, .. }) => {
                 (a, x) == (b, y)
             }
             (Push { commit: a, branch: x, .. }, Push { commit: b, branch: y, .. }) => {
@@ -86,7 +94,7 @@ impl Effect {
 
     /// Whether other people can see it.
     pub fn is_outside_write(&self) -> bool {
-        !matches!(self, Self::Agent { .. } | Self::Command { .. })
+        !matches!(self, Self::Agent { .. } | Self::Command { .. } | Self::Test { .. })
     }
 
     /// To whom it is handed.
@@ -94,6 +102,7 @@ impl Effect {
         match self {
             Self::Agent { agent, .. } => agent,
             Self::Command { command, .. } => command,
+            Self::Test { .. } => "the tests",
             Self::Push { .. } => "git push",
             _ => "GitHub",
         }
@@ -108,6 +117,7 @@ impl Effect {
             Self::Command { commit, command, .. } => {
                 format!("run `{command}` on {}", commit.short())
             }
+            Self::Test { commit, .. } => format!("run tests on {}", commit.short()),
             Self::Push { commit, branch, .. } => format!("push {} to {branch}", commit.short()),
             Self::Open { .. } => "open the pull request".into(),
             Self::Comment { number, .. } => format!("comment on {number}"),
@@ -155,6 +165,8 @@ pub struct Answer {
     /// Resumes the agent's conversation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<TestResult>,
 }
 
 impl Answer {
@@ -172,6 +184,7 @@ impl Answer {
             pull_request: None,
             usage: None,
             session: None,
+            tests: Vec::new(),
         }
     }
 }

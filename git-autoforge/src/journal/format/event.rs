@@ -1,9 +1,12 @@
 //! The lines of a journal. docs/journal.md describes them for other readers.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::{Audit, Comparison, Explanation, Proof};
 use crate::journal::{Answer, Effect, Holder, JobSpec, Plan};
 use crate::model::{ChangeRef, CommitId, Finding, InvocationId, TransactionId};
 
@@ -64,6 +67,17 @@ pub enum Event {
     },
     Accepted {
         head: CommitId,
+    },
+    Compared {
+        comparison: Box<Comparison>,
+    },
+    /// The old tests and the ledger's tests have been run.
+    Tested {
+        proof: Proof,
+    },
+    /// Ends an audit's job, and makes the audited one current again.
+    Audited {
+        audit: Audit,
     },
     /// The user agreed to publish.
     Approved,
@@ -140,12 +154,17 @@ pub struct Candidate {
     pub reused_percent: Option<u8>,
     #[serde(default)]
     pub declined: Vec<Declined>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub old_tests: Vec<Explanation>,
+    /// The comment that each of the ledger's findings came from, by its id.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub finding_urls: BTreeMap<String, String>,
 }
 
 impl Candidate {
     /// A commit with nothing said about it.
     pub fn at(head: CommitId) -> Self {
-        let (title, body, ledger, declined) = Default::default();
+        let (title, body, ledger, declined, old_tests, finding_urls) = Default::default();
         Self {
             head,
             title,
@@ -155,6 +174,8 @@ impl Candidate {
             constraints: 0,
             reused_percent: None,
             declined,
+            old_tests,
+            finding_urls,
         }
     }
 }
@@ -166,6 +187,9 @@ pub struct LedgerRow {
     pub findings: Vec<String>,
     pub disposition: String,
     pub evidence: String,
+    /// Arguments for `validation.test`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<String>,
 }
 
 /// A finding that the fixer chose not to act on.
@@ -258,4 +282,10 @@ pub enum Concern {
     Altered,
     /// A run is stuck again after this many replans.
     ReplanLimit(u32),
+    /// The objections to a replacement, by their digest. `required` is `replan.proof = "require"`.
+    Evidence {
+        head: CommitId,
+        digest: String,
+        required: bool,
+    },
 }

@@ -3,6 +3,7 @@
 mod effect;
 mod event;
 mod plan;
+mod proof;
 mod version;
 
 pub use effect::{Answer, Effect, Outcome, Topic};
@@ -11,4 +12,9 @@ pub use event::{
     Resumption, Review,
 };
 pub use plan::{Goal, Holder, JobSpec, Kind, Options, Plan, Source};
+pub use proof::{
+    Audit, AuditedFinding, CheckedRow, Comparison, Explanation, Gap, Likeness, OldTest,
+    OldTestResult, Overlay, Proof, ProofPlan, ReviewedCommit, RowCheck, Size, TestCase,
+    TestOutcome, TestResult, TestStage,
+};
 pub use version::READABLE;

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::ProofPlan;
 use crate::model::{BranchName, ChangeRef, CommitId, ForgeRepo, Phase, Superseded, TransactionId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +52,9 @@ pub struct Plan {
     /// The text of `.autoforge.toml`, for the record. Commands are never taken from it.
     pub settings: String,
     pub options: Options,
+    /// Set on a replan whose replacement is tested against the old change before it is published.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<ProofPlan>,
 }
 
 /// The clone that may drive a transaction.

@@ -1,6 +1,6 @@
 //! Format versions, by which a release knows whether it may continue a transaction.
 
-use crate::journal::{Event, Task};
+use crate::journal::{Concern, Effect, Event, Pause, Task};
 use crate::model::TransactionId;
 
 /// Every version that this release reads.
@@ -11,9 +11,17 @@ impl Event {
     /// nobody adds one without deciding this.
     fn min_version(&self) -> u32 {
         match self {
+            // An older release would publish the replacement without its proof.
+            Self::Prepared { plan } if plan.proof.is_some() => 2,
+            Self::Assigned { spec } => spec.phase.format_version(),
+            Self::Invoked { effect: Effect::Test { .. }, .. }
+            | Self::Compared { .. }
+            | Self::Tested { .. }
+            | Self::Audited { .. }
+            | Self::Paused { pause: Pause { concern: Some(Concern::Evidence { .. }), .. } }
+            | Self::Waived { concern: Concern::Evidence { .. } } => 2,
             Self::Prepared { .. }
             | Self::Claimed { .. }
-            | Self::Assigned { .. }
             | Self::Invoked { .. }
             | Self::HandedOff { .. }
             | Self::Answered { .. }

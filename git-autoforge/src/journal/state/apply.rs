@@ -23,7 +23,7 @@ impl Transaction {
                 return Err("prepares a transaction twice");
             }
             Event::Claimed { holder, restart } => self.claim(holder, restart)?,
-            Event::Assigned { spec } => self.assign(spec),
+            Event::Assigned { spec } => self.assign(spec)?,
             Event::Invoked { invocation, effect } => self.invoke(invocation, effect)?,
             Event::HandedOff { invocation, count } => {
                 self.invocation_mut(&invocation)?.handoffs = count
@@ -35,11 +35,22 @@ impl Transaction {
             Event::Implemented { head, result } => {
                 let job = self.job_mut()?;
                 (job.head, job.result) = (Some(head), result.or(job.result.take()));
-                self.advance(Stage::Implemented);
+                if job.audits.is_none() {
+                    self.advance(Stage::Implemented);
+                }
             }
             Event::Corrected { problems } => self.start_new_attempt()?.corrections.push(problems),
-            Event::Checked { candidate } => self.job_mut()?.state = JobState::Checked(candidate),
+            Event::Checked { candidate } => self.job_mut()?.set_state(JobState::Checked(candidate)),
             Event::Accepted { .. } => self.accept()?,
+            Event::Compared { comparison } => self.accepted_job()?.comparison = Some(*comparison),
+            Event::Tested { proof } => self.accepted_job()?.proof = Some(proof),
+            Event::Audited { audit } => {
+                let job = self.job_mut()?;
+                let audited = job.audits.ok_or("ends an audit that was never assigned")?;
+                job.state = JobState::Reviewed;
+                self.current_job = Some(audited);
+                self.job_mut()?.audit = Some(audit);
+            }
             Event::Approved => self.approved = true,
             Event::Pushed { head } => {
                 self.job_mut()?.promote(JobState::Pushed)?;
@@ -114,11 +125,17 @@ impl Transaction {
         (self.stage, self.ending, self.pause) = (stage, ending, None);
     }
 
-    fn assign(&mut self, spec: JobSpec) {
-        self.stage = spec.phase.stage();
-        self.published_head = Some(spec.start.clone());
-        self.current_job = Some(self.jobs.len());
-        self.jobs.push(Job::new(self.jobs.last().map_or(1, |last| last.number + 1), spec));
+    fn assign(&mut self, spec: JobSpec) -> Result<(), InvalidEvent> {
+        let mut job = Job::new(self.jobs.last().map_or(1, |last| last.number + 1), spec);
+        if job.spec.phase.is_nested() {
+            self.accepted_job()?;
+            job.audits = self.current_job;
+        } else {
+            self.published_head = Some(job.spec.start.clone());
+        }
+        (self.stage, self.current_job) = (job.spec.phase.stage(), Some(self.jobs.len()));
+        self.jobs.push(job);
+        Ok(())
     }
 
     fn invoke(&mut self, id: InvocationId, mut effect: Effect) -> Result<(), InvalidEvent> {
@@ -143,6 +160,8 @@ impl Transaction {
 
     fn claim(&mut self, holder: Holder, restart: bool) -> Result<(), InvalidEvent> {
         if restart {
+            // An audit ends with the candidate that it was of.
+            self.current_job = self.job_mut()?.audits.or(self.current_job);
             self.start_new_attempt()?.corrections.clear();
         }
         self.logins.push(holder.login.clone());
@@ -187,6 +206,12 @@ impl Transaction {
     fn job_mut(&mut self) -> Result<&mut Job, InvalidEvent> {
         let job = self.current_job.and_then(|index| self.jobs.get_mut(index));
         job.ok_or("concerns work that was never assigned")
+    }
+
+    fn accepted_job(&mut self) -> Result<&mut Job, InvalidEvent> {
+        Some(self.job_mut()?)
+            .filter(|job| job.is_accepted())
+            .ok_or("concerns work that was never accepted")
     }
 
     fn invocation_mut(&mut self, id: &InvocationId) -> Result<&mut Invocation, InvalidEvent> {

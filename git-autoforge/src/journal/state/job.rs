@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{InvalidEvent, Invocation};
-use crate::journal::{Candidate, JobSpec};
+use crate::journal::{Audit, Candidate, Comparison, JobSpec, Proof};
 use crate::model::CommitId;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +20,12 @@ pub struct Job {
     pub head: Option<CommitId>,
     /// The latest result that could be parsed, perhaps from an earlier attempt.
     pub result: Option<Value>,
+    /// For an audit, the index of the job whose candidate it judges.
+    pub audits: Option<usize>,
+    /// These three are of the current candidate, and follow its validation in this order.
+    pub comparison: Option<Comparison>,
+    pub proof: Option<Proof>,
+    pub audit: Option<Audit>,
     /// Oldest first.
     pub invocations: Vec<Invocation>,
     /// Invocations before this index belong to earlier attempts.
@@ -48,14 +54,24 @@ impl Job {
             by_hand: false,
             head: None,
             result: None,
+            audits: None,
+            comparison: None,
+            proof: None,
+            audit: None,
             invocations: Vec::new(),
             attempt_start: 0,
         }
     }
 
     pub(super) fn start_new_attempt(&mut self) {
-        (self.state, self.by_hand, self.head) = (JobState::Working, false, None);
+        self.set_state(JobState::Working);
+        (self.by_hand, self.head) = (false, None);
         self.attempt_start = self.invocations.len();
+    }
+
+    /// What was found out about an earlier candidate says nothing of the next.
+    pub(super) fn set_state(&mut self, state: JobState) {
+        (self.state, self.comparison, self.proof, self.audit) = (state, None, None, None);
     }
 
     /// Moves its candidate to a later state.

@@ -14,7 +14,8 @@ impl Task {
 
 impl Transaction {
     pub fn head(&self) -> Option<&CommitId> {
-        let unpublished = self.job().filter(|job| !job.is_pushed() && self.stage != Stage::Ready);
+        let unpublished =
+            self.main_job().filter(|job| !job.is_pushed() && self.stage != Stage::Ready);
         unpublished.and_then(Job::latest_head).or(self.published_head.as_ref())
     }
 

@@ -86,6 +86,11 @@ impl Transaction {
         self.jobs.get(self.current_job?)
     }
 
+    /// The current job or, during an audit, the one that is audited.
+    pub fn main_job(&self) -> Option<&Job> {
+        self.jobs.get(self.job()?.audits.or(self.current_job)?)
+    }
+
     /// Every job but the current one, oldest first.
     pub fn other_jobs(&self) -> impl DoubleEndedIterator<Item = &Job> {
         let current = self.job().map(|job| job.number);
@@ -141,7 +146,7 @@ impl Transaction {
     }
 
     pub fn candidate(&self) -> Option<&Candidate> {
-        self.job()?.candidate()
+        self.main_job()?.candidate()
     }
 
     /// What its agents consumed, as far as they said.

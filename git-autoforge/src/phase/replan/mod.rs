@@ -1,23 +1,19 @@
 //! The result that a replan asks for, and the acceptance rules that are its own.
 
-use std::collections::HashSet;
+mod ledger;
+
+use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
 use super::checks::{ResultCheck, some_of};
 use super::{Checkout, ContextFile, JobView, PhaseSpec};
 use crate::agent::result::{Fields, Object};
+use crate::compare::{Change, changes_only_white_space};
 use crate::engine::CheckOutcome;
-use crate::journal::{Candidate, LedgerRow, Source};
+use crate::journal::{Candidate, Source};
 use crate::model::Result;
 use crate::workspace::Role;
-
-const DISPOSITIONS: [&str; 4] = [
-    "prevented_by_design",
-    "covered_by_test",
-    "not_applicable_to_new_design",
-    "resolved_by_repository_change",
-];
 
 /// Shorter lines, such as closing braces, turn up in any two programs.
 const TELLING_LINE_LENGTH: usize = 12;
@@ -25,7 +21,15 @@ const TELLING_LINE_LENGTH: usize = 12;
 pub(super) static SPEC: PhaseSpec = PhaseSpec {
     role: Role::Agent,
     checkout: Checkout::Kept,
-    context: ContextFile::GOAL_AND_HISTORY,
+    context: &[
+        ContextFile::Issue,
+        ContextFile::Epic,
+        ContextFile::PullRequest,
+        ContextFile::Findings,
+        ContextFile::Observations,
+        ContextFile::Failures,
+        ContextFile::OldTests,
+    ],
     prompt: include_str!("prompt.md"),
     template,
     check,
@@ -63,6 +67,9 @@ fn template(view: JobView<'_>) -> Value {
     for (name, value) in echoes(view).into_iter().chain(own) {
         template[name] = value;
     }
+    if view.is_proved() {
+        (template["ledger"][0]["tests"], template["old_tests"]) = (json!([]), json!([]));
+    }
     template
 }
 
@@ -73,6 +80,9 @@ fn check(check: &mut ResultCheck<'_>, result: Option<&Object>) -> Result<Option<
         && let Some(source) = source
     {
         check_inheritance(check, source)?;
+        if check.view.is_proved() {
+            check_is_more_than_white_space(check, source)?;
+        }
         reused_percent = measure_reuse(check, source)?;
     }
     let Some(result) = result else { return Ok(None) };
@@ -82,11 +92,18 @@ fn check(check: &mut ResultCheck<'_>, result: Option<&Object>) -> Result<Option<
     }
     let considered = fields.count("historical_findings_considered");
     let constraints = fields.count("unique_failure_constraints");
-    let ledger = read_ledger(&mut fields, check.view, constraints);
+    let ledger = ledger::read_ledger(&mut fields, check.view, constraints);
+    let mut old_tests = Vec::new();
+    if check.view.is_proved() {
+        old_tests = ledger::read_explanations(&mut fields, check.view)?;
+        check.corrections.extend(ledger::invented_tests(check.view, check.head, &ledger)?);
+    }
     check_counts(check, considered, constraints);
     check.check_claims(result);
     let candidate = Candidate {
+        finding_urls: if ledger.is_empty() { BTreeMap::new() } else { finding_urls(check.view)? },
         ledger,
+        old_tests,
         findings_considered: considered.unwrap_or(0),
         constraints: constraints.unwrap_or(0),
         reused_percent,
@@ -111,51 +128,26 @@ fn check_counts(check: &mut ResultCheck<'_>, considered: Option<u64>, constraint
     }
 }
 
-fn read_ledger(
-    fields: &mut Fields<'_>,
-    view: JobView<'_>,
-    constraints: Option<u64>,
-) -> Vec<LedgerRow> {
-    if !fields.has("ledger") && !view.workspace.config.replan.require_ledger {
-        return Vec::new();
-    }
-    let read_row = |row: &mut Fields<'_>| {
-        let (constraint, category, evidence) =
-            (row.words("constraint"), row.text("category"), row.text("evidence"));
-        let (findings, disposition) =
-            (row.texts("findings"), row.one_of("disposition", &DISPOSITIONS));
-        Some(LedgerRow {
-            constraint: constraint?,
-            category: category?,
-            findings: findings?,
-            disposition: disposition?,
-            evidence: evidence?,
-        })
+/// Only links that are safe inside Markdown's parentheses. A findings file has none.
+fn finding_urls(view: JobView<'_>) -> Result<BTreeMap<String, String>> {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/:.#-_?=%".contains(c);
+    let is_link =
+        |url: &String| url.starts_with("http") && url.contains("://") && url.chars().all(is_plain);
+    let findings = view.load_context()?.findings.into_iter();
+    Ok(findings.filter_map(|it| Some((it.id, it.url.filter(is_link)?))).collect())
+}
+
+fn check_is_more_than_white_space(check: &mut ResultCheck<'_>, source: &Source) -> Result<()> {
+    let (repo, base) = (&check.view.workspace.repo, &check.view.job.spec.start);
+    let only_white_space = |head| {
+        let change = Change::read(repo, base, head)?;
+        change.map(|change| changes_only_white_space(repo, &change)).transpose()
     };
-    let Some(ledger) = fields.rows("ledger", read_row) else { return Vec::new() };
-    let ids = &view.job.spec.finding_ids;
-    let known: HashSet<_> = ids.iter().collect();
-    let listed: HashSet<_> = ledger.iter().flat_map(|row| &row.findings).collect();
-    let missing: Vec<_> = ids.iter().filter(|id| !listed.contains(id)).collect();
-    let unknown: Vec<_> =
-        ledger.iter().flat_map(|row| &row.findings).filter(|id| !known.contains(id)).collect();
-    if !missing.is_empty() {
-        fields.report("ledger", format!("is incomplete: it does not cover {}", some_of(&missing)));
-    }
-    if !unknown.is_empty() {
-        fields.report(
-            "ledger",
-            format!("names findings that are not in findings.json: {}", some_of(&unknown)),
-        );
-    }
-    if let Some(constraints) = constraints.filter(|constraints| *constraints != ledger.len() as u64)
+    if only_white_space(check.head)? == Some(true) && only_white_space(&source.head)? == Some(false)
     {
-        fields.report(
-            "ledger",
-            format!("has {} rows, but unique_failure_constraints is {constraints}", ledger.len()),
-        );
+        check.rejections.push("it changes only white space, where the old change did more".into());
     }
-    ledger
+    Ok(())
 }
 
 /// The replacement may resemble the old pull request, but must not be made of it.

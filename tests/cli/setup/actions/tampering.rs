@@ -170,3 +170,16 @@ fn a_replaced_program_is_never_run_with_the_token() {
     run.artifacts.insert("program".into(), planted);
     run.job("publish").expect(1).says("FAILED");
 }
+
+#[test]
+#[ignore = "needs gh and jq; run scripts/test"]
+fn work_without_a_proof_or_with_an_objection_is_neither_published_nor_tested_here() {
+    let forgery = Forgery::new();
+    let is_released = |edit: &dyn Fn(&mut Vec<Value>)| {
+        forgery.publish(&forgery.head, edit).expect(4).says("released");
+        forgery.project.assert_nothing_published();
+    };
+    is_released(&|journal| journal.retain(|entry| entry["event"] != "tested"));
+    is_released(&|journal| entry(journal, "tested")["proof"]["fails_like_the_base"] = true.into());
+    assert_eq!(forgery.project.scratch.read("ran-in").replace("work\n", ""), "");
+}

@@ -105,6 +105,9 @@ impl Detail {
             facts.add("branch", &listed(task.branch.as_slice(), ""), COMMAND);
             let worktree = task.worktree.as_ref().map(|path| path.display().to_string());
             facts.add("worktree", &worktree.unwrap_or_default(), COMMAND);
+            for (label, text) in task.proof.iter().flat_map(|proof| &proof.lines) {
+                facts.plain("proof", &format!("{label}: {text}"));
+            }
             facts.plain("cost", self.usage.to_string().trim_start_matches("cost "));
         }
         let next = task.and_then(|task| task.next.clone()).or_else(|| pull?.next.clone());

@@ -29,18 +29,20 @@ impl Access {
 }
 
 impl GitHub {
+    pub(in crate::forge::github) fn can_write(&self, login: &str) -> Result<bool, ForgeError> {
+        let path = self.path(&format!("collaborators/{}/permission", encode(login)));
+        match self.get::<Access>(&path) {
+            Err(ForgeError::NotFound { .. }) => Ok(false),
+            answer => answer.map(|access| access.can_write()),
+        }
+    }
+
     /// One REST call for each login in doubt.
     pub(super) fn check_access_one_by_one(
         &self,
         discussion: &mut Discussion,
     ) -> Result<(), ForgeError> {
-        let ask = |login: &String| {
-            let path = self.path(&format!("collaborators/{}/permission", encode(login)));
-            match self.get::<Access>(&path) {
-                Err(ForgeError::NotFound { .. }) => Ok(false),
-                answer => answer.map(|access| access.can_write()),
-            }
-        };
+        let ask = |login: &String| self.can_write(login);
         let logins = unknown_logins(&[discussion]);
         // If the first request is refused, the rest would be too.
         let (first, rest) = logins.split_at(logins.len().min(1));

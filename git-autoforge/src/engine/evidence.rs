@@ -1,0 +1,235 @@
+//! What is known of a replacement, in words: what was run, what was judged, what is only claimed. Pure.
+//!
+//! These lines are published, so they hold no test output.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::journal::{
+    Audit, Concern, Effect, Gap, Job, OldTestResult, Proof, RowCheck, Size, Transaction,
+};
+use crate::model::CommitId;
+use crate::model::text::{clip, counted};
+use crate::ui::one_line;
+
+const MOST_LISTED: usize = 10;
+
+#[derive(Clone, Copy)]
+pub struct Evidence<'a> {
+    transaction: &'a Transaction,
+    job: &'a Job,
+    head: &'a CommitId,
+    pub proof: &'a Proof,
+    pub audit: Option<&'a Audit>,
+}
+
+impl<'a> Evidence<'a> {
+    /// `None` until the current candidate has been tested.
+    pub fn of(transaction: &'a Transaction) -> Option<Self> {
+        let job = transaction.main_job()?;
+        let (head, proof) = (&job.candidate()?.head, job.proof.as_ref()?);
+        Some(Self { transaction, job, head, proof, audit: job.audit.as_ref() })
+    }
+
+    /// What speaks against publishing. With `required`, a finding that lacks evidence does too.
+    pub fn objections(self, required: bool) -> Vec<String> {
+        let (proof, mut objections) = (self.proof, Vec::new());
+        let mut list = |what: &str, items: Vec<&String>| {
+            objections.extend((!items.is_empty()).then(|| format!("{what}: {}", some_of(&items))));
+        };
+        let failed = proof.old_tests_that(OldTestResult::Failed).map(|test| &test.path);
+        list("old tests fail, with no explanation", failed.collect());
+        list("the agent left findings unresolved", proof.unresolved().collect());
+        let audited = self.audit.iter().flat_map(|audit| &audit.findings);
+        let (passed, open): (Vec<_>, Vec<_>) = audited.partition(|it| it.resolved);
+        list("the audit finds these not resolved", open.iter().map(|it| &it.finding).collect());
+        list("the audit objects", self.audit.iter().flat_map(|audit| &audit.missing).collect());
+        if required {
+            let (checks, passed) =
+                (self.checks(), HashSet::<_>::from_iter(passed.iter().map(|it| &it.finding)));
+            let lacks_evidence =
+                |id: &&String| checks.get(id) != Some(&RowCheck::Proven) && !passed.contains(id);
+            let unproven = self.job.spec.finding_ids.iter().filter(lacks_evidence);
+            list("findings are neither proven nor passed by an audit", unproven.collect());
+        }
+        if !self.audit.is_some_and(Audit::passed) {
+            objections.extend(proof.likeness.copied.filter(|_| proof.likeness.is_copy()).map(|percent| {
+                format!("it is a copy: {percent}% of its new lines are from one version of the old change")
+            }));
+            objections.extend(proof.fails_like_the_base.then(|| {
+                "it fails every old test that the base fails too, so it may not do what the old change did".into()
+            }));
+        }
+        objections
+    }
+
+    /// The objections that the user published it in spite of.
+    pub fn set_aside(self) -> Vec<String> {
+        let required = self.transaction.waived.iter().rev().find_map(|concern| match concern {
+            Concern::Evidence { head, required, .. } if head == self.head => Some(*required),
+            _ => None,
+        });
+        // Without a waiver, objections that remain were passed over by turning the proof off.
+        self.objections(required.unwrap_or(false))
+    }
+
+    /// The strongest check of each finding in the ledger.
+    fn checks(self) -> HashMap<&'a String, RowCheck> {
+        let mut checks = HashMap::new();
+        for row in &self.proof.ledger {
+            for id in &row.findings {
+                let best = checks.entry(id).or_insert(row.check);
+                *best = row.check.max(*best);
+            }
+        }
+        checks
+    }
+
+    /// For a terminal: the summary, with what was set aside and the agent's explanations.
+    pub fn lines(self) -> Vec<(&'static str, String)> {
+        let explained = self.proof.old_tests_that(OldTestResult::Explained).map(|test| {
+            (
+                "Explained",
+                one_line(&format!("{}: {}", test.path, test.reason.as_deref().unwrap_or_default())),
+            )
+        });
+        let objections = self.set_aside().into_iter().map(|text| ("Objection", text));
+        objections.chain(self.summary()).chain(explained).collect()
+    }
+
+    /// Labels, each with one line of our own words.
+    pub fn summary(self) -> Vec<(&'static str, String)> {
+        let mut lines = vec![
+            ("Validation", self.validation()),
+            ("Old tests", self.old_tests()),
+            ("Findings", self.findings()),
+            ("Audit", self.audit()),
+            ("Size", self.size()),
+        ];
+        lines.extend(self.proof.gaps.iter().map(|gap| ("Not checked", describe(*gap).to_owned())));
+        lines.extend(self.proof.from_ci.then(|| {
+            (
+                "Source",
+                "the word of the CI job that also ran the agent; nothing was run again".into(),
+            )
+        }));
+        lines
+    }
+
+    fn validation(self) -> String {
+        let passed = self.job.current_attempt().iter().filter(|it| it.succeeded());
+        let on_head = passed.filter(
+            |it| matches!(&it.effect, Effect::Command { commit, .. } if commit == self.head),
+        );
+        match on_head.count() {
+            0 => "no command is configured".into(),
+            count => format!("{} passed", counted(count, "command")),
+        }
+    }
+
+    fn old_tests(self) -> String {
+        let count = |result| self.proof.old_tests_that(result).count();
+        let (all, skipped) = (self.proof.old_tests.len(), count(OldTestResult::Skipped));
+        let first = match all - skipped {
+            _ if self.proof.gaps.contains(&Gap::NoCommonHistory) => return "not known".into(),
+            0 if all == 0 => return "the old change has no test files".into(),
+            0 => "none was run".into(),
+            run => format!("{} of {} passed", count(OldTestResult::Passed), counted(run, "file")),
+        };
+        let others = [
+            (count(OldTestResult::Failed), "failed"),
+            (count(OldTestResult::Explained), "failed and explained by the agent"),
+            (skipped, "skipped"),
+        ];
+        [first].into_iter().chain(non_zero(others)).collect::<Vec<_>>().join(", ")
+    }
+
+    fn findings(self) -> String {
+        let (checks, ids) = (self.checks(), &self.job.spec.finding_ids);
+        let unresolved: HashSet<_> = self.proof.unresolved().collect();
+        let count = |wanted| {
+            let check = |id: &String| checks.get(id).copied().unwrap_or(RowCheck::Claimed);
+            ids.iter().filter(|id| !unresolved.contains(id) && check(id) == wanted).count()
+        };
+        if ids.is_empty() {
+            return "there were none".into();
+        }
+        let counts = format!(
+            "{} proven, {} passing, {} only claimed",
+            count(RowCheck::Proven),
+            count(RowCheck::Passing),
+            count(RowCheck::Claimed)
+        );
+        [counts]
+            .into_iter()
+            .chain(non_zero([(unresolved.len(), "unresolved")]))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
+    fn audit(self) -> String {
+        let by_hand =
+            self.transaction.jobs.last().is_some_and(|job| job.audits.is_some() && job.by_hand);
+        let who = if by_hand { "a person" } else { "a second agent" };
+        match self.audit {
+            None => "none".into(),
+            Some(audit) if audit.unfinished.is_some() => "started, but it gave no judgement".into(),
+            Some(audit) => format!(
+                "{who} judged {} of {} resolved, with {}",
+                audit.findings.iter().filter(|it| it.resolved).count(),
+                counted(audit.findings.len(), "finding"),
+                match audit.missing.len() {
+                    0 => "no other objection".into(),
+                    count => counted(count, "other objection"),
+                }
+            ),
+        }
+    }
+
+    fn size(self) -> String {
+        let likeness = self.proof.likeness;
+        let lines = |size: Size| format!("+{} -{}", size.added, size.removed);
+        let old =
+            likeness.old_size.map(|old| format!(", against {} in the old change", lines(old)));
+        let copied = likeness
+            .copied
+            .map(|percent| format!("; {percent}% of its new code is copied from there"));
+        format!(
+            "{} lines{}{}",
+            lines(likeness.size),
+            old.unwrap_or_default(),
+            copied.unwrap_or_default()
+        )
+    }
+}
+
+fn describe(gap: Gap) -> &'static str {
+    match gap {
+        Gap::OutsidersCode => "the old code was not run, as its author has no write access",
+        Gap::NoCommonHistory => "the old change could not be compared, as the clone is too shallow",
+        Gap::NoTestCommand => "no finding can be proven, as validation.test is not set",
+        Gap::TestCommandPassesAnyName => {
+            "no finding can be proven, as validation.test passes a test name that does not exist"
+        }
+        Gap::TooManyOldCommits => "tests were run on only three of the reviewed commits",
+    }
+}
+
+fn non_zero<const N: usize>(counts: [(usize, &str); N]) -> impl Iterator<Item = String> {
+    counts
+        .into_iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!("{count} {what}"))
+}
+
+fn some_of(items: &[&String]) -> String {
+    let shown: Vec<_> = items
+        .iter()
+        .take(MOST_LISTED)
+        .map(|item| clip(&one_line(item), 160).into_owned())
+        .collect();
+    let shown = clip(&shown.join(", "), 400).into_owned();
+    match items.len().saturating_sub(MOST_LISTED) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}

@@ -1,0 +1,130 @@
+//! The failure ledger, and the explanations of old tests, in a replan's result.
+
+use std::collections::HashSet;
+
+use crate::agent::result::Fields;
+use crate::compare::test_names;
+use crate::journal::{Explanation, LedgerRow};
+use crate::model::CommitId;
+use crate::model::Result;
+use crate::phase::JobView;
+use crate::phase::checks::some_of;
+
+const DISPOSITIONS: [&str; 6] = [
+    "prevented_by_design",
+    "covered_by_test",
+    "not_applicable_to_new_design",
+    "resolved_by_repository_change",
+    "overruled",
+    "unresolved",
+];
+
+pub(super) fn read_ledger(
+    fields: &mut Fields<'_>,
+    view: JobView<'_>,
+    constraints: Option<u64>,
+) -> Vec<LedgerRow> {
+    if !fields.has("ledger") && !view.workspace.config.replan.require_ledger {
+        return Vec::new();
+    }
+    let Some(ledger) = fields.rows("ledger", |row| read_row(row, view)) else { return Vec::new() };
+    let ids = &view.job.spec.finding_ids;
+    let known: HashSet<_> = ids.iter().collect();
+    let listed: HashSet<_> = ledger.iter().flat_map(|row| &row.findings).collect();
+    let missing: Vec<_> = ids.iter().filter(|id| !listed.contains(id)).collect();
+    let unknown: Vec<_> =
+        ledger.iter().flat_map(|row| &row.findings).filter(|id| !known.contains(id)).collect();
+    if !missing.is_empty() {
+        fields.report("ledger", format!("is incomplete: it does not cover {}", some_of(&missing)));
+    }
+    if !unknown.is_empty() {
+        let unknown = some_of(&unknown);
+        fields.report("ledger", format!("names findings that are not in findings.json: {unknown}"));
+    }
+    if let Some(constraints) = constraints.filter(|count| *count != ledger.len() as u64) {
+        let rows = ledger.len();
+        fields.report(
+            "ledger",
+            format!("has {rows} rows, but unique_failure_constraints is {constraints}"),
+        );
+    }
+    ledger
+}
+
+fn read_row(row: &mut Fields<'_>, view: JobView<'_>) -> Option<LedgerRow> {
+    let (constraint, category, evidence) =
+        (row.words("constraint"), row.text("category"), row.text("evidence"));
+    let (findings, disposition) = (row.texts("findings"), row.one_of("disposition", &DISPOSITIONS));
+    let tests =
+        if view.is_proved() && row.has("tests") { row.texts("tests") } else { Some(Vec::new()) };
+    for name in tests.iter().flatten() {
+        if let Some(problem) = test_names::problem_with(name) {
+            row.report("tests", format!("has {name:?}, which {problem}"));
+        }
+    }
+    if disposition.as_deref() == Some("overruled")
+        && evidence.as_ref().is_some_and(|it| it.trim().is_empty())
+    {
+        row.report("evidence", "must cite where the finding was refuted");
+    }
+    Some(LedgerRow {
+        constraint: constraint?,
+        category: category?,
+        findings: findings?,
+        disposition: disposition?,
+        evidence: evidence?,
+        tests: tests?,
+    })
+}
+
+/// The rows that are said to be covered by test files of which none exists.
+pub(super) fn invented_tests(
+    view: JobView<'_>,
+    head: &CommitId,
+    ledger: &[LedgerRow],
+) -> Result<Vec<String>> {
+    let mut rows = ledger
+        .iter()
+        .enumerate()
+        .filter(|(_, row)| row.disposition == "covered_by_test")
+        .peekable();
+    if rows.peek().is_none() {
+        return Ok(Vec::new());
+    }
+    let (paths, entries) = (view.workspace.test_paths()?, view.workspace.repo.entries(head)?);
+    let existing: Vec<_> = entries.iter().map(|(path, _)| path.as_str()).collect();
+    let problems = rows.filter_map(|(index, row)| {
+        let missing = test_names::only_missing_files(&row.evidence, &paths, &existing);
+        (!missing.is_empty()).then(|| {
+            format!(
+                "the result's ledger[{index}].evidence names {}, which your commit does not have",
+                some_of(&missing)
+            )
+        })
+    });
+    Ok(problems.take(25).collect())
+}
+
+pub(super) fn read_explanations(
+    fields: &mut Fields<'_>,
+    view: JobView<'_>,
+) -> Result<Vec<Explanation>> {
+    if !fields.has("old_tests") {
+        return Ok(Vec::new());
+    }
+    let old_files = view.old_test_files()?;
+    let read = |row: &mut Fields<'_>| {
+        let (path, reason) = (row.words("path"), row.words("reason"));
+        let path = path?;
+        // The agent knows the file by its place in the context folder too.
+        let spellings =
+            [path.trim_start_matches("./"), path.split_once("old-tests/").unwrap_or_default().1];
+        let Some((path, _)) = old_files.iter().find(|(old, _)| spellings.contains(&old.as_str()))
+        else {
+            row.report("path", format!("is {path:?}, which is not a file under old-tests/"));
+            return None;
+        };
+        Some(Explanation { path: path.clone(), reason: reason? })
+    };
+    Ok(fields.rows("old_tests", read).unwrap_or_default())
+}

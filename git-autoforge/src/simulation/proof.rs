@@ -1,0 +1,182 @@
+//! The old tests, the ledger's tests and the audit, and what must hold of them.
+
+use super::invariants::rule;
+use super::machine::Quality;
+use super::plans;
+use super::world::{Setup, World};
+use crate::journal::{
+    Answer, Audit, AuditedFinding, Candidate, Comparison, Concern, Effect, Entry, Event, LedgerRow,
+    Likeness, Overlay, ProofPlan, ReviewedCommit, RowCheck, Size, TestCase, TestOutcome,
+    TestResult, TestStage, Transaction,
+};
+use crate::model::{CommitId, TransactionId};
+
+const OLD_TEST: &str = "tests/old";
+const NEW_TEST: &str = "tests/new";
+const FINDING: &str = "R1-F1";
+
+/// What really was run and judged.
+#[derive(Default)]
+pub struct ProofRecord {
+    /// Each test that ran, with its commit.
+    ran: Vec<(CommitId, String)>,
+    pub audited: Vec<CommitId>,
+    forced_past: Vec<CommitId>,
+}
+
+pub fn plan(setup: &Setup) -> ProofPlan {
+    let commit = plans::commit(plans::FIRST_ROUND);
+    let reviewed = vec![ReviewedCommit { commit, findings: vec![FINDING.into()] }];
+    ProofPlan { may_run_old_code: setup.may_run_old_code, reviewed }
+}
+
+pub fn candidate(head: CommitId) -> Candidate {
+    let (constraint, category, disposition, evidence) = Default::default();
+    let (findings, tests) = (vec![FINDING.into()], vec![NEW_TEST.into()]);
+    let row = LedgerRow { constraint, category, findings, disposition, evidence, tests };
+    Candidate { ledger: vec![row], ..Candidate::at(head) }
+}
+
+pub fn comparison(transaction: &Transaction) -> Comparison {
+    let overlay = |commit: &CommitId, file: &str| Overlay {
+        commit: commit.clone(),
+        files: vec![file.into()],
+        remove: Vec::new(),
+        digest: file.into(),
+    };
+    Comparison {
+        old_tests: vec![OLD_TEST.into()],
+        only_support: false,
+        old_files: overlay(&transaction.plan.source.as_ref().unwrap().head, OLD_TEST),
+        own_files: overlay(&transaction.candidate().unwrap().head, NEW_TEST),
+        portable_names: vec![NEW_TEST.into()],
+        available: vec![plans::commit(plans::FIRST_ROUND)],
+        likeness: Likeness { old_size: Some(Size::default()), ..Likeness::default() },
+    }
+}
+
+pub fn audit(quality: Quality) -> Audit {
+    let resolved = quality != Quality::FailsAudit;
+    let finding = AuditedFinding { finding: FINDING.into(), resolved, evidence: String::new() };
+    Audit { findings: vec![finding], ..Audit::default() }
+}
+
+impl World {
+    /// The flaws of a replacement that only the proof finds, as far as this schedule's can.
+    pub fn hidden_flaws(&self, transaction: &Transaction) -> Vec<Quality> {
+        let flaws = [
+            (self.setup.may_run_old_code, Quality::BreaksOldTest),
+            (self.setup.audits, Quality::FailsAudit),
+        ];
+        let found = flaws.into_iter().filter(|(can, _)| *can && transaction.plan.proof.is_some());
+        found.flat_map(|(_, flaw)| [flaw; 3]).collect()
+    }
+
+    pub fn run_tests(
+        &mut self,
+        transaction: &Transaction,
+        commit: &CommitId,
+        stages: &[TestStage],
+    ) -> Answer {
+        let is_candidate = transaction.candidate().is_some_and(|it| it.head == *commit);
+        let mut run = |case: &TestCase| {
+            let name = case.argument.clone().unwrap_or_default();
+            rule(
+                self.setup.may_run_old_code || (is_candidate && name != OLD_TEST),
+                "an outsider's code is never run",
+            );
+            let passes = match name.as_str() {
+                OLD_TEST if is_candidate => self.record.quality(commit) != Quality::BreaksOldTest,
+                OLD_TEST => *commit != transaction.plan.base,
+                NEW_TEST => is_candidate,
+                _ => false,
+            };
+            self.record.proof.ran.push((commit.clone(), name));
+            let outcome = if passes { TestOutcome::Passed } else { TestOutcome::Failed };
+            TestResult { digest: case.digest.clone(), outcome, output: String::new() }
+        };
+        let tests = stages.iter().flat_map(|stage| &stage.cases).map(&mut run).collect();
+        Answer { tests, ..Answer::succeeded("") }
+    }
+
+    pub fn check_proof_entry(&mut self, clone: usize, entry: &Entry) {
+        match &entry.event {
+            Event::Invoked { effect: Effect::Test { commit, stages, .. }, .. } => {
+                let known = self.journaled_results(clone, &entry.transaction, commit);
+                let mut cases = stages.iter().flat_map(|stage| &stage.cases);
+                rule(
+                    cases.all(|it| !known.contains(&it.digest)),
+                    "a test that has a result is not run again",
+                );
+                self.reach("tests are run");
+            }
+            Event::Tested { proof } if proof.ledger[0].check == RowCheck::Proven => {
+                let on_old_code = (plans::commit(plans::FIRST_ROUND), NEW_TEST.into());
+                rule(
+                    self.record.proof.ran.contains(&on_old_code),
+                    "a proven row failed on the old code",
+                );
+                self.reach("a row is proven");
+            }
+            Event::Audited { audit } => {
+                self.reach(if audit.passed() { "an audit passes" } else { "an audit objects" })
+            }
+            Event::Waived { concern: Concern::Evidence { head, .. } } => {
+                let was_shown = self.record.forced.iter().any(|it| it.starts_with("the evidence"));
+                rule(was_shown, "only evidence that a pause has shown is set aside");
+                self.record.proof.forced_past.push(head.clone());
+                self.reach("evidence is set aside");
+            }
+            _ => {}
+        }
+    }
+
+    fn journaled_results(
+        &self,
+        clone: usize,
+        transaction: &TransactionId,
+        commit: &CommitId,
+    ) -> Vec<String> {
+        let (mut runs, mut digests) = (Vec::new(), Vec::new());
+        for entry in
+            self.machines[clone].journal.list.iter().filter(|it| it.transaction == *transaction)
+        {
+            match &entry.event {
+                Event::Invoked { invocation, effect: Effect::Test { commit: on, .. } }
+                    if on == commit =>
+                {
+                    runs.push(invocation)
+                }
+                Event::Answered { invocation, answer } if runs.contains(&invocation) => {
+                    digests.extend(answer.tests.iter().map(|it| it.digest.clone()))
+                }
+                _ => {}
+            }
+        }
+        digests
+    }
+
+    /// Before a replacement is pushed.
+    pub fn check_is_proved(&self, commit: &CommitId) {
+        let (setup, proof) = (&self.setup, &self.record.proof);
+        let has_run = |name: &str| proof.ran.contains(&(commit.clone(), name.into()));
+        if setup.proves {
+            rule(
+                has_run(NEW_TEST),
+                "a replacement is pushed only after the ledger's tests ran on it",
+            );
+            rule(
+                has_run(OLD_TEST) == setup.may_run_old_code,
+                "a replacement is pushed only after the old tests",
+            );
+            rule(
+                proof.audited.contains(commit) == setup.audits,
+                "a replacement is audited if that is asked for",
+            );
+        }
+    }
+
+    pub fn was_forced_past(&self, commit: &CommitId) -> bool {
+        self.record.proof.forced_past.contains(commit)
+    }
+}

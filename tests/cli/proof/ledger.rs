@@ -1,0 +1,135 @@
+//! The tests that a ledger names.
+
+use super::*;
+use crate::support::replan::{agent_runs, given};
+
+const HONEST: &str = "cart refunds coupons cents; add_test cents";
+
+fn answering(rows: &[Value]) -> String {
+    format!("{HONEST}; {}", result(json!({ "ledger": rows })))
+}
+
+fn twice(first: &str, then: &str) -> String {
+    format!("{HONEST}; if [ $run = 1 ]; then {first}; else {then}; fi")
+}
+
+#[test]
+fn a_row_is_proven_only_if_its_test_runs_and_fails_on_the_old_code() {
+    let more = "add_test coupons
+        commit tests/import.sh 'grep -q cents cart.txt || { echo ImportError: cents; exit 1; }'
+        commit in-source.sh 'grep -q cents cart.txt'";
+    let rows = [
+        row(&["R1-F1"], "covered_by_test", &["tests/coupons.sh", "tests/cents.sh"]),
+        row(&["R1-F2"], "covered_by_test", &["tests/coupons.sh"]),
+        row(&["R1-F2", "R1-F1"], "covered_by_test", &["tests/import.sh", "in-source.sh"]),
+    ];
+    let mut fields = json!({ "ledger": rows });
+    fields["ledger"].as_array_mut().unwrap().push(row(&["R2-F1"], "prevented_by_design", &[]));
+    fields["historical_findings_considered"] = json!(4);
+    let project = shop(RUN_EACH, &format!("{HONEST}; {more}; {}", result(fields)));
+    let task = project.replan(&["--yes", "--json"]).expect(0).json();
+
+    assert_eq!(checks(&task), ["proven", "passing", "passing", "claimed"]);
+    let first =
+        json!({ "findings": ["R1-F1"], "disposition": "covered_by_test", "check": "proven" });
+    assert_eq!(task["proof"]["ledger"][0], first);
+    assert_describes(
+        &task,
+        &["1 proven, 1 passing, 1 only claimed", "| proven | Count in cents |"],
+    );
+    assert_eq!(exports_of(&project, "old"), 1);
+    assert_eq!(exports_of(&project, task["head"].as_str().unwrap()), 1);
+}
+
+#[test]
+fn a_test_that_does_not_exist_or_fails_is_sent_back_and_in_the_end_rejected() {
+    let agent = format!(
+        "add_test magic; {}",
+        twice(&naming(&["tests/none.sh"]), &naming(&["tests/magic.sh"]))
+    );
+    let project = shop(&format!("{RUN_EACH}\n[replan]\ncorrections = 1"), &agent);
+    let ran = project.replan(&["--yes"]).expect(1);
+    ran.says(r#""tests/none.sh" does not exist or fails"#).says(r#""tests/magic.sh" does not"#);
+    assert_unpublished(&project);
+}
+
+#[test]
+fn evidence_that_names_only_test_files_which_do_not_exist_is_sent_back() {
+    let citing = |evidence| {
+        let mut row = row(&FINDINGS, "covered_by_test", &[]);
+        row["evidence"] = json!(evidence);
+        result(json!({ "ledger": [row] }))
+    };
+    let project =
+        shop("", &twice(&citing("tests/test_all.py::test_it"), &citing("old/tests/cents.sh")));
+    let task =
+        project.replan(&["--yes", "--json"]).expect(0).says("names tests/test_all.py").json();
+    assert_eq!((checks(&task), agent_runs(&project)), (vec!["claimed"], 2));
+}
+
+#[test]
+fn a_name_is_one_argument_and_never_an_option() {
+    let name = "a b; touch $ROOT/pwned $(touch $ROOT/pwned) *";
+    let test =
+        r#"test = 'printf "%s %s\n" $# "$1" >> $ROOT/names; [ "$1" != autoforge_no_such_test ]'"#;
+    let project = shop(test, &twice(&naming(&["--help"]), &naming(&[name])));
+    project.replan(&["--yes"]).expect(0).says("would be taken for an option");
+    let names = project.read("names");
+    assert!(names.contains(&format!("1 {name}\n")) && !names.contains("--help"), "{names}");
+    assert!(!project.path("pwned").exists());
+}
+
+#[test]
+fn names_are_only_claimed_where_nothing_can_run_them() {
+    for test in ["", "test = 'true'"] {
+        let project = shop(test, &format!("{HONEST}; {}", naming(&["no such test"])));
+        let task = project.replan(&["--yes", "--json"]).expect(0).json();
+        assert_eq!(checks(&task), ["claimed"], "{test}");
+    }
+}
+
+#[test]
+fn results_on_the_old_code_are_kept_while_the_tests_are_unchanged() {
+    let agent = format!(
+        "case $run in
+        1) cart cents; add_test cents ;;
+        2) cart cents coupons ;;
+        3) cart cents coupons refunds; commit tests/cents.sh 'grep -q coupons cart.txt' ;;
+        esac; {}",
+        naming(&["tests/cents.sh"])
+    );
+    let project = shop(RUN_EACH, &agent);
+    let task = project.replan(&["--yes", "--json"]).expect(0).json();
+    assert_eq!((exports_of(&project, "old"), checks(&task)), (2, vec!["passing"]));
+}
+
+#[test]
+fn an_unresolved_row_pauses_and_an_overruled_one_must_cite_something() {
+    let rows = |evidence| {
+        let mut overruled = row(&["R1-F1", "R1-F2"], "overruled", &[]);
+        overruled["evidence"] = json!(evidence);
+        result(json!({ "ledger": [overruled, row(&["R2-F1"], "unresolved", &[])] }))
+    };
+    let project = shop("", &twice(&rows(""), &rows("Round 2")));
+    project.replan(&["--yes"]).expect(3).says("left findings unresolved: R2-F1");
+    assert!(given(&project, 2, "request.json")["corrections"][0].to_string().contains("must cite"));
+    assert_unpublished(&project);
+    let task = project.go_on(&["--force", "--yes", "--json"]).expect(0).json();
+    assert_describes(
+        &task,
+        &["2 only claimed, 1 unresolved", "publish it:** the agent left findings"],
+    );
+}
+
+#[test]
+fn require_pauses_for_a_finding_that_lacks_evidence() {
+    let rows = [
+        row(&["R1-F1", "R1-F2"], "covered_by_test", &["tests/cents.sh"]),
+        row(&["R2-F1"], "prevented_by_design", &[]),
+    ];
+    let project = shop(&format!("{RUN_EACH}\n[replan]\nproof = 'require'"), &answering(&rows));
+    let paused = project.replan(&["--yes"]).expect(3).says("replan.proof is require");
+    paused.says("neither proven nor passed by an audit: R2-F1\n");
+    configure(&project, "replan.proof", "check");
+    project.go_on(&["--yes"]).expect(0);
+}
