@@ -1,5 +1,6 @@
 #!/bin/sh
 # Give a second spare cent to the second person
+[ "$2" -gt 0 ] || exit 2
 awk -v amount="$1" -v people="$2" 'BEGIN {
     share = int(amount * 100 / people) / 100
     first = amount - share * (people - 1)
