@@ -62,37 +62,45 @@ impl<T: Copy> Anchors<T> {
     /// Reports every anchor from left to right, except one in the last three bytes.
     pub fn each(&self, text: &[u8], mut found: impl FnMut(Range<usize>, T)) {
         let mut from = 0;
-        while from < text.len() {
-            from += self.skip_blocks(&text[from..]);
-            let places = text[from..].array_windows().take(BLOCK).zip(from..);
-            for (&four, at) in places {
-                let slot = slot(four);
-                if self.fourth_bytes[slot] & fourth_bit(four[3]) == 0 {
-                    continue;
-                }
-                let group = self.anchors[usize::from(self.first[slot / GROUP])..].iter();
-                for (_, anchor) in group.take_while(|it| it.0 <= slot).filter(|it| it.0 == slot) {
-                    let span = at..at + anchor.text.len();
-                    if text.get(span.clone()).is_some_and(|here| anchor.matches(here)) {
-                        found(span, anchor.value);
-                    }
+        while from + 3 < text.len() {
+            let (start, mut entries) = self.next_block(text, from);
+            while entries != 0 {
+                let place = entries.trailing_zeros() as usize / 8;
+                let (at, bits) = (start + place, (entries >> (8 * place)) as u8);
+                entries &= !(0xff << (8 * place));
+                if bits & fourth_bit(text[at + 3]) != 0 {
+                    self.each_at(text, at, &mut found);
                 }
             }
-            from += BLOCK;
+            from = start + BLOCK;
         }
     }
 
-    /// The length of the blocks at the start in which no anchor can begin.
-    fn skip_blocks(&self, text: &[u8]) -> usize {
-        let mut at = 0;
+    /// The start of the next block in which an anchor may begin, and the `fourth_bytes` entry of
+    /// each place in it, one in each byte.
+    fn next_block(&self, text: &[u8], mut at: usize) -> (usize, u64) {
+        let entries = |block: &[u8]| {
+            let each = block.array_windows().map(|&four| self.fourth_bytes[slot(four)]);
+            each.enumerate().fold(0, |all, (place, bits)| all | u64::from(bits) << (8 * place))
+        };
         while let Some(block) = text[at..].first_chunk::<{ BLOCK + 3 }>() {
-            let slots = block.array_windows().map(|&four| self.fourth_bytes[slot(four)]);
-            if slots.fold(0, |any, bits| any | bits) != 0 {
-                break;
+            match entries(block) {
+                0 => at += BLOCK,
+                found => return (at, found),
             }
-            at += BLOCK;
         }
-        at
+        (at, entries(&text[at..]))
+    }
+
+    fn each_at(&self, text: &[u8], at: usize, found: &mut impl FnMut(Range<usize>, T)) {
+        let slot = slot([text[at], text[at + 1], text[at + 2], 0]);
+        let group = self.anchors[usize::from(self.first[slot / GROUP])..].iter();
+        for (_, anchor) in group.take_while(|it| it.0 <= slot).filter(|it| it.0 == slot) {
+            let span = at..at + anchor.text.len();
+            if text.get(span.clone()).is_some_and(|here| anchor.matches(here)) {
+                found(span, anchor.value);
+            }
+        }
     }
 }
 
@@ -105,4 +113,22 @@ fn fourth_bit(byte: u8) -> u8 {
 fn slot(bytes: [u8; 4]) -> usize {
     let folded = u32::from_le_bytes(bytes) & 0x00df_dfdf;
     (folded.wrapping_mul(0x9e37_79b1) >> (32 - SLOT_BITS)) as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Anchor, Anchors};
+
+    #[test]
+    fn anchors_are_found_at_every_place_in_a_block() {
+        let anchors = Anchors::new(vec![Anchor::exact("abc", 1), Anchor::any_case("bcde", 2)]);
+        for before in 0..20 {
+            for after in 0..20 {
+                let text = format!("{}abcDe{}", " ".repeat(before), " ".repeat(after));
+                let mut found = Vec::new();
+                anchors.each(text.as_bytes(), |span, value| found.push((span.start, value)));
+                assert_eq!(found, [(before, 1), (before + 1, 2)]);
+            }
+        }
+    }
 }
