@@ -198,10 +198,11 @@ fn read(body: &str, bot: &ReviewBot, inline: &Inline<'_>, most: Scope) -> Classi
     let details_blocks::Folded { mut findings, mut rest, miscounts } =
         details_blocks::parse(body, bot);
     let mut warnings = Vec::new();
+    let most_findings = findings.len() + MOST_COUNTED;
     for details_blocks::Miscount { title, stated, found } in miscounts {
         let count = counted(stated, "finding");
         warnings.push(format!("says it has {count} under \"{title}\", but {found} could be read"));
-        findings.extend(unread(found, stated, &rest));
+        findings.extend(unread(found, stated, &rest).take(most_findings - findings.len()));
     }
     let scope = match bot.prose {
         Prose::Summary => Scope::Summary,

@@ -111,6 +111,12 @@ fn a_stated_count_is_used_where_the_findings_cannot_be_read() {
 }
 
 #[test]
+fn the_counts_of_one_review_add_at_most_200_findings() {
+    let folds = "<details><summary>Quiet findings (150)</summary></details>".repeat(3);
+    assert_eq!(Story::new().remark(CODERABBIT, &folds, &[]).counts(), [200]);
+}
+
+#[test]
 fn a_thread_marked_as_information_is_not_a_finding() {
     let note = "<!-- id -->\n📝 **Info: The cart cannot be empty**\n\nNothing to do.";
     let evidence = Story::new().remark("devin-ai-integration[bot]", "", &[note]).evidence();
