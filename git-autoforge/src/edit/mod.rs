@@ -10,6 +10,7 @@ mod formats;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod grep;
+mod language;
 mod listing;
 mod matching;
 pub mod mcp;
@@ -19,6 +20,9 @@ mod properties;
 mod refusal;
 mod splice;
 mod state;
+mod syntax_check;
+#[cfg(test)]
+mod tests;
 mod text;
 mod tools;
 #[cfg(any(test, fuzzing))]

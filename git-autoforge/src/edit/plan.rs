@@ -12,6 +12,7 @@ use super::listing::{Listed, Listing, MOST_ROWS};
 use super::refusal::{Located, refuse};
 use super::splice::{self, Changes, Mark};
 use super::state::{Registers, Snapshot, State};
+use super::syntax_check;
 use super::text::Text;
 use crate::model::Result;
 
@@ -129,6 +130,11 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
+    /// Adds a line to the response.
+    pub fn note(&mut self, note: String) {
+        self.mentions.push(Mention::Note(note));
+    }
+
     /// Writes everything, and returns each file's new header and changed rows.
     pub fn commit(mut self) -> Result<String> {
         let report = self.report()?;
@@ -192,7 +198,7 @@ impl<'a> Plan<'a> {
             };
             // A path that was deleted or moved away has no header.
             let Ok((name, _)) = self.resolve(path, LastLink::Target) else { continue };
-            let Some(&Name { after: Entry::File(id), .. }) = self.names.get(&name) else {
+            let Some(&Name { after: Entry::File(id), ref before }) = self.names.get(&name) else {
                 continue;
             };
             if listed.insert(name.clone()) {
@@ -203,6 +209,12 @@ impl<'a> Plan<'a> {
                 let file = Listed { path, name: &name, text };
                 let left_out = listing.file(&mut self.state, &file, &wanted, seen)?;
                 listing.note_left_out(path, left_out);
+                // What the name held, or for a moved file its own old text.
+                let old = if let Entry::File(old) = before { old } else { &id };
+                let old = self.files[old.0].original.lines();
+                if let Some(warning) = syntax_check::warning(path, &name, old, text.lines()) {
+                    listing.note(&warning);
+                }
             }
         }
         Ok(listing.finish())

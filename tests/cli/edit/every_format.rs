@@ -161,3 +161,11 @@ fn the_example_in_each_description_works() {
         assert!(results.iter().all(|result| edited.contains(result)), "{format}:\n{edited}");
     }
 }
+
+#[test]
+fn an_edit_that_breaks_the_syntax_is_applied_with_a_warning() {
+    let work = Work::with(&[("a.rs", "fn a() {\n    b();\n}\n")]);
+    let edited = work.edit("hashline", &(work.read("a.rs") + "PUT 2:\n+    b(;\nMV b.rs\n"));
+    assert!(edited.stdout.contains("\n(warning: b.rs no longer parses: syntax error at line 2;"));
+    assert_eq!(work.get("b.rs"), "fn a() {\n    b(;\n}\n");
+}

@@ -33,9 +33,9 @@ fn each_matching_pass() {
             "\tif a:\n\t\tb\n",
             "if a:\n  b",
             "if a:\n  c\n\n    d\ne",
-            "\tif a:\n\t\tc\n\n\t\t  d\n\te\n",
+            "\tif a:\n\t\tc\n\n\t\t\td\n\te\n",
         ),
-        ("  a\n", "      a", "      b\n c", "  b\n c\n"),
+        ("  a\n", "      a", "      b\n     c", "  b\n c\n"),
         ("é \u{2018}x\u{2019} \u{2212}1 \u{2014}\n", "'x' -1", "y", "é y \u{2014}\n"),
         ("say \"x\"\n", "\u{201c}x\u{201d}", "y", "say y\n"),
         (

@@ -19,7 +19,7 @@ fn each_action() {
         "f",
         &[
             ("a b c\n", "b", "Replace", "x\n", "a x c\n"),
-            ("a\nb\n", "a", "Replace", "+x\n\n *** Find\n\n", "+x\n\n *** Find\n\nb\n"),
+            ("a\nb\n", "a", "Replace", "+x\n\n *** x\n\n", "+x\n\n *** x\n\nb\n"),
             ("a b c\n", " b", "Replace", "", "a c\n"),
             ("a\n\n  b;\n\nc\n", "b;", "Replace", "", "a\n\n\nc\n"),
             ("a\nb\nc\n\nd\n", "b\nc\n", "Replace", "\n", "a\n\nd\n"),

@@ -4,8 +4,8 @@ use crate::model::Result;
 /// Apply an agent's edit from stdin, completely or not at all
 ///
 /// Prints each file's new `[PATH#TAG]` header and its changed rows, with two more on each side.
-/// Line endings, a byte order mark and permissions are kept. A refused payload changes nothing
-/// and exits 1, saying what to do instead.
+/// Line endings, a byte order mark and permissions are kept. If a file no longer parses, a
+/// warning gives the line. A refused payload changes nothing and exits 1, saying what to do instead.
 #[derive(clap::Args)]
 #[command(after_long_help = r#"Examples:
   git autoforge edit --format hashline --describe

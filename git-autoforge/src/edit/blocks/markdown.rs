@@ -1,25 +1,28 @@
 //! Markdown's blocks: a heading and its section.
 
-use crate::edit::text::{Lines, indent, is_blank};
+use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
+
+use crate::edit::text::Lines;
 
 pub struct Outline {
-    /// The line and level of each `#` heading outside code fences.
-    headings: Vec<(usize, usize)>,
+    /// The first line and the level of each heading that is not inside a quote or a list.
+    headings: Vec<(usize, HeadingLevel)>,
     line_count: usize,
 }
 
 impl Outline {
     pub fn of(lines: &Lines) -> Self {
-        let mut headings = Vec::new();
-        let mut fence: Option<Fence> = None;
-        for (index, line) in lines.iter().enumerate() {
-            match &fence {
-                Some(open) if open.is_closed_by(line) => fence = None,
-                Some(_) => {}
-                None => {
-                    fence = Fence::opened_by(line);
-                    headings.extend(heading_level(line).map(|level| (index, level)));
-                }
+        let start = end_of_front_matter(lines);
+        let parser = Parser::new_ext(&lines.body()[start..], Options::ENABLE_TABLES);
+        let (mut headings, mut depth) = (Vec::new(), 0_usize);
+        for (event, span) in parser.into_offset_iter() {
+            if let (Event::Start(Tag::Heading { level, .. }), 0) = (&event, depth) {
+                headings.push((lines.line_at(start + span.start), *level));
+            }
+            match event {
+                Event::Start(_) => depth += 1,
+                Event::End(_) => depth -= 1,
+                _ => {}
             }
         }
         Self { headings, line_count: lines.count() }
@@ -37,40 +40,12 @@ impl Outline {
     }
 }
 
-fn heading_level(line: &str) -> Option<usize> {
-    let text = line.trim_start_matches(' ');
-    let title = text.trim_start_matches('#');
-    let level = text.len() - title.len();
-    let is_set_off = title.is_empty() || title.starts_with([' ', '\t']);
-    (line.len() - text.len() < 4 && (1..=6).contains(&level) && is_set_off).then_some(level)
-}
-
-struct Fence {
-    mark: char,
-    length: usize,
-    column: usize,
-}
-
-impl Fence {
-    /// A fence may be indented, or follow a list's bullet or number.
-    fn opened_by(line: &str) -> Option<Self> {
-        let text = line.trim_start_matches(|c: char| " \t-*+.)".contains(c) || c.is_ascii_digit());
-        let mark = text.chars().next().filter(|c| matches!(c, '`' | '~'))?;
-        let info = text.trim_start_matches(mark);
-        let length = text.len() - info.len();
-        let is_inline_code = mark == '`' && info.contains('`');
-        (length >= 3 && !is_inline_code).then_some(Self {
-            mark,
-            length,
-            column: line.len() - text.len(),
-        })
-    }
-
-    fn is_closed_by(&self, line: &str) -> bool {
-        let text = &line[indent(line).len()..];
-        let rest = text.trim_start_matches(self.mark);
-        indent(line).len() < self.column + 4
-            && text.len() - rest.len() >= self.length
-            && is_blank(rest)
+/// Found by itself, because the parser would also take two rules further down for front matter.
+fn end_of_front_matter(lines: &Lines) -> usize {
+    let options = Options::ENABLE_YAML_STYLE_METADATA_BLOCKS
+        | Options::ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS;
+    match Parser::new_ext(lines.body(), options).into_offset_iter().next() {
+        Some((Event::Start(Tag::MetadataBlock(_)), span)) => span.end,
+        _ => 0,
     }
 }

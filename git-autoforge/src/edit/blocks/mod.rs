@@ -6,6 +6,7 @@ mod syntax;
 use std::ops::Range;
 use std::path::Path;
 
+use super::language::{Language, extension};
 use super::refusal::refuse;
 use super::text::{Lines, is_blank};
 use crate::model::Result;
@@ -20,11 +21,11 @@ pub enum Blocks {
 
 impl Blocks {
     pub fn of(name: &Path, lines: &Lines) -> Self {
-        let extension = name.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let extension = extension(name);
         if matches!(extension.as_str(), "md" | "markdown") {
             return Self::Markdown(markdown::Outline::of(lines));
         }
-        let Some(language) = syntax::Language::for_extension(&extension) else {
+        let Some(language) = Language::for_extension(&extension) else {
             return Self::None(
                 "is in a file type without blocks \
                  (Rust, Python, JavaScript, TypeScript, Go, JSON and Markdown have them)",
@@ -56,7 +57,9 @@ impl Blocks {
             Self::None(reason) => return Err(reason),
             _ if is_blank(lines.get(line)) => return Err("is blank"),
             Self::Syntax(syntax) => syntax.end_of_block(lines, line)?,
-            Self::Markdown(outline) => outline.end_of_section(line).ok_or("is not a heading")?,
+            Self::Markdown(outline) => {
+                outline.end_of_section(line).ok_or("is not a heading that starts a section")?
+            }
         };
         if end <= line + 1 {
             return Err("opens no block: what the parser finds there ends on the same line");

@@ -1,53 +1,14 @@
 //! Blocks of source code, from tree-sitter.
 
-use std::ops::ControlFlow;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{Node, Tree};
 
+use crate::edit::language::{Language, is_comment};
 use crate::edit::text::{Lines, indent};
 
-/// Recovering from errors can take a parser very long, and every other call waits for this one.
+/// Every other call waits for this one.
 const PARSE_TIMEOUT: Duration = Duration::from_secs(30);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Language {
-    Rust,
-    Python,
-    JavaScript,
-    TypeScript,
-    Tsx,
-    Go,
-    Json,
-}
-
-impl Language {
-    pub fn for_extension(extension: &str) -> Option<Self> {
-        Some(match extension {
-            "rs" => Self::Rust,
-            "py" | "pyi" => Self::Python,
-            "js" | "jsx" | "mjs" | "cjs" => Self::JavaScript,
-            "ts" | "mts" | "cts" => Self::TypeScript,
-            "tsx" => Self::Tsx,
-            "go" => Self::Go,
-            "json" | "jsonc" => Self::Json,
-            _ => return None,
-        })
-    }
-
-    fn grammar(self) -> tree_sitter::Language {
-        match self {
-            Self::Rust => tree_sitter_rust::LANGUAGE,
-            Self::Python => tree_sitter_python::LANGUAGE,
-            Self::JavaScript => tree_sitter_javascript::LANGUAGE,
-            Self::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-            Self::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
-            Self::Go => tree_sitter_go::LANGUAGE,
-            Self::Json => tree_sitter_json::LANGUAGE,
-        }
-        .into()
-    }
-}
 
 pub struct Syntax {
     language: Language,
@@ -56,16 +17,7 @@ pub struct Syntax {
 
 impl Syntax {
     pub fn parse(language: Language, lines: &Lines) -> Option<Self> {
-        let mut parser = Parser::new();
-        parser.set_language(&language.grammar()).ok()?;
-        let (source, started) = (lines.body().as_bytes(), Instant::now());
-        let mut in_time = |_: &ParseState| match started.elapsed() < PARSE_TIMEOUT {
-            true => ControlFlow::Continue(()),
-            false => ControlFlow::Break(()),
-        };
-        let options = ParseOptions::new().progress_callback(&mut in_time);
-        let mut read = |offset: usize, _| source.get(offset..).unwrap_or_default();
-        Some(Self { language, tree: parser.parse_with_options(&mut read, None, Some(options))? })
+        Some(Self { language, tree: language.parse(lines, PARSE_TIMEOUT)? })
     }
 
     /// The line after the block that opens on this one. The error completes "line N …".
@@ -78,13 +30,31 @@ impl Syntax {
         let starts_here =
             |[_, node]: &&[Node; 2]| node.start_byte() == offset && !self.is_list(*node);
         let &[parent, node] = path.array_windows().find(starts_here).ok_or("opens no block")?;
-        let item = self.item_of(parent, node, lines.body());
+        let item = self.item_of(parent, node, lines.body())?;
         if node.has_error() || item.has_error() {
             return Err("starts code that does not parse");
         }
-        // Some nodes include the line ending after them.
-        let end = lines.body().as_bytes()[..item.end_byte()].trim_ascii_end().len();
-        Ok(lines.line_at(end.saturating_sub(1)) + 1)
+        let last = last_line(lines, item, indent(lines.get(line)).len());
+        if last > line && self.has_code_after(lines, item.end_byte(), last) {
+            return Err("opens a block whose last line also holds code that is not part of it");
+        }
+        Ok(last + 1)
+    }
+
+    /// Whether the rest of a line has more than a separator and comments that end on that line.
+    fn has_code_after(&self, lines: &Lines, mut offset: usize, line: usize) -> bool {
+        let end = lines.start(line + 1);
+        while let Some(rest) = lines.body().get(offset..end) {
+            offset = end - rest.trim_start_matches([' ', '\t', '\r', '\n', ',', ';']).len();
+            if offset == end {
+                break;
+            }
+            match self.path_to(offset).into_iter().find(|&node| is_comment(node)) {
+                Some(comment) if comment.end_byte() <= end => offset = comment.end_byte(),
+                _ => return true,
+            }
+        }
+        false
     }
 
     pub fn openers_above(&self, lines: &Lines, line: usize) -> Vec<usize> {
@@ -117,16 +87,21 @@ impl Syntax {
     }
 
     /// The node whose end is the block's: `node`, or the item that it decorates or is the head of.
-    fn item_of<'t>(&self, parent: Node<'t>, node: Node<'t>, source: &str) -> Node<'t> {
+    fn item_of<'t>(
+        &self,
+        parent: Node<'t>,
+        node: Node<'t>,
+        source: &str,
+    ) -> Result<Node<'t>, &'static str> {
         let siblings: Vec<_> = parent.children(&mut parent.walk()).collect();
         let Some(mut index) = siblings.iter().position(|sibling| *sibling == node) else {
-            return node;
+            return Ok(node);
         };
-        if is_decorator(node) || self.is_doc_comment(&siblings[index..], source) {
+        if is_decorator(node) || self.is_doc_comment(&siblings[index..], source)? {
             let item = siblings[index..].iter().position(|&sibling| !is_preamble(sibling));
             match item.map(|distance| index + distance) {
                 Some(item) if !matches!(siblings[item].kind(), "}" | ")" | "]") => index = item,
-                _ => return node,
+                _ => return Ok(node),
             }
         }
         // Some grammars put decorators inside the item, so that no node starts on its own line.
@@ -134,25 +109,43 @@ impl Syntax {
         let is_head = before.first().is_some_and(|&first| is_decorator(first))
             && before.iter().all(|&sibling| is_preamble(sibling))
             && parent != self.tree.root_node();
-        match siblings[index] {
+        Ok(match siblings[index] {
             _ if is_head => parent,
             list if self.is_list(list) => list.child(0).unwrap_or(list),
             item => item,
-        }
+        })
     }
 
-    /// Whether the first of these siblings documents a later one.
-    fn is_doc_comment(&self, siblings: &[Node], source: &str) -> bool {
+    /// Whether the first of these siblings documents a later one. It is an error if that is unclear.
+    fn is_doc_comment(&self, siblings: &[Node], source: &str) -> Result<bool, &'static str> {
         let comment = siblings[0];
-        is_comment(comment)
-            && match self.language {
-                Language::Rust => comment.child_by_field_name("outer").is_some(),
-                Language::JavaScript | Language::TypeScript | Language::Tsx => {
-                    source.as_bytes()[comment.start_byte()..].starts_with(b"/**")
-                }
-                Language::Go => self.leads_to_go_declaration(siblings),
-                Language::Python | Language::Json => false,
-            }
+        if !is_comment(comment) || is_file_header(comment, source) {
+            return Ok(false);
+        }
+        let is_starred = |node: &Node| source[node.start_byte()..].starts_with("/**");
+        match self.language {
+            Language::Python | Language::Json => return Ok(false),
+            Language::Go => return Ok(self.leads_to_go_declaration(siblings)),
+            Language::Rust if comment.child_by_field_name("outer").is_none() => return Ok(false),
+            _ if !is_starred(&comment) => return Ok(self.language == Language::Rust),
+            _ => {}
+        }
+        let comments = siblings.iter().take_while(|&&node| is_comment(node)).count();
+        let Some(item) = siblings.get(comments).filter(|item| item.is_named()) else {
+            return Ok(false);
+        };
+        if item.kind() == "import_statement" || siblings[1..comments].iter().any(is_starred) {
+            return Ok(false);
+        }
+        let mut pairs = siblings[..=comments].array_windows();
+        let is_apart =
+            pairs.any(|[above, below]| below.start_position().row > above.end_position().row + 1);
+        // Some projects put a blank line after every doc comment. These tags show that it is one.
+        let text = &source[comment.byte_range()];
+        if is_apart && !["@param", "@return", "@api"].iter().any(|tag| text.contains(tag)) {
+            return Err("is a comment that may or may not belong to the code after the blank line");
+        }
+        Ok(true)
     }
 
     /// Go has no special syntax: a doc comment is any comment directly above a declaration.
@@ -180,8 +173,40 @@ fn is_decorator(node: Node) -> bool {
     matches!(node.kind(), "decorator" | "attribute_item")
 }
 
-fn is_comment(node: Node) -> bool {
-    matches!(node.kind(), "comment" | "line_comment" | "block_comment")
+/// A licence or a description of the whole file, before any code.
+fn is_file_header(comment: Node, source: &str) -> bool {
+    const WORDS: [&str; 6] = ["copyright", "license", "licence", "@file", "@module", "@package"];
+    let text = source[comment.byte_range()].to_lowercase();
+    let mut earlier = std::iter::successors(comment.prev_sibling(), Node::prev_sibling);
+    WORDS.iter().any(|word| text.contains(word))
+        && comment.start_position().column == 0
+        && earlier.all(|node| is_comment(node) || node.kind() == "hash_bang_line")
+}
+
+/// Some nodes include the line ending after them, and comments that belong to the next item: those
+/// on lines of their own that are no deeper than the block's first line.
+fn last_line(lines: &Lines, item: Node, depth: usize) -> usize {
+    let line_of_end = |node: Node| {
+        let end = lines.body().as_bytes()[..node.end_byte()].trim_ascii_end().len();
+        lines.line_at(end.saturating_sub(1))
+    };
+    let is_outside = |node: &Node| {
+        let start = node.start_position();
+        is_comment(*node)
+            && start.column <= depth
+            && node.start_byte() == first_character(lines, start.row)
+    };
+    let mut node = item;
+    while !is_comment(node) {
+        let children: Vec<_> = node.children(&mut node.walk()).collect();
+        // The text at the end of a node need not be in any child.
+        if children.last().is_none_or(|&last| line_of_end(last) < line_of_end(node)) {
+            break;
+        }
+        let Some(last) = children.into_iter().rfind(|child| !is_outside(child)) else { break };
+        node = last;
+    }
+    line_of_end(node)
 }
 
 /// What may come between a decorator or doc comment and its item.

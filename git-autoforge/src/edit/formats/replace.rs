@@ -2,7 +2,9 @@
 
 use serde::Deserialize;
 
-use crate::edit::matching::{Fit, FuzzyMatcher, Wanted, ambiguous, nearest_rows, rewrite};
+use crate::edit::matching::{
+    Depth, Fit, FuzzyMatcher, QUOTE_WITH_INDENT, Wanted, ambiguous, nearest_rows, rewrite,
+};
 use crate::edit::plan::{Opened, Plan};
 use crate::edit::refusal::{Located, Origin, refuse};
 use crate::edit::splice::{Change, Changes};
@@ -117,7 +119,19 @@ fn locate(
         ));
     }
     for span in found.spans {
-        let text = rewrite(&old, &lines.body()[span.clone()], &new, found.fit).at(origin)?;
+        let (span, fit) = match Depth::of(lines, &span, &new) {
+            Depth::AsWritten => (span, found.fit),
+            Depth::Shifted(line) => (line, Fit::LinesButIndentation),
+            Depth::Unclear => {
+                let cause = format!(
+                    "{subject} has less indentation than line {}, \
+                     so the depth of the new lines is unclear",
+                    lines.line_at(span.start) + 1
+                );
+                return Err(refuse(cause, QUOTE_WITH_INDENT));
+            }
+        };
+        let text = rewrite(matcher, &span, &old, &new, fit).at(origin)?;
         changes.push(Change::new(span, text, origin))?;
     }
     Ok(())

@@ -8,6 +8,7 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 
 use super::fold::{Unfolding, fold};
+use super::indent::usual_step;
 use super::misses::MOST_LISTED;
 use crate::edit::text::{Lines, Text};
 
@@ -67,6 +68,7 @@ pub struct FuzzyMatcher<'a> {
     unfolding: OnceCell<Unfolding>,
     /// By whether look-alikes are folded, then by whether indentation is gone.
     trimmed: [[OnceCell<Lines>; 2]; 2],
+    indent_step: OnceCell<Option<&'static str>>,
 }
 
 impl<'a> FuzzyMatcher<'a> {
@@ -76,11 +78,17 @@ impl<'a> FuzzyMatcher<'a> {
             folded: OnceCell::new(),
             unfolding: OnceCell::new(),
             trimmed: Default::default(),
+            indent_step: OnceCell::new(),
         }
     }
 
     pub fn lines(&self) -> &'a Lines {
         self.text.lines()
+    }
+
+    /// One level of the file's indentation, if it has any.
+    pub(super) fn indent_step(&self) -> Option<&'static str> {
+        *self.indent_step.get_or_init(|| usual_step(self.lines().iter()))
     }
 
     /// Tries each of `fits`, then each again with look-alikes folded.

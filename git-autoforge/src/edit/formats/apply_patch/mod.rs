@@ -10,7 +10,7 @@ use super::terminated;
 use crate::edit::plan::Plan;
 use crate::edit::refusal::Located;
 use crate::edit::splice::{Change, Changes};
-use crate::edit::text::{Lines, Text};
+use crate::edit::text::{Lines, Text, indent, is_blank};
 use crate::model::Result;
 
 pub fn plan(payload: &str, plan: &mut Plan) -> Result<()> {
@@ -26,6 +26,14 @@ pub fn plan(payload: &str, plan: &mut Plan) -> Result<()> {
                 let (mut search, mut changes) = (Search::new(&file.text), Changes::default());
                 for hunk in &hunks {
                     let line = search.place(hunk).at(path)?;
+                    if is_at_other_depth(file.text.lines(), hunk, line) {
+                        plan.note(format!(
+                            "warning: {}: this hunk matched {path} at line {} with other indentation, \
+                             and its `+` rows were not reindented",
+                            hunk.origin,
+                            line + 1
+                        ));
+                    }
                     add_changes(file.text.lines(), hunk, line, &mut changes).at(path)?;
                 }
                 plan.change(file.id, path, changes)?;
@@ -36,6 +44,13 @@ pub fn plan(payload: &str, plan: &mut Plan) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether the hunk adds rows, and one of its other rows is not indented as in the file.
+fn is_at_other_depth(lines: &Lines, hunk: &Hunk, line: usize) -> bool {
+    let mut pairs = hunk.old_rows().zip((line..lines.count()).map(|line| lines.get(line)));
+    hunk.rows.iter().any(|row| matches!(row, Row::Added(_)))
+        && pairs.any(|(row, actual)| !is_blank(row) && indent(row) != indent(actual))
 }
 
 /// Each run of `-` and `+` rows is a change of its own, so context keeps the file's bytes.

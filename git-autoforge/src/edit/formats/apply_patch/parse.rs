@@ -36,6 +36,16 @@ pub struct Hunk<'a> {
     pub at_end: bool,
 }
 
+impl<'a> Hunk<'a> {
+    /// The context and `-` rows, which the file must have.
+    pub fn old_rows(&self) -> impl Iterator<Item = &'a str> {
+        self.rows.iter().filter_map(|row| match row {
+            Row::Context(text) | Row::Removed(text) => Some(*text),
+            Row::Added(_) => None,
+        })
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Row<'a> {
     Context(&'a str),

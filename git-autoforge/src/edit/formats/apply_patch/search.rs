@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::parse::{Hunk, Row};
+use super::parse::Hunk;
 use crate::edit::formats::terminated;
 use crate::edit::matching::{Fit, FuzzyMatcher, Wanted, ambiguous, nearest_rows};
 use crate::edit::refusal::{Origin, excerpt};
@@ -38,11 +38,7 @@ impl<'a> Search<'a> {
         for &(origin, text) in &hunk.scopes {
             scopes.push(self.scope(origin, text, &scopes)?);
         }
-        let expected = hunk.rows.iter().filter_map(|row| match row {
-            Row::Context(text) | Row::Removed(text) => Some(*text),
-            Row::Added(_) => None,
-        });
-        let expected: Vec<_> = expected.collect();
+        let expected: Vec<_> = hunk.old_rows().collect();
         let required = expected.len() - hunk.trailing_empty_rows;
         let shorter = (required..expected.len().min(required + MOST_TRAILING_EMPTY_ROWS)).rev();
         // Empty rows after nothing but `+` rows only separate the hunk from what follows.

@@ -31,6 +31,7 @@ struct Target<'a> {
 
 pub fn plan(payload: &str, plan: &mut Plan) -> Result<()> {
     let sections = parse::parse(payload)?;
+    registers::expect_clear_order(&sections)?;
     let mut targets = BTreeMap::new();
     let mut clipboard = Clipboard::default();
     for section in &sections {
@@ -137,6 +138,9 @@ impl<'a> Target<'a> {
             Place::Before(line) => gap(seen(self.range(line, line)?)?.start),
             Place::After(line) => gap(seen(self.range(line, line)?)?.end),
             Place::Range(first, last) => seen(self.range(first, last)?)?,
+            Place::ToEnd(first) => {
+                seen(self.range(first, self.file.text.lines().count().max(first))?)?
+            }
             Place::Block(line) => seen(self.block(line)?)?,
             Place::AfterBlock(line) => {
                 seen(self.range(line, line)?)?;

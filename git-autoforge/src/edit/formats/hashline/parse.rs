@@ -9,6 +9,8 @@ use crate::model::{Error, Result};
 
 const OPERATIONS: &str = "the operations are `PUT N.=M:`, `PUT N*:`, `PUT <N:`, `PUT >N:`, \
     `PUT >N*:`, `PUT >$:`, `CUT N.=M`, `CUT N*`, `MV DEST` and `REM`; one line is N.=N";
+/// Those that can only mean "from N through M". `N..M` and `N:M` may exclude M, and `N,M` may be a list.
+const RANGE_MARKS: [&str; 5] = ["..=", ".=", "=", "-", "\u{2013}"];
 const HEADER: &str =
     "read the file, and start its section with the [PATH#TAG] line that read prints";
 
@@ -31,6 +33,8 @@ pub enum Operation<'a> {
 #[derive(Clone, Copy)]
 pub enum Place {
     Range(usize, usize),
+    /// From this line through the last.
+    ToEnd(usize),
     Block(usize),
     Before(usize),
     After(usize),
@@ -40,7 +44,7 @@ pub enum Place {
 
 impl Place {
     fn is_gap(self) -> bool {
-        !matches!(self, Self::Range(..) | Self::Block(_))
+        !matches!(self, Self::Range(..) | Self::ToEnd(_) | Self::Block(_))
     }
 }
 
@@ -104,7 +108,7 @@ fn operation<'a>(
     let operation = match verb {
         "REM" if rest.is_empty() => Operation::Remove,
         "MV" => Operation::Move(destination(rest).at(origin)?),
-        "CUT" => match operands(rest).ok_or_else(unknown)? {
+        "CUT" => match operands(rest.strip_suffix(':').unwrap_or(rest)).ok_or_else(unknown)? {
             (place, register) if !place.is_gap() => Operation::Cut(place, register),
             _ => return Err(unknown()),
         },
@@ -138,7 +142,7 @@ fn operation<'a>(
     };
     if !body.is_empty() {
         return Err(origin.refuse(
-            format!("{} does not end in `:`, so it takes no body", excerpt(row)),
+            format!("{} takes no body, as only a PUT that ends in `:` has one", excerpt(row)),
             "add `:` to a PUT that is to write the rows, or drop the rows",
         ));
     }
@@ -192,32 +196,35 @@ fn destination(text: &str) -> Result<&str> {
 
 /// A place, and the register that may follow it.
 fn operands(text: &str) -> Option<(Place, Option<&str>)> {
-    let mut words = text.split_ascii_whitespace();
-    let place = place(words.next()?)?;
-    let Some(word) = words.next() else { return Some((place, None)) };
+    let Some((before, name)) = text.split_once('@') else { return Some((place(text)?, None)) };
+    let name = name.trim_ascii_end();
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
-    let name =
-        word.strip_prefix('@').filter(|name| !name.is_empty() && name.chars().all(is_allowed))?;
-    words.next().is_none().then_some((place, Some(name)))
+    (!name.is_empty() && name.chars().all(is_allowed)).then_some((place(before)?, Some(name)))
 }
 
-fn place(word: &str) -> Option<Place> {
-    // A number too large to hold is simply outside the file.
-    let number = |digits: &str| {
-        let is_number = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
-        is_number.then(|| digits.parse().unwrap_or(usize::MAX))
-    };
-    if let Some(line) = word.strip_prefix('<') {
+fn place(text: &str) -> Option<Place> {
+    let text = text.trim_ascii();
+    if let Some(line) = text.strip_prefix('<') {
         return number(line).map(Place::Before);
     }
-    match (word.strip_prefix('>'), word.strip_suffix('*')) {
+    match (text.strip_prefix('>').map(str::trim_ascii), text.strip_suffix('*')) {
         (Some("$"), _) => Some(Place::Tail),
         (Some(line), None) => number(line).map(Place::After),
         (Some(line), Some(_)) => number(line.strip_suffix('*')?).map(Place::AfterBlock),
         (None, Some(line)) => number(line).map(Place::Block),
         (None, None) => {
-            let (first, last) = word.split_once(".=")?;
-            Some(Place::Range(number(first)?, number(last)?))
+            let ends = RANGE_MARKS.iter().find_map(|mark| text.split_once(mark));
+            match ends.unwrap_or((text, text)) {
+                (first, last) if last.trim_ascii() == "$" => number(first).map(Place::ToEnd),
+                (first, last) => Some(Place::Range(number(first)?, number(last)?)),
+            }
         }
     }
+}
+
+/// A number too large to hold is simply outside the file.
+fn number(text: &str) -> Option<usize> {
+    let digits = text.trim_ascii();
+    let is_number = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
+    is_number.then(|| digits.parse().unwrap_or(usize::MAX))
 }

@@ -1,9 +1,63 @@
 //! Registers, which hold cut lines for pasting.
 
+use std::collections::HashMap;
+
+use super::parse::{Operation, Section, Source};
 use crate::edit::plan::Plan;
-use crate::edit::refusal::refuse;
+use crate::edit::refusal::{Located, Origin, refuse};
 use crate::model::Result;
 use crate::model::text::clip;
+
+/// What a payload has done with one register so far.
+#[derive(Default)]
+struct Uses {
+    was_cut: bool,
+    unpasted_cut: Option<Origin>,
+    /// The last paste, if it had no CUT of its own.
+    reuse: Option<Origin>,
+}
+
+/// Refuses a payload in which a paste may be meant for another CUT than the last one above it.
+/// Operations may otherwise come in any order, so a model that moves lines up pastes first.
+pub fn expect_clear_order(sections: &[Section]) -> Result<()> {
+    let refuse_at = |origin: Origin, cause: String, remedy: &str| {
+        let section = sections.iter().rfind(|section| section.origin < origin);
+        Err(origin.refuse(cause, remedy)).at(section.map_or("", |section| section.path))
+    };
+    let above = |paste: Origin, cut: Origin| {
+        refuse_at(
+            paste,
+            format!("this paste comes before the CUT at {cut}, so it would not get those lines"),
+            "put the CUT earlier in the payload than its paste, or give it another @name",
+        )
+    };
+    let mut registers: HashMap<_, Uses> = HashMap::new();
+    for &(origin, ref operation) in sections.iter().flat_map(|section| &section.operations) {
+        match *operation {
+            Operation::Put(_, Source::Register(name)) => {
+                let uses = registers.entry(name).or_default();
+                uses.reuse = uses.unpasted_cut.take().is_none().then_some(origin);
+            }
+            Operation::Cut(_, name) => {
+                let uses = registers.entry(name).or_default();
+                if let (Some(paste), false) = (uses.reuse, uses.was_cut) {
+                    return above(paste, origin);
+                }
+                if let (Some(first), Some(name)) = (uses.unpasted_cut.replace(origin), name) {
+                    return refuse_at(
+                        origin,
+                        format!("this CUT would overwrite @{name}, which {first} has just filled"),
+                        "give each CUT its own @name, or none if it only deletes",
+                    );
+                }
+                uses.was_cut = true;
+            }
+            _ => {}
+        }
+    }
+    let unclear = registers.values().filter_map(|uses| uses.reuse.zip(uses.unpasted_cut)).min();
+    unclear.map_or(Ok(()), |(paste, cut)| above(paste, cut))
+}
 
 /// The anonymous register of one call. Named registers last between calls, so the plan holds those.
 #[derive(Default)]

@@ -1,26 +1,26 @@
-//! `…` in a Find, and in the Replace that puts back what it captured.
+//! Matches a Find whose `…` are gaps.
 
 use std::ops::Range;
 
 use regex::{Regex, RegexBuilder};
 
+use super::ellipsis::{Capture, Context, GAP, WRITE_OUT, is_gap_alone};
 use crate::edit::matching::Wanted;
-use crate::edit::refusal::refuse;
+use crate::edit::refusal::{excerpt, refuse};
+use crate::edit::text::is_blank;
 use crate::model::Result;
 
-pub const GAP: char = '…';
+/// Other ways to write an ellipsis, which a model may retype as `…`.
+const ELLIPSES: [&str; 4] = ["...", "&hellip;", r"\u2026", r"\u{2026}"];
 const GAP_ALONE: &str = "…";
 const LARGEST_REGEX: usize = 256 << 20;
 
 /// A Find with gaps. As a regular expression, it is matched in time linear in the file.
 pub struct Pattern {
     regex: Regex,
-    /// For each gap, whether it matches whole lines.
-    takes_lines: Vec<bool>,
+    /// Each gap, and whether it matches whole lines.
+    gaps: Vec<(Context, bool)>,
 }
-
-/// What a gap matched, without a last newline. `None` is no lines at all.
-pub type Capture<'a> = Option<&'a str>;
 
 impl Pattern {
     /// `None` if the Find has no gap.
@@ -31,15 +31,15 @@ impl Pattern {
         let lines: Vec<_> = find.split('\n').collect();
         let first_with_text = lines.iter().position(|&line| line != GAP_ALONE).unwrap_or(0);
         let last_with_text = lines.iter().rposition(|&line| line != GAP_ALONE).unwrap_or(0);
-        let (mut source, mut takes_lines) = (String::new(), Vec::new());
+        let (mut source, mut gaps) = (String::new(), Vec::new());
         for (index, &line) in lines.iter().enumerate() {
+            gaps.extend(Context::all_in(line).into_iter().map(|gap| (gap, line == GAP_ALONE)));
             if line == GAP_ALONE {
                 source.push_str(match index {
                     _ if index < first_with_text => "^()",
                     _ if index > last_with_text => "$()",
                     _ => r"((?:.*\n)*?)",
                 });
-                takes_lines.push(true);
                 continue;
             }
             let mut start = 0;
@@ -52,7 +52,6 @@ impl Pattern {
                     (_, true) => "((?s:.*?))",
                     _ => "(.*?)",
                 });
-                takes_lines.push(false);
             }
             source.push_str(&regex::escape(&line[start..]));
             source.push_str(if index < last_with_text { "\n" } else { "" });
@@ -60,7 +59,7 @@ impl Pattern {
         let regex = RegexBuilder::new(&source).multi_line(true).size_limit(LARGEST_REGEX).build();
         let regex =
             regex.map_err(|_| refuse("this Find is too long to have gaps", "shorten it"))?;
-        Ok(Some(Self { regex, takes_lines }))
+        Ok(Some(Self { regex, gaps }))
     }
 
     pub fn find(&self, body: &str, wanted: Wanted) -> Vec<Range<usize>> {
@@ -70,48 +69,56 @@ impl Pattern {
         })
     }
 
-    /// The captures of a match that [`Self::find`] returned.
-    pub fn captures<'a>(&self, body: &'a str, span: &Range<usize>) -> Vec<Capture<'a>> {
+    /// The captures of a match that [`Self::find`] returned. A `…` that matched just a `…` of the
+    /// file is text, and has none.
+    pub fn captures<'a>(&self, body: &'a str, span: &Range<usize>) -> Result<Vec<Capture<'a>>> {
         // Cut at the match's end, so that the cost is that of the match and not of the file.
-        let Some(groups) = self.regex.captures_at(&body[..span.end], span.start) else {
-            return Vec::new();
-        };
-        let texts = groups.iter().skip(1).map(|group| group.map_or("", |group| group.as_str()));
-        let captures = texts.zip(&self.takes_lines);
-        captures
-            .map(|(text, &lines)| if lines { text.strip_suffix('\n') } else { Some(text) })
-            .collect()
+        let groups = self.regex.captures_at(&body[..span.end], span.start);
+        let groups = groups.iter().flat_map(|groups| groups.iter().skip(1).flatten());
+        let mut captures = Vec::new();
+        for (group, &(context, takes_lines)) in groups.zip(&self.gaps) {
+            let text = group.as_str();
+            if text == GAP_ALONE {
+                continue;
+            }
+            let start = text.trim_ascii_start();
+            if start.starts_with(GAP)
+                || (group.start() == span.start && text.ends_with(GAP))
+                || (context.follows_word && ELLIPSES.iter().any(|it| start.starts_with(it)))
+            {
+                return Err(refuse(
+                    format!(
+                        "a `…` of this Find could be the file's own ellipsis, or a gap that matches {}",
+                        excerpt(text)
+                    ),
+                    WRITE_OUT,
+                ));
+            }
+            let text = if takes_lines { text.strip_suffix('\n') } else { Some(text) };
+            captures.push(Capture { context, text });
+        }
+        Ok(captures)
     }
 }
 
-/// A Replace body with the captures in its gaps.
-pub fn fill(body: &[&str], captures: &[Capture]) -> Result<String> {
-    let mut captures = captures.iter();
-    let mut lines = Vec::new();
-    for line in body {
-        if line.trim_ascii() == GAP_ALONE {
-            match captures.as_slice().first() {
-                Some(Some(_)) => {}
-                Some(None) => {
-                    captures.next();
-                    continue;
-                }
-                None => {
-                    return Err(refuse(
-                        "a `…` alone on a line of the Replace has no capture to put back",
-                        "write those lines out, or add the `…` to the Find",
-                    ));
-                }
-            }
-        }
-        let mut pieces = line.split(GAP);
-        let mut filled = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            filled
-                .push_str(captures.next().map_or(GAP_ALONE, |capture| capture.unwrap_or_default()));
-            filled.push_str(piece);
-        }
-        lines.push(filled);
+/// Refuses new text that is placed by a gap whose end the Find does not give. Such a gap matches no
+/// lines, so the text would go on the wrong side of the lines that it was meant to skip.
+pub fn expect_bounded(find: &str, body: &[&str]) -> Result<()> {
+    let find: Vec<_> = find.split('\n').filter(|line| !is_blank(line)).map(is_gap_alone).collect();
+    let body: Vec<_> = body.iter().filter(|it| !is_blank(it)).map(|it| is_gap_alone(it)).collect();
+    // For each gap, whether another comes directly after it.
+    let [in_find, in_body] = [&find, &body].map(|lines| {
+        let gaps = (0..lines.len()).filter(|&line| lines[line]);
+        gaps.map(|line| lines.get(line + 1) == Some(&true)).collect::<Vec<_>>()
+    });
+    let is_unbounded = in_find.iter().zip(&in_body).any(|(&find, &body)| find && !body)
+        || (find.first() == Some(&true) && body.first() == Some(&false))
+        || (find.last() == Some(&true) && body.last() == Some(&false));
+    if is_unbounded && in_find.len() == in_body.len() {
+        return Err(refuse(
+            "a `…` alone on a line of the Find needs a line of text above and below it",
+            "quote the line next to the place where the new text goes",
+        ));
     }
-    Ok(lines.join("\n"))
+    Ok(())
 }

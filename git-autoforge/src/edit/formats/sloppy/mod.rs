@@ -1,18 +1,24 @@
 //! The sloppy format: quote an anchor, then say what to do there.
 
+mod ellipsis;
 mod gaps;
+mod headers;
 mod parse;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use gaps::{GAP, Pattern};
+use ellipsis::GAP;
+use gaps::Pattern;
 use parse::{Action, Edit};
 
 use super::terminated;
-use crate::edit::matching::{Fit, FuzzyMatcher, Wanted, ambiguous, nearest_rows, rewrite};
+use crate::edit::matching::{
+    Depth, Fit, FuzzyMatcher, QUOTE_WITH_INDENT, Wanted, ambiguous, has_partial_indent,
+    nearest_rows, rewrite,
+};
 use crate::edit::plan::Plan;
-use crate::edit::refusal::Located;
+use crate::edit::refusal::{Located, excerpt, refuse};
 use crate::edit::splice::{Change, Changes};
 use crate::edit::text::Lines;
 use crate::model::Result;
@@ -38,50 +44,81 @@ fn plan_edits(payload: &str, plan: &mut Plan) -> Result<()> {
         let matcher = FuzzyMatcher::new(&text);
         let mut changes = Changes::default();
         for edit in &edits {
-            locate(&matcher, edit, &mut changes).at(edit.path)?;
+            if let Some(note) = locate(&matcher, edit, &mut changes).at(edit.path)? {
+                plan.note(note);
+            }
         }
         plan.change(id, edits[0].path, changes)?;
     }
     Ok(())
 }
 
-fn locate(matcher: &FuzzyMatcher, edit: &Edit, changes: &mut Changes) -> Result<()> {
+/// Adds the edit's changes, and returns a note for the response if it needs one.
+fn locate(matcher: &FuzzyMatcher, edit: &Edit, changes: &mut Changes) -> Result<Option<String>> {
     let (lines, origin) = (matcher.lines(), edit.origin);
-    let pattern = Pattern::of(&edit.find).at(origin)?;
-    let mut spans = matches(matcher, edit, pattern.as_ref())?;
+    headers::expect_none_stray(edit, lines).at(origin)?;
+    let (mut spans, pattern) = matches(matcher, edit)?;
+    if pattern.is_none() {
+        spans.iter().try_for_each(|span| expect_same_depth(lines, span, edit))?;
+    }
     if edit.action != Action::Replace {
         spans = spans.iter().map(|span| gap_beside(lines, span, edit.action)).collect();
         // A line with several matches still has only one gap above and one below.
         spans.dedup();
     }
+    let mut moved = None;
     for span in spans {
         let text = match (edit.action, &pattern) {
             (Action::Replace, Some(pattern)) => {
-                gaps::fill(&edit.body, &pattern.captures(lines.body(), &span)).at(origin)?
+                gaps::expect_bounded(&edit.find, &edit.body).at(origin)?;
+                let captures = pattern.captures(lines.body(), &span).at(origin)?;
+                let filled = ellipsis::fill(&edit.body, &captures).at(origin)?;
+                moved = moved.or(filled.moved);
+                filled.text
             }
             (Action::Replace, None) => {
-                let new = gaps::fill(&edit.body, &[]).at(origin)?;
-                rewrite(&edit.find, &lines.body()[span.clone()], &new, Fit::Substring)?
+                let new = ellipsis::without_gaps(&edit.body, &edit.find).at(origin)?;
+                rewrite(matcher, &span, &edit.find, &new, Fit::Substring)?
             }
             _ => terminated(&edit.body),
         };
         changes.push(Change { span, drops_blank_line: text.is_empty(), text, origin })?;
     }
-    Ok(())
+    Ok(moved.map(|text| {
+        let text = excerpt(text.lines().next().unwrap_or_default());
+        format!("{origin}: a `…` of the Replace was read as a gap, and became {text}")
+    }))
 }
 
-fn matches(
-    matcher: &FuzzyMatcher,
-    edit: &Edit,
-    pattern: Option<&Pattern>,
-) -> Result<Vec<Range<usize>>> {
+fn expect_same_depth(lines: &Lines, span: &Range<usize>, edit: &Edit) -> Result<()> {
+    let fits = match edit.action {
+        Action::Replace => {
+            matches!(Depth::of(lines, span, &edit.body.join("\n")), Depth::AsWritten)
+        }
+        _ => !has_partial_indent(lines, span),
+    };
+    if fits {
+        return Ok(());
+    }
+    let cause = format!(
+        "this Find has less indentation than line {}, and bodies are never reindented",
+        lines.line_at(span.start) + 1
+    );
+    Err(edit.origin.refuse(cause, QUOTE_WITH_INDENT))
+}
+
+/// The matches, with the pattern if they are its own. A Find that is in the file has no gaps.
+fn matches(matcher: &FuzzyMatcher, edit: &Edit) -> Result<(Vec<Range<usize>>, Option<Pattern>)> {
     let lines = matcher.lines();
     let wanted = if edit.all { Wanted::All } else { Wanted::One };
-    let spans = match pattern {
-        Some(pattern) => pattern.find(lines.body(), wanted),
-        None => {
-            matcher.find(&edit.find, &FITS, wanted).map(|found| found.spans).unwrap_or_default()
+    let as_text = matcher.find(&edit.find, &FITS, wanted).map(|found| found.spans);
+    let (spans, pattern) = match (as_text, Pattern::of(&edit.find).at(edit.origin)?) {
+        (None, Some(pattern)) => (pattern.find(lines.body(), wanted), Some(pattern)),
+        (Some(spans), Some(pattern)) if edit.all || spans.len() == 1 => {
+            expect_no_other_match(lines, &spans, &pattern).at(edit.origin)?;
+            (spans, None)
         }
+        (spans, _) => (spans.unwrap_or_default(), None),
     };
     if spans.is_empty() {
         return Err(edit.origin.refuse(
@@ -98,7 +135,25 @@ fn matches(
             "add context, such as its parent line, or put ` all` after the path to change every match",
         ));
     }
-    Ok(spans)
+    Ok((spans, pattern))
+}
+
+/// Refuses a Find that names some places as plain text, and others if its `…` are gaps.
+fn expect_no_other_match(lines: &Lines, as_text: &[Range<usize>], pattern: &Pattern) -> Result<()> {
+    let is_elsewhere = |span: &Range<usize>| {
+        let next = as_text.get(as_text.partition_point(|text| text.end <= span.start));
+        next.is_none_or(|text| text.start >= span.end)
+    };
+    let Some(other) = pattern.find(lines.body(), Wanted::All).into_iter().find(is_elsewhere) else {
+        return Ok(());
+    };
+    let [text, gap] = [as_text[0].start, other.start].map(|offset| lines.line_at(offset) + 1);
+    Err(refuse(
+        format!(
+            "this Find matches line {text} if its `…` is plain text, and line {gap} if it is a gap"
+        ),
+        "add context from the lines around the place that you mean",
+    ))
 }
 
 /// The empty span above the first line of a match, or below its last.

@@ -1,6 +1,6 @@
 //! The grammar of sloppy payloads.
 
-use super::gaps::GAP;
+use super::ellipsis::GAP;
 use crate::edit::formats::{numbered, unquoted};
 use crate::edit::refusal::{Located, Origin, excerpt, refuse};
 use crate::edit::text::is_blank;
