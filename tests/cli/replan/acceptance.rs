@@ -185,5 +185,5 @@ fn what_is_just_within_the_rules_passes() {
 correct'
            result "\"pr_title\": \"$(long 256 é)\", \"pr_body\": \"See #9 and \`@decorator\`, a@example.com\"""#,
     );
-    project.replan(&["--yes"]).expect(0).says("100% of the lines that the old change added");
+    project.replan(&["--yes"]).expect(0).says("50% of its new code is copied");
 }
