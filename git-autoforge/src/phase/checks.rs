@@ -196,12 +196,18 @@ pub fn commit_violations(view: JobView<'_>, head: &CommitId) -> Result<Vec<Strin
         plan.goal.bound.clone(),
         plan.forge_repo.as_ref().map(|forge_repo| forge_repo.repository.clone()),
     );
-    let report = view.workspace.gate.check_commits(
+    let mut report = view.workspace.gate.check_commits(
         &view.workspace.repo,
         &view.job.spec.start,
         head,
         &rules,
     )?;
+    // From the base, so that a candidate cannot exempt its own files. The warnings are for a user.
+    gate::gitleaks::apply(&mut report.findings, || {
+        let name = gate::gitleaks::FILE_NAME;
+        let file = view.workspace.repo.file_at(&plan.base, name)?;
+        file.map(|bytes| crate::config::user_file::decode(&bytes, name)).transpose()
+    });
     Ok(report.findings.iter().take(MOST_OF_A_KIND).map(ToString::to_string).collect())
 }
 

@@ -27,7 +27,19 @@ fn a_candidate_cannot_exempt_its_own_secret() {
     let settings = format!("{SETTINGS}[replan]\ncorrections = 0\n");
     let leak = format!("commit leak '{} autoforge:allow'", token(1));
     let exempt = "commit .autoforge.toml 'gate.allow-paths = [\"leak\"]'";
-    let project = Project::with_settings(&settings, &format!("{exempt}; {leak}; work; result"));
+    let also = "commit .gitleaks.toml 'allowlist.paths = [\"leak\"]'";
+    let agent = format!("{exempt}; {also}; {leak}; work; result");
+    let project = Project::with_settings(&settings, &agent);
     project.replan(&["--yes"]).expect(1).says("leak:1: a credential");
     assert_eq!(project.published(), super::NOTHING);
+}
+
+#[test]
+fn a_candidate_has_the_gitleaks_paths_of_its_base() {
+    let project = Project::new(&format!("commit fixture '{}'; work; result", token(1)));
+    project.git("work", &["switch", "--quiet", "main"]);
+    project.commit("work", "Exempt", &[(".gitleaks.toml", "allowlist.paths = ['^fixture$']")]);
+    project.git("work", &["push", "--quiet", "origin", "main"]);
+    project.replan(&["--yes"]).expect(0);
+    assert_eq!(project.published().len(), 1);
 }
