@@ -31,6 +31,8 @@ mod workspace;
 
 mod engine;
 
+mod diagnosis;
+
 mod convergence;
 
 mod evidence;

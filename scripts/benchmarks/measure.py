@@ -29,8 +29,10 @@ class Bench:
 
     @property
     def env(self) -> dict[str, str]:
-        """Has the program first on PATH, and none of the user's settings."""
-        path = f"{self.binary.parent}{os.pathsep}{os.environ['PATH']}"
+        """Has the program and the scratch `bin` first on PATH, and none of the user's settings."""
+        path = os.pathsep.join(
+            map(str, [self.binary.parent, self.scratch / "bin", os.environ["PATH"]])
+        )
         return {"PATH": path, "HOME": str(self.scratch / "home"), "LANG": "C.UTF-8"}
 
     def output(
@@ -86,11 +88,14 @@ class Bench:
         return once
 
 
-def fastest(jobs: Sequence[Callable[[], object]], rounds: int) -> list[float]:
+def fastest(
+    jobs: Sequence[Callable[[], object]], rounds: int, prepare: Callable[[], None] = lambda: None
+) -> list[float]:
     """Each job's least time in seconds. They take turns, so that other load falls on all alike."""
     least = [float("inf")] * len(jobs)
     for _ in range(rounds):
         for index, job in enumerate(jobs):
+            prepare()
             start = time.perf_counter()
             job()
             least[index] = min(least[index], time.perf_counter() - start)

@@ -78,7 +78,7 @@ pub struct Args {
     /// Comment on the old pull request, but leave it open
     #[arg(long, group = "start")]
     keep_old: bool,
-    /// Do nothing unless the review is stuck
+    /// Do nothing unless the review is stuck, or with review.escalate = "advised", a replan is advised
     #[arg(long, group = "start")]
     if_stuck: bool,
     /// Also read comments from people without write access, and run their old code

@@ -9,6 +9,7 @@ use serde::Serialize;
 use self::row::{PullRow, View};
 use self::scope::Scope;
 use super::task_json::Summary;
+use crate::config::Escalate;
 use crate::forge::{Filter, ForgeError, Hint};
 use crate::journal::{History, controller_of};
 use crate::model::{Error, Exit, Result};
@@ -29,6 +30,14 @@ Verdicts, worst first:
   unreviewed       there is no round
   clean            the latest round has no findings
 
+Causes and their remedies, from round 4:
+  nits           only minor findings: defer
+  contradiction  fixes reverse each other, or a declined finding returns: decide
+  recurring      one finding is in each of the last three rounds: replan
+  fix-churn      most findings are on lines that fixes wrote: replan
+  growth         the change has doubled: replan
+  checks         only failed checks or a conflict remain: fix-checks
+
 Examples:
   git autoforge status
   git autoforge status 12
@@ -39,8 +48,11 @@ Examples:
 /// Show which pull requests are going in circles, and what to type next
 ///
 /// Lists open transactions, then open pull requests, worst first, each with its review rounds, a
-/// chart of findings per round, a verdict and the next command. It needs no set-up and writes
+/// chart of findings per round, a verdict and the next command. It needs no set-up and changes
 /// nothing. If the forge cannot be reached, it says so and shows the journal alone.
+///
+/// Given one pull request, it also fetches the reviewed commits, and says why the review is looping
+/// and what would end it.
 ///
 /// In a pipe, each row is tab-separated: number or task, title, rounds, findings per round, verdict
 /// or stage, reason, next command.
@@ -78,6 +90,9 @@ struct Report {
     offline: bool,
     /// Whether there are open pull requests beyond those listed.
     more: bool,
+    /// `review.escalate`, in a list of pull requests. The workflow reads it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    escalate: Option<Escalate>,
     warnings: Vec<String>,
 }
 
@@ -140,6 +155,7 @@ fn survey(scope: &Scope, args: &Args, report: &mut Report, ui: &Ui) -> Result<bo
     let config = scope.config(listing.settings_file.as_deref(), &mut report.warnings)?;
     let survey = host.survey(&listing.numbers, &config.review)?;
     report.warnings.extend(survey.warnings);
+    report.escalate = Some(config.review.escalate);
     if listing.more {
         report.warnings.push(format!(
             "only the {limit} most recently updated pull requests were judged; raise --limit for more"

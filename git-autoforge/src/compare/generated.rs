@@ -25,7 +25,7 @@ static BY_HEADER: LazyLock<bytes::Regex> = LazyLock::new(|| {
     .unwrap()
 });
 
-pub(super) struct Generated {
+pub struct Generated {
     /// What the base's top `.gitattributes` marks. The candidate's own marks do not count.
     marked: Gitignore,
 }

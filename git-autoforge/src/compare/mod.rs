@@ -7,6 +7,7 @@ pub mod test_names;
 
 use std::collections::BTreeMap;
 
+pub use generated::Generated;
 pub use likeness::changes_only_white_space;
 use sha2::{Digest, Sha256};
 

@@ -75,6 +75,7 @@ pub const KEYS: &[Key] = &[
     shared("replan.audit", Kind::OneOf(&["auto", "on", "off"]), &["auto"], "Whether the reviewer audits a replacement. `auto`: only if the agent and the reviewer are both presets."),
     shared("review.soft-rounds", Kind::Count { least: 1 }, &["12"], "Rounds after which findings that do not fall mean stuck."),
     shared("review.hard-rounds", Kind::Count { least: 1 }, &["20"], "Rounds after which any finding means stuck."),
+    shared("review.escalate", Kind::OneOf(&["stuck", "advised"]), &["stuck"], "When to replan unasked: when the verdict is stuck, or when the diagnosis advises it."),
     shared("review.authors", Kind::List, &review_bots::LOGINS, "Logins whose comments are reviews."),
     shared("publish.branch-prefix", Kind::Text, &["autoforge/"], "The start of each new branch's name."),
     shared("publish.signoff", Kind::Flag, &["false"], "Add your Signed-off-by to each commit."),

@@ -64,7 +64,15 @@ pub enum ProofMode {
 pub struct Review {
     pub soft_rounds: u32,
     pub hard_rounds: u32,
+    pub escalate: Escalate,
     pub authors: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Escalate {
+    Stuck,
+    Advised,
 }
 
 #[derive(Clone, Debug)]
@@ -145,6 +153,10 @@ impl Config {
             review: Review {
                 soft_rounds: values.count("review.soft-rounds"),
                 hard_rounds: values.count("review.hard-rounds"),
+                escalate: match values.text("review.escalate").as_deref() {
+                    Some("advised") => Escalate::Advised,
+                    _ => Escalate::Stuck,
+                },
                 authors: values.list("review.authors"),
             },
             publish: Publish {

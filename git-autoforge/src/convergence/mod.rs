@@ -7,7 +7,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-pub use recurring::{Recurring, recurring};
+pub use recurring::{Recurring, in_each_of_the_last_three, recurring};
 
 use crate::config;
 use crate::model::Round;
@@ -66,6 +66,12 @@ pub fn judge(
     }
 }
 
+/// Whether each of the last three rounds had findings, and their number did not fall each time.
+pub fn is_level(rounds: &[Round]) -> bool {
+    let counts = rounds.last_chunk::<3>().map(|three| three.each_ref().map(|it| it.findings.len()));
+    counts.is_some_and(|[a, b, c]| a.min(b).min(c) > 0 && !(a > b && b > c))
+}
+
 pub fn findings_per_round(rounds: &[Round]) -> Vec<usize> {
     rounds.iter().map(|round| round.findings.len()).collect()
 }
@@ -93,7 +99,7 @@ fn first_matching_rule(
         return (Verdict::Stuck, format!("still {open} after {}", counted(total, "round")));
     }
     let last_three = counts.last_chunk::<3>().filter(|three| !three.contains(&0));
-    let level = last_three.filter(|[a, b, c]| !(a > b && b > c));
+    let level = last_three.filter(|_| is_level(rounds));
     let level = level
         .map(|[a, b, c]| format!("findings are not falling after {total} rounds ({a}, {b}, {c})"));
     if let Some(reason) = &level

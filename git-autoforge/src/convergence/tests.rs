@@ -3,8 +3,12 @@ use Verdict::*;
 use super::*;
 use crate::model::Finding;
 
-const SETTINGS: config::Review =
-    config::Review { soft_rounds: 12, hard_rounds: 20, authors: vec![] };
+const SETTINGS: config::Review = config::Review {
+    soft_rounds: 12,
+    hard_rounds: 20,
+    escalate: config::Escalate::Stuck,
+    authors: vec![],
+};
 
 /// Rounds whose findings have nothing in common.
 fn rounds(counts: &[usize]) -> Vec<Round> {
@@ -93,7 +97,12 @@ fn only_stuck_needs_a_person_at_the_limit() {
 
 #[test]
 fn low_settings_still_need_three_rounds_for_a_trend() {
-    let settings = config::Review { soft_rounds: 1, hard_rounds: 4, authors: vec![] };
+    let settings = config::Review {
+        soft_rounds: 1,
+        hard_rounds: 4,
+        escalate: config::Escalate::Stuck,
+        authors: vec![],
+    };
     let verdict = |counts| judge(&rounds(counts), false, &settings, true).verdict;
     assert_eq!([&[2, 2][..], &[2, 2, 2], &[4, 3, 2, 1]].map(verdict), [Converging, Stuck, Stuck]);
 }

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use super::evidence::Evidence;
 use crate::forge::marker::{self, Marker};
 use crate::forge::{self, Limits};
-use crate::journal::{Candidate, LedgerRow, OldTestResult, RowCheck, Source, Transaction};
+use crate::journal::{
+    Candidate, LedgerRow, OldTestResult, RowCheck, Source, SourceDiagnosis, Transaction,
+};
 use crate::model::text::counted;
 use crate::ui::one_line;
 
@@ -47,6 +49,7 @@ fn body(candidate: &Candidate) -> String {
 fn footer(transaction: &Transaction, candidate: &Candidate) -> String {
     let plan = &transaction.plan;
     let mut parts: Vec<String> = plan.source.iter().map(credit).collect();
+    parts.extend(plan.source.iter().flat_map(|source| &source.diagnosis).map(diagnosis));
     if !plan.goal.bound.is_empty() {
         parts.push(
             plan.goal
@@ -118,6 +121,11 @@ fn credit(source: &Source) -> String {
             counted(rounds, "review round")
         ),
     }
+}
+
+fn diagnosis(diagnosis: &SourceDiagnosis) -> String {
+    let line = |(label, text): &(String, String)| format!("\n- {}: {}", inert(label), inert(text));
+    format!("Diagnosis of that review:\n{}", String::from_iter(diagnosis.lines.iter().map(line)))
 }
 
 fn ledger_table(candidate: &Candidate, evidence: Option<Evidence<'_>>, room: usize) -> String {

@@ -111,6 +111,7 @@ impl Collector<'_> {
             severity: labels::severity(&opening.body),
             path: Some(path.clone()).filter(|path| !path.is_empty()),
             line: *line,
+            anchor: thread.anchor,
             ..Finding::default()
         };
         let review = thread.review.as_ref().and_then(|id| self.reviews.get(id.as_str()).copied());

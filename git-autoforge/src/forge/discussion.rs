@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::Account;
-use crate::model::{CommitId, UnreadChecks, VerificationFailure};
+use crate::model::{Anchor, CommitId, UnreadChecks, VerificationFailure};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Discussion {
@@ -63,6 +63,7 @@ pub struct Thread {
     pub commit: Option<String>,
     pub path: String,
     pub line: Option<u64>,
+    pub anchor: Anchor,
     pub resolved: bool,
 }
 

@@ -181,10 +181,12 @@ pub enum Hint<'a> {
     /// Fork the repository, and add the fork as a remote.
     Fork,
     ListIssues,
+    CreateIssue,
     ViewBranchRules,
-    /// These three take a pull request's number or URL.
+    /// These four take a pull request's number or URL.
     ViewComments(&'a str),
     ViewChecks(&'a str),
+    Comment(&'a str),
     Review(&'a str),
     Reopen(&'a ForgeRepo, PrNumber),
 }

@@ -97,7 +97,7 @@ impl Remote {
         Ok(self.expect_success(command.timeout(self.timeout), "read")?.text())
     }
 
-    /// Fetches refspecs whose right-hand sides are refs of our own.
+    /// Fetches refspecs whose right-hand sides, if any, are refs of our own.
     pub fn fetch(&self, refspecs: &[String]) -> Result<()> {
         let only_these = [
             "--no-tags",
@@ -122,9 +122,14 @@ impl Remote {
 
     /// Fetches one ref and returns its commit, which the caller pins if it is to last.
     pub fn fetch_commit(&self, name: &str) -> Result<CommitId> {
+        self.fetch_commit_with(name, &[])
+    }
+
+    /// Also brings the objects of `others`, which are refs or commit ids, and keeps no ref to them.
+    pub fn fetch_commit_with(&self, name: &str, others: &[String]) -> Result<CommitId> {
         let landing = format!("refs/autoforge/fetching/{}", std::process::id());
         self.repo.clear_stale_locks(&landing);
-        self.fetch(&[format!("+{name}:{landing}")])?;
+        self.fetch(&[&[format!("+{name}:{landing}")], others].concat())?;
         let commit = self.repo.resolve(&landing)?;
         // Deleting needs `packed-refs.lock`, which may be another git's. The ref does no harm.
         let _ = self.repo.delete_ref(&landing);

@@ -47,6 +47,7 @@ pub(super) fn write_prompt(
         "corrections": view.job.corrections.last().map(|problems| format!("- {}", problems.join("\n- "))),
         "commands": config.validation.commands.join("\n"),
         "bound": goal.bound.iter().map(|number| format!("#{number}")).collect::<Vec<_>>(),
+        "diagnosis": view.transaction.plan.source.as_ref().and_then(|source| source.diagnosis.as_ref()),
         "goal_from_source": goal.from_source,
         "require_ledger": config.replan.require_ledger,
         "is_proved": view.is_proved(),

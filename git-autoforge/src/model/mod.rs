@@ -12,6 +12,6 @@ pub use change::{ChangeRef, ForgeRepo, Metadata, Superseded};
 pub use error::{Error, Exit, IoContext, Result};
 pub use ids::{BranchName, CommitId, InvocationId, PrNumber, RepoName, TaskId, TransactionId};
 pub use review::{
-    Evidence, Finding, Observation, Round, Severity, UnreadChecks, VerificationFailure,
+    Anchor, Evidence, Finding, Observation, Round, Severity, UnreadChecks, VerificationFailure,
 };
 pub use stage::{Phase, Stage, Usage};

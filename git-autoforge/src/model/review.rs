@@ -14,6 +14,8 @@ pub struct Finding {
     pub severity: Option<String>,
     pub path: Option<String>,
     pub line: Option<u64>,
+    #[serde(skip)]
+    pub anchor: Anchor,
     pub url: Option<String>,
     /// Set on findings carried over from an earlier attempt of the task.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -24,6 +26,15 @@ pub struct Finding {
     /// The review lists it among those raised before, without saying which.
     #[serde(skip)]
     pub raised_before: bool,
+}
+
+/// More about where an inline comment is than its `line` says. It is not stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Anchor {
+    /// Set if it is on a range, which ends at `line`.
+    pub first_line: Option<u64>,
+    /// It is on lines that the change removes, so they are numbered as in the base.
+    pub is_on_old_side: bool,
 }
 
 /// How bad a finding is, on one scale for all reviewers.

@@ -12,6 +12,7 @@ mod request;
 pub mod review;
 
 pub use context::{Context, ContextFile};
+pub use review::comment::declined_in_review;
 use serde_json::Value;
 
 use self::checks::ResultCheck;

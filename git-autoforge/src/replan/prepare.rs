@@ -2,15 +2,21 @@
 
 use super::earlier_attempts::{EarlierAttempts, validation_failures};
 use super::start::{Caller, Obstacle, Request};
+use crate::config::Escalate;
 use crate::config::ProofMode;
 use crate::convergence::{self, Judgement, Verdict};
+use crate::diagnosis::{Cause, Diagnosis, Escalation, FIRST_ROUND, Remedy, escalation};
 use crate::engine::other_replacements;
 use crate::forge::PrState;
-use crate::journal::{JobSpec, Kind, Options, Plan, ProofPlan, ReviewedCommit, Task};
-use crate::model::text::counted;
+use crate::gate::Gate;
+use crate::journal::{
+    JobSpec, Kind, Options, Plan, ProofPlan, ReviewedCommit, SourceDiagnosis, Task,
+};
+use crate::model::text::{clip, counted};
 use crate::model::{Evidence, Phase, Result, Stage, TransactionId};
 use crate::phase::Context;
 use crate::target::{GoalText, Target};
+use crate::ui::one_line;
 use crate::workspace::Workspace;
 
 /// A transaction that is planned and not yet journaled.
@@ -19,6 +25,7 @@ pub struct PreparedReplan {
     pub plan: Plan,
     pub evidence: Evidence,
     pub judgement: Judgement,
+    pub diagnosis: Diagnosis,
     /// `None` with `force`.
     pub obstacle: Option<Obstacle>,
 }
@@ -36,7 +43,12 @@ impl Request<'_> {
     }
 
     /// Why `--if-stuck` leaves it alone, if it does.
-    pub(super) fn reason_to_skip(&self, workspace: &Workspace, task: &Task) -> Option<String> {
+    pub(super) fn reason_to_skip(
+        &self,
+        workspace: &Workspace,
+        task: &Task,
+        diagnosis: &Diagnosis,
+    ) -> Option<String> {
         let (name, judgement) = (&self.target.change.url, self.judgement(workspace, task));
         let same_head = task.transactions.iter().filter(|it| {
             it.plan.source.as_ref().is_some_and(|source| {
@@ -46,25 +58,41 @@ impl Request<'_> {
         let tried = same_head
             .map(|it| it.stage)
             .rfind(|stage| matches!(stage, Stage::Rejected | Stage::Blocked | Stage::Done));
-        match (self.target.state, judgement.verdict, tried) {
-            (PrState::Closed | PrState::Merged, ..) => Some(format!("{name} is no longer open")),
-            (_, _, Some(stage)) => Some(format!(
+        if self.target.state != PrState::Open {
+            return Some(format!("{name} is no longer open"));
+        }
+        if let Some(stage) = tried {
+            return Some(format!(
                 "a replan of {name} at this commit was {stage}, so it is not tried again"
+            ));
+        }
+        let Judgement { verdict, reason } = &judgement;
+        let (rounds, settings) = (self.reviews.evidence.rounds.len(), &workspace.config.review);
+        match (escalation(rounds, &judgement, Some(diagnosis), settings), settings.escalate) {
+            (Some(Escalation::Replan(_)), _) => None,
+            (_, Escalate::Advised) if *verdict <= Verdict::Converging => Some(format!(
+                "{name} is {verdict}, and the remedy is {}, not replan: {}",
+                diagnosis.remedy.as_str(),
+                diagnosis.reason
             )),
-            (_, Verdict::Stuck | Verdict::NeedsPerson, None) => None,
-            (_, verdict, None) => {
-                Some(format!("{name} is {verdict}, not stuck: {}", judgement.reason))
-            }
+            _ => Some(format!("{name} is {verdict}, not stuck: {reason}")),
         }
     }
 
-    pub(super) fn plan(self, workspace: &Workspace, task: &Task) -> Result<PreparedReplan> {
+    pub(super) fn plan(
+        self,
+        workspace: &Workspace,
+        task: &Task,
+        diagnosis: Diagnosis,
+    ) -> Result<PreparedReplan> {
         let (judgement, earlier_attempts) =
             (self.judgement(workspace, task), EarlierAttempts::of(task, self.target));
         let Self { target, goal_text, reviews, base, holder, options, .. } = self;
         let mut source = target.as_source(workspace, &reviews)?;
         source.reviewers.retain(|login| Some(login) != holder.login.as_ref());
         let mut evidence = reviews.evidence;
+        source.diagnosis =
+            to_store(&diagnosis, &workspace.gate).filter(|_| evidence.rounds.len() >= FIRST_ROUND);
         let known = Some(&target.change.url).filter(|_| !evidence.rounds.is_empty());
         evidence.earlier_findings =
             earlier_attempts.findings(workspace, task, known, options.include_outsiders)?;
@@ -120,6 +148,7 @@ impl Request<'_> {
                 Verdict::Stuck | Verdict::NeedsPerson | Verdict::Circling => {
                     judgement.reason.clone()
                 }
+                _ if diagnosis.remedy == Remedy::Replan => diagnosis.reason.clone(),
                 _ => format!(
                     "the user asked for it after {}",
                     counted(evidence.rounds.len(), "review round")
@@ -136,7 +165,7 @@ impl Request<'_> {
                 ..options
             },
         };
-        Ok(PreparedReplan { id, plan, evidence, judgement, obstacle })
+        Ok(PreparedReplan { id, plan, evidence, judgement, diagnosis, obstacle })
     }
 }
 
@@ -168,6 +197,20 @@ fn proof_plan(
         findings: round.findings.iter().map(|finding| finding.id.clone()).collect(),
     });
     Ok(Some(ProofPlan { may_run_old_code, reviewed: reviewed.collect() }))
+}
+
+/// The remedy is left out unless it is this replan: the user has already decided.
+fn to_store(diagnosis: &Diagnosis, gate: &Gate) -> Option<SourceDiagnosis> {
+    let shown = match (diagnosis.cause, diagnosis.remedy) {
+        (Cause::Unknown, _) => return None,
+        (Cause::None, _) => 0,
+        (_, Remedy::Replan) => 2,
+        _ => 1,
+    };
+    let lines = diagnosis.conclusion().into_iter().take(shown).chain(diagnosis.facts());
+    let safe = |text: &str| clip(&one_line(&gate.redact(text)), 300).into_owned();
+    let lines: Vec<_> = lines.map(|(label, text)| (label.to_owned(), safe(&text))).collect();
+    (!lines.is_empty()).then(|| SourceDiagnosis { cause: diagnosis.cause.as_str().into(), lines })
 }
 
 /// Warns of mistakes that the plain forge cannot detect, as it has no pull requests or issue numbers.

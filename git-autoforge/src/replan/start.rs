@@ -96,7 +96,12 @@ pub fn prepare(
     mut request: Request<'_>,
     progress: &Progress,
 ) -> Result<Result<PreparedReplan, String>> {
-    if let Some(reason) = request.reason_to_skip(workspace, task).filter(|_| request.if_stuck) {
+    let Request { target, base, reviews, .. } = &request;
+    let diagnosis =
+        target.diagnose(workspace, &task.transactions, &base.commit, &reviews.evidence)?;
+    if let Some(reason) =
+        request.reason_to_skip(workspace, task, &diagnosis).filter(|_| request.if_stuck)
+    {
         return Ok(Err(reason));
     }
     let (caller, options) = (request.caller.clone(), &mut request.options);
@@ -107,7 +112,7 @@ pub fn prepare(
         progress.note("no agent is configured or on PATH, so the work is left to you");
         options.manual = true;
     }
-    let prepared = request.plan(workspace, task)?;
+    let prepared = request.plan(workspace, task, diagnosis)?;
     match caller {
         Caller::Command => report_evidence(&prepared.evidence, progress),
         Caller::Ci if prepared.obstacle.is_none() => {

@@ -10,7 +10,7 @@ mod steps;
 mod summary;
 
 pub use next_job::{JobRequest, PullSnapshot};
-pub use planner::{LivePlanner, own_rounds};
+pub use planner::{LivePlanner, own_evidence, own_rounds};
 pub use start::{RunTarget, start};
 pub use summary::summary;
 

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use super::steps::require_open;
 use super::{Limits, summary};
-use crate::convergence::{self, Verdict};
+use crate::convergence;
+use crate::diagnosis::{Diagnosis, Escalation, escalation};
 use crate::engine::{Flow, State, pause};
 use crate::evidence::without_replies;
 use crate::forge::PrState;
@@ -22,6 +23,8 @@ pub struct PullSnapshot {
     pub transcript: String,
     /// Whether `head` has the latest candidate in its history.
     pub has_candidate: bool,
+    /// Only if `review.escalate` is `advised`.
+    pub diagnosis: Option<Diagnosis>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -103,10 +106,24 @@ pub(super) fn next_job(
     };
     let judgement =
         convergence::judge(rounds, snapshot.evidence.head_is_newer, limits.review, true);
-    let is_stuck = judgement.verdict == Verdict::Stuck;
+    let escalation =
+        escalation(rounds.len(), &judgement, snapshot.diagnosis.as_ref(), limits.review);
+    let reason_to_replan = || match &escalation {
+        Some(Escalation::Replan(reason)) => Ok(Some(reason.clone())),
+        Some(Escalation::AskPerson(reason)) => {
+            let why = format!("{} needs a person to decide: {reason}", change.url);
+            // Continuing from this pause is the person's answer.
+            if run.resumed_from.as_ref().is_some_and(|pause| pause.reason.starts_with(&why)) {
+                return Ok(None);
+            }
+            let how = "Say in the review which side is right, or push the change yourself.";
+            Err(stop(ResumeWith::Continue, format!("{why}. {how}")))
+        }
+        None => Ok(None),
+    };
 
     match run.job() {
-        None if is_stuck => return escalate(judgement.reason),
+        None if let Some(reason) = reason_to_replan()? => return escalate(reason),
         Some(job) if job.spec.phase == Phase::Review => {}
         Some(job) if job.spec.phase == Phase::Fix && !has_landed(job, snapshot) => {
             if snapshot.head == job.spec.start {
@@ -156,8 +173,8 @@ pub(super) fn next_job(
             return Err(stop(ResumeWith::Continue, why));
         }
     }
-    if is_stuck {
-        return escalate(judgement.reason);
+    if let Some(reason) = reason_to_replan()? {
+        return escalate(reason);
     }
     // The policy reads reviews alone, and would let a check that never passes go round for ever.
     if round >= limits.review.hard_rounds {

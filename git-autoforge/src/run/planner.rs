@@ -4,6 +4,8 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 
 use super::{JobRequest, Planner, PullSnapshot};
+use crate::config::Escalate;
+use crate::diagnosis::{Diagnosis, FIRST_ROUND};
 use crate::forge::PrState;
 use crate::journal::{self, JobSpec, Journal, Transaction};
 use crate::model::text::counted;
@@ -52,10 +54,25 @@ impl<'a> LivePlanner<'a> {
         }
         Ok(reviews)
     }
+
+    /// It costs a fetch of the base, so it is made only where the run would act on it.
+    fn diagnose(
+        &self,
+        run: &Transaction,
+        target: &Target,
+        evidence: &Evidence,
+    ) -> Result<Option<Diagnosis>> {
+        let Workspace { repo, connection, config, .. } = self.workspace;
+        if config.review.escalate != Escalate::Advised || evidence.rounds.len() < FIRST_ROUND {
+            return Ok(None);
+        }
+        let base = connection.fetch_base(repo, &run.plan.base_branch)?;
+        target.diagnose(self.workspace, std::slice::from_ref(run), &base, evidence).map(Some)
+    }
 }
 
 /// A branch without a pull request has only the reviews in the journal.
-fn own_evidence(run: &Transaction, head: &CommitId) -> Evidence {
+pub fn own_evidence(run: &Transaction, head: &CommitId) -> Evidence {
     let observations = run.reviews().iter().flat_map(|review| &review.observations);
     let observation = |text: &String| Observation { text: text.clone(), ..Observation::default() };
     Evidence {
@@ -99,6 +116,7 @@ impl Planner for LivePlanner<'_> {
             None => false,
         };
         Ok(PullSnapshot {
+            diagnosis: self.diagnose(run, &target, &reviews.evidence)?,
             state: target.state,
             head: target.head,
             evidence: reviews.evidence,

@@ -71,8 +71,12 @@ jobs:
         run: |
           wanted=$(git autoforge status --repo "$GITHUB_REPOSITORY" --label "$LABEL" --json |
             jq -r '[.pull_requests[] | "--wanted=\(.number)"] | join(" ")')
+          # With review.escalate = "advised", `ci claim` diagnoses each, and decides.
           stuck=$(git autoforge status --repo "$GITHUB_REPOSITORY" --json |
-            jq -r '[.pull_requests[] | select(.verdict == "stuck") | "\(.number)"] | join(" ")')
+            jq -r '(.escalate == "advised") as $advised | [.pull_requests[]
+              | select(.verdict == "stuck" or ($advised and (.findings_per_round | length) >= 4
+                  and (.verdict == "circling" or .verdict == "converging")))
+              | "\(.number)"] | join(" ")')
           echo "pulls=$wanted $stuck" >> "$GITHUB_OUTPUT"
 
   claim:

@@ -9,8 +9,12 @@ use crate::model::{Evidence, Result, TransactionId, VerificationFailure};
 use crate::run::{JobRequest, Planner, PullSnapshot, own_rounds};
 
 /// Low, so that a short schedule has replans and reaches their limit.
-pub static REVIEW: config::Review =
-    config::Review { soft_rounds: 2, hard_rounds: 2, authors: Vec::new() };
+pub static REVIEW: config::Review = config::Review {
+    soft_rounds: 2,
+    hard_rounds: 2,
+    escalate: config::Escalate::Stuck,
+    authors: Vec::new(),
+};
 pub const REPLAN_LIMIT: u32 = 1;
 
 impl Planner for Instance<'_> {
@@ -31,7 +35,14 @@ impl Planner for Instance<'_> {
             let read_made = Read::PullSnapshot { state, head: head.clone(), fails };
             (
                 read_made,
-                PullSnapshot { state, head, evidence, transcript: String::new(), has_candidate },
+                PullSnapshot {
+                    state,
+                    head,
+                    evidence,
+                    transcript: String::new(),
+                    has_candidate,
+                    diagnosis: None,
+                },
             )
         })
     }

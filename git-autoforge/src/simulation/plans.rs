@@ -134,6 +134,7 @@ pub fn replan(
         }),
         goal: Goal { bound: vec![7], ..Goal::default() },
         source: Some(Source {
+            diagnosis: None,
             change: ChangeRef { number, url: source.url.clone(), branch: source.branch.clone() },
             head: source.head.clone(),
             author: None,

@@ -1,11 +1,13 @@
 //! The change that a command is pointed at: a pull request, or a branch that has none.
 
 mod base;
+mod diagnose;
 mod goal;
 mod resolve;
 mod reviews;
 
 pub use base::{Base, Connected};
+pub use diagnose::{Reviewed, fetch_reviewed, remedy_command};
 pub use goal::{GoalText, IssueArgument};
 pub use reviews::{Reviews, Trust, own_logins};
 
@@ -148,6 +150,7 @@ impl Target {
                 .cloned()
                 .collect(),
             author,
+            diagnosis: None,
         })
     }
 

@@ -1,5 +1,6 @@
 //! The whole loop, on both forges.
 
+mod advised;
 mod github;
 mod plain;
 

@@ -173,6 +173,12 @@ fn one_in_depth_shows_what_keeps_coming_back() {
     reason | finding R5-F1 came up in each of the last three rounds
     rounds | 5
     findings | 2,1,2,1,2
+    origins | 8 findings: 8 with no known line
+    growth | none, at 2 lines, not counting tests
+    hot file | cart.rs: 5 findings
+    hot file | tax.rs: 3 findings
+    cause | recurring: finding R5-F1 came up in each of the last three rounds
+    remedy | replan: build it again with a design that prevents this finding
     next | git autoforge replan 1
 
     Findings that keep coming back

@@ -1,5 +1,6 @@
 //! `status`, and the verdicts that it shares with `replan`.
 
+mod diagnosis;
 mod habits;
 mod list;
 mod replans;

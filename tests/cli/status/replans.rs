@@ -5,7 +5,7 @@ use serde_json::json;
 use super::*;
 use crate::support::github::{BOT, OUTSIDER};
 
-const AGENT: &str = include_str!("agent.sh");
+pub const AGENT: &str = include_str!("agent.sh");
 
 /// Two rounds are stuck here, and a scripted agent is configured.
 fn impatient() -> Project {
@@ -19,7 +19,7 @@ fn impatient() -> Project {
 
 impl Project {
     /// Each run of it adds its prompt to the file `prompts`.
-    fn use_agent(&self, script: &str) {
+    pub(super) fn use_agent(&self, script: &str) {
         let (agent, prompts) =
             (self.scratch.write("agent.sh", script), self.scratch.path("prompts"));
         self.set(
@@ -28,7 +28,7 @@ impl Project {
         );
     }
 
-    fn if_stuck(&self, number: u64) -> Ran {
+    pub(super) fn if_stuck(&self, number: u64) -> Ran {
         self.run(&["replan", &number.to_string(), "--if-stuck", "--yes"])
     }
 

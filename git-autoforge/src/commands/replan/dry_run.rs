@@ -5,12 +5,14 @@ use serde_json::json;
 use crate::commands::report::Reporter;
 use crate::commands::task_json::Summary;
 use crate::convergence::findings_per_round;
+use crate::diagnosis::Diagnosis;
 use crate::gate::Gate;
 use crate::journal::{Kind, redact_json};
 use crate::model::text::{clip, counted};
 use crate::model::{Error, Exit};
 use crate::replan::PreparedReplan;
 use crate::ui::one_line;
+use crate::ui::table::{terminal_width, wrapped};
 
 pub fn show(
     prepared: &PreparedReplan,
@@ -18,7 +20,7 @@ pub fn show(
     reporter: &Reporter<'_>,
     obstacle: Option<Error>,
 ) -> Exit {
-    let PreparedReplan { plan, evidence, judgement, .. } = prepared;
+    let PreparedReplan { plan, evidence, judgement, diagnosis, .. } = prepared;
     let ui = reporter.ui;
     if let Some(obstacle) = &obstacle {
         ui.progress().warn(&format!("a real run would stop: {}", obstacle.message));
@@ -42,6 +44,7 @@ pub fn show(
             ("base_branch", json!(plan.base_branch)),
             ("base", json!(plan.base)),
             ("verdict", json!(judgement.verdict)),
+            ("diagnosis", json!(diagnosis)),
             ("findings_per_round", json!(findings_per_round(&evidence.rounds))),
             ("findings", json!(evidence.findings().collect::<Vec<_>>())),
             ("observations", json!(evidence.observations)),
@@ -86,5 +89,21 @@ pub fn show(
     lines.push(counted(evidence.failures.len(), "verification failure"));
     lines.extend(evidence.failures.iter().map(|it| format!("  {}", gist(&it.name))));
     ui.out(&lines.join("\n"));
+    if !evidence.rounds.is_empty() {
+        ui.out(&format!("\n{}", render(diagnosis, gate)));
+    }
     Exit::Done
+}
+
+/// It comes last, so that a long list of findings does not push it off the screen.
+fn render(diagnosis: &Diagnosis, gate: &Gate) -> String {
+    const INDENT: usize = 10;
+    let width = terminal_width().unwrap_or(usize::MAX);
+    let line = |(label, text): (&str, String)| {
+        let text = wrapped(&one_line(&gate.redact(&text)), anstyle::Style::new(), INDENT, width);
+        format!("{:INDENT$}{}", format!("{label}:"), text.trim())
+    };
+    let lines = diagnosis.facts().into_iter().chain(diagnosis.conclusion()).map(line);
+    let next = diagnosis.next.iter().map(|next| format!("{:INDENT$}{next}", "next:"));
+    lines.chain(next).collect::<Vec<_>>().join("\n")
 }

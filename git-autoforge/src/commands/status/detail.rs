@@ -1,5 +1,6 @@
 //! One task or pull request in depth.
 
+mod diagnose;
 mod text;
 
 use serde::Serialize;
@@ -9,6 +10,7 @@ use super::attempts::{Attempt, journaled_rounds};
 use super::row::{PullRow, View, own_marker};
 use super::scope::Scope;
 use crate::convergence::{self, Recurring};
+use crate::diagnosis::Diagnosis;
 use crate::forge::{self, ForgeError, Host, PrState, PullRequest, PullSummary};
 use crate::gate::Gate;
 use crate::journal::{self, History, Task};
@@ -25,6 +27,8 @@ pub struct Detail {
     /// The changes that were replaced, oldest first.
     superseded: Vec<Superseded>,
     attempts: Vec<Attempt>,
+    /// `None` if there are no reviews to read.
+    diagnosis: Option<Diagnosis>,
     recurring: Recurring,
     /// The URL or branch whose reviews `recurring` is about.
     recurring_in: Option<String>,
@@ -61,7 +65,7 @@ pub fn read(scope: &Scope, wanted: &str, progress: &Progress) -> Result<Detail> 
 
     let task = detail.report.pull_requests.first().map(|pull| &pull.task);
     match history.or_else(|| scope.histories.iter().find(|it| Some(&it.task.id) == task)) {
-        Some(history) => detail.add_history(history, scope),
+        Some(history) => detail.add_history(history, scope)?,
         None if task.is_some() => {}
         None => {
             let what =
@@ -115,9 +119,10 @@ impl Detail {
         let config = scope.config(file.as_deref(), warnings)?;
         let mut evidence = Reviews::read(host, &pull, &config.review, Trust::default())?.evidence;
         self.state = Some(pull.state);
-        let pull = PullSummary::from(pull);
+        let summary = PullSummary::from(pull.clone());
         let view = if self.state == Some(PrState::Open) { View::Detail } else { View::Closed };
-        let row = PullRow::of(&pull, &evidence, scope, &config, view);
+        let row = PullRow::of(&summary, &evidence, scope, &config, view);
+        self.diagnose_pull(host.provider(), &pull, &row, &evidence, scope, &config);
         // Reviewers quote leaked credentials and checks print them, and this may end up in a log.
         let gate = Gate::new(&config.gate).map_err(ForgeError::Unavailable)?;
         let findings = evidence.rounds.iter_mut().flat_map(|round| &mut round.findings);
@@ -125,7 +130,7 @@ impl Detail {
         for text in findings.map(|finding| &mut finding.text).chain(failures) {
             *text = gate.redact(text).into_owned();
         }
-        if let Some(marker) = own_marker(&pull) {
+        if let Some(marker) = own_marker(&summary) {
             let source = marker.source.map(|url| Superseded { url, rounds: marker.source_rounds });
             self.superseded = marker.superseded.into_iter().chain(source).collect();
         }
@@ -135,7 +140,7 @@ impl Detail {
         Ok(())
     }
 
-    fn add_history(&mut self, history: &History, scope: &Scope) {
+    fn add_history(&mut self, history: &History, scope: &Scope) -> Result<()> {
         let task = &history.task;
         self.report.tasks = Report::of(&[history], scope).tasks;
         if task.superseded().len() > self.superseded.len() {
@@ -150,6 +155,7 @@ impl Detail {
         {
             self.look_for_repeats(&url, &rounds);
         }
+        self.diagnose_branch(task, scope)
     }
 
     fn look_for_repeats(&mut self, url: &str, rounds: &[Round]) {

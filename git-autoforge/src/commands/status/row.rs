@@ -30,6 +30,8 @@ pub struct PullRow {
     /// Whether it is circling or worse, or was until its latest push.
     #[serde(skip)]
     pub needs_attention: bool,
+    #[serde(skip)]
+    pub is_next_from_journal: bool,
 }
 
 /// Where it is shown, which decides what is worth typing next.
@@ -82,6 +84,7 @@ impl PullRow {
             findings_per_round: convergence::findings_per_round(&evidence.rounds),
             verdict,
             reason,
+            is_next_from_journal: journaled_next.is_some(),
             next: journaled_next.or_else(|| next_for(verdict, view, pull, scope)),
             escalation_count,
             needs_attention,
@@ -143,11 +146,7 @@ fn next_in_journal(history: &History, pull: &PullSummary, verdict: Verdict) -> O
 }
 
 fn next_for(verdict: Verdict, view: View, pull: &PullSummary, scope: &Scope) -> Option<String> {
-    // A bare number, typed where we are, would mean some other repository's pull request.
-    let it = match &scope.address {
-        Some(address) if scope.is_elsewhere => address.change_url(pull.number),
-        _ => pull.number.0.to_string(),
-    };
+    let it = scope.name_of(pull.number);
     Some(match verdict {
         _ if view == View::Closed => return None,
         Verdict::NeedsPerson if view == View::List => format!("git autoforge status {it}"),

@@ -4,9 +4,10 @@ use super::Args;
 use crate::config::{self, Config, LocalConfig, StateDirs};
 use crate::forge::{self, Address, ForgeError, Hint, Host, RemoteChoice};
 use crate::git::objects::DiscoveredRepo;
+use crate::git::remote::Remote;
 use crate::git::{self, Repo};
 use crate::journal::{self, History};
-use crate::model::{Error, Result};
+use crate::model::{Error, PrNumber, Result};
 use crate::ui::Progress;
 
 pub struct Scope {
@@ -18,6 +19,8 @@ pub struct Scope {
     pub is_elsewhere: bool,
     /// `None` offline, and for a repository that is not on a known forge.
     pub address: Option<Address>,
+    /// The clone's remote for that address.
+    pub remote: Option<Remote>,
     overrides: Vec<(String, String)>,
 }
 
@@ -33,18 +36,24 @@ impl Scope {
         let setup = DiscoveredRepo::discover();
         let own = |setup: &DiscoveredRepo| {
             let local = LocalConfig::from_entries(&setup.overrides())?;
-            Ok::<_, Error>(RemoteChoice::with(&setup.repo, &local.forge)?.address)
+            RemoteChoice::with(&setup.repo, &local.forge)
         };
         match (setup, named) {
-            (Ok(setup), None) if args.offline => Self::in_clone(setup, None),
-            (Ok(setup), None) => own(&setup).and_then(|address| Self::in_clone(setup, address)),
+            (Ok(setup), None) if args.offline => Self::in_clone(setup, None, None),
+            (Ok(setup), None) => {
+                own(&setup).and_then(|choice| Self::in_clone(setup, choice.address, choice.remote))
+            }
             (Err(error), None) => {
                 Err(error.with_next("run it in a clone, or name one: -R OWNER/REPO"))
             }
             (Ok(setup), Some(named))
-                if own(&setup).ok().flatten().is_some_and(|it| it.is(&named.host, &named.name)) =>
+                if let Ok(choice) = own(&setup)
+                    && choice
+                        .address
+                        .as_ref()
+                        .is_some_and(|it| it.is(&named.host, &named.name)) =>
             {
-                Self::in_clone(setup, Some(named).filter(|_| !args.offline))
+                Self::in_clone(setup, Some(named).filter(|_| !args.offline), choice.remote)
             }
             (_, Some(named)) if args.offline => Err(Error::usage(format!(
                 "--offline reads a clone's journal, and this is no clone of {}",
@@ -57,18 +66,24 @@ impl Scope {
                 histories: Vec::new(),
                 is_elsewhere: true,
                 address,
+                remote: None,
                 overrides: git::config_entries_outside_a_repo(r"^autoforge\.")?,
             }),
         }
     }
 
-    fn in_clone(setup: DiscoveredRepo, address: Option<Address>) -> Result<Self> {
+    fn in_clone(
+        setup: DiscoveredRepo,
+        address: Option<Address>,
+        remote: Option<Remote>,
+    ) -> Result<Self> {
         let histories = journal::read_all(&setup.repo)?;
         Ok(Self {
             state_dirs: (!histories.is_empty()).then(|| StateDirs::of(&setup.repo)).transpose()?,
             histories,
             is_elsewhere: false,
             address,
+            remote,
             overrides: setup.overrides(),
             repo: Some(setup.repo),
         })
@@ -78,6 +93,14 @@ impl Scope {
         let Some(address) = &self.address else { return Ok(None) };
         let local = LocalConfig::from_entries(&self.overrides).map_err(ForgeError::Unavailable)?;
         Ok(Some(address.client(local.forge.timeout, progress)))
+    }
+
+    /// How a command names a pull request. Outside its clone, a number would mean another repository's.
+    pub fn name_of(&self, number: PrNumber) -> String {
+        match &self.address {
+            Some(address) if self.is_elsewhere => address.change_url(number),
+            _ => number.0.to_string(),
+        }
     }
 
     pub fn hint(&self, hint: Hint<'_>) -> String {

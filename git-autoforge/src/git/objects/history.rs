@@ -14,7 +14,8 @@ pub struct Commit {
     pub tree: ObjectId,
     /// None at the edge of a shallow clone.
     pub parents: Vec<ObjectId>,
-    time: i64,
+    /// When it was committed, in seconds.
+    pub time: i64,
 }
 
 impl Commit {

@@ -34,6 +34,23 @@ impl Objects {
         Ok(self.changes(tree, &[])?.into_iter().map(|change| change.file).collect())
     }
 
+    /// The blob at a path below a tree, if there is one.
+    pub fn blob_at(&self, tree: ObjectId, path: &str) -> Result<Option<ObjectId>> {
+        let (name, rest) =
+            path.split_once('/').map_or((path, None), |(name, rest)| (name, Some(rest)));
+        let bytes = self.read_as(tree, Kind::Tree)?;
+        let mut entries = TreeRefIter::from_bytes(&bytes, self.hash).map_while(Result::ok);
+        match (entries.find(|entry| entry.filename == name), rest) {
+            (Some(entry), None) if entry.mode.is_blob_or_symlink() => {
+                Ok(Some(ObjectId(entry.oid.to_owned())))
+            }
+            (Some(entry), Some(rest)) if entry.mode.is_tree() => {
+                self.blob_at(ObjectId(entry.oid.to_owned()), rest)
+            }
+            _ => Ok(None),
+        }
+    }
+
     /// The files of `tree` that differ from all of `older`. Of a merge, that is its own work.
     pub fn changes(&self, tree: ObjectId, older: &[ObjectId]) -> Result<Vec<Change>> {
         let mut changes = Vec::new();

@@ -11,7 +11,7 @@ pub use event::{
     BlockedReport, Candidate, Concern, Declined, Entry, Event, LedgerRow, Pause, ResumeWith,
     Resumption, Review,
 };
-pub use plan::{Goal, Holder, JobSpec, Kind, Options, Plan, Source};
+pub use plan::{Goal, Holder, JobSpec, Kind, Options, Plan, Source, SourceDiagnosis};
 pub use proof::{
     Audit, AuditedFinding, CheckedRow, Comparison, Explanation, Gap, Likeness, OldTest,
     OldTestResult, Overlay, Proof, ProofPlan, ReviewedCommit, RowCheck, Size, TestCase,

@@ -92,6 +92,16 @@ pub struct Source {
     pub base: Option<BranchName>,
     /// The people who reviewed it.
     pub reviewers: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<SourceDiagnosis>,
+}
+
+/// Why the old pull request's review looped, as text for the prompt and the description.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceDiagnosis {
+    pub cause: String,
+    /// Labels and texts, which may name files.
+    pub lines: Vec<(String, String)>,
 }
 
 /// One job for an agent.

@@ -6,6 +6,7 @@ use crate::model::Finding;
 use crate::model::text::clip;
 use crate::ui::one_line;
 
+const DECLINED_HEADING: &str = "## Declined by the fixer";
 const MOST_DECLINED: usize = 20;
 
 /// `run` is the run that made the review, whose last fix may have declined findings.
@@ -25,7 +26,7 @@ pub fn render(run: &Transaction, review: &Review) -> String {
     let fix = run.other_jobs().next_back().filter(|job| job.is_pushed());
     let declined = fix.and_then(|job| job.candidate()).map_or(&[][..], |it| &it.declined);
     if !declined.is_empty() {
-        parts.push("## Declined by the fixer".into());
+        parts.push(DECLINED_HEADING.into());
         parts.extend(
             declined.iter().take(MOST_DECLINED).map(|it| format!("- {}", declined_line(it))),
         );
@@ -37,6 +38,12 @@ pub fn render(run: &Transaction, review: &Review) -> String {
 
 pub fn declined_line(declined: &Declined) -> String {
     format!("{}: {}", declined.finding, clip(&one_line(&declined.reason), 400))
+}
+
+/// The ids of the findings that a posted review lists as declined.
+pub fn declined_in_review(text: &str) -> impl Iterator<Item = &str> {
+    let list = text.lines().skip_while(|line| *line != DECLINED_HEADING);
+    list.filter_map(|line| Some(line.strip_prefix("- ")?.split_once(": ")?.0))
 }
 
 pub fn marker(run: &Transaction, review: &Review) -> marker::Review {

@@ -176,3 +176,20 @@ fn commits_that_the_gate_refused_do_not_leave_in_the_bundle() {
         "{heads}"
     );
 }
+
+#[test]
+#[ignore = "needs gh and jq; run scripts/test"]
+fn with_advised_the_workflow_claims_what_the_diagnosis_would_replan() {
+    let project = Project::new("work; result");
+    let settings =
+        |text| project.hub.commit("main", "Change the settings", &[(".autoforge.toml", text)]);
+    settings("");
+    // Each finding of the first is on the line that the last fix wrote, and none of the second's is.
+    let (_, healthy) = (project.open_with_rounds(4), project.open_with_rounds(4));
+    project.hub.state().pull(healthy).threads.iter_mut().for_each(|it| it.path = "cart.txt".into());
+    assert_eq!(project.run().claim(), [""; 0]);
+
+    settings("[review]\nescalate = 'advised'\n");
+    let tickets = project.run().claim();
+    assert_eq!(Vec::from_iter(tickets.iter().map(|it| it.split_once('.').unwrap().0)), ["issue-3"]);
+}

@@ -7,6 +7,7 @@ use crate::commands::status::attempts::Attempt;
 use crate::commands::status::list::{
     BOLD, COMMAND, chart, listed, section, stage_style, typed, verdict_style,
 };
+use crate::diagnosis::Cause;
 use crate::forge::PrState;
 use crate::journal::Outcome;
 use crate::model::text::counted;
@@ -110,7 +111,20 @@ impl Detail {
             }
             facts.plain("cost", self.usage.to_string().trim_start_matches("cost "));
         }
-        let next = task.and_then(|task| task.next.clone()).or_else(|| pull?.next.clone());
+        let diagnosis = self.diagnosis.as_ref();
+        for (label, text) in diagnosis.iter().flat_map(|it| it.facts()) {
+            facts.plain(label, &text);
+        }
+        // A short review that goes well needs no cause and no remedy.
+        let is_long = pull.is_some_and(|pull| pull.needs_attention);
+        let diagnosis = diagnosis.filter(|it| it.cause != Cause::None || is_long);
+        for (label, text) in diagnosis.iter().flat_map(|it| it.conclusion()) {
+            facts.add(label, &text, BOLD);
+        }
+        let next = task.and_then(|task| task.next.clone());
+        let advised =
+            diagnosis.filter(|it| it.cause != Cause::Unknown).and_then(|it| it.next.clone());
+        let next = next.or(advised).or_else(|| pull?.next.clone());
         facts.add("next", &typed(&next), COMMAND);
         facts.text
     }

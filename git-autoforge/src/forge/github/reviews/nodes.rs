@@ -175,6 +175,8 @@ impl Pull {
                 path: said.path,
                 line: said.original_line,
                 resolved: thread.is_resolved,
+                // Only a diagnosis needs it, and that reads through REST.
+                anchor: Default::default(),
             })
         });
         let comments = each(self.comments.take()).map(|mut said| Comment {

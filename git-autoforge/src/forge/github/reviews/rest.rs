@@ -12,6 +12,7 @@ use crate::forge::discussion::{Comment, Discussion, Post, Review, ReviewState, T
 use crate::forge::github::GitHub;
 use crate::forge::github::wire::{User, account};
 use crate::forge::{ForgeError, PullRequest};
+use crate::model::Anchor;
 
 #[derive(Deserialize)]
 struct WirePost {
@@ -56,6 +57,9 @@ struct WireInline {
     original_commit_id: Option<String>,
     path: String,
     original_line: Option<u64>,
+    original_start_line: Option<u64>,
+    side: Option<String>,
+    start_side: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -131,9 +135,38 @@ fn threads(mut inline: Vec<WireInline>, reviews: &[WireReview]) -> Vec<Thread> {
                 commit: comment.original_commit_id,
                 path: comment.path,
                 line: comment.original_line,
+                anchor: Anchor {
+                    first_line: comment
+                        .original_start_line
+                        .filter(|_| comment.start_side == comment.side),
+                    is_on_old_side: comment.side.as_deref() == Some("LEFT"),
+                },
                 ..Thread::default()
             }),
         }
     }
     threads
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_range_counts_only_if_both_ends_are_on_one_side() {
+        let anchor = |start_side: &str, side: &str| {
+            let comment = json!({
+                "id": 1, "node_id": "1", "author_association": "MEMBER", "html_url": "", "path": "a",
+                "created_at": "2026-01-01T00:00:00Z", "original_start_line": 3, "original_line": 5,
+                "start_side": start_side, "side": side,
+            });
+            let anchor = threads(vec![serde_json::from_value(comment).unwrap()], &[])[0].anchor;
+            (anchor.first_line, anchor.is_on_old_side)
+        };
+        assert_eq!(anchor("RIGHT", "RIGHT"), (Some(3), false));
+        assert_eq!(anchor("LEFT", "RIGHT"), (None, false));
+        assert_eq!(anchor("LEFT", "LEFT"), (Some(3), true));
+    }
 }
