@@ -34,7 +34,9 @@ impl Agent {
         }
         let mut launch = Launch {
             argv: Vec::new(),
-            environment: self.environment(assignment, state_dirs),
+            environment: self
+                .environment(assignment, state_dirs)
+                .without_pushes_to(repo.remote_prefixes()?),
             confinement: Confinement::new(&self.settings, repo, state_dirs, assignment.worktree)?,
         };
         launch.confinement.mounts.set(assignment.context, Access::Read);

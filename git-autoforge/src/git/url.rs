@@ -2,6 +2,9 @@
 
 use gix::url::Scheme;
 
+use super::Repo;
+use crate::model::Result;
+
 /// A repository on another machine. It is the same whichever transport reaches it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RemoteUrl {
@@ -34,6 +37,21 @@ impl RemoteUrl {
 pub fn local_path(url: &str) -> Option<String> {
     let url = gix::url::parse(url).ok().filter(|url| url.scheme == Scheme::File)?;
     Some(url.path.to_string())
+}
+
+impl Repo {
+    /// The remote URLs and URL prefixes in git config, except those that hold a login.
+    pub fn remote_prefixes(&self) -> Result<Vec<String>> {
+        let entries = self.config_entries(r"^(remote\..*\.url|url\..*\.(push)?insteadof)$")?;
+        let is_plain_remote = |prefix: &String| {
+            gix::url::parse(format!("{prefix}r").as_str()).is_ok_and(|url| match url.scheme {
+                Scheme::Ssh => url.password.is_none(),
+                Scheme::File => false,
+                _ => url.user.is_none() && !prefix.contains(['?', '@']),
+            })
+        };
+        Ok(entries.into_iter().map(|(_, url)| url).filter(is_plain_remote).collect())
+    }
 }
 
 #[cfg(test)]

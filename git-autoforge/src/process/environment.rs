@@ -60,10 +60,13 @@ const TOKEN_VARIABLES: [&str; 2] = ["GH_TOKEN", "GH_ENTERPRISE_TOKEN"];
 ///
 /// `GIT_CONFIG_COUNT` would be the documented way, but an agent that drops `*KEY*` variables from
 /// its own children would leave the count without its keys, and git would refuse to start.
-const GIT_SETTINGS: &str = "'credential.helper=' 'core.askPass=' \
-    'url.pushing-is-left-to-autoforge://.pushInsteadOf=https://' \
-    'url.pushing-is-left-to-autoforge://.pushInsteadOf=ssh://' \
-    'url.pushing-is-left-to-autoforge://.pushInsteadOf=git@'";
+const GIT_SETTINGS: &str = "'credential.helper=' 'core.askPass='";
+const NO_TRANSPORT: &str = "pushing-is-left-to-autoforge";
+const REMOTE_PREFIXES: [&str; 7] =
+    ["https://", "http://", "git://", "ssh://", "git+ssh://", "ssh+git://", "git@"];
+
+/// No prefix matches every `user@host:path`, so ssh itself refuses to start a push.
+const SSH_WITHOUT_PUSH: &str = r#"f() { case "$*" in *git-receive-pack*) echo pushing-is-left-to-autoforge >&2; exit 1;; esac; eval "$(git config core.sshCommand || echo ssh)" '"$@"'; }; f"#;
 
 /// Deliberately neither `Debug` nor `Serialize`: it may hold an agent's login.
 #[derive(Clone)]
@@ -80,7 +83,9 @@ impl Environment {
         let kept: Vec<_> = globs.map(|glob| glob.compile_matcher()).collect();
         let mut environment = Self(BTreeMap::new())
             .with("GIT_CONFIG_PARAMETERS", GIT_SETTINGS)
-            .with("GIT_TERMINAL_PROMPT", "0");
+            .with("GIT_SSH_COMMAND", SSH_WITHOUT_PUSH)
+            .with("GIT_TERMINAL_PROMPT", "0")
+            .without_pushes_to(REMOTE_PREFIXES);
         for name in TOKEN_VARIABLES {
             environment = environment.with(name, DUMMY_TOKEN);
         }
@@ -94,6 +99,20 @@ impl Environment {
     #[must_use]
     pub fn with(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
         self.0.insert(name.as_ref().into(), value.as_ref().into());
+        self
+    }
+
+    /// Blocks pushes to the URLs that begin with one of these.
+    #[must_use]
+    pub fn without_pushes_to(
+        mut self,
+        prefixes: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        let settings = self.0.entry("GIT_CONFIG_PARAMETERS".into()).or_default();
+        for prefix in prefixes {
+            let prefix = prefix.as_ref().replace('\'', r"'\''");
+            settings.push(format!(" 'url.{NO_TRANSPORT}://.pushInsteadOf={prefix}'"));
+        }
         self
     }
 

@@ -50,7 +50,12 @@ fn a_push_to_the_forge_fails_but_a_fetch_and_a_local_push_work() {
     let scratch = project();
     scratch.git("", &["clone", "--quiet", "--bare", "repo", "forge"]);
     let rule = format!("url.{}.insteadOf", scratch.path("forge").display());
-    for url in ["https://forge.invalid/r", "git@forge.invalid:r"] {
+    for url in [
+        "https://forge.invalid/r",
+        "http://forge.invalid/r",
+        "git@forge.invalid:r",
+        "me@forge.invalid:r",
+    ] {
         scratch.git("", &["config", "--global", &rule, url]);
         let push = format!("git push {url} HEAD:refs/heads/pushed");
         validate(&scratch, &[&push]).expect(1).says("pushing-is-left-to-autoforge");
@@ -58,6 +63,27 @@ fn a_push_to_the_forge_fails_but_a_fetch_and_a_local_push_work() {
     }
     assert_eq!(scratch.git("forge", &["branch", "--list", "pushed"]), "");
     validate(&scratch, &["git init --bare b && git push b HEAD:refs/heads/x"]).expect(0);
+}
+
+#[test]
+fn ssh_fetches_with_the_users_command_but_never_pushes() {
+    let scratch = project();
+    scratch.git("", &["clone", "--quiet", "--bare", "repo", "forge"]);
+    // It runs the remote command here, and so reaches no host.
+    let ssh = scratch
+        .script("own ssh", r#"[ "$1" != -G ] && for last; do :; done && exec sh -c "$last""#);
+    scratch.git("", &["config", "--global", "core.sshCommand", &format!("'{}'", ssh.display())]);
+    let forge = scratch.path("forge").display().to_string();
+    for url in [format!("deploy@forge.invalid:{forge}"), format!("alias:{forge}")] {
+        validate(&scratch, &[&format!("git fetch {url} main")]).expect(0);
+        let as_pushurl = format!(
+            "git -c remote.r.url=x -c remote.r.pushurl={url} push r HEAD:refs/heads/pushed"
+        );
+        for push in [format!("git push {url} HEAD:refs/heads/pushed"), as_pushurl] {
+            validate(&scratch, &[&push]).expect(1).says("pushing-is-left-to-autoforge");
+        }
+    }
+    assert_eq!(scratch.git("forge", &["branch", "--list", "pushed"]), "");
 }
 
 #[test]
