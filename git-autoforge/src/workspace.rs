@@ -173,7 +173,9 @@ impl Workspace {
         match role {
             Role::Reviewer if has_reviewer => Agent::choose(options.reviewer.as_deref(), reviewer),
             _ if options.manual => Ok(None),
-            _ => Agent::choose(options.agent.as_deref(), agent),
+            Role::Agent => Agent::choose(options.agent.as_deref(), agent),
+            Role::Reviewer => Ok(Agent::choose(options.agent.as_deref(), agent)?
+                .map(|it| it.overridden_by(reviewer))),
         }
     }
 

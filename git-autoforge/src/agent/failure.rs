@@ -86,11 +86,14 @@ impl Failure {
             reason if reason.is_empty() => reason,
             reason => format!(" ({reason})"),
         };
+        let section = run.section.as_deref().unwrap_or("agent");
         let message = match (kind, ending) {
             (FailureKind::Login, _) => {
                 let remedy = presets::named(&run.agent).map_or(
-                    "if it needs a variable, name that in `git config autoforge.agent.env`",
-                    |preset| preset.how_to_log_in(),
+                    format!(
+                        "if it needs a variable, name that in `git config autoforge.{section}.env`"
+                    ),
+                    |preset| preset.how_to_log_in().into(),
                 );
                 format!("{who} could not log in{said}; {remedy}")
             }
@@ -99,12 +102,12 @@ impl Failure {
             }
             (FailureKind::IdleTimeout, _) => format!(
                 "{who} printed nothing for {} and was stopped{said}; \
-                 autoforge.agent.idle-timeout sets that limit",
+                 autoforge.{section}.idle-timeout sets that limit",
                 format_duration(run.idle_timeout)
             ),
             (FailureKind::TotalTimeout, _) => format!(
                 "{who} was still working after {} and was stopped{said}; \
-                 autoforge.agent.timeout sets that limit",
+                 autoforge.{section}.timeout sets that limit",
                 format_duration(run.timeout)
             ),
             (FailureKind::Crashed, Ending::Exited(code)) if code != 0 => {

@@ -43,6 +43,8 @@ enum Program {
 #[derive(Clone, Copy)]
 pub struct Assignment<'a> {
     pub phase: Phase,
+    /// The section of the settings that a message names: `agent` or `reviewer`.
+    pub section: &'static str,
     pub worktree: &'a Path,
     pub context: &'a Path,
     /// Complete in itself, as the conversation in `resume` may turn out to be gone.
@@ -69,6 +71,13 @@ impl Agent {
             (settings.model, settings.args) = (None, Vec::new());
         }
         Ok(program.map(|program| Self { program, settings }))
+    }
+
+    /// The same program, with each setting that was given in `settings`.
+    #[must_use]
+    pub fn overridden_by(mut self, settings: &config::Agent) -> Self {
+        self.settings.override_with(settings);
+        self
     }
 
     pub fn name(&self) -> &'static str {

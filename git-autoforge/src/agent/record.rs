@@ -18,6 +18,8 @@ pub const GIVEN_UP: &str = "given-up.json";
 #[derive(Serialize, Deserialize)]
 pub struct Run {
     pub agent: String,
+    /// See [`super::Assignment::section`]. An earlier release wrote none.
+    pub section: Option<String>,
     pub state: PathBuf,
     pub idle_timeout: Duration,
     pub timeout: Duration,

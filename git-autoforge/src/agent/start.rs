@@ -53,7 +53,8 @@ impl Agent {
         };
         let (timeout, idle_timeout) = (self.settings.timeout, self.settings.idle_timeout);
         let (agent, state) = (self.name().into(), assignment.state.into());
-        let run = Run { agent, state, idle_timeout, timeout, spent_before };
+        let section = Some(assignment.section.into());
+        let run = Run { agent, section, state, idle_timeout, timeout, spent_before };
         record::write(&dir.join(record::RUN), &run)?;
         if !dir.join(record::BRANCHES).exists() {
             record::write(&dir.join(record::BRANCHES), &Branches::take(repo)?)?;

@@ -101,6 +101,8 @@ pub struct Agent {
     pub idle_timeout: Duration,
     pub timeout: Duration,
     pub edit_format: Option<String>,
+    /// The keys of its section that git config sets.
+    given: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -170,15 +172,34 @@ impl Config {
                 rules: values.list("gate.rules"),
             },
             share_journal: values.flag("journal.share"),
-            agent: Agent::read(&values, "agent"),
-            reviewer: Agent::read(&values, "reviewer"),
+            agent: Agent::read(&values, overrides, "agent"),
+            reviewer: Agent::read(&values, overrides, "reviewer"),
             forge: Forge::read(&values),
         })
     }
 }
 
 impl Agent {
-    fn read(values: &Values, section: &str) -> Self {
+    /// Takes over each setting that was given for `other`, except the choice of the program.
+    pub fn override_with(&mut self, other: &Self) {
+        for key in &other.given {
+            match key.as_str() {
+                "model" => self.model.clone_from(&other.model),
+                "args" => self.args.clone_from(&other.args),
+                "env" => self.env.clone_from(&other.env),
+                "sandbox" => self.sandbox = other.sandbox,
+                "writable" => self.writable.clone_from(&other.writable),
+                "idle-timeout" => self.idle_timeout = other.idle_timeout,
+                "timeout" => self.timeout = other.timeout,
+                "edit-format" => self.edit_format.clone_from(&other.edit_format),
+                _ => {}
+            }
+        }
+    }
+
+    fn read(values: &Values, overrides: &[(String, String)], section: &str) -> Self {
+        let prefix = format!("autoforge.{section}.");
+        let given = overrides.iter().filter_map(|(name, _)| name.strip_prefix(&prefix));
         let key = |name: &str| format!("{section}.{name}");
         Self {
             name: values.text(&key("name")),
@@ -195,6 +216,7 @@ impl Agent {
             idle_timeout: values.duration(&key("idle-timeout")),
             timeout: values.duration(&key("timeout")),
             edit_format: values.text(&key("edit-format")),
+            given: given.map(String::from).collect(),
         }
     }
 }

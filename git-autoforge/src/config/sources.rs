@@ -178,6 +178,29 @@ mod tests {
     }
 
     #[test]
+    fn each_reviewer_key_overrides_the_agents_by_itself() {
+        let agent_with = |entries: &[(&str, &str)]| {
+            let entries =
+                entries.iter().map(|(key, value)| (format!("autoforge.{key}"), value.to_string()));
+            let Config { mut agent, reviewer, .. } =
+                Config::from_parts("", &entries.collect::<Vec<_>>()).unwrap();
+            agent.override_with(&reviewer);
+            format!("{agent:?}").split("given").next().unwrap().to_owned()
+        };
+        for key in super::KEYS.iter().filter(|key| key.name.starts_with("reviewer.")) {
+            let agents = key.name.replace("reviewer", "agent");
+            let value = match key.kind {
+                _ if matches!(&*agents, "agent.name" | "agent.command") => continue,
+                super::Kind::OneOf(choices) => choices[1],
+                _ => "7s",
+            };
+            let kept = [("agent.timeout", "1m"), ("agent.model", "own")];
+            let with = |name| agent_with(&[&kept[..], &[(name, value)]].concat());
+            assert_eq!(with(key.name), with(&agents));
+        }
+    }
+
+    #[test]
     fn mistakes_name_the_line_and_the_remedy() {
         assert_eq!(
             error_text("[validation]\n\ncomands = []"),

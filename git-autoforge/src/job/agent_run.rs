@@ -41,6 +41,7 @@ pub(super) fn start(view: JobView<'_>, invocation: &Invocation, progress: &Progr
         job.invocations.iter().filter_map(|it| it.answer.as_ref()?.session.as_deref());
     let assignment = agent::Assignment {
         phase: job.spec.phase,
+        section: view.phase().role.noun(),
         worktree: &dirs.worktree(),
         context: &dirs.context(),
         prompt: &prompt,
