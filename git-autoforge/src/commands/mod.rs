@@ -97,15 +97,19 @@ impl Command {
 /// A command that returns an error has printed no JSON, so that the one document is printed here.
 pub fn dispatch(args: Vec<OsString>) -> Exit {
     let ui = Ui::new();
-    let short_cut = hook::run_without_parser(&args, &ui);
-    if let Some(outcome) = short_cut.or_else(|| check::run_without_parser(&args, &ui)) {
-        return outcome.unwrap_or_else(|error| fail(&args, &error, &ui));
+    ui.finish(parse_and_run(&args, &ui))
+}
+
+fn parse_and_run(args: &[OsString], ui: &Ui) -> Exit {
+    let short_cut = hook::run_without_parser(args, ui);
+    if let Some(outcome) = short_cut.or_else(|| check::run_without_parser(args, ui)) {
+        return outcome.unwrap_or_else(|error| fail(args, &error, ui));
     }
-    let mut definition = documented().bin_name(invoked_as(&args));
-    let parsed = definition.try_get_matches_from_mut(&args);
+    let mut definition = documented().bin_name(invoked_as(args));
+    let parsed = definition.try_get_matches_from_mut(args);
     match parsed.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(Cli { command: Some(command) }) => {
-            command.run(&ui).unwrap_or_else(|error| fail(&args, &error, &ui))
+            command.run(ui).unwrap_or_else(|error| fail(args, &error, ui))
         }
         Ok(Cli { command: None }) => {
             ui.out_styled(definition.render_help().ansi().to_string().trim_end());
@@ -116,7 +120,7 @@ pub fn dispatch(args: Vec<OsString>) -> Exit {
             ui.progress().note(message.trim_end());
             let first_paragraph = message.split("\n\n").next().unwrap_or_default();
             let error = Error::usage(first_paragraph.trim_start_matches("error: "));
-            print_failure_document(&args, &error.with_next("git autoforge -h"), &ui);
+            print_failure_document(args, &error.with_next("git autoforge -h"), ui);
             Exit::Usage
         }
         Err(help) => {

@@ -4,7 +4,8 @@ mod escape;
 mod progress;
 pub mod table;
 
-use std::io::{IsTerminal, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
+use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
@@ -12,16 +13,17 @@ use serde::Serialize;
 pub use escape::{harmless, one_line};
 pub use progress::{Progress, warn_once};
 
-use crate::model::Error;
+use crate::model::{Error, Exit};
 
 /// Every method but [`Ui::out_styled`] and [`Ui::out_raw`] strips control characters itself.
 pub struct Ui {
     progress: Progress,
+    lost_output: OnceLock<String>,
 }
 
 impl Ui {
     pub fn new() -> Self {
-        Self { progress: Progress::on_stderr() }
+        Self { progress: Progress::on_stderr(), lost_output: OnceLock::new() }
     }
 
     /// The handle that long-running work reports its progress to.
@@ -38,14 +40,31 @@ impl Ui {
     /// caller has made the untrusted text in it [`harmless`].
     pub fn out_styled(&self, text: &str) {
         self.progress.clear();
-        let _ = writeln!(anstream::stdout(), "{text}");
+        self.note_failure(writeln!(anstream::stdout(), "{text}"));
     }
 
-    /// Bytes for a program to read. A closed pipe is not an error.
+    /// Bytes for a program to read.
     pub fn out_raw(&self, bytes: &[u8]) {
         self.progress.clear();
         let mut stdout = std::io::stdout().lock();
-        let _ = stdout.write_all(bytes).and_then(|()| stdout.flush());
+        self.note_failure(stdout.write_all(bytes).and_then(|()| stdout.flush()));
+    }
+
+    /// A reader that has gone away, as `head` does, is no error.
+    fn note_failure(&self, written: std::io::Result<()>) {
+        if let Some(cause) = written.err().filter(|cause| cause.kind() != ErrorKind::BrokenPipe) {
+            self.lost_output.get_or_init(|| cause.to_string());
+        }
+    }
+
+    /// How a command that returned `exit` ends, given whether its output could be written.
+    pub fn finish(&self, exit: Exit) -> Exit {
+        let Some(cause) = self.lost_output.get() else { return exit };
+        self.error(
+            &Error::unavailable(format!("could not write to stdout: {cause}"))
+                .with_next("the command itself has run; only its output is incomplete"),
+        );
+        if exit == Exit::Done { Exit::Unavailable } else { exit }
     }
 
     /// The one JSON document of a `--json` run.
