@@ -103,7 +103,11 @@ impl<'a> State<'a> {
             let answer = self.run_watched(command.on(commit))?;
             if answer.exit_code != 0 {
                 let base = &self.transaction.plan.base;
-                let on_base = match self.run_watched(command.on(base))?.exit_code {
+                let on_base = self.run_watched(command.on(base))?;
+                if answer.could_not_start() && on_base.could_not_start() {
+                    return Err(pause_for_set_up(command, answer));
+                }
+                let on_base = match on_base.exit_code {
                     0 => "passes it",
                     _ => "fails it too",
                 };
@@ -118,6 +122,18 @@ impl<'a> State<'a> {
         }
         Ok(None)
     }
+}
+
+/// No change to the candidate would help, so the agent is not asked for one.
+fn pause_for_set_up(command: &Command, answer: &Answer) -> Step {
+    let reason = format!(
+        "the validation command `{}` cannot start (exit code {}), on the base either, so the fault is in the set-up:\n{}\n\
+         Install the program or correct validation.setup or validation.commands, then continue. The work is kept.",
+        command.text,
+        answer.exit_code,
+        answer.stderr.trim_end()
+    );
+    pause(ResumeWith::Continue, reason)
 }
 
 impl Command {

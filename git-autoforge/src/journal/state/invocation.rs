@@ -22,10 +22,14 @@ impl Invocation {
         self.outcome() == Some(Outcome::Succeeded)
     }
 
-    /// Whether there is nothing more to try. A command that fails has given its answer.
+    /// Whether there is nothing more to try. A command that fails has given its answer, but one
+    /// that could not start is tried again once the user has continued.
     pub fn is_settled(&self) -> bool {
         let is_command = matches!(self.effect, Effect::Command { .. });
-        self.succeeded() || (is_command && self.outcome() == Some(Outcome::Failed))
+        let may_start_now =
+            self.retry_allowed && self.answer.as_ref().is_some_and(Answer::could_not_start);
+        self.succeeded()
+            || (is_command && self.outcome() == Some(Outcome::Failed) && !may_start_now)
     }
 
     /// Handed over, and nothing has come back.
@@ -41,5 +45,12 @@ impl Invocation {
             None => self.handoffs > 0,
             Some(_) => self.handoffs > 1 && self.effect.is_outside_write(),
         }
+    }
+}
+
+impl Answer {
+    /// Whether a shell said that the program is missing or cannot be executed.
+    pub fn could_not_start(&self) -> bool {
+        matches!(self.exit_code, 126 | 127)
     }
 }
