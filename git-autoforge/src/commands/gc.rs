@@ -21,7 +21,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {
-    /// Also remove worktrees that hold unpublished work, and the build cache
+    /// Also remove worktrees that hold unpublished commits or files, and the build cache
     #[arg(long)]
     force: bool,
     /// Say what would be removed, and remove nothing

@@ -1,13 +1,14 @@
 //! Where a clone's worktrees, exports, captures and caches live, outside the repository.
 
-use std::os::unix::ffi::OsStrExt;
+mod owner;
+
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use sha2::{Digest, Sha256};
-
-use crate::git::Repo;
+use crate::git::{Repo, checkout};
 use crate::model::{Error, InvocationId, IoContext, Result, TaskId, TransactionId};
+
+const JOB_PREFIX: &str = "job-";
 
 /// Every path is derived from checked ids, never read from a journal.
 #[derive(Clone, Debug)]
@@ -15,6 +16,8 @@ pub struct StateDirs {
     root: PathBuf,
     /// Ends the name of the build cache.
     cache_suffix: &'static str,
+    /// The clone's git folder.
+    clone: PathBuf,
 }
 
 impl StateDirs {
@@ -28,8 +31,37 @@ impl StateDirs {
                 .with_next("set one of them to an absolute path")
         })?;
         let clone = repo.common_dir().canonicalize().while_trying("find", repo.common_dir())?;
-        let digest = Sha256::digest(clone.as_os_str().as_bytes());
-        Ok(Self { root: state.join("autoforge").join(hex::encode(&digest[..6])), cache_suffix: "" })
+        let home = state.join("autoforge");
+        Ok(Self { root: home.join(owner::folder_name(&home, &clone)), cache_suffix: "", clone })
+    }
+
+    /// Makes these folders follow the clone if it is moved.
+    pub fn claim(&self) {
+        if let Some((home, name)) = self.root.parent().zip(self.root.file_name()) {
+            // A read-only clone or a full disk must not stop the command: the folders still work.
+            let _ = owner::claim(home, &name.to_string_lossy(), &self.clone);
+        }
+    }
+
+    /// The folders that hold a transaction of this clone, if it was moved before it had claimed
+    /// any.
+    pub fn left_behind(&self, task: &TaskId, id: &TransactionId) -> Option<Self> {
+        if self.root.exists() || owner::has_record(&self.clone) {
+            return None;
+        }
+        let roots = self.root.parent()?.read_dir().ok()?.flatten();
+        roots.map(|root| Self { root: root.path(), ..self.clone() }).find(|other| {
+            let mut worktrees = Self::worktrees_in(&other.transaction(task, id)).into_iter();
+            worktrees.any(|it| checkout::borrows_from(&it).is_some_and(|clone| !clone.exists()))
+        })
+    }
+
+    /// Where the jobs in a transaction's folder have, or would have, their worktrees.
+    pub fn worktrees_in(transaction: &Path) -> Vec<PathBuf> {
+        let entries = transaction.read_dir().into_iter().flatten().flatten();
+        let later = entries.filter(|it| it.file_name().to_string_lossy().starts_with(JOB_PREFIX));
+        let jobs = [transaction.to_owned()].into_iter().chain(later.map(|entry| entry.path()));
+        jobs.map(|job| job.join(Self::WORKTREE)).collect()
     }
 
     /// The folder that holds all the rest.
@@ -61,10 +93,10 @@ impl StateDirs {
         self.root.join(format!("{task}-{}", &id.as_str()[..12]))
     }
 
-    /// Holds the worktree, context and prompt of a transaction's `number`th assignment.
+    /// Holds the worktree, context and prompt of a transaction's `number`th job.
     pub fn job(&self, task: &TaskId, id: &TransactionId, number: usize) -> PathBuf {
         let transaction = self.transaction(task, id);
-        if number == 0 { transaction } else { transaction.join(format!("job-{number}")) }
+        if number == 0 { transaction } else { transaction.join(format!("{JOB_PREFIX}{number}")) }
     }
 
     /// Holds one invocation's job, capture and export.

@@ -52,6 +52,11 @@ impl Repo {
             .any(|line| line.strip_prefix("branch refs/heads/") == Some(branch.as_str())))
     }
 
+    pub fn count_commits(&self, base: &CommitId, head: &CommitId) -> Result<usize> {
+        let count = self.git(["rev-list", "--count", &format!("{base}..{head}"), "--"]);
+        count.read("count commits")?.text().parse().map_err(Error::unavailable)
+    }
+
     /// What `head` has and `base` lacks, parents first.
     pub fn commits_between(&self, base: &CommitId, head: &CommitId) -> Result<Vec<Commit>> {
         let command = self.git(["rev-list", "--reverse", "--topo-order", "--no-commit-header"]);

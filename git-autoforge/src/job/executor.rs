@@ -14,7 +14,7 @@ use crate::model::{CommitId, Error, Exit, Result};
 use crate::phase::JobView;
 use crate::phase::checks::{self, ResultCheck};
 use crate::process::{interrupt, supervisor};
-use crate::ui::Ui;
+use crate::ui::{Progress, Ui};
 use crate::workspace::Workspace;
 
 pub struct LocalExecutor<'a> {
@@ -111,9 +111,16 @@ impl Executor for LocalExecutor<'_> {
     }
 
     fn stop(&self, transaction: &Transaction, invocation: &Invocation) -> Result<()> {
-        supervisor::stop(&invocation_dir(self.view_of(transaction, invocation)?, invocation))?;
-        // Collecting it leaves a transcript, and removes an export.
-        self.collect(transaction, invocation).map(drop)
+        let dir = invocation_dir(self.view_of(transaction, invocation)?, invocation);
+        supervisor::stop(&dir)?;
+        // Collecting it leaves a transcript, and removes an export. A command that we stopped, or
+        // that never started, is not reported as lost.
+        match &invocation.effect {
+            Effect::Command { command, .. } => {
+                command_run::collect(self.workspace, &dir, command, &Progress::silent()).map(drop)
+            }
+            _ => self.collect(transaction, invocation).map(drop),
+        }
     }
 
     fn hand_to_person(&self, transaction: &Transaction) -> Result<String> {
@@ -156,6 +163,9 @@ impl Executor for LocalExecutor<'_> {
         let Some(candidate) = view.job.candidate() else { return Ok(Vec::new()) };
         if !self.workspace.repo.is_ancestor(&view.job.spec.start, &candidate.head)? {
             return Ok(vec!["the candidate does not descend from the base".into()]);
+        }
+        if let Some(problem) = checks::too_many_commits(view, &candidate.head)? {
+            return Ok(vec![problem]);
         }
         let in_commits = checks::commit_violations(view, &candidate.head)?;
         Ok([in_commits, checks::text_violations(view, candidate)].concat())

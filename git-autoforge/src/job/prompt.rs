@@ -43,6 +43,7 @@ pub(super) fn write_prompt(
         "context": dirs.context().to_string_lossy(),
         "start": view.job.spec.start,
         "state": describe_worktree(view)?,
+        "has_setup_changes": checkout::has_baseline(&dirs.worktree()),
         "redelivery": redelivery,
         "corrections": view.job.corrections.last().map(|problems| format!("- {}", problems.join("\n- "))),
         "commands": config.validation.commands.join("\n"),

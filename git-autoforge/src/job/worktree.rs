@@ -21,16 +21,21 @@ pub fn make_worktree(
     if done.exists() && path.exists() {
         return Ok(());
     }
+    let _ = std::fs::remove_file(&done);
     StateDirs::create(path.parent().unwrap_or(path))?;
     checkout::create(&workspace.repo, commit, path)?;
     if !workspace.mode.may_run_project_code() {
         return Ok(());
     }
-    if !workspace.config.validation.setup.is_empty() {
+    let has_setup = !workspace.config.validation.setup.is_empty();
+    if has_setup {
         progress.stage("running validation.setup in the worktree");
     }
     let failure = match validator(workspace, progress)?.set_up(path)? {
         CommandOutcome::Passed => {
+            if has_setup {
+                checkout::record_baseline(&workspace.repo, path, commit)?;
+            }
             return std::fs::write(&done, "").while_trying("write", &done);
         }
         CommandOutcome::Failed { exit_code, tail, .. } => {

@@ -5,6 +5,8 @@ use super::{Error, Evidence, Result};
 
 pub const MAX_FINDINGS: usize = 50_000;
 pub const MAX_ROUNDS: usize = 10_000;
+/// In one candidate.
+pub const MAX_COMMITS: usize = 50_000;
 
 impl Evidence {
     pub fn check_limits(&self) -> Result<()> {

@@ -2,12 +2,14 @@
 
 use super::JobView;
 use crate::agent::result::{Fields, Object};
+use crate::config::StateDirs;
 use crate::engine::CheckOutcome;
 use crate::engine::description::{self, MAX_BODY_CHARS};
 use crate::engine::evidence::Evidence;
 use crate::gate;
-use crate::git::checkout::Inspection;
+use crate::git::checkout::{self, Inspection};
 use crate::journal::{BlockedReport, Candidate};
+use crate::model::limits::MAX_COMMITS;
 use crate::model::{CommitId, Result};
 
 /// More than this many lines about one rule would only bury the other rules.
@@ -20,11 +22,18 @@ pub struct ResultCheck<'a> {
     pub corrections: Vec<String>,
     /// Problems that show that the result cannot be trusted.
     pub rejections: Vec<String>,
+    has_uncommitted_work: bool,
 }
 
 impl<'a> ResultCheck<'a> {
     pub fn new(view: JobView<'a>, head: &'a CommitId) -> Self {
-        Self { view, head, corrections: Vec::new(), rejections: Vec::new() }
+        Self {
+            view,
+            head,
+            corrections: Vec::new(),
+            rejections: Vec::new(),
+            has_uncommitted_work: false,
+        }
     }
 
     pub fn run(
@@ -32,6 +41,7 @@ impl<'a> ResultCheck<'a> {
         checkout: Option<&Inspection>,
         result: &Result<Object, String>,
     ) -> Result<CheckOutcome> {
+        self.has_uncommitted_work = checkout.is_some_and(|checkout| !checkout.dirty.is_empty());
         self.corrections.extend(result.as_ref().err().cloned());
         let result = result.as_ref().ok();
         if let Some(result) = result {
@@ -89,19 +99,36 @@ impl<'a> ResultCheck<'a> {
     /// Whether HEAD builds on the commit that the work started from. With `must_change`, it has to differ too.
     pub fn check_history(&mut self, must_change: bool) -> Result<bool> {
         let (repo, start) = (&self.view.workspace.repo, &self.view.job.spec.start);
-        let problem = if !repo.is_ancestor(start, self.head)? {
-            "does not descend from the base"
-        } else if must_change && self.head == start {
+        if !repo.is_ancestor(start, self.head)? {
+            self.rejections.push(format!("HEAD does not descend from the base {}", start.short()));
+            return Ok(false);
+        }
+        if let Some(problem) = too_many_commits(self.view, self.head)? {
+            self.rejections.push(problem);
+            return Ok(false);
+        }
+        let problem = if must_change && self.head == start {
             "is the base: nothing was committed on top of"
         } else if must_change && repo.tree_of(self.head)? == repo.tree_of(start)? {
             "has the base's tree: its commits change nothing in"
         } else {
-            let findings = commit_violations(self.view, self.head)?;
-            self.corrections.extend(findings);
+            self.corrections.extend(commit_violations(self.view, self.head)?);
+            self.corrections.extend(self.unfetchable_links()?);
             return Ok(true);
         };
-        self.rejections.push(format!("HEAD {problem} {}", start.short()));
+        // With work in the tree, the agent only forgot to commit it.
+        let problems =
+            if self.has_uncommitted_work { &mut self.corrections } else { &mut self.rejections };
+        problems.push(format!("HEAD {problem} {}", start.short()));
         Ok(false)
+    }
+
+    fn unfetchable_links(&self) -> Result<Vec<String>> {
+        let JobView { workspace, transaction, job } = self.view;
+        let dir = workspace.state_dirs.job(&transaction.task, &transaction.id, job.number);
+        let (worktree, published) =
+            (dir.join(StateDirs::WORKTREE), [&job.spec.start, &job.spec.base]);
+        checkout::unfetchable_links(&workspace.repo, &worktree, &published, self.head)
     }
 
     /// `head_sha` and `verification`, which every result that comes with commits has.
@@ -110,9 +137,12 @@ impl<'a> ResultCheck<'a> {
         let left_out = self.view.job.by_hand
             && result.get("head_sha").is_none_or(|it| it.is_null() || it == "");
         if !left_out && let Some(claimed) = fields.text("head_sha") {
-            let is_head =
-                claimed.len() >= 7 && self.head.as_str().starts_with(&claimed.to_ascii_lowercase());
-            if !is_head {
+            let claimed = claimed.trim().to_ascii_lowercase();
+            if !(7..=64).contains(&claimed.len())
+                || !claimed.bytes().all(|it| it.is_ascii_hexdigit())
+            {
+                fields.report("head_sha", "must be a commit id, as `git rev-parse HEAD` prints it");
+            } else if !self.head.as_str().starts_with(&claimed) {
                 self.rejections.push(format!(
                     "the result's head_sha is {claimed:?}, but HEAD is {}",
                     self.head
@@ -187,6 +217,14 @@ fn blocked_report(fields: &mut Fields<'_>, view: JobView<'_>) -> Option<BlockedR
         root_cause_assessment: cause?,
         recommended_human_decision: decision?,
     })
+}
+
+/// Checked first, since the other checks read every commit.
+pub fn too_many_commits(view: JobView<'_>, head: &CommitId) -> Result<Option<String>> {
+    let count = view.workspace.repo.count_commits(&view.job.spec.start, head)?;
+    Ok((count > MAX_COMMITS).then(|| {
+        format!("the candidate has {count} commits, and the limit is {MAX_COMMITS}; squash them")
+    }))
 }
 
 /// What the gate has against the commits that `head` adds.

@@ -30,6 +30,7 @@ pub struct Kept {
 }
 
 pub fn gc(repo: &Repo, force: bool, dry_run: bool) -> Result<GcReport> {
+    super::moved::reconnect_worktrees(repo, &journal::read_all(repo)?)?;
     let state_dirs = StateDirs::of(repo)?;
     let mut report = GcReport::default();
     let caches = [state_dirs.cache(), state_dirs.for_old_code().cache()];
@@ -101,8 +102,9 @@ pub fn stop_jobs(repo: &Repo, task: &TaskId) -> Result<()> {
 
 /// Where a transaction's folder, or one of `validate`, may have had something started.
 fn jobs_in(folder: &Path) -> Vec<PathBuf> {
-    let set_up = validate::set_up_folder(&folder.join(StateDirs::WORKTREE));
-    [vec![folder.to_owned(), set_up], invocations_in(folder)].concat()
+    let set_ups =
+        StateDirs::worktrees_in(folder).into_iter().map(|it| validate::set_up_folder(&it));
+    [vec![folder.to_owned()], set_ups.collect(), invocations_in(folder)].concat()
 }
 
 fn invocations_in(folder: &Path) -> Vec<PathBuf> {
@@ -161,7 +163,9 @@ fn holds_unpublished_work(repo: &Repo, state_dirs: &StateDirs, transaction: &Tra
 /// cannot be read.
 fn is_fully_published(repo: &Repo, job: &Job, worktree: &Path) -> bool {
     let published = if job.is_pushed() { job.head.as_ref() } else { Some(&job.spec.start) };
-    PhaseSpec::of(job.spec.phase).is_disposable()
-        || checkout::inspect(repo, worktree)
-            .is_ok_and(|found| found.dirty.is_empty() && found.head.as_ref() == published)
+    let has_nothing_else = |head| {
+        checkout::inspect(repo, worktree).is_ok_and(|found| found.head.as_ref() == Some(head))
+            && checkout::holds_only_copy(repo, worktree, head) == Ok(false)
+    };
+    PhaseSpec::of(job.spec.phase).is_disposable() || published.is_some_and(has_nothing_else)
 }

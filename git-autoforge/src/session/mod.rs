@@ -4,6 +4,7 @@ mod abort;
 mod begin;
 pub mod cleanup;
 pub mod decide;
+mod moved;
 mod resume;
 mod take_over;
 
@@ -71,6 +72,7 @@ impl<'a> Session<'a> {
         lock: TaskLock,
         ui: &'a Ui,
     ) -> Result<Self> {
+        workspace.state_dirs.claim();
         let journal = Notes::open(
             workspace.repo.clone(),
             Gate::new(&workspace.config.gate)?,

@@ -6,6 +6,8 @@ mod format;
 mod gc;
 mod handoffs;
 mod log;
+mod moved;
+mod only_copy;
 mod sharing;
 mod side_by_side;
 mod storage;

@@ -17,3 +17,16 @@ fn too_many_findings_or_rounds_start_nothing() {
     assert_eq!(agent_runs(&project), 0);
     project.assert_nothing_journaled();
 }
+
+#[test]
+fn a_candidate_with_too_many_commits_is_rejected() {
+    let project = Project::new(
+        r#"work; awk -v head=$(git rev-parse HEAD) 'BEGIN { for (n = 0; n < 50000; n++) {
+            print "commit refs/heads/many\ncommitter A <a@example.com> 1 +0000\ndata 0"
+            if (!n) print "from " head
+        } }' | git fast-import --quiet
+        git checkout -q --detach many; result"#,
+    );
+    project.replan(&["--yes"]).expect(1).says("50001 commits, and the limit is 50000");
+    assert_eq!(agent_runs(&project), 1);
+}

@@ -10,6 +10,7 @@ mod mending;
 mod preflight;
 mod question;
 mod signing;
+mod slips;
 mod tasks;
 mod whole;
 

@@ -5,6 +5,7 @@ use serde_json::json;
 use super::{Script, next_of, phases, texts};
 use crate::support::replan::{Project, SETTINGS, given, operators_things, set_agent};
 use crate::support::{AUTOFORGE, Ran};
+use crate::validate::live::{Live, Signal, install_linger, lingering};
 
 fn project(script: Script<'_>) -> Project {
     Project::new(&script.text())
@@ -298,4 +299,30 @@ fn a_branch_is_adopted_only_as_the_remote_has_it() {
     project.git("work", &["branch", "unpushed", "old"]);
     project.autoforge("work", &["run", "--pr", "unpushed"]).expect(1).says("push the branch");
     assert_eq!(phases(&project), "");
+}
+
+#[test]
+fn reviewer_keys_apply_to_the_agent_when_it_reviews() {
+    let script = Script {
+        implement: r#"test -z "$REVIEW_TOKEN"; work; result"#,
+        ..Script::reviewing(r#"test "$REVIEW_TOKEN" = given; exec sleep 600"#)
+    };
+    let mut project = project(script);
+    project.scratch.set_env("REVIEW_TOKEN", "given");
+    project.git("work", &["config", "autoforge.reviewer.env", "REVIEW_TOKEN"]);
+    project.git("work", &["config", "autoforge.reviewer.timeout", "2s"]);
+    run(&project, &["--yes"]).expect(4).says("autoforge.reviewer.timeout sets that limit");
+}
+
+#[test]
+fn an_abort_stops_the_set_up_of_a_later_job() {
+    let project = project(Script::reviewing("reviewed"));
+    install_linger(&project);
+    let setup = "case $PWD in */job-1/worktree) linger setup;; esac";
+    project.git("work", &["config", "autoforge.validation.setup", setup]);
+    let live = Live::start(&project, "work", &["run", "../cart.md", "--yes"]);
+    live.until_exists(project.path("setup")).signal(Signal::KILL);
+    assert_ne!(lingering(&project), []);
+    project.autoforge("work", &["run", "--abort"]).expect(0);
+    assert_eq!(lingering(&project), []);
 }

@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use super::ALTERNATES;
 use crate::git::Repo;
 use crate::git::repo::git_program;
 use crate::model::{CommitId, IoContext, Result};
@@ -54,7 +55,7 @@ impl GitDir {
 
     pub fn borrow_from(&self, repo: &Repo) -> Result<()> {
         let objects = repo.common_dir().join("objects");
-        self.write("objects/info/alternates", [objects.as_os_str().as_bytes(), b"\n"].concat())?;
+        self.write(ALTERNATES, [objects.as_os_str().as_bytes(), b"\n"].concat())?;
         match std::fs::read(repo.common_dir().join("shallow")) {
             Ok(boundary) => self.write("shallow", boundary),
             Err(_) => Ok(()),
@@ -67,7 +68,7 @@ impl GitDir {
         self.git(["pack-objects", "--quiet", "--revs", "--all", "--window=0"])
             .arg(self.git_dir.join("objects/pack/pack"))
             .read(&format!("pack {}", head.short()))?;
-        let alternates = self.git_dir.join("objects/info/alternates");
+        let alternates = self.git_dir.join(ALTERNATES);
         std::fs::remove_file(&alternates).while_trying("remove", &alternates)
     }
 }

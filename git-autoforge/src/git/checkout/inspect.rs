@@ -1,14 +1,12 @@
 //! Reading a checkout that someone else has worked in, without running anything they named.
 
-use std::ffi::OsStr;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::{GitDir, ParentRepo, TIMEOUT, lfs};
+use super::files::{is_folder, read_ref, read_text};
+use super::view::View;
+use super::{TIMEOUT, changes, lfs};
 use crate::git::Repo;
-use crate::model::{BranchName, CommitId, Error, IoContext, Result};
-use crate::process::Cmd;
+use crate::model::{CommitId, Error, IoContext, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Inspection {
@@ -16,7 +14,8 @@ pub struct Inspection {
     pub head: Option<CommitId>,
     /// The branch that HEAD is attached to.
     pub branch: Option<String>,
-    /// Paths that differ from HEAD, and those that are neither tracked nor ignored.
+    /// Paths that differ from HEAD, and those that are neither tracked nor ignored. What the
+    /// set-up left does not count.
     pub dirty: Vec<String>,
 }
 
@@ -33,7 +32,7 @@ pub fn inspect(repo: &Repo, path: &Path) -> Result<Inspection> {
         }
     };
     let dirty = match &head {
-        Some(head) => View::of(repo, path, head)?.dirty_paths()?,
+        Some(head) => changes::uncommitted(&View::of(repo, path, head)?)?,
         None => Vec::new(),
     };
     Ok(Inspection { head, branch, dirty })
@@ -46,7 +45,7 @@ pub fn collect(repo: &Repo, path: &Path, commit: &CommitId, pin_ref: &str) -> Re
         .git(["-c", "fetch.fsckObjects=true", "-c", "core.fsync=loose-object,pack,reference"])
         .args(["fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head"])
         .args(["--no-recurse-submodules", "--no-write-commit-graph", "--"])
-        .arg(view.private.git_dir())
+        .arg(view.git_dir())
         .arg(format!("+HEAD:{pin_ref}"))
         .env("GIT_ALLOW_PROTOCOL", "file")
         .timeout(TIMEOUT)
@@ -63,77 +62,9 @@ pub fn collect(repo: &Repo, path: &Path, commit: &CommitId, pin_ref: &str) -> Re
     lfs::collect(repo, &git_dir_of(path)?)
 }
 
-/// A git folder of our own over a checkout's files and objects.
-struct View {
-    private: GitDir,
-    top: PathBuf,
-    _folder: tempfile::TempDir,
-}
-
-impl View {
-    fn of(repo: &Repo, path: &Path, head: &CommitId) -> Result<Self> {
-        let top = std::path::absolute(path).while_trying("find", path)?;
-        let theirs = git_dir_of(&top)?;
-        let folder = tempfile::Builder::new().prefix("autoforge-view").tempdir();
-        let folder = folder.while_trying("create a folder in", &std::env::temp_dir())?;
-        let settings = ParentRepo::open(repo)?.file_settings();
-        let private = GitDir::create(folder.path(), &top, head, &settings)?;
-        private.borrow_from(repo)?;
-        // Linked one by one, to leave out their alternates and their commit graph.
-        let (their_objects, our_objects) = (theirs.join("objects"), folder.path().join("objects"));
-        let link = || {
-            std::fs::remove_dir(our_objects.join("pack"))?;
-            for entry in their_objects.read_dir()? {
-                let entry = entry?;
-                if entry.file_name() != "info" && entry.file_type()?.is_dir() {
-                    std::os::unix::fs::symlink(entry.path(), our_objects.join(entry.file_name()))?;
-                }
-            }
-            Ok(())
-        };
-        link().while_trying("read", &their_objects)?;
-        private
-            .write("info/exclude", read_text(&theirs.join("info/exclude")).unwrap_or_default())?;
-        Ok(Self { private, top, _folder: folder })
-    }
-
-    /// With no config but ours there is no filter for their attributes to name.
-    fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Cmd {
-        let git = self.private.git(args).without_env(["GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT"]);
-        git.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1").timeout(TIMEOUT)
-    }
-
-    fn dirty_paths(&self) -> Result<Vec<String>> {
-        let purpose = format!("read the state of {}", self.top.display());
-        self.git(["read-tree", "HEAD"]).read(&purpose).map_err(|error| {
-            if reports_bad_objects(&error.message) {
-                damaged(&self.top, "its HEAD names a commit that cannot be read")
-            } else {
-                error
-            }
-        })?;
-        // Looking inside a submodule would run git there, with the config found there.
-        let status = self.git(["status", "--porcelain", "-z", "--ignore-submodules=dirty"]);
-        let status =
-            status.args(["--untracked-files=normal", "--no-renames"]).read(&purpose)?.text();
-        let has_large_files = self.top.join(".git/lfs").is_dir();
-        let entries = status.split('\0').filter_map(|entry| entry.split_at_checked(3));
-        let dirty = entries.filter(|&(state, path)| {
-            !(has_large_files && state == " M " && self.is_unchanged_large_file(path))
-        });
-        Ok(dirty.map(|(_, path)| path.to_owned()).collect())
-    }
-
-    fn is_unchanged_large_file(&self, path: &str) -> bool {
-        let blob = self.git(["cat-file", "blob", &format!("HEAD:{path}")]).run();
-        blob.is_ok_and(|blob| lfs::points_to(&blob.text(), &self.top.join(path)))
-    }
-}
-
-fn git_dir_of(path: &Path) -> Result<PathBuf> {
+pub(super) fn git_dir_of(path: &Path) -> Result<PathBuf> {
     path.metadata().while_trying("find the worktree", path)?;
     let git_dir = path.join(".git");
-    let is_folder = |path: &Path| path.symlink_metadata().is_ok_and(|found| found.is_dir());
     if is_folder(&git_dir) && is_folder(&git_dir.join("objects")) {
         return Ok(git_dir);
     }
@@ -141,7 +72,7 @@ fn git_dir_of(path: &Path) -> Result<PathBuf> {
 }
 
 /// Such a failure is the candidate's, and will not pass by waiting as a full disk may.
-fn reports_bad_objects(error_text: &str) -> bool {
+pub(super) fn reports_bad_objects(error_text: &str) -> bool {
     let signs = [
         "fsck error",
         "corrupt",
@@ -153,25 +84,6 @@ fn reports_bad_objects(error_text: &str) -> bool {
     signs.iter().any(|sign| error_text.contains(sign))
 }
 
-fn damaged(path: &Path, how: &str) -> Error {
+pub(super) fn damaged(path: &Path, how: &str) -> Error {
     Error::refused(format!("the worktree {} is damaged: {how}", path.display()))
-}
-
-fn read_ref(git_dir: &Path, name: &str) -> Option<CommitId> {
-    // The rules for a branch's name keep this one inside the git folder.
-    name.strip_prefix("refs/")?.parse::<BranchName>().ok()?;
-    if let Some(loose) = read_text(&git_dir.join(name)) {
-        return loose.trim().parse().ok();
-    }
-    let packed = read_text(&git_dir.join("packed-refs"))?;
-    let mut entries = packed.lines().filter_map(|line| line.split_once(' '));
-    entries.find(|&(_, packed_name)| packed_name == name)?.0.parse().ok()
-}
-
-/// Only a regular file, and only so much of it: a pipe or a device would never end.
-fn read_text(path: &Path) -> Option<String> {
-    path.symlink_metadata().ok().filter(|found| found.is_file())?;
-    let mut bytes = Vec::new();
-    File::open(path).ok()?.take(64 << 20).read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
 }

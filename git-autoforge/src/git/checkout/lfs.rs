@@ -59,7 +59,7 @@ pub fn collect(repo: &Repo, checkout_git_dir: &Path) -> Result<()> {
     Ok(())
 }
 
-fn digest(path: &Path) -> io::Result<String> {
+pub fn digest(path: &Path) -> io::Result<String> {
     if !path.symlink_metadata()?.is_file() {
         return Err(io::ErrorKind::InvalidInput.into());
     }

@@ -3,27 +3,39 @@
 //! Each is a repository of its own that borrows the user's objects. Whatever runs in one may
 //! write its config, so from then on we look at it only through a git folder of our own.
 
+mod changes;
+mod files;
 mod git_dir;
+mod gitlinks;
 mod inspect;
 mod lfs;
+mod only_copy;
 mod parent;
+mod relink;
 mod submodules;
+mod view;
 
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use changes::{has_baseline, record_baseline};
 use git_dir::GitDir;
+pub use gitlinks::unfetchable_links;
 pub use inspect::{Inspection, collect, inspect};
+pub use only_copy::holds_only_copy;
 use parent::ParentRepo;
 pub use parent::borrowed_paths;
+pub use relink::{borrows_from, relink};
 
 use super::Repo;
 use crate::model::{CommitId, IoContext, Result};
 
 /// For git commands that may wait on the network, or on a file that an agent made a pipe.
 const TIMEOUT: Duration = Duration::from_secs(30 * 60);
+
+const ALTERNATES: &str = "objects/info/alternates";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum History {

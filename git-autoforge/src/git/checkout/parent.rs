@@ -9,15 +9,22 @@ use crate::git::Repo;
 use crate::model::{CommitId, Result};
 
 /// How files are read and written. None of these names a program.
-const FILE_SETTINGS: [&str; 5] =
-    ["core.autocrlf", "core.eol", "core.ignorecase", "core.precomposeunicode", "core.excludesfile"];
+const FILE_SETTINGS: [&str; 6] = [
+    "core.autocrlf",
+    "core.eol",
+    "core.ignorecase",
+    "core.precomposeunicode",
+    "core.excludesfile",
+    "core.attributesfile",
+];
 
 /// The user's own git-lfs, which they may have installed for one repository alone.
 const LFS_SETTINGS: [&str; 4] =
     ["filter.lfs.clean", "filter.lfs.smudge", "filter.lfs.process", "filter.lfs.required"];
 
 /// These override the user's global config, which applies in a checkout too.
-const FIXED_SETTINGS: [(&str, &str); 10] = [
+const FIXED_SETTINGS: [(&str, &str); 11] = [
+    ("core.fileMode", "true"),
     ("core.sparseCheckout", "false"),
     ("core.fsmonitor", "false"),
     ("core.splitIndex", "false"),

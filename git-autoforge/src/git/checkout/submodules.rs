@@ -3,15 +3,46 @@
 use std::collections::HashMap;
 use std::path::{Component, Path};
 
-use super::{GitDir, History, ParentRepo, TIMEOUT};
+use super::{GitDir, History, ParentRepo, TIMEOUT, gitlinks};
 use crate::git::Repo;
 use crate::model::{CommitId, Result};
 use crate::process::Cmd;
 
-struct Submodule<'a> {
-    name: &'a str,
-    path: &'a str,
-    commit: CommitId,
+pub struct Submodule<'a> {
+    pub name: &'a str,
+    pub path: &'a str,
+    pub commit: CommitId,
+}
+
+/// Where a submodule is fetched from.
+pub struct Source {
+    url: String,
+    is_configured: bool,
+    /// Whether the user's config or HEAD names the address, and not only the commit at hand.
+    pub is_known: bool,
+}
+
+/// The entries of `.gitmodules`.
+pub struct Declarations(HashMap<String, String>);
+
+impl Declarations {
+    /// Those of a commit, as read by this `git config`.
+    pub fn read(git_config: Cmd, commit: &str) -> Result<Self> {
+        let blob = format!("--blob={commit}:.gitmodules");
+        let text = git_config.args(["--no-includes", &blob, "--null", "--list"]).run()?.text();
+        let entries = text.split('\0').filter_map(|entry| entry.split_once('\n'));
+        Ok(Self(entries.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()))
+    }
+
+    pub fn name_of(&self, path: &str) -> Option<&str> {
+        self.0.iter().filter(|(_, value)| *value == path).find_map(|(key, _)| {
+            key.strip_prefix("submodule.")?.strip_suffix(".path").filter(|name| is_plain(name))
+        })
+    }
+
+    fn get(&self, key: &str) -> Option<&str> {
+        self.0.get(key).map(String::as_str)
+    }
 }
 
 /// Fills each submodule of the checkout at `top`, and theirs in turn.
@@ -24,16 +55,11 @@ pub fn populate(
     if !top.join(".gitmodules").is_file() {
         return Ok(());
     }
-    let declared = declarations(parent.git(["config"]))?;
-    let index = parent.git(["ls-files", "--stage", "-z"]).read("list the submodules")?.text();
-    for entry in index.split('\0').filter_map(|entry| entry.strip_prefix("160000 ")) {
-        let Some((commit, path)) = entry.split_once(" 0\t") else { continue };
-        let name = declared.iter().filter(|(_, value)| *value == path).find_map(|(key, _)| {
-            key.strip_prefix("submodule.")?.strip_suffix(".path").filter(|name| is_plain(name))
-        });
+    let declared = Declarations::read(parent.git(["config"]), "HEAD")?;
+    for (path, commit) in &gitlinks::in_tree(parent.git(["ls-tree"]), "HEAD")? {
         // git too leaves a link that `.gitmodules` does not explain as an empty folder.
-        let Some(name) = name else { continue };
-        let submodule = Submodule { name, path, commit: commit.parse()? };
+        let Some(name) = declared.name_of(path) else { continue };
+        let submodule = Submodule { name, path, commit: commit.clone() };
         let update = submodule.key("update");
         if let Some(repo) = submodule.users_copy(parent_repo.repo()) {
             super::populate(
@@ -42,8 +68,7 @@ pub fn populate(
                 &top.join(path),
                 history,
             )?;
-        } else if parent_repo.value(&update).or(declared.get(&update).map(|u| &**u)) != Some("none")
-        {
+        } else if parent_repo.value(&update).or(declared.get(&update)) != Some("none") {
             submodule.fetch(parent_repo, &declared, &top.join(path), history)?;
         }
     }
@@ -55,7 +80,7 @@ impl Submodule<'_> {
         format!("submodule.{}.{name}", self.name)
     }
 
-    fn users_copy(&self, repo: &Repo) -> Option<Repo> {
+    pub fn users_copy(&self, repo: &Repo) -> Option<Repo> {
         let absorbed = [repo.git_dir(), repo.common_dir()].map(|dir| dir.join("modules"));
         let embedded = repo.work_tree().map(|top| top.join(self.path).join(".git"));
         let git_dirs = absorbed.into_iter().map(|dir| dir.join(self.name)).chain(embedded);
@@ -65,31 +90,31 @@ impl Submodule<'_> {
             .find(|copy| matches!(copy.resolve(self.commit.as_str()), Ok(Some(_))))
     }
 
-    fn fetch(
+    pub fn source(
         &self,
         parent_repo: &ParentRepo,
-        declared: &HashMap<String, String>,
-        top: &Path,
-        history: History,
-    ) -> Result<()> {
+        declared: &Declarations,
+    ) -> Result<Option<Source>> {
         let key = self.key("url");
         let configured = parent_repo.value(&key);
-        let Some(written) = configured.or(declared.get(&key).map(|url| &**url)) else {
-            return Ok(());
-        };
-        let is_known = configured.is_some()
-            || (parent_repo.is_trusted()
-                && declarations(parent_repo.repo().git(["config"]))?.get(&key)
-                    == declared.get(&key));
-        let url = absolute_url(written, parent_repo);
+        let Some(written) = configured.or(declared.get(&key)) else { return Ok(None) };
+        let users = || Declarations::read(parent_repo.repo().git(["config"]), "HEAD");
+        let is_configured = configured.is_some();
+        let is_known =
+            is_configured || (parent_repo.is_trusted() && users()?.get(&key) == declared.get(&key));
+        Ok(Some(Source { url: absolute_url(written, parent_repo), is_configured, is_known }))
+    }
 
+    /// Makes a repository at `top` and fetches into it. That has the commit if the source does.
+    pub fn download(&self, source: &Source, top: &Path) -> Result<GitDir> {
+        let Source { url, is_configured, is_known } = source;
         let git_dir = top.join(".git");
         let private = GitDir::create(&git_dir, top, &self.commit, &[])?;
         // Until the commit is here, a HEAD that names it would stop the fetch.
         private.write("HEAD", "ref: refs/heads/unborn\n")?;
         let fetch = |option: &str, what: &str| {
             let mut git = private.git(["-c", "fetch.fsckObjects=true"]);
-            if configured.is_none() {
+            if !is_configured {
                 git = git.env("GIT_PROTOCOL_FROM_USER", "0");
             }
             // An address that only the commit names, perhaps an agent's, gets no credentials.
@@ -98,7 +123,7 @@ impl Submodule<'_> {
                 git = git.args(["-c", "credential.helper="]).env("GIT_ASKPASS", "");
             }
             git.args(["fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules"])
-                .args([option, "--", &url, what])
+                .args([option, "--", url, what])
                 .timeout(TIMEOUT)
                 .read(&format!("fetch the submodule {}", self.path))
         };
@@ -106,20 +131,23 @@ impl Submodule<'_> {
         fetch("--depth=1", self.commit.as_str())
             .or_else(|_| fetch("--tags", "+refs/heads/*:refs/fetched/*"))
             .map_err(|error| error.with_next("git submodule update --init --recursive"))?;
+        Ok(private)
+    }
 
-        let fetched = ParentRepo::fetched(&git_dir, &url, is_known)?;
+    fn fetch(
+        &self,
+        parent_repo: &ParentRepo,
+        declared: &Declarations,
+        top: &Path,
+        history: History,
+    ) -> Result<()> {
+        let Some(source) = self.source(parent_repo, declared)? else { return Ok(()) };
+        let git_dir = self.download(&source, top)?.git_dir().to_owned();
+        let fetched = ParentRepo::fetched(&git_dir, &source.url, source.is_known)?;
         let private = GitDir::create(&git_dir, top, &self.commit, &parent_repo.settings())?;
         super::write_files(&fetched, &private, &self.commit)?;
         populate(&fetched, &private, top, history)
     }
-}
-
-/// The entries of `.gitmodules` at HEAD, as read by this `git config`.
-fn declarations(git_config: Cmd) -> Result<HashMap<String, String>> {
-    let list = git_config.args(["--no-includes", "--blob=HEAD:.gitmodules", "--null", "--list"]);
-    let text = list.run()?.text();
-    let entries = text.split('\0').filter_map(|entry| entry.split_once('\n'));
-    Ok(entries.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
 }
 
 /// A name becomes part of a path in the user's repository, which it must not leave.
