@@ -6,6 +6,7 @@ use super::prompt::write_prompt;
 use super::{JobDirs, make_worktree};
 use crate::agent::result::{self, Object};
 use crate::config::user_file;
+use crate::gate::Redactor;
 use crate::model::{IoContext, Result};
 use crate::phase::JobView;
 use crate::ui::Progress;
@@ -43,6 +44,15 @@ pub(super) fn read_result(view: JobView<'_>) -> Result<Result<Object, String>> {
     };
     earlier.remove("head_sha");
     Ok(Ok(earlier))
+}
+
+/// Whether the result file says something other than the result that was checked.
+pub fn result_was_edited(view: JobView<'_>) -> bool {
+    let Ok(Ok(result)) = read_result(view) else { return true };
+    // The journal's copy is redacted.
+    let mut result = Value::from(result);
+    Redactor::new(&view.workspace.gate).redact_json(&mut result);
+    view.job.result.as_ref() != Some(&result)
 }
 
 pub(super) fn blank_result(view: JobView<'_>) -> Object {

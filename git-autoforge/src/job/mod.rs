@@ -15,6 +15,6 @@ mod worktree;
 pub use agent_run::release_captures;
 pub use dirs::JobDirs;
 pub use executor::LocalExecutor;
-pub use manual::submit_result;
+pub use manual::{result_was_edited, submit_result};
 pub use tamper::repository_changes_since;
 pub use worktree::make_worktree;

@@ -71,6 +71,9 @@ pub trait JobFiles {
 
     fn has_result_file(&self) -> bool;
 
+    /// Whether the result file, which exists, is no longer the result that was checked.
+    fn has_new_result(&self) -> bool;
+
     /// Whether the worktree's HEAD is no longer the one that was checked.
     fn has_new_head(&self) -> bool;
 }
@@ -82,6 +85,8 @@ pub enum Submission {
     ByHand,
     /// Accepted work was changed, and only `--retry` would use the change.
     NeedsRetry,
+    /// The result was changed after its push was journaled.
+    TooLate,
 }
 
 /// What a `--continue` without `--result` makes of the job's files.
@@ -102,10 +107,29 @@ pub fn submission(current: &Transaction, flags: &Resumption, files: &dyn JobFile
     }
     let can_change = job.is_accepted() && !current.is_frozen() && current.watch.is_none();
     match (can_change && files.has_new_head(), flags.retry) {
+        (false, _) if !(has_file && job.is_accepted() && files.has_new_result()) => {
+            Submission::None
+        }
+        (false, _) if can_change => Submission::ByHand,
+        (false, _) if current.is_frozen() => Submission::TooLate,
         (false, _) => Submission::None,
         (true, true) => Submission::ByHand,
         (true, false) => Submission::NeedsRetry,
     }
+}
+
+/// Refuses `--retry --agent` at the question before publishing, where no agent would run.
+pub fn check_agent_is_wanted(current: &Transaction, flags: &Resumption) -> Result<()> {
+    if flags.retry && flags.agent.is_some() && current.resume_with() == Some(ResumeWith::Yes) {
+        let abort = current.command_for(ResumeWith::Abort);
+        return Err(Error::usage(
+            "--retry --agent cannot be used: the work was accepted, so there is nothing for an agent to fix",
+        )
+        .with_next(format!(
+            "change it in the worktree and use --retry alone, or run `{abort}` and start again with --agent"
+        )));
+    }
+    Ok(())
 }
 
 /// Refuses `--result` where it can no longer, or not yet, be used.

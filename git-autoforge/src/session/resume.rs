@@ -9,7 +9,7 @@ use crate::config::{Config, user_file};
 use crate::forge::{Connection, RemoteChoice};
 use crate::git::remote::Remote;
 use crate::git::{Repo, checkout};
-use crate::job::{JobDirs, repository_changes_since, submit_result};
+use crate::job::{JobDirs, repository_changes_since, result_was_edited, submit_result};
 use crate::journal::{
     self, History, Kind, ResumeWith, Resumption, Task, TaskLock, Transaction, share,
 };
@@ -36,6 +36,7 @@ pub enum Resumed<'a> {
 /// The task that `--continue` or `--abort` means, looking at the remote if it is not here.
 pub fn choose_task(repo: &Repo, wanted: Option<&str>) -> Result<TaskId> {
     let here = journal::read_all(repo)?;
+    super::moved::reconnect_worktrees(repo, &here)?;
     let found = journal::find_task(&here, wanted);
     if found.as_ref().is_ok_and(|history| history.task.open().is_some() || wanted.is_some()) {
         return found.map(|history| history.task.id.clone());
@@ -169,9 +170,15 @@ impl<'a> Session<'a> {
             decide::check_result_is_wanted(current)?;
             return submit_result(view, &result, self.ui.progress()).map(|()| true);
         }
+        decide::check_agent_is_wanted(current, flags)?;
         let submission = decide::submission(current, flags, &view);
         if submission == Submission::NeedsRetry {
             self.ui.progress().warn("the worktree has changed since it was accepted, and that is left out; --retry would use it");
+        }
+        if submission == Submission::TooLate {
+            self.ui
+                .progress()
+                .warn("the result file was edited after publishing began, so the edit is not used");
         }
         Ok(submission == Submission::ByHand)
     }
@@ -184,6 +191,10 @@ impl JobFiles for JobView<'_> {
 
     fn has_result_file(&self) -> bool {
         JobDirs::of(*self).result_file().exists()
+    }
+
+    fn has_new_result(&self) -> bool {
+        result_was_edited(*self)
     }
 
     fn has_new_head(&self) -> bool {

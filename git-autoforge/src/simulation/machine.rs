@@ -251,6 +251,10 @@ impl JobFiles for Machine {
         self.awaits_a_person
     }
 
+    fn has_new_result(&self) -> bool {
+        false
+    }
+
     fn has_new_head(&self) -> bool {
         false
     }

@@ -143,3 +143,26 @@ fn a_commit_made_at_the_question_is_taken_in_only_on_request() {
     let done = project.go_on(&["--retry", "--yes", "--json"]).expect(0).json();
     assert_eq!(project.git("remote.git", &["rev-parse", text(&done, "branch")]), mended);
 }
+
+#[test]
+fn a_result_file_that_is_edited_at_the_question_is_checked_and_used() {
+    let project = Project::new("exit 1");
+    let (task, mut result) = start_by_hand(&project);
+    mend(&project, &task);
+    project.write(result_file(&task), format!("```json\n{result:#}\n```\n"));
+    project.go_on(&[]).expect(3).says("no terminal");
+    assert!(!project.go_on(&[]).expect(3).stderr.contains("checking the result"));
+
+    result["pr_title"] = json!("A better title");
+    project.write(result_file(&task), result.to_string());
+    assert_eq!(project.go_on(&["--yes", "--json"]).expect(0).json()["title"], "A better title");
+}
+
+#[test]
+fn another_agent_is_refused_at_the_question() {
+    let project = Project::new("work; result");
+    project.replan(&[]).expect(3);
+    let refused = project.go_on(&["--retry", "--agent", "command", "--yes"]).expect(2);
+    refused.says("nothing for an agent to fix").says("--abort");
+    project.assert_nothing_published();
+}
