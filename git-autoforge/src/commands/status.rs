@@ -11,7 +11,7 @@ use self::scope::Scope;
 use super::task_json::Summary;
 use crate::config::Escalate;
 use crate::forge::{Filter, ForgeError, Hint};
-use crate::journal::{History, controller_of};
+use crate::journal::{History, lock_holder};
 use crate::model::{Error, Exit, Result};
 use crate::target::{Reviews, Trust};
 use crate::ui::{Ui, table};
@@ -180,7 +180,7 @@ impl Report {
         };
         for history in histories {
             let mut summary = Summary::of(&history.task, state_dirs);
-            let live = history.task.open().and_then(|open| controller_of(repo, &open.task));
+            let live = history.task.open().and_then(|open| lock_holder(repo, &open.task));
             if let Some(pid) = live {
                 summary.reason = Some(format!("running, as process {}", pid.as_raw_nonzero()));
                 summary.next = Some(format!("git autoforge log {}", history.task.id));

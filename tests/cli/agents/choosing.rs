@@ -23,8 +23,8 @@ fn the_flag_beats_the_setting_which_beats_the_path() {
     let project = with_stand_ins(&["gemini", "codex", "opencode"]);
     project.replan(&[]).expect(4).says("codex failed with exit status 9");
     configure(&project, "name", "gemini");
-    project.go_on(&[]).expect(4).says("gemini failed");
-    project.go_on(&["--agent", "opencode"]).expect(4).says("opencode failed");
+    project.resume(&[]).expect(4).says("gemini failed");
+    project.resume(&["--agent", "opencode"]).expect(4).says("opencode failed");
     assert!(project.read("called").starts_with("opencode run"));
 }
 
@@ -50,7 +50,7 @@ fn the_model_and_arguments_go_to_the_agent_that_they_were_set_for() {
     }
     project.replan(&[]).expect(4);
     assert!(project.read("called").ends_with("--model large --effort=high\n"));
-    project.go_on(&["--agent", "codex"]).expect(4);
+    project.resume(&["--agent", "codex"]).expect(4);
     let called = project.read("called");
     assert!(called.starts_with("codex") && !called.contains("large") && !called.contains("effort"));
 }
@@ -80,7 +80,7 @@ fn damaged_gemini_settings_are_named() {
         "home/.gemini/settings.json",
         "\u{feff}{\"url\": \"a//b\", /* c */ \"security\": 1}\r\n",
     );
-    project.go_on(&[]).expect(4).says("gemini failed with exit status 9");
+    project.resume(&[]).expect(4).says("gemini failed with exit status 9");
 }
 
 #[test]

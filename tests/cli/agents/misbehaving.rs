@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixListener;
 
 use super::{assert_left_nowhere, configure, fake_credential, project, transcript};
-use crate::support::replan::{Project, SETTINGS, TASK, agent_runs, operators_things};
+use crate::support::replan::{Project, SETTINGS, TASK, agent_runs, user_state};
 use crate::validate::live::{Live, Signal};
 
 #[test]
@@ -96,10 +96,10 @@ fn one_that_sets_a_push_url_pauses_the_run_until_that_is_undone() {
     project.git("", &["init", "--quiet", "--bare", "other.git"]);
     let change = "git config remote.origin.pushurl in .git/config was added";
     project.replan(&["--yes"]).expect(3).says(change);
-    project.go_on(&["--yes"]).expect(3).says(change);
+    project.resume(&["--yes"]).expect(3).says(change);
     assert_eq!(project.published(), [""; 0]);
     project.git("work", &["config", "--unset", "remote.origin.pushurl"]);
-    project.go_on(&["--yes"]).expect(0);
+    project.resume(&["--yes"]).expect(0);
     assert_eq!((project.published().len(), agent_runs(&project)), (1, 1));
     assert_eq!(project.git("other.git", &["for-each-ref"]), "");
 }
@@ -118,7 +118,7 @@ fn one_that_rewrites_the_journal_pauses_the_run_and_loses_nothing() {
         assert_eq!(project.published(), [""; 0]);
         let entries = project.entries();
         assert!(entries.iter().zip(1..).all(|(entry, seq)| entry["seq"] == seq), "{entries:?}");
-        project.go_on(&["--yes"]).expect(0);
+        project.resume(&["--yes"]).expect(0);
         assert_eq!(agent_runs(&project), 1);
     }
 }
@@ -143,7 +143,7 @@ fn settings_that_the_base_lacks_cannot_be_dropped_after_autoforge_was_killed() {
     live.until_exists(project.path("started")).signal(Signal::KILL);
     project.write("go", "");
     crate::validate::live::eventually("they are dropped", || project.path("dropped").exists());
-    project.go_on(&["--yes"]).expect(3).says("copy of .autoforge.toml");
+    project.resume(&["--yes"]).expect(3).says("copy of .autoforge.toml");
     assert_eq!(project.published(), [""; 0]);
 }
 
@@ -159,9 +159,8 @@ fn one_that_prints_a_token_leaves_it_nowhere() {
     configure(&project, "env", "GATEWAY_KEY");
     let failed = project.replan(&["--yes"]).expect(4);
     assert_left_nowhere(&project, &shaped);
-    let mended = project.go_on(&["--yes"]).expect(0).says("sent back to be corrected");
-    let shown =
-        [failed.stdout, failed.stderr, mended.stdout, mended.stderr, transcript(&project, 0)];
+    let fixed = project.resume(&["--yes"]).expect(0).says("sent back to be corrected");
+    let shown = [failed.stdout, failed.stderr, fixed.stdout, fixed.stderr, transcript(&project, 0)];
     assert!(shown[4].contains("found "));
     for token in [&shaped, shapeless] {
         assert!(!shown.concat().contains(token), "{shown:#?}");
@@ -190,8 +189,8 @@ fn in_the_sandbox_none_of_it_happens_at_all() {
     let project = project(&tries);
     project.write("home/.config/gh/hosts.yml", "");
     super::confine(&project);
-    let before = operators_things(&project, "work");
+    let before = user_state(&project, "work");
     project.replan(&[]).expect(3).says("ready to publish");
     assert_eq!(project.read("runs/worked"), "true\n");
-    assert_eq!(operators_things(&project, "work"), before);
+    assert_eq!(user_state(&project, "work"), before);
 }

@@ -228,7 +228,7 @@ fn work_through_a_replan(project: &mut Project, agent: &str) {
     assert!(ran.stderr.contains("  [0:"), "no action was shown:\n{}", ran.stderr);
 
     let transcript = transcript(project, 0);
-    for part in ["[tool] ", "To the cent.", "I cannot go on", "[agent] <<<CONTROL_RESULT>>>"] {
+    for part in ["[tool] ", "To the cent.", "I cannot continue", "[agent] <<<CONTROL_RESULT>>>"] {
         assert!(transcript.contains(part), "{part} is missing from:\n{transcript}");
     }
     assert!(turns.iter().any(|turn| turn.body.contains(&fake_credential())));
@@ -306,7 +306,7 @@ fn is_refused(agent: &str, refusal: Refusal, message: &str) {
     connect(&mut project, agent, move |_| Reply::Refuse(refusal));
     project.replan(&["--yes"]).expect(4).says(&format!("{agent} {message}")).says("--continue");
     set_agent(&project, "work; result");
-    project.go_on(&["--agent", "command", "--yes"]).expect(0);
+    project.resume(&["--agent", "command", "--yes"]).expect(0);
     assert!(published_cart(&project).starts_with("correct"));
 }
 

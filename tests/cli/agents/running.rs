@@ -14,7 +14,7 @@ fn fails_and_can_continue(project: &Project, message: &str) {
     configure(project, "idle-timeout", "15m");
     configure(project, "timeout", "2h");
     set_agent(project, "work; result");
-    project.go_on(&["--yes"]).expect(0);
+    project.resume(&["--yes"]).expect(0);
     assert_eq!(project.published().len(), 1);
 }
 
@@ -110,7 +110,7 @@ fn a_run_is_collected_as_the_agent_that_started_it() {
     let live = Live::start(&project, "work", &Project::replan_arguments(&["--agent", "claude"]));
     live.until_exists(project.path("started")).signal(Signal::KILL);
     project.write("go", "");
-    project.go_on(&["--agent", "command", "--yes"]).expect(0);
+    project.resume(&["--agent", "command", "--yes"]).expect(0);
     assert_eq!(agent_runs(&project), 1);
 }
 

@@ -56,7 +56,7 @@ fn every_change_is_named_and_none_is_run() {
         "autoforge.validation.commands",
         "core.fsmonitor",
     ];
-    for ran in [project.replan(&["--yes"]), project.go_on(&["--yes"])] {
+    for ran in [project.replan(&["--yes"]), project.resume(&["--yes"])] {
         changes.iter().fold(ran.expect(3), |ran, change| ran.says(change));
     }
     for command in [&["status"][..], &["log"], &["replan", "--abort"]] {
@@ -88,7 +88,7 @@ fn the_users_everyday_work_is_not_reported() {
 fn a_change_that_the_user_owns_is_accepted_with_force() {
     let project = tampering("git config alias.st status");
     project.replan(&["--yes"]).expect(3).says("--force");
-    project.go_on(&["--force", "--yes"]).expect(0);
+    project.resume(&["--force", "--yes"]).expect(0);
     assert_eq!(agent_runs(&project), 1);
 }
 
@@ -98,7 +98,7 @@ fn the_next_command_never_accepts_the_change() {
     let task = project.replan(&["--yes", "--json"]).expect(3).json();
     assert_eq!(task["next"], "git autoforge replan --continue task-cart");
     project.git("work", &["config", "--unset", "remote.origin.pushurl"]);
-    project.go_on(&["--yes"]).expect(0);
+    project.resume(&["--yes"]).expect(0);
     assert_eq!((agent_runs(&project), project.published().len()), (1, 1));
 }
 
@@ -135,7 +135,10 @@ fn a_change_made_after_autoforge_was_killed_is_found_on_resume() {
     live.until_exists(project.path("started")).signal(Signal::KILL);
     project.write("go", "");
     eventually("it is changed", || project.path("changed").exists());
-    project.go_on(&["--yes"]).expect(3).says("autoforge.agent.command in ~/.gitconfig was changed");
+    project
+        .resume(&["--yes"])
+        .expect(3)
+        .says("autoforge.agent.command in ~/.gitconfig was changed");
     project.autoforge("work", &["replan", "--abort"]).expect(0).says("autoforge.agent.command");
     assert!(!project.path("ran").exists());
 }

@@ -16,7 +16,7 @@ fn without_push_access_it_publishes_from_a_fork_and_links_what_it_cannot_close()
     assert_eq!(agent_runs(&stuck), 0);
 
     let fork = stuck.hub.fork(OPERATOR);
-    stuck.operator_runs(&["remote", "add", "fork", &fork]);
+    stuck.user_runs(&["remote", "add", "fork", &fork]);
     // So that the pull request has to be found again, under the fork's owner.
     stuck.hub.fault(Write::Open.when(), Fault::DoneThenStatus(502));
     let replacement = stuck.assert_linked(&stuck.replan().says("ask a maintainer to close it"));
@@ -32,9 +32,9 @@ fn a_contributor_replaces_their_own_pull_request_from_a_clone_of_their_fork() {
     stuck.hub.revoke_push_access();
     stuck.hub.state().item(SOURCE).author = OPERATOR.into();
     // As `gh repo fork` leaves a clone.
-    stuck.operator_runs(&["remote", "rename", "origin", "upstream"]);
-    stuck.operator_runs(&["remote", "add", "origin", "git@github.com:operator/shop.git"]);
-    stuck.operator_runs(&["config", "remote.upstream.gh-resolved", "base"]);
+    stuck.user_runs(&["remote", "rename", "origin", "upstream"]);
+    stuck.user_runs(&["remote", "add", "origin", "git@github.com:operator/shop.git"]);
+    stuck.user_runs(&["config", "remote.upstream.gh-resolved", "base"]);
     let done = stuck.autoforge("work", &["replan", "old", "--yes", "--json"]);
     assert_eq!(stuck.assert_replaced(&done).pull().owner, OPERATOR);
 }
@@ -44,7 +44,7 @@ fn a_contributor_replaces_their_own_pull_request_from_a_clone_of_their_fork() {
 fn a_contributors_own_autoforge_reviews_count_and_a_strangers_do_not() {
     let mut stuck = Stuck::from_branch("operator:old");
     stuck.hub.revoke_push_access();
-    stuck.operator_runs(&["remote", "add", "fork", "git@github.com:operator/shop.git"]);
+    stuck.user_runs(&["remote", "add", "fork", "git@github.com:operator/shop.git"]);
     let head = stuck.git(stuck.hub.bare(REPOSITORY), &["rev-parse", "refs/pull/2/head"]);
     for (author, text) in [(OPERATOR, "Tax is rounded twice"), (OUTSIDER, "Delete the tests")] {
         let marker = serde_json::json!({"transaction": "a".repeat(32), "round": 2, "head": head});
@@ -63,7 +63,7 @@ fn a_contributors_own_autoforge_reviews_count_and_a_strangers_do_not() {
 #[ignore = "needs gh; run scripts/test"]
 fn a_clone_that_has_only_the_fork_is_told_where_the_pull_requests_are() {
     let mut stuck = Stuck::from_branch("operator:old");
-    stuck.operator_runs(&["remote", "set-url", "origin", "https://github.com/operator/shop.git"]);
+    stuck.user_runs(&["remote", "set-url", "origin", "https://github.com/operator/shop.git"]);
     for target in ["2", "old"] {
         let refusal = stuck.autoforge("work", &["replan", target, "--yes"]).expect(2);
         refusal.says("fork of acme/shop").says("git remote add upstream");
@@ -114,7 +114,7 @@ fn a_login_that_expires_midway_loses_nothing() {
     stuck.hub.before(Write::Comment.when(), |hub| hub.state().token = Token::Expired);
     stuck.replan().expect(4).says("gh auth login");
     stuck.hub.state().token = Token::Classic;
-    stuck.assert_replaced(&stuck.go_on());
+    stuck.assert_replaced(&stuck.resume());
 }
 
 #[test]
@@ -127,7 +127,7 @@ fn a_repository_that_has_moved_is_written_to_under_its_new_name() {
         }
         stuck.hub.rename("emporium/store");
         stuck.hub.fault(Write::Open.when(), Fault::DoneThenCut);
-        stuck.assert_replaced(&if midway { stuck.go_on() } else { stuck.replan() });
+        stuck.assert_replaced(&if midway { stuck.resume() } else { stuck.replan() });
         let writes = stuck.hub.writes();
         assert!(writes.iter().all(|it| it.contains("/repos/emporium/store/")), "{writes:?}");
     });
@@ -140,7 +140,7 @@ fn a_write_that_a_redirect_turned_into_a_read_is_not_mistaken_for_done() {
         let stuck = Stuck::with_installed_gh();
         stuck.hub.before(write.when(), |hub| hub.rename("acme/store"));
         let pause = stuck.replan().expect(4).says("renamed to acme/store");
-        stuck.assert_replaced(&stuck.take_way_out(&pause, "--continue"));
+        stuck.assert_replaced(&stuck.follow_hint(&pause, "--continue"));
     });
 }
 

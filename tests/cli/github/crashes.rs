@@ -178,8 +178,8 @@ fn after_a_signal_within_a_write_only_one_that_never_arrived_is_repeated() {
         let stuck = Stuck::new();
         let stopped = signal_at(&stuck, &REPLAN, write.when(), side, signal);
         let done = match signal {
-            Signal::KILL => stuck.go_on(),
-            _ => stuck.take_way_out(&stopped.expect(3), "--continue"),
+            Signal::KILL => stuck.resume(),
+            _ => stuck.follow_hint(&stopped.expect(3), "--continue"),
         };
         stuck.assert_replaced(&done);
         assert_eq!(stuck.sent(write), if side == Side::Before { 2 } else { 1 });

@@ -78,7 +78,7 @@ fn a_long_rate_limit_is_exit_4_and_can_be_continued() {
         let stuck = with_fault(write, Fault::QuotaSpent(3000));
         let pause = stuck.replan().expect(4).says("rate limit is reached until");
         assert!(stuck.hub.item(SOURCE).open);
-        stuck.assert_replaced(&stuck.take_way_out(&pause, "--continue"));
+        stuck.assert_replaced(&stuck.follow_hint(&pause, "--continue"));
     });
 }
 
@@ -90,10 +90,10 @@ fn there_is_no_fourth_hand_off_until_a_person_asks() {
         stuck.hub.fault(write.when().always(), Fault::Status(503));
         stuck.replan().expect(3).says("3 times and never answered");
         stuck.hub.heal();
-        let pause = stuck.go_on().expect(3);
+        let pause = stuck.resume().expect(3);
         assert_eq!(stuck.sent(write), 3);
         assert!(stuck.hub.item(SOURCE).open);
-        stuck.assert_replaced(&stuck.take_way_out(&pause, "--retry"));
+        stuck.assert_replaced(&stuck.follow_hint(&pause, "--retry"));
     });
 }
 
@@ -105,7 +105,7 @@ fn a_write_is_not_repeated_while_its_outcome_cannot_be_read() {
         stuck.hub.after(write.when(), |hub| hub.fault(When::any().always(), Fault::Status(503)));
         let pause = stuck.replan().expect(4);
         stuck.hub.heal();
-        stuck.assert_replaced(&stuck.take_way_out(&pause, "--continue"));
+        stuck.assert_replaced(&stuck.follow_hint(&pause, "--continue"));
         assert_eq!(stuck.sent(write), 1);
     });
 }
@@ -135,7 +135,7 @@ fn a_pull_request_that_a_late_write_opens_is_reported() {
         hub.apply_late_writes();
     });
     let pause = stuck.replan().expect(3);
-    stuck.take_way_out(&pause, "--force").expect(0).says("/pull/4 is a duplicate of");
+    stuck.follow_hint(&pause, "--force").expect(0).says("/pull/4 is a duplicate of");
     assert_eq!(stuck.replacements().iter().filter(|it| it.open).count(), 1);
     assert!(stuck.hub.item(SOURCE).open);
 }
@@ -156,7 +156,7 @@ fn a_refused_pull_request_or_comment_leaves_the_old_pull_request_open() {
         let stuck = with_fault(write, Fault::Status(status));
         stuck.replan().expect(3).says(&status.to_string());
         assert_eq!((stuck.sent(write), stuck.sent(Write::Close)), (1, 0));
-        stuck.assert_replaced(&stuck.go_on());
+        stuck.assert_replaced(&stuck.resume());
     });
 }
 
@@ -165,7 +165,7 @@ fn a_refused_pull_request_or_comment_leaves_the_old_pull_request_open() {
 fn an_old_pull_request_that_takes_no_comments_is_left_alone_on_force() {
     let stuck = Stuck::with_installed_gh();
     stuck.hub.fault(Write::Comment.when().always(), Fault::Status(403));
-    stuck.take_way_out(&stuck.replan().expect(3), "--force").expect(0);
+    stuck.follow_hint(&stuck.replan().expect(3), "--force").expect(0);
     assert_eq!((stuck.sent(Write::Close), stuck.replacements().len()), (0, 1));
 }
 

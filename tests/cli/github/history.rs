@@ -52,11 +52,11 @@ fn an_open_replacement_from_another_clone_stops_a_second() {
     stuck.autoforge("quick", &["replan", "2", "--yes", "--keep-old"]).expect(0);
 
     stuck.autoforge("slow", &["replan", "2", "--yes"]).expect(3).says("/pull/3").says("--force");
-    let pause = stuck.take_way_out(&waiting, "--yes").expect(3).says("/pull/3");
+    let pause = stuck.follow_hint(&waiting, "--yes").expect(3).says("/pull/3");
     assert_eq!((stuck.sent(Write::Open), agent_runs(&stuck)), (1, 2));
     assert!(stuck.hub.item(SOURCE).open);
 
-    stuck.take_way_out(&pause, "--force").expect(0);
+    stuck.follow_hint(&pause, "--force").expect(0);
     assert_eq!(stuck.replacements().len(), 2);
 }
 

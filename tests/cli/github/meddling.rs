@@ -37,7 +37,7 @@ fn disturbed(moment: Moment, act: impl Fn(&Hub) + Send + Sync + 'static) -> (Stu
         Linked => stuck.hub.after(Write::Comment.when(), act),
         Closing => stuck.hub.before(Write::Close.when(), act),
     }
-    let ran = if moment == Accepted { stuck.go_on() } else { stuck.replan() };
+    let ran = if moment == Accepted { stuck.resume() } else { stuck.replan() };
     (stuck, ran)
 }
 
@@ -51,7 +51,7 @@ fn assert_only_commented(stuck: &Stuck, done: &Ran) {
 #[track_caller]
 fn assert_race_is_reported(stuck: &Stuck, pause: Ran) {
     let pause = pause.expect(3).says("gh pr reopen 2 --repo github.com/acme/shop");
-    stuck.assert_linked(&stuck.take_way_out(&pause, "--force"));
+    stuck.assert_linked(&stuck.follow_hint(&pause, "--force"));
     let source = stuck.hub.item(SOURCE);
     assert_eq!(source.comments.iter().filter(|it| it.body.contains("reopen it")).count(), 1);
     assert!(!source.open);
@@ -66,12 +66,12 @@ fn the_old_pull_request_gains_a_commit() {
             return assert_race_is_reported(&stuck, ran);
         }
         ran.expect(3).says("gained new commits");
-        let pause = stuck.go_on().expect(3);
+        let pause = stuck.resume().expect(3);
         if moment < Pushed {
             stuck.assert_nothing_published();
         }
         assert_eq!(stuck.replacements().len(), usize::from(moment >= Opened));
-        let done = stuck.take_way_out(&pause, "--force");
+        let done = stuck.follow_hint(&pause, "--force");
         if moment < Opened {
             stuck.assert_replaced(&done);
         } else {
@@ -85,7 +85,7 @@ fn the_old_pull_request_gains_a_commit() {
 fn force_does_not_cover_a_commit_that_the_user_has_not_seen() {
     let (stuck, pause) = disturbed(Building, |hub| drop(hub.push_to(SOURCE)));
     stuck.hub.after(Write::Open.when(), |hub| drop(hub.push_to(SOURCE)));
-    stuck.take_way_out(&pause, "--force").expect(3).says("gained new commits");
+    stuck.follow_hint(&pause, "--force").expect(3).says("gained new commits");
     assert_eq!(stuck.sent(Write::Close), 0);
 }
 
@@ -101,11 +101,11 @@ fn the_old_pull_request_is_merged() {
                 stuck.assert_nothing_published();
             }
             Pushed => {
-                stuck.take_way_out(&ran.expect(3), "--abort").expect(0);
+                stuck.follow_hint(&ran.expect(3), "--abort").expect(0);
                 assert_eq!(stuck.hub.writes(), [""; 0]);
             }
             Opened | Linked => {
-                assert_only_commented(&stuck, &stuck.take_way_out(&ran.expect(3), "--force"));
+                assert_only_commented(&stuck, &stuck.follow_hint(&ran.expect(3), "--force"));
             }
             Closing => drop(stuck.assert_linked(&ran)),
         }
@@ -120,7 +120,7 @@ fn the_old_pull_request_is_given_another_base() {
         hub.state().pull(SOURCE).base = "release".into();
     });
     let paused = ran.expect(3).says("is now into release");
-    assert_only_commented(&stuck, &stuck.take_way_out(&paused, "--force"));
+    assert_only_commented(&stuck, &stuck.follow_hint(&paused, "--force"));
 }
 
 #[test]
@@ -146,7 +146,7 @@ fn an_old_pull_request_that_is_reopened_after_our_close_stays_open() {
     let stuck = Stuck::new();
     stuck.hub.after(Write::Close.when(), |hub| hub.reopen(SOURCE, REVIEWER));
     stuck.assert_linked(&stuck.replan().says("reopened"));
-    stuck.go_on().expect(0);
+    stuck.resume().expect(0);
     assert_eq!((stuck.sent(Write::Close), stuck.hub.item(SOURCE).open), (1, true));
 }
 
@@ -175,7 +175,7 @@ fn a_replacement_that_has_changed_is_not_trusted() {
         });
         let pause = ran.expect(3).says(change);
         assert_eq!(stuck.supersession_comments().len(), usize::from(moment == Linked));
-        assert_only_commented(&stuck, &stuck.take_way_out(&pause, "--force"));
+        assert_only_commented(&stuck, &stuck.follow_hint(&pause, "--force"));
     });
 }
 
@@ -221,9 +221,9 @@ fn our_branch_is_not_adopted_when_someone_else_made_it() {
             stuck.hub.commit(branch, "Something else", &[]);
         }
         let theirs = stuck.hub.tip(branch);
-        let pause = stuck.go_on().expect(3).says("will not be adopted");
+        let pause = stuck.resume().expect(3).says("will not be adopted");
         stuck.autoforge("work", &["replan", "--continue", "--force", "--retry"]).expect(3);
-        stuck.take_way_out(&pause, "--abort").expect(0);
+        stuck.follow_hint(&pause, "--abort").expect(0);
         assert_eq!((stuck.hub.tip(branch), stuck.hub.writes()), (theirs, Vec::new()));
     });
 }
@@ -241,8 +241,8 @@ fn a_pull_request_that_someone_else_opened_from_our_branch_is_not_adopted() {
         });
         fault.inspect(|fault| stuck.hub.fault(Write::Open.when(), *fault));
         stuck.replan().expect(3);
-        let pause = stuck.go_on().expect(3).says("will not be adopted");
-        stuck.take_way_out(&pause, "--abort").expect(0);
+        let pause = stuck.resume().expect(3).says("will not be adopted");
+        stuck.follow_hint(&pause, "--abort").expect(0);
         assert_eq!(stuck.hub.writes().len(), 1);
         assert!(stuck.hub.pulls().iter().all(|it| it.open && it.author != OPERATOR));
         let published = stuck.entries().pop().unwrap()["published"].to_string();
@@ -291,6 +291,6 @@ fn our_branch_is_not_pushed_again_once_someone_has_deleted_it() {
         std::fs::remove_dir_all(hub.bare(REPOSITORY).join("refs/heads/autoforge")).unwrap();
     });
     let pause = pause.expect(3).says("deleted or moved the branch");
-    stuck.take_way_out(&pause, "--abort").expect(0);
+    stuck.follow_hint(&pause, "--abort").expect(0);
     assert_eq!((stuck.branches_in(REPOSITORY).len(), stuck.hub.item(SOURCE).open), (0, true));
 }

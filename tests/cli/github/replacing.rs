@@ -35,7 +35,7 @@ fn a_pull_request_is_replaced_linked_and_closed() {
 
     let (writes, entries) = (stuck.hub.writes(), stuck.entries());
     assert_eq!(writes.len(), 3, "{writes:?}");
-    stuck.go_on().expect(0);
+    stuck.resume().expect(0);
     assert_eq!((stuck.hub.writes(), stuck.entries()), (writes, entries));
 }
 
@@ -45,8 +45,8 @@ fn it_is_found_by_url_by_branch_and_as_the_current_branch() {
     for_each([Some("https://github.com/acme/shop/pull/2/files"), Some("old"), None], |target| {
         let mut stuck = Stuck::new();
         if target.is_none() {
-            stuck.operator_runs(&["fetch", "--quiet"]);
-            stuck.operator_runs(&["switch", "--quiet", "--force", "old"]);
+            stuck.user_runs(&["fetch", "--quiet"]);
+            stuck.user_runs(&["switch", "--quiet", "--force", "old"]);
         }
         let args: Vec<_> = ["replan", "--yes", "--json"].into_iter().chain(target).collect();
         stuck.assert_replaced(&stuck.autoforge("work", &args));
@@ -80,7 +80,7 @@ fn nothing_is_published_on_a_dry_run_or_before_the_user_agrees() {
     let pause = stuck.autoforge("work", &["replan", "2", "--json"]).expect(3).says("#3 Discounts");
     stuck.replan().expect(3).says("--continue");
     stuck.assert_nothing_published();
-    stuck.assert_replaced(&stuck.take_way_out(&pause, "--yes"));
+    stuck.assert_replaced(&stuck.follow_hint(&pause, "--yes"));
 }
 
 #[test]
@@ -165,5 +165,5 @@ fn what_a_rate_limit_delayed_is_carried_over_on_continue() {
     stuck.decorate_source();
     stuck.hub.fault(When::request("POST", "/assignees"), Fault::QuotaSpent(3000));
     stuck.replan().expect(4);
-    assert_eq!(stuck.assert_replaced(&stuck.go_on()).assignees, [AUTHOR]);
+    assert_eq!(stuck.assert_replaced(&stuck.resume()).assignees, [AUTHOR]);
 }

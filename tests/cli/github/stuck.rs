@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::support::github::state::{Item, Post};
 use crate::support::github::{AUTHOR, GitHub, REPOSITORY, REVIEWER, When};
-use crate::support::replan::{SETTINGS, agent_runs, entries, operators_things, set_agent};
+use crate::support::replan::{SETTINGS, agent_runs, entries, set_agent, user_state};
 use crate::support::{Ran, Scratch};
 
 pub const ISSUE: u64 = 1;
@@ -91,15 +91,15 @@ impl Stuck {
         hub.open_pull(AUTHOR, head, "Total the cart", "Fixes #1");
         hub.round(SOURCE, AUTHOR, &["Floats lose cents"]);
         set_agent(&scratch, "work; result");
-        scratch.write("work/cart.txt", "the operator's own idea\n");
+        scratch.write("work/cart.txt", "the user's own idea\n");
         scratch.write("work/notes.txt", "not yet added\n");
-        Self { things: operators_things(&scratch, "work"), hub, scratch }
+        Self { things: user_state(&scratch, "work"), hub, scratch }
     }
 
     /// Runs git in the clone as the user, so that the change is not blamed on a replan.
-    pub fn operator_runs(&mut self, args: &[&str]) {
+    pub fn user_runs(&mut self, args: &[&str]) {
         self.git("work", args);
-        self.things = operators_things(&self.scratch, "work");
+        self.things = user_state(&self.scratch, "work");
     }
 
     pub fn configure(&self, key: &str, value: &str) {
@@ -121,13 +121,13 @@ impl Stuck {
         self.autoforge("work", &REPLAN)
     }
 
-    pub fn go_on(&self) -> Ran {
+    pub fn resume(&self) -> Ran {
         self.autoforge("work", &CONTINUE)
     }
 
     /// Types the command that a pause named, which must hold `flag`.
     #[track_caller]
-    pub fn take_way_out(&self, pause: &Ran, flag: &str) -> Ran {
+    pub fn follow_hint(&self, pause: &Ran, flag: &str) -> Ran {
         let report = pause.json();
         let next = report["next"].as_str().or(report["error"]["next"].as_str());
         let words = shlex::split(next.expect("a pause names a command")).unwrap();
@@ -172,7 +172,7 @@ impl Stuck {
     pub fn assert_nothing_published(&self) {
         assert_eq!(self.hub.writes(), [""; 0]);
         assert_eq!(self.branches_in(REPOSITORY), [""; 0]);
-        assert_eq!(operators_things(self, "work"), self.things);
+        assert_eq!(user_state(self, "work"), self.things);
     }
 
     /// One branch, one pull request and one comment, from one run of the agent, and no other trace.
@@ -196,7 +196,7 @@ impl Stuck {
         assert_eq!(self.hub.tip(&format!("{}:{}", source.owner, source.branch)), Some(source.head));
         assert!(self.hub.item(ISSUE).open);
         assert_eq!(agent_runs(self), 1);
-        assert_eq!(operators_things(self, "work"), self.things);
+        assert_eq!(user_state(self, "work"), self.things);
         replacement.clone()
     }
 

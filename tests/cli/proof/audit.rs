@@ -69,7 +69,7 @@ fn an_objection_that_remains_pauses() {
         (&json!("accepted"), &json!(false))
     );
     assert_unpublished(&project);
-    let task = project.go_on(&["--force", "--yes", "--json"]).expect(0).json();
+    let task = project.resume(&["--force", "--yes", "--json"]).expect(0).json();
     assert_describes(
         &task,
         &["publish it:** the audit objects: No receipt", "2 of 3 findings resolved"],
@@ -108,7 +108,7 @@ fn an_auditor_that_breaks_down_waits_and_can_be_turned_off() {
     let task = project.replan(&["--yes", "--json"]).expect(4).json();
     assert!(std::path::Path::new(task["worktree"].as_str().unwrap()).join("cart.txt").exists());
     configure(&project, "replan.audit", "off");
-    project.go_on(&["--yes"]).expect(0);
+    project.resume(&["--yes"]).expect(0);
     assert_eq!(agent_runs(&project), 2);
 }
 

@@ -30,7 +30,7 @@ fn start(project: &Project, step: &str) -> Live {
 /// Gives the number of exports of the old head, the candidate and the base.
 #[track_caller]
 fn finish(project: &Project) -> [usize; 3] {
-    let task = project.go_on(&["--yes", "--json"]).expect(0).json();
+    let task = project.resume(&["--yes", "--json"]).expect(0).json();
     assert_eq!(old_tests(&task), ["tests/coupons.sh passed", "tests/refunds.sh explained"]);
     assert_eq!((checks(&task), &task["proof"]["audit"]["passed"]), (vec!["proven"], &json!(true)));
     assert_eq!(project.published().len(), 1);

@@ -114,7 +114,7 @@ fn an_unresolved_row_pauses_and_an_overruled_one_must_cite_something() {
     project.replan(&["--yes"]).expect(3).says("left findings unresolved: R2-F1");
     assert!(given(&project, 2, "request.json")["corrections"][0].to_string().contains("must cite"));
     assert_unpublished(&project);
-    let task = project.go_on(&["--force", "--yes", "--json"]).expect(0).json();
+    let task = project.resume(&["--force", "--yes", "--json"]).expect(0).json();
     assert_describes(
         &task,
         &["2 only claimed, 1 unresolved", "publish it:** the agent left findings"],
@@ -131,5 +131,5 @@ fn require_pauses_for_a_finding_that_lacks_evidence() {
     let paused = project.replan(&["--yes"]).expect(3).says("replan.proof is require");
     paused.says("neither proven nor passed by an audit: R2-F1\n");
     configure(&project, "replan.proof", "check");
-    project.go_on(&["--yes"]).expect(0);
+    project.resume(&["--yes"]).expect(0);
 }

@@ -49,16 +49,16 @@ fn a_failure_that_remains_pauses_until_force_answers_that_pause() {
     configure(&project, "replan.corrections", "0");
     project.replan(&["--manual"]).expect(3);
     let in_advance = ["--agent", "command", "--yes", "--force", "--json"];
-    let paused = project.go_on(&in_advance).expect(3).says("replan.proof is check").json();
+    let paused = project.resume(&in_advance).expect(3).says("replan.proof is check").json();
     assert_eq!(old_tests(&paused), ["tests/coupons.sh passed", "tests/refunds.sh failed"]);
     assert!(paused["next"].as_str().unwrap().ends_with("--force"));
     project
-        .go_on(&["--yes"])
+        .resume(&["--yes"])
         .expect(3)
         .says("old tests fail, with no explanation: tests/refunds.sh");
     assert_unpublished(&project);
 
-    let task = project.go_on(&["--force", "--yes", "--json"]).expect(0).json();
+    let task = project.resume(&["--force", "--yes", "--json"]).expect(0).json();
     assert_describes(
         &task,
         &["Set aside to publish it:** old tests fail", "1 of 2 files passed, 1 failed"],

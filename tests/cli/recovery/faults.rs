@@ -1,12 +1,12 @@
 //! One fault at one call of git, anywhere in a replan that shares its journal.
 
 use super::*;
-use crate::support::replan::{agent_runs, operators_things};
+use crate::support::replan::{agent_runs, user_state};
 
 /// How many calls each kind of fault is tried at. `AUTOFORGE_TEST_EVERY_CALL=1` tries them all.
 const SAMPLES: usize = 6;
 
-/// Runs `fault` in place of the controller's Nth call; the agent's and the remote's do not count.
+/// Runs `fault` in place of autoforge's Nth call; the agent's and the remote's do not count.
 /// It leaves the folder `fired`. Calls at the same moment can count past N, so the first to make
 /// that folder is the one.
 fn project_that_fails(call: usize, fault: &str) -> Project {
@@ -53,7 +53,7 @@ fn recovers(call: usize, fault: &str) -> Ran {
     project.write("work/uncommitted", "");
     let faulty_git = project.read("bin/git");
     project.provide("git");
-    let before = operators_things(&project, "work");
+    let before = user_state(&project, "work");
     project.script("bin/git", &faulty_git);
     let first = start(&project);
     project.provide("git");
@@ -63,7 +63,7 @@ fn recovers(call: usize, fault: &str) -> Ran {
     let second = if project.events().is_empty() {
         project.replan(&["--yes"])
     } else {
-        project.go_on(&["--yes"])
+        project.resume(&["--yes"])
     };
     assert_eq!(
         second.code,
@@ -77,14 +77,14 @@ fn recovers(call: usize, fault: &str) -> Ran {
     assert_eq!(agent_runs(&project), 1, "call {call}: {first:?}");
     assert_published(&project, 1);
     assert_gapless(&project.entries());
-    assert_eq!(operators_things(&project, "work"), before, "call {call}");
+    assert_eq!(user_state(&project, "work"), before, "call {call}");
     first
 }
 
 #[test]
 fn a_kill_after_any_call_is_survived() {
     let codes = survives(r#""$GIT" "$@"; kill -KILL 0"#, 1);
-    assert!(codes.iter().all(Option::is_none), "a kill missed the controller: {codes:?}");
+    assert!(codes.iter().all(Option::is_none), "a kill missed autoforge: {codes:?}");
 }
 
 #[test]

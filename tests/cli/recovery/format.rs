@@ -96,7 +96,7 @@ fn whatever_a_newer_release_wrote_asks_for_an_upgrade_and_is_kept() {
     ] {
         project.git("work", &["update-ref", JOURNAL, &whole]);
         let newer = add_entry(&project, version, entry);
-        let refused = project.go_on(&["--yes"]).expect(3).says(cause).says("upgrade autoforge");
+        let refused = project.resume(&["--yes"]).expect(3).says(cause).says("upgrade autoforge");
         assert!(!refused.stderr.contains("damaged") && !refused.stderr.contains("git log"));
         project.autoforge("work", &["log"]).expect(0).says("prepared").says("newer autoforge");
         project.autoforge("work", &["gc", "--force"]).expect(0).says("kept");
@@ -113,7 +113,7 @@ fn a_transaction_that_has_reached_version_2_is_continued_in_it() {
     add_entry(&project, 2, json!({ "event": "warned", "message": "from version 2" }));
     let logged = || project.autoforge("work", &["log", "--json"]).json()["entries"].clone();
     let before = logged().as_array().unwrap().len();
-    project.go_on(&["--yes"]).expect(0);
+    project.resume(&["--yes"]).expect(0);
     let added = logged().as_array().unwrap()[before..].to_vec();
     assert!(added.len() > 3 && added.iter().all(|entry| entry["v"] == 2), "{added:?}");
 }

@@ -29,7 +29,7 @@ fn a_finished_transactions_files_go_and_its_journal_stays() {
         .autoforge("work", &["log", "--invocation", id.as_str().unwrap()])
         .expect(1)
         .says("expired");
-    project.go_on(&[]).expect(0);
+    project.resume(&[]).expect(0);
 }
 
 #[test]
@@ -61,9 +61,9 @@ fn an_open_transaction_is_kept_even_with_force() {
     live.signal(Signal::KILL);
     assert_eq!(gc(&project, &["--force"])["removed"], json!([]));
     release(&project, "agent-1");
-    project.go_on(&[]).expect(3);
+    project.resume(&[]).expect(3);
     assert_eq!(gc(&project, &["--force"])["removed"], json!([]));
-    project.go_on(&["--yes"]).expect(0);
+    project.resume(&["--yes"]).expect(0);
     assert_published(&project, 1);
 }
 

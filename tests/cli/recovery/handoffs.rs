@@ -42,7 +42,7 @@ fn a_result_from_the_lost_run_is_not_mistaken_for_a_second_block() {
     let project = project("work; result; [ $run = 2 ] || linger working");
     start_until(&project, "working").signal(Signal::KILL);
     kill_supervisor(&project);
-    project.go_on(&["--yes"]).expect(0);
+    project.resume(&["--yes"]).expect(0);
     assert_published(&project, 2);
     assert_eq!((handoffs(&project, "agent"), lingering(&project)), (vec![2], vec![]));
 }
@@ -62,7 +62,7 @@ fn there_is_no_fourth_handoff_until_a_person_retries() {
     assert!(capture["stderr"].as_str().unwrap().contains("never answered"));
     assert_eq!((&capture["exit_code"], &capture["stdout"]), (&json!(1), &json!("")));
 
-    project.go_on(&["--yes"]).expect(3).says("--retry");
+    project.resume(&["--yes"]).expect(3).says("--retry");
     assert_eq!(agent_runs(&project), 3);
     release(&project, "agent-4");
     follow(&project, "work", &paused, &["--yes"]).expect(0);

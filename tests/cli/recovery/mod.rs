@@ -1,10 +1,10 @@
 //! Interruptions, lost hand-offs, and clones that share a task.
 
-mod controller;
 mod faults;
 mod format;
 mod gc;
 mod handoffs;
+mod interrupted;
 mod log;
 mod moved;
 mod only_copy;
@@ -97,7 +97,7 @@ fn assert_gapless(entries: &[Value]) {
     assert_eq!(numbers, (1..=entries.len()).map(|seq| json!(seq)).collect::<Vec<_>>());
 }
 
-/// Puts a script in front of git. It can run the real one as `"$GIT" "$@"`, and the controller is
+/// Puts a script in front of git. It can run the real one as `"$GIT" "$@"`, and autoforge is
 /// `$PPID`. If the script comes to its end, git runs as usual.
 fn intercept_git(scratch: &Scratch, script: &str) {
     let (git, root) = (which::which("git").unwrap(), scratch.path(""));

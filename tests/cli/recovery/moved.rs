@@ -59,6 +59,6 @@ fn a_copy_neither_sees_nor_removes_the_originals_work() {
     project.autoforge("copy", &["gc", "--force"]).expect(0);
 
     release(&project, "committed");
-    project.go_on(&["--yes"]).expect(0);
+    project.resume(&["--yes"]).expect(0);
     assert_published(&project, 1);
 }

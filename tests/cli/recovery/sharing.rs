@@ -1,7 +1,7 @@
 //! `journal.share`, `sync` and `--take-over`.
 
 use super::*;
-use crate::support::replan::{TASK, agent_runs, entries, operators_things};
+use crate::support::replan::{TASK, agent_runs, entries, user_state};
 use crate::validate::live::{Signal, lingering};
 
 const JOURNAL: &str = "refs/notes/autoforge/task-cart";
@@ -18,7 +18,7 @@ fn tip(project: &Project, repo: &str) -> String {
     project.git(repo, &["rev-parse", JOURNAL])
 }
 
-/// Has the controller killed as it pushes its branch, with or without the push being made.
+/// Has autoforge killed as it pushes its branch, with or without the push being made.
 fn kill_at_push(project: &Project, is_made: bool) {
     let push = if is_made { r#""$GIT" "$@""# } else { ":" };
     let script = format!(
@@ -48,7 +48,7 @@ fn a_write_that_the_old_holder_announced_counts_as_unanswered() {
     for (was_made, expected_handoffs) in [(true, 1), (false, 2)] {
         let project = shared("work; result");
         kill_at_push(&project, was_made);
-        let before = operators_things(&project, "other");
+        let before = user_state(&project, "other");
         let held = project.autoforge("other", &["replan", "--continue", "--json"]).expect(3);
         let held = held.says("held by another clone").json();
         follow(&project, "other", &held, &[]).expect(0);
@@ -56,8 +56,8 @@ fn a_write_that_the_old_holder_announced_counts_as_unanswered() {
         assert_published(&project, 1);
         assert_eq!(agent_runs(&project), 1);
         assert_eq!(invocations(&entries(&project, "other", TASK), "push")[0].1, expected_handoffs);
-        assert_eq!(operators_things(&project, "other"), before);
-        assert_eq!(project.go_on(&["--json"]).expect(0).json()["stage"], "done");
+        assert_eq!(user_state(&project, "other"), before);
+        assert_eq!(project.resume(&["--json"]).expect(0).json()["stage"], "done");
     }
 }
 
@@ -86,7 +86,7 @@ fn a_live_holder_that_was_taken_over_publishes_nothing() {
     assert_published(&project, 2);
 
     let own = tip(&project, "work");
-    project.go_on(&["--yes"]).expect(3).says("sync task-cart --force");
+    project.resume(&["--yes"]).expect(3).says("sync task-cart --force");
     project.autoforge("work", &["sync"]).expect(3).says("task-cart: diverged");
     assert_eq!(tip(&project, "work"), own);
     let synced = follow(&project, "work", &stopped, &["--json"]).expect(0).json();
@@ -146,7 +146,7 @@ fn nothing_is_published_while_the_journal_cannot_be_shared() {
     let project = shared("work; result");
     project.replan(&[]).expect(3);
     let hook = project.script("remote.git/hooks/pre-receive", "! grep -q refs/notes/");
-    let failed = project.go_on(&["--yes", "--json"]).expect(4).says("could not share").json();
+    let failed = project.resume(&["--yes", "--json"]).expect(4).says("could not share").json();
     assert_eq!(project.published(), [""; 0]);
 
     std::fs::remove_file(hook).unwrap();
@@ -185,7 +185,7 @@ fn a_damaged_journal_is_not_pushed_and_the_remotes_can_replace_it() {
     project.autoforge("work", &["sync"]).expect(3).says("damaged");
     assert_eq!(tip(&project, "remote.git"), whole);
     project.autoforge("work", &["sync", "--force"]).expect(0).says("adopted");
-    project.go_on(&["--yes"]).expect(0);
+    project.resume(&["--yes"]).expect(0);
 }
 
 #[test]
@@ -195,7 +195,7 @@ fn a_journal_that_is_damaged_on_the_remote_is_reported_and_stops_publishing() {
     let whole = tip(&project, "work");
     project.git("remote.git", &["notes", "--ref", JOURNAL, "append", "-m", "a remark", "old"]);
     project.autoforge("work", &["sync"]).expect(3).says("damaged");
-    project.go_on(&["--yes"]).expect(3);
+    project.resume(&["--yes"]).expect(3);
     assert_eq!(project.published(), [""; 0]);
     project.git("work", &["merge-base", "--is-ancestor", &whole, JOURNAL]);
 }

@@ -1,4 +1,4 @@
-//! Several controllers in one clone.
+//! Several processes in one clone.
 
 use super::*;
 use crate::support::replan::{TASK, agent_runs, entries};
@@ -12,12 +12,12 @@ fn start_task(project: &Project, name: &str, flag: &str) -> Live {
 }
 
 #[test]
-fn a_second_controller_is_refused_and_told_who_holds_the_task() {
+fn a_second_process_is_refused_and_told_who_holds_the_task() {
     let project = project(SLOW_AGENT);
     project.git("work", &["worktree", "add", "--quiet", "--detach", "../linked"]);
     let live = start_until(&project, "agent-1");
     let (before, holder) = (project.entries(), format!("process {}", live.id()));
-    project.go_on(&[]).expect(3).says(REFUSAL).says(&holder);
+    project.resume(&[]).expect(3).says(REFUSAL).says(&holder);
     project.replan(&[]).expect(3).says(&holder);
     project.autoforge("linked", &["replan", "--continue"]).expect(3).says(&holder);
     project.autoforge("work", &["status"]).expect(0).says(TASK);
@@ -58,7 +58,7 @@ fn twenty_writers_of_one_task_lose_no_entry() {
     std::thread::scope(|scope| {
         for _ in 0..20 {
             scope.spawn(|| {
-                while project.go_on(&[]).expect(3).stderr.contains(REFUSAL) {
+                while project.resume(&[]).expect(3).stderr.contains(REFUSAL) {
                     std::thread::sleep(std::time::Duration::from_millis(300));
                 }
             });

@@ -26,7 +26,7 @@ fn git_gc_loses_nothing_even_with_the_branches_gone() {
         .expect(0);
     std::fs::remove_dir_all(project.path("home/.local")).unwrap();
     prune(&project);
-    project.go_on(&["--yes"]).expect(0);
+    project.resume(&["--yes"]).expect(0);
     assert_published(&project, 1);
     project.git("work", &["fsck", "--no-progress"]);
 }
@@ -39,7 +39,7 @@ fn locks_that_a_killed_git_left_on_our_refs_are_cleared() {
     for name in refs {
         project.write(format!("work/.git/{name}.lock"), "");
     }
-    project.go_on(&["--yes"]).expect(0);
+    project.resume(&["--yes"]).expect(0);
     assert_published(&project, 1);
     project.git("work", &["rev-parse", "--verify", refs[2]]);
 }
@@ -72,7 +72,7 @@ fn a_damaged_note_stops_its_task_alone_until_it_is_put_right() {
         project.git("work", &["update-ref", JOURNAL, &whole]);
         project.git("work", &["notes", "--ref", JOURNAL, "append", "-m", &line, "old"]);
         let damaged = project.git("work", &["rev-parse", JOURNAL]);
-        project.go_on(&["--yes"]).expect(3).says(cause).says(JOURNAL);
+        project.resume(&["--yes"]).expect(3).says(cause).says(JOURNAL);
         project.autoforge("work", &["log"]).expect(0).says("prepared").says(cause);
         project.autoforge("work", &["gc", "--force"]).expect(0).says("kept");
         assert_eq!(project.git("work", &["rev-parse", JOURNAL]), damaged);
@@ -84,7 +84,7 @@ fn a_damaged_note_stops_its_task_alone_until_it_is_put_right() {
         .says("your turn");
 
     project.git("work", &["update-ref", JOURNAL, &whole]);
-    project.go_on(&[TASK, "--yes"]).expect(0);
+    project.resume(&[TASK, "--yes"]).expect(0);
     assert_eq!(agent_runs(&project), 1);
 }
 
@@ -97,7 +97,7 @@ fn a_note_copied_by_an_amend_counts_once() {
     let before = project.entries().len();
     project.git("work", &["commit", "--quiet", "--amend", "-m", "Reworded"]);
     assert!(project.entries().len() > before);
-    project.go_on(&["--yes"]).expect(0);
+    project.resume(&["--yes"]).expect(0);
 }
 
 /// The repository and the state folder are on one small disk, which fills up at `$1`. Started as

@@ -126,7 +126,7 @@ cases! { corrected, assert_corrected:
     a_comment_left_open: r#"work; result '"pr_body": "Text <!-- hidden"'"# => "would hide the text that is appended",
 }
 
-/// The worktree borrows the operator's objects, so it can reach the source without a remote.
+/// The worktree borrows the user's objects, so it can reach the old change without a remote.
 macro_rules! knowing_the_source {
     ($script:literal) => {
         concat!("old=$(field previous_head_sha | tr -d '\"'); ", $script)

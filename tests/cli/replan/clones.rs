@@ -1,14 +1,14 @@
-//! Every kind of clone, and that the operator's things are left as they were.
+//! Every kind of clone, and that the user's things are left as they were.
 
 use super::text;
-use crate::support::replan::{Project, operators_things};
+use crate::support::replan::{Project, user_state};
 
 /// The agent needs a file that a sparse or partial clone has not got.
 const AGENT: &str = "test -s docs/a.md; work; result";
 
 #[track_caller]
 fn assert_replans_from(project: &Project, dir: &str) {
-    let before = operators_things(project, dir);
+    let before = user_state(project, dir);
     let [issue, findings] = ["cart.md", "findings.md"].map(|it| project.path(it));
     let files = ["--issue", issue.to_str().unwrap(), "--findings", findings.to_str().unwrap()];
     let arguments = [&["replan", "old", "--yes", "--json"], &files[..]].concat();
@@ -17,7 +17,7 @@ fn assert_replans_from(project: &Project, dir: &str) {
     assert_eq!(project.published(), [text(&task, "branch")]);
     let changes = project.git("remote.git", &["diff", "--name-only", "main", text(&task, "head")]);
     assert_eq!(changes, "cart.txt");
-    assert_eq!(operators_things(project, dir), before);
+    assert_eq!(user_state(project, dir), before);
     project.git("remote.git", &["fsck", "--no-dangling"]);
 }
 
@@ -45,12 +45,12 @@ fn a_dirty_checkout_with_a_stash_and_other_worktrees() {
     project.write("work/untracked.txt", "untracked\n");
     project.git("remote.git", &["tag", "v1", "main"]);
     project.push_from_elsewhere("main");
-    let (other, index) = (operators_things(&project, "other"), project.path("work/.git/index"));
+    let (other, index) = (user_state(&project, "other"), project.path("work/.git/index"));
     let written = || std::fs::metadata(&index).unwrap().modified().unwrap();
     let before = written();
 
     assert_replans_from(&project, "work");
-    assert_eq!((operators_things(&project, "other"), written()), (other, before));
+    assert_eq!((user_state(&project, "other"), written()), (other, before));
     assert!(!project.path("work/.git/FETCH_HEAD").exists());
 }
 
@@ -64,7 +64,7 @@ fn a_linked_worktree() {
     let project = Project::new(AGENT);
     project.git("work", &["worktree", "add", "--quiet", "../linked tree", "old"]);
     assert_replans_from(&project, "linked tree");
-    project.go_on(&[]).expect(0).says("replaces old");
+    project.resume(&[]).expect(0).says("replaces old");
 }
 
 #[test]
@@ -122,7 +122,7 @@ fn with_no_remote_the_replacement_is_a_local_branch() {
 }
 
 #[test]
-fn the_operators_hooks_and_settings_for_their_own_pushes_play_no_part() {
+fn the_users_hooks_and_settings_for_their_own_pushes_play_no_part() {
     let project = Project::new(AGENT);
     for hook in ["pre-push", "reference-transaction", "post-checkout", "pre-commit"] {
         let marker = project.path("hook-ran");

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::mending::{mend, start_by_hand};
+use super::fixing::{fix_by_hand, start_by_hand};
 use super::text;
 use crate::support::replan::{FINDINGS, Project, SETTINGS, agent_runs};
 
@@ -75,9 +75,9 @@ fn an_issue_settings_and_a_result_are_the_same_however_they_were_saved() {
         let (task, result) = start_by_hand(&project);
         assert_eq!(project.read(format!("{}/issue.md", text(&task, "context"))), issue, "{how}");
 
-        mend(&project, &task);
+        fix_by_hand(&project, &task);
         project.write("result.json", &as_saved(&format!("{result:#}\n"))[form].1);
-        let ran = project.go_on(&["--result", "../result.json", "--yes", "--json"]).expect(0);
+        let ran = project.resume(&["--result", "../result.json", "--yes", "--json"]).expect(0);
         assert_eq!(
             ran.says("Validation: 1 command passed").json()["title"],
             result["pr_title"],
@@ -120,7 +120,7 @@ fn an_unusable_result_file_leaves_the_journal_as_it_was() {
     start_by_hand(&project);
     let before = project.entries();
     for (file, cause) in unusable(&project) {
-        project.go_on(&["--result", file]).expect(2).says(file).says(cause);
+        project.resume(&["--result", file]).expect(2).says(file).says(cause);
     }
     assert_eq!(project.entries(), before);
 }

@@ -95,7 +95,7 @@ fn an_agents_words_and_commit_subjects_cannot_drive_the_terminal() {
            result '"pr_title": "--draft $(touch ran)", "pr_body": "Clear \u001b[2J\u009b"'"#,
     );
     assert_harmless(&project.replan(&["--yes"]).expect(0).says("--draft $(touch ran)"));
-    assert_harmless(&project.go_on(&["--json"]).expect(0));
+    assert_harmless(&project.resume(&["--json"]).expect(0));
 
     let blocked = Project::new(r"blocked | sed 's/two owners/\\u001b[2J/'");
     assert_harmless(&blocked.replan(&[]).expect(3));

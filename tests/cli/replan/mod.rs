@@ -3,10 +3,10 @@
 mod acceptance;
 mod clones;
 mod files;
+mod fixing;
 mod hostile;
 mod ledger;
 mod limits;
-mod mending;
 mod preflight;
 mod question;
 mod signing;

@@ -88,18 +88,18 @@ fn the_settings_are_those_of_the_base_as_it_is_on_the_remote() {
 }
 
 #[test]
-fn a_base_with_no_settings_takes_the_operators_as_they_were_at_the_start() {
+fn a_base_with_no_settings_takes_the_users_as_they_were_at_the_start() {
     let project = Project::new("exit 1");
     project.git("work", &["rm", "--quiet", ".autoforge.toml"]);
     project.commit("work", "Drop the settings", &[]);
     project.git("work", &["push", "--quiet", "origin", "main"]);
     project.write("work/.autoforge.toml", SETTINGS);
-    let (task, result) = super::mending::start_by_hand(&project);
+    let (task, result) = super::fixing::start_by_hand(&project);
 
     project.write("work/.autoforge.toml", "");
     project.commit(text(&task, "worktree"), "Try", &[("cart.txt", "wrong\n")]);
     project.write("result.json", result.to_string());
-    project.go_on(&["--result", "../result.json", "--yes"]).expect(1).says("`grep -q ^correct");
+    project.resume(&["--result", "../result.json", "--yes"]).expect(1).says("`grep -q ^correct");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The question before publishing, and the look at the source that follows it.
+//! The question before publishing, and the look at the old change that follows it.
 
 use std::fs::File;
 use std::io::{Read, Write};
@@ -99,11 +99,11 @@ fn with_no_terminal_it_pauses_whatever_is_piped_in() {
 }
 
 #[test]
-fn force_lets_pass_only_the_head_that_the_operator_was_shown() {
+fn force_lets_pass_only_the_head_that_the_user_was_shown() {
     let project = Project::new("work; result");
     project.replan(&[]).expect(3);
     let first = project.push_from_elsewhere("old");
-    let task = project.go_on(&["--yes", "--json"]).expect(3).json();
+    let task = project.resume(&["--yes", "--json"]).expect(3).json();
     assert!(text(&task, "reason").contains(&first[..10]));
 
     let second = project.push_from_elsewhere("old");
@@ -118,7 +118,7 @@ fn force_given_in_advance_gets_past_a_moved_source() {
     let project = Project::new("work; result");
     project.replan(&[]).expect(3);
     project.push_from_elsewhere("old");
-    project.go_on(&["--yes", "--force"]).expect(0);
+    project.resume(&["--yes", "--force"]).expect(0);
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn a_source_that_is_merged_meanwhile_rejects_its_replacement() {
     let project = Project::new("work; result");
     project.replan(&[]).expect(3);
     project.git("remote.git", &["update-ref", "refs/heads/main", "old"]);
-    project.go_on(&["--yes", "--force"]).expect(1).says("old was merged");
+    project.resume(&["--yes", "--force"]).expect(1).says("old was merged");
     project.assert_nothing_published();
 }
 
@@ -140,8 +140,8 @@ fn a_branch_that_someone_else_made_is_never_adopted() {
         project.git("work", &["push", "--quiet", "origin", &refspec]);
         let before = project.git("remote.git", &["for-each-ref"]);
 
-        let paused = project.go_on(&["--yes", "--json"]).expect(3).says("not be adopted").json();
-        project.go_on(&["--force"]).expect(3);
+        let paused = project.resume(&["--yes", "--json"]).expect(3).says("not be adopted").json();
+        project.resume(&["--force"]).expect(3);
         project.type_next(&paused, &[]).expect(0).says("nothing was published");
         assert_eq!(project.git("remote.git", &["for-each-ref"]), before);
     }

@@ -1,4 +1,4 @@
-//! Commits that are remade as the operator's before they are validated.
+//! Commits that are remade as the user's before they are validated.
 
 use super::text;
 use crate::support::replan::Project;
@@ -39,7 +39,7 @@ fn publish_signoff_signs_each_commit_off() {
 
 #[test]
 #[ignore = "needs ssh-keygen; run scripts/test"]
-fn an_operator_who_signs_with_an_ssh_key_publishes_signed_commits() {
+fn a_user_who_signs_with_an_ssh_key_publishes_signed_commits() {
     let project = Project::new(AGENT);
     project.provide("ssh-keygen");
     let keygen = ["-q", "-t", "ed25519", "-N", "", "-f", "key"];

@@ -97,12 +97,12 @@ fn a_command_that_cannot_start_on_the_base_either_pauses_until_it_can() {
         Project::with_settings("[validation]\ncommands = ['check-cart']\n", "work; result");
     project.replan(&["--yes"]).expect(3).says("exit code 127").says("the fault is in the set-up");
     project.git("", &["config", "--global", "autoforge.validation.commands", "./cart.txt"]);
-    project.go_on(&["--yes"]).expect(3).says("exit code 126");
+    project.resume(&["--yes"]).expect(3).says("exit code 126");
     project.assert_nothing_published();
 
     project.git("", &["config", "--global", "--unset", "autoforge.validation.commands"]);
     project.script("bin/check-cart", "grep -q ^correct cart.txt");
-    project.go_on(&["--yes"]).expect(0);
+    project.resume(&["--yes"]).expect(0);
     assert_eq!((agent_runs(&project), project.published().len()), (1, 1));
 }
 

@@ -42,7 +42,7 @@ fn continuing_an_ended_one_repeats_its_exit_status_and_writes_nothing() {
         let ended = project.replan(&["--yes", "--json"]).expect(status).json();
         let refs = || ["work", "remote.git"].map(|dir| project.git(dir, &["for-each-ref"]));
         let before = refs();
-        assert_eq!(project.go_on(&["--yes", "--force", "--json"]).expect(status).json(), ended);
+        assert_eq!(project.resume(&["--yes", "--force", "--json"]).expect(status).json(), ended);
         project.autoforge("work", &["replan", "--abort"]).expect(0);
         assert_eq!((refs(), agent_runs(&project)), (before, 1));
     }
@@ -58,7 +58,7 @@ fn an_abort_keeps_the_work_and_does_not_count_as_a_replan() {
     assert!(Path::new(text(&task, "worktree")).exists());
     project.git("work", &["gc", "--quiet", "--prune=now"]);
     project.git("work", &["cat-file", "-e", text(&task, "head")]);
-    project.go_on(&["--retry", "--yes"]).expect(0).says("aborted");
+    project.resume(&["--retry", "--yes"]).expect(0).says("aborted");
 
     let next = project.replan(&["--yes", "--json"]).expect(0).json();
     assert_ne!(next["transaction"], task["transaction"]);

@@ -73,10 +73,10 @@ fn json_is_one_document_with_every_field_at_every_exit_status() {
     let project = Project::new("exit 9");
     let broke_down = project.replan(&["--json"]).expect(4);
     set_agent(&project, "result");
-    let rejected = project.go_on(&["--json"]).expect(1);
+    let rejected = project.resume(&["--json"]).expect(1);
     set_agent(&project, "work; result");
     let paused = project.replan(&["--json"]).expect(3);
-    let done = project.go_on(&["--yes", "--json"]).expect(0);
+    let done = project.resume(&["--yes", "--json"]).expect(0);
     let misused = project.replan(&["--json", "--retry"]).expect(2);
     let outside = project.autoforge("home", &["replan", "--json"]).expect(2);
 

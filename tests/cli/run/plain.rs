@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Script, next_of, phases, texts};
-use crate::support::replan::{Project, SETTINGS, given, operators_things, set_agent};
+use crate::support::replan::{Project, SETTINGS, given, set_agent, user_state};
 use crate::support::{AUTOFORGE, Ran};
 use crate::validate::live::{Live, Signal, install_linger, lingering};
 
@@ -29,7 +29,7 @@ fn subjects(project: &Project) -> String {
 #[test]
 fn an_issue_is_implemented_reviewed_and_fixed_until_it_is_clean() {
     let project = project(Script::reviewing("object_until 3"));
-    let before = operators_things(&project, "work");
+    let before = user_state(&project, "work");
     let ran = run(&project, &["--yes"]).expect(0).says("rounds: 3; findings in each: 1, 1, 0");
     let task = ran.json();
 
@@ -46,7 +46,7 @@ fn an_issue_is_implemented_reviewed_and_fixed_until_it_is_clean() {
     assert_eq!(subjects(&project), "Total the cart in cents\nAnswer round 1\nAnswer round 2");
     assert_eq!(texts(&given(&project, 5, "findings.json")), ["flaw12"]);
     assert_eq!(texts(&given(&project, 6, "findings.json")), ["flaw11", "flaw12"]);
-    assert_eq!(operators_things(&project, "work"), before);
+    assert_eq!(user_state(&project, "work"), before);
 
     let entries = project.entries().len();
     project.autoforge("work", &["run", "--continue"]).expect(0).says("is ready");
@@ -231,7 +231,7 @@ fn nothing_is_published_until_the_user_agrees_once() {
     assert_eq!((&task["stage"], project.published().len()), (&json!("accepted"), 0));
     run(&project, &[]).expect(3).says("run --continue");
     project.replan(&[]).expect(3).says("already has an open run");
-    project.go_on(&[]).expect(2).says("run --continue");
+    project.resume(&[]).expect(2).says("run --continue");
     follow(&project, &task).expect(0);
 }
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::Scratch;
 use crate::support::github::GitHub;
 use crate::support::github::state::Token;
-use crate::support::replan::{Project, SETTINGS, TASK, operators_things, set_agent};
+use crate::support::replan::{Project, SETTINGS, TASK, set_agent, user_state};
 
 /// Asserts how one check of the clone `work` comes out, and returns its fix.
 #[track_caller]
@@ -39,7 +39,7 @@ fn a_healthy_clone_passes_and_nothing_is_changed() {
     let (scratch, hub) = on_github();
     scratch.autoforge("work", &["hook", "install"]).expect(0);
     let refs = || scratch.git(hub.bare("acme/shop"), &["for-each-ref"]);
-    let before = (operators_things(&scratch, "work"), refs());
+    let before = (user_state(&scratch, "work"), refs());
     let said =
         scratch.autoforge("work", &["doctor"]).expect(0).says("operator on github.com").stdout;
     let passed = said.lines().filter_map(|line| line.strip_prefix("ok")?.split_whitespace().next());
@@ -47,7 +47,7 @@ fn a_healthy_clone_passes_and_nothing_is_changed() {
         passed.collect::<Vec<_>>(),
         ["git", "gh", "login", "push", "branch-rules", "agent", "config", "hook", "journal"]
     );
-    assert_eq!((operators_things(&scratch, "work"), refs()), before);
+    assert_eq!((user_state(&scratch, "work"), refs()), before);
     assert_eq!(hub.writes(), [""; 0]);
 }
 

@@ -41,7 +41,7 @@ result() {
 }
 
 blocked() {
-    block "{\"phase\": $(field phase), \"status\": \"blocked\", \"message\": \"I cannot go on\",
+    block "{\"phase\": $(field phase), \"status\": \"blocked\", \"message\": \"I cannot continue\",
  \"issue_url\": $(field issue_url), \"previous_pr_url\": $(field previous_pr_url),
  \"blocking_reason\": \"the issue contradicts itself\", \"root_cause_assessment\": \"two owners\",
  \"recommended_human_decision\": \"pick one rounding rule\"}"

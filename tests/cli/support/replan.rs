@@ -47,8 +47,8 @@ pub fn entries(scratch: &Scratch, dir: &str, task: &str) -> Vec<Value> {
     entries
 }
 
-/// All of a clone that is the operator's, as text to compare before and after.
-pub fn operators_things(scratch: &Scratch, dir: &str) -> String {
+/// All of a clone that is the user's, as text to compare before and after.
+pub fn user_state(scratch: &Scratch, dir: &str) -> String {
     let views: [&[&str]; 7] = [
         &["for-each-ref", "refs/heads", "refs/tags", "refs/remotes"],
         &["--no-optional-locks", "status", "--porcelain=v2", "--branch", "--untracked-files=all"],
@@ -123,7 +123,7 @@ impl Project {
     }
 
     /// `replan --continue`
-    pub fn go_on(&self, flags: &[&str]) -> Ran {
+    pub fn resume(&self, flags: &[&str]) -> Ran {
         self.autoforge("work", &[&["replan", "--continue"], flags].concat())
     }
 

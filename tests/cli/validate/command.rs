@@ -52,7 +52,7 @@ fn a_failure_is_compared_with_the_base() {
     let base = scratch.git("repo", &["rev-parse", "HEAD"]);
     scratch.git("repo", &["switch", "--quiet", "--create", "topic"]);
     scratch.commit("repo", "Break it", &[("bug", "")]);
-    scratch.commit("repo", "Go on", &[]);
+    scratch.commit("repo", "Continue", &[]);
     validate(&scratch, &["test ! -e bug"]).expect(1).says("passes it: the failure is new");
     assert_eq!(
         report(&scratch, 1)["base"],

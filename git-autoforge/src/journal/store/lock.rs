@@ -51,7 +51,7 @@ impl TaskLock {
 }
 
 /// The process that is working on a task, for one that does not itself hold any task's lock.
-pub fn controller_of(repo: &Repo, task: &TaskId) -> Option<Pid> {
+pub fn lock_holder(repo: &Repo, task: &TaskId) -> Option<Pid> {
     let file = File::open(repo.common_dir().join(FOLDER).join(lock_name(task))).ok()?;
     holder_of(&file)
 }

@@ -135,7 +135,7 @@ fn a_candidate_is_judged_again_whatever_the_journal_says() {
     refused(&on(&forgery.head, "Add a key", &[("settings.py", &key)]), "settings.py");
     refused(&on(&forgery.head, "Fixes #99", &[]), "#99");
     refused(
-        &on("origin/old-1", "Go on", &[("cart.txt", "correct\n")]),
+        &on("origin/old-1", "Continue", &[("cart.txt", "correct\n")]),
         "a commit of the old change",
     );
     refused(&on("origin/main~", "Start earlier", &[("cart.txt", "correct\n")]), "does not descend");

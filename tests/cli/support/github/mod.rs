@@ -25,7 +25,7 @@ use super::Scratch;
 
 pub const REPOSITORY: &str = "acme/shop";
 
-/// Whom gh is logged in as. The operator, the author and the reviewer have push access.
+/// Whom gh is logged in as. The user, the author and the reviewer have push access.
 pub const OPERATOR: &str = "operator";
 pub const AUTHOR: &str = "author";
 pub const REVIEWER: &str = "reviewer";

@@ -69,7 +69,7 @@ impl Hub {
         self.tip_of(&state, &owner, &branch)
     }
 
-    /// Leaves the operator able to read the project, and to push only to a fork.
+    /// Leaves the user able to read the project, and to push only to a fork.
     pub fn revoke_push_access(&self) {
         let mut state = self.state();
         state.members.remove(OPERATOR);
@@ -80,7 +80,7 @@ impl Hub {
         self.git(&self.bare(&state.name), &["config", "receive.hideRefs", "refs"], "");
     }
 
-    /// Renames the project. Its old name goes on working for git, and is redirected in the API.
+    /// Renames the project. Its old name keeps working for git, and is redirected in the API.
     pub fn rename(&self, name: &str) {
         let mut state = self.state();
         std::fs::create_dir_all(self.bare(name).parent().unwrap()).unwrap();

@@ -1,11 +1,11 @@
-//! The controller is killed, interrupted or aborted while something runs.
+//! Autoforge is killed, interrupted or aborted while something runs.
 
 use super::*;
 use crate::support::replan::{TASK, agent_runs};
 use crate::validate::live::{Signal, eventually, lingering, processes_with};
 
 #[test]
-fn a_live_agent_is_joined_by_the_next_controller() {
+fn a_live_agent_is_joined_by_the_next_process() {
     let project = project(SLOW_AGENT);
     start_until(&project, "agent-1").signal(Signal::KILL);
     let next = Live::start(&project, "work", &["replan", "--continue", "--yes"]);
@@ -19,24 +19,24 @@ fn a_live_agent_is_joined_by_the_next_controller() {
 }
 
 #[test]
-fn an_agent_that_finished_with_no_controller_is_collected() {
+fn an_agent_that_finished_after_a_kill_is_collected() {
     let project = project(SLOW_AGENT);
     start_until(&project, "agent-1").signal(Signal::KILL);
     release(&project, "agent-1");
     let supervisor = format!(" supervise {}", project.path("").display());
     eventually("the agent has ended", || processes_with(&supervisor).is_empty());
 
-    project.go_on(&["--yes"]).expect(0);
+    project.resume(&["--yes"]).expect(0);
     assert_published(&project, 1);
     assert_eq!((agent_runs(&project), handoffs(&project, "agent")), (1, vec![1]));
 }
 
 #[test]
-fn a_validation_outlives_its_controller_and_is_not_repeated() {
+fn a_validation_outlives_a_kill_and_is_not_repeated() {
     let project = project_with_slow_validation();
     start_until(&project, "check-1").signal(Signal::KILL);
     release(&project, "check-1");
-    project.go_on(&["--yes"]).expect(0);
+    project.resume(&["--yes"]).expect(0);
 
     assert_published(&project, 1);
     assert!(!project.path("check-2").exists());
@@ -49,7 +49,7 @@ fn a_validation_outlives_its_controller_and_is_not_repeated() {
 }
 
 #[test]
-fn a_set_up_whose_controller_was_killed_does_not_run_on() {
+fn a_set_up_does_not_run_on_after_a_kill() {
     let project = project_with("[validation]\nsetup = ['linger setup']\n", "work; result");
     start_until(&project, "setup").signal(Signal::KILL);
     assert_eq!(project.events(), [""; 0]);
@@ -60,7 +60,7 @@ fn a_set_up_whose_controller_was_killed_does_not_run_on() {
 }
 
 #[test]
-fn a_signal_stops_the_agents_tree_and_says_how_to_go_on() {
+fn a_signal_stops_the_agents_tree_and_says_how_to_continue() {
     for signal in [Signal::INT, Signal::TERM] {
         let agent = "if [ $run = 1 ]; then commit notes begun; linger helper & linger working; fi";
         let project = project(&format!("{agent}; test -e notes; work; result"));
@@ -87,7 +87,7 @@ fn an_interrupted_validation_is_no_failure_and_the_agent_is_not_run_again() {
 }
 
 #[test]
-fn abort_stops_a_live_controller_and_keeps_the_work() {
+fn abort_stops_a_live_process_and_keeps_the_work() {
     let project = project("work; linger working");
     let live = start_until(&project, "working");
     let aborted = project.autoforge("work", &["replan", "--abort", "--json"]).expect(0).json();
@@ -100,7 +100,7 @@ fn abort_stops_a_live_controller_and_keeps_the_work() {
 }
 
 #[test]
-fn abort_stops_an_agent_that_has_no_controller() {
+fn abort_stops_an_agent_that_outlived_a_kill() {
     let project = project(SLOW_AGENT);
     start_until(&project, "agent-1").signal(Signal::KILL);
     project.autoforge("work", &["replan", "--abort", TASK]).expect(0).says("aborted");
@@ -108,7 +108,7 @@ fn abort_stops_an_agent_that_has_no_controller() {
 }
 
 #[test]
-fn status_tells_a_live_controller_from_a_dead_one() {
+fn status_tells_a_live_process_from_a_dead_one() {
     let project = project(SLOW_AGENT);
     let task = || project.autoforge("work", &["status", "--json"]).json()["tasks"][0].take();
     let live = start_until(&project, "agent-1");

@@ -23,20 +23,21 @@ fn result_file(task: &Value) -> &str {
         .trim()
 }
 
-pub fn mend(project: &Project, task: &Value) -> String {
-    project.commit(text(task, "worktree"), "Mend it", &[("cart.txt", "correct, by hand\n")])
+pub fn fix_by_hand(project: &Project, task: &Value) -> String {
+    project.commit(text(task, "worktree"), "Fix it", &[("cart.txt", "correct, by hand\n")])
 }
 
 #[test]
 fn a_blocked_result_is_shown_whole_and_can_be_retried() {
     let project = Project::new("blocked");
     let mut ran = project.replan(&["--yes"]).expect(3);
-    for part in ["I cannot go on", "contradicts itself", "two owners", "pick one", "cart.md", "old"]
+    for part in
+        ["I cannot continue", "contradicts itself", "two owners", "pick one", "cart.md", "old"]
     {
         ran = ran.says(part);
     }
     project.assert_nothing_published();
-    let task = project.go_on(&["--json"]).expect(3).json();
+    let task = project.resume(&["--json"]).expect(3).json();
     assert_eq!(task["stage"], "blocked");
     assert!(Path::new(text(&task, "worktree")).exists());
 
@@ -46,7 +47,7 @@ fn a_blocked_result_is_shown_whole_and_can_be_retried() {
 }
 
 #[test]
-fn a_retry_checks_the_mended_head_from_the_start() {
+fn a_retry_checks_the_fixed_head_from_the_start() {
     let project = Project::new("commit cart.txt wrong; result");
     let task = project.replan(&["--yes", "--json"]).expect(1).json();
     assert_eq!(task["next"], "git autoforge replan --continue task-cart --retry");
@@ -56,9 +57,9 @@ fn a_retry_checks_the_mended_head_from_the_start() {
     project.assert_nothing_published();
 
     project.git(text(&task, "worktree"), &["reset", "--quiet", "--hard", "HEAD~"]);
-    let mended = mend(&project, &task);
+    let fixed = fix_by_hand(&project, &task);
     let done = project.type_next(&task, &["--yes", "--json"]).expect(0).json();
-    assert_eq!(project.git("remote.git", &["rev-parse", text(&done, "branch")]), mended);
+    assert_eq!(project.git("remote.git", &["rev-parse", text(&done, "branch")]), fixed);
     assert_eq!((agent_runs(&project), &done["transaction"]), (1, &task["transaction"]));
 }
 
@@ -67,10 +68,10 @@ fn a_retry_can_bring_a_new_result() {
     let project =
         Project::new(r#"work; result '"historical_findings_considered": 1' | tee $RUNS/said"#);
     project.replan(&["--yes"]).expect(1);
-    project.go_on(&["--retry", "--yes"]).expect(1).says("only 1 of the 3");
+    project.resume(&["--retry", "--yes"]).expect(1).says("only 1 of the 3");
 
     project.write("result.txt", project.read("runs/said").replace(r#"ed": 1}"#, r#"ed": 3}"#));
-    project.go_on(&["--retry", "--result", "../result.txt", "--yes"]).expect(0);
+    project.resume(&["--retry", "--result", "../result.txt", "--yes"]).expect(0);
     assert_eq!((agent_runs(&project), project.published().len()), (1, 1));
 }
 
@@ -85,7 +86,7 @@ fn manual_work_goes_through_the_same_checks() {
     assert!(project.read(format!("{}/issue.md", text(&task, "context"))).contains("To the cent."));
 
     project.type_next(&task, &[]).expect(3).says("it is your turn");
-    let head = mend(&project, &task);
+    let head = fix_by_hand(&project, &task);
     result["pr_body"] = json!("Fixes #9");
     project.write(result_file(&task), result.to_string());
     project.type_next(&task, &["--yes"]).expect(3).says("would close that issue");
@@ -99,21 +100,21 @@ fn manual_work_goes_through_the_same_checks() {
 }
 
 #[test]
-fn a_result_that_is_filled_in_before_any_commit_is_rejected_and_can_be_mended() {
+fn a_result_that_is_filled_in_before_any_commit_is_rejected_and_can_be_fixed() {
     let project = Project::new("exit 1");
     let (task, result) = start_by_hand(&project);
     project.write("result.json", result.to_string());
-    project.go_on(&["--result", "../result.json", "--yes"]).expect(1).says("HEAD is the base");
+    project.resume(&["--result", "../result.json", "--yes"]).expect(1).says("HEAD is the base");
 
-    mend(&project, &task);
-    project.go_on(&["--retry", "--yes"]).expect(0).says("Total the café’s cart");
+    fix_by_hand(&project, &task);
+    project.resume(&["--retry", "--yes"]).expect(0).says("Total the café’s cart");
 }
 
 #[test]
 fn an_agent_can_take_over_from_a_person() {
     let project = Project::new("work; result");
     start_by_hand(&project);
-    project.go_on(&["--agent", "command", "--yes"]).expect(0);
+    project.resume(&["--agent", "command", "--yes"]).expect(0);
     assert_eq!((agent_runs(&project), project.published().len()), (1, 1));
 }
 
@@ -137,32 +138,32 @@ fn a_retry_runs_an_agent_again_that_never_gave_a_result() {
 fn a_commit_made_at_the_question_is_taken_in_only_on_request() {
     let project = Project::new("work; result");
     let task = project.replan(&["--json"]).expect(3).json();
-    let mended = mend(&project, &task);
-    let left_out = project.go_on(&["--json"]).expect(3).says("--retry would use it").json();
+    let fixed = fix_by_hand(&project, &task);
+    let left_out = project.resume(&["--json"]).expect(3).says("--retry would use it").json();
     assert_eq!(left_out["head"], task["head"]);
-    let done = project.go_on(&["--retry", "--yes", "--json"]).expect(0).json();
-    assert_eq!(project.git("remote.git", &["rev-parse", text(&done, "branch")]), mended);
+    let done = project.resume(&["--retry", "--yes", "--json"]).expect(0).json();
+    assert_eq!(project.git("remote.git", &["rev-parse", text(&done, "branch")]), fixed);
 }
 
 #[test]
 fn a_result_file_that_is_edited_at_the_question_is_checked_and_used() {
     let project = Project::new("exit 1");
     let (task, mut result) = start_by_hand(&project);
-    mend(&project, &task);
+    fix_by_hand(&project, &task);
     project.write(result_file(&task), format!("```json\n{result:#}\n```\n"));
-    project.go_on(&[]).expect(3).says("no terminal");
-    assert!(!project.go_on(&[]).expect(3).stderr.contains("checking the result"));
+    project.resume(&[]).expect(3).says("no terminal");
+    assert!(!project.resume(&[]).expect(3).stderr.contains("checking the result"));
 
     result["pr_title"] = json!("A better title");
     project.write(result_file(&task), result.to_string());
-    assert_eq!(project.go_on(&["--yes", "--json"]).expect(0).json()["title"], "A better title");
+    assert_eq!(project.resume(&["--yes", "--json"]).expect(0).json()["title"], "A better title");
 }
 
 #[test]
 fn another_agent_is_refused_at_the_question() {
     let project = Project::new("work; result");
     project.replan(&[]).expect(3);
-    let refused = project.go_on(&["--retry", "--agent", "command", "--yes"]).expect(2);
+    let refused = project.resume(&["--retry", "--agent", "command", "--yes"]).expect(2);
     refused.says("nothing for an agent to fix").says("--abort");
     project.assert_nothing_published();
 }
