@@ -66,7 +66,7 @@ pub fn show(
             .map(|task| format!("task:     {task}, attempt {}", plan.execution_attempt)),
     );
     lines.extend(
-        source.map(|source| format!("source:   {} at {}", source.change.url, source.head.short())),
+        source.map(|source| format!("replaces: {} at {}", source.change.url, source.head.short())),
     );
     lines.push(format!("issue:    {}", plan.goal.issue_url));
     lines.extend(plan.goal.epic_url.iter().map(|epic| format!("epic:     {epic}")));
