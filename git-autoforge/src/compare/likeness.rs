@@ -1,6 +1,6 @@
 //! How much of a replacement is taken from the old change.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, hash_map};
 
 use super::Change;
 use super::generated::{self, Generated};
@@ -78,11 +78,11 @@ fn most_shared(
         for change in objects.changes(tree_of(version)?, &[start])? {
             let before = change.before.iter().map(|id| (*id, -1));
             for (id, sign) in before.chain([(change.file.id, 1)]) {
-                if !by_blob.contains_key(&id) {
+                if let hash_map::Entry::Vacant(unread) = by_blob.entry(id) {
                     let mut lines = Lines::new();
                     count(&mut lines, &objects.read(id)?.1, 1);
                     lines.retain(|line, _| wanted.contains_key(line));
-                    by_blob.insert(id, lines);
+                    unread.insert(lines);
                 }
                 for (line, count) in &by_blob[&id] {
                     if let Some((line, _)) = wanted.get_key_value(line) {

@@ -60,7 +60,8 @@ pub(super) fn blank_result(view: JobView<'_>) -> Object {
     blank.shift_remove("head_sha");
     // A person need not write a ledger, but it is how findings are proven.
     let config = &view.workspace.config;
-    if !config.replan.require_ledger && !(view.is_proved() && config.validation.test.is_some()) {
+    let can_prove = view.is_proved() && config.validation.test.is_some();
+    if !config.replan.require_ledger && !can_prove {
         blank.shift_remove("ledger");
     }
     blank
