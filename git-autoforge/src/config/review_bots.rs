@@ -26,7 +26,7 @@ pub struct ReviewBot {
     pub not_a_review: &'static str,
     /// Matches a post that reports no problems.
     pub clean: &'static str,
-    /// Matches a post that reports problems. It wins over `clean`.
+    /// Matches a post that reports problems. It wins over `clean` and `not_a_review`.
     pub problems: &'static str,
     /// Captures how many findings a post says it has.
     pub count: &'static str,
@@ -75,7 +75,7 @@ pub const REVIEW_BOTS: &[ReviewBot] = &[
     COPILOT,
     ReviewBot { login: "Copilot", ..COPILOT },
     ReviewBot {
-        not_a_review: r"auto-generated comment: (?:rate limited|review in progress|failure) by",
+        not_a_review: r"auto-generated comment: (?:rate limited|review in progress|failure|autofix status) by",
         clean: r"no actionable comments were generated",
         count: r"actionable comments posted: (\d+)",
         // Its "additional comments" are praise.
@@ -108,7 +108,7 @@ pub const REVIEW_BOTS: &[ReviewBot] = &[
     },
     ReviewBot {
         problems: r"^## not up to standards|`[1-9]\d*` new issue",
-        sections: r"^\W*about this PR",
+        sections: r"^\W*(?:about this PR|low confidence findings)",
         skip: r"test suggestions",
         ..ReviewBot::new("codacy-production[bot]", Prose::Summary)
     },
@@ -119,6 +119,7 @@ pub const REVIEW_BOTS: &[ReviewBot] = &[
     ReviewBot::new("cubic-dev-ai[bot]", Prose::Summary),
     ReviewBot {
         not_a_review: r"PR report card",
+        problems: r"some issues found as part of this review",
         ..ReviewBot::new("deepsource-io[bot]", Prose::Summary)
     },
     ReviewBot::new("devin-ai-integration[bot]", Prose::Summary),

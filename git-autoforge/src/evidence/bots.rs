@@ -25,6 +25,11 @@ pub fn by_signature(body: &str) -> Option<&'static ReviewBot> {
     REVIEW_BOTS.iter().find(|bot| matches(bot.signature, body))
 }
 
+/// Some bots report problems in the same format as their notices.
+pub fn is_notice(bot: &ReviewBot, body: &str) -> bool {
+    matches(bot.not_a_review, body) && !matches(bot.problems, body)
+}
+
 pub fn matches(pattern: &str, text: &str) -> bool {
     compiled(pattern).is_some_and(|regex| regex.is_match(text))
 }

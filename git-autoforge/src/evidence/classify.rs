@@ -152,7 +152,7 @@ pub fn of_comment(
         || (bot.login.is_empty() && phrases::has_review_marker(body));
     let is_known = !bot.login.is_empty();
     if phrases::is_unfinished(body)
-        || bots::matches(bot.not_a_review, body)
+        || bots::is_notice(bot, body)
         || !(is_free_text || is_known || is_titled || phrases::rates_lines(&observation.rest))
     {
         return observation;
@@ -209,8 +209,9 @@ fn read(body: &str, bot: &ReviewBot, inline: &Inline<'_>, most: Scope) -> Classi
         _ if inline.is_empty() => most,
         _ => most.min(Scope::Lists),
     };
-    let is_notice =
-        phrases::is_notice(rest.lines().next().unwrap_or_default()) && most < Scope::Everything;
+    let is_notice = phrases::reports_own_failure(&rest)
+        || (phrases::is_notice(rest.lines().next().unwrap_or_default())
+            && most < Scope::Everything);
     if !is_notice && (scope > Scope::Summary || (inline.is_empty() && findings.is_empty())) {
         let (listed, remainder) = prose::parse(&rest, scope);
         if !listed.is_empty() {
@@ -261,7 +262,7 @@ fn outcome(body: &str, rest: &str, bot: &ReviewBot) -> Outcome {
     let has_clean_format = bots::matches(bot.clean, body);
     let stated = stated_count(body, rest, bot);
     match () {
-        () if bots::matches(bot.not_a_review, body) => Outcome::Notice,
+        () if bots::is_notice(bot, body) || phrases::reports_own_failure(rest) => Outcome::Notice,
         () if bots::matches(bot.problems, body) || phrases::has_negative_verdict(rest) => {
             Outcome::Problems
         }

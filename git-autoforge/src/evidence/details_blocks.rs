@@ -90,6 +90,10 @@ fn without_skipped(mut lines: Vec<Line>, bot: &ReviewBot) -> Vec<Line> {
     let mut skipping: Option<(usize, Option<usize>)> = None;
     lines.retain(|line| match line {
         Line::Open(title) => {
+            // A fold of findings may follow a skipped heading without being part of it.
+            skipping.take_if(|(start, level)| {
+                *start == depth && level.is_some() && bots::matches(bot.sections, title)
+            });
             skipping = skipping.or_else(|| is_skipped(title).then_some((depth, None)));
             depth += 1;
             skipping.is_none()

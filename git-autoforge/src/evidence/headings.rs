@@ -17,7 +17,7 @@ pub fn topic_of(title: &str) -> Topic {
         r"(?i)strength|positive|praise|highlight|(?:s|looks|is|the) good|(?:done|works) well",
         r"|(?:^|[^a-z])(?:resolved|fixed|fixes\W*$|addressed|verified|checked|no (?:[a-z]+ )?(?:issues|concerns))",
         r"|key (?:changes|additions|improvements|features)|improvements made|to reproduce|repro(?:duction)? steps",
-        r"|references|좋[은았]|긍정|강점|良い|良かった|优点|優點|亮点|positiv|fortaleza|points forts|stärken|плюсы"
+        r"|references|^\W*trade-?offs\W*$|좋[은았]|긍정|강점|良い|良かった|优点|優點|亮点|positiv|fortaleza|points forts|stärken|плюсы"
     );
     let problems = pattern!(
         r"(?i)(?:^|[^a-z])(?:issue|bug|concern|problem|finding|suggestion|recommendations|improvement",
@@ -28,7 +28,7 @@ pub fn topic_of(title: &str) -> Topic {
     let recap = pattern!(
         r"(?i)^[^a-z]*(?:(?:final|overall|executive) )?(?:summary|overview|overall|verdict|conclusi|recommendation\b|assessment",
         r"|to-?do|tasks|walkthrough|what changed|changes\W*$|changes (?:made|in|reviewed|overview|summary)|outcome|resum|résumé|fazit)",
-        r"|checklist|verification|scope of|risk assessment|action (?:items|plan)|next steps|요약|결론|체크리스트|まとめ|総評|結論|总结|總結|结论|итог"
+        r"|checklist|verification|scope of|risk assessment|action (?:items|plan)|next steps|요약|최종 (?:권장|의견|평가)|결론|체크리스트|まとめ|総評|結論|总结|總結|结论|итог"
     );
     let unresolved =
         pattern!(r"(?i)(?:not|partially|partly|be) (?:yet )?(?:resolved|fixed|addressed)");
@@ -76,7 +76,12 @@ pub fn is_category(title: &str) -> bool {
 }
 
 pub fn is_numbered(title: &str) -> bool {
-    pattern!(r"(?i)^[^\p{L}0-9]*(?:issue |finding |bug )?#?[0-9]{1,2}\\?[.):] ").is_match(title)
+    pattern!(
+        r"^[^\p{L}0-9]*(?i:issue |finding |bug )?#?[0-9]{1,2}",
+        // "2.5 seconds" is an amount.
+        r"(?:\\?[.):] |\.[0-9]{1,2}\.? [^a-z])"
+    )
+    .is_match(title)
 }
 
 /// Whether a title names a severity, a bug or a line.
@@ -91,7 +96,7 @@ pub fn is_resolved(text: &str) -> bool {
     let first_line = text.lines().next().unwrap_or_default();
     let done = pattern!(
         r"(?i)^[\s*`0-9.\\]*(?:\[x\]|✅|✔|✓|👍|~~|(?:fixed|resolved|addressed|positive)\**[:—]|(?:checked|verified|confirmed) )",
-        r"|[✅✔✓]\W*(?:(?:fixed|resolved|addressed|done|good|excellent)\W*)?$|[(\[](?:positive|fixed|resolved|addressed)[)\]]",
+        r"|[✅✔✓]\W*(?:(?:fixed|resolved|addressed|done|good|excellent)\W*)?$|(?:[(\[]| [-–—] )(?:positive|fixed|resolved|addressed)[)\]]",
         r"|^(?:everything else|otherwise|the rest),? [a-z ]{0,16}(?:good|fine|lgtm)\W*$"
     );
     done.is_match(first_line) || labels::is_information(first_line)

@@ -75,7 +75,9 @@ pub fn is_information(text: &str) -> bool {
 /// The severity that the title of a group of findings gives them all.
 pub fn category(title: &str) -> Option<String> {
     let word = pattern!(r"(?i)^[^\p{L}]*", severities!(), r"s?(?:[^a-z-]|-severity|-priority|$)");
-    Some(word.captures(title)?[1].to_lowercase())
+    // "Low confidence" says how sure the reviewer is, not how bad the problem is.
+    let is_confidence = pattern!(r"(?i)^\W*[a-z]+ confidence").is_match(title);
+    Some(word.captures(title).filter(|_| !is_confidence)?[1].to_lowercase())
 }
 
 /// The first thing that the pattern captures, as a number. A word such as "no" is 0.

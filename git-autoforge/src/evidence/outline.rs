@@ -6,6 +6,8 @@
 /// The level of a line that only looks like a heading, below all real ones.
 pub const IMPLIED_HEADING: usize = 7;
 
+const ESCAPED_FENCE: &str = r"\`\`\`";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Heading(usize),
@@ -46,13 +48,20 @@ pub fn table_rows(paragraph: &str) -> Option<Vec<&str>> {
 /// How many of the lines a fenced code block takes, if the first opens one that is closed.
 pub fn fenced_length(lines: &[&str]) -> Option<usize> {
     let opening = lines.first()?.trim_start();
+    // A model that posts through a shell often escapes its backticks once too often.
+    if opening.starts_with(ESCAPED_FENCE) {
+        return length_until(lines, |line| line.trim() == ESCAPED_FENCE);
+    }
     let mark = opening.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
     let info = opening.trim_start_matches(mark);
     let width = opening.len() - info.len();
     if width < 3 || info.contains('`') {
         return None;
     }
-    let closes = |line: &&str| line.trim().len() >= width && line.trim().chars().all(|c| c == mark);
+    length_until(lines, |line| line.trim().len() >= width && line.trim().chars().all(|c| c == mark))
+}
+
+fn length_until(lines: &[&str], closes: impl Fn(&&str) -> bool) -> Option<usize> {
     // Bounded, so that a file of fences that never close is not searched once for each.
     lines[1..].iter().take(2000).position(closes).map(|inside| inside + 2)
 }

@@ -91,6 +91,11 @@ pub fn reports_problems(text: &str) -> bool {
         r"|made|have|recommend|suggest(?:ed)?) (?:a|an|one|two|three|some|several|[1-9])\b",
         r"|(?:feedback|review|comments) (?:\w+ )?(?:suggests?|focus(?:es)?|identifie[sd]|highlights?|points? out|includes?|recommends?)\b",
         r"|there (?:is|are) (?:a|an|one|two|some|several) (?:[\w-]+ ){0,4}(?:issue|bug|problem|concern|risk)",
+        r"|(?:review|analysis) (?:found|identified) (?:a|an|one|two|three|some|several|[1-9])\b",
+        r"|it is (?:recommended|suggested) (?:to|that)",
+        // Before the last sentence, "must" often describes what the change enforces.
+        r"|\bmust be [a-z]+ed\b[^.\n]{0,200}\.?\z",
+        r"|(?:改善|修正|対応)が必要[なでだ]|提案を(?:いくつか|[0-9]|し|させ)|を(?:提案|推奨)します",
         r"|\bhowever,|cannot be (?:approved|merged)|blocks? (?:the )?merg"
     );
     report.is_match(text) || asks_for_a_change(text) || has_negative_verdict(text)
@@ -107,6 +112,18 @@ pub fn is_praise(text: &str) -> bool {
         .is_match(text)
         && !suggests_a_change(text)
         && !pattern!(r"(?i)\bnot\b|n.t\b").is_match(text)
+}
+
+/// Whether it only praises, after a label. Some reviewers rate every remark, even a good one.
+pub fn is_rated_praise(text: &str) -> bool {
+    pattern!(
+        r"(?i)\A\W*(?:minor|low|nit)\W+",
+        r"(?:(?:good|great|excellent|nice) (?:use|separation|job|work)|(?:good|clean) implementation)\b"
+    )
+    .is_match(text)
+        && !suggests_a_change(text)
+        && !has_a_reservation(text)
+        && !pattern!(r"(?i)\bnot\b|n.t\b|\bno longer\b|\bwould\b").is_match(text)
 }
 
 pub fn begins_with_none(text: &str) -> bool {
@@ -203,6 +220,23 @@ pub fn is_notice(text: &str) -> bool {
     )
     .is_match(&clip(text, 400))
         && !asks_for_a_change(text)
+}
+
+/// A short report that the reviewer itself failed. Its warning marks and advice are not about the
+/// change. "Audit failed" is not one, because that is also a verdict.
+pub fn reports_own_failure(text: &str) -> bool {
+    let failure = pattern!(
+        r"(?i)\A[^\p{L}]*(?:(?:warning|error)\W+)?(?:(?:\w+ )?(?:auditor|reviewer|review (?:bot|agent|job)) ",
+        r"(?:(?:critical|fatal|internal) )?(?:failure|error|crashed|timed out)[*_]*(?:[:.!]|$)",
+        r"|(?:cannot|could not|failed to|unable to) (?:run|start|complete) (?:the |this )?(?:code )?(?:review|audit|autofix)[*_]*(?:[:.!]|$))"
+    );
+    let opening = text.lines().find(|line| !line.trim().is_empty() && !line.starts_with('#'));
+    text.len() < 800
+        && opening.is_some_and(|line| failure.is_match(line))
+        // A reviewer that failed halfway may still list what it had found.
+        && labels::location(text).is_none()
+        && !pattern!(r"(?m)^ *(?:[-*]|[0-9]+\.) ").is_match(text)
+        && !reports_problems(text)
 }
 
 /// A comment that its author is still writing, or gave up on.

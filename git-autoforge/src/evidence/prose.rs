@@ -105,9 +105,18 @@ fn candidates(blocks: &[Block], scope: Scope) -> Vec<Candidate> {
             let own = match phrases::has_negative_verdict(&block.text) {
                 true if found.last().is_some_and(|it| it.is_titled) => Topic::Recap,
                 true => Topic::Problems,
+                // "Review of #7: Cart improvements" quotes the title of the pull request.
+                false if index == 0 && quotes_the_change(&block.text) => Topic::Unknown,
                 false => section_topic(&block.text, outer),
             };
-            let is_recap = own == Topic::Recap || headings::is_advice(&block.text);
+            // Advice under "Security" is about that aspect, and does not sum up the review.
+            let is_of_an_aspect = open.last().is_some_and(|it| {
+                phrases::names_an_aspect(it.title)
+                    && !phrases::names_a_review(it.title)
+                    && found.last().is_none_or(|last| last.blocks.start < it.index)
+            });
+            let is_recap =
+                own == Topic::Recap || (headings::is_advice(&block.text) && !is_of_an_aspect);
             let is_closed = (is_recap && found.iter().any(|it| it.is_certain))
                 || (scope == Scope::Summary && phrases::describes_the_change(&block.text));
             open.push(Section { index, level, title: &block.text, topic: own, is_closed });
@@ -135,6 +144,14 @@ fn section_topic(title: &str, outer: Topic) -> Topic {
     if outer == Topic::NoProblems && !is_explicit { outer } else { topic_of(title) }
 }
 
+fn quotes_the_change(title: &str) -> bool {
+    title.split_once(':').is_some_and(|(name, quoted)| {
+        phrases::names_a_review(name)
+            && pattern!(r"#[0-9]+").is_match(title)
+            && !is_category(quoted)
+    })
+}
+
 fn introduction(block: &Block) -> Topic {
     let text = block.text.trim_end_matches('*');
     if block.kind != Kind::Paragraph || !text.ends_with(':') {
@@ -147,6 +164,10 @@ fn introduction(block: &Block) -> Topic {
 fn without_repetition(mut found: Vec<Candidate>) -> Vec<Candidate> {
     if found.iter().any(|it| it.is_titled) || found.iter().filter(|it| it.is_certain).count() > 1 {
         found.retain(|it| it.is_certain || phrases::suggests_a_change(&it.finding.text));
+    }
+    // Words alone must not remove the last finding, which could make the head clean.
+    if !found.iter().all(|it| phrases::is_rated_praise(&it.finding.text)) {
+        found.retain(|it| !phrases::is_rated_praise(&it.finding.text));
     }
     let mut earlier: Vec<(usize, Wording)> = Vec::new();
     found.retain(|it| {
@@ -254,6 +275,7 @@ fn titles_a_finding(title: &str, body: &[Block], topic: Topic) -> bool {
         || is_category(title)
         || is_praise
         || body.iter().any(is_subfinding)
+        || body.iter().filter(|block| is_tagged(block)).count() > 1
         || phrases::is_verdict(title)
     {
         return false;
@@ -298,7 +320,14 @@ fn starts_a_finding(block: &Block) -> bool {
     block.kind == Kind::Paragraph
         && !labelled.is_match(&block.text)
         && (bold.is_some_and(|title| is_numbered(title) || is_marked(title))
-            || labels::starts_with_severity(&block.text))
+            || labels::starts_with_severity(&block.text)
+            || is_tagged(block))
+}
+
+/// A paragraph that opens with a tag such as `[FAIL]` or `[MAJOR]`.
+fn is_tagged(block: &Block) -> bool {
+    let tag = pattern!(r"\A\**\[(?:FAIL(?:ED)?|BLOCKER|CRITICAL|MAJOR|MINOR|NIT)\]\**\s+\S");
+    block.kind == Kind::Paragraph && tag.is_match(&block.text)
 }
 
 fn sections(blocks: &[Block]) -> impl Iterator<Item = &[Block]> {

@@ -61,6 +61,49 @@ fn a_notice_neither_makes_a_head_clean_nor_prevents_it() {
 }
 
 #[test]
+fn a_report_of_the_reviewers_own_failure_is_not_a_finding() {
+    let autofix = "<!-- This is an auto-generated comment: autofix status by CodeRabbit -->\n\
+        ❌ **The branch is locked.**\n\nUnlock it first.";
+    let crash = "### Nightly audit\n\nWarning: **Auditor fatal error**: no model answered.";
+    let refusal = "❌ **Could not start the review: the key has expired.**\n\nRenew it.";
+    for (login, body) in [(CODERABBIT, autofix), (ACTIONS, crash), (CLAUDE, refusal)] {
+        let mut story = Story::new();
+        assert_eq!(story.comment(login, body).counts(), [0; 0], "{body}");
+        assert_eq!(story.review("reviewer", Approved, "", &[]).counts(), [0], "{body}");
+    }
+    let halfway = format!("{crash}\n\n- 🔴 `src/tax.rs:9` adds tax twice");
+    for body in [&halfway, "### Nightly audit\n\nCritical: audit failed, a key is in the code."] {
+        assert_ne!(comment(ACTIONS, body).findings().count(), 0, "{body}");
+    }
+}
+
+#[test]
+fn a_summary_that_reports_problems_counts_without_its_threads() {
+    for summary in [
+        "This adds coupons. Their dates must be compared in one time zone.",
+        "This adds coupons. My review found one gap in the tests.",
+        "クーポンを追加する変更です。期限の確認には修正が必要です。",
+    ] {
+        let body = format!("## Code Review\n\n{summary}");
+        assert_eq!(counts(&review(GEMINI, &body)), [1], "{body}");
+    }
+    let described = "## Code Review\n\nCoupons now must be signed. Tests cover this.";
+    assert_eq!(counts(&review(GEMINI, described)), [0]);
+
+    let card = "### PR Report Card\n\nGrade B";
+    let outside = format!("Some issues found as part of this review are elsewhere.\n\n{card}");
+    assert_eq!(Story::new().comment("deepsource-io[bot]", card).counts(), [0; 0]);
+    assert_eq!(Story::new().comment("deepsource-io[bot]", &outside).counts(), [1]);
+}
+
+#[test]
+fn a_fold_of_findings_is_read_after_a_skipped_heading() {
+    let body = "#### Test suggestions\n- [ ] Try an empty cart\n\n\
+        <details><summary>Low confidence findings</summary>\n\n- Tax may be added twice\n</details>";
+    assert_eq!(digest(&review("codacy-production[bot]", body)), ["- [] Tax may be added twice"]);
+}
+
+#[test]
 fn text_that_was_not_understood_keeps_its_head_from_being_clean() {
     let fold = "<details><summary>Odds and ends (1)</summary>\n\n@@ the lock leaks @@\n</details>";
     let undecided =

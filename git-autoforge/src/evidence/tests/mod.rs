@@ -4,6 +4,7 @@ mod any_reviewer;
 mod bots;
 mod clean;
 mod files;
+mod long_reviews;
 mod rounds;
 
 use jiff::{Timestamp, ToSpan};
