@@ -16,6 +16,7 @@ pub fn topic_of(title: &str) -> Topic {
     let praise = pattern!(
         r"(?i)strength|positive|praise|highlight|(?:s|looks|is|the) good|(?:done|works) well",
         r"|(?:^|[^a-z])(?:resolved|fixed|fixes\W*$|addressed|verified|checked|no (?:[a-z]+ )?(?:issues|concerns))",
+        r"|^\W*why (?:this|it) (?:is correct|works)\W*$|^\W*(?:\w+ )?cases (?:handled|covered)\W*$|(?:does|did|done) right",
         r"|key (?:changes|additions|improvements|features)|improvements made|to reproduce|repro(?:duction)? steps",
         r"|references|^\W*trade-?offs\W*$|좋[은았]|긍정|강점|良い|良かった|优点|優點|亮点|positiv|fortaleza|points forts|stärken|плюсы"
     );
@@ -73,6 +74,11 @@ pub fn is_category(title: &str) -> bool {
         warning warnings";
     let mut words = title.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
     words.all(|word| WORDS.split(' ').any(|known| known.eq_ignore_ascii_case(word)))
+}
+
+/// Whether a heading is only the name of a file.
+pub fn is_file_name(title: &str) -> bool {
+    pattern!(r"^`[^`\s]*\.[A-Za-z][A-Za-z0-9]{0,9}`$").is_match(title)
 }
 
 pub fn is_numbered(title: &str) -> bool {

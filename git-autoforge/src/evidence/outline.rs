@@ -58,10 +58,29 @@ pub fn fenced_length(lines: &[&str]) -> Option<usize> {
     if width < 3 || info.contains('`') {
         return None;
     }
-    length_until(lines, |line| line.trim().len() >= width && line.trim().chars().all(|c| c == mark))
+    let closes = |line: &&str| line.trim().len() >= width && line.trim().chars().all(|c| c == mark);
+    // Models quote Markdown that has code blocks of its own without widening the outer fence.
+    let mut depth = 1_usize;
+    let closes_the_outer = |line: &&str| {
+        if closes(line) {
+            depth -= 1;
+        } else if line
+            .trim_start()
+            .strip_prefix("```")
+            .is_some_and(|it| it.starts_with(char::is_alphabetic))
+        {
+            depth += 1;
+        }
+        depth == 0
+    };
+    let may_nest = matches!(opening.trim_end(), "```markdown" | "```md");
+    may_nest
+        .then(|| length_until(lines, closes_the_outer))
+        .flatten()
+        .or_else(|| length_until(lines, closes))
 }
 
-fn length_until(lines: &[&str], closes: impl Fn(&&str) -> bool) -> Option<usize> {
+fn length_until(lines: &[&str], closes: impl FnMut(&&str) -> bool) -> Option<usize> {
     // Bounded, so that a file of fences that never close is not searched once for each.
     lines[1..].iter().take(2000).position(closes).map(|inside| inside + 2)
 }

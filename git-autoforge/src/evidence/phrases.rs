@@ -47,10 +47,11 @@ pub fn names_an_aspect(text: &str) -> bool {
 
 pub fn asks_for_a_change(text: &str) -> bool {
     pattern!(
-        r"(?i)things? to (?:fix|change|address)|changes requested|please (?:fix|address|change)",
+        r"(?i)things? to (?:fix|change|address)|(\bno )?changes requested|please (?:fix|address|change)",
         r"|(?:must|needs? to|has to|should) be (?:fixed|addressed|changed|resolved)"
     )
-    .is_match(text)
+    .captures_iter(text)
+    .any(|found| found.get(1).is_none())
 }
 
 /// Whether a person's remark also mentions something that is still wrong.
@@ -103,8 +104,10 @@ pub fn reports_problems(text: &str) -> bool {
 
 /// Whether a list item asks for something, as opposed to describing or praising.
 pub fn suggests_a_change(text: &str) -> bool {
-    pattern!(r"(?i)\b(?:should|consider|must|needs?|missing|lacks?|could|never|but|fails?)\b")
-        .is_match(text)
+    pattern!(
+        r"(?i)\b(?:should|consider|prefer|must|needs?|missing|lacks?|could|never|but|fails?)\b"
+    )
+    .is_match(text)
 }
 
 pub fn is_praise(text: &str) -> bool {
@@ -203,6 +206,14 @@ pub fn is_build_report(text: &str) -> bool {
 /// Whether a heading introduces a description of the change.
 pub fn describes_the_change(title: &str) -> bool {
     pattern!(r"(?i)(?:summary|overview|changes)\W*$").is_match(title) && !names_a_review(title)
+}
+
+/// Whether a list item only says what was done at a place, as in "`a.rs:3` - Removed the flag".
+pub fn describes_an_edit(text: &str) -> bool {
+    pattern!(r"\A\S+ [-–—] (?:Added|Removed|Renamed|Replaced|Moved|Updated) ").is_match(text)
+        && labels::severity(text).is_none()
+        && !suggests_a_change(text)
+        && !has_a_reservation(text)
 }
 
 /// A bot's notice that it did not review.

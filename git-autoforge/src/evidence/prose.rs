@@ -34,7 +34,12 @@ pub fn parse(text: &str, scope: Scope) -> (Vec<Finding>, String) {
         && !phrases::asks_for_a_change(text)
         && phrases::stated_count(text).is_none_or(|count| count == 0);
     let scope = if approved { Scope::Marked } else { scope };
-    let found = without_repetition(candidates(&blocks, scope));
+    let mut found = candidates(&blocks, scope);
+    // An approval names lines to say what was changed there.
+    found.retain(|it| {
+        !(approved && !it.is_announced && phrases::describes_an_edit(&it.finding.text))
+    });
+    let found = without_repetition(found);
     if found.is_empty()
         && scope == Scope::Everything
         && let Some(titled) = by_subheading(&blocks)
@@ -58,6 +63,8 @@ struct Candidate {
     is_titled: bool,
     /// Whether it or its heading says that it is a problem.
     is_certain: bool,
+    /// Whether it is under a heading that announces problems.
+    is_announced: bool,
 }
 
 struct Section<'a> {
@@ -84,6 +91,14 @@ fn candidates(blocks: &[Block], scope: Scope) -> Vec<Candidate> {
         let topic = match introduced {
             Topic::Problems if scope == Scope::Summary || outer == Topic::NoProblems => outer,
             Topic::Problems | Topic::NoProblems if block.kind == Kind::Item => introduced,
+            // A review that goes file by file has no heading that announces problems.
+            _ if outer == Topic::Unknown
+                && scope > Scope::Summary
+                && open.last().is_some_and(|it| headings::is_file_name(it.title))
+                && titles_a_remark(&blocks[index..]) =>
+            {
+                Topic::Problems
+            }
             _ => outer,
         };
         let is_closed = open.iter().any(|section| section.is_closed);
@@ -107,6 +122,13 @@ fn candidates(blocks: &[Block], scope: Scope) -> Vec<Candidate> {
                 true => Topic::Problems,
                 // "Review of #7: Cart improvements" quotes the title of the pull request.
                 false if index == 0 && quotes_the_change(&block.text) => Topic::Unknown,
+                false
+                    if scope >= Scope::Lists
+                        && outer == Topic::Unknown
+                        && is_between_problems(blocks, index) =>
+                {
+                    Topic::Problems
+                }
                 false => section_topic(&block.text, outer),
             };
             // Advice under "Security" is about that aspect, and does not sum up the review.
@@ -129,6 +151,7 @@ fn candidates(blocks: &[Block], scope: Scope) -> Vec<Candidate> {
                 section: open.last().map_or(0, |section| section.index),
                 is_titled: is_heading(block),
                 is_certain: topic == Topic::Problems || is_heading(block) || is_marked(&text),
+                is_announced: topic == Topic::Problems,
                 finding,
             });
         }
@@ -142,6 +165,36 @@ fn section_topic(title: &str, outer: Topic) -> Topic {
     let is_explicit =
         headings::has_warning_mark(title) || (is_category(title) && !is_numbered(title));
     if outer == Topic::NoProblems && !is_explicit { outer } else { topic_of(title) }
+}
+
+/// A bare "Security" between "Bugs" and "Missing" is one more group of problems.
+fn is_between_problems(blocks: &[Block], index: usize) -> bool {
+    let Block { kind, text } = &blocks[index];
+    let Kind::Heading(level) = *kind else { return false };
+    let ends_it = |it: &&Block| matches!(it.kind, Kind::Heading(other) if other <= level);
+    let has_problems = |it: &Block| it.kind == *kind && topic_of(&it.text) == Topic::Problems;
+    let (before, after) = (&blocks[..index], &blocks[index + 1..]);
+    phrases::names_an_aspect(text)
+        && is_category(text)
+        && topic_of(text) == Topic::Unknown
+        && before.iter().rfind(ends_it).is_some_and(has_problems)
+        && after.iter().find(ends_it).is_some_and(has_problems)
+        && after.iter().take_while(|it| !ends_it(it)).all(|it| {
+            it.kind == Kind::Item
+                && !phrases::is_praise(&it.text)
+                && !headings::is_resolved(&it.text)
+                && !phrases::begins_with_none(&it.text)
+        })
+}
+
+/// Whether the first block is a bold line above text that asks for something.
+fn titles_a_remark(blocks: &[Block]) -> bool {
+    let [title, after @ ..] = blocks else { return false };
+    let mut body = after.iter().take_while(|it| !is_heading(it));
+    title.kind == Kind::Heading(IMPLIED_HEADING)
+        && matches!(topic_of(&title.text), Topic::Unknown | Topic::Problems)
+        && !phrases::is_praise(&title.text)
+        && body.any(|it| it.kind == Kind::Paragraph && phrases::suggests_a_change(&it.text))
 }
 
 fn quotes_the_change(title: &str) -> bool {
@@ -267,7 +320,8 @@ fn titles_a_finding(title: &str, body: &[Block], topic: Topic) -> bool {
     };
     let is_praise = !body.is_empty() && body.iter().all(|block| headings::is_resolved(&block.text));
     // "2. Strengths" and "Next steps" are parts of the review.
-    let is_part = title.split_whitespace().count() <= 3
+    let most_words = if is_numbered(title) && topic == Topic::Unknown { 4 } else { 3 };
+    let is_part = title.split_whitespace().count() <= most_words
         && (matches!(topic_of(title), Topic::Recap | Topic::NoProblems)
             || headings::is_advice(title));
     if is_part
@@ -283,6 +337,7 @@ fn titles_a_finding(title: &str, body: &[Block], topic: Topic) -> bool {
     let has_location = body.first().is_some_and(|first| {
         first.kind == Kind::Paragraph
             && labels::names_a_line(first.text.lines().next().unwrap_or_default())
+            && !headings::is_resolved(&first.text)
             && !phrases::names_a_review(title)
             && matches!(topic_of(title), Topic::Problems | Topic::Unknown)
     });

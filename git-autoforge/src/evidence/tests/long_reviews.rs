@@ -62,3 +62,50 @@ fn praise_is_not_a_finding_even_with_a_rating() {
         2. **Locks (High Severity)**\n   * Never released.";
     assert_eq!(first_lines(rated), ["**Locks (High Severity)**"]);
 }
+
+#[test]
+fn a_code_block_inside_quoted_markdown_does_not_end_the_quote() {
+    let body = "## Problems\n\n### 1. The example is out of date\n\n\
+        ```markdown\n## Paying\n```sh\ncart pay\n```\n## Refunds\n```\n\n\
+        ### 2. The flag is misspelled\n\n```sh\ncart --totl\n```";
+    assert_eq!(first_lines(body), ["1. The example is out of date", "2. The flag is misspelled"]);
+}
+
+#[test]
+fn a_bare_aspect_between_groups_of_problems_is_one_too() {
+    let review = |item: &str| {
+        first_lines(&format!(
+            "## Bugs\n- Tax is added twice\n\n## Security\n- {item}\n\n## Missing\n- A refund test"
+        ))
+    };
+    assert_eq!(
+        review("Card numbers reach the log"),
+        ["Tax is added twice", "Card numbers reach the log", "A refund test"]
+    );
+    assert_eq!(review("Input is escaped properly"), ["Tax is added twice", "A refund test"]);
+}
+
+#[test]
+fn bold_lines_under_a_file_name_are_findings_if_they_ask_for_something() {
+    let body = "### `src/cart.rs`\n\n**Rounding of cents**\n\nPrefer integers here.\n\n\
+        **Empty carts**\n\nCheckout fails on them.\n\n\
+        **New name of the module**\n\nIt matches the others.\n\n### Summary\n\nNo blockers.";
+    assert_eq!(first_lines(body), ["Rounding of cents", "Empty carts"]);
+}
+
+#[test]
+fn an_approval_that_describes_the_change_has_no_findings() {
+    for description in [
+        "### Edge cases handled\n- An empty cart costs nothing (`src/cart.rs:12`)",
+        "### Why this works\n\n`src/cart.rs:12` takes the lock first.",
+        "### In the cart\n\n✅ `src/cart.rs:12` takes the lock first.",
+        "### In the cart\n- `src/cart.rs:12` - Removed the second lookup",
+        "### 1. Summary of edits\n\nThe cart takes the lock first.",
+        "No changes requested.",
+    ] {
+        let evidence = comment(CLAUDE, &format!("## Review\n\nApproved.\n\n{description}"));
+        assert_eq!(counts(&evidence), [0], "{description}");
+    }
+    let body = "Approved.\n\n- `src/cart.rs:12` - Removed the lock, but refunds need it";
+    assert_eq!(first_lines(body).len(), 1);
+}
