@@ -3,7 +3,7 @@
 //! A finding is compared only with a few candidates, which an index by file and word supplies.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::evidence::{Wording, says_it_is_a_repeat, without_replies};
 use crate::model::{Finding, Round};
@@ -14,6 +14,9 @@ const KEPT: usize = 6;
 const COMPARED: usize = 6;
 /// The least score of a repeat that its reviewer does not call one. Chosen on real reviews.
 const ALIKE: f64 = 0.475;
+/// The same in a file with `MANY_PROBLEMS`, where some share their subject's words by chance.
+const ALIKE_AMONG_MANY: f64 = 0.575;
+const MANY_PROBLEMS: usize = 4;
 /// Fixes move code, so lines this far apart are the same place.
 const NEAR_LINES: u64 = 15;
 
@@ -53,6 +56,8 @@ struct Index<'a> {
     entries: Vec<Entry<'a>>,
     /// The latest entries of each file under each key.
     files: HashMap<&'a str, HashMap<Key, Vec<usize>>>,
+    /// The chains of each file. One problem that keeps coming back counts once.
+    problems: HashMap<&'a str, HashSet<usize>>,
     /// The chain of each id, and of each id that a finding says it repeats.
     ids: HashMap<&'a str, usize>,
 }
@@ -63,6 +68,7 @@ impl<'a> Index<'a> {
         self.ids.extend([id].into_iter().chain(repeats).map(|id| (id.as_str(), entry.chain)));
         // Without a file, words are not enough: "please see my comments" opens every round.
         let Some(path) = path else { return };
+        self.problems.entry(path).or_default().insert(entry.chain);
         let file = self.files.entry(path).or_default();
         let place = line.map(|line| Key::Lines(line / NEAR_LINES));
         for key in entry.wording.words.iter().map(Key::Word).chain(place) {
@@ -79,7 +85,10 @@ impl<'a> Index<'a> {
         if let Some(chain) = finding.repeats.as_deref().and_then(|id| self.ids.get(id)) {
             return Some(*chain);
         }
-        let file = self.files.get(finding.path.as_deref()?)?;
+        let path = finding.path.as_deref()?;
+        let file = self.files.get(path)?;
+        let alike =
+            if self.problems.get(path)?.len() < MANY_PROBLEMS { ALIKE } else { ALIKE_AMONG_MANY };
         let place = finding.line.map(|line| line / NEAR_LINES);
         let places = place.into_iter().flat_map(|it| it.saturating_sub(1)..=it + 1).map(Key::Lines);
         let mut votes = HashMap::<usize, usize>::new();
@@ -93,15 +102,21 @@ impl<'a> Index<'a> {
         let candidates = candidates.iter().take(COMPARED).map(|(entry, _)| &self.entries[*entry]);
         let is_declared =
             finding.raised_before || says_it_is_a_repeat(without_replies(&finding.text));
-        let scored =
-            candidates.filter_map(|it| Some((score(finding, wording, is_declared, it)?, it.chain)));
+        let scored = candidates
+            .filter_map(|it| Some((score(finding, wording, is_declared, alike, it)?, it.chain)));
         scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, chain)| chain)
     }
 }
 
 /// How alike two findings in one file are, if the later repeats the earlier. The more else they
 /// have in common, the fewer words they need to share, but they always need some.
-fn score(finding: &Finding, this: &Wording, is_declared: bool, earlier: &Entry<'_>) -> Option<f64> {
+fn score(
+    finding: &Finding,
+    this: &Wording,
+    is_declared: bool,
+    alike: f64,
+    earlier: &Entry<'_>,
+) -> Option<f64> {
     let that = &earlier.wording;
     let is_near =
         finding.line.zip(earlier.finding.line).is_some_and(|(a, b)| a.abs_diff(b) <= NEAR_LINES);
@@ -117,7 +132,7 @@ fn score(finding: &Finding, this: &Wording, is_declared: bool, earlier: &Entry<'
         // Two short remarks that differ in one word differ in their subject.
         (shared >= 4 || (shared >= 2 && shared == shortest)) && words >= 0.6
     } else {
-        score >= ALIKE
+        score >= alike
     };
     is_repeat.then_some(score)
 }

@@ -209,3 +209,21 @@ fn a_verdict_is_spelled_the_same_everywhere() {
         assert_eq!(serde_json::to_value(verdict).unwrap(), verdict.to_string());
     }
 }
+
+#[test]
+fn a_file_with_many_problems_needs_more_shared_words() {
+    let repeats = |others: usize, later: &str| {
+        let mut rounds = rounds(&[1 + others, 1]);
+        for finding in rounds.iter_mut().flat_map(|round| &mut round.findings) {
+            finding.path = Some("cart.rs".into());
+        }
+        rounds[0].findings[0].text =
+            "Checkout reads coupon totals twice, rounding cents downward".into();
+        rounds[1].findings[0].text = later.into();
+        !recurring(&rounds).findings.is_empty()
+    };
+    let partly_alike = "Checkout reads coupon totals before locking, racing parallel refunds";
+    assert!(repeats(2, partly_alike));
+    assert!(!repeats(3, partly_alike));
+    assert!(repeats(3, "Checkout reads coupon totals twice, rounding cents badly"));
+}
