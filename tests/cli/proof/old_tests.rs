@@ -201,7 +201,8 @@ fn test_output_is_redacted() {
     let project = shop(RUN_EACH, "[ $run = 1 ] && cart coupons || cart coupons refunds; result");
     let leak = "printf '%s%s\\n' AKIA QZ3RT7YH2MXW5LPB; grep -q refunds cart.txt\n";
     add_to_old(&project, &[("tests/refunds.sh", leak)]);
-    let ran = project.replan(&["--yes"]).expect(0).says("redacted");
+    let ran = project.replan(&["--yes"]).expect(0);
+    assert!(project.read("runs/prompt-2").contains("  | [redacted"));
     let shown = ran.stderr + &project.read("runs/prompt-2") + &json!(project.entries()).to_string();
     assert!(!shown.contains(&["AKIA", "QZ3RT7YH2MXW5LPB"].concat()));
 }
@@ -214,7 +215,8 @@ fn it_all_works_on_a_runner() {
     );
     let project = shop(RUN_EACH, &agent);
     configure(&project, "validation.runner", "env");
-    let task = project.replan(&["--yes", "--json"]).expect(0).says("NO-REFUNDS").json();
+    let task = project.replan(&["--yes", "--json"]).expect(0).json();
+    assert!(project.read("runs/prompt-2").contains("NO-REFUNDS"));
     assert_eq!(
         (old_tests(&task), checks(&task)),
         (BOTH_PASS.map(String::from).into(), vec!["proven"])
