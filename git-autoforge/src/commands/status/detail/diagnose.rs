@@ -5,7 +5,7 @@ use crate::commands::status::row::PullRow;
 use crate::commands::status::scope::Scope;
 use crate::config::Config;
 use crate::convergence::Verdict;
-use crate::diagnosis::{Diagnosis, Remedy};
+use crate::diagnosis::{Diagnosis, FIRST_ROUND, Remedy};
 use crate::forge::{PrState, Provider, PullRequest};
 use crate::journal::Task;
 use crate::model::{Error, Evidence, Result};
@@ -45,6 +45,12 @@ impl Detail {
                 Some(format!("git autoforge replan {} --force", scope.name_of(pull.number)))
             }
             (Remedy::Continue, Verdict::AwaitingReview | Verdict::Unreviewed | Verdict::Clean) => {
+                row.next.clone()
+            }
+            // Too early to diagnose, so only the verdict has anything to say.
+            (Remedy::Continue, Verdict::Stuck | Verdict::NeedsPerson)
+                if evidence.rounds.len() < FIRST_ROUND =>
+            {
                 row.next.clone()
             }
             (remedy, _) => {
