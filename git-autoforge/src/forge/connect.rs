@@ -1,20 +1,15 @@
-//! Finds the remote to work against, and its forge. Only this file names the forges.
-
-use std::time::Duration;
+//! Finds the forge of a remote or a URL. Only this file names the forges.
 
 pub use super::github::Extension;
-use super::{Address, Host, Provider, github};
-use crate::config::{self, LocalConfig};
-use crate::git::Repo;
+use super::{Address, Provider, github};
 use crate::git::remote::Remote;
 use crate::model::{Error, ForgeRepo, PrNumber, Result};
-use crate::ui::Progress;
 
 /// Used when there is no remote or URL to decide.
 pub const DEFAULT_PROVIDER: &dyn Provider = &github::GitHubProvider;
 
 /// The first that recognises a remote or a URL handles it.
-const PROVIDERS: [&dyn Provider; 1] = [DEFAULT_PROVIDER];
+pub(super) const PROVIDERS: [&dyn Provider; 1] = [DEFAULT_PROVIDER];
 
 /// The provider of a journaled transaction. The journal does not store one yet, because all of its
 /// hosted transactions are on the default provider.
@@ -45,74 +40,6 @@ pub fn repository_from_environment() -> Option<String> {
     PROVIDERS.iter().find_map(|provider| named_in_environment(*provider))
 }
 
-fn named_in_environment(provider: &dyn Provider) -> Option<String> {
+pub(super) fn named_in_environment(provider: &dyn Provider) -> Option<String> {
     std::env::var(provider.repository_variable()).ok().filter(|name| !name.is_empty())
-}
-
-pub struct RemoteChoice {
-    /// `None` in a repository that has no remote.
-    pub remote: Option<Remote>,
-    /// Set if that remote is on a known forge.
-    pub address: Option<Address>,
-    pub all: Vec<Remote>,
-    pub(super) timeout: Duration,
-}
-
-impl RemoteChoice {
-    /// Uses no network.
-    pub fn of(repo: &Repo) -> Result<Self> {
-        Self::with(repo, &LocalConfig::read(repo)?.forge)
-    }
-
-    /// For a caller that has already read the settings.
-    pub fn with(repo: &Repo, settings: &config::Forge) -> Result<Self> {
-        let all = Remote::all(repo, settings.timeout)?;
-        let remote = choose(&all, settings.remote.as_deref())?.cloned();
-        let address = remote.as_ref().and_then(address_of);
-        Ok(Self { remote, address, all, timeout: settings.timeout })
-    }
-
-    /// The client for the remote's repository, if that is on a known forge. Makes no call.
-    pub fn client(&self, progress: &Progress) -> Option<Box<dyn Host>> {
-        Some(self.address.as_ref()?.client(self.timeout, progress))
-    }
-}
-
-fn choose<'a>(all: &'a [Remote], configured: Option<&str>) -> Result<Option<&'a Remote>> {
-    let named = |name: &str| all.iter().find(|remote| remote.name == name);
-    let unclear =
-        |message: &str| Error::usage(message).with_next("git config autoforge.forge.remote REMOTE");
-    if let Some(name) = configured {
-        return named(name).map(Some).ok_or_else(|| {
-            unclear(&format!("forge.remote names {name}, which is not a remote of this repository"))
-        });
-    }
-    let is_default = |remote: &&Remote| PROVIDERS.iter().any(|it| it.is_default_remote(remote));
-    match all.iter().find(is_default).or_else(|| named("origin")) {
-        None if all.len() > 1 => {
-            Err(unclear("this repository has several remotes, and none is called origin"))
-        }
-        found => Ok(found.or(all.first())),
-    }
-}
-
-/// The remote of a new transaction and, if it is on a known forge, a client.
-pub fn connect(repo: &Repo, progress: &Progress) -> Result<(RemoteChoice, Option<Box<dyn Host>>)> {
-    let choice = RemoteChoice::of(repo)?;
-    let host = choice.client(progress);
-    host.as_deref().map(check_environment).transpose()?;
-    Ok((choice, host))
-}
-
-/// The forge's own program would act on the repository in the variable, so the user may expect
-/// autoforge to do the same.
-fn check_environment(host: &dyn Host) -> Result<()> {
-    let Some(named) = named_in_environment(host.provider()) else { return Ok(()) };
-    let lower = named.to_lowercase();
-    if host.is_at(|it| lower.trim_end_matches(".git").ends_with(&it.name.as_str().to_lowercase())) {
-        return Ok(());
-    }
-    let variable = host.provider().repository_variable();
-    Err(Error::usage(format!("{variable} names {named}, but this is a clone of {}", host.name()))
-        .with_next(format!("unset {variable}, or run this in a clone of that repository")))
 }

@@ -13,17 +13,21 @@ mod hosted;
 mod listing;
 pub mod marker;
 mod plain;
+mod provider;
+mod remote_choice;
 mod types;
 
 pub use connect::{
-    DEFAULT_PROVIDER, Extension, RemoteChoice, address_of, connect, parse_change_url,
-    parse_repository, provider_of, repository_from_environment,
+    DEFAULT_PROVIDER, Extension, address_of, parse_change_url, parse_repository, provider_of,
+    repository_from_environment,
 };
 pub use connection::Connection;
-pub use host::{Address, Hint, Host, Limits, Provider};
+pub use host::Host;
 pub use hosted::HostedForge;
 pub use listing::{Filter, Listing, PullSummary, Survey};
 pub use plain::default_branch as plain_default_branch;
+pub use provider::{Address, Hint, Limits, Provider};
+pub use remote_choice::{RemoteChoice, connect};
 pub use types::{
     Account, BranchRule, ChangeStatus, Comment, ForgeError, Issue, NewPullRequest, PrState,
     PullRequest, Repository, RuleKind,
