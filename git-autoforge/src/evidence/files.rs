@@ -7,7 +7,7 @@ use super::outline::{self, Block, IMPLIED_HEADING, Kind};
 use super::{assign_ids, finding_from, labels, numbered, phrases};
 use crate::config::user_file;
 use crate::model::text::counted;
-use crate::model::{Error, Evidence, Finding, Observation, Result, Round};
+use crate::model::{Error, Evidence, Finding, Observation, Origin, Result, Round};
 use crate::ui;
 
 /// The rounds of all the files. A file that names no round is one, after those before it.
@@ -34,7 +34,11 @@ pub fn from_files(paths: &[PathBuf]) -> Result<Evidence> {
         let url = Some(path.display().to_string());
         for (number, findings) in file.rounds {
             let next = rounds.last_key_value().map_or(1, |(last, _)| last + 1);
-            let findings = findings.into_iter().map(|found| Finding { url: url.clone(), ..found });
+            let findings = findings.into_iter().map(|found| Finding {
+                url: url.clone(),
+                origin: Some(Origin::in_file(&found)),
+                ..found
+            });
             rounds.entry(number.unwrap_or(next)).or_default().extend(findings);
         }
         let remarks = file.remarks.into_iter().filter(|text| !text.trim().is_empty());

@@ -10,7 +10,8 @@ use super::rounds::{self, Heads, Pass};
 use super::{bots, labels, phrases};
 use crate::config;
 use crate::forge::discussion::{Comment, Discussion, Post, Reaction, Review, ReviewState, Thread};
-use crate::model::{Evidence, Finding, Observation};
+use crate::forge::marker::{self, Marker as _};
+use crate::model::{Evidence, Finding, Observation, Origin};
 
 const REPLY: &str = "\n\nReply from ";
 pub(super) const DELETED_ACCOUNT: &str = "a deleted account";
@@ -112,6 +113,7 @@ impl Collector<'_> {
             path: Some(path.clone()).filter(|path| !path.is_empty()),
             line: *line,
             anchor: thread.anchor,
+            origin: Some(Origin::thread(&opening.id)),
             ..Finding::default()
         };
         let review = thread.review.as_ref().and_then(|id| self.reviews.get(id.as_str()).copied());
@@ -230,7 +232,14 @@ impl Collector<'_> {
     fn record(&mut self, post: &Post, at: Timestamp, classification: Classification) {
         let Classification { role, head, mut findings, rest, warnings } = classification;
         let author = post.login().map(str::to_owned);
+        let own_review = marker::Review::find(&post.body);
         for finding in &mut findings {
+            finding.origin = finding.origin.take().or_else(|| match &own_review {
+                Some(own) if !finding.id.is_empty() => {
+                    Some(Origin::in_run(&own.transaction, &own.head, &finding.id))
+                }
+                _ => Some(Origin::in_post(&post.id, finding)),
+            });
             (finding.author, finding.url) = (author.clone(), Some(post.url.clone()));
         }
         self.warnings.extend(warnings.iter().map(|it| format!("the review {} {it}", post.url)));

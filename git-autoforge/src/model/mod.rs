@@ -4,6 +4,7 @@ mod change;
 mod error;
 mod ids;
 pub mod limits;
+mod origin;
 mod review;
 mod stage;
 pub mod text;
@@ -11,6 +12,7 @@ pub mod text;
 pub use change::{ChangeRef, ForgeRepo, Metadata, Superseded};
 pub use error::{Error, Exit, IoContext, Result};
 pub use ids::{BranchName, CommitId, InvocationId, PrNumber, RepoName, TaskId, TransactionId};
+pub use origin::Origin;
 pub use review::{
     Anchor, Evidence, Finding, Observation, Round, Severity, UnreadChecks, VerificationFailure,
 };

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Origin;
+
 /// Something a review asked to have changed. A row of `findings.json`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -17,6 +19,9 @@ pub struct Finding {
     #[serde(skip)]
     pub anchor: Anchor,
     pub url: Option<String>,
+    /// Missing only in a context that an older release stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
     /// Set on findings carried over from an earlier attempt of the task.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub attempt: Option<u32>,

@@ -5,6 +5,7 @@ mod bots;
 mod clean;
 mod files;
 mod long_reviews;
+mod origins;
 mod rounds;
 
 use jiff::{Timestamp, ToSpan};

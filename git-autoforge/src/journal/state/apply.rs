@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::progress::Progress;
 use super::{Ending, Invocation, Job, JobState, Transaction};
 use crate::journal::{Effect, Event, Holder, JobSpec, Outcome, Resumption};
-use crate::model::{InvocationId, Stage};
+use crate::model::{InvocationId, Origin, Stage};
 
 /// Why an event cannot follow the others. It completes "entry N …".
 pub(super) type InvalidEvent = &'static str;
@@ -67,7 +67,10 @@ impl Transaction {
                 (replan.rechecked, replan.race) = (true, race);
             }
             Event::Warned { message } => self.warnings.push(message),
-            Event::Reviewed { review } => {
+            Event::Reviewed { mut review } => {
+                for finding in &mut review.findings {
+                    finding.origin = Some(Origin::in_run(&self.id, &review.head, &finding.id));
+                }
                 self.progress.run_mut()?;
                 self.job_mut()?.state = JobState::Reviewed;
                 let run = self.progress.run_mut()?;
