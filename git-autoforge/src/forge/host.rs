@@ -1,12 +1,12 @@
 //! What a forge with pull requests has to implement for one repository.
 
-use super::discussion::Discussion;
+use super::discussion::{Discussion, Post, Thread};
 use super::{
-    Address, BranchRule, Comment, Filter, ForgeError, Issue, Listing, NewPullRequest, Provider,
-    PullRequest, Repository, Survey,
+    Address, BranchRule, Check, Comment, Filter, ForgeError, Issue, Listing, NewPullRequest,
+    Provider, PullRequest, Repository, Survey,
 };
 use crate::config;
-use crate::model::{BranchName, Metadata, PrNumber, RepoName, Result};
+use crate::model::{BranchName, CommitId, Metadata, PrNumber, RepoName, Result};
 
 /// The API of one repository on one server. Threads may share it.
 pub trait Host: Sync {
@@ -35,6 +35,12 @@ pub trait Host: Sync {
 
     fn parent_issue(&self, number: u64) -> Result<Option<Issue>, ForgeError>;
 
+    /// Oldest first.
+    fn issue_comments(&self, number: u64) -> Result<Vec<Post>, ForgeError>;
+
+    /// They may be in other repositories, which only their URLs show.
+    fn open_sub_issues(&self, number: u64) -> Result<Vec<Issue>, ForgeError>;
+
     fn pull_request(&self, number: PrNumber) -> Result<PullRequest, ForgeError>;
 
     /// The pull requests from one branch, in any state, newest first.
@@ -47,11 +53,28 @@ pub trait Host: Sync {
     /// Newest first.
     fn open_pull_requests(&self) -> Result<Vec<PullRequest>, ForgeError>;
 
+    /// Every open pull request that mentions this issue or pull request, and maybe others, newest
+    /// first. Their labels, assignees, reviewers and milestone may be missing. A forge can answer
+    /// this without listing them all.
+    fn open_pull_requests_about(&self, _number: u64) -> Result<Vec<PullRequest>, ForgeError> {
+        self.open_pull_requests()
+    }
+
+    /// The open pull requests whose base is this branch, newest first.
+    fn pull_requests_onto(&self, branch: &BranchName) -> Result<Vec<PullRequest>, ForgeError>;
+
     /// The conversation, oldest first.
     fn comments(&self, number: PrNumber) -> Result<Vec<Comment>, ForgeError>;
 
     /// How many times it has been closed, reopened or merged.
     fn state_changes(&self, number: PrNumber) -> Result<usize, ForgeError>;
+
+    /// For reading a reply back, in few calls. Only the posts' authors, texts and URLs are reliable.
+    fn threads(&self, number: PrNumber) -> Result<Vec<Thread>, ForgeError>;
+
+    /// The latest run of each check and status, in two calls at most for a hundred of each. One
+    /// that was cancelled has no result, and is left out.
+    fn checks(&self, commit: &CommitId) -> Result<Vec<Check>, ForgeError>;
 
     /// Fails if a review or a comment cannot be read. Any other gap is one of its warnings.
     fn discussion(
@@ -72,6 +95,12 @@ pub trait Host: Sync {
 
     /// Closes it without merging.
     fn close(&self, number: PrNumber) -> Result<(), ForgeError>;
+
+    /// Safe to repeat. A merged one is refused.
+    fn reopen(&self, number: PrNumber) -> Result<(), ForgeError>;
+
+    /// Adds a comment to the end of a thread.
+    fn reply(&self, number: PrNumber, to: &Thread, body: &str) -> Result<Comment, ForgeError>;
 
     /// Only adds, so it is safe to repeat.
     fn add_metadata(&self, number: PrNumber, metadata: &Metadata) -> Result<(), ForgeError>;

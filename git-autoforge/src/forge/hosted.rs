@@ -1,6 +1,7 @@
 //! The [`Forge`] for any [`Host`]: its API for pull requests, and git for branches.
 
-use super::{ChangeStatus, Comment, Forge, ForgeError, Host, NewPullRequest, PullRequest};
+use super::discussion::Thread;
+use super::{ChangeStatus, Check, Comment, Forge, ForgeError, Host, NewPullRequest, PullRequest};
 use crate::git::remote::{Pushed, Remote};
 use crate::model::{
     BranchName, ChangeRef, CommitId, Error, ForgeRepo, Metadata, PrNumber, RepoName, Result,
@@ -97,12 +98,28 @@ impl Forge for HostedForge {
         Ok(self.host.open_pull_requests()?)
     }
 
+    fn open_pull_requests_about(&self, number: u64) -> Result<Vec<PullRequest>> {
+        Ok(self.host.open_pull_requests_about(number)?)
+    }
+
+    fn pull_requests_onto(&self, branch: &BranchName) -> Result<Vec<PullRequest>> {
+        Ok(self.host.pull_requests_onto(branch)?)
+    }
+
     fn pull_requests_from(&self, branch: &BranchName) -> Result<Vec<PullRequest>> {
         Ok(self.host.pull_requests_from(self.publish_to()?.owner(), branch)?)
     }
 
     fn comments(&self, number: PrNumber) -> Result<Vec<Comment>> {
         Ok(self.host.comments(number)?)
+    }
+
+    fn threads(&self, number: PrNumber) -> Result<Vec<Thread>> {
+        Ok(self.host.threads(number)?)
+    }
+
+    fn checks(&self, commit: &CommitId) -> Result<Vec<Check>, ForgeError> {
+        self.host.checks(commit)
     }
 
     fn state_changes(&self, number: PrNumber) -> Result<usize> {
@@ -120,6 +137,14 @@ impl Forge for HostedForge {
 
     fn close(&self, number: PrNumber) -> Result<(), ForgeError> {
         self.host.close(number)
+    }
+
+    fn reopen(&self, number: PrNumber) -> Result<(), ForgeError> {
+        self.host.reopen(number)
+    }
+
+    fn reply(&self, number: PrNumber, to: &Thread, body: &str) -> Result<Comment, ForgeError> {
+        self.host.reply(number, to, body)
     }
 
     fn carry_over(&self, number: PrNumber, metadata: &Metadata) -> Result<(), ForgeError> {

@@ -29,10 +29,11 @@ pub use plain::default_branch as plain_default_branch;
 pub use provider::{Address, Hint, Limits, Provider};
 pub use remote_choice::{RemoteChoice, connect};
 pub use types::{
-    Account, BranchRule, ChangeStatus, Comment, ForgeError, Issue, NewPullRequest, PrState,
-    PullRequest, Repository, RuleKind,
+    Account, BranchRule, ChangeStatus, Check, CheckState, Comment, ForgeError, Issue,
+    NewPullRequest, PrState, PullRequest, Repository, RuleKind,
 };
 
+use self::discussion::Thread;
 use crate::git::remote::Pushed;
 use crate::model::{BranchName, ChangeRef, CommitId, Error, Metadata, PrNumber, Result};
 
@@ -59,12 +60,32 @@ pub trait Forge {
         Ok(Vec::new())
     }
 
+    /// See [`Host::open_pull_requests_about`].
+    fn open_pull_requests_about(&self, _number: u64) -> Result<Vec<PullRequest>> {
+        self.open_pull_requests()
+    }
+
+    /// The open pull requests whose base is this branch.
+    fn pull_requests_onto(&self, branch: &BranchName) -> Result<Vec<PullRequest>> {
+        Ok(self.open_pull_requests()?.into_iter().filter(|pull| pull.base == *branch).collect())
+    }
+
     /// Pull requests in any state from a branch of the repository that we publish to.
     fn pull_requests_from(&self, _branch: &BranchName) -> Result<Vec<PullRequest>> {
         Ok(Vec::new())
     }
 
     fn comments(&self, _number: PrNumber) -> Result<Vec<Comment>> {
+        Ok(Vec::new())
+    }
+
+    /// See [`Host::threads`].
+    fn threads(&self, _number: PrNumber) -> Result<Vec<Thread>> {
+        Ok(Vec::new())
+    }
+
+    /// See [`Host::checks`].
+    fn checks(&self, _commit: &CommitId) -> Result<Vec<Check>, ForgeError> {
         Ok(Vec::new())
     }
 
@@ -82,6 +103,14 @@ pub trait Forge {
     }
 
     fn close(&self, _number: PrNumber) -> Result<(), ForgeError> {
+        Err(no_pull_requests())
+    }
+
+    fn reopen(&self, _number: PrNumber) -> Result<(), ForgeError> {
+        Err(no_pull_requests())
+    }
+
+    fn reply(&self, _number: PrNumber, _to: &Thread, _body: &str) -> Result<Comment, ForgeError> {
         Err(no_pull_requests())
     }
 

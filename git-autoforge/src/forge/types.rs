@@ -95,6 +95,25 @@ pub struct Repository {
     pub parent: Option<RepoName>,
 }
 
+/// A check run or a commit status.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Check {
+    pub name: String,
+    pub url: Option<String>,
+    pub state: CheckState,
+    /// What it says about itself. It may be empty.
+    pub summary: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CheckState {
+    /// Queued ones too.
+    Running,
+    /// Skipped ones too.
+    Passed,
+    Failed,
+}
+
 /// A rule of the server that could refuse a new branch.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BranchRule {

@@ -37,6 +37,7 @@ fn every_route_answers_as_the_published_schema_says() {
     hub.commit_status(&head, "deploy", "error", "No room");
 
     let new = json!({"title": "New", "body": "", "base": "main", "head": "operator:new"});
+    let replies = format!("pulls/3/comments/{}/replies", threads[0]);
     let writes = [
         ("POST", "pulls", new.clone(), 201),
         ("POST", "pulls", new, 422),
@@ -47,9 +48,12 @@ fn every_route_answers_as_the_published_schema_says() {
         ("PATCH", "issues/3", json!({"milestone": 1}), 200),
         ("POST", "pulls/3/requested_reviewers", json!({"reviewers": [REVIEWER]}), 201),
         ("PATCH", "pulls/3", json!({"state": "closed"}), 200),
+        ("PATCH", "pulls/3", json!({"state": "open"}), 200),
+        ("POST", &replies, json!({"body": "Text"}), 201),
     ];
     let reads = format!(
         "pulls?state=all pulls/3 pulls/3/reviews pulls/3/comments issues/2 issues/3 issues/2/parent \
+         issues/1/sub_issues pulls?base=main \
          issues/3/comments issues/3/events issues/3/reactions collaborators/outsider/permission \
          commits/{head}/check-runs commits/{head}/status commits/{head}/statuses"
     );

@@ -2,12 +2,12 @@
 
 use super::{GitHub, GitHubProvider};
 use crate::config;
-use crate::forge::discussion::Discussion;
+use crate::forge::discussion::{Discussion, Post, Thread};
 use crate::forge::{
-    Address, BranchRule, Comment, Filter, ForgeError, Host, Issue, Listing, NewPullRequest,
-    PullRequest, Repository, Survey,
+    Address, BranchRule, Check, Comment, Filter, ForgeError, Host, Issue, Listing, NewPullRequest,
+    PrState, PullRequest, Repository, Survey,
 };
-use crate::model::{BranchName, Metadata, PrNumber, RepoName};
+use crate::model::{BranchName, CommitId, Metadata, PrNumber, RepoName};
 
 impl Host for GitHub {
     fn address(&self) -> Address {
@@ -49,6 +49,14 @@ impl Host for GitHub {
         GitHub::parent_issue(self, number)
     }
 
+    fn issue_comments(&self, number: u64) -> Result<Vec<Post>, ForgeError> {
+        GitHub::issue_comments(self, number)
+    }
+
+    fn open_sub_issues(&self, number: u64) -> Result<Vec<Issue>, ForgeError> {
+        GitHub::open_sub_issues(self, number)
+    }
+
     fn pull_request(&self, number: PrNumber) -> Result<PullRequest, ForgeError> {
         GitHub::pull_request(self, number)
     }
@@ -65,12 +73,28 @@ impl Host for GitHub {
         GitHub::open_pull_requests(self)
     }
 
+    fn open_pull_requests_about(&self, number: u64) -> Result<Vec<PullRequest>, ForgeError> {
+        GitHub::open_pull_requests_about(self, number)
+    }
+
+    fn pull_requests_onto(&self, branch: &BranchName) -> Result<Vec<PullRequest>, ForgeError> {
+        GitHub::pull_requests_onto(self, branch)
+    }
+
     fn comments(&self, number: PrNumber) -> Result<Vec<Comment>, ForgeError> {
         GitHub::comments(self, number)
     }
 
     fn state_changes(&self, number: PrNumber) -> Result<usize, ForgeError> {
         GitHub::state_changes(self, number)
+    }
+
+    fn threads(&self, number: PrNumber) -> Result<Vec<Thread>, ForgeError> {
+        GitHub::threads(self, number)
+    }
+
+    fn checks(&self, commit: &CommitId) -> Result<Vec<Check>, ForgeError> {
+        GitHub::checks(self, commit)
     }
 
     fn discussion(
@@ -102,7 +126,15 @@ impl Host for GitHub {
     }
 
     fn close(&self, number: PrNumber) -> Result<(), ForgeError> {
-        GitHub::close(self, number).map(drop)
+        self.set_state(number, PrState::Closed)
+    }
+
+    fn reopen(&self, number: PrNumber) -> Result<(), ForgeError> {
+        self.set_state(number, PrState::Open)
+    }
+
+    fn reply(&self, number: PrNumber, to: &Thread, body: &str) -> Result<Comment, ForgeError> {
+        GitHub::reply(self, number, to, body)
     }
 
     fn add_metadata(&self, number: PrNumber, metadata: &Metadata) -> Result<(), ForgeError> {

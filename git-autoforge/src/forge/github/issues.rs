@@ -7,6 +7,7 @@ use serde_json::json;
 use super::GitHub;
 use super::transport::Write;
 use super::wire::{User, account};
+use crate::forge::discussion::Thread;
 use crate::forge::{Comment, ForgeError, Issue};
 use crate::model::PrNumber;
 
@@ -14,6 +15,7 @@ use crate::model::PrNumber;
 struct WireIssue {
     number: u64,
     html_url: String,
+    state: String,
     title: String,
     body: Option<String>,
     pull_request: Option<IgnoredAny>,
@@ -64,6 +66,17 @@ impl GitHub {
         }
     }
 
+    /// An older Enterprise Server has no sub-issues, and answers 404.
+    pub fn open_sub_issues(&self, number: u64) -> Result<Vec<Issue>, ForgeError> {
+        match self.get_all::<WireIssue>(&self.path(&format!("issues/{number}/sub_issues"))) {
+            Ok(all) => {
+                Ok(all.into_iter().filter(|it| it.state == "open").map(Into::into).collect())
+            }
+            Err(ForgeError::NotFound { .. }) => Ok(Vec::new()),
+            Err(error) => Err(error),
+        }
+    }
+
     /// The conversation, oldest first.
     pub fn comments(&self, number: PrNumber) -> Result<Vec<Comment>, ForgeError> {
         let path = self.path(&format!("issues/{}/comments", number.0));
@@ -77,6 +90,20 @@ impl GitHub {
 
     pub fn comment(&self, number: PrNumber, text: &str) -> Result<Comment, ForgeError> {
         let (rest, body) = (&format!("issues/{}/comments", number.0), json!({"body": text}));
+        let write = Write { method: "POST", rest, body, done: 201, needs_fresh_read: false };
+        self.write::<WireComment>(write).map(Into::into)
+    }
+
+    pub fn reply(&self, number: PrNumber, to: &Thread, text: &str) -> Result<Comment, ForgeError> {
+        // A post's id is GraphQL's. REST's own is at the end of its URL.
+        let url = &to.opening.url;
+        let id = url.rsplit_once("#discussion_r").and_then(|(_, id)| id.parse::<u64>().ok());
+        let id = id.ok_or_else(|| ForgeError::NotFound {
+            status: 404,
+            message: format!("{url} is not a review thread"),
+        })?;
+        let rest = &format!("pulls/{}/comments/{id}/replies", number.0);
+        let body = json!({"body": text});
         let write = Write { method: "POST", rest, body, done: 201, needs_fresh_read: false };
         self.write::<WireComment>(write).map(Into::into)
     }

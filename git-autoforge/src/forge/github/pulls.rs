@@ -97,12 +97,32 @@ impl GitHub {
         self.pull_requests("state=open")
     }
 
+    pub fn pull_requests_onto(&self, branch: &BranchName) -> Result<Vec<PullRequest>, ForgeError> {
+        let mut found =
+            self.pull_requests(&format!("state=open&base={}", encode(branch.as_str())))?;
+        found.retain(|pull| &pull.base == branch);
+        Ok(found)
+    }
+
+    /// One call, and a second if more than a hundred are open. GitHub records a mention some time
+    /// after it is made, so the newest hundred are always included.
+    pub fn open_pull_requests_about(&self, number: u64) -> Result<Vec<PullRequest>, ForgeError> {
+        let (newest, has_more) = self.get_first::<WirePull>(&self.path("pulls?state=open"))?;
+        let mut pulls: Vec<PullRequest> = newest.into_iter().map(Into::into).collect();
+        if has_more {
+            match self.open_pull_requests_mentioning(number) {
+                Ok(Some(older)) => pulls.extend(older),
+                Err(error @ ForgeError::Unavailable(_)) => return Err(error),
+                Ok(None) | Err(_) => return self.open_pull_requests(),
+            }
+        }
+        Ok(newest_first(pulls))
+    }
+
     fn pull_requests(&self, query: &str) -> Result<Vec<PullRequest>, ForgeError> {
-        let mut pulls = self.get_all::<WirePull>(&self.path(&format!("pulls?{query}")))?;
+        let pulls = self.get_all::<WirePull>(&self.path(&format!("pulls?{query}")))?;
         // One that is opened between two pages pushes another onto both.
-        pulls.sort_by_key(|pull| std::cmp::Reverse(pull.number));
-        pulls.dedup_by_key(|pull| pull.number);
-        Ok(pulls.into_iter().map(Into::into).collect())
+        Ok(newest_first(pulls.into_iter().map(Into::into).collect()))
     }
 
     pub fn open(&self, new: &NewPullRequest) -> Result<PullRequest, ForgeError> {
@@ -118,16 +138,20 @@ impl GitHub {
         self.write::<WirePull>(write).map(Into::into)
     }
 
-    /// Closes it unmerged, and returns it as the close left it.
-    pub fn close(&self, number: PrNumber) -> Result<PullRequest, ForgeError> {
-        let (rest, body) = (&format!("pulls/{}", number.0), json!({"state": "closed"}));
+    /// Closes it unmerged, or reopens it.
+    pub fn set_state(&self, number: PrNumber, state: PrState) -> Result<(), ForgeError> {
+        let open = state == PrState::Open;
+        let (wanted, action, other) =
+            if open { ("open", "reopening", "closed") } else { ("closed", "close", "open") };
+        let (rest, body) = (&format!("pulls/{}", number.0), json!({"state": wanted}));
         let write = Write { method: "PATCH", rest, body, done: 200, needs_fresh_read: true };
         let pull = PullRequest::from(self.write::<WirePull>(write)?);
-        if pull.state == PrState::Open {
-            let message = format!("GitHub accepted the close of {number}, but shows it as open");
+        if (pull.state == PrState::Open) != open {
+            let message =
+                format!("GitHub accepted the {action} of {number}, but shows it as {other}");
             return Err(self.unconfirmed(message));
         }
-        Ok(pull)
+        Ok(())
     }
 
     /// GitHub refuses them all if one is the author or is not a collaborator.
@@ -137,4 +161,11 @@ impl GitHub {
         let write = Write { method: "POST", rest, body, done: 201, needs_fresh_read: false };
         self.write::<IgnoredAny>(write).map(drop)
     }
+}
+
+/// Keeps the first of any that are listed twice.
+fn newest_first(mut pulls: Vec<PullRequest>) -> Vec<PullRequest> {
+    pulls.sort_by_key(|pull| std::cmp::Reverse(pull.number));
+    pulls.dedup_by_key(|pull| pull.number);
+    pulls
 }

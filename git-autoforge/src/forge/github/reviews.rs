@@ -7,6 +7,7 @@ mod access;
 mod checks;
 mod edits;
 mod graph;
+mod mentions;
 mod nodes;
 mod rest;
 mod survey;
@@ -69,7 +70,8 @@ impl GitHub {
             )),
         }
         self.add_earlier_versions(&mut [&mut discussion], settings);
-        self.check_access_one_by_one(&mut discussion)?;
+        let warning = self.check_access_one_by_one(discussion.posts_mut().collect())?;
+        discussion.warnings.extend(warning);
         Ok((discussion, suspects))
     }
 }

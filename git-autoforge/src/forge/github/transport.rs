@@ -74,6 +74,15 @@ impl GitHub {
         Ok(self.get_pages::<Vec<T>>(path)?.into_iter().flatten().collect())
     }
 
+    /// The first hundred items of a list whose path has a query, and whether there are more.
+    pub(super) fn get_first<T: DeserializeOwned>(
+        &self,
+        path: &str,
+    ) -> Result<(Vec<T>, bool), ForgeError> {
+        let (items, reply) = self.read(&Request::get(&format!("{path}&per_page=100")))?;
+        Ok((items, reply.next_page_query().is_some()))
+    }
+
     /// Every page, for the lists that come wrapped in an object.
     pub(super) fn get_pages<P: DeserializeOwned>(&self, path: &str) -> Result<Vec<P>, ForgeError> {
         let (route, mut query) = match path.split_once('?') {

@@ -19,6 +19,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use faults::{Fault, When};
 pub use http::{Exchange, Request};
+pub use repositories::Merge;
 use state::{Item, State};
 
 use super::Scratch;

@@ -10,10 +10,21 @@ impl Hub {
 
     /// Opens a pull request from `branch` or `owner:branch` onto `main`.
     pub fn open_pull(&self, author: &str, head: &str, title: &str, body: &str) -> u64 {
+        self.open_pull_onto(author, head, "main", title, body)
+    }
+
+    pub fn open_pull_onto(
+        &self,
+        author: &str,
+        head: &str,
+        base: &str,
+        title: &str,
+        body: &str,
+    ) -> u64 {
         assert!(self.tip(head).is_some(), "{head} has no commit yet");
         let mut state = self.state();
         let (owner, branch) = state.owner_and_branch(head);
-        let pull = Pull { base: "main".into(), owner, branch, ..Pull::default() };
+        let pull = Pull { base: base.into(), owner, branch, ..Pull::default() };
         let number = state.add_item(author, title, body, Some(pull));
         self.follow_branches(&mut state);
         number
@@ -49,12 +60,8 @@ impl Hub {
         add_thread(&mut state, number, review, place, body)
     }
 
-    /// As on GitHub, a reply makes an empty review of the present head.
     pub fn reply(&self, number: u64, thread: u64, author: &str, body: &str) {
-        let mut state = self.state();
-        let review = add_review(&mut state, number, author, "COMMENTED", "");
-        let comment = state.post(author, body);
-        find_thread(&mut state, number, thread).comments.push((comment, review));
+        add_reply(&mut self.state(), number, thread, author, body);
     }
 
     pub fn edit_thread(&self, number: u64, thread: u64, edit: impl FnOnce(&mut Thread)) {
@@ -90,6 +97,14 @@ impl Hub {
         let mut state = self.state();
         let post = state.post("ci[bot]", summary);
         state.statuses.push(Check { post, commit: commit.into(), name: name.into(), outcome });
+    }
+
+    /// Ends a check run or a status that was `pending`.
+    pub fn finish_check(&self, commit: &str, name: &str, outcome: &'static str, summary: &str) {
+        let State { checks, statuses, .. } = &mut *self.state();
+        let mut all = checks.iter_mut().chain(statuses);
+        let check = all.rfind(|it| it.commit == commit && it.name == name).expect("it has begun");
+        (check.outcome, check.post.body) = (outcome, summary.into());
     }
 
     pub fn close(&self, number: u64, actor: &str) {
@@ -137,6 +152,21 @@ fn add_thread(state: &mut State, number: u64, review: u64, place: (&str, u64), b
         comments: vec![(comment, review)],
     });
     id
+}
+
+/// As on GitHub, a reply makes an empty review of the present head.
+pub(super) fn add_reply(
+    state: &mut State,
+    number: u64,
+    thread: u64,
+    author: &str,
+    body: &str,
+) -> Thread {
+    let review = add_review(state, number, author, "COMMENTED", "");
+    let comment = state.post(author, body);
+    let thread = find_thread(state, number, thread);
+    thread.comments.push((comment, review));
+    thread.clone()
 }
 
 fn find_thread(state: &mut State, number: u64, id: u64) -> &mut Thread {

@@ -4,9 +4,15 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::state::State;
+use super::state::{Pull, State};
 use super::{AUTHOR, Hub, OPERATOR, REPOSITORY};
 use crate::support::run;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Merge {
+    Commit,
+    Squash,
+}
 
 impl Hub {
     /// Where `owner/name` is kept.
@@ -60,6 +66,39 @@ impl Hub {
         let bare = self.bare(&state.repository_of(&owner));
         self.git(&bare, &["update-ref", &format!("refs/heads/{branch}"), commit], "");
         self.follow_branches(&mut state);
+    }
+
+    /// Deletes `branch` or `owner:branch`, and leaves its pull requests as they are.
+    pub fn delete_branch(&self, head: &str) {
+        let state = self.state();
+        let (owner, branch) = state.owner_and_branch(head);
+        let bare = self.bare(&state.repository_of(&owner));
+        self.git(&bare, &["update-ref", "-d", &format!("refs/heads/{branch}")], "");
+    }
+
+    /// Merges a pull request into its base and deletes its branch. As on GitHub, the pull requests
+    /// that were stacked on it move to that base. Returns the base's new head.
+    pub fn merge_and_delete_branch(&self, number: u64, actor: &str, how: Merge) -> String {
+        let item = self.item(number);
+        let Pull { base, owner, branch, head, .. } = item.pull();
+        let (bare, onto) = (self.bare(&self.state().name), self.tip(base).unwrap());
+        let tree = self.git(&bare, &["merge-tree", "--write-tree", &onto, head], "");
+        let message = format!("{} (#{number})", item.title);
+        let mut args = vec!["-c", "user.name=GitHub", "-c", "user.email=github@example.com"];
+        args.extend(["commit-tree", tree.trim(), "-m", &message, "-p", &onto]);
+        if how == Merge::Commit {
+            args.extend(["-p", head]);
+        }
+        let merged = self.git(&bare, &args, "").trim().to_owned();
+        self.set_branch(base, &merged);
+        self.merge(number, actor);
+        for open in self.state().items.iter_mut().filter(|item| item.open) {
+            if let Some(stacked) = open.pull.as_mut().filter(|pull| pull.base == *branch) {
+                stacked.base = base.clone();
+            }
+        }
+        self.delete_branch(&format!("{owner}:{branch}"));
+        merged
     }
 
     /// The commit that `branch` or `owner:branch` is at.
@@ -133,12 +172,12 @@ impl Hub {
     }
 
     /// Not through the scratch PATH, where a test may have wrapped git to watch the product.
-    fn git(&self, dir: &Path, args: &[&str], input: &str) {
+    fn git(&self, dir: &Path, args: &[&str], input: &str) -> String {
         let mut git = Command::new(which::which("git").unwrap());
         git.args(args).current_dir(dir).env_clear();
         git.env("PATH", "/usr/bin:/bin").env("HOME", self.root.join("home"));
         git.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_ALLOW_PROTOCOL", "file");
-        run(&mut git, input).expect(0);
+        run(&mut git, input).expect(0).stdout
     }
 }
 

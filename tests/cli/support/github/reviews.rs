@@ -81,6 +81,10 @@ impl Run<'_> {
                 Some(item) => pull_request(state, item),
                 None => self.fail("Could not resolve to a PullRequest."),
             },
+            "issueOrPullRequest" => match state.find(arguments["number"].as_u64().unwrap()) {
+                Some(item) => mentions(state, item),
+                None => self.fail("Could not resolve to an issue or pull request."),
+            },
             "pullRequests" => pulls().rev().filter(|item| item.open).map(listed).collect(),
             "commits" => self.commits(state.find(parent["number"].as_u64().unwrap()).unwrap()),
             "object" if arguments["expression"].is_string() => {
@@ -209,12 +213,27 @@ fn pull_request(state: &State, item: &Item) -> Value {
     });
     let whole = json!({
         "url": url, "title": item.title, "body": item.body,
+        "state": if pull.merged { "MERGED" } else if item.open { "OPEN" } else { "CLOSED" },
+        "isDraft": pull.draft, "baseRefName": pull.base,
+        "headRepository": {"nameWithOwner": state.repository_of(&pull.owner)},
         "headRefName": pull.branch, "headRefOid": pull.head,
         "comments": comments.collect::<Value>(), "reviews": reviews.collect::<Value>(),
         "reviewThreads": pull.threads.iter().map(thread).collect::<Value>(),
         "reactions": reactions.collect::<Value>(), "timelineItems": force_pushes.collect::<Value>(),
     });
     with(listed(item), whole)
+}
+
+/// An item with the pull requests whose descriptions name it, by number or by URL.
+fn mentions(state: &State, item: &Item) -> Value {
+    let name = regex::Regex::new(&format!(r"(#|/pull/|/issues/){}\b", item.number)).unwrap();
+    let sources = state.items.iter().filter(|it| it.pull.is_some() && name.is_match(&it.body));
+    let events = sources.map(|source| {
+        let source = pull_request(state, source);
+        json!({"__typename": "CrossReferencedEvent", "isCrossRepository": false, "source": source})
+    });
+    let kind = if item.pull.is_some() { "PullRequest" } else { "Issue" };
+    json!({"__typename": kind, "locked": false, "timelineItems": events.collect::<Value>()})
 }
 
 /// Newest first, the present version included.

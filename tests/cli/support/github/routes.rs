@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::http::{Request, Response, decode};
 use super::render::{self, API};
 use super::state::{Check, Item, Pull, State, Token};
-use super::{DELETED, Hub, OPERATOR, reviews};
+use super::{DELETED, Hub, OPERATOR, people, reviews};
 
 const LONGEST_BODY: usize = 65_536;
 const LONGEST_TITLE: usize = 256;
@@ -84,8 +84,15 @@ impl Call<'_> {
                 if item.author != self.state.viewer() {
                     self.need_push_access()?;
                 }
-                assert_eq!(self.request.body, json!({"state": "closed"}), "only closing is known");
-                self.state.set_open(number, self.state.viewer(), false);
+                let open = self.request.body == json!({"state": "open"});
+                assert!(
+                    open || self.request.body == json!({"state": "closed"}),
+                    "only these are known"
+                );
+                if open && !item.open {
+                    self.may_reopen(item.pull())?;
+                }
+                self.state.set_open(number, self.state.viewer(), open);
                 ok(self.show_pull(number, render::full_pull))
             }
             ("GET", ["reviews"]) => {
@@ -100,6 +107,18 @@ impl Call<'_> {
                 all.sort_by_key(|&(thread, place)| thread.comments[place].0.id);
                 Ok(self.page(all, |(t, place)| render::review_comment(self.state, item, t, place)))
             }
+            ("POST", ["comments", id, "replies"]) => {
+                let mut openings = item.pull().threads.iter().map(|it| it.comments[0].0.id);
+                let id = openings.find(|it| it.to_string() == *id).ok_or_else(not_found)?;
+                let (viewer, body) = (self.state.viewer(), self.text("body", 1..=LONGEST_BODY)?);
+                let thread = people::add_reply(self.state, number, id, viewer, &body);
+                created(render::review_comment(
+                    self.state,
+                    item,
+                    &thread,
+                    thread.comments.len() - 1,
+                ))
+            }
             ("POST", ["requested_reviewers"]) => self.request_reviewers(item),
             _ => self.unknown(),
         }
@@ -112,6 +131,10 @@ impl Call<'_> {
             ("GET", ["parent"]) => ok(self.show_issue(item.parent.ok_or_else(not_found)?)),
             ("GET", ["comments"]) => {
                 Ok(self.page(&item.comments, |post| render::comment(self.state, item, post)))
+            }
+            ("GET", ["sub_issues"]) => {
+                let children = self.state.items.iter().filter(|it| it.parent == Some(number));
+                Ok(self.page(children, |child| render::issue(self.state, child)))
             }
             ("GET", ["events"]) => Ok(self.page(&item.events, render::event)),
             ("GET", ["reactions"]) => {
@@ -186,9 +209,11 @@ impl Call<'_> {
         let wanted = self.request.parameter("state").unwrap_or("open".into());
         // A head without its owner filters nothing.
         let head = self.request.parameter("head").filter(|head| head.contains(':'));
+        let base = self.request.parameter("base");
         let is_wanted = |item: &&Item| {
             let Some(pull) = &item.pull else { return false };
             (wanted == "all" || item.open == (wanted == "open"))
+                && base.as_ref().is_none_or(|base| *base == pull.base)
                 && head.as_ref().is_none_or(|h| *h == format!("{}:{}", pull.owner, pull.branch))
         };
         let numbers = self.state.items.iter().rev().filter(is_wanted).map(|item| item.number);
@@ -210,18 +235,35 @@ impl Call<'_> {
         if tip(&owner, &branch, "head")? == tip(self.state.owner(), &base, "base")? {
             return Err(invalid("head", &format!("No commits between {base} and {branch}")));
         }
-        let open = self.state.items.iter().filter(|item| item.open);
-        let mut others = open.filter_map(|item| item.pull.as_ref());
-        if others.any(|other| other.owner == owner && other.branch == branch && other.base == base)
-        {
-            let message = format!("A pull request already exists for {owner}:{branch}.");
-            return Err(invalid("head", &message));
-        }
         let draft = self.request.body["draft"] == true;
         let pull = Pull { base, owner, branch, draft, ..Pull::default() };
+        self.refuse_duplicate(&pull)?;
         let number = self.state.add_item(self.state.viewer(), &title, &body, Some(pull));
         self.hub.follow_branches(self.state);
         created(self.show_pull(number, render::full_pull))
+    }
+
+    fn refuse_duplicate(&self, Pull { owner, branch, base, .. }: &Pull) -> Result<(), Response> {
+        let open = self.state.items.iter().filter(|item| item.open);
+        let mut others = open.filter_map(|item| item.pull.as_ref());
+        if others.any(|it| (&it.owner, &it.branch, &it.base) == (owner, branch, base)) {
+            let message = format!("A pull request already exists for {owner}:{branch}.");
+            return Err(invalid("head", &message));
+        }
+        Ok(())
+    }
+
+    fn may_reopen(&self, pull: &Pull) -> Result<(), Response> {
+        let refusal = |why: &str| Err(invalid("state", &format!("state cannot be changed. {why}")));
+        if pull.merged {
+            return refusal("The pull request has been merged.");
+        }
+        for (owner, branch) in [(&*pull.owner, &pull.branch), (self.state.owner(), &pull.base)] {
+            if self.hub.tip_of(self.state, owner, branch).is_none() {
+                return refusal(&format!("The {branch} branch has been deleted."));
+            }
+        }
+        self.refuse_duplicate(pull)
     }
 
     fn request_reviewers(&mut self, item: &Item) -> Answer {
@@ -261,7 +303,7 @@ impl Call<'_> {
         let stale = self.state.pull(number).stale_heads.pop();
         let item = self.state.find(number).unwrap();
         let base = self.hub.tip_of(self.state, self.state.owner(), &item.pull().base);
-        let mut shown = render(self.state, item, &base.expect("its base branch exists"));
+        let mut shown = render(self.state, item, base.as_ref().unwrap_or(&item.pull().head));
         if let Some(stale) = stale {
             shown["head"]["sha"] = stale.into();
         }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::in_parallel;
-use crate::forge::discussion::Discussion;
+use crate::forge::discussion::{Discussion, Post};
 use crate::forge::github::GitHub;
 use crate::forge::github::transport::encode;
 use crate::forge::{Account, ForgeError};
@@ -37,13 +37,13 @@ impl GitHub {
         }
     }
 
-    /// One REST call for each login in doubt.
+    /// One REST call for each login in doubt. Returns a warning where we may not ask.
     pub(super) fn check_access_one_by_one(
         &self,
-        discussion: &mut Discussion,
-    ) -> Result<(), ForgeError> {
+        mut posts: Vec<&mut Post>,
+    ) -> Result<Option<String>, ForgeError> {
         let ask = |login: &String| self.can_write(login);
-        let logins = unknown_logins(&[discussion]);
+        let logins = unknown_logins(&posts);
         // If the first request is refused, the rest would be too.
         let (first, rest) = logins.split_at(logins.len().min(1));
         let mut answers = in_parallel(first, ask);
@@ -59,9 +59,8 @@ impl GitHub {
                 Err(cause) => return Err(cause),
             }
         }
-        admit(discussion, &insiders);
-        discussion.warnings.extend(failure.as_deref().map(could_not_ask));
-        Ok(())
+        admit(&mut posts, &insiders);
+        Ok(failure.as_deref().map(could_not_ask))
     }
 
     /// One GraphQL call for all of them. Returns a warning where it was not answered.
@@ -76,7 +75,8 @@ impl GitHub {
         }
 
         let (mut insiders, mut failure) = (Vec::new(), None);
-        for logins in unknown_logins(all).chunks(200) {
+        let mut posts: Vec<_> = all.iter_mut().flat_map(|it| it.posts_mut()).collect();
+        for logins in unknown_logins(&posts).chunks(200) {
             let fields = logins.iter().enumerate().map(|(index, login)| {
                 let login = json!(login);
                 format!(
@@ -94,19 +94,18 @@ impl GitHub {
                 Err(cause) => failure = Some(cause.to_string()),
             }
         }
-        all.iter_mut().for_each(|discussion| admit(discussion, &insiders));
+        admit(&mut posts, &insiders);
         failure.as_deref().map(could_not_ask)
     }
 }
 
-fn unknown_logins(all: &[&mut Discussion]) -> Vec<String> {
-    let posts = all.iter().flat_map(|discussion| discussion.posts());
-    let logins = posts.filter(|post| !post.by_insider).filter_map(|post| post.login());
+fn unknown_logins(posts: &[&mut Post]) -> Vec<String> {
+    let logins = posts.iter().filter(|post| !post.by_insider).filter_map(|post| post.login());
     logins.collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect()
 }
 
-fn admit(discussion: &mut Discussion, insiders: &[String]) {
-    for post in discussion.posts_mut() {
+fn admit(posts: &mut [&mut Post], insiders: &[String]) {
+    for post in posts {
         post.by_insider |= insiders.iter().any(|login| Some(login.as_str()) == post.login());
     }
 }

@@ -1,4 +1,4 @@
-//! Checks and statuses that failed.
+//! Check runs and commit statuses.
 
 use std::collections::HashMap;
 use std::thread;
@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::joined;
 use super::nodes::Connection;
-use crate::forge::ForgeError;
 use crate::forge::github::GitHub;
+use crate::forge::{Check, CheckState, ForgeError};
 use crate::model::text::clip;
 use crate::model::{CommitId, UnreadChecks, VerificationFailure};
 
@@ -35,7 +35,7 @@ pub struct Checks {
 
 /// A check run or a status, in REST's words or in GraphQL's.
 #[derive(Deserialize)]
-struct Check {
+struct WireCheck {
     #[serde(alias = "context")]
     name: String,
     #[serde(alias = "state")]
@@ -55,42 +55,72 @@ struct Output {
     text: Option<String>,
 }
 
-impl Check {
-    /// A cancelled run is not one: a newer push cancels them all the time.
-    fn failure(self, commit: &str) -> Option<VerificationFailure> {
-        let conclusion = self.conclusion?.to_lowercase();
-        if !["failure", "error", "timed_out", "startup_failure"].contains(&conclusion.as_str()) {
-            return None;
+impl WireCheck {
+    /// A cancelled run has none, and is no failure: a newer push cancels them all the time.
+    fn state(&self) -> Option<CheckState> {
+        match self.conclusion.as_deref().map(str::to_lowercase).as_deref() {
+            // One that needs an action has not finished, and blocks a merge.
+            None | Some("pending" | "expected" | "action_required") => Some(CheckState::Running),
+            Some("failure" | "error" | "timed_out" | "startup_failure") => Some(CheckState::Failed),
+            Some("success" | "neutral" | "skipped") => Some(CheckState::Passed),
+            Some(_) => None,
         }
-        let Output { title, summary, text } = self.output.unwrap_or(self.words);
-        let said = [title, summary, text].into_iter().flatten().filter(|part| !part.is_empty());
-        let said = said.collect::<Vec<_>>().join("\n\n");
-        let text = if said.is_empty() { conclusion } else { clip(&said, LONGEST_OUTPUT).into() };
+    }
+
+    fn summary(&self) -> String {
+        let Output { title, summary, text } = self.output.as_ref().unwrap_or(&self.words);
+        let parts = [title, summary, text].into_iter().filter_map(Option::as_deref);
+        let parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
+        clip(&parts.join("\n\n"), LONGEST_OUTPUT).into()
+    }
+
+    fn into_check(self) -> Option<Check> {
+        let (state, summary) = (self.state()?, self.summary());
+        Some(Check { name: self.name, url: self.details_url, state, summary })
+    }
+
+    fn failure(self, commit: &str) -> Option<VerificationFailure> {
+        self.state().filter(|state| *state == CheckState::Failed)?;
+        let summary = self.summary();
+        let text = if summary.is_empty() { self.conclusion?.to_lowercase() } else { summary };
         let commit = Some(commit.to_owned());
         Some(VerificationFailure { name: self.name, commit, text, url: self.details_url })
     }
 }
 
 impl GitHub {
-    pub(super) fn failures_of(&self, head: &CommitId) -> Checks {
+    pub fn checks(&self, commit: &CommitId) -> Result<Vec<Check>, ForgeError> {
+        let [runs, statuses] = self.runs_and_statuses(commit);
+        Ok(runs?.into_iter().chain(statuses?).filter_map(WireCheck::into_check).collect())
+    }
+
+    fn runs_and_statuses(&self, commit: &CommitId) -> [Result<Vec<WireCheck>, ForgeError>; 2] {
         #[derive(Deserialize)]
         struct Page {
             #[serde(alias = "statuses")]
-            check_runs: Vec<Check>,
+            check_runs: Vec<WireCheck>,
         }
 
-        let read = |list| self.get_pages::<Page>(&self.path(&format!("commits/{head}/{list}")));
-        let (runs, statuses) = thread::scope(|scope| {
+        let read = |list| {
+            let pages = self.get_pages::<Page>(&self.path(&format!("commits/{commit}/{list}")))?;
+            Ok(pages.into_iter().flat_map(|page| page.check_runs).collect())
+        };
+        thread::scope(|scope| {
             let runs = scope.spawn(|| read("check-runs"));
             let statuses = read("status");
-            (joined(runs), statuses)
-        });
+            [joined(runs), statuses]
+        })
+    }
+
+    pub(super) fn failures_of(&self, head: &CommitId) -> Checks {
+        let [runs, statuses] = self.runs_and_statuses(head);
         let mut checks = Checks::default();
-        for (what, pages) in [("checks", runs), ("statuses", statuses)] {
-            match pages {
-                Ok(pages) => {
-                    let all = pages.into_iter().flat_map(|page| page.check_runs);
-                    checks.failures.extend(all.filter_map(|check| check.failure(head.as_str())));
+        for (what, read) in [("checks", runs), ("statuses", statuses)] {
+            match read {
+                Ok(all) => {
+                    checks
+                        .failures
+                        .extend(all.into_iter().filter_map(|it| it.failure(head.as_str())));
                 }
                 Err(cause) => {
                     let why = format!("could not read the {what} of {}: {cause}", head.short());
@@ -119,7 +149,7 @@ impl GitHub {
         }
         #[derive(Deserialize)]
         struct Rollup {
-            contexts: Connection<Check>,
+            contexts: Connection<WireCheck>,
         }
 
         let mut checks = Checks::default();

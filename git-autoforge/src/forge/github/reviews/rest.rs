@@ -12,7 +12,7 @@ use crate::forge::discussion::{Comment, Discussion, Post, Review, ReviewState, T
 use crate::forge::github::GitHub;
 use crate::forge::github::wire::{User, account};
 use crate::forge::{ForgeError, PullRequest};
-use crate::model::Anchor;
+use crate::model::{Anchor, PrNumber};
 
 #[derive(Deserialize)]
 struct WirePost {
@@ -82,6 +82,19 @@ pub fn review_state(state: &str) -> Option<ReviewState> {
 }
 
 impl GitHub {
+    pub fn issue_comments(&self, number: u64) -> Result<Vec<Post>, ForgeError> {
+        let all = self.get_all::<WireComment>(&self.path(&format!("issues/{number}/comments")))?;
+        let mut posts: Vec<_> = all.into_iter().map(|it| it.post.dated(it.created_at)).collect();
+        if let Some(warning) = self.check_access_one_by_one(posts.iter_mut().collect())? {
+            self.progress.warn(&warning);
+        }
+        Ok(posts)
+    }
+
+    pub fn threads(&self, number: PrNumber) -> Result<Vec<Thread>, ForgeError> {
+        Ok(threads(self.get_all(&self.path(&format!("pulls/{}/comments", number.0)))?, &[]))
+    }
+
     pub(super) fn posts_of(&self, pull: &PullRequest) -> Result<Discussion, ForgeError> {
         let path = |kind, list| self.path(&format!("{kind}/{}/{list}", pull.number.0));
         let (reviews, inline, comments) = thread::scope(|scope| {
