@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// What may name a forge outside `forge/`, as a path prefix and the reason.
-const MAY_NAME_A_FORGE: [(&str, &str); 13] = [
+const MAY_NAME_A_FORGE: [(&str, &str); 12] = [
     ("gate/secrets/", "the formats of credentials"),
     ("sandbox/credentials.rs", "where credentials are stored"),
     ("process/environment.rs", "which variables hold credentials"),
@@ -16,7 +16,6 @@ const MAY_NAME_A_FORGE: [(&str, &str); 13] = [
     ("setup/manual/command.rs", "the manual's SEE ALSO"),
     ("config/keys.rs", "the manual's text for forge.remote"),
     // These are below `forge/`, so they cannot ask it.
-    ("gate/closing.rs", "closing keywords"),
     ("gate/remotes.rs", "the hook's default remote"),
     ("git/watch.rs", "git config keys that an agent must not change"),
     ("journal/format/effect.rs", "the hand-off sentences are a contract"),

@@ -2,8 +2,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::config::{self, Config, user_file};
+use crate::forge;
 use crate::gate::{
-    Gate, Kind, Report, Rules, Violation, baseline, binding, gitleaks, remotes, sarif,
+    Gate, Kind, Reference, Report, Rules, Syntax, Violation, baseline, binding, gitleaks, remotes,
+    sarif,
 };
 use crate::git::Repo;
 use crate::git::objects::{DiscoveredRepo, Objects, Span};
@@ -136,16 +138,16 @@ fn check_text(file: &Path) -> Result<Report> {
     let file = if file == Path::new("-") { Path::new("/dev/stdin") } else { file };
     let text = user_file::read_even_if_empty(file, "text file")?;
     // Text can be checked anywhere; a repository only adds its own rules.
-    let settings = match Repo::discover() {
-        Ok(repo) => Config::load(&repo)?.gate,
-        Err(_) => config::Gate::default(),
+    let (gate, syntax) = match DiscoveredRepo::discover() {
+        Ok(setup) => configured_gate(&setup)?,
+        Err(_) => (Gate::new(&config::Gate::default())?, forge::DEFAULT_PROVIDER.syntax()),
     };
-    Ok(Report { findings: Gate::new(&settings)?.check_text(&text), ..Report::default() })
+    Ok(Report { findings: gate.check_text(&text, syntax), ..Report::default() })
 }
 
 fn check_commits(args: &Args, ui: &Ui) -> Result<Report> {
     let setup = DiscoveredRepo::discover()?;
-    let gate = configured_gate(&setup)?;
+    let (gate, syntax) = configured_gate(&setup)?;
     let objects = Objects::open(&setup.repo)?;
     let ids = |prefix| Ok::<Vec<_>, Error>(objects.refs(prefix)?.iter().map(|r| r.id).collect());
     let head: Vec<_> = objects.head()?.into_iter().collect();
@@ -166,19 +168,23 @@ fn check_commits(args: &Args, ui: &Ui) -> Result<Report> {
         bound_issues(&setup, &branches)?
     };
     let base_remote = Some(remotes::base_remote(&setup).to_owned());
-    let rules = Rules { bound, home: remotes::home(&setup), honour_marks: true, base_remote };
+    let rules =
+        Rules { syntax, bound, home: remotes::home(&setup), honour_marks: true, base_remote };
     let mut report = gate.check_span(&objects, &span, &rules)?;
     apply_gitleaks_paths(&setup.repo, &mut report, ui);
     if args.all {
         // Most of that history has closed its issues long ago.
-        report.closes.clear();
+        (report.closes, report.reopens) = Default::default();
     }
     Ok(report)
 }
 
-pub(super) fn configured_gate(setup: &DiscoveredRepo) -> Result<Gate> {
+/// The gate as the working tree configures it, and the syntax of this clone's forge.
+pub(super) fn configured_gate(setup: &DiscoveredRepo) -> Result<(Gate, &'static Syntax)> {
     let file = config::working_tree_file(&setup.repo)?.unwrap_or_default();
-    Gate::new(&Config::from_parts(&file, &setup.overrides())?.gate)
+    let config = Config::from_parts(&file, &setup.overrides())?;
+    let provider = forge::provider_for(&config.forge, remotes::home_url(setup).as_deref());
+    Ok((Gate::new(&config.gate)?, provider.syntax()))
 }
 
 pub(super) fn apply_gitleaks_paths(repo: &Repo, report: &mut Report, ui: &Ui) {
@@ -216,7 +222,7 @@ pub(super) fn role_of(repo: &Repo, branch: &str) -> Result<BranchRole> {
     Ok(journal::branch_role(histories.iter().map(|history| &history.task), branch))
 }
 
-/// The findings, then the issues that would be closed.
+/// The findings, then the issues that would be closed or reopened.
 pub(super) fn describe(report: &Report) -> Vec<String> {
     let mut paragraphs: Vec<_> =
         report.findings.iter().take(MAX_SHOWN).map(describe_finding).collect();
@@ -225,9 +231,10 @@ pub(super) fn describe(report: &Report) -> Vec<String> {
         paragraphs
             .push(format!("And {more} more. To list them all, run `git autoforge check --json`."));
     }
-    if !report.closes.is_empty() {
-        let issues: Vec<_> = report.closes.iter().map(ToString::to_string).collect();
-        paragraphs.push(format!("On the default branch, this would close {}.", issues.join(", ")));
+    for references in [&report.closes, &report.reopens] {
+        let Some(verb) = references.first().map(|first| first.action.verb()) else { continue };
+        let issues: Vec<_> = references.iter().map(Reference::to_string).collect();
+        paragraphs.push(format!("On the default branch, this would {verb} {}.", issues.join(", ")));
     }
     paragraphs
 }

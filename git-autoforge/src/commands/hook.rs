@@ -7,7 +7,7 @@ use crate::config::Config;
 use crate::gate::hook::install::{self, Installed, Uninstalled};
 use crate::gate::hook::{self, Push, Update};
 use crate::gate::remotes::{self, Destination};
-use crate::gate::{Rules, Violation};
+use crate::gate::{Rules, Syntax, Violation};
 use crate::git::Repo;
 use crate::git::objects::{DiscoveredRepo, Kind, Objects};
 use crate::model::text::counted;
@@ -141,11 +141,12 @@ fn pre_push(args: PrePush, ui: &Ui) -> Result<Exit> {
         name: given(args.remote, "PRE_COMMIT_REMOTE_NAME"),
         url: given(args.url, "PRE_COMMIT_REMOTE_URL"),
     };
-    let rules = updates.iter().map(|update| rules_for(update, &destination, &setup, &objects));
+    let (gate, syntax) = configured_gate(&setup)?;
+    let rules = updates.iter().map(|it| rules_for(it, syntax, &destination, &setup, &objects));
     let rules = rules.collect::<Result<Vec<_>>>()?;
     let push =
         Push { setup: &setup, objects: &objects, destination: &destination, updates: &updates };
-    let mut report = configured_gate(&setup)?.check_push(&push, &rules)?;
+    let mut report = gate.check_push(&push, &rules)?;
     apply_gitleaks_paths(&setup.repo, &mut report, ui);
 
     warn_about_superseded_branches(&push, ui)?;
@@ -225,6 +226,7 @@ fn read_updates(objects: &Objects) -> Result<Vec<Update>> {
 
 fn rules_for(
     update: &Update,
+    syntax: &'static Syntax,
     destination: &Destination,
     setup: &DiscoveredRepo,
     objects: &Objects,
@@ -235,5 +237,5 @@ fn rules_for(
     // What the destination itself lacks is not on its default branch, whatever a stale ref says.
     let base = Some(remotes::base_remote(setup)).filter(|it| !destination.is_tracked_by(setup, it));
     let base_remote = base.map(String::from);
-    Ok(Rules { bound, home: remotes::home(setup), honour_marks: true, base_remote })
+    Ok(Rules { syntax, bound, home: remotes::home(setup), honour_marks: true, base_remote })
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::evidence::Evidence;
 use crate::forge::marker::{self, Marker};
 use crate::forge::{self, Limits};
+use crate::gate::Syntax;
 use crate::journal::{
     Candidate, LedgerRow, OldTestResult, RowCheck, Source, SourceDiagnosis, Transaction,
 };
@@ -16,6 +17,10 @@ pub const MAX_BODY_CHARS: usize = 60_000;
 
 pub fn limits(transaction: &Transaction) -> Limits {
     forge::provider_of(transaction.plan.forge_repo.as_ref()).limits()
+}
+
+pub fn syntax(transaction: &Transaction) -> &'static Syntax {
+    forge::provider_of(transaction.plan.forge_repo.as_ref()).syntax()
 }
 
 /// More than the lines of evidence can take, with all that was set aside.
@@ -49,7 +54,8 @@ fn body(candidate: &Candidate) -> String {
 fn footer(transaction: &Transaction, candidate: &Candidate) -> String {
     let plan = &transaction.plan;
     let mut parts: Vec<String> = plan.source.iter().map(credit).collect();
-    parts.extend(plan.source.iter().flat_map(|source| &source.diagnosis).map(diagnosis));
+    let diagnoses = plan.source.iter().flat_map(|source| &source.diagnosis);
+    parts.extend(diagnoses.map(|it| diagnosis(it, syntax(transaction))));
     if !plan.goal.bound.is_empty() {
         parts.push(
             plan.goal
@@ -123,9 +129,10 @@ fn credit(source: &Source) -> String {
     }
 }
 
-fn diagnosis(diagnosis: &SourceDiagnosis) -> String {
+fn diagnosis(diagnosis: &SourceDiagnosis, syntax: &Syntax) -> String {
     let line = |(label, text): &(String, String)| format!("\n- {}: {}", inert(label), inert(text));
-    format!("Diagnosis of that review:\n{}", String::from_iter(diagnosis.lines.iter().map(line)))
+    let lines = String::from_iter(diagnosis.lines.iter().map(line));
+    format!("Diagnosis of that review:\n{}", syntax.without_actions(&lines))
 }
 
 fn ledger_table(candidate: &Candidate, evidence: Option<Evidence<'_>>, room: usize) -> String {
@@ -180,6 +187,7 @@ pub fn inert(text: &str) -> String {
         match c {
             // A forge looks for these after decoding entities, so they are split by a word joiner.
             '@' | '#' => inert.extend([c, '\u{2060}']),
+            '0'..='9' if inert.ends_with('!') => inert.extend(['\u{2060}', c]),
             '<' | '>' | '&' | '`' | '[' | '*' | '\\' => {
                 inert.push_str(&format!("&#{};", u32::from(c)))
             }

@@ -15,6 +15,7 @@ pub mod marker;
 mod plain;
 mod provider;
 mod remote_choice;
+mod syntax;
 mod types;
 
 pub use connect::{
@@ -28,6 +29,7 @@ pub use listing::{Filter, Listing, PullSummary, Survey};
 pub use plain::default_branch as plain_default_branch;
 pub use provider::{Address, Hint, Limits, Provider};
 pub use remote_choice::{RemoteChoice, connect};
+pub use syntax::provider_for;
 pub use types::{
     Account, BranchRule, ChangeStatus, Check, CheckState, Comment, ForgeError, Issue,
     NewPullRequest, PrState, PullRequest, Repository, RuleKind,

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::Host;
+use crate::gate::Syntax;
 use crate::git::remote::Remote;
 use crate::model::{ForgeRepo, PrNumber, RepoName, Result};
 use crate::ui::Progress;
@@ -13,6 +14,9 @@ pub trait Provider: Sync {
     fn name(&self) -> &'static str;
 
     fn limits(&self) -> Limits;
+
+    /// What closes or reopens an issue there.
+    fn syntax(&self) -> &'static Syntax;
 
     fn hint(&self, hint: Hint<'_>) -> String;
 

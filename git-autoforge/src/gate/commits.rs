@@ -9,11 +9,10 @@ use memchr::{memchr_iter, memmem};
 use serde::Serialize;
 
 use super::base_branch::BaseBranch;
-use super::closing::{self, Reference};
 use super::content::{Secret, secrets_in, secrets_in_file, secrets_in_stream};
 use super::secrets::SecretFile;
 use super::violation::fingerprint;
-use super::{Gate, Kind, Violation, parallel};
+use super::{Action, Gate, Kind, Reference, Syntax, Violation, parallel};
 use crate::git::Repo;
 use crate::git::objects::{self, Change, Commit, Content, ObjectId, Objects, Span, TreeFile};
 use crate::model::{CommitId, RepoName, Result};
@@ -21,8 +20,9 @@ use crate::model::{CommitId, RepoName, Result};
 const REWRITE: &str = "remove it from that commit (removing it in a later commit is not enough)";
 const REWORD: &str = "reword the message, with \"see\" or \"refs\" in place of the keyword";
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rules {
+    pub syntax: &'static Syntax,
     /// The only issues that may be closed. With `None` any may be, unless the keyword is negated.
     pub bound: Option<Vec<u64>>,
     /// This repository on the forge, to recognise its issues when they are named in full.
@@ -35,8 +35,8 @@ pub struct Rules {
 
 impl Rules {
     /// For an agent's commits, which close only the bound issues and cannot exempt their own secrets.
-    pub fn for_candidate(bound: Vec<u64>, home: Option<RepoName>) -> Self {
-        Self { bound: Some(bound), home, honour_marks: false, base_remote: None }
+    pub fn for_candidate(syntax: &'static Syntax, bound: Vec<u64>, home: Option<RepoName>) -> Self {
+        Self { syntax, bound: Some(bound), home, honour_marks: false, base_remote: None }
     }
 }
 
@@ -48,20 +48,33 @@ pub struct Report {
     pub findings: Vec<Violation>,
     /// Where no issue is bound, those that the commits would close, each once.
     pub closes: Vec<Reference>,
+    /// Likewise, those that they would reopen.
+    pub reopens: Vec<Reference>,
 }
 
 impl Report {
     pub fn is_empty(&self) -> bool {
-        self.findings.is_empty() && self.closes.is_empty()
+        self.findings.is_empty() && self.closes.is_empty() && self.reopens.is_empty()
     }
 
     /// Adds what another check found, which may have read some of the same commits.
     pub fn merge(&mut self, other: Self) {
         let known: HashSet<_> = self.findings.iter().cloned().collect();
         self.findings.extend(other.findings.into_iter().filter(|found| !known.contains(found)));
-        let listed: HashSet<_> = self.closes.iter().map(Reference::to_string).collect();
-        self.closes.extend(other.closes.into_iter().filter(|r| !listed.contains(&r.to_string())));
+        self.list(other.closes.into_iter().chain(other.reopens).collect());
         self.commits += other.commits;
+    }
+
+    /// Adds each to `closes` or `reopens`, unless it is there.
+    fn list(&mut self, references: Vec<Reference>) {
+        let key = |reference: &Reference| (reference.action, reference.to_string());
+        let mut listed: HashSet<_> = self.closes.iter().chain(&self.reopens).map(key).collect();
+        for reference in references.into_iter().filter(|it| listed.insert(key(it))) {
+            match reference.action {
+                Action::Close => self.closes.push(reference),
+                Action::Reopen => self.reopens.push(reference),
+            }
+        }
     }
 }
 
@@ -72,13 +85,13 @@ struct Published {
     parent_trees: Vec<ObjectId>,
     changes: Vec<Change>,
     findings: Vec<Violation>,
-    closes: Vec<Reference>,
+    references: Vec<Reference>,
 }
 
 impl Published {
     fn empty(id: ObjectId) -> Self {
-        let (parent_trees, changes, findings, closes) = Default::default();
-        Self { id, tree: None, parent_trees, changes, findings, closes }
+        let (parent_trees, changes, findings, references) = Default::default();
+        Self { id, tree: None, parent_trees, changes, findings, references }
     }
 }
 
@@ -125,7 +138,7 @@ impl Gate {
             item.findings.extend(added);
             item.findings.retain(|finding| !self.allows(finding));
         }
-        published.retain(|item| !(item.findings.is_empty() && item.closes.is_empty()));
+        published.retain(|item| !(item.findings.is_empty() && item.references.is_empty()));
         let base = match rules.base_remote.as_ref().filter(|_| !published.is_empty()) {
             Some(remote) => {
                 let span = Span { tips: heads, hidden: hidden.clone() };
@@ -135,17 +148,18 @@ impl Gate {
         };
 
         let mut report = Report { commits: commits.len(), ..Report::default() };
-        let mut listed = HashSet::new();
-        for Published { id, findings, closes, .. } in published.into_iter().rev() {
+        let mut to_list = Vec::new();
+        for Published { id, findings, references, .. } in published.into_iter().rev() {
             let findings = findings.into_iter();
             let findings = findings.map(|it| Violation { commit: Some(id.to_commit_id()), ..it });
             if base.has(id) {
                 report.findings.extend(findings.filter_map(|finding| base.restate(finding)));
             } else {
                 report.findings.extend(findings);
-                report.closes.extend(closes.into_iter().filter(|it| listed.insert(it.to_string())));
+                to_list.extend(references);
             }
         }
+        report.list(to_list);
         Ok(report)
     }
 
@@ -208,10 +222,10 @@ impl Gate {
             }));
         }
         let message = String::from_utf8_lossy(split_message(&bytes).1);
-        let (refused, closes) = check_closings(&message, rules);
+        let (refused, references) = check_references(&message, rules);
         findings.extend(refused);
         let tree = Some(commit.tree);
-        Ok(Published { id: commit.id, tree, parent_trees, changes, findings, closes })
+        Ok(Published { id: commit.id, tree, parent_trees, changes, findings, references })
     }
 
     /// The secrets in a commit's or a tag's own text.
@@ -319,17 +333,20 @@ fn split_message(object: &[u8]) -> (&[u8], &[u8]) {
     }
 }
 
-/// A message's closing references: those that are refused, and those to list.
-fn check_closings(message: &str, rules: &Rules) -> (Vec<Violation>, Vec<Reference>) {
-    let (mut refused, mut closes) = (Vec::new(), Vec::new());
+/// A message's keywords: those that are refused, and those to list.
+fn check_references(message: &str, rules: &Rules) -> (Vec<Violation>, Vec<Reference>) {
+    let (mut refused, mut references) = (Vec::new(), Vec::new());
     let (mut line, mut counted) = (1, 0);
-    for reference in closing::references(message) {
+    for reference in rules.syntax.references(message) {
         line += memchr_iter(b'\n', &message.as_bytes()[counted..reference.span.start]).count();
         counted = reference.span.start;
         let is_among = |bound: &[u64]| {
             reference.is_in(rules.home.as_ref()) && bound.contains(&reference.number)
         };
         let (rule, why) = match &rules.bound {
+            Some(_) if reference.action == Action::Reopen => {
+                ("reopening-keyword", "but this change may only close its own issues")
+            }
             Some(bound) if !is_among(bound) => {
                 ("unbound-issue", "which is not an issue of this change")
             }
@@ -338,7 +355,7 @@ fn check_closings(message: &str, rules: &Rules) -> (Vec<Violation>, Vec<Referenc
                 ("negated-keyword", "although the message says that it does not")
             }
             None => {
-                closes.push(reference);
+                references.push(reference);
                 continue;
             }
         };
@@ -349,11 +366,11 @@ fn check_closings(message: &str, rules: &Rules) -> (Vec<Violation>, Vec<Referenc
             path: None,
             line: Some(line),
             fingerprint: fingerprint(format!("{rule} {reference}").as_bytes()),
-            problem: format!("it would close {reference}, {why}"),
+            problem: format!("it would {} {reference}, {why}", reference.action.verb()),
             remedy: REWORD,
             already_on: None,
             region: None,
         });
     }
-    (refused, closes)
+    (refused, references)
 }

@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use super::{Gate, Kind, closing, hook};
+use super::syntax::EVERYTHING;
+use super::{Gate, Kind, hook};
 
 static GATE: LazyLock<Gate> =
     LazyLock::new(|| Gate::new(&Default::default()).expect("the default settings are valid"));
@@ -21,24 +22,25 @@ pub fn hook_input(input: &[u8]) {
 /// Each reference parses the same on its own, and nothing before one can hide it.
 pub fn keywords(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
-    let references = closing::references(&text);
+    let references = EVERYTHING.references(&text);
     assert!(references.is_sorted_by_key(|reference| reference.span.start));
     for reference in &references {
-        let alone = closing::references(&text[reference.span.clone()]);
+        let alone = EVERYTHING.references(&text[reference.span.clone()]);
         assert_eq!(alone[0].to_string(), reference.to_string());
     }
-    let last = closing::references(&format!("{text}\n\nFixes #{}", 7)).pop();
+    assert_eq!(EVERYTHING.references(&EVERYTHING.without_actions(&text)), []);
+    let last = EVERYTHING.references(&format!("{text}\n\nFixes #{}", 7)).pop();
     assert_eq!(last.map(|reference| (reference.number, reference.negated)), Some((7, false)));
 }
 
 /// Text that passes cannot hide what is appended to it, and redaction leaves no credential.
 pub fn published_text(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
-    let findings = GATE.check_text(&text);
+    let findings = GATE.check_text(&text, &EVERYTHING);
     let lines = 1..=text.split('\n').count();
     assert!(findings.iter().all(|found| found.line.is_some_and(|line| lines.contains(&line))));
     if findings.is_empty() {
-        let appended = GATE.check_text(&format!("{text}\n\n@someone"));
+        let appended = GATE.check_text(&format!("{text}\n\n@someone"), &EVERYTHING);
         assert!(appended.iter().any(|found| found.kind == Kind::Mention));
     }
     let redacted = GATE.redact(&text);
@@ -53,13 +55,13 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     #[rustfmt::skip]
-    const PIECES: [&str; 52] = [
+    const PIECES: [&str; 55] = [
         "fixes", "Close", "not", "#", "12", "o/r", "GH-", "https://", "/issues/", " ", " ", "\n", "\n\n",
         "\r", ":", "@", "&#64;", "a", "é", "`", "```", "~~~", "<!--", "-->", "<pre>", "<", "> ", "- ",
         "    ", "|", "ai-", "token=", "\"", "AKIA", "Q7XK2MZP4WJ5RT3B", "[redacted jwt]", "Bearer ",
         "curl -u ", "mysql -p", "echo ", "'", "password: ", "identified by ", "login(", "@tcp(", "?sig=",
         "QUtJQVE3WEsyTVpQ", "NFdKNVJUM0Ig", "(",
-        "refs/heads/x ", "0000000000000000000000000000000000000000", "\\",
+        "reopens", "!", "/pulls/", "refs/heads/x ", "0000000000000000000000000000000000000000", "\\",
     ];
 
     proptest! {

@@ -4,9 +4,10 @@
 mod base_branch;
 pub mod baseline;
 pub mod binding;
-pub mod closing;
+mod closing;
 mod commits;
 mod content;
+mod description;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 pub mod gitleaks;
@@ -17,15 +18,18 @@ mod redact;
 pub mod remotes;
 pub mod sarif;
 mod secrets;
+mod syntax;
 mod text;
 mod violation;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
+pub use closing::{Action, Reference};
 pub use commits::{Report, Rules};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 pub use redact::Redactor;
+pub use syntax::Syntax;
 pub use violation::{Kind, Violation};
 
 use self::secrets::Scanner;

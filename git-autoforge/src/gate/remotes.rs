@@ -45,10 +45,16 @@ impl Destination {
     }
 }
 
-/// The repository whose issues a bare number refers to: that of the chosen remote, else origin.
-pub fn home(setup: &DiscoveredRepo) -> Option<RepoName> {
+/// The URL of the repository whose issues a bare number refers to: that of the chosen remote, else
+/// origin.
+pub fn home_url(setup: &DiscoveredRepo) -> Option<String> {
     let remote = chosen_remote(setup).unwrap_or("origin");
-    let url = place(&expanded(setup, setup.values(&format!("remote.{remote}.url")).first()?));
+    Some(expanded(setup, setup.values(&format!("remote.{remote}.url")).first()?))
+}
+
+/// That repository's name.
+pub fn home(setup: &DiscoveredRepo) -> Option<RepoName> {
+    let url = place(&home_url(setup)?);
     let mut parts = url.rsplit('/');
     let name = parts.next()?;
     format!("{}/{name}", parts.next()?).parse().ok()

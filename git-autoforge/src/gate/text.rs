@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::violation::fingerprint;
-use super::{Gate, Kind, Violation, closing, content};
+use super::{Action, Gate, Kind, Syntax, Violation, content};
 use crate::model::text::{clip, tail};
 
 /// A placeholder for the text that autoforge appends to a description.
@@ -13,10 +13,11 @@ const APPENDED: &str = "\n\nappended\n";
 
 impl Gate {
     /// Every violation in the text, ordered by line. Allow marks in it do not count.
-    pub fn check_text(&self, text: &str) -> Vec<Violation> {
+    pub fn check_text(&self, text: &str, syntax: &Syntax) -> Vec<Violation> {
         let newlines: Vec<_> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
         let layout = Layout::of(text);
-        let problems = markers(text).chain(keywords(text)).chain(mentions(text, &layout.code));
+        let problems =
+            markers(text).chain(keywords(text, syntax)).chain(mentions(text, &layout.code));
         let others = problems.chain(layout.left_open).map(|problem| {
             let found = &text[problem.span.clone()];
             let shown = self.redact(found).split_whitespace().collect::<Vec<_>>().join(" ");
@@ -69,13 +70,14 @@ fn markers(text: &str) -> impl Iterator<Item = Problem> {
     })
 }
 
-fn keywords(text: &str) -> impl Iterator<Item = Problem> {
-    closing::references(text).into_iter().map(|reference| Problem {
-        kind: Kind::ClosingKeyword,
-        rule: "closing-keyword",
-        span: reference.span,
-        effect: "would close that issue",
-        remedy: "write \"see\" or \"refs\" in place of the keyword",
+fn keywords(text: &str, syntax: &Syntax) -> impl Iterator<Item = Problem> {
+    syntax.references(text).into_iter().map(|reference| {
+        let (rule, effect) = match reference.action {
+            Action::Close => ("closing-keyword", "would close that issue"),
+            Action::Reopen => ("reopening-keyword", "would reopen that issue"),
+        };
+        let remedy = "write \"see\" or \"refs\" in place of the keyword";
+        Problem { kind: Kind::ClosingKeyword, rule, span: reference.span, effect, remedy }
     })
 }
 

@@ -231,6 +231,7 @@ pub fn too_many_commits(view: JobView<'_>, head: &CommitId) -> Result<Option<Str
 pub fn commit_violations(view: JobView<'_>, head: &CommitId) -> Result<Vec<String>> {
     let plan = &view.transaction.plan;
     let rules = gate::Rules::for_candidate(
+        description::syntax(view.transaction),
         plan.goal.bound.clone(),
         plan.forge_repo.as_ref().map(|forge_repo| forge_repo.repository.clone()),
     );
@@ -284,7 +285,7 @@ pub fn text_violations(view: JobView<'_>, candidate: &Candidate) -> Vec<String> 
 pub fn violations_in(view: JobView<'_>, field: &str, text: &str) -> Vec<String> {
     view.workspace
         .gate
-        .check_text(text)
+        .check_text(text, description::syntax(view.transaction))
         .iter()
         .map(|finding| format!("the result's {field}: {finding}"))
         .collect()

@@ -1,15 +1,11 @@
 //! What a change is for: its issues and their epic, from the forge or from files.
 
-use std::collections::HashSet;
 use std::path::Path;
 
-use pulldown_cmark::{Event, Parser, Tag, TagEnd};
-
 use crate::config::user_file;
-use crate::forge::{DEFAULT_PROVIDER, ForgeError, Hint, Host, Issue};
-use crate::gate::closing;
+use crate::forge::{DEFAULT_PROVIDER, ForgeError, Hint, Host, Issue, PullRequest};
 use crate::journal::Goal;
-use crate::model::{Error, RepoName, Result, TaskId};
+use crate::model::{Error, Result, TaskId};
 use crate::ui::Progress;
 
 /// An `N|FILE` argument. A file is read at once, so that a bad one fails before anything else is done.
@@ -80,21 +76,15 @@ impl GoalText {
         )
     }
 
-    /// Each once. The forge would close a negated one too, but nobody meant that, so it is left out.
-    pub fn numbers_closed_by(description: &str, home: Option<&RepoName>) -> Vec<u64> {
-        let (references, mut seen) = (closing::references(&prose_of(description)), HashSet::new());
-        let meant = references.into_iter().filter(|it| !it.negated && it.is_in(home));
-        meant.map(|it| it.number).filter(|number| seen.insert(*number)).collect()
-    }
-
-    /// The issues of this repository that a description closes, if any.
+    /// The issues of this repository that a pull request closes, if any.
     pub fn closed_by(
-        description: &str,
+        pull: &PullRequest,
         host: &dyn Host,
         progress: &Progress,
     ) -> Result<Option<Self>> {
         let mut issues: Vec<Issue> = Vec::new();
-        for number in Self::numbers_closed_by(description, Some(&host.name())) {
+        let syntax = host.provider().syntax();
+        for number in syntax.issues_closed_by(&pull.title, &pull.body, Some(&host.name())) {
             match host.issue(number) {
                 Ok(issue) if !issue.is_pull_request => issues.push(issue),
                 Ok(_) | Err(ForgeError::NotFound { .. }) => {
@@ -155,34 +145,4 @@ fn fetch(number: u64, host: Option<&dyn Host>) -> Result<Issue> {
 
 fn page(issue: &Issue) -> String {
     format!("# {}\n\n{}\n\n{}\n", issue.title, issue.url, issue.body.trim_end())
-}
-
-/// Without code and comments, where a pull request template keeps its "Fixes #123" as an example.
-fn prose_of(markdown: &str) -> String {
-    let (mut prose, mut in_code) = (String::new(), false);
-    for event in Parser::new(markdown) {
-        match event {
-            Event::Start(Tag::CodeBlock(_)) => in_code = true,
-            Event::End(TagEnd::CodeBlock) => in_code = false,
-            Event::Text(text) if !in_code => prose.push_str(&text),
-            Event::Start(Tag::Emphasis | Tag::Strong | Tag::Link { .. })
-            | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => {}
-            Event::SoftBreak => prose.push('\n'),
-            _ => prose.push_str(".\n"),
-        }
-    }
-    prose
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn examples_in_a_template_bind_no_issue() {
-        let body = "<!-- Fixes #1 -->\n\n`fixes #2`\n\n```\nfixes #3\n```\n\n**Closes** #4, resolves [#5](https://x)";
-        let numbers: Vec<_> =
-            closing::references(&prose_of(body)).iter().map(|it| it.number).collect();
-        assert_eq!(numbers, [4, 5]);
-    }
 }

@@ -176,7 +176,7 @@ impl Target {
                     .pull
                     .as_ref()
                     .zip(host)
-                    .map(|(pull, host)| GoalText::closed_by(&pull.body, host, progress))
+                    .map(|(pull, host)| GoalText::closed_by(pull, host, progress))
                     .transpose()?;
                 let goal_text = match (closed.flatten(), self.earlier_goal(&workspace.repo)?) {
                     (Some(closed), earlier) => GoalText {

@@ -11,7 +11,6 @@ use crate::forge::marker::{self, Marker};
 use crate::forge::{Hint, PullSummary};
 use crate::journal::{History, Transaction};
 use crate::model::{Evidence, PrNumber, TaskId};
-use crate::target::GoalText;
 
 #[derive(Serialize)]
 pub struct PullRow {
@@ -115,7 +114,9 @@ fn task_of(pull: &PullSummary, scope: &Scope) -> TaskId {
     let marked = || Some(own_marker(pull).and(marker::Implementation::find(&pull.body))?.task);
     let closed = || {
         let home = scope.address.as_ref().map(|address| &address.name);
-        GoalText::numbers_closed_by(&pull.body, home).first().copied().map(TaskId::for_issue)
+        let syntax = scope.address.as_ref()?.provider.syntax();
+        let closed = syntax.issues_closed_by(&pull.title, &pull.body, home);
+        closed.first().copied().map(TaskId::for_issue)
     };
     journaled
         .or_else(marked)

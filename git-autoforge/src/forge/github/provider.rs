@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::installation::{default_host, known_hosts};
 use super::{GitHub, address, program};
 use crate::forge::{Address, Hint, Host, Limits, Provider};
+use crate::gate::Syntax;
 use crate::git::remote::Remote;
 use crate::model::{PrNumber, Result};
 use crate::process::Cmd;
@@ -20,6 +21,10 @@ impl Provider for GitHubProvider {
     fn limits(&self) -> Limits {
         // GitHub counts a description's characters. Counting bytes is stricter, and so is safe.
         Limits { title_chars: 256, description_bytes: 65_536 }
+    }
+
+    fn syntax(&self) -> &'static Syntax {
+        &crate::forge::syntax::GITHUB
     }
 
     fn hint(&self, hint: Hint<'_>) -> String {

@@ -1,0 +1,36 @@
+//! The keywords and references that act on each forge, as the gate is given them.
+
+use super::{DEFAULT_PROVIDER, Provider};
+use crate::config;
+use crate::gate::Syntax;
+
+const CLOSING_WORDS: &[&str] =
+    &["close", "closes", "closed", "fix", "fixes", "fixed", "resolve", "resolves", "resolved"];
+
+pub(super) static GITHUB: Syntax = Syntax {
+    closing_words: CLOSING_WORDS,
+    reopening_words: &[],
+    signs: &["#"],
+    local_prefixes: &["GH-"],
+    url_infixes: &["/issues/", "/pull/"],
+    may_have_sub_path: false,
+    urls_act_in_descriptions: true,
+    titles_act: false,
+};
+
+/// With the default word lists, which a server's administrator can change.
+pub(super) static GITEA: Syntax = Syntax {
+    closing_words: CLOSING_WORDS,
+    reopening_words: &["reopen", "reopens", "reopened"],
+    signs: &["#", "!"],
+    local_prefixes: &[],
+    url_infixes: &["/issues/", "/pulls/"],
+    may_have_sub_path: true,
+    urls_act_in_descriptions: false,
+    titles_act: true,
+};
+
+/// The provider whose syntax applies in a clone. It starts no program, because the hook calls it.
+pub fn provider_for(_settings: &config::Forge, _remote_url: Option<&str>) -> &'static dyn Provider {
+    DEFAULT_PROVIDER
+}
