@@ -44,8 +44,8 @@ pub fn from_files(paths: &[PathBuf]) -> Result<Evidence> {
         let remarks = file.remarks.into_iter().filter(|text| !text.trim().is_empty());
         observations.extend(remarks.map(|text| Observation {
             text,
-            author: None,
             url: url.clone(),
+            ..Observation::default()
         }));
     }
     let rounds =

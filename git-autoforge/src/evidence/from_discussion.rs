@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::classify::{self, Classification, Role, visible_text};
 use super::inline::{self, ThreadIndex};
+use super::roles::role_of;
 use super::rounds::{self, Heads, Pass};
 use super::{bots, labels, phrases};
 use crate::config;
@@ -21,12 +22,16 @@ pub fn without_replies(text: &str) -> &str {
     text.split(REPLY).next().unwrap_or(text)
 }
 
-/// Whether it is one of autoforge's own status comments. A quotation of one is not.
+/// The name of the marker that ends it, if autoforge posted it. A quotation of such a post has none.
+pub(super) fn own_marker(post: &Post) -> Option<&str> {
+    let last_line = post.body.trim_end().lines().next_back()?;
+    let marker = pattern!(r"^<!-- autoforge-([a-z-]+) \{.*\} -->$").captures(last_line)?;
+    Some(marker.get(1)?.as_str())
+}
+
+/// Whether it is one of autoforge's own status comments.
 pub(super) fn is_bookkeeping(post: &Post) -> bool {
-    let last_line = post.body.trim_end().lines().next_back().unwrap_or_default();
-    pattern!(r"^<!-- autoforge-([a-z-]+) \{.*\} -->$")
-        .captures(last_line)
-        .is_some_and(|marker| &marker[1] != "review")
+    own_marker(post).is_some_and(|name| name != "review")
 }
 
 pub fn from_discussion(
@@ -48,6 +53,7 @@ pub fn from_discussion(
         heads: Heads::of(discussion),
         passes: Vec::new(),
         observations: Vec::new(),
+        own_remarks: Vec::new(),
         warnings: discussion.warnings.clone(),
     };
     discussion.threads.iter().for_each(|thread| collector.thread(thread));
@@ -61,14 +67,15 @@ pub fn from_discussion(
 
     let withheld = discussion.posts().filter(|post| !collector.is_included(post));
     let withheld = withheld.filter(|post| !post.body.trim().is_empty()).count();
-    let Collector { heads, passes, mut observations, warnings, .. } = collector;
+    let Collector { heads, passes, mut observations, own_remarks, warnings, .. } = collector;
     let (rounds, head_is_newer) = rounds::group(passes, &heads, discussion.head.as_str());
-    observations.sort_by_key(|(at, _)| *at);
+    observations.sort_by_key(|observation| observation.at);
     Evidence {
         rounds,
         head_is_newer,
         earlier_findings: Vec::new(),
-        observations: observations.into_iter().map(|(_, observation)| observation).collect(),
+        observations,
+        own_remarks,
         failures: discussion.failed_checks.clone(),
         unread_checks: discussion.unread_checks.clone(),
         withheld,
@@ -85,7 +92,8 @@ struct Collector<'a> {
     include_outsiders: bool,
     heads: Heads,
     passes: Vec<Pass>,
-    observations: Vec<(Timestamp, Observation)>,
+    observations: Vec<Observation>,
+    own_remarks: Vec<String>,
     warnings: Vec<String>,
 }
 
@@ -241,6 +249,7 @@ impl Collector<'_> {
                 _ => Some(Origin::in_post(&post.id, finding)),
             });
             (finding.author, finding.url) = (author.clone(), Some(post.url.clone()));
+            finding.role = Some(role_of(post));
         }
         self.warnings.extend(warnings.iter().map(|it| format!("the review {} {it}", post.url)));
         self.observe(post, at, rest);
@@ -251,9 +260,17 @@ impl Collector<'_> {
     }
 
     fn observe(&mut self, post: &Post, at: Timestamp, text: String) {
-        if !text.is_empty() {
-            let author = post.login().map(str::to_owned);
-            self.observations.push((at, Observation { text, author, url: Some(post.url.clone()) }));
+        if own_marker(post).is_some() {
+            self.own_remarks.push(text);
+        } else if !text.is_empty() {
+            self.observations.push(Observation {
+                text,
+                author: post.login().map(str::to_owned),
+                role: Some(role_of(post)),
+                url: Some(post.url.clone()),
+                at: Some(at),
+                attempt: None,
+            });
         }
     }
 }

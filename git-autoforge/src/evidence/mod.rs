@@ -23,6 +23,7 @@ mod numbered;
 mod outline;
 mod phrases;
 mod prose;
+mod roles;
 mod rounds;
 mod transcript;
 mod wording;
@@ -32,6 +33,7 @@ use std::collections::{HashMap, HashSet};
 pub use files::from_files;
 pub use from_discussion::{from_discussion, without_replies};
 pub use phrases::says_it_is_a_repeat;
+pub use roles::Roles;
 pub use transcript::transcript;
 pub use wording::Wording;
 
@@ -60,6 +62,7 @@ pub fn merge(mut earlier: Evidence, mut later: Evidence) -> Evidence {
     earlier.rounds.extend(later.rounds);
     earlier.earlier_findings.extend(later.earlier_findings);
     earlier.observations.extend(later.observations);
+    earlier.own_remarks.extend(later.own_remarks);
     earlier.failures.extend(later.failures);
     earlier.withheld += later.withheld;
     earlier.warnings.extend(later.warnings);

@@ -12,11 +12,18 @@ pub struct NumberedReview {
     pub rest: String,
 }
 
-pub fn parse(body: &str) -> Option<NumberedReview> {
-    let title = pattern!(
+fn title() -> &'static regex::Regex {
+    pattern!(
         r"(?is)\A(?:\s|<!--.*?-->)*#{1,3} [^a-z\n]*AI Code Review[^a-z0-9\n]*Round ([0-9]{1,6})[^\n]*"
-    );
-    let title = title.captures(body)?;
+    )
+}
+
+pub fn has_title(body: &str) -> bool {
+    title().is_match(body)
+}
+
+pub fn parse(body: &str) -> Option<NumberedReview> {
+    let title = title().captures(body)?;
     let marker = pattern!(r"(?m)^<!-- *(?:autoforge|ai)-[^\n]*-->\s*\z");
     let text = &body[title.get(0)?.end()..];
     let (text, marker) = text.split_at(marker.find(text).map_or(text.len(), |found| found.start()));

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use super::Roles;
 use super::classify::visible_text;
 use super::from_discussion::{DELETED_ACCOUNT, is_bookkeeping};
 use crate::forge::PullRequest;
@@ -9,7 +10,12 @@ use crate::forge::discussion::{Discussion, Post, ReviewState};
 use crate::model::text::counted;
 
 /// The text of `pull-request.md`, oldest first.
-pub fn transcript(pull: &PullRequest, discussion: &Discussion, include_outsiders: bool) -> String {
+pub fn transcript(
+    pull: &PullRequest,
+    discussion: &Discussion,
+    roles: &Roles,
+    include_outsiders: bool,
+) -> String {
     let mut withheld = 0;
     let mut entry = |heading: &str, post: &Post, body: &str, at: Timestamp, about: &str| {
         if !(post.by_insider || include_outsiders) {
@@ -17,7 +23,8 @@ pub fn transcript(pull: &PullRequest, discussion: &Discussion, include_outsiders
             return String::new();
         }
         let login = post.login().unwrap_or(DELETED_ACCOUNT);
-        format!("\n{heading} by {login}{about}, {at}\n\n{}", quoted(&visible_text(post, body)))
+        let (role, text) = (roles.of_post(post).as_str(), quoted(&visible_text(post, body)));
+        format!("\n{heading} by {login}{about}, {at} ({role})\n\n{text}")
     };
     let mut entries: Vec<(Timestamp, String)> = Vec::new();
     for review in &discussion.reviews {
@@ -67,7 +74,7 @@ pub fn transcript(pull: &PullRequest, discussion: &Discussion, include_outsiders
 }
 
 /// Quoted line by line, so that no comment can imitate a heading that names another author.
-fn quoted(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
     let text = text.replace("\r\n", "\n");
     let lines = text.split(['\n', '\r']).filter(|_| !text.is_empty());
     lines.map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect()

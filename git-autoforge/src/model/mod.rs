@@ -14,6 +14,7 @@ pub use error::{Error, Exit, IoContext, Result};
 pub use ids::{BranchName, CommitId, InvocationId, PrNumber, RepoName, TaskId, TransactionId};
 pub use origin::Origin;
 pub use review::{
-    Anchor, Evidence, Finding, Observation, Round, Severity, UnreadChecks, VerificationFailure,
+    Anchor, AuthorRole, Evidence, Finding, Observation, Round, Severity, UnreadChecks,
+    VerificationFailure,
 };
 pub use stage::{Phase, Stage, Usage};

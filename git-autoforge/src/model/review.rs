@@ -1,5 +1,6 @@
 //! What the reviews of a change said.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Origin;
@@ -13,6 +14,9 @@ pub struct Finding {
     pub round: u32,
     pub text: String,
     pub author: Option<String>,
+    /// Missing where a file gave it, or an older release stored it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<AuthorRole>,
     pub severity: Option<String>,
     pub path: Option<String>,
     pub line: Option<u64>,
@@ -31,6 +35,31 @@ pub struct Finding {
     /// The review lists it among those raised before, without saying which.
     #[serde(skip)]
     pub raised_before: bool,
+}
+
+/// In what capacity someone wrote a comment, which decides how much their word counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum AuthorRole {
+    /// A person with write access.
+    Maintainer,
+    /// The person who opened the pull request.
+    Author,
+    /// An app, or an agent's review.
+    Bot,
+    /// Anyone else. Their comments are read only with `--include-outsiders`.
+    Outsider,
+}
+
+impl AuthorRole {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Maintainer => "maintainer",
+            Self::Author => "author",
+            Self::Bot => "bot",
+            Self::Outsider => "outsider",
+        }
+    }
 }
 
 /// More about where an inline comment is than its `line` says. It is not stored.
@@ -71,7 +100,21 @@ impl Finding {
 pub struct Observation {
     pub text: String,
     pub author: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<AuthorRole>,
     pub url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<Timestamp>,
+    /// Set on observations carried over from an earlier attempt of the task.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attempt: Option<u32>,
+}
+
+impl Observation {
+    /// Whether what it asks for, if anything, is a requirement.
+    pub fn is_from_maintainer(&self) -> bool {
+        self.role == Some(AuthorRole::Maintainer)
+    }
 }
 
 /// A failed check, status or validation command. A row of `verification-failures.json`.
@@ -113,6 +156,8 @@ pub struct Evidence {
     /// Findings of the task's earlier attempts.
     pub earlier_findings: Vec<Finding>,
     pub observations: Vec<Observation>,
+    /// What autoforge's own posted reviews say besides their findings. No agent is given it back.
+    pub own_remarks: Vec<String>,
     pub failures: Vec<VerificationFailure>,
     /// Set where the head may have failures beyond those.
     pub unread_checks: Option<UnreadChecks>,

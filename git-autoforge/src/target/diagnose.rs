@@ -57,7 +57,9 @@ impl Reviewed<'_> {
         let is_on_it =
             |run: &&Transaction| run.change.as_ref().is_some_and(|it| it.branch == *self.branch);
         let journaled = self.transactions.iter().filter(is_on_it).flat_map(Transaction::declined);
-        let posted = self.evidence.observations.iter().flat_map(|it| declined_in_review(&it.text));
+        let observations = self.evidence.observations.iter().map(|it| &it.text);
+        let remarks = self.evidence.own_remarks.iter().chain(observations);
+        let posted = remarks.flat_map(|text| declined_in_review(text));
         journaled.map(|it| it.finding.as_str()).chain(posted).map(String::from).collect()
     }
 }

@@ -45,9 +45,12 @@ impl Reviews {
         trust: Trust<'_>,
     ) -> Result<Self, ForgeError> {
         let mut discussion = host.discussion(pull, settings)?;
+        let roles = evidence::Roles::of(pull, &discussion);
+        let mut evidence = Self::evidence_in(&mut discussion, settings, trust);
+        roles.mark_author(&mut evidence);
         Ok(Self {
-            evidence: Self::evidence_in(&mut discussion, settings, trust),
-            transcript: evidence::transcript(pull, &discussion, trust.outsiders),
+            evidence,
+            transcript: evidence::transcript(pull, &discussion, &roles, trust.outsiders),
             reviewers: discussion.human_reviewers(),
         })
     }

@@ -104,8 +104,9 @@ fn numbered_comments_keep_their_ids_and_join_their_heads_round() {
     let ids: Vec<_> =
         evidence.findings().map(|it| (it.id.as_str(), it.repeats.as_deref())).collect();
     assert_eq!(ids, [("R1-F2", None), ("R1-F1", None), ("R2-F1", Some("R1-F1"))]);
-    let observations: Vec<_> = evidence.observations.iter().map(|it| it.text.as_str()).collect();
-    assert_eq!(observations, ["- Nice tests"]);
+    assert_eq!(evidence.observations, []);
+    assert!(evidence.own_remarks.contains(&"- Nice tests".into()));
+    assert_eq!(evidence.rounds[1].findings[0].role, Some(crate::model::AuthorRole::Bot));
 }
 
 #[test]
