@@ -1,6 +1,7 @@
 //! Every test that drives the real binary, in one program so that it is linked once.
 
 mod agents;
+mod contract;
 mod edit;
 mod gate;
 mod github;

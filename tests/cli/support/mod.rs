@@ -1,5 +1,6 @@
 //! What the tests share.
 
+pub mod gitea;
 pub mod github;
 pub mod replan;
 mod scratch;
