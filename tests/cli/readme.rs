@@ -1,9 +1,11 @@
 //! The README's commands run, and the manual's links lead somewhere.
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
+use crate::support::gitea::free_port;
 use crate::support::github::{AUTHOR, GitHub};
 use crate::support::replan::set_agent;
 use crate::support::{Ran, SOURCE, Scratch, run};
@@ -27,7 +29,10 @@ fn lines_in(language: &str) -> Vec<String> {
 }
 
 fn demo(flags: &[&str]) -> Ran {
-    let mut scratch = Scratch::new();
+    demo_on(&mut Scratch::new(), flags)
+}
+
+fn demo_on(scratch: &mut Scratch, flags: &[&str]) -> Ran {
     scratch.set_env("AUTOFORGE_BIN", scratch.path("bin").to_str().unwrap());
     run(scratch.command("", Path::new(SOURCE).join("scripts/demo")).args(flags), "")
         .expect(0)
@@ -51,6 +56,26 @@ fn the_demo_prints_the_run_that_the_readme_shows() {
 #[test]
 fn the_demo_of_the_loop_gets_stuck_and_ends_ready() {
     demo(&["--loop"]).says("round 4: reviewing").says("the review is stuck").says(" is ready");
+}
+
+#[test]
+#[ignore = "needs gitea; run scripts/test"]
+fn the_demo_on_gitea_leaves_both_pages_to_look_at() {
+    let mut scratch = Scratch::new();
+    scratch.provide("gitea");
+    // Run by root, the server is another user's.
+    std::fs::set_permissions(scratch.path(""), PermissionsExt::from_mode(0o755)).unwrap();
+    scratch.set_env("DEMO_PORT", &free_port().to_string());
+    scratch.set_env("GIT_ALLOW_PROTOCOL", "file:http");
+    let ran = demo_on(&mut scratch, &["--gitea"]).says("7 proven");
+
+    let after = |label| ran.stdout.lines().find_map(|line| Some(line.split_once(label)?.1.trim()));
+    let [old, new] = ["The old pull request:", "Its replacement:"].map(|label| {
+        run(scratch.command("", "curl").arg("--silent").arg(after(label).unwrap()), "")
+    });
+    run(scratch.command("", "sh").args(["-c", after("until you type:").unwrap()]), "").expect(0);
+    old.says("closed this pull request").says("/demo/bills/pulls/3");
+    new.says("<table>").says("Never round: distribute whole cents");
 }
 
 #[test]
