@@ -123,10 +123,13 @@ fn details(task: &Task, entry: &Entry) -> String {
         }
         Event::Watched { snapshot: Some(_) } => "noted the hooks and git config".into(),
         Event::Watched { snapshot: None } => "compared the hooks and git config".into(),
+        Event::Ready { head, unsettled } if !unsettled.is_empty() => {
+            format!("{}; not finished: {}", head.short(), one_line(&unsettled.join(", ")))
+        }
         Event::Implemented { head, .. }
         | Event::Accepted { head }
         | Event::Pushed { head }
-        | Event::Ready { head } => head.short().into(),
+        | Event::Ready { head, .. } => head.short().into(),
         Event::Corrected { problems } | Event::Rejected { problems } => problems.join("\n"),
         Event::Checked { candidate } => {
             let ledger = candidate
@@ -173,6 +176,13 @@ fn details(task: &Task, entry: &Entry) -> String {
                 counted(review.findings.len(), "finding")
             )
         }
+        Event::Waiting { wait } => format!(
+            "on {}, until {}, for {}",
+            wait.head.short(),
+            wait.until.strftime("%Y-%m-%dT%H:%M:%SZ"),
+            one_line(&wait.awaited.join(", "))
+        ),
+        Event::Reopened => "there was more to do".into(),
         Event::Replaced { replan } => format!("continuing with the result of {replan}"),
         Event::Paused { pause } => pause.reason.clone(),
         Event::Resumed(resumption) => {
@@ -192,6 +202,7 @@ fn details(task: &Task, entry: &Entry) -> String {
             Concern::Rival(url) => format!("the other replacement {url}"),
             Concern::Altered => "what had changed in the new pull request".into(),
             Concern::ReplanLimit(_) => "the replan limit".into(),
+            Concern::Unanswered(head) => format!("review.wait-for on {}", head.short()),
             Concern::Evidence { head, .. } => format!("the evidence against {}", head.short()),
             Concern::Race => "what changed during the close".into(),
             Concern::Comment => "the comment that was refused".into(),

@@ -9,6 +9,7 @@ pub enum Kind {
     Flag,
     Count { least: u32 },
     Duration,
+    DurationOrZero,
     OneOf(&'static [&'static str]),
 }
 
@@ -77,6 +78,9 @@ pub const KEYS: &[Key] = &[
     shared("review.hard-rounds", Kind::Count { least: 1 }, &["20"], "Rounds after which any finding means stuck."),
     shared("review.escalate", Kind::OneOf(&["stuck", "advised"]), &["stuck"], "When to replan unasked: when the verdict is stuck, or when the diagnosis advises it."),
     shared("review.authors", Kind::List, &review_bots::LOGINS, "Logins whose comments are reviews."),
+    shared("review.wait", Kind::DurationOrZero, &["30m"], "How long `run` waits for a head's checks and reviewers before it calls the head ready. `0` does not wait."),
+    shared("review.wait-for", Kind::List, &[], "Logins and names of checks that must answer on a head before it is ready."),
+    shared("review.floor", Kind::OneOf(&["minor", "major", "blocker"]), &["minor"], "From round 3, `run` defers findings that are less severe than this, except a person's."),
     shared("publish.branch-prefix", Kind::Text, &["autoforge/"], "The start of each new branch's name."),
     shared("publish.signoff", Kind::Flag, &["false"], "Add your Signed-off-by to each commit."),
     shared("publish.labels", Kind::List, &[], "Globs of labels to carry over to a replacement."),

@@ -14,7 +14,7 @@ use sources::Values;
 pub use state_dirs::StateDirs;
 
 use crate::git::Repo;
-use crate::model::{CommitId, Error, Result};
+use crate::model::{CommitId, Error, Result, Severity};
 
 pub const FILE_NAME: &str = ".autoforge.toml";
 
@@ -66,6 +66,9 @@ pub struct Review {
     pub hard_rounds: u32,
     pub escalate: Escalate,
     pub authors: Vec<String>,
+    pub wait: Duration,
+    pub wait_for: Vec<String>,
+    pub floor: Severity,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -160,6 +163,13 @@ impl Config {
                     _ => Escalate::Stuck,
                 },
                 authors: values.list("review.authors"),
+                wait: values.duration("review.wait"),
+                wait_for: values.list("review.wait-for"),
+                floor: match values.text("review.floor").as_deref() {
+                    Some("blocker") => Severity::Blocker,
+                    Some("major") => Severity::Major,
+                    _ => Severity::Minor,
+                },
             },
             publish: Publish {
                 branch_prefix: values.text("publish.branch-prefix").unwrap_or_default(),

@@ -84,7 +84,7 @@ fn spelled(key: &Key, value: &DeValue<'_>) -> Option<Vec<String>> {
             .collect::<Option<_>>()?,
         (_, DeValue::String(text)) => vec![text.to_string()],
         (Kind::Flag, DeValue::Boolean(flag)) => vec![flag.to_string()],
-        (Kind::Count { .. }, DeValue::Integer(number)) => {
+        (Kind::Count { .. } | Kind::DurationOrZero, DeValue::Integer(number)) => {
             vec![u32::from_str_radix(number.as_str(), number.radix()).ok()?.to_string()]
         }
         _ => return None,
@@ -116,6 +116,7 @@ fn fits(kind: Kind, value: &str) -> bool {
         Kind::Flag => parse_flag(value).is_some(),
         Kind::Count { least } => value.parse::<u32>().is_ok_and(|count| count >= least),
         Kind::Duration => parse_duration(value).is_some(),
+        Kind::DurationOrZero => humantime::parse_duration(value).is_ok(),
         Kind::OneOf(choices) => choices.contains(&value),
     }
 }
@@ -152,6 +153,7 @@ fn wrong_value(place: &str, key: &Key) -> Error {
         Kind::Flag => "true or false".into(),
         Kind::Count { least } => format!("a whole number, {least} or more"),
         Kind::Duration => r#"a length of time with its unit, such as "90s" or "30m""#.into(),
+        Kind::DurationOrZero => r#"0, or a length of time with its unit, such as "30m""#.into(),
         Kind::OneOf(choices) => format!("one of {}", choices.join(", ")),
     };
     Error::usage(format!("{place}: {} must be {wanted}", key.name))

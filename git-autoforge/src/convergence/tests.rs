@@ -8,6 +8,9 @@ const SETTINGS: config::Review = config::Review {
     hard_rounds: 20,
     escalate: config::Escalate::Stuck,
     authors: vec![],
+    wait: std::time::Duration::ZERO,
+    wait_for: vec![],
+    floor: crate::model::Severity::Minor,
 };
 
 /// Rounds whose findings have nothing in common.
@@ -97,12 +100,7 @@ fn only_stuck_needs_a_person_at_the_limit() {
 
 #[test]
 fn low_settings_still_need_three_rounds_for_a_trend() {
-    let settings = config::Review {
-        soft_rounds: 1,
-        hard_rounds: 4,
-        escalate: config::Escalate::Stuck,
-        authors: vec![],
-    };
+    let settings = config::Review { soft_rounds: 1, hard_rounds: 4, ..SETTINGS };
     let verdict = |counts| judge(&rounds(counts), false, &settings, true).verdict;
     assert_eq!([&[2, 2][..], &[2, 2, 2], &[4, 3, 2, 1]].map(verdict), [Converging, Stuck, Stuck]);
 }

@@ -69,6 +69,8 @@ pub trait Prompter {
 
 /// Time, signals and randomness.
 pub trait Process {
+    fn now(&self) -> jiff::Timestamp;
+
     fn wait(&self, duration: Duration);
 
     fn interrupted(&self) -> bool;

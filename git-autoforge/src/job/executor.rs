@@ -199,6 +199,10 @@ impl Prompter for LocalExecutor<'_> {
 }
 
 impl Process for LocalExecutor<'_> {
+    fn now(&self) -> jiff::Timestamp {
+        jiff::Timestamp::now()
+    }
+
     fn wait(&self, duration: Duration) {
         interrupt::sleep(duration);
     }

@@ -123,7 +123,9 @@ fn act(
     next: NextAction,
 ) -> Result<()> {
     match next {
-        NextAction::Ready => driver.record(id, Event::Ready { head: snapshot.head.clone() }),
+        NextAction::Ready => {
+            driver.record(id, Event::Ready { head: snapshot.head.clone(), unsettled: Vec::new() })
+        }
         NextAction::Assign(request) => {
             let spec = planner.assign(
                 driver.journal,

@@ -320,7 +320,7 @@ impl Instance<'_> {
                 machine.work_is_done = false;
                 machine.answered.clear();
             }
-            Event::Ready { head } => {
+            Event::Ready { head, .. } => {
                 let record = &world.record;
                 rule(record.is_validated(head), "a head that is ready is validated");
                 rule(

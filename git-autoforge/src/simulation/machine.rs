@@ -226,6 +226,10 @@ impl Prompter for Instance<'_> {
 }
 
 impl Process for Instance<'_> {
+    fn now(&self) -> jiff::Timestamp {
+        jiff::Timestamp::UNIX_EPOCH + Duration::from_secs(self.world().forge.seconds)
+    }
+
     fn wait(&self, duration: Duration) {
         self.act(|world| {
             world.forge.seconds += duration.as_secs();

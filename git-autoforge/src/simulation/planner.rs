@@ -14,6 +14,9 @@ pub static REVIEW: config::Review = config::Review {
     hard_rounds: 2,
     escalate: config::Escalate::Stuck,
     authors: Vec::new(),
+    wait: std::time::Duration::ZERO,
+    wait_for: Vec::new(),
+    floor: crate::model::Severity::Minor,
 };
 pub const REPLAN_LIMIT: u32 = 1;
 

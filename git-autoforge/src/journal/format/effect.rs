@@ -64,6 +64,8 @@ pub enum Topic {
     /// Something changed while the old pull request was being closed.
     Raced,
     Review,
+    /// Lists the findings below `review.floor`, up to the one with this number.
+    Deferred(usize),
 }
 
 impl Effect {

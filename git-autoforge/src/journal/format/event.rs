@@ -106,6 +106,10 @@ pub enum Event {
     Reviewed {
         review: Review,
     },
+    /// A run starts to wait for checks and reviewers.
+    Waiting {
+        wait: Wait,
+    },
     /// A run continues with the replacement that this replan made.
     Replaced {
         replan: TransactionId,
@@ -121,7 +125,12 @@ pub enum Event {
 
     Ready {
         head: CommitId,
+        /// The checks that had not finished.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        unsettled: Vec<String>,
     },
+    /// A run that was ready has more to do.
+    Reopened,
     Done,
     Rejected {
         problems: Vec<String>,
@@ -208,6 +217,15 @@ pub struct Review {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Wait {
+    pub head: CommitId,
+    pub since: Timestamp,
+    pub until: Timestamp,
+    /// What was awaited at first, for readers.
+    pub awaited: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BlockedReport {
     pub message: String,
     pub issue_url: String,
@@ -282,6 +300,8 @@ pub enum Concern {
     Altered,
     /// A run is stuck again after this many replans.
     ReplanLimit(u32),
+    /// A reviewer or a check that must answer on this head has not.
+    Unanswered(CommitId),
     /// The objections to a replacement, by their digest. `required` is `replan.proof = "require"`.
     Evidence {
         head: CommitId,

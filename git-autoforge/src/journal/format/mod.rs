@@ -9,9 +9,9 @@ mod version;
 pub use effect::{Answer, Effect, Outcome, Topic};
 pub use event::{
     BlockedReport, Candidate, Concern, Declined, Entry, Event, LedgerRow, Pause, ResumeWith,
-    Resumption, Review,
+    Resumption, Review, Wait,
 };
-pub use plan::{Goal, Holder, JobSpec, Kind, Options, Plan, Source, SourceDiagnosis};
+pub use plan::{Goal, Holder, JobSpec, Kind, NO_REVIEWER, Options, Plan, Source, SourceDiagnosis};
 pub use proof::{
     Audit, AuditedFinding, CheckedRow, Comparison, Explanation, Gap, Likeness, OldTest,
     OldTestResult, Overlay, Proof, ProofPlan, ReviewedCommit, RowCheck, Size, TestCase,

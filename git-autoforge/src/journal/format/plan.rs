@@ -138,3 +138,12 @@ pub struct Options {
     /// Other replacements of the old pull request that `--force` set aside at the start.
     pub ignored_rivals: Vec<String>,
 }
+
+/// As the reviewer's name, it leaves reviewing to people and bots.
+pub const NO_REVIEWER: &str = "none";
+
+impl Options {
+    pub fn has_no_reviewer(&self) -> bool {
+        self.reviewer.as_deref() == Some(NO_REVIEWER)
+    }
+}

@@ -1,6 +1,6 @@
 //! Format versions, by which a release knows whether it may continue a transaction.
 
-use crate::journal::{Concern, Effect, Event, Pause, Task};
+use crate::journal::{Concern, Effect, Event, NO_REVIEWER, Pause, Task, Topic};
 use crate::model::TransactionId;
 
 /// Every version that this release reads.
@@ -13,6 +13,13 @@ impl Event {
         match self {
             // An older release would publish the replacement without its proof.
             Self::Prepared { plan } if plan.proof.is_some() => 2,
+            Self::Prepared { plan } if plan.options.has_no_reviewer() => 2,
+            Self::Resumed(flags) if flags.reviewer.as_deref() == Some(NO_REVIEWER) => 2,
+            Self::Waiting { .. }
+            | Self::Reopened
+            | Self::Invoked { effect: Effect::Comment { topic: Topic::Deferred(_), .. }, .. }
+            | Self::Paused { pause: Pause { concern: Some(Concern::Unanswered(_)), .. } }
+            | Self::Waived { concern: Concern::Unanswered(_) } => 2,
             Self::Assigned { spec } => spec.phase.format_version(),
             Self::Invoked { effect: Effect::Test { .. }, .. }
             | Self::Compared { .. }

@@ -4,8 +4,8 @@ use jiff::Timestamp;
 
 use super::progress::Progress;
 use super::{Ending, Invocation, Job, JobState, Transaction};
-use crate::journal::{Effect, Event, Holder, JobSpec, Outcome, Resumption};
-use crate::model::{InvocationId, Origin, Stage};
+use crate::journal::{Concern, Effect, Event, Holder, JobSpec, Outcome, Resumption};
+use crate::model::{InvocationId, Origin, Phase, Stage};
 
 /// Why an event cannot follow the others. It completes "entry N …".
 pub(super) type InvalidEvent = &'static str;
@@ -14,8 +14,8 @@ impl Transaction {
     pub(super) fn apply(&mut self, event: Event, at: Timestamp) -> Result<(), InvalidEvent> {
         let reopens =
             matches!(&event, Event::Resumed(resumption) if resumption.retry) && self.can_retry();
-        let is_claim = matches!(event, Event::Claimed { .. });
-        if self.stage.is_final() && !reopens && !is_claim {
+        let may_follow_the_end = matches!(event, Event::Claimed { .. } | Event::Reopened);
+        if self.stage.is_final() && !reopens && !may_follow_the_end {
             return Err("follows the end of its transaction");
         }
         match event {
@@ -74,16 +74,29 @@ impl Transaction {
                 self.progress.run_mut()?;
                 self.job_mut()?.state = JobState::Reviewed;
                 let run = self.progress.run_mut()?;
+                run.latest_round = Some((review.round, review.head.clone()));
                 run.reviews.push(review);
                 run.reviews_made += 1;
+            }
+            Event::Waiting { wait } => {
+                let run = self.progress.run_mut()?;
+                run.waits.push(wait);
+                run.is_waiting = true;
             }
             Event::Paused { pause } => self.pause = Some(pause),
             Event::Resumed(resumption) => self.resume(resumption, reopens)?,
             Event::Waived { concern } => self.waived.push(concern),
-            Event::Ready { head } => {
+            Event::Ready { head, unsettled } => {
+                let run = self.progress.run_mut()?;
+                (run.unsettled, run.is_waiting) = (unsettled, false);
                 self.published_head = Some(head);
                 self.end(Stage::Ready, None);
             }
+            Event::Reopened if self.stage == Stage::Ready => {
+                self.progress.run_mut()?.unsettled.clear();
+                (self.stage, self.resumed_from) = (Stage::Reviewing, None);
+            }
+            Event::Reopened => return Err("reopens a run that is not ready"),
             Event::Done => self.end(Stage::Done, None),
             Event::Rejected { problems } => {
                 self.end(Stage::Rejected, Some(Ending::Rejected(problems)))
@@ -108,7 +121,7 @@ impl Transaction {
         }
         let run = self.progress.run_mut()?;
         run.finished_replans.push(replan.id.clone());
-        (run.reviews, run.declined) = Default::default();
+        (run.reviews, run.declined, run.latest_round) = Default::default();
         self.change.clone_from(&replan.change);
         self.published_head.clone_from(&replan.published_head);
         // The user has just agreed to publish the replacement.
@@ -138,6 +151,24 @@ impl Transaction {
         }
         (self.stage, self.current_job) = (job.spec.phase.stage(), Some(self.jobs.len()));
         self.jobs.push(job);
+        self.skip_review()
+    }
+
+    /// With `--reviewer none`, a review that nobody is working on is finished as it is.
+    fn skip_review(&mut self) -> Result<(), InvalidEvent> {
+        let is_unstarted =
+            |job: &Job| job.spec.phase == Phase::Review && job.is_working() && !job.by_hand;
+        if self.options.has_no_reviewer()
+            && self.job().is_some_and(is_unstarted)
+            && !self.is_running_something()
+        {
+            let job = self.job_mut()?;
+            job.state = JobState::Skipped;
+            let round = (job.spec.round, job.spec.start.clone());
+            let run = self.progress.run_mut()?;
+            run.latest_round = Some(round);
+            run.reviews_made += 1;
+        }
         Ok(())
     }
 
@@ -193,9 +224,14 @@ impl Transaction {
         self.options.yes |= resumption.yes;
         self.options.reviewer = resumption.reviewer.or(self.options.reviewer.take());
         self.options.max_rounds = resumption.max_rounds.or(self.options.max_rounds);
+        // Any other pause, like a kill, leaves the deadline as it is.
+        if let Some(Concern::Unanswered(_)) = self.pause.as_ref().and_then(|it| it.concern.as_ref())
+        {
+            self.progress.run_mut()?.is_waiting = false;
+        }
         self.resumed_from = self.pause.take().or(self.resumed_from.take());
         self.ending = None;
-        Ok(())
+        self.skip_review()
     }
 
     fn start_new_attempt(&mut self) -> Result<&mut Job, InvalidEvent> {

@@ -42,6 +42,8 @@ pub enum JobState {
     Pushed(Candidate),
     /// It gave a judgement, and has no commits to publish.
     Reviewed,
+    /// A review that is left to people and bots. The job only holds its head's validation and writes.
+    Skipped,
 }
 
 impl Job {
@@ -87,7 +89,7 @@ impl Job {
     pub fn candidate(&self) -> Option<&Candidate> {
         match &self.state {
             JobState::Checked(it) | JobState::Accepted(it) | JobState::Pushed(it) => Some(it),
-            JobState::Working | JobState::Reviewed => None,
+            JobState::Working | JobState::Reviewed | JobState::Skipped => None,
         }
     }
 
@@ -110,6 +112,10 @@ impl Job {
     }
 
     pub fn is_reviewed(&self) -> bool {
-        matches!(self.state, JobState::Reviewed)
+        matches!(self.state, JobState::Reviewed | JobState::Skipped)
+    }
+
+    pub fn is_skipped(&self) -> bool {
+        matches!(self.state, JobState::Skipped)
     }
 }

@@ -1,8 +1,8 @@
 //! What only a replan, or only a run, keeps track of.
 
 use super::{InvalidEvent, Transaction};
-use crate::journal::{Declined, Kind, Review};
-use crate::model::TransactionId;
+use crate::journal::{Declined, Kind, Review, Wait};
+use crate::model::{CommitId, TransactionId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Progress {
@@ -23,6 +23,12 @@ pub(super) struct RunProgress {
     pub reviews_made: u32,
     pub declined: Vec<Declined>,
     pub finished_replans: Vec<TransactionId>,
+    pub latest_round: Option<(u32, CommitId)>,
+    /// Oldest first.
+    pub waits: Vec<Wait>,
+    /// Whether the last wait's deadline still holds.
+    pub is_waiting: bool,
+    pub unsettled: Vec<String>,
 }
 
 impl Progress {
@@ -75,6 +81,27 @@ impl Transaction {
     /// A run's reviews of its current pull request.
     pub fn reviews(&self) -> &[Review] {
         self.progress.run().map_or(&[], |run| &run.reviews)
+    }
+
+    /// The number and head of the run's last review of its current pull request, even a skipped one.
+    pub fn latest_round(&self) -> Option<&(u32, CommitId)> {
+        self.progress.run()?.latest_round.as_ref()
+    }
+
+    /// The wait whose deadline applies to this head.
+    pub fn wait_on(&self, head: &CommitId) -> Option<&Wait> {
+        let run = self.progress.run().filter(|run| run.is_waiting)?;
+        run.waits.last().filter(|wait| wait.head == *head)
+    }
+
+    /// A head is awaited again if the user continues after a wait has ended.
+    pub fn first_wait_on(&self, head: &CommitId) -> Option<&Wait> {
+        self.progress.run()?.waits.iter().find(|wait| wait.head == *head)
+    }
+
+    /// The checks that had not finished when a run was called ready.
+    pub fn unsettled(&self) -> &[String] {
+        self.progress.run().map_or(&[], |run| &run.unsettled)
     }
 
     /// How many reviews a run has made of all its pull requests together.

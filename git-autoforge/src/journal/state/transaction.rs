@@ -121,9 +121,10 @@ impl Transaction {
 
     /// The pause that `--force` answers, if it was typed in answer to one rather than in advance.
     pub fn forced_pause(&self) -> Option<&Pause> {
-        self.resumed_from
-            .as_ref()
-            .filter(|pause| matches!(pause.resume_with, ResumeWith::Force | ResumeWith::Undo))
+        self.resumed_from.as_ref().filter(|pause| {
+            pause.concern.is_some()
+                || matches!(pause.resume_with, ResumeWith::Force | ResumeWith::Undo)
+        })
     }
 
     /// Once a push is journaled, the candidate can no longer be exchanged.
