@@ -106,12 +106,7 @@ impl<'a> State<'a> {
         if let Some(source) =
             self.transaction.plan.source.as_ref().filter(|_| self.transaction.change.is_none())
         {
-            stacked.extend(
-                self.open_pull_requests()?
-                    .iter()
-                    .filter(|it| it.base == source.change.branch)
-                    .cloned(),
-            );
+            stacked.clone_from(self.pull_requests_onto(&source.change.branch)?);
         }
         Err(Step::Ask { stacked })
     }

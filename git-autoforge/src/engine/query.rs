@@ -16,7 +16,8 @@ pub enum Query {
     Violations(CommitId),
     Status(ChangeRef),
     BranchHead(BranchName),
-    OpenPullRequests,
+    OpenPullRequestsAbout(PrNumber),
+    PullRequestsOnto(BranchName),
     PullRequestsFrom(BranchName),
     Comments(PrNumber),
     StateChanges(PrNumber),
@@ -40,7 +41,8 @@ pub struct Observations {
     violations: Cache<CommitId, Vec<String>>,
     statuses: Cache<ChangeRef, ChangeStatus>,
     branch_heads: Cache<BranchName, Option<CommitId>>,
-    open_pull_requests: Cache<(), Vec<PullRequest>>,
+    open_pull_requests_about: Cache<PrNumber, Vec<PullRequest>>,
+    pull_requests_onto: Cache<BranchName, Vec<PullRequest>>,
     pull_requests_from: Cache<BranchName, Vec<PullRequest>>,
     comments: Cache<PrNumber, Vec<Comment>>,
     state_changes: Cache<PrNumber, usize>,
@@ -69,8 +71,11 @@ impl Observations {
             Query::Violations(it) => self.violations.push((it, executor.violations(transaction)?)),
             Query::Status(it) => self.statuses.push((it.clone(), forge.status(&it)?)),
             Query::BranchHead(it) => self.branch_heads.push((it.clone(), forge.branch_head(&it)?)),
-            Query::OpenPullRequests => {
-                self.open_pull_requests.push(((), forge.open_pull_requests()?))
+            Query::OpenPullRequestsAbout(it) => {
+                self.open_pull_requests_about.push((it, forge.open_pull_requests_about(it.0)?))
+            }
+            Query::PullRequestsOnto(it) => {
+                self.pull_requests_onto.push((it.clone(), forge.pull_requests_onto(&it)?))
             }
             Query::PullRequestsFrom(it) => {
                 self.pull_requests_from.push((it.clone(), forge.pull_requests_from(&it)?))
@@ -126,8 +131,15 @@ impl<'a> State<'a> {
         Ok(head.as_ref() == Some(commit))
     }
 
-    pub fn open_pull_requests(self) -> Flow<&'a Vec<PullRequest>> {
-        cached(&self.observations.open_pull_requests, &(), query(|()| Query::OpenPullRequests))
+    /// Those that mention the change, and maybe others. A plain branch has none.
+    pub fn open_pull_requests_about(self, change: &ChangeRef) -> Flow<&'a [PullRequest]> {
+        let Some(number) = &change.number else { return Ok(&[]) };
+        let cache = &self.observations.open_pull_requests_about;
+        Ok(cached(cache, number, query(Query::OpenPullRequestsAbout))?)
+    }
+
+    pub(super) fn pull_requests_onto(self, branch: &BranchName) -> Flow<&'a Vec<PullRequest>> {
+        cached(&self.observations.pull_requests_onto, branch, query(Query::PullRequestsOnto))
     }
 
     pub(super) fn pull_requests_from(self, branch: &BranchName) -> Flow<&'a Vec<PullRequest>> {

@@ -109,7 +109,10 @@ impl Request<'_> {
         };
         let stored = context.store(&workspace.repo, &workspace.gate)?;
         let (id, branch) = workspace.name_transaction(&task.id, Kind::Replan)?;
-        let open = workspace.connection.forge().open_pull_requests()?;
+        let open = match target.change.number {
+            Some(number) => workspace.connection.forge().open_pull_requests_about(number.0)?,
+            None => Vec::new(),
+        };
         let others: Vec<_> =
             other_replacements(&open, &target.change.url).map(|pull| pull.url.clone()).collect();
         let parent = match self.caller {

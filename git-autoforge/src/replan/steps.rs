@@ -55,22 +55,22 @@ fn still_wanted(state: State<'_>, source: &Source) -> Flow {
         );
         state.pause_unless_waived(Concern::SourceMoved(head.clone()), reason)?;
     }
-    let others = state.open_pull_requests()?;
+    let others = state.open_pull_requests_about(&source.change)?;
     for rival in other_replacements(others, name).filter(|pull| !has_our_id(state, pull)) {
         state.pause_unless_waived(
             Concern::Rival(rival.url.clone()),
             format!("{} is already a replacement of {name}", rival.url),
         )?;
     }
-    warn_of_copies(state)
+    warn_of_copies(state, others)
 }
 
 fn has_our_id(state: State<'_>, pull: &PullRequest) -> bool {
     marker::Transaction::find(&pull.body).is_some_and(|marker| marker.id == state.transaction.id)
 }
 
-fn warn_of_copies(state: State<'_>) -> Flow {
-    for pull in state.open_pull_requests()?.iter().filter(|pull| has_our_id(state, pull)) {
+fn warn_of_copies(state: State<'_>, open: &[PullRequest]) -> Flow {
+    for pull in open.iter().filter(|pull| has_our_id(state, pull)) {
         // In a fork, another branch can have the same name as ours.
         if pull.branch != state.transaction.plan.branch || !state.is_ours(pull.author.as_ref()) {
             state.warn(format!(
