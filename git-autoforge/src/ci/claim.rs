@@ -26,7 +26,7 @@ pub enum Claim {
 pub fn claim(repo: &Repo, number: PrNumber, is_wanted: bool, ui: &Ui) -> Result<Claim> {
     let progress = ui.progress();
     let (target, connected) =
-        Target::find(repo.clone(), Some(&number.0.to_string()), None, progress)?;
+        Target::find(repo.clone(), "replan", Some(&number.0.to_string()), None, progress)?;
     if target.state != PrState::Open {
         return Ok(Claim::Left("it is no longer open".into()));
     }

@@ -136,8 +136,13 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
     let from_files = evidence::from_files(&args.findings)?;
     from_files.check_limits()?;
 
-    let (target, connected) =
-        Target::find(reporter.repo.clone(), args.target.as_deref(), args.base.clone(), progress)?;
+    let (target, connected) = Target::find(
+        reporter.repo.clone(),
+        "replan",
+        args.target.as_deref(),
+        args.base.clone(),
+        progress,
+    )?;
     if target.state == PrState::Merged && !args.if_stuck {
         return Err(Error::refused(format!(
             "{} is merged into {}, so there is nothing to replace",

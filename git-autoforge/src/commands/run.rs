@@ -46,6 +46,9 @@ pub struct Args {
     /// The agent that reviews [default: reviewer.command or reviewer.name, else the same agent]
     #[arg(long, value_name = "NAME", group = "driving")]
     reviewer: Option<String>,
+    /// Implement and fix it yourself, and review it too unless a reviewer is named or configured
+    #[arg(long, group = "start", conflicts_with = "agent")]
+    manual: bool,
     /// Pause after this many reviews in all
     #[arg(long, value_name = "N", group = "driving", value_parser = clap::value_parser!(u32).range(1..))]
     max_rounds: Option<u32>,
@@ -113,6 +116,7 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         agent: args.agent.clone(),
         reviewer: args.reviewer.clone(),
         max_rounds: args.max_rounds,
+        manual: args.manual,
         yes: args.yes,
         ..Options::default()
     };

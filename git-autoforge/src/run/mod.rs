@@ -3,6 +3,7 @@
 //! Each job goes through `engine`, exactly as a replan's does. This module only decides which job
 //! comes next (`next_job`), from what it reads of the pull request (`planner`).
 
+mod issue_checks;
 mod next_job;
 mod planner;
 mod start;

@@ -1,9 +1,9 @@
 //! Planning a run: from an issue, or from an adopted pull request.
 
-use crate::forge::marker::{self, Marker};
+use super::issue_checks;
 use crate::forge::{self, PrState};
 use crate::git::Repo;
-use crate::journal::{Holder, JobSpec, Kind, Options, Plan, Task};
+use crate::journal::{Event, Holder, JobSpec, Kind, Options, Plan, Task};
 use crate::model::{BranchName, Error, Phase, Result, TaskId, TransactionId};
 use crate::phase::Context;
 use crate::replan::EarlierAttempts;
@@ -50,7 +50,7 @@ impl RunTarget {
         epic: Option<&IssueArgument>,
         progress: &Progress,
     ) -> Result<Self> {
-        let (target, connected) = Target::find(repo, change, None, progress)?;
+        let (target, connected) = Target::find(repo, "run --pr", change, None, progress)?;
         let goal_text = target.goal_text(&connected, issue, epic, progress)?;
         Ok(Self { connected, goal_text, adopted: Some(target) })
     }
@@ -71,11 +71,16 @@ pub fn start(target: RunTarget, mut options: Options, force: bool, ui: &Ui) -> R
         reviewer.preflight(ui.progress())?;
     }
     let holder = workspace.holder(login)?;
-    if adopted.is_none() && !force {
-        check_none_is_open(workspace, task)?;
-    }
+    let warnings = match (&adopted, workspace.connection.host()) {
+        (None, Some(host)) => issue_checks::check(host, &goal_text, force)?,
+        _ => Vec::new(),
+    };
+    warnings.iter().for_each(|warning| ui.progress().warn(warning));
     let (id, plan) = plan(workspace, task, goal_text, adopted, base, holder, options)?;
     begin(workspace, &mut session.journal, &id, plan, ui.progress())?;
+    for message in warnings {
+        session.journal.record(&id, Event::Warned { message })?;
+    }
     Ok(session)
 }
 
@@ -168,21 +173,5 @@ fn check_adoptable(workspace: &Workspace, target: &Target) -> Result<()> {
                 .with_next("push the branch or pull it, then run this again"))
         }
         _ => Ok(()),
-    }
-}
-
-/// Starting the same issue twice would open a second pull request for it.
-fn check_none_is_open(workspace: &Workspace, task: &Task) -> Result<()> {
-    let open = workspace.connection.forge().open_pull_requests()?;
-    let is_for_task = |body: &str| {
-        marker::Implementation::find(body).is_some_and(|marker| marker.task == task.id)
-    };
-    match open.iter().find(|pull| marker::genuine(pull).is_some() && is_for_task(&pull.body)) {
-        Some(pull) => Err(Error::paused(format!(
-            "{} is already open for {}; adopt it, or start another with --force",
-            pull.url, task.id
-        ))
-        .with_next(format!("git autoforge run --pr {}", pull.number.0))),
-        None => Ok(()),
     }
 }

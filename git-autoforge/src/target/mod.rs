@@ -9,9 +9,10 @@ mod reviews;
 pub use base::{Base, Connected};
 pub use diagnose::{Reviewed, fetch_reviewed, remedy_command};
 pub use goal::{GoalText, IssueArgument};
+pub use resolve::closing_issue;
 pub use reviews::{Reviews, Trust, own_logins};
 
-use self::resolve::{branch_named, number_in, pull_request, pull_request_from};
+use self::resolve::{branch_named, named_pull_request, number_in, pull_request_from};
 use crate::forge::marker::{self, Marker};
 use crate::forge::{self, PrState, PullRequest};
 use crate::git::Repo;
@@ -30,8 +31,10 @@ pub struct Target {
 
 impl Target {
     /// `argument` is a number, a URL or a branch; with none, the branch that is checked out.
+    /// `command` is the subcommand that it was given to, for hints.
     pub fn find(
         repo: Repo,
+        command: &str,
         argument: Option<&str>,
         base: Option<BranchName>,
         progress: &Progress,
@@ -43,9 +46,8 @@ impl Target {
                 .transpose()?,
             host.as_deref(),
         ) {
-            (Some(number), Some(host)) => {
-                pull_request(host, number).map(|pull| (pull.branch.clone(), Some(pull)))?
-            }
+            (Some(number), Some(host)) => named_pull_request(host, number, command)
+                .map(|pull| (pull.branch.clone(), Some(pull)))?,
             _ => {
                 let branch = branch_named(&repo, &choice, argument)?;
                 let pull = host

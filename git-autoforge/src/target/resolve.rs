@@ -2,7 +2,7 @@
 
 use crate::forge::{self, ForgeError, Hint, Host, PrState, PullRequest, RemoteChoice};
 use crate::git::Repo;
-use crate::model::{BranchName, Error, PrNumber, RepoName, Result};
+use crate::model::{BranchName, Error, Exit, PrNumber, RepoName, Result};
 use crate::ui::Progress;
 
 /// The number in `12`, `#12` or a pull request's URL.
@@ -22,7 +22,48 @@ pub fn number_in(target: &str, host: Option<&dyn Host>) -> Result<Option<PrNumbe
     Ok(Some(number))
 }
 
-pub fn pull_request(host: &dyn Host, number: PrNumber) -> Result<PullRequest> {
+/// The pull request that the user named by number. `command` is what they typed before it.
+pub fn named_pull_request(host: &dyn Host, number: PrNumber, command: &str) -> Result<PullRequest> {
+    pull_request(host, number).map_err(|error| {
+        // In a fork's clone, the number is more likely to be one of the parent's pull requests.
+        let is_fork = host.repository().is_ok_and(|it| it.parent.is_some());
+        let is_issue = || host.issue(number.0).is_ok_and(|issue| !issue.is_pull_request);
+        let pulls = (error.exit == Exit::Usage && is_issue())
+            .then(|| host.open_pull_requests_about(number.0).ok())
+            .flatten();
+        match pulls.as_deref().map(|pulls| closing_issue(host, pulls, number.0)) {
+            Some(pulls) if !(pulls.is_empty() && is_fork) => is_an_issue(number, &pulls, command),
+            _ => error,
+        }
+    })
+}
+
+fn is_an_issue(issue: PrNumber, pulls: &[&PullRequest], command: &str) -> Error {
+    let problem = format!("{issue} is an issue, not a pull request");
+    let Some(newest) = pulls.first() else {
+        return Error::usage(format!("{problem}, and no open pull request closes it"))
+            .with_next(format!("git autoforge run {}", issue.0));
+    };
+    let numbers: Vec<_> = pulls.iter().map(|pull| pull.number.to_string()).collect();
+    let which = if pulls.len() == 1 { "request is" } else { "requests are" };
+    Error::usage(format!("{problem}; its open pull {which} {}", numbers.join(", ")))
+        .with_next(format!("git autoforge {command} {}", newest.number.0))
+}
+
+/// Those of `pulls` that say they close the issue.
+pub fn closing_issue<'a>(
+    host: &dyn Host,
+    pulls: &'a [PullRequest],
+    issue: u64,
+) -> Vec<&'a PullRequest> {
+    let (syntax, home) = (host.provider().syntax(), host.name());
+    let closes = |pull: &&PullRequest| {
+        syntax.issues_closed_by(&pull.title, &pull.body, Some(&home)).contains(&issue)
+    };
+    pulls.iter().filter(closes).collect()
+}
+
+fn pull_request(host: &dyn Host, number: PrNumber) -> Result<PullRequest> {
     let parent = &host.repository()?.parent;
     match host.pull_request(number) {
         Err(ForgeError::NotFound { .. }) => {
