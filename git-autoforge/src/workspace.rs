@@ -126,6 +126,7 @@ impl Workspace {
             proof: self.config.replan.proof,
             corrections: self.config.replan.corrections,
             labels: labels.build().map_err(bad_glob)?,
+            replies: self.config.publish.replies,
         })
     }
 

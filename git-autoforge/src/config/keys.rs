@@ -84,6 +84,7 @@ pub const KEYS: &[Key] = &[
     shared("publish.branch-prefix", Kind::Text, &["autoforge/"], "The start of each new branch's name."),
     shared("publish.signoff", Kind::Flag, &["false"], "Add your Signed-off-by to each commit."),
     shared("publish.labels", Kind::List, &[], "Globs of labels to carry over to a replacement."),
+    shared("publish.replies", Kind::Flag, &["false"], "In a run, reply to each thread that a fix answered or declined. `init` writes true."),
     shared("gate.allow", Kind::List, &[], "Fingerprints of findings to let through."),
     shared("gate.allow-paths", Kind::List, &[], "Globs of paths that are not searched for secrets."),
     shared("gate.rules", Kind::List, &[], "Regular expressions for extra secrets."),

@@ -83,6 +83,7 @@ pub struct Publish {
     pub branch_prefix: String,
     pub signoff: bool,
     pub labels: Vec<String>,
+    pub replies: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -175,6 +176,7 @@ impl Config {
                 branch_prefix: values.text("publish.branch-prefix").unwrap_or_default(),
                 signoff: values.flag("publish.signoff"),
                 labels: values.list("publish.labels"),
+                replies: values.flag("publish.replies"),
             },
             gate: Gate {
                 allow: values.list("gate.allow"),

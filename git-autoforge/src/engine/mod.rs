@@ -6,6 +6,7 @@
 
 mod abort;
 mod build;
+mod comments;
 pub mod description;
 mod driver;
 pub mod evidence;

@@ -2,10 +2,10 @@
 
 use super::step::{Flow, State, pause, record};
 use super::{Step, description};
-use crate::forge::marker::{self, Marker};
+use crate::forge::marker;
 use crate::forge::{self, PrState, Provider, PullRequest};
-use crate::journal::{Answer, Candidate, Effect, Event, Invocation, Outcome, ResumeWith, Topic};
-use crate::model::{BranchName, ChangeRef, CommitId, PrNumber};
+use crate::journal::{Answer, Candidate, Effect, Event, Invocation, Outcome, ResumeWith};
+use crate::model::{BranchName, ChangeRef, CommitId};
 
 impl<'a> State<'a> {
     /// Pushes the candidate to the transaction's own new branch and opens its pull request.
@@ -106,9 +106,26 @@ impl<'a> State<'a> {
         if let Some(source) =
             self.transaction.plan.source.as_ref().filter(|_| self.transaction.change.is_none())
         {
-            stacked.clone_from(self.pull_requests_onto(&source.change.branch)?);
+            stacked = self.stacked_on(&source.change)?.to_vec();
         }
         Err(Step::Ask { stacked })
+    }
+
+    /// The open pull requests whose base is the change's branch.
+    pub fn stacked_on(self, change: &ChangeRef) -> Flow<&'a [PullRequest]> {
+        let plan = &self.transaction.plan;
+        let Some(forge_repo) =
+            plan.forge_repo.as_ref().filter(|_| change.branch != plan.default_branch)
+        else {
+            return Ok(&[]);
+        };
+        let onto = self.pull_requests_onto(&change.branch)?;
+        // A fork's branch can have the same name as one of the repository's.
+        let is_here =
+            |pull: &PullRequest| pull.head_repository.as_ref() == Some(&forge_repo.repository);
+        let is_stack =
+            !onto.is_empty() && self.status(change)?.pull_request.as_ref().is_some_and(is_here);
+        Ok(if is_stack { onto } else { &[] })
     }
 
     fn open(
@@ -168,31 +185,6 @@ impl<'a> State<'a> {
         Ok(Some(format!("{} {how}", change.url)))
     }
 
-    /// Posts a comment that ends in `marker`, by which it is known if no reply comes.
-    pub fn comment(
-        self,
-        number: PrNumber,
-        topic: Topic,
-        (text, marker): (String, impl Marker),
-        guard: impl FnOnce() -> Flow,
-    ) -> Flow<&'a Invocation> {
-        let effect =
-            Effect::Comment { number, topic, body: format!("{text}\n\n{}\n", marker.render()) };
-        let invocation = self.deliver(effect.clone(), guard)?;
-        if self.was_sent_again(&effect)
-            && let Effect::Comment { body, .. } = &invocation.effect
-            && let [first, others @ ..] = &self.copies_of_comment(number, body)?[..]
-        {
-            for duplicate in others {
-                self.warn(format!(
-                    "{duplicate} is a duplicate of {first}, from a write that {} applied late",
-                    self.provider().name()
-                ))?;
-            }
-        }
-        Ok(invocation)
-    }
-
     /// Reports pull requests that a write applied late made beside ours.
     pub fn report_duplicates(self, change: &ChangeRef) -> Flow {
         let open = self
@@ -221,7 +213,7 @@ impl<'a> State<'a> {
         forge::provider_of(self.transaction.plan.forge_repo.as_ref())
     }
 
-    fn was_sent_again(self, effect: &Effect) -> bool {
+    pub(super) fn was_sent_again(self, effect: &Effect) -> bool {
         self.transaction
             .invocations_for(effect)
             .iter()

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{CheckedResult, Flow, Ports, State, Step};
+use crate::forge::discussion::Thread;
 use crate::forge::{ChangeStatus, Comment, PullRequest};
 use crate::journal::{Answer, Transaction};
 use crate::model::{BranchName, ChangeRef, CommitId, InvocationId, PrNumber, Result};
@@ -20,6 +21,7 @@ pub enum Query {
     PullRequestsOnto(BranchName),
     PullRequestsFrom(BranchName),
     Comments(PrNumber),
+    Threads(PrNumber),
     StateChanges(PrNumber),
 }
 
@@ -45,6 +47,7 @@ pub struct Observations {
     pull_requests_onto: Cache<BranchName, Vec<PullRequest>>,
     pull_requests_from: Cache<BranchName, Vec<PullRequest>>,
     comments: Cache<PrNumber, Vec<Comment>>,
+    threads: Cache<PrNumber, Vec<Thread>>,
     state_changes: Cache<PrNumber, usize>,
     /// What [`Step::Collect`] gave.
     pub collected: Cache<InvocationId, Option<Answer>>,
@@ -81,6 +84,7 @@ impl Observations {
                 self.pull_requests_from.push((it.clone(), forge.pull_requests_from(&it)?))
             }
             Query::Comments(it) => self.comments.push((it, forge.comments(it)?)),
+            Query::Threads(it) => self.threads.push((it, forge.threads(it)?)),
             Query::StateChanges(it) => self.state_changes.push((it, forge.state_changes(it)?)),
         }
         Ok(())
@@ -148,6 +152,10 @@ impl<'a> State<'a> {
 
     pub(super) fn comments(self, number: PrNumber) -> Flow<&'a Vec<Comment>> {
         cached(&self.observations.comments, &number, query(Query::Comments))
+    }
+
+    pub fn threads(self, number: PrNumber) -> Flow<&'a Vec<Thread>> {
+        cached(&self.observations.threads, &number, query(Query::Threads))
     }
 
     pub fn state_changes(self, number: PrNumber) -> Flow<usize> {

@@ -35,8 +35,8 @@ impl<'a> State<'a> {
                     candidate,
                 )
             }
-            Effect::Comment { number, body, .. } => {
-                Ok(found(self.copies_of_comment(*number, body)?.first().copied()))
+            Effect::Comment { .. } | Effect::Reply { .. } => {
+                Ok(found(self.copies_of(&invocation.effect)?.first().copied()))
             }
             Effect::Close { number } => self.read_back_close(*number),
             // Copying metadata only adds, so repeating it is cheaper than reading.
@@ -82,15 +82,6 @@ impl<'a> State<'a> {
             PrState::Open if self.state_changes(number)? <= source.state_changes => Landed::No,
             PrState::Open | PrState::Merged => Landed::Overtaken,
         })
-    }
-
-    /// The URLs of our comments that have the marker in which `body` ends.
-    pub(super) fn copies_of_comment(self, number: PrNumber, body: &str) -> Flow<Vec<&'a str>> {
-        let marker = body.trim_end().lines().last().unwrap_or(body);
-        let copies = self.comments(number)?.iter().filter(|it| {
-            self.is_ours(it.author.as_ref()) && it.body.lines().any(|line| line.trim() == marker)
-        });
-        Ok(copies.map(|it| it.url.as_str()).collect())
     }
 
     pub(super) fn has_our_marker(self, pull: &PullRequest, candidate: &Candidate) -> bool {

@@ -70,6 +70,7 @@ pub struct EngineConfig {
     pub proof: ProofMode,
     pub corrections: u32,
     pub labels: globset::GlobSet,
+    pub replies: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -52,6 +52,13 @@ pub(super) fn write(
         Effect::Comment { number, body, .. } => {
             forge.comment(*number, body).map(|posted| Answer::succeeded(posted.url))
         }
+        Effect::Reply { number, thread, body } => {
+            let threads = forge.threads(*number).map_err(ForgeError::Unavailable)?;
+            match threads.iter().find(|it| it.opening.id == *thread) {
+                Some(to) => forge.reply(*number, to, body).map(|it| Answer::succeeded(it.url)),
+                None => Ok(Answer::unsuccessful(Outcome::Failed, "it has been deleted")),
+            }
+        }
         Effect::Close { number } => forge.close(*number).map(|()| Answer::succeeded("")),
         Effect::CarryOver { number, metadata } => {
             forge.carry_over(*number, metadata).map(|()| Answer::succeeded(""))

@@ -21,6 +21,7 @@ mod labels;
 mod markup;
 mod numbered;
 mod outline;
+mod own_replies;
 mod phrases;
 mod prose;
 mod roles;
@@ -32,6 +33,7 @@ use std::collections::{HashMap, HashSet};
 
 pub use files::from_files;
 pub use from_discussion::{from_discussion, without_replies};
+pub use own_replies::remove_own_replies;
 pub use phrases::says_it_is_a_repeat;
 pub use roles::Roles;
 pub use transcript::transcript;

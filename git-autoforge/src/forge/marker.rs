@@ -70,6 +70,30 @@ pub struct Review {
     pub head: CommitId,
 }
 
+/// On a reply in a thread that a fix answered.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reply {
+    pub transaction: TransactionId,
+    pub job: usize,
+    pub thread: String,
+    /// Null if the finding was declined.
+    pub commit: Option<CommitId>,
+}
+
+/// On the comment that tells a stacked pull request how to move.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stacked {
+    pub transaction: TransactionId,
+}
+
+impl Marker for Reply {
+    const NAME: &str = "reply";
+}
+
+impl Marker for Stacked {
+    const NAME: &str = "stacked";
+}
+
 impl Marker for Implementation {
     const NAME: &str = "implementation";
 }

@@ -20,6 +20,11 @@ pub trait Provider: Sync {
 
     fn hint(&self, hint: Hint<'_>) -> String;
 
+    /// The command that gives a pull request another base, which is already quoted for a shell.
+    fn change_base_command(&self, _number: PrNumber, _base: &str) -> Option<String> {
+        None
+    }
+
     fn client(&self, address: &Address, timeout: Duration, progress: &Progress) -> Box<dyn Host>;
 
     /// The program that the client runs.

@@ -3,6 +3,7 @@
 mod earlier_attempts;
 mod prepare;
 mod proof;
+mod stacked;
 mod start;
 mod steps;
 mod supersede;

@@ -140,6 +140,7 @@ impl Request<'_> {
                 context: stored.clone(),
                 finding_ids: context.findings.into_iter().map(|finding| finding.id).collect(),
                 finding_keys: Vec::new(),
+                threads: Default::default(),
                 round: u32::try_from(evidence.rounds.len()).unwrap_or(u32::MAX),
             }),
             source: Some(source),

@@ -26,6 +26,7 @@ pub(super) fn next_step<'a>(
     if swap.link()? && !state.transaction.options.keep_old && swap.close()? {
         swap.recheck()?;
     }
+    super::stacked::tell_how_to_move(state, source, replacement)?;
     swap.carry_over()?;
     state.report_duplicates(replacement)
 }
@@ -201,14 +202,7 @@ impl Swap<'_> {
             }
         }
         for flags in announced() {
-            let invocation = self.state.deliver(flags.effect.clone(), || Ok(()))?;
-            if let Some(answer) = invocation.answer.as_ref().filter(|_| !invocation.succeeded()) {
-                self.state.warn(format!(
-                    "could not {}: {}",
-                    invocation.effect.describe(),
-                    answer.stderr
-                ))?;
-            }
+            self.state.warn_if_failed(self.state.deliver(flags.effect.clone(), || Ok(()))?)?;
         }
         Ok(())
     }

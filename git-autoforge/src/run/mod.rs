@@ -6,12 +6,15 @@
 mod issue_checks;
 mod next_job;
 mod planner;
+mod replies;
 mod start;
 mod steps;
 mod summary;
 
 pub use next_job::{JobRequest, PullSnapshot};
 pub use planner::{LivePlanner, own_evidence, own_rounds};
+#[cfg(test)]
+pub use replies::threads_of;
 pub use start::{RunTarget, start};
 pub use summary::summary;
 

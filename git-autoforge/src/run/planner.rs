@@ -164,6 +164,7 @@ impl Planner for LivePlanner<'_> {
         for commit in [&stored, &base, &snapshot.head] {
             journal::pin(repo, &run.task, commit)?;
         }
+        let threads = super::replies::threads_of(&context.findings);
         let finding_ids = context.findings.into_iter().map(|finding| finding.id).collect();
         Ok(JobSpec {
             phase,
@@ -172,6 +173,7 @@ impl Planner for LivePlanner<'_> {
             context: stored,
             finding_ids,
             finding_keys,
+            threads,
             round,
         })
     }

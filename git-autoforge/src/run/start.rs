@@ -115,6 +115,7 @@ fn plan(
         context: context.clone(),
         finding_ids: Vec::new(),
         finding_keys: Vec::new(),
+        threads: Default::default(),
         round: 1,
     });
     let plan = Plan {

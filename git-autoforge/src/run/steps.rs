@@ -13,7 +13,10 @@ pub(super) fn finish_job(state: State<'_>) -> Flow {
     match &state.transaction.change {
         Some(change) if job.is_reviewed() => post_review(state, change),
         // The plan's own job opens the pull request, and later ones push to it.
-        Some(change) if job.number > 0 => push_fix(state, job, change),
+        Some(change) if job.number > 0 => {
+            push_fix(state, job, change)?;
+            super::replies::reply_to_threads(state, job, change, || still_open(state, change))
+        }
         _ => open(state, job),
     }
 }

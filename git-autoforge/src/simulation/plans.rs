@@ -25,6 +25,7 @@ pub static CONFIG: LazyLock<EngineConfig> = LazyLock::new(|| EngineConfig {
     proof: ProofMode::Check,
     corrections: 2,
     labels: globset::GlobSet::empty(),
+    replies: true,
 });
 
 pub fn task() -> TaskId {
@@ -91,6 +92,7 @@ pub fn spec(phase: Phase, start: CommitId, round: u32) -> JobSpec {
         context: commit(CONTEXT),
         finding_ids,
         finding_keys,
+        threads: Default::default(),
         round,
     }
 }

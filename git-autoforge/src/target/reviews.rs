@@ -65,6 +65,7 @@ impl Reviews {
             let is_author = |login: &String| comment.post.login() == Some(login);
             comment.post.by_insider |= trust.own_logins.iter().flatten().any(is_author);
         }
+        evidence::remove_own_replies(discussion);
         evidence::from_discussion(discussion, settings, trust.outsiders)
     }
 }

@@ -45,6 +45,10 @@ impl Provider for GitHubProvider {
         }
     }
 
+    fn change_base_command(&self, number: PrNumber, base: &str) -> Option<String> {
+        Some(format!("gh pr edit {} --base {base}", number.0))
+    }
+
     fn client(&self, address: &Address, timeout: Duration, progress: &Progress) -> Box<dyn Host> {
         Box::new(GitHub::new(&address.host, address.name.clone(), timeout, progress.clone()))
     }

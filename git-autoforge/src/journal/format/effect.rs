@@ -47,6 +47,12 @@ pub enum Effect {
         topic: Topic,
         body: String,
     },
+    /// In the thread whose first comment has the id `thread`. `body` ends in a marker too.
+    Reply {
+        number: PrNumber,
+        thread: String,
+        body: String,
+    },
     Close {
         number: PrNumber,
     },
@@ -64,6 +70,8 @@ pub enum Topic {
     /// Something changed while the old pull request was being closed.
     Raced,
     Review,
+    /// The pull request is stacked on one that was replaced.
+    Stacked,
     /// Lists the findings below `review.floor`, up to the one with this number.
     Deferred(usize),
 }
@@ -84,6 +92,9 @@ impl Effect {
             }
             (Open { branch: a, base: x, .. }, Open { branch: b, base: y, .. }) => (a, x) == (b, y),
             (Comment { number: a, topic: x, .. }, Comment { number: b, topic: y, .. }) => {
+                (a, x) == (b, y)
+            }
+            (Reply { number: a, thread: x, .. }, Reply { number: b, thread: y, .. }) => {
                 (a, x) == (b, y)
             }
             (Close { number: a }, Close { number: b }) => a == b,
@@ -123,6 +134,7 @@ impl Effect {
             Self::Push { commit, branch, .. } => format!("push {} to {branch}", commit.short()),
             Self::Open { .. } => "open the pull request".into(),
             Self::Comment { number, .. } => format!("comment on {number}"),
+            Self::Reply { number, thread, .. } => format!("reply to thread {thread} on {number}"),
             Self::Close { number } => format!("close {number}"),
             Self::CarryOver { number, metadata } => {
                 format!("carry the {} over to {number}", metadata.noun())

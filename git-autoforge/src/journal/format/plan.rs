@@ -1,5 +1,7 @@
 //! What a transaction settles before any work starts.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::ProofPlan;
@@ -119,6 +121,9 @@ pub struct JobSpec {
     /// Fingerprints of those that other reviewers made, whose ids do not last from round to round.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub finding_keys: Vec<String>,
+    /// For each of those findings that is a thread, by its id, the id of the thread's first comment.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub threads: BTreeMap<String, String>,
     /// The review round that it produces or answers.
     pub round: u32,
 }

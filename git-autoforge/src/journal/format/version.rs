@@ -21,7 +21,8 @@ impl Event {
             | Self::Paused { pause: Pause { concern: Some(Concern::Unanswered(_)), .. } }
             | Self::Waived { concern: Concern::Unanswered(_) } => 2,
             Self::Assigned { spec } => spec.phase.format_version(),
-            Self::Invoked { effect: Effect::Test { .. }, .. }
+            Self::Invoked { effect: Effect::Test { .. } | Effect::Reply { .. }, .. }
+            | Self::Invoked { effect: Effect::Comment { topic: Topic::Stacked, .. }, .. }
             | Self::Compared { .. }
             | Self::Tested { .. }
             | Self::Audited { .. }

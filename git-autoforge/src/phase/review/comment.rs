@@ -37,7 +37,12 @@ pub fn render(run: &Transaction, review: &Review) -> String {
 }
 
 pub fn declined_line(declined: &Declined) -> String {
-    format!("{}: {}", declined.finding, clip(&one_line(&declined.reason), 400))
+    format!("{}: {}", declined.finding, declined_reason(declined))
+}
+
+/// As it is gated and published.
+pub fn declined_reason(declined: &Declined) -> String {
+    clip(&one_line(&declined.reason), 400).into()
 }
 
 /// The ids of the findings that a posted review lists as declined.

@@ -1,0 +1,65 @@
+//! Tells each pull request that is stacked on the old one how to move. Pure.
+
+use crate::engine::description::inert;
+use crate::engine::{Flow, State};
+use crate::forge::{PrState, marker};
+use crate::journal::{Source, Topic};
+use crate::model::text::shell_word;
+use crate::model::{ChangeRef, PrNumber};
+
+/// Only once the old pull request is closed: until then they may stay where they are. Their bases
+/// are left to their authors, who have to rebase first. A comment that fails is only a warning.
+pub(super) fn tell_how_to_move(state: State<'_>, source: &Source, replacement: &ChangeRef) -> Flow {
+    let transaction = state.transaction;
+    let numbers = source.change.number.zip(replacement.number);
+    let Some((old, new)) = numbers.filter(|_| transaction.race().is_none()) else { return Ok(()) };
+    for pull in state.stacked_on(&source.change)?.iter().filter(|pull| pull.number != new) {
+        if state.status(&source.change)?.state != PrState::Closed {
+            break;
+        }
+        let text = instructions(state, source, (old, new), pull.number);
+        let marker = marker::Stacked { transaction: transaction.id.clone() };
+        state.warn_if_failed(state.comment(
+            pull.number,
+            Topic::Stacked,
+            (text, marker),
+            || Ok(()),
+        )?)?;
+    }
+    Ok(())
+}
+
+fn instructions(
+    state: State<'_>,
+    source: &Source,
+    (old, new): (PrNumber, PrNumber),
+    stacked: PrNumber,
+) -> String {
+    let (plan, provider) = (&state.transaction.plan, state.provider());
+    // A base has to be a branch of the repository itself.
+    let is_in_fork = plan.forge_repo.as_ref().is_some_and(|it| it.publish_to != it.repository);
+    let base = if is_in_fork { &plan.base_branch } else { &plan.branch };
+    // The forge's own refs outlast the branches. Of two that are fetched, FETCH_HEAD is the first.
+    let mut commands = vec![
+        format!("git fetch origin {} {}", provider.head_ref(new), provider.head_ref(old)),
+        format!("git rebase --onto FETCH_HEAD {}", source.head),
+        "git push --force-with-lease".into(),
+    ];
+    let mut notes = String::new();
+    match provider.change_base_command(stacked, &shell_word(base.as_str())) {
+        Some(command) => commands.push(command),
+        None => {
+            notes += &format!("Then change this pull request's base to {}. ", inert(base.as_str()))
+        }
+    }
+    if is_in_fork {
+        notes +=
+            &format!("{new} comes from a fork, so its commits are shown here until it is merged. ");
+    }
+    format!(
+        "This pull request is stacked on {old}, which has been closed and replaced by {new}. To move \
+         it, check out its branch and run these commands, where `origin` is this repository:\n\n\
+         ```sh\n{}\n```\n\n{notes}The replacement is a new implementation, so expect conflicts.",
+        commands.join("\n")
+    )
+}
