@@ -12,7 +12,7 @@ use crate::git::objects::{DiscoveredRepo, Objects, Span};
 use crate::journal::{self, BranchRole};
 use crate::model::text::counted;
 use crate::model::{Error, Exit, Result};
-use crate::ui::Ui;
+use crate::ui::{Ui, program_name};
 
 const MAX_SHOWN: usize = 100;
 
@@ -228,8 +228,10 @@ pub(super) fn describe(report: &Report) -> Vec<String> {
         report.findings.iter().take(MAX_SHOWN).map(describe_finding).collect();
     if report.findings.len() > MAX_SHOWN {
         let more = report.findings.len() - MAX_SHOWN;
-        paragraphs
-            .push(format!("And {more} more. To list them all, run `git autoforge check --json`."));
+        paragraphs.push(format!(
+            "And {more} more. To list them all, run `{} check --json`.",
+            program_name()
+        ));
     }
     for references in [&report.closes, &report.reopens] {
         let Some(verb) = references.first().map(|first| first.action.verb()) else { continue };

@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::model::{Exit, Result};
 use crate::setup::doctor::{self, Check, Health};
 use crate::ui::table::{terminal_width, wrapped};
-use crate::ui::{Ui, one_line};
+use crate::ui::{Ui, as_typed, one_line};
 
 const EXAMPLES: &str = r#"Examples:
   git autoforge doctor
@@ -53,6 +53,6 @@ fn show(Check { name, finding }: &Check, ui: &Ui) {
     ui.out_styled(&format!("{style}{word:7}{style:#}  {name:12}  {}", detail.trim()));
     // A fix is often a command, which must not be broken.
     if let Some(fix) = &finding.fix {
-        ui.out(&format!("{:indent$}fix: {}", "", one_line(fix)));
+        ui.out(&format!("{:indent$}fix: {}", "", one_line(&as_typed(fix))));
     }
 }

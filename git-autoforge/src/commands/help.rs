@@ -1,4 +1,7 @@
-//! The end of each command's long help and man page: its exit statuses.
+//! What the help has besides each command's own text: the groups of commands, and exit statuses.
+
+/// The commands that people seldom type. All others are listed before them.
+const FOR_PROGRAMS: [&str; 6] = ["ci", "read", "grep", "write", "edit", "mcp"];
 
 pub const OVERVIEW: &str = "\
 Examples:
@@ -56,4 +59,28 @@ pub fn with_exit_statuses(command: clap::Command) -> clap::Command {
         .collect();
     let before = command.get_after_long_help().map(|text| format!("{text}\n\n"));
     command.after_long_help(format!("{}Exit status:{rows}", before.unwrap_or_default()))
+}
+
+/// Lists the commands under two headings, where clap has only one.
+pub fn grouped(mut cli: clap::Command) -> clap::Command {
+    cli.build();
+    let style = *cli.get_styles().get_header();
+    let list = |for_programs: bool| {
+        let rows = cli
+            .get_subcommands()
+            .filter(|it| !it.is_hide_set() && FOR_PROGRAMS.contains(&it.get_name()) == for_programs)
+            .map(|it| {
+                let about = it.get_about().cloned().unwrap_or_default();
+                clap::Command::new(it.get_name().to_owned()).about(about)
+            });
+        let list = clap::Command::new("list").subcommands(rows).disable_help_subcommand(true);
+        list.max_term_width(100).help_template("{subcommands}").render_help().ansi().to_string()
+    };
+    let (people, programs) = (list(false), list(true));
+    cli.help_template(format!(
+        "{{about-with-newline}}\n{{usage-heading}} {{usage}}\n\n\
+         {style}Commands:{style:#}\n{people}\n\
+         {style}Commands for agents and CI:{style:#}\n{programs}\n\
+         {style}Options:{style:#}\n{{options}}{{after-help}}"
+    ))
 }

@@ -120,7 +120,7 @@ fn uninstall(ui: &Ui) -> Result<Exit> {
             return Err(Error::paused(format!(
                 "the hook belongs to {owner}, so it was not changed"
             ))
-            .with_next(format!("remove `git autoforge hook pre-push` from {file}")));
+            .with_next(format!("remove the line with `autoforge hook pre-push` from {file}")));
         }
     }
     Ok(Exit::Done)

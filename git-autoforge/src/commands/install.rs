@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::forge::Extension;
 use crate::model::{Exit, Result};
 use crate::setup::install;
-use crate::ui::Ui;
+use crate::ui::{Ui, as_typed};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -51,7 +51,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
             ui.out(&format!("nothing was {verb}"));
         }
     }
-    report.warnings.iter().for_each(|warning| ui.progress().warn(warning));
+    report.warnings.iter().for_each(|warning| ui.progress().warn(&as_typed(warning)));
     let uses_zsh = std::env::var("SHELL").is_ok_and(|shell| shell.ends_with("/zsh"));
     let mut folders = report.completions.iter().filter_map(|path| path.parent());
     if let Some(folder) = folders.find(|folder| folder.ends_with("zsh/site-functions"))

@@ -9,7 +9,7 @@ use crate::git::Repo;
 use crate::journal::{self, Answer, Concern, Effect, Entry, Event, History, Outcome, Task};
 use crate::model::text::{clip, counted};
 use crate::model::{Exit, InvocationId, Result};
-use crate::ui::{Ui, one_line};
+use crate::ui::{Ui, one_line, program_name};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -232,7 +232,7 @@ fn answered(id: &InvocationId, effect: Option<&Effect>, answer: &Answer) -> Stri
         Some(Effect::Command { .. }) if answer.outcome != Outcome::Succeeded => Some("output"),
         _ => None,
     };
-    let pointer = kept.map(|kept| format!("\n{kept}: git autoforge log --invocation {id}"));
+    let pointer = kept.map(|kept| format!("\n{kept}: {} log --invocation {id}", program_name()));
     let headline = format!("{id}: {action}{outcome}{usage} {}", answer.stdout);
     format!("{}{}\n{}", headline.trim_end(), pointer.unwrap_or_default(), clip(&answer.stderr, 600))
 }

@@ -22,7 +22,6 @@ mod task_json;
 mod validate;
 
 use std::ffi::OsString;
-use std::path::Path;
 
 use clap::{CommandFactory, FromArgMatches};
 
@@ -30,7 +29,7 @@ use serde_json::json;
 
 use self::task_json::Summary;
 use crate::model::{Error, Exit, Result};
-use crate::ui::Ui;
+use crate::ui::{Ui, examples_as_typed, program_name};
 
 /// Get a pull request out of a review loop that will not converge
 ///
@@ -105,16 +104,13 @@ fn parse_and_run(args: &[OsString], ui: &Ui) -> Exit {
     if let Some(outcome) = short_cut.or_else(|| check::run_without_parser(args, ui)) {
         return outcome.unwrap_or_else(|error| fail(args, &error, ui));
     }
-    let mut definition = documented().bin_name(invoked_as(args));
+    let mut definition = documented().bin_name(program_name());
     let parsed = definition.try_get_matches_from_mut(args);
     match parsed.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(Cli { command: Some(command) }) => {
             command.run(ui).unwrap_or_else(|error| fail(args, &error, ui))
         }
-        Ok(Cli { command: None }) => {
-            ui.out_styled(definition.render_help().ansi().to_string().trim_end());
-            Exit::Done
-        }
+        Ok(Cli { command: None }) => show_help(&help::grouped(definition).render_help(), ui),
         Err(usage) if usage.use_stderr() => {
             let message = usage.render().to_string();
             ui.progress().note(message.trim_end());
@@ -124,8 +120,9 @@ fn parse_and_run(args: &[OsString], ui: &Ui) -> Exit {
             Exit::Usage
         }
         Err(help) => {
-            ui.out_styled(help.render().ansi().to_string().trim_end());
-            Exit::Done
+            // Grouping renders the lists, which every other start of the program can do without.
+            let grouped = help::grouped(definition).try_get_matches_from(args).err();
+            show_help(&grouped.unwrap_or(help).render(), ui)
         }
     }
 }
@@ -135,13 +132,9 @@ fn documented() -> clap::Command {
     help::with_exit_statuses(Cli::command()).mut_subcommands(help::with_exit_statuses)
 }
 
-fn invoked_as(args: &[OsString]) -> &'static str {
-    let program = args.first().and_then(|program| Path::new(program).file_name());
-    if program.is_some_and(|name| name == "gh-autoforge") {
-        "gh autoforge"
-    } else {
-        "git autoforge"
-    }
+fn show_help(help: &clap::builder::StyledStr, ui: &Ui) -> Exit {
+    ui.out_styled(examples_as_typed(&help.ansi().to_string()).trim_end());
+    Exit::Done
 }
 
 fn fail(args: &[OsString], error: &Error, ui: &Ui) -> Exit {

@@ -6,7 +6,7 @@ use crate::job::make_worktree;
 use crate::journal::{self, Event, Journal, Plan};
 use crate::model::{Error, Result, TransactionId};
 use crate::process::interrupt;
-use crate::ui::Progress;
+use crate::ui::{Progress, as_typed};
 use crate::workspace::{Role, Workspace};
 
 /// Sets a transaction up and journals it. Nothing is journaled unless all is ready.
@@ -64,7 +64,7 @@ fn preflight(workspace: &Workspace, plan: &Plan, progress: &Progress) -> Result<
         }
     }
     if workspace.config.validation.commands.is_empty() {
-        progress.warn("validation.commands is empty, so only the agent's word says that its work passes; `git autoforge init` suggests some");
+        progress.warn(&as_typed("validation.commands is empty, so only the agent's word says that its work passes; `git autoforge init` suggests some"));
     }
     let head = plan
         .source

@@ -21,7 +21,7 @@ use crate::journal::share::{self, SyncState};
 use crate::journal::{self, History, Journal, Notes, TaskLock};
 use crate::model::{Error, Result, TaskId};
 use crate::process::interrupt;
-use crate::ui::Ui;
+use crate::ui::{Ui, program_name};
 use crate::workspace::Workspace;
 
 pub struct Session<'a> {
@@ -122,7 +122,7 @@ impl<'a> Session<'a> {
             && went_well
             && let Err(error) = self.journal.share()
         {
-            progress.warn(&format!("{}; see `git autoforge sync`", error.message));
+            progress.warn(&format!("{}; see `{} sync`", error.message, program_name()));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The terminal: results on stdout, everything else on stderr, control characters removed.
 
 mod escape;
+mod program_name;
 mod progress;
 pub mod table;
 
@@ -11,6 +12,7 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 pub use escape::{harmless, one_line};
+pub use program_name::{as_typed, examples_as_typed, program_name};
 pub use progress::{Progress, warn_once};
 
 use crate::model::{Error, Exit};
@@ -82,7 +84,7 @@ impl Ui {
     }
 
     pub fn hint(&self, text: &str) {
-        self.progress.labelled(Style::new().bold(), "hint", text);
+        self.progress.labelled(Style::new().bold(), "hint", &as_typed(text));
     }
 
     /// Gives the answer in lower case. `None` means that there is nobody to ask.

@@ -15,7 +15,7 @@ fn release_files_are_named_for_gh_and_match_their_checksums() {
         "bin/cargo",
         r#"case $* in *--target*) for target; do :; done ;; esac
 mkdir -p "$CARGO_TARGET_DIR/$target/release"
-echo "for ${target:-the host}" > "$CARGO_TARGET_DIR/$target/release/gh-autoforge""#,
+echo "for ${target:-the host}" > "$CARGO_TARGET_DIR/$target/release/git-autoforge""#,
     );
     let dist = |targets: &[&str]| {
         run(scratch.command("", Path::new(SOURCE).join("scripts/dist")).args(targets), "")

@@ -6,6 +6,7 @@ mod dist;
 mod doctor;
 mod init;
 mod install;
+mod launcher;
 mod manual;
 
 use crate::support::SOURCE;

@@ -146,8 +146,7 @@ pub fn listed(numbers: &[impl ToString], separator: &str) -> String {
 
 /// The command under the name by which this one was called.
 pub fn typed(command: &Option<String>) -> String {
-    let program = crate::commands::invoked_as(&Vec::from_iter(std::env::args_os().next()));
-    command.as_deref().unwrap_or_default().replacen("git autoforge", program, 1)
+    crate::ui::as_typed(command.as_deref().unwrap_or_default())
 }
 
 pub fn verdict_style(verdict: Verdict) -> Style {
