@@ -6,7 +6,7 @@ mod story;
 use serde_json::json;
 
 use crate::git::Repo;
-use crate::journal::{self, Answer, Concern, Effect, Entry, Event, History, Outcome, Task};
+use crate::journal::{self, Answer, Concern, Effect, Entry, Event, History, Outcome, Ruling, Task};
 use crate::model::text::{clip, counted};
 use crate::model::{Exit, InvocationId, Result};
 use crate::ui::{Ui, one_line, program_name};
@@ -90,6 +90,12 @@ fn row(task: &Task, line: &serde_json::Value, verbose: bool) -> Option<String> {
 
 fn details(task: &Task, entry: &Entry) -> String {
     match &entry.event {
+        Event::Prepared { plan }
+            if let Some((undo, source)) = plan.undo.as_ref().zip(plan.source.as_ref()) =>
+        {
+            let (old, new) = (&source.change.url, &undo.replacement.url);
+            format!("undo of the replan of {old} as {new}\ntransaction {}", entry.transaction)
+        }
         Event::Prepared { plan } => {
             let source = plan.source.as_ref().map(|source| {
                 let findings = counted(source.findings_per_round.iter().sum(), "finding");
@@ -184,6 +190,18 @@ fn details(task: &Task, entry: &Entry) -> String {
         ),
         Event::Reopened => "there was more to do".into(),
         Event::Replaced { replan } => format!("continuing with the result of {replan}"),
+        Event::Ruled { ruling } => {
+            let Ruling { action, finding, reason, change, .. } = &**ruling;
+            let reason = reason.as_ref().map(|it| format!("\n{it}")).unwrap_or_default();
+            let text = one_line(&finding.text);
+            format!(
+                "{} {} of {}: {}{reason}",
+                action.past_tense(),
+                finding.id,
+                change.url,
+                clip(&text, 100)
+            )
+        }
         Event::Paused { pause } => pause.reason.clone(),
         Event::Resumed(resumption) => {
             let flags =
@@ -199,6 +217,9 @@ fn details(task: &Task, entry: &Entry) -> String {
             Concern::SourceMoved(head) => {
                 format!("the old pull request's new head {}", head.short())
             }
+            Concern::ReplacementMoved(head) => {
+                format!("the replacement's new head {}", head.short())
+            }
             Concern::Rival(url) => format!("the other replacement {url}"),
             Concern::Altered => "what had changed in the new pull request".into(),
             Concern::ReplanLimit(_) => "the replan limit".into(),
@@ -212,7 +233,9 @@ fn details(task: &Task, entry: &Entry) -> String {
             let published = published.iter().map(|what| format!("published: {what}\n"));
             published.chain(in_doubt.iter().map(|what| format!("in doubt: {what}\n"))).collect()
         }
-        Event::Approved | Event::Done | Event::Rechecked { race: None } => String::new(),
+        Event::Approved | Event::Done | Event::Undone | Event::Rechecked { race: None } => {
+            String::new()
+        }
     }
 }
 

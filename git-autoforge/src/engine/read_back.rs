@@ -38,7 +38,8 @@ impl<'a> State<'a> {
             Effect::Comment { .. } | Effect::Reply { .. } => {
                 Ok(found(self.copies_of(&invocation.effect)?.first().copied()))
             }
-            Effect::Close { number } => self.read_back_close(*number),
+            Effect::Close { number } => self.read_back_state(*number, PrState::Closed),
+            Effect::Reopen { number } => self.read_back_state(*number, PrState::Open),
             // Copying metadata only adds, so repeating it is cheaper than reading.
             Effect::CarryOver { .. }
             | Effect::Agent { .. }
@@ -71,16 +72,22 @@ impl<'a> State<'a> {
         Ok(ours.map(|pull| Landed::Altered(pull.url.clone())).next().unwrap_or(Landed::No))
     }
 
-    fn read_back_close(self, number: PrNumber) -> Flow<Landed> {
-        let source = self.transaction.plan.source.as_ref();
-        let Some(source) = source.filter(|source| source.change.number == Some(number)) else {
+    /// For a close or a reopen, which was to leave the pull request in the state `wanted`.
+    fn read_back_state(self, number: PrNumber, wanted: PrState) -> Flow<Landed> {
+        let plan = &self.transaction.plan;
+        let source = plan.source.iter().map(|it| (&it.change, it.state_changes));
+        let mut planned =
+            source.chain(plan.undo.iter().map(|it| (&it.replacement, it.state_changes)));
+        let Some((change, state_changes)) = planned.find(|(it, _)| it.number == Some(number))
+        else {
             return Ok(Landed::No);
         };
-        Ok(match self.status(&source.change)?.state {
-            PrState::Closed => Landed::Yes(observed("")),
-            // A close is sent only while the events are as planned, so any new one came after it.
-            PrState::Open if self.state_changes(number)? <= source.state_changes => Landed::No,
-            PrState::Open | PrState::Merged => Landed::Overtaken,
+        Ok(match self.status(change)?.state {
+            state if state == wanted => Landed::Yes(observed("")),
+            PrState::Merged => Landed::Overtaken,
+            // A person has changed its state since the plan, perhaps back from ours.
+            _ if self.state_changes(number)? > state_changes => Landed::Overtaken,
+            _ => Landed::No,
         })
     }
 

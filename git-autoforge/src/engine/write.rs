@@ -60,6 +60,7 @@ pub(super) fn write(
             }
         }
         Effect::Close { number } => forge.close(*number).map(|()| Answer::succeeded("")),
+        Effect::Reopen { number } => forge.reopen(*number).map(|()| Answer::succeeded("")),
         Effect::CarryOver { number, metadata } => {
             forge.carry_over(*number, metadata).map(|()| Answer::succeeded(""))
         }

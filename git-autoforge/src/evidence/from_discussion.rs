@@ -74,6 +74,7 @@ pub fn from_discussion(
         rounds,
         head_is_newer,
         earlier_findings: Vec::new(),
+        ruled_out: Vec::new(),
         observations,
         own_remarks,
         failures: discussion.failed_checks.clone(),

@@ -26,6 +26,7 @@ mod phrases;
 mod prose;
 mod roles;
 mod rounds;
+mod rulings;
 mod transcript;
 mod wording;
 
@@ -36,6 +37,7 @@ pub use from_discussion::{from_discussion, without_replies};
 pub use own_replies::remove_own_replies;
 pub use phrases::says_it_is_a_repeat;
 pub use roles::Roles;
+pub use rulings::{Rulings, added_finding};
 pub use transcript::transcript;
 pub use wording::Wording;
 

@@ -62,6 +62,12 @@ pub struct Race {
     pub transaction: TransactionId,
 }
 
+/// On the comment that tells a replacement that its replan was undone.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Undone {
+    pub transaction: TransactionId,
+}
+
 /// On each review that a run posts.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Review {
@@ -108,6 +114,10 @@ impl Marker for Supersession {
 
 impl Marker for Race {
     const NAME: &str = "race";
+}
+
+impl Marker for Undone {
+    const NAME: &str = "undone";
 }
 
 impl Marker for Review {

@@ -47,14 +47,23 @@ impl<'a> Journal<'a> {
         self.task.transaction(id).ok_or_else(missing)
     }
 
+    /// Records a ruling outside any transaction.
+    pub fn record_ruling(&mut self, ruling: Ruling) -> Result<()> {
+        self.record(&TransactionId::from(0), Event::Ruled { ruling: Box::new(ruling) })
+    }
+
     pub fn record(&mut self, transaction: &TransactionId, event: Event) -> Result<()> {
         let entry = self.store.redact(self.task.next_entry(transaction, event))?;
         // Fold first: an entry that the fold refuses would make the journal unreadable for good.
         let mut task = self.task.clone();
         task.apply(entry.clone())
             .map_err(|why| Error::unavailable(format!("refusing to journal: {why}")))?;
-        if let Some(transaction) = task.transaction(transaction) {
-            self.store.append(&entry, commit_concerned(transaction))?;
+        let concerns = match &entry.event {
+            Event::Ruled { ruling } => Some(&ruling.head),
+            _ => task.transaction(transaction).map(commit_concerned),
+        };
+        if let Some(commit) = concerns {
+            self.store.append(&entry, commit)?;
         }
         self.task = task;
         Ok(())

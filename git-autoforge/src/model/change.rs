@@ -21,6 +21,13 @@ pub struct ChangeRef {
     pub branch: BranchName,
 }
 
+impl ChangeRef {
+    /// Whether both are the same change, even if the repository was renamed in between.
+    pub fn is(&self, other: &Self) -> bool {
+        self.number == other.number && (self.number.is_some() || self.branch == other.branch)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Superseded {
     pub url: String,

@@ -6,6 +6,7 @@ mod ids;
 pub mod limits;
 mod origin;
 mod review;
+mod ruling;
 mod stage;
 pub mod text;
 
@@ -17,4 +18,5 @@ pub use review::{
     Anchor, AuthorRole, Evidence, Finding, Observation, Round, Severity, UnreadChecks,
     VerificationFailure,
 };
+pub use ruling::{Disposition, RuledOut};
 pub use stage::{Phase, Stage, Usage};

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
-use super::{CommitId, Finding, TransactionId};
+use super::{ChangeRef, CommitId, Finding, TransactionId};
 
 /// A key that stays with a finding when other comments are added or deleted, as its id does not.
 ///
@@ -32,6 +32,19 @@ impl Origin {
     /// From a run's own reviewer: the same in the journal and in the posted review.
     pub fn in_run(run: &TransactionId, head: &CommitId, id: &str) -> Self {
         Self(format!("run:{}", digest(&format!("{run} {head} {id}"))))
+    }
+
+    /// From `findings --add`.
+    pub fn added(change: &ChangeRef, finding: &Finding) -> Self {
+        Self(format!("added:{}", digest(&format!("{} {}", change.url, content_digest(finding)))))
+    }
+
+    pub fn is_added(&self) -> bool {
+        self.0.starts_with("added:")
+    }
+
+    pub fn is_in_file(&self) -> bool {
+        self.0.starts_with("file:")
     }
 
     /// The id of the comment that opened its thread, if it is one.

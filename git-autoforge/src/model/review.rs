@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Origin;
+use super::{Origin, RuledOut};
 
 /// Something a review asked to have changed. A row of `findings.json`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -155,6 +155,8 @@ pub struct Evidence {
     pub head_is_newer: bool,
     /// Findings of the task's earlier attempts.
     pub earlier_findings: Vec<Finding>,
+    /// Findings that the user has dismissed or deferred. They are in neither of the above.
+    pub ruled_out: Vec<RuledOut>,
     pub observations: Vec<Observation>,
     /// What autoforge's own posted reviews say besides their findings. No agent is given it back.
     pub own_remarks: Vec<String>,

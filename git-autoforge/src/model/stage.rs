@@ -19,11 +19,22 @@ pub enum Stage {
     Rejected,
     Blocked,
     Aborted,
+    Undoing,
+    /// The end of an undo, and from then on the stage of the replan that it undid.
+    Undone,
 }
 
 impl Stage {
     pub fn is_final(self) -> bool {
-        matches!(self, Self::Ready | Self::Done | Self::Rejected | Self::Blocked | Self::Aborted)
+        matches!(
+            self,
+            Self::Ready
+                | Self::Done
+                | Self::Rejected
+                | Self::Blocked
+                | Self::Aborted
+                | Self::Undone
+        )
     }
 }
 

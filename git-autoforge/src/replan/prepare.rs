@@ -7,6 +7,7 @@ use crate::config::ProofMode;
 use crate::convergence::{self, Judgement, Verdict};
 use crate::diagnosis::{Cause, Diagnosis, Escalation, FIRST_ROUND, Remedy, escalation};
 use crate::engine::other_replacements;
+use crate::evidence::Rulings;
 use crate::forge::PrState;
 use crate::gate::Gate;
 use crate::journal::{
@@ -53,11 +54,11 @@ impl Request<'_> {
         let same_head = task.transactions.iter().filter(|it| {
             it.plan.source.as_ref().is_some_and(|source| {
                 source.change == self.target.change && source.head == self.target.head
-            }) && it.plan.kind == Kind::Replan
+            }) && it.plan.kind != Kind::Run
         });
-        let tried = same_head
-            .map(|it| it.stage)
-            .rfind(|stage| matches!(stage, Stage::Rejected | Stage::Blocked | Stage::Done));
+        let tried = same_head.map(|it| it.stage).rfind(|stage| {
+            matches!(stage, Stage::Rejected | Stage::Blocked | Stage::Done | Stage::Undone)
+        });
         if self.target.state != PrState::Open {
             return Some(format!("{name} is no longer open"));
         }
@@ -84,6 +85,7 @@ impl Request<'_> {
         workspace: &Workspace,
         task: &Task,
         diagnosis: Diagnosis,
+        rulings: &Rulings,
     ) -> Result<PreparedReplan> {
         let (judgement, earlier_attempts) =
             (self.judgement(workspace, task), EarlierAttempts::of(task, self.target));
@@ -96,6 +98,7 @@ impl Request<'_> {
         let known = Some(&target.change.url).filter(|_| !evidence.rounds.is_empty());
         evidence.earlier_findings =
             earlier_attempts.findings(workspace, task, known, options.include_outsiders)?;
+        rulings.apply_to_earlier_attempts(&mut evidence);
         evidence.failures.extend(validation_failures(task));
         evidence.warnings.extend(plain_forge_warning(task, target, &goal_text, workspace)?);
         let context = Context {
@@ -128,6 +131,7 @@ impl Request<'_> {
         let proof = proof_plan(workspace, target, &evidence, options.include_outsiders)?;
         let plan = Plan {
             proof,
+            undo: None,
             kind: Kind::Replan,
             parent,
             holder,
@@ -139,6 +143,7 @@ impl Request<'_> {
                 base: base.commit.clone(),
                 context: stored.clone(),
                 finding_ids: context.findings.into_iter().map(|finding| finding.id).collect(),
+                ruled_out: evidence.ruled_out.clone(),
                 finding_keys: Vec::new(),
                 threads: Default::default(),
                 round: u32::try_from(evidence.rounds.len()).unwrap_or(u32::MAX),

@@ -96,6 +96,8 @@ pub fn prepare(
     mut request: Request<'_>,
     progress: &Progress,
 ) -> Result<Result<PreparedReplan, String>> {
+    let rulings = request.target.rulings(&workspace.repo, &task.id)?;
+    rulings.apply(&mut request.reviews.evidence);
     let Request { target, base, reviews, .. } = &request;
     let diagnosis =
         target.diagnose(workspace, &task.transactions, &base.commit, &reviews.evidence)?;
@@ -112,7 +114,7 @@ pub fn prepare(
         progress.note("no agent is configured or on PATH, so the work is left to you");
         options.manual = true;
     }
-    let prepared = request.plan(workspace, task, diagnosis)?;
+    let prepared = request.plan(workspace, task, diagnosis, &rulings)?;
     match caller {
         Caller::Command => report_evidence(&prepared.evidence, progress),
         Caller::Ci if prepared.obstacle.is_none() => {
@@ -137,6 +139,10 @@ fn report_evidence(evidence: &Evidence, progress: &Progress) {
         counted(findings, "finding"),
         counted(evidence.rounds.len(), "round")
     ));
+    if !evidence.ruled_out.is_empty() {
+        let count = counted(evidence.ruled_out.len(), "finding");
+        progress.note(&format!("left out {count} that you dismissed or deferred"));
+    }
     if findings == 0 {
         progress.warn("there are no findings to learn from; --findings FILE adds some");
     }

@@ -103,7 +103,11 @@ impl Planner for LivePlanner<'_> {
     fn snapshot(&self, run: &Transaction) -> Result<PullSnapshot> {
         let target = Target::at(self.workspace, change_of(run)?)?;
         let reviews = if target.state == PrState::Open {
-            self.read(run, &target)?
+            let mut reviews = self.read(run, &target)?;
+            let rulings = target.rulings(&self.workspace.repo, &run.task)?;
+            rulings.apply(&mut reviews.evidence);
+            rulings.apply_to_earlier_attempts(&mut reviews.evidence);
+            reviews
         } else {
             Reviews::default()
         };
@@ -172,6 +176,7 @@ impl Planner for LivePlanner<'_> {
             base,
             context: stored,
             finding_ids,
+            ruled_out: snapshot.evidence.ruled_out.clone(),
             finding_keys,
             threads,
             round,

@@ -114,6 +114,7 @@ fn plan(
         base: base.clone(),
         context: context.clone(),
         finding_ids: Vec::new(),
+        ruled_out: Vec::new(),
         finding_keys: Vec::new(),
         threads: Default::default(),
         round: 1,
@@ -121,6 +122,7 @@ fn plan(
     let plan = Plan {
         kind: Kind::Run,
         proof: None,
+        undo: None,
         parent: None,
         holder,
         forge_repo: workspace.connection.forge_repo(),

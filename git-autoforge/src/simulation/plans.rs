@@ -91,6 +91,7 @@ pub fn spec(phase: Phase, start: CommitId, round: u32) -> JobSpec {
         base: commit(BASE),
         context: commit(CONTEXT),
         finding_ids,
+        ruled_out: Vec::new(),
         finding_keys,
         threads: Default::default(),
         round,
@@ -101,7 +102,7 @@ pub fn spec(phase: Phase, start: CommitId, round: u32) -> JobSpec {
 pub fn first(setup: &Setup, id: &TransactionId) -> Plan {
     let plan = replan(setup, id, &source(setup), 0);
     match setup.kind {
-        Kind::Replan => plan,
+        Kind::Replan | Kind::Undo => plan,
         Kind::Run if setup.adopts => {
             Plan { kind: Kind::Run, branch: branch("old"), spec: None, proof: None, ..plan }
         }
@@ -127,6 +128,7 @@ pub fn replan(
     Plan {
         kind: Kind::Replan,
         proof: setup.proves.then(|| proof::plan(setup)),
+        undo: None,
         parent: None,
         holder: holder(setup, 0),
         forge_repo: setup.on_github.then(|| ForgeRepo {

@@ -1,10 +1,12 @@
 //! The one reader of a change's reviews.
 
 use super::Target;
+use crate::evidence::Rulings;
 use crate::forge::discussion::Discussion;
 use crate::forge::{ForgeError, Host, PullRequest};
-use crate::journal::Task;
-use crate::model::{CommitId, Evidence, Result};
+use crate::git::Repo;
+use crate::journal::{self, Task};
+use crate::model::{CommitId, Evidence, Result, TaskId};
 use crate::workspace::Workspace;
 use crate::{config, evidence};
 
@@ -71,6 +73,11 @@ impl Reviews {
 }
 
 impl Target {
+    pub fn rulings(&self, repo: &Repo, task: &TaskId) -> Result<Rulings> {
+        let histories = journal::read_all(repo)?;
+        Ok(Rulings::among(histories.iter().map(|history| &history.task), task, &self.change))
+    }
+
     /// A branch without a pull request has no reviews here, only a description.
     pub fn reviews(
         &self,

@@ -164,7 +164,7 @@ pub fn stage_style(stage: Option<Stage>) -> Style {
     match stage {
         Some(Stage::Done | Stage::Ready) => AnsiColor::Green.on_default(),
         Some(Stage::Rejected | Stage::Blocked) | None => AnsiColor::Red.on_default(),
-        Some(Stage::Aborted) => DIM,
+        Some(Stage::Aborted | Stage::Undone) => DIM,
         Some(_) => AnsiColor::Yellow.on_default(),
     }
 }

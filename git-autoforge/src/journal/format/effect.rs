@@ -56,6 +56,9 @@ pub enum Effect {
     Close {
         number: PrNumber,
     },
+    Reopen {
+        number: PrNumber,
+    },
     CarryOver {
         number: PrNumber,
         #[serde(rename = "carried")]
@@ -69,6 +72,8 @@ pub enum Topic {
     Superseded,
     /// Something changed while the old pull request was being closed.
     Raced,
+    /// On a replacement whose replan was undone.
+    Undone,
     Review,
     /// The pull request is stacked on one that was replaced.
     Stacked,
@@ -97,7 +102,8 @@ impl Effect {
             (Reply { number: a, thread: x, .. }, Reply { number: b, thread: y, .. }) => {
                 (a, x) == (b, y)
             }
-            (Close { number: a }, Close { number: b }) => a == b,
+            (Close { number: a }, Close { number: b })
+            | (Reopen { number: a }, Reopen { number: b }) => a == b,
             (CarryOver { number: a, metadata: x }, CarryOver { number: b, metadata: y }) => {
                 (a, x.noun()) == (b, y.noun())
             }
@@ -136,6 +142,7 @@ impl Effect {
             Self::Comment { number, .. } => format!("comment on {number}"),
             Self::Reply { number, thread, .. } => format!("reply to thread {thread} on {number}"),
             Self::Close { number } => format!("close {number}"),
+            Self::Reopen { number } => format!("reopen {number}"),
             Self::CarryOver { number, metadata } => {
                 format!("carry the {} over to {number}", metadata.noun())
             }

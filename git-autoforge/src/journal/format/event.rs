@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Audit, Comparison, Explanation, Proof};
+use super::{Audit, Comparison, Explanation, Proof, Ruling};
 use crate::journal::{Answer, Effect, Holder, JobSpec, Plan};
 use crate::model::{ChangeRef, CommitId, Finding, InvocationId, TransactionId};
 
@@ -115,6 +115,11 @@ pub enum Event {
         replan: TransactionId,
     },
 
+    /// It belongs to the task, so it may come before, between or after transactions.
+    Ruled {
+        ruling: Box<Ruling>,
+    },
+
     Paused {
         pause: Pause,
     },
@@ -132,6 +137,8 @@ pub enum Event {
     /// A run that was ready has more to do.
     Reopened,
     Done,
+    /// Ends an undo, and with it what its replan counted for.
+    Undone,
     Rejected {
         problems: Vec<String>,
     },
@@ -293,6 +300,8 @@ pub struct Resumption {
 pub enum Concern {
     SourceMoved(CommitId),
     Rival(String),
+    /// The replacement that an undo is to close has this new head.
+    ReplacementMoved(CommitId),
     Race,
     /// The old pull request could not be told of its replacement.
     Comment,

@@ -4,6 +4,7 @@ mod effect;
 mod event;
 mod plan;
 mod proof;
+mod ruling;
 mod version;
 
 pub use effect::{Answer, Effect, Outcome, Topic};
@@ -11,10 +12,13 @@ pub use event::{
     BlockedReport, Candidate, Concern, Declined, Entry, Event, LedgerRow, Pause, ResumeWith,
     Resumption, Review, Wait,
 };
-pub use plan::{Goal, Holder, JobSpec, Kind, NO_REVIEWER, Options, Plan, Source, SourceDiagnosis};
+pub use plan::{
+    Goal, Holder, JobSpec, Kind, NO_REVIEWER, Options, Plan, Source, SourceDiagnosis, UndoPlan,
+};
 pub use proof::{
     Audit, AuditedFinding, CheckedRow, Comparison, Explanation, Gap, Likeness, OldTest,
     OldTestResult, Overlay, Proof, ProofPlan, ReviewedCommit, RowCheck, Size, TestCase,
     TestOutcome, TestResult, TestStage,
 };
+pub use ruling::{Ruling, RulingAction};
 pub use version::READABLE;

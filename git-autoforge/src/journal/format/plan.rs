@@ -5,20 +5,31 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::ProofPlan;
-use crate::model::{BranchName, ChangeRef, CommitId, ForgeRepo, Phase, Superseded, TransactionId};
+use crate::model::{
+    BranchName, ChangeRef, CommitId, ForgeRepo, Phase, RuledOut, Superseded, TransactionId,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     Replan,
     Run,
+    Undo,
 }
 
 impl Kind {
-    /// The subcommand that drives it.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Replan => "replan",
+            Self::Run => "run",
+            Self::Undo => "undo",
+        }
+    }
+
+    /// The subcommand that drives it.
+    pub fn command(self) -> &'static str {
+        match self {
+            Self::Replan | Self::Undo => "replan",
             Self::Run => "run",
         }
     }
@@ -57,6 +68,20 @@ pub struct Plan {
     /// Set on a replan whose replacement is tested against the old change before it is published.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proof: Option<ProofPlan>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undo: Option<UndoPlan>,
+}
+
+/// What an undo closes. The plan's `source` is what it reopens.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UndoPlan {
+    pub replan: TransactionId,
+    #[serde(rename = "place")]
+    pub replacement: ChangeRef,
+    /// The head that the user agreed to give up. A branch that was deleted has none.
+    pub head: Option<CommitId>,
+    /// As in [`Source`].
+    pub state_changes: usize,
 }
 
 /// The clone that may drive a transaction.
@@ -118,6 +143,9 @@ pub struct JobSpec {
     pub context: CommitId,
     /// The findings that its result must account for.
     pub finding_ids: Vec<String>,
+    /// The findings that it is told not to act on or raise again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ruled_out: Vec<RuledOut>,
     /// Fingerprints of those that other reviewers made, whose ids do not last from round to round.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub finding_keys: Vec<String>,

@@ -20,6 +20,9 @@ impl Event {
             | Self::Invoked { effect: Effect::Comment { topic: Topic::Deferred(_), .. }, .. }
             | Self::Paused { pause: Pause { concern: Some(Concern::Unanswered(_)), .. } }
             | Self::Waived { concern: Concern::Unanswered(_) } => 2,
+            // Every later entry of an undo keeps the version of its first.
+            Self::Prepared { plan } if plan.undo.is_some() => 2,
+            Self::Ruled { .. } | Self::Undone => 2,
             Self::Assigned { spec } => spec.phase.format_version(),
             Self::Invoked { effect: Effect::Test { .. } | Effect::Reply { .. }, .. }
             | Self::Invoked { effect: Effect::Comment { topic: Topic::Stacked, .. }, .. }

@@ -22,6 +22,7 @@ impl Transaction {
             Event::Prepared { .. } | Event::Replaced { .. } => {
                 return Err("prepares a transaction twice");
             }
+            Event::Ruled { .. } => return Err("belongs to the task, not to a transaction"),
             Event::Claimed { holder, restart } => self.claim(holder, restart)?,
             Event::Assigned { spec } => self.assign(spec)?,
             Event::Invoked { invocation, effect } => self.invoke(invocation, effect)?,
@@ -97,6 +98,12 @@ impl Transaction {
                 (self.stage, self.resumed_from) = (Stage::Reviewing, None);
             }
             Event::Reopened => return Err("reopens a run that is not ready"),
+            Event::Undone => {
+                let source = self.plan.source.as_ref();
+                self.change = source.map(|source| source.change.clone());
+                self.published_head = source.map(|source| source.head.clone());
+                self.end(Stage::Undone, None);
+            }
             Event::Done => self.end(Stage::Done, None),
             Event::Rejected { problems } => {
                 self.end(Stage::Rejected, Some(Ending::Rejected(problems)))

@@ -8,6 +8,7 @@ use crate::model::{CommitId, TransactionId};
 pub(super) enum Progress {
     Replan(ReplanProgress),
     Run(RunProgress),
+    Undo,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,20 +37,21 @@ impl Progress {
         match kind {
             Kind::Replan => Self::Replan(ReplanProgress::default()),
             Kind::Run => Self::Run(RunProgress::default()),
+            Kind::Undo => Self::Undo,
         }
     }
 
     pub fn replan_mut(&mut self) -> Result<&mut ReplanProgress, InvalidEvent> {
         match self {
             Self::Replan(replan) => Ok(replan),
-            Self::Run(_) => Err("belongs in a replan, not in a run"),
+            Self::Run(_) | Self::Undo => Err("belongs in a replan"),
         }
     }
 
     pub fn run_mut(&mut self) -> Result<&mut RunProgress, InvalidEvent> {
         match self {
             Self::Run(run) => Ok(run),
-            Self::Replan(_) => Err("belongs in a run, not in a replan"),
+            Self::Replan(_) | Self::Undo => Err("belongs in a run"),
         }
     }
 

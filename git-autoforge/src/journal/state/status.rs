@@ -68,13 +68,13 @@ impl Transaction {
             ResumeWith::TakeOver => ("continue", " --take-over"),
             ResumeWith::Abort => ("abort", ""),
         };
-        format!("git autoforge {} --{action} {}{flag}", kind.as_str(), self.task)
+        format!("git autoforge {} --{action} {}{flag}", kind.command(), self.task)
     }
 
     /// The exit status of a command that leaves it like this.
     pub fn exit(&self) -> Exit {
         match self.stage {
-            Stage::Done | Stage::Ready | Stage::Aborted => Exit::Done,
+            Stage::Done | Stage::Ready | Stage::Aborted | Stage::Undone => Exit::Done,
             Stage::Rejected => Exit::Refused,
             _ if self.resume_with() == Some(ResumeWith::Later) => Exit::Unavailable,
             _ => Exit::Paused,

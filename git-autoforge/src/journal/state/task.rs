@@ -1,7 +1,7 @@
 //! State as a pure fold over entries.
 
-use crate::journal::{Entry, Event, Transaction};
-use crate::model::{Stage, Superseded, TaskId, TransactionId};
+use crate::journal::{Entry, Event, Kind, Ruling, Transaction};
+use crate::model::{ChangeRef, Stage, Superseded, TaskId, TransactionId};
 
 /// One issue's whole history.
 #[derive(Clone, Debug, PartialEq)]
@@ -9,12 +9,14 @@ pub struct Task {
     pub id: TaskId,
     /// Oldest first.
     pub transactions: Vec<Transaction>,
+    /// Oldest first.
+    pub rulings: Vec<Ruling>,
     pub last_seq: u64,
 }
 
 impl Task {
     pub fn new(id: TaskId) -> Self {
-        Self { id, transactions: Vec::new(), last_seq: 0 }
+        Self { id, transactions: Vec::new(), rulings: Vec::new(), last_seq: 0 }
     }
 
     /// The entry that would follow the others now.
@@ -47,12 +49,21 @@ impl Task {
                 }
                 self.transactions.push(Transaction::new(self.id.clone(), id.clone(), *plan, at));
             }
+            (Event::Ruled { ruling }, _) => self.rulings.push(*ruling),
             (_, None) => return Err(invalid("belongs to a transaction that was never prepared")),
             (Event::Replaced { replan }, Some(run)) => {
                 let replan = self.transaction(&replan).cloned();
                 let replan =
                     replan.ok_or_else(|| invalid("names a replan that was never prepared"))?;
                 self.transactions[run].continue_with(&replan, at).map_err(invalid)?;
+            }
+            (Event::Undone, Some(index)) => {
+                let undo = self.transactions[index].plan.undo.as_ref();
+                let is_replan = |it: &Transaction| Some(&it.id) == undo.map(|undo| &undo.replan);
+                let replan = self.transactions.iter().position(is_replan);
+                let replan = replan.ok_or_else(|| invalid("undoes no replan"))?;
+                self.transactions[index].apply(Event::Undone, at).map_err(invalid)?;
+                self.transactions[replan].stage = Stage::Undone;
             }
             (event, Some(index)) => {
                 self.transactions[index].apply(event, at).map_err(invalid)?;
@@ -105,18 +116,31 @@ impl Task {
         Some(self.replan_within(latest).filter(|_| !latest.stage.is_final()).unwrap_or(latest))
     }
 
-    /// How many replans are done, those known only from a marker included.
+    /// The pull request or branch that the task is at.
+    pub fn change(&self) -> Option<&ChangeRef> {
+        let known = self.transactions.iter().rev().filter(|it| it.plan.parent.is_none());
+        let ruled = self.rulings.last().map(|ruling| &ruling.change);
+        known.filter_map(|it| it.changes().last()).next().or(ruled)
+    }
+
+    /// An undo's plan restates the history as it was before its replan, so nothing earlier counts.
+    fn since_the_last_undo(&self) -> &[Transaction] {
+        let is_undo = |it: &Transaction| it.plan.kind == Kind::Undo && it.stage == Stage::Undone;
+        &self.transactions[self.transactions.iter().rposition(is_undo).unwrap_or(0)..]
+    }
+
+    /// How many replans are done and not undone, those known only from a marker included.
     pub fn escalation_count(&self) -> u32 {
         let after = |it: &Transaction| {
             it.plan.earlier_escalations.saturating_add(it.is_finished_replan().into())
         };
-        self.transactions.iter().map(after).max().unwrap_or(0)
+        self.since_the_last_undo().iter().map(after).max().unwrap_or(0)
     }
 
     /// Every change that was replaced, oldest first.
     pub fn superseded(&self) -> Vec<Superseded> {
         let mut all: Vec<Superseded> = Vec::new();
-        for transaction in &self.transactions {
+        for transaction in self.since_the_last_undo() {
             let source =
                 transaction.plan.source.as_ref().filter(|_| transaction.is_finished_replan());
             let own = source.map(|it| Superseded {

@@ -1,10 +1,10 @@
-//! The state of one replan or run.
+//! The state of one replan, run or undo.
 
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::progress::Progress;
-use super::{Invocation, Job};
+use super::{Invocation, Job, JobState};
 use crate::journal::{
     BlockedReport, Candidate, Concern, Effect, Holder, Kind, Options, Pause, Plan, ResumeWith,
 };
@@ -55,7 +55,7 @@ pub enum Ending {
 impl Transaction {
     pub(super) fn new(task: TaskId, id: TransactionId, plan: Plan, at: Timestamp) -> Self {
         let adopted = plan.source.as_ref().filter(|_| plan.kind == Kind::Run);
-        Self {
+        let mut transaction = Self {
             task,
             id,
             version: 1,
@@ -78,7 +78,20 @@ impl Transaction {
             ending: None,
             progress: Progress::new(plan.kind),
             plan,
+        };
+        if let Some(undo) = &transaction.plan.undo {
+            transaction.stage = Stage::Undoing;
+            transaction.change = Some(undo.replacement.clone());
+            transaction.published_head.clone_from(&undo.head);
+            // Its job has no work left, and only holds the writes.
+            transaction.jobs.iter_mut().for_each(|job| job.state = JobState::Reviewed);
         }
+        transaction
+    }
+
+    /// The change that it started from, then the one that it is at.
+    pub fn changes(&self) -> impl Iterator<Item = &ChangeRef> {
+        self.plan.source.iter().map(|source| &source.change).chain(&self.change)
     }
 
     /// The job that is being worked on. A run that has just adopted a pull request has none.

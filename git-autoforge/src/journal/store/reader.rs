@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::notes::{REF_PREFIX, Stored, ref_name};
 use crate::git::Repo;
 use crate::git::objects::{ObjectId, Objects};
-use crate::journal::{Entry, READABLE, Task};
+use crate::journal::{Entry, READABLE, Task, Transaction};
 use crate::model::text::clip;
 use crate::model::{Error, PrNumber, Result, TaskId};
 
@@ -152,6 +152,10 @@ pub fn find_task<'a>(histories: &'a [History], wanted: Option<&str>) -> Result<&
     if found.iter().any(is_open) {
         found.retain(is_open);
     }
+    let has_started = |history: &&History| history.task.latest().is_some();
+    if found.iter().any(has_started) {
+        found.retain(has_started);
+    }
     match (&found[..], wanted) {
         ([only], _) => Ok(only),
         ([], Some(wanted)) => Err(Error::usage(format!("no task here is called {wanted}"))
@@ -170,10 +174,8 @@ pub fn find_task<'a>(histories: &'a [History], wanted: Option<&str>) -> Result<&
 impl Task {
     pub fn answers_to(&self, name: &str) -> bool {
         let number = name.trim_start_matches('#').parse::<u64>().ok();
-        let mut places = self
-            .transactions
-            .iter()
-            .flat_map(|it| it.plan.source.iter().map(|source| &source.change).chain(&it.change));
+        let ruled = self.rulings.iter().map(|ruling| &ruling.change);
+        let mut places = self.transactions.iter().flat_map(Transaction::changes).chain(ruled);
         self.id.as_str() == name
             || number.is_some_and(|number| {
                 [TaskId::for_issue(number), TaskId::for_pull_request(PrNumber(number))]

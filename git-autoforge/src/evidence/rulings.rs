@@ -1,0 +1,147 @@
+//! Applies the user's rulings to a review history. Pure.
+
+use std::collections::{HashMap, HashSet};
+
+use super::free_ids;
+use crate::journal::{Ruling, RulingAction, Task};
+use crate::model::{
+    AuthorRole, ChangeRef, Evidence, Finding, Origin, Round, RuledOut, Superseded, TaskId,
+};
+
+/// The rulings that bear on one change.
+pub struct Rulings {
+    change: ChangeRef,
+    /// The changes that it replaces, oldest first.
+    superseded: Vec<Superseded>,
+    /// Oldest first.
+    all: Vec<Ruling>,
+    /// The index of the last ruling on each finding.
+    latest: HashMap<Origin, usize>,
+}
+
+impl Rulings {
+    /// Those of the task, which have the last word, and those that other tasks have on the same
+    /// changes. A pull request moves to another task when it is given an issue.
+    pub fn among<'a>(
+        tasks: impl Iterator<Item = &'a Task> + Clone,
+        task: &TaskId,
+        change: &ChangeRef,
+    ) -> Self {
+        let own = tasks.clone().find(|it| it.id == *task);
+        let superseded = own.map(Task::superseded).unwrap_or_default();
+        let others = tasks.filter(|it| it.id != *task).flat_map(|it| &it.rulings).filter(|it| {
+            it.change.is(change) || superseded.iter().any(|old| old.url == it.change.url)
+        });
+        let all: Vec<_> = others.chain(own.iter().flat_map(|it| &it.rulings)).cloned().collect();
+        let origins = all.iter().enumerate();
+        let latest = origins.filter_map(|(index, it)| Some((it.finding.origin.clone()?, index)));
+        Self { change: change.clone(), superseded, latest: latest.collect(), all }
+    }
+
+    /// The last ruling on a finding, which may have restored it.
+    pub fn on(&self, finding: &Finding) -> Option<&Ruling> {
+        self.all.get(*self.latest.get(finding.origin.as_ref()?)?)
+    }
+
+    /// Adds the user's findings to the rounds, and moves the dismissed and deferred ones out of
+    /// them. No other finding's id changes, and applying it again changes nothing.
+    pub fn apply(&self, evidence: &mut Evidence) {
+        let is_added_here =
+            |it: &&Ruling| it.action == RulingAction::Add && it.change.is(&self.change);
+        for ruling in self.all.iter().filter(is_added_here) {
+            if !evidence.has(&ruling.finding) {
+                add(evidence, ruling);
+            }
+        }
+        for round in &mut evidence.rounds {
+            evidence.ruled_out.extend(self.take_ruled_out(&mut round.findings));
+        }
+    }
+
+    /// The same for `earlier_findings`, once they are read. An earlier attempt was not given the
+    /// findings that were ruled out then, so those come from their rulings.
+    pub fn apply_to_earlier_attempts(&self, evidence: &mut Evidence) {
+        evidence.ruled_out.retain(|it| it.finding.attempt.is_none());
+        for finding in self.all.iter().filter_map(|ruling| self.as_earlier_finding(ruling)) {
+            if !evidence.has(&finding) {
+                let id = unused_id(evidence, &finding);
+                evidence.earlier_findings.push(Finding { id, ..finding });
+            }
+        }
+        evidence.earlier_findings.sort_by_key(|it| (it.attempt, it.round));
+        let ruled_out = self.take_ruled_out(&mut evidence.earlier_findings);
+        evidence.ruled_out.splice(..0, ruled_out);
+    }
+
+    fn as_earlier_finding(&self, Ruling { finding, change, .. }: &Ruling) -> Option<Finding> {
+        let is_of_it = |(old, attempt): &(&Superseded, u32)| match finding.attempt {
+            Some(stated) => *attempt == stated,
+            None => old.url == change.url,
+        };
+        let (old, attempt) = self.superseded.iter().zip(1..).find(is_of_it)?;
+        let id = match finding.attempt {
+            Some(_) => finding.id.clone(),
+            None => format!("A{attempt}-{}", finding.id),
+        };
+        let earlier = Finding { id, attempt: Some(attempt), repeats: None, ..finding.clone() };
+        (old.url != self.change.url).then_some(earlier)
+    }
+
+    fn take_ruled_out(&self, findings: &mut Vec<Finding>) -> Vec<RuledOut> {
+        let mut ruled_out = Vec::new();
+        findings.retain(|finding| {
+            let Some(last) = self.on(finding) else { return true };
+            let Some(ruling) = last.action.disposition() else { return true };
+            let (finding, reason) = (finding.clone(), last.reason.clone());
+            ruled_out.push(RuledOut { finding, ruling, reason });
+            false
+        });
+        ruled_out
+    }
+}
+
+/// The finding that `findings --add TEXT` makes, still without a round or an id.
+pub fn added_finding(change: &ChangeRef, text: &str, author: Option<String>) -> Finding {
+    let finding =
+        Finding { author, role: Some(AuthorRole::Maintainer), ..super::finding_from(text) };
+    Finding { origin: Some(Origin::added(change, &finding)), ..finding }
+}
+
+/// It joins the round of the head that it was added to. Until that head is reviewed, it is in the
+/// round that was then the latest: a new round would renumber those that follow.
+fn add(evidence: &mut Evidence, Ruling { finding, head, .. }: &Ruling) {
+    let (rounds, head) = (&mut evidence.rounds, Some(head.to_string()));
+    if rounds.is_empty() {
+        rounds.push(Round { number: 1, head: head.clone(), findings: Vec::new() });
+    }
+    let of_head = rounds.iter().rposition(|round| round.head == head);
+    let then_latest = || rounds.iter().position(|round| round.number >= finding.round);
+    let index = of_head.or_else(then_latest).unwrap_or(rounds.len() - 1);
+    let round = rounds[index].number;
+    let mut taken = evidence.all_findings().map(|it| it.id.clone()).collect();
+    let id = free_ids(round, &mut taken).next().unwrap_or_default();
+    evidence.rounds[index].findings.push(Finding { id, round, ..finding.clone() });
+}
+
+/// The earlier finding's own id, unless another has had it since a comment was deleted.
+fn unused_id(evidence: &Evidence, finding: &Finding) -> String {
+    let taken: HashSet<_> = evidence.all_findings().map(|it| &it.id).collect();
+    let (attempt, round) = (finding.attempt.unwrap_or_default(), finding.round);
+    let others = (1..).map(|index| format!("A{attempt}-R{round}-F{index}"));
+    [finding.id.clone()]
+        .into_iter()
+        .chain(others)
+        .find(|id| !taken.contains(id))
+        .unwrap_or_default()
+}
+
+impl Evidence {
+    /// With those that were ruled out.
+    pub fn all_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings().chain(self.ruled_out.iter().map(|it| &it.finding))
+    }
+
+    fn has(&self, finding: &Finding) -> bool {
+        self.all_findings().any(|it| it.origin == finding.origin)
+    }
+}
