@@ -5,16 +5,17 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// What may name a forge outside `forge/`, as a path prefix and the reason.
-const MAY_NAME_A_FORGE: [(&str, &str); 12] = [
+const MAY_NAME_A_FORGE: [(&str, &str); 13] = [
     ("gate/secrets/", "the formats of credentials"),
     ("sandbox/credentials.rs", "where credentials are stored"),
     ("process/environment.rs", "which variables hold credentials"),
+    ("process/known_secrets.rs", "which variable holds a token with no shape"),
     ("process/supervisor/mod.rs", "hides gh's login from a supervised command"),
     ("setup/init.rs", "writes the Actions workflow"),
     ("commands/init.rs", "writes the Actions workflow"),
     ("commands/help.rs", "the manual's list of exit statuses"),
     ("setup/manual/command.rs", "the manual's SEE ALSO"),
-    ("config/keys.rs", "the manual's text for forge.remote"),
+    ("config/keys.rs", "the values of forge.kind, and the manual's text"),
     // These are below `forge/`, so they cannot ask it.
     ("gate/remotes.rs", "the hook's default remote"),
     ("git/watch.rs", "git config keys that an agent must not change"),

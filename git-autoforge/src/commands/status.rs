@@ -199,7 +199,11 @@ impl Report {
     fn check_read(&mut self, read: Result<bool, ForgeError>, scope: &Scope) -> Result<()> {
         self.offline = !matches!(read, Ok(true));
         let error = match read {
-            Ok(_) => return Ok(()),
+            Ok(_) => {
+                let unknown = scope.unknown_forge.iter();
+                self.warnings.extend(unknown.map(|it| format!("{} ({})", it.message, it.next)));
+                return Ok(());
+            }
             Err(ForgeError::NotFound { message, .. }) if scope.is_elsewhere => {
                 Error::usage(message).with_next(format!(
                     "check the name, and that `{}` shows a login that may see it",

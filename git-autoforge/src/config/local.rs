@@ -13,6 +13,8 @@ pub struct LocalConfig {
 
 #[derive(Clone, Debug)]
 pub struct Forge {
+    pub kind: Option<String>,
+    pub url: Option<String>,
     pub remote: Option<String>,
     pub timeout: Duration,
 }
@@ -30,6 +32,11 @@ impl LocalConfig {
 
 impl Forge {
     pub(super) fn read(values: &Values) -> Self {
-        Self { remote: values.text("forge.remote"), timeout: values.duration("forge.timeout") }
+        Self {
+            kind: values.text("forge.kind"),
+            url: values.text("forge.url"),
+            remote: values.text("forge.remote"),
+            timeout: values.duration("forge.timeout"),
+        }
     }
 }

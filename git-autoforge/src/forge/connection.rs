@@ -1,7 +1,7 @@
 //! The forge that a transaction works against.
 
 use super::plain::Plain;
-use super::{Address, Forge, Hint, Host, HostedForge, RemoteChoice, address_of, provider_of};
+use super::{Address, Forge, Hint, Host, HostedForge, RemoteChoice};
 use crate::git::Repo;
 use crate::git::remote::Remote;
 use crate::model::{BranchName, CommitId, Error, ForgeRepo, RepoName, Result};
@@ -32,7 +32,8 @@ impl Connection {
             let is_fork = |name: &RepoName| {
                 login.is_some_and(|login| name.owner().eq_ignore_ascii_case(login))
             };
-            if let Some((remote, name)) = remote_where(choice, &forge_repo.host, is_fork) {
+            if let Some((remote, Address { name, .. })) = remote_where(choice, &forge_repo, is_fork)
+            {
                 let spelled = format!("{}/{}", login.unwrap_or(name.owner()), name.name());
                 (publisher, forge_repo.publish_to) = (remote, spelled.parse()?);
             }
@@ -57,44 +58,37 @@ impl Connection {
         progress: &Progress,
     ) -> Result<Self> {
         let choice = &RemoteChoice::of(repo)?;
+        // Made first, so that its token is redacted on the plain forge too.
+        let chosen = choice.client(progress);
         let Some(forge_repo) = forge_repo.cloned() else {
             return Ok(Self::plain(repo, choice, base_branch.clone()));
         };
         let named = |wanted: &RepoName| {
-            let found = remote_where(choice, &forge_repo.host, |name| {
+            remote_where(choice, &forge_repo, |name| {
                 name.as_str().eq_ignore_ascii_case(wanted.as_str())
-            });
-            found.map(|(remote, _)| remote)
+            })
         };
-        let missing = |name: &RepoName| {
-            Error::usage(format!(
-                "this transaction works on {}/{name}, and no remote of this clone points there",
-                forge_repo.host
-            ))
-            .with_next(format!("git remote add NAME https://{}/{name}.git", forge_repo.host))
+        let missing = |name: &RepoName| no_remote_for(choice, &forge_repo, name);
+        let chosen = chosen.filter(|host| is_on_server_of(&forge_repo, &host.address()));
+        let (host, upstream) = match (named(&forge_repo.repository), chosen, &choice.remote) {
+            (Some((remote, _)), Some(host), _) => {
+                (host.for_repository(forge_repo.repository.clone()), remote)
+            }
+            (Some((remote, address)), None, _) => {
+                let address = address.with_name(forge_repo.repository.clone());
+                (address.client(choice.timeout, progress), remote)
+            }
+            // The remote may still have the repository's old name.
+            (None, Some(host), Some(remote))
+                if host.repository()?.name == forge_repo.repository =>
+            {
+                (host, remote.clone())
+            }
+            _ => return Err(missing(&forge_repo.repository)),
         };
-        let (host, upstream) =
-            match (named(&forge_repo.repository), choice.client(progress), &choice.remote) {
-                (Some(remote), ..) => {
-                    let address = Address {
-                        provider: provider_of(Some(&forge_repo)),
-                        host: forge_repo.host.clone(),
-                        name: forge_repo.repository.clone(),
-                    };
-                    (address.client(choice.timeout, progress), remote)
-                }
-                // The remote may still have the repository's old name.
-                (None, Some(host), Some(remote))
-                    if host.address().host == forge_repo.host
-                        && host.repository()?.name == forge_repo.repository =>
-                {
-                    (host, remote.clone())
-                }
-                _ => return Err(missing(&forge_repo.repository)),
-            };
         let publisher = match &forge_repo.publish_to {
             same if *same == forge_repo.repository => upstream.clone(),
-            fork => named(fork).ok_or_else(|| missing(fork))?,
+            fork => named(fork).ok_or_else(|| missing(fork))?.0,
         };
         Ok(Self::Hosted(Box::new(HostedForge { host, forge_repo, upstream, publisher })))
     }
@@ -174,15 +168,32 @@ impl Connection {
     }
 }
 
-/// The first remote on the host whose repository fits, the chosen one before any other.
+fn is_on_server_of(forge_repo: &ForgeRepo, address: &Address) -> bool {
+    address.host == forge_repo.host
+}
+
+/// The first remote on the server whose repository fits, the chosen one before any other.
 fn remote_where(
     choice: &RemoteChoice,
-    host: &str,
+    forge_repo: &ForgeRepo,
     fits: impl Fn(&RepoName) -> bool,
-) -> Option<(Remote, RepoName)> {
+) -> Option<(Remote, Address)> {
     choice.remote.iter().chain(&choice.all).find_map(|remote| {
-        let address =
-            address_of(remote).filter(|address| address.host == host && fits(&address.name))?;
-        Some((remote.clone(), address.name))
+        let address = choice.servers().address_of(remote)?;
+        (is_on_server_of(forge_repo, &address) && fits(&address.name))
+            .then(|| (remote.clone(), address))
     })
+}
+
+fn no_remote_for(choice: &RemoteChoice, forge_repo: &ForgeRepo, name: &RepoName) -> Error {
+    let host = &forge_repo.host;
+    if let Some(unknown) = choice.unknown_forge().filter(|unknown| unknown.host == *host) {
+        return unknown.into();
+    }
+    let server = choice.address.as_ref().filter(|address| is_on_server_of(forge_repo, address));
+    let url = server.map_or_else(|| format!("https://{host}"), Address::server_url);
+    Error::usage(format!(
+        "this transaction works on {host}/{name}, and no remote of this clone points there"
+    ))
+    .with_next(format!("git remote add NAME {url}/{name}.git"))
 }

@@ -16,6 +16,11 @@ pub trait Host: Sync {
     /// A client for another repository on the same server.
     fn for_repository(&self, name: RepoName) -> Box<dyn Host>;
 
+    /// The server's program and its version, for a forge that has no client program to name.
+    fn server_version(&self) -> Result<Option<String>, ForgeError> {
+        Ok(None)
+    }
+
     /// Read once and cached.
     fn repository(&self) -> Result<&Repository, ForgeError>;
 

@@ -7,29 +7,32 @@
 mod connect;
 mod connection;
 pub mod discussion;
+mod gitea;
 mod github;
 mod host;
 mod hosted;
 mod listing;
 pub mod marker;
+mod parallel;
 mod plain;
 mod provider;
 mod remote_choice;
+mod server;
 mod syntax;
 mod types;
 
 pub use connect::{
-    DEFAULT_PROVIDER, Extension, address_of, parse_change_url, parse_repository, provider_of,
-    repository_from_environment,
+    DEFAULT_PROVIDER, Extension, parse_change_url, provider_of, repository_from_environment,
 };
 pub use connection::Connection;
 pub use host::Host;
 pub use hosted::HostedForge;
 pub use listing::{Filter, Listing, PullSummary, Survey};
 pub use plain::default_branch as plain_default_branch;
-pub use provider::{Address, Hint, Limits, Provider};
-pub use remote_choice::{RemoteChoice, connect};
-pub use syntax::provider_for;
+pub use provider::{Address, Hint, Limits, Program, Provider};
+pub use remote_choice::{RemoteChoice, connect, learn_credentials};
+use server::ServerUrl;
+pub use server::{Servers, UnknownForge, provider_for};
 pub use types::{
     Account, BranchRule, ChangeStatus, Check, CheckState, Comment, ForgeError, Issue,
     NewPullRequest, PrState, PullRequest, Repository, RuleKind,

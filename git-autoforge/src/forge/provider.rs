@@ -2,14 +2,17 @@
 
 use std::time::Duration;
 
-use super::Host;
+use super::{Host, ServerUrl};
 use crate::gate::Syntax;
 use crate::git::remote::Remote;
-use crate::model::{ForgeRepo, PrNumber, RepoName, Result};
+use crate::model::{Error, ForgeRepo, PrNumber, RepoName, Result};
 use crate::ui::Progress;
 
 /// A kind of forge: its URLs, its limits and its client. No method uses the network.
 pub trait Provider: Sync {
+    /// Its value in `forge.kind`, which plans store too.
+    fn kind(&self) -> &'static str;
+
     /// The name that messages use.
     fn name(&self) -> &'static str;
 
@@ -27,27 +30,40 @@ pub trait Provider: Sync {
 
     fn client(&self, address: &Address, timeout: Duration, progress: &Progress) -> Box<dyn Host>;
 
-    /// The program that the client runs.
-    fn program(&self) -> &'static str;
-
-    fn is_installed(&self) -> bool {
-        which::which(self.program()).is_ok()
+    /// How long the server may work on a new pull request before it would refuse a duplicate.
+    fn duplicate_window(&self) -> Duration {
+        Duration::ZERO
     }
 
-    /// The program's name and version. An error says why it cannot be used.
-    fn program_version(&self) -> Result<String>;
+    /// The program that the client runs, if it needs one.
+    fn program(&self) -> Option<Program> {
+        None
+    }
 
-    /// The variable in which users name a repository for that program.
-    fn repository_variable(&self) -> &'static str;
+    /// The name of that program, if it is not installed.
+    fn missing_program(&self) -> Option<&'static str> {
+        self.program().map(|program| program.name).filter(|name| which::which(name).is_err())
+    }
+
+    /// Whether the host is known to be of this kind without `forge.kind`. Starts no program.
+    fn is_known_host(&self, _host: &str) -> bool {
+        false
+    }
 
     /// Whether the user made this remote that program's default.
-    fn is_default_remote(&self, remote: &Remote) -> bool;
+    fn is_default_remote(&self, _remote: &Remote) -> bool {
+        false
+    }
 
-    /// The remote's repository, if its server is known to be of this kind.
-    fn address_of(&self, remote: &Remote) -> Option<Address>;
+    /// The remote's repository, if it is on a known host.
+    fn address_of(&self, _remote: &Remote) -> Option<Address> {
+        None
+    }
 
-    /// Reads the value of `--repo`.
-    fn parse_repository(&self, text: &str) -> Option<Address>;
+    /// Reads the value of `--repo`, where that is not on the server of `forge.url`.
+    fn parse_repository(&self, _text: &str) -> Option<Address> {
+        None
+    }
 
     /// Reads the URL of a pull request, or of one of its tabs.
     fn parse_change_url(&self, url: &str) -> Option<(Address, PrNumber)>;
@@ -55,10 +71,24 @@ pub trait Provider: Sync {
     fn change_url(&self, address: &Address, number: PrNumber) -> String;
 
     /// The ref under which the server keeps a pull request's head.
-    fn head_ref(&self, number: PrNumber) -> String;
+    fn head_ref(&self, number: PrNumber) -> String {
+        format!("refs/pull/{}/head", number.0)
+    }
 
     /// The inverse of [`Self::head_ref`].
-    fn parse_head_ref(&self, name: &str) -> Option<PrNumber>;
+    fn parse_head_ref(&self, name: &str) -> Option<PrNumber> {
+        name.strip_prefix("refs/pull/")?.strip_suffix("/head")?.parse().ok().map(PrNumber)
+    }
+}
+
+/// A forge's own command-line client.
+#[derive(Clone, Copy)]
+pub struct Program {
+    pub name: &'static str,
+    /// Its name and version. An error says why it cannot be used.
+    pub version: fn() -> Result<String>,
+    /// The variable in which users name a repository for it.
+    pub repository_variable: &'static str,
 }
 
 /// One repository on one server.
@@ -68,9 +98,40 @@ pub struct Address {
     /// In lower case and without a port.
     pub host: String,
     pub name: RepoName,
+    /// Set if git config names its server.
+    pub(super) server: Option<ServerUrl>,
 }
 
 impl Address {
+    pub(super) fn new(provider: &'static dyn Provider, host: String, name: RepoName) -> Self {
+        Self { provider, host, name, server: None }
+    }
+
+    /// Another repository on the same server.
+    pub fn with_name(&self, name: RepoName) -> Self {
+        Self { name, ..self.clone() }
+    }
+
+    /// The server's front page, for links and messages.
+    pub fn server_url(&self) -> String {
+        self.server.as_ref().map_or_else(|| format!("https://{}", self.host), ToString::to_string)
+    }
+
+    /// Where a token may be sent.
+    pub(super) fn named_server(&self) -> Result<&ServerUrl> {
+        self.server.as_ref().ok_or_else(|| {
+            Error::usage(format!(
+                "{} is not the server that forge.url names, so it is not sent your token",
+                self.host
+            ))
+            .with_next(format!(
+                "if you trust it, run `git config autoforge.forge.kind {}` and \
+                 `git config autoforge.forge.url URL`",
+                self.provider.kind()
+            ))
+        })
+    }
+
     pub fn is(&self, host: &str, name: &RepoName) -> bool {
         self.host == host && self.name.as_str().eq_ignore_ascii_case(name.as_str())
     }

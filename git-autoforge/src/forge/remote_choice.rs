@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::connect::{PROVIDERS, named_in_environment};
-use super::{Address, Host, address_of};
+use super::{Address, Host, Servers, UnknownForge};
 use crate::config::{self, LocalConfig};
 use crate::git::Repo;
 use crate::git::remote::Remote;
@@ -16,6 +16,7 @@ pub struct RemoteChoice {
     /// Set if that remote is on a known forge.
     pub address: Option<Address>,
     pub all: Vec<Remote>,
+    servers: Servers,
     pub(super) timeout: Duration,
 }
 
@@ -29,8 +30,20 @@ impl RemoteChoice {
     pub fn with(repo: &Repo, settings: &config::Forge) -> Result<Self> {
         let all = Remote::all(repo, settings.timeout)?;
         let remote = choose(&all, settings.remote.as_deref())?.cloned();
-        let address = remote.as_ref().and_then(address_of);
-        Ok(Self { remote, address, all, timeout: settings.timeout })
+        let mut servers = Servers::read(settings)?;
+        remote.iter().try_for_each(|remote| servers.extend_to(remote, repo, settings))?;
+        let address = remote.as_ref().and_then(|remote| servers.address_of(remote));
+        Ok(Self { remote, address, all, servers, timeout: settings.timeout })
+    }
+
+    /// Which forge each remote of this clone is on.
+    pub fn servers(&self) -> &Servers {
+        &self.servers
+    }
+
+    /// Set if the remote is on a server, and nothing says what runs there.
+    pub fn unknown_forge(&self) -> Option<UnknownForge> {
+        self.servers.unknown_forge(self.remote.as_ref().filter(|_| self.address.is_none())?)
     }
 
     /// The client for the remote's repository, if that is on a known forge. Makes no call.
@@ -65,15 +78,23 @@ pub fn connect(repo: &Repo, progress: &Progress) -> Result<(RemoteChoice, Option
     Ok((choice, host))
 }
 
+/// Lets a command that makes no call redact the forge's token too. A client finds it as it is made.
+pub fn learn_credentials(repo: &Repo, settings: &config::Forge, progress: &Progress) {
+    if settings.kind.is_some()
+        && let Ok(choice) = RemoteChoice::with(repo, settings)
+    {
+        choice.client(progress);
+    }
+}
+
 /// The forge's own program would act on the repository in the variable, so the user may expect
 /// autoforge to do the same.
 fn check_environment(host: &dyn Host) -> Result<()> {
-    let Some(named) = named_in_environment(host.provider()) else { return Ok(()) };
+    let Some((variable, named)) = named_in_environment(host.provider()) else { return Ok(()) };
     let lower = named.to_lowercase();
     if host.is_at(|it| lower.trim_end_matches(".git").ends_with(&it.name.as_str().to_lowercase())) {
         return Ok(());
     }
-    let variable = host.provider().repository_variable();
     Err(Error::usage(format!("{variable} names {named}, but this is a clone of {}", host.name()))
         .with_next(format!("unset {variable}, or run this in a clone of that repository")))
 }

@@ -1,7 +1,5 @@
 //! The keywords and references that act on each forge, as the gate is given them.
 
-use super::{DEFAULT_PROVIDER, Provider};
-use crate::config;
 use crate::gate::Syntax;
 
 const CLOSING_WORDS: &[&str] =
@@ -29,8 +27,3 @@ pub(super) static GITEA: Syntax = Syntax {
     urls_act_in_descriptions: false,
     titles_act: true,
 };
-
-/// The provider whose syntax applies in a clone. It starts no program, because the hook calls it.
-pub fn provider_for(_settings: &config::Forge, _remote_url: Option<&str>) -> &'static dyn Provider {
-    DEFAULT_PROVIDER
-}

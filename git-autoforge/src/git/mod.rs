@@ -3,6 +3,7 @@
 mod bundle;
 pub mod checkout;
 pub mod commits;
+pub mod credential;
 pub mod diff;
 pub mod merges;
 mod notes;

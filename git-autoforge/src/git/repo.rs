@@ -121,6 +121,12 @@ impl Repo {
         Ok(entries.pop().map(|(_, value)| value))
     }
 
+    /// Whether the key's value comes from this clone's own config or from the command line.
+    pub fn is_set_for_this_clone(&self, key: &str) -> Result<bool> {
+        let found = self.git(["config", "--show-scope", "--get", key]).run()?.text();
+        Ok(matches!(found.split('\t').next(), Some("local" | "worktree" | "command")))
+    }
+
     /// What to try, in order, where no remote says which branch is the default.
     pub fn usual_default_branches(&self) -> Result<Vec<String>> {
         let configured = self.config_value("init.defaultbranch")?;

@@ -169,7 +169,7 @@ fn holds_a_credential(value: &str) -> bool {
         let shapes = r"://[^/:@ ]*:[^/@ ]+@|PRIVATE KEY-----|(gh[pousr]_|github_pat_|glpat-)[0-9A-Za-z_-]{20}";
         Regex::new(shapes).expect("the pattern is fixed")
     });
-    SHAPES.is_match(value)
+    SHAPES.is_match(value) || !super::known_secrets::find(value.as_bytes()).is_empty()
 }
 
 #[cfg(test)]

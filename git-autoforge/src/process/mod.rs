@@ -5,6 +5,7 @@ mod cmd;
 mod command_spec;
 mod environment;
 pub mod interrupt;
+pub mod known_secrets;
 pub mod sandbox;
 pub mod supervisor;
 mod tree;

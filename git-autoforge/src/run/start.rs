@@ -32,7 +32,7 @@ impl RunTarget {
         let (choice, host) = forge::connect(&repo, progress)?;
         // An issue in a file can do without the forge's client, on a plain branch.
         let host = host.filter(|host| {
-            host.provider().is_installed() || matches!(issue, IssueArgument::Number(_))
+            host.provider().missing_program().is_none() || matches!(issue, IssueArgument::Number(_))
         });
         let goal_text = GoalText::of_argument(issue, host.as_deref())?.with_epic(
             epic,

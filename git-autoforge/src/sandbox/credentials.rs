@@ -16,9 +16,9 @@ use crate::process::sandbox::{Access, Freeze, Mounts};
 const STORES: &[(&str, &str, &[&str])] = &[
     ("HOME", "", &[".ssh", ".git-credentials", ".git-credential-cache", ".gitcookies", ".netrc"]),
     ("HOME", "", &[".gcm", ".gnupg", ".password-store", ".1password", ".keychain"]),
-    ("XDG_CONFIG_HOME", ".config", &["gh", "hub", "glab-cli", "git/credentials"]),
+    ("XDG_CONFIG_HOME", ".config", &["gh", "hub", "glab-cli", "tea", "git/credentials"]),
     ("XDG_CACHE_HOME", ".cache", &["gh", "git/credential"]),
-    ("XDG_DATA_HOME", ".local/share", &["keyrings", "kwalletd"]),
+    ("XDG_DATA_HOME", ".local/share", &["keyrings", "kwalletd", "forgejo-cli"]),
 ];
 const FILE_VARIABLES: &[&str] = &["SSH_AUTH_SOCK", "NETRC", "GIT_SSL_KEY"];
 const FOLDER_VARIABLES: &[&str] = &["GH_CONFIG_DIR", "GNUPGHOME", "PASSWORD_STORE_DIR"];

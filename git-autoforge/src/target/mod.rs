@@ -14,7 +14,7 @@ pub use reviews::{Reviews, Trust, own_logins};
 
 use self::resolve::{branch_named, named_pull_request, number_in, pull_request_from};
 use crate::forge::marker::{self, Marker};
-use crate::forge::{self, PrState, PullRequest};
+use crate::forge::{self, PrState, PullRequest, UnknownForge};
 use crate::git::Repo;
 use crate::journal::{self, Goal, Source};
 use crate::model::{BranchName, ChangeRef, CommitId, Error, Result, TaskId};
@@ -40,6 +40,12 @@ impl Target {
         progress: &Progress,
     ) -> Result<(Self, Connected)> {
         let (choice, host) = forge::connect(&repo, progress)?;
+        let unknown_forge = choice.unknown_forge();
+        if let Some((named, _)) = argument.and_then(forge::parse_change_url)
+            && let Some(unknown) = unknown_forge.clone().filter(|it| it.host == named.host)
+        {
+            return Err(unknown.into());
+        }
         let (branch, pull) = match (
             argument
                 .and_then(|argument| number_in(argument, host.as_deref()).transpose())
@@ -69,12 +75,16 @@ impl Target {
                     pull: Some(pull),
                 }
             }
-            _ => Self::of_branch(&connected, branch)?,
+            _ => Self::of_branch(&connected, branch, unknown_forge)?,
         };
         Ok((target, connected))
     }
 
-    fn of_branch(connected: &Connected, branch: BranchName) -> Result<Self> {
+    fn of_branch(
+        connected: &Connected,
+        branch: BranchName,
+        unknown_forge: Option<UnknownForge>,
+    ) -> Result<Self> {
         if branch == connected.base.branch {
             return Err(Error::usage(format!("{branch} is the base, not a change to it"))
                 .with_next("name a pull request or a branch"));
@@ -82,13 +92,11 @@ impl Target {
         let change = ChangeRef { number: None, url: branch.to_string(), branch };
         let status = connected.workspace.connection.forge().status(&change)?;
         let head = status.head.ok_or_else(|| {
-            let hint = if change.url.parse::<u64>().is_ok() {
-                format!(
-                    ", and no {} remote to have such a pull request",
-                    forge::DEFAULT_PROVIDER.name()
-                )
-            } else {
-                String::new()
+            let is_number = change.url.trim_start_matches('#').parse::<u64>().is_ok();
+            let hint = match unknown_forge.filter(|_| is_number) {
+                Some(unknown) => return unknown.into(),
+                None if is_number => ", and no remote on a forge to have such a pull request",
+                None => "",
             };
             Error::usage(format!("there is no branch {}{hint}", change.branch))
                 .with_next("git branch --all")

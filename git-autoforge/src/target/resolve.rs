@@ -78,10 +78,12 @@ fn pull_request(host: &dyn Host, number: PrNumber) -> Result<PullRequest> {
 }
 
 fn look_upstream(problem: &str, host: &dyn Host, parent: &RepoName) -> Error {
-    Error::usage(format!("{problem}; this clone works against a fork of {parent}")).with_next(format!(
-        "git remote add upstream https://{}/{parent}.git; git config autoforge.forge.remote upstream",
-        host.address().host
-    ))
+    Error::usage(format!("{problem}; this clone works against a fork of {parent}")).with_next(
+        format!(
+            "git remote add upstream {}/{parent}.git; git config autoforge.forge.remote upstream",
+            host.address().server_url()
+        ),
+    )
 }
 
 pub fn branch_named(
@@ -114,8 +116,7 @@ pub fn pull_request_from(
     progress: &Progress,
 ) -> Result<Option<PullRequest>> {
     let provider = host.provider();
-    if !provider.is_installed() {
-        let program = provider.program();
+    if let Some(program) = provider.missing_program() {
         progress.warn(&format!(
             "{program} is not installed, so the branch is assumed to have no pull request"
         ));
@@ -130,7 +131,7 @@ pub fn pull_request_from(
     let forks = choice
         .all
         .iter()
-        .filter_map(forge::address_of)
+        .filter_map(|remote| choice.servers().address_of(remote))
         .filter(|address| address.host == host.address().host);
     owners.extend(forks.map(|address| address.name.owner().to_lowercase()));
     owners.sort();

@@ -67,6 +67,9 @@ pub fn read(scope: &Scope, wanted: &str, progress: &Progress) -> Result<Detail> 
     match history.or_else(|| scope.histories.iter().find(|it| Some(&it.task.id) == task)) {
         Some(history) => detail.add_history(history, scope)?,
         None if task.is_some() => {}
+        None if let Some(unknown) = scope.unknown_forge.clone().filter(|_| number.is_some()) => {
+            return Err(unknown.into());
+        }
         None => {
             let what =
                 if detail.report.offline { "task in the journal" } else { "task or pull request" };

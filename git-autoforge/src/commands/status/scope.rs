@@ -2,7 +2,7 @@
 
 use super::Args;
 use crate::config::{self, Config, LocalConfig, StateDirs};
-use crate::forge::{self, Address, ForgeError, Hint, Host, RemoteChoice};
+use crate::forge::{self, Address, ForgeError, Hint, Host, RemoteChoice, Servers, UnknownForge};
 use crate::git::objects::DiscoveredRepo;
 use crate::git::remote::Remote;
 use crate::git::{self, Repo};
@@ -21,27 +21,24 @@ pub struct Scope {
     pub address: Option<Address>,
     /// The clone's remote for that address.
     pub remote: Option<Remote>,
+    pub unknown_forge: Option<UnknownForge>,
     overrides: Vec<(String, String)>,
 }
 
 impl Scope {
     pub fn find(args: &Args) -> Result<Self> {
-        let repository = args.repo.clone().or_else(forge::repository_from_environment);
-        let named = match (&args.repo, &args.task) {
-            (None, Some(task)) if let Some((address, _)) = forge::parse_change_url(task) => {
-                Some(address)
-            }
-            _ => repository.as_deref().map(forge::parse_repository).transpose()?,
-        };
         let setup = DiscoveredRepo::discover();
         let own = |setup: &DiscoveredRepo| {
             let local = LocalConfig::from_entries(&setup.overrides())?;
             RemoteChoice::with(&setup.repo, &local.forge)
         };
+        let named = named_repository(args, || own(setup.as_ref().ok()?).ok())?;
         match (setup, named) {
             (Ok(setup), None) if args.offline => Self::in_clone(setup, None, None),
             (Ok(setup), None) => {
-                own(&setup).and_then(|choice| Self::in_clone(setup, choice.address, choice.remote))
+                let choice = own(&setup)?;
+                let unknown_forge = choice.unknown_forge();
+                Ok(Self { unknown_forge, ..Self::in_clone(setup, choice.address, choice.remote)? })
             }
             (Err(error), None) => {
                 Err(error.with_next("run it in a clone, or name one: -R OWNER/REPO"))
@@ -67,6 +64,7 @@ impl Scope {
                 is_elsewhere: true,
                 address,
                 remote: None,
+                unknown_forge: None,
                 overrides: git::config_entries_outside_a_repo(r"^autoforge\.")?,
             }),
         }
@@ -84,6 +82,7 @@ impl Scope {
             is_elsewhere: false,
             address,
             remote,
+            unknown_forge: None,
             overrides: setup.overrides(),
             repo: Some(setup.repo),
         })
@@ -124,5 +123,29 @@ impl Scope {
         }
         let own = self.repo.as_ref().map_or(Ok(None), config::working_tree_file);
         own.and_then(|file| parse(&file.unwrap_or_default())).map_err(ForgeError::Unavailable)
+    }
+}
+
+/// The repository in `--repo`, in a pull request's URL or in the environment.
+fn named_repository(
+    args: &Args,
+    clone: impl FnOnce() -> Option<RemoteChoice>,
+) -> Result<Option<Address>> {
+    let in_url = args.task.as_deref().and_then(forge::parse_change_url);
+    if args.repo.is_none() && in_url.is_none() {
+        return forge::repository_from_environment();
+    }
+    let clone = clone();
+    let servers = match &clone {
+        Some(clone) => clone.servers(),
+        None => {
+            let entries = git::config_entries_outside_a_repo(r"^autoforge\.")?;
+            &Servers::read(&LocalConfig::from_entries(&entries)?.forge)?
+        }
+    };
+    let home = clone.as_ref().and_then(|clone| clone.address.as_ref());
+    match &args.repo {
+        Some(text) => servers.parse_repository(text, home).map(Some),
+        None => Ok(in_url.map(|(address, _)| servers.locate(address))),
     }
 }

@@ -13,7 +13,7 @@ pub fn parse(url: &str) -> Option<Address> {
         _ => host,
     };
     let name = path.parse().ok()?;
-    is_host_name(&host).then_some(Address { provider: &GitHubProvider, host, name })
+    is_host_name(&host).then(|| Address::new(&GitHubProvider, host, name))
 }
 
 fn is_host_name(host: &str) -> bool {

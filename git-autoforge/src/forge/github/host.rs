@@ -11,7 +11,7 @@ use crate::model::{BranchName, CommitId, Metadata, PrNumber, RepoName};
 
 impl Host for GitHub {
     fn address(&self) -> Address {
-        Address { provider: &GitHubProvider, host: self.host.clone(), name: self.name().clone() }
+        Address::new(&GitHubProvider, self.host.clone(), self.name().clone())
     }
 
     fn for_repository(&self, name: RepoName) -> Box<dyn Host> {

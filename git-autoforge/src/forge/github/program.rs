@@ -54,7 +54,7 @@ impl Extension {
 
     /// Where it was installed, or else why it was not.
     pub fn install(&self, program: &Path) -> Result<Result<PathBuf, String>> {
-        if !GitHubProvider.is_installed() {
+        if GitHubProvider.missing_program().is_some() {
             return Ok(Err(
                 "gh is not on PATH; run this again once it is, to add `gh autoforge`".into()
             ));

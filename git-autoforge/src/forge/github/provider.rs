@@ -4,16 +4,20 @@ use std::time::Duration;
 
 use super::installation::{default_host, known_hosts};
 use super::{GitHub, address, program};
-use crate::forge::{Address, Hint, Host, Limits, Provider};
+use crate::forge::server::ssh_host_name;
+use crate::forge::{Address, Hint, Host, Limits, Program, Provider};
 use crate::gate::Syntax;
 use crate::git::remote::Remote;
-use crate::model::{PrNumber, Result};
-use crate::process::Cmd;
+use crate::model::PrNumber;
 use crate::ui::Progress;
 
 pub struct GitHubProvider;
 
 impl Provider for GitHubProvider {
+    fn kind(&self) -> &'static str {
+        "github"
+    }
+
     fn name(&self) -> &'static str {
         "GitHub"
     }
@@ -53,16 +57,12 @@ impl Provider for GitHubProvider {
         Box::new(GitHub::new(&address.host, address.name.clone(), timeout, progress.clone()))
     }
 
-    fn program(&self) -> &'static str {
-        "gh"
+    fn program(&self) -> Option<Program> {
+        Some(Program { name: "gh", version: program::version, repository_variable: "GH_REPO" })
     }
 
-    fn program_version(&self) -> Result<String> {
-        program::version()
-    }
-
-    fn repository_variable(&self) -> &'static str {
-        "GH_REPO"
+    fn is_known_host(&self, host: &str) -> bool {
+        is_github(host)
     }
 
     fn is_default_remote(&self, remote: &Remote) -> bool {
@@ -102,14 +102,6 @@ impl Provider for GitHubProvider {
     fn change_url(&self, address: &Address, number: PrNumber) -> String {
         format!("https://{}/{}/pull/{}", address.host, address.name, number.0)
     }
-
-    fn head_ref(&self, number: PrNumber) -> String {
-        format!("refs/pull/{}/head", number.0)
-    }
-
-    fn parse_head_ref(&self, name: &str) -> Option<PrNumber> {
-        name.strip_prefix("refs/pull/")?.strip_suffix("/head")?.parse().ok().map(PrNumber)
-    }
 }
 
 /// Any other host must be one that the user has told gh about, so that no token goes to an unknown server.
@@ -117,13 +109,6 @@ fn is_github(host: &str) -> bool {
     host == "github.com"
         || host.ends_with(".ghe.com")
         || known_hosts().iter().any(|known| known == host)
-}
-
-/// People with several accounts give github.com another name in their ssh config.
-fn ssh_host_name(alias: &str) -> Option<String> {
-    let settings =
-        Cmd::new("ssh").args(["-G", "--", alias]).timeout(Duration::from_secs(5)).run().ok()?;
-    settings.text().lines().find_map(|line| line.strip_prefix("hostname ")).map(String::from)
 }
 
 #[cfg(test)]

@@ -12,11 +12,12 @@ mod nodes;
 mod rest;
 mod survey;
 
-use std::thread::{self, ScopedJoinHandle};
+use std::thread;
 
 use super::GitHub;
 use crate::config;
 use crate::forge::discussion::Discussion;
+use crate::forge::parallel::{in_parallel, joined};
 use crate::forge::{ForgeError, PullRequest};
 
 impl GitHub {
@@ -74,20 +75,4 @@ impl GitHub {
         discussion.warnings.extend(warning);
         Ok((discussion, suspects))
     }
-}
-
-fn joined<T>(thread: ScopedJoinHandle<T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-}
-
-/// Does the work on each, a few at a time: GitHub limits concurrent requests.
-fn in_parallel<I: Sync, O: Send>(inputs: &[I], work: impl Fn(&I) -> O + Sync) -> Vec<O> {
-    const AT_ONCE: usize = 4;
-    let batch = |inputs: &[I]| {
-        thread::scope(|scope| {
-            let threads: Vec<_> = inputs.iter().map(|input| scope.spawn(|| work(input))).collect();
-            threads.into_iter().map(joined).collect::<Vec<_>>()
-        })
-    };
-    inputs.chunks(AT_ONCE).flat_map(batch).collect()
 }

@@ -32,11 +32,14 @@ pub use self::file::SecretFile;
 use self::hit::{Hit, Precedence, merge_overlaps};
 use self::rule::Match;
 use crate::model::{Error, Result};
+use crate::process::known_secrets;
 
 /// No rule looks further than this from its anchor.
 pub const LONGEST_SECRET: usize = 16 << 10;
 /// A Docker config in a Kubernetes Secret is encoded twice, and a Helm release once more.
 const MAX_ENCODINGS: usize = 3;
+/// The token that autoforge itself uses, which is known by its value.
+const OWN_TOKEN: &str = "forge-token";
 const REDACTED: &str = "[redacted ";
 
 /// What to try where an anchor is found.
@@ -136,7 +139,7 @@ impl Scanner {
     }
 
     fn has_rule(&self, name: &str) -> bool {
-        built_in_rules().any(|rule| rule == name)
+        built_in_rules().chain([OWN_TOKEN]).any(|rule| rule == name)
             || self.team_rules.iter().any(|rule| rule.0 == name)
     }
 
@@ -157,7 +160,8 @@ impl Scanner {
         });
         let logins = memchr::memchr_iter(b'@', text).filter_map(|sign| connection::at(text, sign));
         let whole = file.into_iter().flat_map(|file| file.secrets(text));
-        let fallbacks = logins.chain(whole.map(|span| (file::RULE, span)));
+        let own = known_secrets::find(text).into_iter().map(|span| (OWN_TOKEN, span));
+        let fallbacks = own.chain(logins).chain(whole.map(|span| (file::RULE, span)));
         hits.extend(fallbacks.map(|(rule, span)| Hit::new(rule, span, Precedence::Fallback)));
         if depth < MAX_ENCODINGS {
             encoded::each(text, |decoded| {

@@ -11,7 +11,7 @@ use crate::model::{BranchName, Error, Result, TransactionId};
 use crate::ui::Progress;
 
 pub struct Findings {
-    /// The forge's client program, which is also the name of its check.
+    /// The name of the client's check: its program, or the kind of a forge that needs none.
     pub program: &'static str,
     pub client: Diagnosis,
     pub login: Diagnosis,
@@ -35,14 +35,15 @@ pub fn examine(repo: Option<&Repo>, config: &Config, progress: &Progress) -> Fin
 impl Findings {
     /// What is known without a remote.
     fn local(provider: &dyn Provider) -> Self {
-        let program = provider.program();
         let not_hosted =
             || Diagnosis::skipped(&format!("there is no remote on {}", provider.name()));
-        let client = match provider.program_version() {
-            Ok(version) => Diagnosis::ok(version),
-            Err(Error { message, next, .. }) => {
+        let program = provider.program().map_or(provider.kind(), |program| program.name);
+        let client = match provider.program().map(|program| (program.version)()) {
+            Some(Ok(version)) => Diagnosis::ok(version),
+            Some(Err(Error { message, next, .. })) => {
                 Diagnosis::warning(message, next.unwrap_or_else(|| format!("install {program}")))
             }
+            None => Diagnosis::skipped("it needs the login"),
         };
         let push = Diagnosis::skipped("there is no remote");
         Self { program, client, login: not_hosted(), push, rules: not_hosted() }
@@ -62,19 +63,30 @@ fn examine_remote(
     let branch: BranchName =
         sample.parse().map_err(|error: Error| error.with_next("correct publish.branch-prefix"))?;
     let connection = match choice.client(progress) {
-        None => Connection::plain(repo, choice, branch.clone()),
+        None => {
+            if let Some(unknown) = choice.unknown_forge() {
+                findings.login = Diagnosis::warning(unknown.message, unknown.next);
+            }
+            Connection::plain(repo, choice, branch.clone())
+        }
         Some(host) => {
             let Address { provider, host: server, .. } = host.address();
-            if !provider.is_installed() {
+            if provider.missing_program().is_some() {
                 findings.client.status = Health::Failed;
             }
             let logged_in = host.viewer().map_err(Error::from).and_then(|login| {
+                if let Some(version) = host.server_version()? {
+                    findings.client = Diagnosis::ok(version);
+                }
                 Ok((Connection::to_host(choice, host, login.as_deref())?, login))
             });
             let (connection, login) = match logged_in {
                 Ok(logged_in) => logged_in,
                 Err(error) => {
-                    let check = provider.hint(Hint::CheckLogin);
+                    let check = match provider.program() {
+                        Some(_) => provider.hint(Hint::CheckLogin),
+                        None => "git config autoforge.forge.url".into(),
+                    };
                     let fix = format!("check the network and `{check}`, then run this again");
                     findings.login = Diagnosis::of(Err(error), &fix);
                     findings.push = Diagnosis::skipped("it needs the login");

@@ -1,0 +1,112 @@
+//! Issues, and what a pull request has because it is one too: comments, events and labels.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+use ureq::http::Method;
+
+use super::Gitea;
+use super::repository::not_sent;
+use super::wire::{WirePost, account};
+use crate::forge::{Comment, ForgeError, Issue, discussion};
+use crate::model::{Metadata, PrNumber};
+
+#[derive(Deserialize)]
+struct WireIssue {
+    number: u64,
+    html_url: String,
+    title: String,
+    body: String,
+    pull_request: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct WireComment {
+    #[serde(flatten)]
+    post: WirePost,
+    created_at: Timestamp,
+    updated_at: Timestamp,
+}
+
+/// An entry of a pull request's timeline.
+#[derive(Deserialize)]
+pub struct Event {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub body: String,
+    pub review_id: u64,
+    pub created_at: Timestamp,
+}
+
+impl From<WirePost> for Comment {
+    fn from(wire: WirePost) -> Self {
+        Self { url: wire.html_url, author: account(wire.user), body: wire.body }
+    }
+}
+
+impl Gitea {
+    pub(super) fn read_issue(&self, number: u64) -> Result<Issue, ForgeError> {
+        let WireIssue { number, html_url: url, title, body, pull_request } =
+            self.get(&format!("issues/{number}"))?;
+        Ok(Issue { number, url, title, body, is_pull_request: pull_request.is_some() })
+    }
+
+    /// Oldest first. Gitea does not give out a comment's earlier versions.
+    pub(super) fn conversation(&self, number: u64) -> Result<Vec<discussion::Comment>, ForgeError> {
+        let comments = self.get_list::<WireComment>(&format!("issues/{number}/comments"))?;
+        let comments = comments.into_iter().map(|comment| discussion::Comment {
+            post: comment.post.into_post("comment", comment.created_at),
+            edited_at: Some(comment.updated_at).filter(|at| *at != comment.created_at),
+            ..discussion::Comment::default()
+        });
+        Ok(comments.collect())
+    }
+
+    pub(super) fn timeline(&self, number: PrNumber) -> Result<Vec<Event>, ForgeError> {
+        self.get_list(&format!("issues/{}/timeline", number.0))
+    }
+
+    pub(super) fn post_comment(&self, number: PrNumber, text: &str) -> Result<Comment, ForgeError> {
+        let rest = format!("issues/{}/comments", number.0);
+        self.write::<WirePost>(Method::POST, &rest, &json!({"body": text})).map(Into::into)
+    }
+
+    pub(super) fn add(&self, number: PrNumber, metadata: &Metadata) -> Result<(), ForgeError> {
+        match metadata {
+            Metadata::Labels(labels) => {
+                let rest = format!("issues/{}/labels", number.0);
+                self.write::<IgnoredAny>(Method::POST, &rest, &json!({"labels": labels})).map(drop)
+            }
+            Metadata::Assignees(logins) => self.add_assignees(number, logins),
+            Metadata::Milestone(id) => self.edit_as_writer(number, &json!({"milestone": id})),
+            Metadata::Reviewers(logins) => self.request_reviewers(number, logins),
+        }
+    }
+
+    /// They can only be replaced, and one who can no longer be assigned fails the whole request.
+    fn add_assignees(&self, number: PrNumber, logins: &[String]) -> Result<(), ForgeError> {
+        let mut wanted = self.pull(number).map_err(not_sent)?.assignees;
+        wanted.extend_from_slice(logins);
+        wanted.sort();
+        wanted.dedup();
+        let assignable = self.assignable().map_err(not_sent)?;
+        let (assignees, others): (Vec<_>, Vec<_>) =
+            wanted.into_iter().partition(|login| assignable.contains(login));
+        self.edit_as_writer(number, &json!({"assignees": assignees}))?;
+        if others.is_empty() {
+            return Ok(());
+        }
+        let message = format!("{} can no longer be assigned", others.join(", "));
+        Err(ForgeError::Refused { status: 422, message })
+    }
+
+    /// Without write access, Gitea would answer as if it had made the change.
+    fn edit_as_writer(&self, number: PrNumber, change: &Value) -> Result<(), ForgeError> {
+        if self.details().map_err(not_sent)?.repository.can_push == Some(false) {
+            let message = format!("that needs write access to {}", self.name());
+            return Err(ForgeError::Refused { status: 403, message });
+        }
+        self.write::<IgnoredAny>(Method::PATCH, &format!("issues/{}", number.0), change).map(drop)
+    }
+}
