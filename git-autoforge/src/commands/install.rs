@@ -11,18 +11,26 @@ const EXAMPLES: &str = "\
 Examples:
   git autoforge install
       Make `git autoforge --help`, tab completion and `gh autoforge` work.
+  git autoforge install --skill
+      Teach your coding agent to ask autoforge when a review is stuck.
   git autoforge install --uninstall
-      Remove them, before `cargo uninstall git-autoforge`.";
+      Remove all of it, before `cargo uninstall git-autoforge`.";
 
-/// Add the man pages, shell completions and the gh extension
+/// Add the man pages, shell completions and the gh extension, or a skill for your agent
 ///
 /// Man pages go into `share/man` beside the `bin` folder that holds this program, where man finds
 /// them by itself. Completions for bash, zsh and fish go under `XDG_DATA_HOME`, which is
 /// `~/.local/share` by default. No shell profile is edited, and a file that autoforge did not write
 /// is never replaced or removed. Run it again after an upgrade.
+///
+/// The skill is `autoforge/SKILL.md`, under `~/.agents/skills` and `~/.claude/skills`. It is
+/// written only with --skill; without that flag, one that is already there is updated or removed.
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {
+    /// Only the Agent Skill, which Claude Code, Codex, opencode and Gemini CLI read
+    #[arg(long)]
+    skill: bool,
     /// Remove them instead; the programs, journals and worktrees stay
     #[arg(long)]
     uninstall: bool,
@@ -32,8 +40,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
-    let cli = super::documented();
-    let report = if args.uninstall { install::uninstall(&cli)? } else { install::install(&cli)? };
+    let report = match (args.skill, args.uninstall) {
+        (false, false) => install::install(&super::documented()),
+        (false, true) => install::uninstall(&super::documented()),
+        (true, false) => install::install_skill(),
+        (true, true) => install::uninstall_skill(),
+    }?;
     if args.json {
         ui.json(&report);
     } else {
@@ -42,7 +54,8 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
         let manuals = manuals.into_iter().map(|folder| ("man pages", folder));
         let scripts = report.completions.iter().map(|path| ("completion", path.as_path()));
         let extension = report.extension.as_deref().map(|path| (Extension::LABEL, path));
-        let changes: Vec<_> = manuals.chain(scripts).chain(extension).collect();
+        let skills = report.skills.iter().map(|path| ("skill", path.as_path()));
+        let changes: Vec<_> = manuals.chain(scripts).chain(extension).chain(skills).collect();
         let verb = if args.uninstall { "removed" } else { "installed" };
         for (what, path) in &changes {
             ui.out(&format!("{verb} {what:12}  {}", path.display()));

@@ -1,10 +1,11 @@
-//! What `cargo install` leaves out: man pages, shell completions and the gh extension.
+//! What `cargo install` leaves out: man pages, shell completions, the gh extension and the skill.
 
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{completions, manual};
+use super::signed_file::{remove, write_unless_foreign};
+use super::{completions, manual, skill};
 use crate::forge::Extension;
 use crate::model::{Error, IoContext, Result};
 use crate::process::Cmd;
@@ -18,6 +19,7 @@ pub struct Report {
     pub man_pages: Vec<PathBuf>,
     pub completions: Vec<PathBuf>,
     pub extension: Option<PathBuf>,
+    pub skills: Vec<PathBuf>,
     pub warnings: Vec<String>,
 }
 
@@ -88,6 +90,7 @@ pub fn install(cli: &clap::Command) -> Result<Report> {
             &mut report.warnings,
         )?);
     }
+    report.skills = skill::update(&mut report.warnings)?;
     match folders.extension().install(&folders.program)? {
         Ok(path) => report.extension = Some(path),
         Err(why) => report.warnings.push(why),
@@ -104,39 +107,18 @@ pub fn uninstall(cli: &clap::Command) -> Result<Report> {
         report.completions.extend(remove(folders.data.join(name), SIGNATURE)?);
     }
     report.extension = folders.extension().remove()?;
+    report.skills = skill::uninstall()?;
     Ok(report)
 }
 
-fn is_ours(path: &Path, signature: &str) -> bool {
-    path.symlink_metadata().is_ok_and(|found| found.is_file())
-        && std::fs::read_to_string(path).is_ok_and(|text| text.contains(signature))
+pub fn install_skill() -> Result<Report> {
+    let mut report = Report::default();
+    report.skills = skill::install(&mut report.warnings)?;
+    Ok(report)
 }
 
-fn write_unless_foreign(
-    path: PathBuf,
-    text: &str,
-    signature: &str,
-    warnings: &mut Vec<String>,
-) -> Result<Option<PathBuf>> {
-    if path.symlink_metadata().is_ok() && !is_ours(&path, signature) {
-        warnings.push(format!("kept {}, which autoforge did not write", path.display()));
-        return Ok(None);
-    }
-    let folder = path.parent().unwrap_or(&path);
-    std::fs::create_dir_all(folder).while_trying("create", folder)?;
-    // A partial file would lack its signature, and be mistaken for somebody else's.
-    std::fs::write(&path, text)
-        .inspect_err(|_| drop(std::fs::remove_file(&path)))
-        .while_trying("write", &path)?;
-    Ok(Some(path))
-}
-
-fn remove(path: PathBuf, signature: &str) -> Result<Option<PathBuf>> {
-    if !is_ours(&path, signature) {
-        return Ok(None);
-    }
-    std::fs::remove_file(&path).while_trying("remove", &path)?;
-    Ok(Some(path))
+pub fn uninstall_skill() -> Result<Report> {
+    Ok(Report { skills: skill::uninstall()?, ..Report::default() })
 }
 
 fn remove_pages(manual: &Path) -> Result<Vec<PathBuf>> {

@@ -6,3 +6,5 @@ mod guess;
 pub mod init;
 pub mod install;
 pub mod manual;
+mod signed_file;
+mod skill;

@@ -32,6 +32,8 @@ macro_rules! for_each_agent {
     )*};
 }
 
+mod skill;
+
 for_each_agent!(
     replans_in_the_sandbox,
     replans_without_a_sandbox,

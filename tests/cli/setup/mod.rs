@@ -8,5 +8,6 @@ mod init;
 mod install;
 mod launcher;
 mod manual;
+mod skill;
 
 use crate::support::SOURCE;
