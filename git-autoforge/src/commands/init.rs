@@ -16,7 +16,8 @@ Examples:
 /// Write a project's settings, with validation commands guessed from its files
 ///
 /// Recognises Cargo, npm, pnpm, yarn, bun, uv, Poetry, pip, Go and make, and adds the step that a
-/// fresh checkout needs before it can be tested. A file that is already there is never changed.
+/// fresh checkout needs before it can be tested. In a monorepo it finds the projects up to two
+/// folders down, and the members of workspaces. A file that is already there is never changed.
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {
@@ -35,6 +36,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
             .with_next("run it inside a clone that has the project's files")
     })?;
     let report = init::write(&repo, top, args.actions)?;
+    config::nested::warn_of_all(&repo);
     if args.json {
         ui.json(&report);
         return Ok(Exit::Done);

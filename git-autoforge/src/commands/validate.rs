@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-use crate::config::{Config, FILE_NAME, StateDirs};
+use crate::config::{Config, FILE_NAME, StateDirs, nested};
 use crate::git::Repo;
 use crate::model::text::{counted, shell_word};
 use crate::model::{CommitId, Error, Exit, Result};
@@ -82,6 +82,7 @@ struct BaseRun {
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     let repo = Repo::discover()?;
     let config = Config::load(&repo)?;
+    nested::warn_of_all(&repo);
     let commit = repo.resolve(&args.commit)?.ok_or_else(|| {
         Error::usage(format!("{} is not a commit in this repository", shell_word(&args.commit)))
             .with_next("name a branch, tag or commit; only what is committed can be validated")

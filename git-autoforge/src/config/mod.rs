@@ -2,6 +2,7 @@
 
 pub mod keys;
 mod local;
+pub mod nested;
 pub mod review_bots;
 mod sources;
 mod state_dirs;
@@ -235,7 +236,8 @@ impl Agent {
 
 /// The text of the user's own `.autoforge.toml`, if there is one.
 pub fn working_tree_file(repo: &Repo) -> Result<Option<String>> {
-    let path = repo.work_tree().map(|top| top.join(FILE_NAME));
+    let top = repo.work_tree().inspect(|top| nested::warn_of_nearest(top));
+    let path = top.map(|top| top.join(FILE_NAME));
     let path = path.filter(|path| path.symlink_metadata().is_ok());
     path.map(|path| user_file::read_even_if_empty(&path, "config file")).transpose()
 }

@@ -133,10 +133,11 @@ impl Repo {
         Ok(configured.into_iter().chain(["main", "master", "trunk"].map(String::from)).collect())
     }
 
-    /// Whether a file of the working tree at `top` matches, and is tracked or could be.
-    pub fn has_unignored(&self, top: &Path, pathspec: &str) -> Result<bool> {
-        let list = self.git(["--work-tree", ".", "ls-files", "-co", "--exclude-standard", "--"]);
-        Ok(!list.arg(pathspec).dir(top).read("list the files")?.stdout.is_empty())
+    /// The files of the working tree that match, and are tracked or could be.
+    pub fn unignored_files(&self, pathspec: &str) -> Result<Vec<String>> {
+        let list = self.git(["--work-tree", ".", "ls-files", "-zco", "--exclude-standard", "--"]);
+        let listed = list.arg(pathspec).read("list the files")?.stdout;
+        Ok(String::from_utf8_lossy(&listed).split_terminator('\0').map(String::from).collect())
     }
 
     /// A file's content in a commit, if it is there.

@@ -1,6 +1,6 @@
 //! Starts a transaction, after checking what would otherwise fail an hour later.
 
-use crate::config::StateDirs;
+use crate::config::{StateDirs, nested};
 use crate::git::checkout;
 use crate::job::make_worktree;
 use crate::journal::{self, Event, Journal, Plan};
@@ -63,6 +63,7 @@ fn preflight(workspace: &Workspace, plan: &Plan, progress: &Progress) -> Result<
                 .try_for_each(|it| it.preflight(progress))?;
         }
     }
+    nested::warn_of_all(&workspace.repo);
     if workspace.config.validation.commands.is_empty() {
         progress.warn(&as_typed("validation.commands is empty, so only the agent's word says that its work passes; `git autoforge init` suggests some"));
     }

@@ -27,7 +27,7 @@ pub struct File {
 }
 
 pub fn write(repo: &Repo, top: &Path, with_workflow: bool) -> Result<Report> {
-    let guessed = guess::validation(repo, top);
+    let guessed = guess::validation(repo, top)?;
     let mut files = vec![create(top, config::FILE_NAME, &settings(&guessed))?];
     if with_workflow {
         files.push(create(top, WORKFLOW_PATH, WORKFLOW)?);
@@ -60,6 +60,10 @@ fn settings(guess: &Guess) -> String {
         tools => format!("These are guesses, for {}.", tools.join(" and ")),
     };
     let test = match &guess.test {
+        // A folder's name in it may have quotes, which would end a literal string.
+        Some(script) if script.contains("'''") => {
+            format!("test = {}", toml::Value::from(&**script))
+        }
         Some(script) => format!("test = '''\n{script}'''"),
         None => r#"# test = './test.sh "$@"'"#.into(),
     };

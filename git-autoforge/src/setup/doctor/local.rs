@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Diagnosis;
 use crate::agent::Agent;
-use crate::config::{self, Config, Sandbox, StateDirs};
+use crate::config::{self, Config, Sandbox, StateDirs, nested};
 use crate::forge::RemoteChoice;
 use crate::gate::Gate;
 use crate::gate::hook::install::is_in_place;
@@ -81,6 +81,9 @@ pub fn settings(repo: &Repo) -> Result<Diagnosis> {
             format!("a replan reads the {} of {base}, which differs from yours", config::FILE_NAME),
             "push your change to that file, or pull theirs",
         ));
+    }
+    if let Some(path) = nested::find(repo).first() {
+        return Ok(Diagnosis::warning(nested::problem(path), nested::FIX));
     }
     Ok(match config.validation.commands.len() {
         0 => Diagnosis::warning(
