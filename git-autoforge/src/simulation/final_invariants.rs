@@ -22,8 +22,14 @@ impl World {
                     self.check_abort(transaction, published, in_doubt)
                 }
                 Some(_) => self.check_refusal(transaction),
-                None if transaction.stage == Stage::Ready => self.check_rounds(transaction),
-                None => self.check_replacement(transaction),
+                None if transaction.stage == Stage::Ready => {
+                    self.check_rounds(transaction);
+                    self.check_threads_have_replies(transaction);
+                }
+                None => {
+                    self.check_replacement(transaction);
+                    self.check_stack_was_told(transaction);
+                }
             }
         }
         self.reach(match stage {
@@ -119,6 +125,7 @@ impl World {
                 Write::Push { commit, .. } => format!("push {}", commit.short()),
                 Write::Open(_) => "open the pull request".into(),
                 Write::Comment(number, _) => format!("comment on {number}"),
+                Write::Reply(_, thread, _) => format!("reply to thread {thread} "),
                 Write::Close(number) => format!("close {number}"),
                 Write::CarryOver(_, noun) => format!("carry the {noun}"),
             };
@@ -196,6 +203,7 @@ impl Write {
     fn is_like(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Open(a), Self::Open(b)) => a.branch == b.branch,
+            (Self::Reply(_, a, _), Self::Reply(_, b, _)) => a == b,
             (Self::Comment(a, x), Self::Comment(b, y)) => {
                 (a, x.lines().next()) == (b, y.lines().next())
             }

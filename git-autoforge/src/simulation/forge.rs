@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::plans;
+use crate::forge::discussion::Thread;
 use crate::forge::{Account, Comment, NewPullRequest, PrState, PullRequest};
 use crate::git::remote::Pushed;
 use crate::model::{BranchName, CommitId, PrNumber};
@@ -19,6 +20,7 @@ pub struct Pull {
     /// The head that is shown instead, and until when.
     pub lag: Option<(CommitId, u64)>,
     pub comments: Vec<Comment>,
+    pub threads: Vec<Thread>,
     pub state_changes: usize,
     pub was_reopened: bool,
     /// Whether a person has changed its base or taken its marker out.
@@ -27,9 +29,15 @@ pub struct Pull {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Write {
-    Push { commit: CommitId, branch: BranchName, expected: Option<CommitId> },
+    Push {
+        commit: CommitId,
+        branch: BranchName,
+        expected: Option<CommitId>,
+    },
     Open(NewPullRequest),
     Comment(PrNumber, String),
+    /// The thread's id, and the body.
+    Reply(PrNumber, String, String),
     Close(PrNumber),
     CarryOver(PrNumber, &'static str),
 }
@@ -91,6 +99,7 @@ impl ForgeModel {
             truth,
             lag: None,
             comments: Vec::new(),
+            threads: Vec::new(),
             state_changes: 0,
             was_reopened: false,
             is_defaced: false,
@@ -161,6 +170,7 @@ impl ForgeModel {
                 Reply::Opened(Box::new(pull))
             }
             Write::Comment(number, body) => Reply::Comment(self.post(*number, author, body)),
+            Write::Reply(number, thread, body) => self.reply(*number, thread, author, body),
             Write::Close(number) => match self.pull(*number).truth.state {
                 PrState::Merged => Reply::Unprocessable("it is merged"),
                 PrState::Closed => Reply::Unchanged,

@@ -122,7 +122,9 @@ pub struct Window {
 pub enum Read {
     Branch,
     PullsFrom,
+    PullsOnto,
     Comments,
+    Threads,
     Events,
     OpenPulls(Vec<PrNumber>),
     PullSnapshot { state: PrState, head: CommitId, fails: bool },
@@ -210,6 +212,7 @@ impl Instance<'_> {
             }
             Write::Open(_) => self.check_still_wanted(record, plan),
             Write::Close(number) => self.check_close(world, plan, *number),
+            Write::Reply(number, thread, body) => world.check_reply(*number, thread, body),
             Write::Comment(..) | Write::CarryOver(..) => {}
         }
         id
@@ -221,6 +224,7 @@ impl Instance<'_> {
             Write::Push { .. } => Read::Branch,
             Write::Open(_) => Read::PullsFrom,
             Write::Comment(..) => Read::Comments,
+            Write::Reply(..) => Read::Threads,
             Write::Close(_) => Read::Events,
             Write::CarryOver(..) => return,
         };

@@ -13,7 +13,8 @@ use super::world::{Instance, World};
 use crate::engine::{CheckOutcome, CheckedResult, Executor, Process, Prompter, TamperCheck};
 use crate::forge::PullRequest;
 use crate::journal::{
-    Answer, BlockedReport, Comparison, Effect, Invocation, JobSpec, Outcome, Review, Transaction,
+    Answer, BlockedReport, Candidate, Comparison, Effect, Invocation, JobSpec, Outcome, Review,
+    Transaction,
 };
 use crate::model::{CommitId, Finding, InvocationId, Phase, PrNumber, Result};
 use crate::session::decide::JobFiles;
@@ -170,7 +171,10 @@ impl Executor for Instance<'_> {
                 Quality::Good
                 | Quality::FailsValidation
                 | Quality::BreaksOldTest
-                | Quality::FailsAudit => CheckOutcome::Pass(proof::candidate(head.clone())),
+                | Quality::FailsAudit => CheckOutcome::Pass(Candidate {
+                    declined: super::replies::declined(spec, &head),
+                    ..proof::candidate(head.clone())
+                }),
                 Quality::Correctable => CheckOutcome::Correct(problems),
                 Quality::Untrustworthy => CheckOutcome::Reject(problems),
                 Quality::Blocked => CheckOutcome::Blocked(BlockedReport {

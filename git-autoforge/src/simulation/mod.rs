@@ -13,6 +13,7 @@ mod people;
 mod planner;
 mod plans;
 mod proof;
+mod replies;
 mod storage;
 mod user;
 mod world;

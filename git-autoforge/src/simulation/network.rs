@@ -5,6 +5,7 @@ use super::forge::{Reply, Write};
 use super::invariants::{Read, Sent, rule};
 use super::plans;
 use super::world::{Instance, World};
+use crate::forge::discussion::Thread;
 use crate::forge::{ChangeStatus, Comment, Forge, ForgeError, NewPullRequest, PullRequest};
 use crate::git::remote::Pushed;
 use crate::model::{BranchName, ChangeRef, CommitId, Error, Metadata, PrNumber, Result};
@@ -169,6 +170,16 @@ impl Forge for Instance<'_> {
         self.read(|world| (Read::Comments, world.forge.pull(number).comments.clone()))
     }
 
+    fn threads(&self, number: PrNumber) -> Result<Vec<Thread>> {
+        self.read(|world| (Read::Threads, world.forge.pull(number).threads.clone()))
+    }
+
+    fn pull_requests_onto(&self, branch: &BranchName) -> Result<Vec<PullRequest>> {
+        let is_onto =
+            |it: &PullRequest| it.base == *branch && it.state == crate::forge::PrState::Open;
+        self.read(|world| (Read::PullsOnto, self.pull_requests(world, is_onto)))
+    }
+
     fn state_changes(&self, number: PrNumber) -> Result<usize> {
         self.read(|world| {
             let pull = world.forge.pull(number);
@@ -184,6 +195,12 @@ impl Forge for Instance<'_> {
 
     fn comment(&self, number: PrNumber, body: &str) -> Result<Comment, ForgeError> {
         let write = Write::Comment(number, body.into());
+        let Reply::Comment(posted) = self.write(write)? else { unreachable!() };
+        Ok(posted)
+    }
+
+    fn reply(&self, number: PrNumber, to: &Thread, body: &str) -> Result<Comment, ForgeError> {
+        let write = Write::Reply(number, to.opening.id.clone(), body.into());
         let Reply::Comment(posted) = self.write(write)? else { unreachable!() };
         Ok(posted)
     }

@@ -25,6 +25,9 @@ impl World {
     fn try_an_action(&mut self) -> Option<&'static str> {
         let adopted = (self.setup.kind == Kind::Run && self.setup.adopts).then_some(SOURCE);
         let ours = self.record.opened().last().map(|(number, _)| number).or(adopted);
+        if let Some(action) = ours.and_then(|number| self.meddle_with_a_thread(number)) {
+            return Some(action);
+        }
         let plan = self.record.plans.last()?;
         let (id, branch, source) = (plan.id.clone(), plan.branch.clone(), plan.source);
         let actions = if self.setup.kind == Kind::Run { 36 } else { 24 };

@@ -5,7 +5,7 @@ use super::plans;
 use super::world::Instance;
 use crate::config;
 use crate::journal::{Event, JobSpec, Journal, Plan, Transaction};
-use crate::model::{Evidence, Result, TransactionId, VerificationFailure};
+use crate::model::{Evidence, Phase, Result, TransactionId, VerificationFailure};
 use crate::run::{JobRequest, Planner, PullSnapshot, own_rounds};
 
 /// Low, so that a short schedule has replans and reaches their limit.
@@ -53,12 +53,18 @@ impl Planner for Instance<'_> {
     fn assign(
         &self,
         _: &Journal<'_>,
-        _: &Transaction,
+        run: &Transaction,
         snapshot: &PullSnapshot,
         request: JobRequest,
     ) -> Result<JobSpec> {
         let (phase, round) = (request.phase(), request.round());
-        self.read(|_| (Read::Branch, plans::spec(phase, snapshot.head.clone(), round)))
+        self.read(|world| {
+            let mut spec = plans::spec(phase, snapshot.head.clone(), round);
+            if phase == Phase::Fix {
+                spec.threads = world.threads_for_fix(run);
+            }
+            (Read::Branch, spec)
+        })
     }
 
     fn escalate(

@@ -75,7 +75,8 @@ pub fn pull_request(
 
 pub fn source(setup: &Setup) -> PullRequest {
     let pull = pull_request(SOURCE, account(Some("author")), branch("old"), commit(SOURCE_HEAD));
-    PullRequest { milestone: setup.has_terminal.then_some(1), ..pull }
+    let head_repository = if setup.from_fork { "author/r" } else { "o/r" }.parse().ok();
+    PullRequest { milestone: setup.has_terminal.then_some(1), head_repository, ..pull }
 }
 
 pub fn holder(setup: &Setup, clone: usize) -> Holder {

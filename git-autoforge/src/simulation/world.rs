@@ -90,7 +90,7 @@ impl World {
                     130
                 },
             ),
-            forge: ForgeModel::new(plans::source(&setup)),
+            forge: ForgeModel::new(plans::source(&setup)).with_stack(seed.is_multiple_of(4)),
             setup,
             machines: Default::default(),
             shared: Entries::default(),
