@@ -8,5 +8,6 @@ mod failed_writes;
 mod history;
 mod meddling;
 mod replacing;
+mod stacked;
 mod stand_in;
 mod stuck;

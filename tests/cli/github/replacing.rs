@@ -59,7 +59,7 @@ fn what_cannot_be_replaced_is_refused_before_any_work() {
     let stuck = Stuck::new();
     let replan = |target| stuck.autoforge("work", &["replan", target, "--yes"]);
     replan("99").expect(2).says("has no pull request #99");
-    replan("1").expect(2).says("has no pull request #1");
+    replan("1").expect(2).says("#1 is an issue");
     replan("https://github.com/other/shop/pull/2").expect(2).says("not in this clone's repository");
     stuck.hub.merge(SOURCE, REVIEWER);
     replan("2").expect(1).says("merged");

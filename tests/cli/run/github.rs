@@ -1,20 +1,21 @@
 //! The loop through the real gh.
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use super::{Script, next_of, phases, texts};
-use crate::support::github::{AUTHOR, BOT, Fault, GitHub, OUTSIDER, REVIEWER, When};
+use crate::support::github::{AUTHOR, BOT, Fault, GitHub, OUTSIDER, REVIEWER, Request, When};
 use crate::support::replan::{SETTINGS, entries, given, set_agent};
 use crate::support::{Ran, Scratch};
 
 /// A repository with issue 1, cloned to `work`.
-struct Shop {
-    hub: GitHub,
-    scratch: Scratch,
+pub(super) struct Shop {
+    pub hub: GitHub,
+    pub scratch: Scratch,
 }
 
 impl Shop {
-    fn new(settings: &str, script: Script<'_>) -> Self {
+    pub fn new(settings: &str, script: Script<'_>) -> Self {
         let mut scratch = Scratch::new();
         let hub = GitHub::start(&mut scratch);
         hub.commit(
@@ -29,17 +30,38 @@ impl Shop {
     }
 
     /// Pull request 2, whose head validates.
-    fn open_pull(&self) -> u64 {
+    pub fn open_pull(&self) -> u64 {
         self.hub.commit("topic", "Total the cart", &[("cart.txt", "correct, by hand\n")]);
         self.hub.open_pull(AUTHOR, "topic", "Total the cart", &format!("Closes {}1", '#'))
     }
 
-    fn run(&self, arguments: &[&str]) -> Ran {
+    pub fn run(&self, arguments: &[&str]) -> Ran {
         self.scratch.autoforge("work", &[&["run", "--json"], arguments].concat())
     }
 
+    /// Continues until the run is ready, and returns how often it was killed.
+    pub fn run_with_a_kill_at_each_write(&self, mut arguments: &str) -> usize {
+        let pid_file = self.scratch.path("runs/autoforge-pid");
+        self.hub.after(When::matching(Request::is_write).always(), move |_| {
+            let pid = std::fs::read_to_string(&pid_file).unwrap().trim().parse().unwrap();
+            kill_process(Pid::from_raw(pid).unwrap(), Signal::KILL).unwrap();
+        });
+        let mut kills = 0;
+        loop {
+            let script =
+                format!("echo $$ >../runs/autoforge-pid; exec git-autoforge run {arguments}");
+            let ran =
+                crate::support::run(self.scratch.command("work", "sh").args(["-c", &script]), "");
+            if ran.code.is_some() {
+                ran.expect(0);
+                return kills;
+            }
+            (arguments, kills) = ("--continue", kills + 1);
+        }
+    }
+
     /// The round of each review that was posted on a pull request.
-    fn posted_rounds(&self, number: u64) -> Vec<u32> {
+    pub fn posted_rounds(&self, number: u64) -> Vec<u32> {
         let comments = self.hub.item(number).comments;
         let reviews =
             comments.iter().filter(|comment| comment.body.contains("<!-- autoforge-review {"));
@@ -49,7 +71,7 @@ impl Shop {
         reviews.map(|comment| heading(&comment.body).unwrap()).collect()
     }
 
-    fn open_pulls(&self) -> Vec<u64> {
+    pub fn open_pulls(&self) -> Vec<u64> {
         self.hub.pulls().iter().filter(|pull| pull.open).map(|pull| pull.number).collect()
     }
 }
@@ -133,29 +155,7 @@ fn killed_in_each_phase_and_at_each_write_it_posts_no_round_twice() {
         "[review]\nhard-rounds = 2\n",
         Script { implement: &implement, review: &review, fix: &fix },
     );
-    let pid_file = shop.scratch.path("runs/autoforge-pid");
-    let is_write = |request: &crate::support::github::Request| {
-        request.method != "GET" && !request.path.contains("graphql")
-    };
-    shop.hub.after(When::matching(is_write).always(), move |_| {
-        let pid = std::fs::read_to_string(&pid_file).unwrap().trim().parse().unwrap();
-        rustix::process::kill_process(
-            rustix::process::Pid::from_raw(pid).unwrap(),
-            rustix::process::Signal::KILL,
-        )
-        .unwrap();
-    });
-
-    let (mut arguments, mut kills) = ("1 --yes", 0);
-    loop {
-        let script = format!("echo $$ >../runs/autoforge-pid; exec git-autoforge run {arguments}");
-        let ran = crate::support::run(shop.scratch.command("work", "sh").args(["-c", &script]), "");
-        if ran.code.is_some() {
-            ran.expect(0);
-            break;
-        }
-        (arguments, kills) = ("--continue", kills + 1);
-    }
+    let kills = shop.run_with_a_kill_at_each_write("1 --yes");
     assert_eq!(phases(&shop.scratch), "IRFRPR");
     assert_eq!(kills, 6 + shop.hub.writes().len());
     assert_eq!(

@@ -3,6 +3,8 @@
 mod advised;
 mod github;
 mod plain;
+mod replies;
+mod starting;
 
 use serde_json::Value;
 
