@@ -208,9 +208,9 @@ impl Instance<'_> {
                     is_fix || (*branch == plan.branch && expected.is_none()),
                     "only our own branch is pushed to",
                 );
-                self.check_still_wanted(record, plan);
+                self.check_still_wanted(world, plan);
             }
-            Write::Open(_) => self.check_still_wanted(record, plan),
+            Write::Open(_) => self.check_still_wanted(world, plan),
             Write::Close(number) => self.check_close(world, plan, *number),
             Write::Reply(number, thread, body) => world.check_reply(*number, thread, body),
             Write::Comment(..) | Write::CarryOver(..) => {}
@@ -240,7 +240,8 @@ impl Instance<'_> {
         }
     }
 
-    fn check_still_wanted(&self, record: &Record, plan: &Planned) {
+    fn check_still_wanted(&self, world: &World, plan: &Planned) {
+        let record = &world.record;
         let (Some(source), window) = (plan.source, self.window.borrow()) else { return };
         rule(
             window.saw(|read_made| {
@@ -254,7 +255,7 @@ impl Instance<'_> {
                 || record.was_forced_past(&plans::url(*number))
         };
         rule(
-            window.saw(
+            !world.setup.on_github || window.saw(
                 |read_made| matches!(read_made, Read::OpenPulls(open) if open.iter().all(is_known)),
             ),
             "publishing follows a read that finds no rival but those that the user knows",
