@@ -73,7 +73,8 @@ mod tests {
 
     #[test]
     fn only_a_name_is_taken_from_a_redirect() {
-        let moved = |status, to| reply(status, ("location", to), "").moved_to().map(String::from);
+        let moved =
+            |status, to| reply(status, ("location", to), "").moved_to().map(|it| it.to_string());
         assert_eq!(moved(301, "/api/v1/repos/o/new").unwrap(), "o/new");
         assert_eq!(moved(307, "https://other/git/api/v1/repos/p/r/pulls?page=1").unwrap(), "p/r");
         assert_eq!(moved(302, "https://login.example.com/?to=/api/v1/repos/o/r"), None);
