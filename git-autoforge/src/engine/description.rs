@@ -19,7 +19,7 @@ pub fn limits(transaction: &Transaction) -> Limits {
     forge::provider_of(transaction.plan.forge_repo.as_ref()).limits()
 }
 
-pub fn syntax(transaction: &Transaction) -> &'static Syntax {
+fn syntax(transaction: &Transaction) -> &'static Syntax {
     forge::provider_of(transaction.plan.forge_repo.as_ref()).syntax()
 }
 

@@ -2,6 +2,7 @@
 
 use super::plain::Plain;
 use super::{Address, Forge, Hint, Host, HostedForge, RemoteChoice};
+use crate::config;
 use crate::git::Repo;
 use crate::git::remote::Remote;
 use crate::model::{BranchName, CommitId, Error, ForgeRepo, RepoName, Result};
@@ -109,6 +110,14 @@ impl Connection {
 
     pub fn host(&self) -> Option<&dyn Host> {
         self.hosted().map(|hosted| hosted.host.as_ref())
+    }
+
+    /// A branch with no pull request is still pushed to a server, on which its messages act.
+    pub fn provider(&self, settings: &config::Forge) -> &'static dyn super::Provider {
+        match self.host() {
+            Some(host) => host.provider(),
+            None => super::provider_for(settings, self.remote().map(|remote| remote.url.as_str())),
+        }
     }
 
     /// What a plan stores, so that the transaction can connect again.

@@ -58,7 +58,7 @@ fn describe(kind: Kind) -> (&'static str, &'static str) {
             ("Credential", "Anyone who can read it can use it. Revoke it if it was published.")
         }
         Kind::ClosingKeyword => {
-            ("Closing keyword", "It would close an issue that should stay open.")
+            ("Closing keyword", "It would close or reopen an issue unintentionally.")
         }
         Kind::Mention => ("Mention", "It would notify a person or a team."),
         Kind::Marker => {

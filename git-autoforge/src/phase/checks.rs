@@ -227,11 +227,15 @@ pub fn too_many_commits(view: JobView<'_>, head: &CommitId) -> Result<Option<Str
     }))
 }
 
+fn syntax(view: JobView<'_>) -> &'static gate::Syntax {
+    view.workspace.connection.provider(&view.workspace.config.forge).syntax()
+}
+
 /// What the gate has against the commits that `head` adds.
 pub fn commit_violations(view: JobView<'_>, head: &CommitId) -> Result<Vec<String>> {
     let plan = &view.transaction.plan;
     let rules = gate::Rules::for_candidate(
-        description::syntax(view.transaction),
+        syntax(view),
         plan.goal.bound.clone(),
         plan.forge_repo.as_ref().map(|forge_repo| forge_repo.repository.clone()),
     );
@@ -285,7 +289,7 @@ pub fn text_violations(view: JobView<'_>, candidate: &Candidate) -> Vec<String> 
 pub fn violations_in(view: JobView<'_>, field: &str, text: &str) -> Vec<String> {
     view.workspace
         .gate
-        .check_text(text, description::syntax(view.transaction))
+        .check_text(text, syntax(view))
         .iter()
         .map(|finding| format!("the result's {field}: {finding}"))
         .collect()

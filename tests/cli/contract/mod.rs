@@ -20,6 +20,7 @@ macro_rules! on_each_forge {
 }
 
 mod faults;
+mod keywords;
 mod replan;
 mod run;
 pub mod site;

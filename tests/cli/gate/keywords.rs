@@ -1,6 +1,7 @@
 //! Closing keywords in commit messages.
 
 use super::{NOTHING, check, project, rules};
+use crate::support::replan::Project;
 
 #[test]
 fn with_no_bound_issue_closings_are_listed_and_only_a_negation_is_refused() {
@@ -65,4 +66,36 @@ fn a_tasks_own_branch_is_bound_by_its_name() {
     assert_eq!(rules(check(&scratch, &[])), NOTHING);
     scratch.commit("work", "Closes #8", &[]);
     assert_eq!(rules(check(&scratch, &[])), ["unbound-issue"]);
+}
+
+#[test]
+fn the_hook_and_check_follow_forge_kind() {
+    let scratch = project();
+    scratch.commit("work", "Fixes GH-3, fixes !4, reopens #5", &[]);
+    scratch.write("work/text.md", "It fixes !4.\nIt reopens #5.\n");
+    let lists = || {
+        let report = check(&scratch, &[]).expect(0).json();
+        ["closes", "reopens"].map(|list| report[list][0]["number"].as_u64())
+    };
+    assert_eq!(lists(), [Some(3), None]);
+    assert_eq!(rules(check(&scratch, &["--text", "text.md"])), NOTHING);
+
+    scratch.git("work", &["config", "autoforge.forge.kind", "gitea"]);
+    assert_eq!(lists(), [Some(4), Some(5)]);
+    let in_text = rules(check(&scratch, &["--text", "text.md"]));
+    assert_eq!(in_text, ["closing-keyword", "reopening-keyword"]);
+    assert_eq!(rules(check(&scratch, &["--issue", "4", "--issue", "5"])), ["reopening-keyword"]);
+
+    scratch.autoforge("work", &["hook", "install"]).expect(0);
+    scratch.try_git("work", &["push"]).expect(0).says("would close #4.").says("would reopen #5.");
+    scratch.commit("work", "This does not reopen !5", &[]);
+    scratch.try_git("work", &["push"]).expect(1).says("would reopen #5, although");
+}
+
+#[test]
+fn a_branch_without_a_pull_request_is_accepted_by_its_servers_syntax() {
+    let project = Project::new("work; commit notes.txt x 'Tidy up, fixes !9'; result");
+    project.git("work", &["config", "autoforge.forge.kind", "gitea"]);
+    project.replan(&["--yes"]).expect(1).says("would close #9");
+    assert_eq!(project.published(), NOTHING);
 }
