@@ -138,10 +138,9 @@ impl Workspace {
     pub fn wants_audit(&self, options: &Options) -> bool {
         let is_preset =
             |role| matches!(self.agent(options, role), Ok(Some(agent)) if !agent.is_custom());
-        self.config
-            .replan
-            .audit
-            .unwrap_or_else(|| is_preset(Role::Agent) && is_preset(Role::Reviewer))
+        self.config.replan.audit.unwrap_or_else(|| {
+            !self.has_no_reviewer(options) && is_preset(Role::Agent) && is_preset(Role::Reviewer)
+        })
     }
 
     /// A new transaction's id, and the branch named after it.
@@ -166,11 +165,20 @@ impl Workspace {
         Ok(Holder { login, ..journal::this_clone(&self.repo)? })
     }
 
+    /// Whether reviews are left to people and bots. An audit that is asked for is then the agent's.
+    pub fn has_no_reviewer(&self, options: &Options) -> bool {
+        let configured = &self.config.reviewer;
+        let name = configured.name.as_ref().filter(|_| configured.command.is_none());
+        options.reviewer.as_ref().or(name).is_some_and(|name| name == journal::NO_REVIEWER)
+    }
+
     /// Who does a role's work; `None` is a person.
     pub fn agent(&self, options: &Options, role: Role) -> Result<Option<Agent>> {
         let Config { agent, reviewer, .. } = &self.config;
-        let has_reviewer =
-            options.reviewer.is_some() || reviewer.name.is_some() || reviewer.command.is_some();
+        let has_reviewer = !self.has_no_reviewer(options)
+            && (options.reviewer.is_some()
+                || reviewer.name.is_some()
+                || reviewer.command.is_some());
         match role {
             Role::Reviewer if has_reviewer => Agent::choose(options.reviewer.as_deref(), reviewer),
             _ if options.manual => Ok(None),

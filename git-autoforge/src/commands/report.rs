@@ -81,6 +81,9 @@ impl Reporter<'_> {
             summary.error =
                 Some(Error { exit, message: reason.clone(), next: summary.next.clone() });
         }
+        if let Some(warning) = unsettled_warning(current) {
+            self.ui.progress().warn(&warning);
+        }
         let lines = status_lines(current, &summary);
         if self.json {
             lines.iter().for_each(|line| self.ui.progress().note(line));
@@ -103,7 +106,7 @@ struct Document<'a> {
     summary: &'a Summary,
     title: Option<&'a str>,
     description: Option<String>,
-    warnings: &'a [String],
+    warnings: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     published: Option<&'a [String]>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -123,11 +126,27 @@ impl<'a> Document<'a> {
             summary,
             title: candidate.map(|candidate| candidate.title.as_str()),
             description: candidate.map(|candidate| description::compose(transaction, candidate)),
-            warnings: &transaction.warnings,
+            warnings: transaction
+                .warnings
+                .iter()
+                .cloned()
+                .chain(unsettled_warning(transaction))
+                .collect(),
             published,
             in_doubt,
         }
     }
+}
+
+/// It is not journaled as a warning, because it no longer holds once the run is continued.
+fn unsettled_warning(run: &Transaction) -> Option<String> {
+    (!run.unsettled().is_empty()).then(|| {
+        format!(
+            "review.wait ran out while waiting for {}; to look again, run `{}`",
+            crate::ui::one_line(&run.unsettled().join(", ")),
+            run.command_for(ResumeWith::Continue)
+        )
+    })
 }
 
 fn status_lines(transaction: &Transaction, summary: &Summary) -> Vec<String> {

@@ -24,7 +24,8 @@ Examples:
 ///
 /// One agent implements and fixes, and another, started fresh each round, reviews. When the review
 /// is stuck the change is replanned, and the loop continues with the replacement. It ends when the
-/// exact head is validated and reviewed clean, and none of its checks has failed. It never merges.
+/// exact head is validated and reviewed clean, and it has waited for its checks and none has failed. It
+/// never merges. On a run that is ready, --continue looks for new findings, commits and failures.
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {
@@ -43,7 +44,7 @@ pub struct Args {
     /// The agent that implements and fixes: claude, codex, opencode, gemini, or command
     #[arg(long, value_name = "NAME", group = "driving")]
     agent: Option<String>,
-    /// The agent that reviews [default: reviewer.command or reviewer.name, else the same agent]
+    /// The agent that reviews, or none to leave that to people and bots [default: reviewer.command or reviewer.name, else the same agent]
     #[arg(long, value_name = "NAME", group = "driving")]
     reviewer: Option<String>,
     /// Implement and fix it yourself, and review it too unless a reviewer is named or configured
@@ -86,12 +87,12 @@ fn reopen(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
     match args.resume_flags.reopen(
         Kind::Run,
         args.target.as_deref(),
-        resumption,
+        resumption.clone(),
         args.force,
         reporter,
     )? {
         Resumed::Open(session) => {
-            drive(*session, Flags { yes: args.yes, force: args.force }, reporter)
+            drive(*session, Flags { yes: args.yes, force: args.force }, &resumption, reporter)
         }
         Resumed::Ended(task) if args.resume_flags.abort => reporter.report_abort(&task),
         Resumed::Ended(task) => report(&task, reporter),
@@ -121,15 +122,22 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         ..Options::default()
     };
     let session = run::start(target, options, args.force, ui)?;
-    drive(session, Flags { yes: args.yes, force: false }, reporter)
+    drive(session, Flags { yes: args.yes, force: false }, &Resumption::default(), reporter)
 }
 
-fn drive(mut session: Session<'_>, flags: Flags, reporter: &Reporter<'_>) -> Result<Exit> {
+fn drive(
+    mut session: Session<'_>,
+    flags: Flags,
+    resumption: &Resumption,
+    reporter: &Reporter<'_>,
+) -> Result<Exit> {
     if let Some(id) = session.journal.task().latest().map(|run| run.id.clone()) {
         session.drive(flags, |driver, workspace| {
             let limits =
                 Limits { review: &workspace.config.review, replans: workspace.config.replan.limit };
-            run::drive(driver, &id, &LivePlanner::new(workspace, driver.progress), limits)
+            let planner = LivePlanner::new(workspace, driver.progress);
+            run::reopen_if_needed(driver, &id, &planner, limits, resumption)?;
+            run::drive(driver, &id, &planner, limits)
         })?;
     }
     report(session.journal.task(), reporter)

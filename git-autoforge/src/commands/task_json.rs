@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::config::StateDirs;
 use crate::engine::evidence::Evidence;
 use crate::journal::{Audit, CheckedRow, Kind, OldTest, Task};
-use crate::model::{BranchName, CommitId, Error, Stage, TaskId, TransactionId};
+use crate::model::{BranchName, CommitId, Error, Finding, Stage, TaskId, TransactionId};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Summary {
@@ -27,6 +27,8 @@ pub struct Summary {
     pub reason: Option<String>,
     pub next: Option<String>,
     pub proof: Option<ProofJson>,
+    pub unsettled: Vec<String>,
+    pub deferred: Vec<Finding>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
 }
@@ -59,6 +61,8 @@ impl Summary {
             reason: current.reason(),
             next: current.resume_with().map(|resume_with| current.command_for(resume_with)),
             proof: latest_evidence(task).map(ProofJson::of),
+            unsettled: outer.unsettled().to_vec(),
+            deferred: task.deferrals().map(|(_, ruling)| ruling.finding.clone()).collect(),
             ..unstarted
         }
     }

@@ -7,7 +7,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-pub use recurring::{Recurring, in_each_of_the_last_three, recurring};
+pub use recurring::{Recurring, in_each_of_the_last_three, recurring, title};
 
 use crate::config;
 use crate::model::Round;

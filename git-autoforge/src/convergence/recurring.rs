@@ -71,7 +71,8 @@ pub fn in_each_of_the_last_three(rounds: &[Round]) -> Option<&Finding> {
     chain.iter().find(|(round, _)| *round == 2).map(|(_, finding)| *finding)
 }
 
-fn title(text: &str) -> String {
+/// The first line of a finding's text.
+pub fn title(text: &str) -> String {
     let first = text.lines().find(|line| line.contains(char::is_alphanumeric)).unwrap_or_default();
     clip(first.trim_start_matches(['#', ' ']).replace("**", "").trim(), 200).into_owned()
 }

@@ -42,6 +42,16 @@ impl Driver<'_, '_> {
         self.follow(id, next_step).or_else(|error| self.pause_on(id, error).map(|()| None))
     }
 
+    /// What `next_step` would do first, with nothing read, done or forced.
+    pub fn peek<T>(
+        &self,
+        transaction: &Transaction,
+        next_step: impl FnOnce(State<'_>) -> Flow<T>,
+    ) -> Flow<T> {
+        let (config, observations) = (self.config, &Observations::default());
+        next_step(State { transaction, config, force: false, waited_enough: false, observations })
+    }
+
     /// Journals a failure as a pause. One that an interruption caused is no error.
     pub fn pause_on(&mut self, id: &TransactionId, error: Error) -> Result<()> {
         if self.ports.process.interrupted() {
@@ -176,7 +186,7 @@ impl Driver<'_, '_> {
         self.record(id, Event::Paused { pause: Pause { reason, resume_with, concern: None } })
     }
 
-    fn pause_for_interruption(&mut self, id: &TransactionId) -> Result<()> {
+    pub fn pause_for_interruption(&mut self, id: &TransactionId) -> Result<()> {
         self.pause(
             id,
             ResumeWith::Continue,

@@ -8,13 +8,13 @@ use super::classify::{self, Classification, Role, visible_text};
 use super::inline::{self, ThreadIndex};
 use super::roles::role_of;
 use super::rounds::{self, Heads, Pass};
-use super::{bots, labels, phrases};
+use super::{bots, labels, phrases, resolution, responses};
 use crate::config;
 use crate::forge::discussion::{Comment, Discussion, Post, Reaction, Review, ReviewState, Thread};
 use crate::forge::marker::{self, Marker as _};
 use crate::model::{Evidence, Finding, Observation, Origin};
 
-const REPLY: &str = "\n\nReply from ";
+pub(super) const REPLY: &str = "\n\nReply from ";
 pub(super) const DELETED_ACCOUNT: &str = "a deleted account";
 
 /// The reviewer's own part of a finding's text.
@@ -67,6 +67,10 @@ pub fn from_discussion(
 
     let withheld = discussion.posts().filter(|post| !collector.is_included(post));
     let withheld = withheld.filter(|post| !post.body.trim().is_empty()).count();
+    let is_included = |post: &Post| collector.is_included(post);
+    let responses =
+        responses::responses(discussion, &collector.passes, &collector.heads, is_included);
+    resolution::resolve_replaced(&mut collector.passes);
     let Collector { heads, passes, mut observations, own_remarks, warnings, .. } = collector;
     let (rounds, head_is_newer) = rounds::group(passes, &heads, discussion.head.as_str());
     observations.sort_by_key(|observation| observation.at);
@@ -79,6 +83,7 @@ pub fn from_discussion(
         own_remarks,
         failures: discussion.failed_checks.clone(),
         unread_checks: discussion.unread_checks.clone(),
+        responses,
         withheld,
         warnings,
     }
@@ -122,6 +127,7 @@ impl Collector<'_> {
             path: Some(path.clone()).filter(|path| !path.is_empty()),
             line: *line,
             anchor: thread.anchor,
+            is_resolved: thread.resolved,
             origin: Some(Origin::thread(&opening.id)),
             ..Finding::default()
         };
@@ -149,6 +155,9 @@ impl Collector<'_> {
         let inline = self.threads.of_review(review);
         let mut classification = classify::of_review(review, &inline, self.settings);
         classification.head = review.commit.clone().or(classification.head);
+        for finding in &mut classification.findings {
+            finding.is_resolved = review.state == ReviewState::Dismissed;
+        }
         self.record(&review.post, review.post.at, classification);
     }
 
@@ -232,6 +241,8 @@ impl Collector<'_> {
                 role: Role::AllClear,
                 at: reaction.at,
                 author: Some(reaction.login.clone()),
+                by_app: true,
+                run: None,
                 head: self.heads.reviewed(None, reaction.at),
                 findings: Vec::new(),
             });
@@ -256,7 +267,8 @@ impl Collector<'_> {
         self.observe(post, at, rest);
         if let Some(role) = role {
             let head = self.heads.reviewed(head.as_deref(), at);
-            self.passes.push(Pass { role, at, author, head, findings });
+            let (by_app, run) = (post.by_app(), own_review.map(|own| own.transaction));
+            self.passes.push(Pass { role, at, author, by_app, run, head, findings });
         }
     }
 

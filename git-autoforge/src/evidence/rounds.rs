@@ -7,13 +7,16 @@ use jiff::Timestamp;
 use super::assign_ids;
 use super::classify::Role;
 use crate::forge::discussion::{Discussion, Push, app_name};
-use crate::model::{Finding, Round};
+use crate::model::{Finding, Round, TransactionId};
 
 /// One reviewer's review of the change, or a part of it such as a thread.
 pub struct Pass {
     pub role: Role,
     pub at: Timestamp,
     pub author: Option<String>,
+    pub by_app: bool,
+    /// The run that posted it, if autoforge did.
+    pub run: Option<TransactionId>,
     pub head: Option<String>,
     pub findings: Vec<Finding>,
 }

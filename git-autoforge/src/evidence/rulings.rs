@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::free_ids;
-use crate::journal::{Ruling, RulingAction, Task};
+use super::own_reviews::restore_own_reviews;
+use crate::journal::{Review, Ruling, RulingAction, Task};
 use crate::model::{
     AuthorRole, ChangeRef, Evidence, Finding, Origin, Round, RuledOut, Superseded, TaskId,
 };
@@ -17,6 +18,8 @@ pub struct Rulings {
     all: Vec<Ruling>,
     /// The index of the last ruling on each finding.
     latest: HashMap<Origin, usize>,
+    /// What the task's latest run has posted on it. Deleting a comment is no ruling.
+    own_reviews: Vec<Review>,
 }
 
 impl Rulings {
@@ -35,7 +38,12 @@ impl Rulings {
         let all: Vec<_> = others.chain(own.iter().flat_map(|it| &it.rulings)).cloned().collect();
         let origins = all.iter().enumerate();
         let latest = origins.filter_map(|(index, it)| Some((it.finding.origin.clone()?, index)));
-        Self { change: change.clone(), superseded, latest: latest.collect(), all }
+        let run = own
+            .and_then(Task::latest)
+            .filter(|it| it.change.as_ref().is_some_and(|it| it.is(change)));
+        let own_reviews =
+            run.filter(|_| change.number.is_some()).map_or(Vec::new(), |it| it.reviews().to_vec());
+        Self { change: change.clone(), superseded, latest: latest.collect(), all, own_reviews }
     }
 
     /// The last ruling on a finding, which may have restored it.
@@ -46,6 +54,7 @@ impl Rulings {
     /// Adds the user's findings to the rounds, and moves the dismissed and deferred ones out of
     /// them. No other finding's id changes, and applying it again changes nothing.
     pub fn apply(&self, evidence: &mut Evidence) {
+        restore_own_reviews(evidence, &self.own_reviews);
         let is_added_here =
             |it: &&Ruling| it.action == RulingAction::Add && it.change.is(&self.change);
         for ruling in self.all.iter().filter(is_added_here) {

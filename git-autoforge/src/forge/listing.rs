@@ -1,7 +1,7 @@
 //! Many open pull requests at once, as `status` reads them.
 
 use super::discussion::{Discussion, app_name};
-use super::{Account, PullRequest};
+use super::{Account, PrState, PullRequest};
 use crate::model::{CommitId, PrNumber};
 
 /// Which open pull requests to read.
@@ -47,12 +47,14 @@ pub struct PullSummary {
     pub body: String,
     pub branch: String,
     pub head: CommitId,
+    pub is_open: bool,
     pub author: Option<Account>,
 }
 
 impl From<PullRequest> for PullSummary {
     fn from(pull: PullRequest) -> Self {
-        let PullRequest { number, url, title, body, branch, head, author, .. } = pull;
-        Self { number, url, title, body, branch: branch.to_string(), head, author }
+        let PullRequest { number, url, title, body, branch, head, author, state, .. } = pull;
+        let is_open = state == PrState::Open;
+        Self { number, url, title, body, branch: branch.to_string(), head, is_open, author }
     }
 }

@@ -100,6 +100,18 @@ impl Marker for Stacked {
     const NAME: &str = "stacked";
 }
 
+/// On a list of the findings that `review.floor` deferred.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Deferred {
+    pub transaction: TransactionId,
+    /// How many rulings the task had then, which tells one list from the next.
+    pub rulings: usize,
+}
+
+impl Marker for Deferred {
+    const NAME: &str = "deferred";
+}
+
 impl Marker for Implementation {
     const NAME: &str = "implementation";
 }

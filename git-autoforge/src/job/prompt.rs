@@ -8,7 +8,7 @@ use crate::edit::Format;
 use crate::git::checkout;
 use crate::model::text::{clip, counted};
 use crate::model::{IoContext, Result};
-use crate::phase::{ContextFile, JobView, SHARED_PROMPT};
+use crate::phase::{ContextFile, JobView, SHARED_PROMPT, review};
 
 /// The context folder has all of it.
 const MOST_PROOF_BYTES: usize = 60_000;
@@ -60,6 +60,7 @@ pub(super) fn write_prompt(
         "blocked": as_prompt_json(&blocked),
         "history": prompt::history(&context.findings, &context.observations, &context.failures),
         "declined": declined.collect::<String>(),
+        "since_last_round": review::since_last_round(view)?,
         "request": request,
     });
     let prompt = prompt::render(phase.prompt, SHARED_PROMPT, &json!({ "job": job }))?;

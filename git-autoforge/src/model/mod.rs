@@ -5,6 +5,7 @@ mod error;
 mod ids;
 pub mod limits;
 mod origin;
+mod responses;
 mod review;
 mod ruling;
 mod stage;
@@ -14,6 +15,7 @@ pub use change::{ChangeRef, ForgeRepo, Metadata, Superseded};
 pub use error::{Error, Exit, IoContext, Result};
 pub use ids::{BranchName, CommitId, InvocationId, PrNumber, RepoName, TaskId, TransactionId};
 pub use origin::Origin;
+pub use responses::{Notice, NoticeKind, Responses};
 pub use review::{
     Anchor, AuthorRole, Evidence, Finding, Observation, Round, Severity, UnreadChecks,
     VerificationFailure,

@@ -35,6 +35,9 @@ pub struct Finding {
     /// The review lists it among those raised before, without saying which.
     #[serde(skip)]
     pub raised_before: bool,
+    /// Its thread is resolved, or a later verdict of its author has replaced it.
+    #[serde(skip)]
+    pub is_resolved: bool,
 }
 
 /// In what capacity someone wrote a comment, which decides how much their word counts.
@@ -163,6 +166,7 @@ pub struct Evidence {
     pub failures: Vec<VerificationFailure>,
     /// Set where the head may have failures beyond those.
     pub unread_checks: Option<UnreadChecks>,
+    pub responses: super::Responses,
     /// How many comments were left out because their authors lack write access.
     pub withheld: usize,
     /// What could not be read or did not add up, for the user.

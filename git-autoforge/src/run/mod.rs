@@ -1,34 +1,52 @@
 //! The whole loop: implement, then review and fix until clean, replanning when stuck.
 //!
 //! Each job goes through `engine`, exactly as a replan's does. This module only decides which job
-//! comes next (`next_job`), from what it reads of the pull request (`planner`).
+//! comes next (`next_job`), from what it reads of the pull request (`planner`). Once there is none,
+//! it waits for checks and reviewers (`wait`).
 
+mod awaited;
+mod due;
+mod floor;
 mod issue_checks;
 mod next_job;
 mod planner;
+mod poll;
+mod reopen;
 mod replies;
 mod start;
 mod steps;
 mod summary;
+mod wait;
 
 pub use next_job::{JobRequest, PullSnapshot};
 pub use planner::{LivePlanner, own_evidence, own_rounds};
+pub use reopen::reopen_if_needed;
 #[cfg(test)]
 pub use replies::threads_of;
 pub use start::{RunTarget, start};
 pub use summary::summary;
+pub use wait::Poll;
 
 use self::next_job::NextAction;
+use self::wait::CleanHead;
 use crate::config;
 use crate::engine::Driver;
 use crate::journal::{Event, JobSpec, Journal, ResumeWith, Transaction};
-use crate::model::{Result, Stage, TransactionId};
+use crate::model::text::counted;
+use crate::model::{CommitId, Result, Stage, TransactionId};
 use crate::replan;
 
 /// What a run needs of the world beyond that which a single change does.
 pub trait Planner {
     /// Reads the pull request and all its reviews.
     fn snapshot(&self, run: &Transaction) -> Result<PullSnapshot>;
+
+    /// Reads what a wait depends on. `None` means that only a new snapshot can tell, as when the
+    /// pull request has been closed or has another head.
+    fn poll(&self, run: &Transaction, head: &CommitId) -> Result<Option<Poll>>;
+
+    /// Whether the base or an earlier head had checks.
+    fn had_checks(&self, run: &Transaction, snapshot: &PullSnapshot) -> Result<bool>;
 
     /// Prepares the context of the next job.
     fn assign(
@@ -111,9 +129,13 @@ fn choose_next(
         // Deciding took a validation, and so perhaps an hour: read again before acting.
         return Ok(true);
     }
-    if let Err(error) = act(driver, id, planner, &snapshot, next) {
+    if let Err(error) = act(driver, id, planner, &snapshot, next, limits) {
         // Once a replan is journaled, it is the replan that waits.
-        let waiting = driver.journal.task().open().map_or(id, |open| &open.id).clone();
+        let open = driver.journal.task().open();
+        if open.is_some_and(|open| open.pause.is_some()) {
+            return Err(error);
+        }
+        let waiting = open.map_or(id, |open| &open.id).clone();
         return driver.pause_on(&waiting, error).map(|()| false);
     }
     Ok(true)
@@ -125,10 +147,19 @@ fn act(
     planner: &dyn Planner,
     snapshot: &PullSnapshot,
     next: NextAction,
+    limits: Limits<'_>,
 ) -> Result<()> {
     match next {
-        NextAction::Ready => {
-            driver.record(id, Event::Ready { head: snapshot.head.clone(), unsettled: Vec::new() })
+        NextAction::Finish => {
+            CleanHead::new(driver.journal.transaction(id)?, snapshot, planner, limits.review)?
+                .finish(driver, id)
+        }
+        NextAction::Defer(rulings) => {
+            let count = counted(rulings.len(), "finding");
+            driver.progress.note(&format!("deferring {count} below review.floor"));
+            rulings
+                .into_iter()
+                .try_for_each(|it| driver.record(id, Event::Ruled { ruling: Box::new(it) }))
         }
         NextAction::Assign(request) => {
             let spec = planner.assign(

@@ -1,15 +1,13 @@
 //! Which job comes next, once the last is finished. Pure.
 
-use std::collections::HashSet;
-
+use super::due::fixes;
 use super::steps::require_open;
-use super::{Limits, summary};
+use super::{Limits, due, floor, summary};
 use crate::convergence;
 use crate::diagnosis::{Diagnosis, Escalation, escalation};
 use crate::engine::{Flow, State, pause};
-use crate::evidence::without_replies;
-use crate::forge::PrState;
-use crate::journal::{Concern, Job, ResumeWith, Task, Transaction};
+use crate::forge::{Check, PrState};
+use crate::journal::{Concern, Job, ResumeWith, Ruling, Task, Transaction};
 use crate::model::text::counted;
 use crate::model::{CommitId, Evidence, Finding, Phase, UnreadChecks, VerificationFailure};
 
@@ -21,6 +19,8 @@ pub struct PullSnapshot {
     /// Every round, the run's own included.
     pub evidence: Evidence,
     pub transcript: String,
+    /// Read before the reviews: what a bot posts before its check ends is then in `evidence`.
+    pub checks: Vec<Check>,
     /// Whether `head` has the latest candidate in its history.
     pub has_candidate: bool,
     /// Only if `review.escalate` is `advised`.
@@ -58,7 +58,9 @@ impl JobRequest {
 pub(super) enum NextAction {
     Assign(JobRequest),
     Escalate(String),
-    Ready,
+    Defer(Vec<Ruling>),
+    /// Nothing is left to fix, so it is ready once nothing is awaited.
+    Finish,
 }
 
 pub(super) fn next_job(
@@ -72,11 +74,14 @@ pub(super) fn next_job(
         return Err(pause(ResumeWith::Abort, "the journal names no pull request"));
     };
     require_open(change, snapshot.state)?;
-    let round = rounds
-        .last()
-        .map_or(0, |last| last.number)
-        .max(run.reviews().last().map_or(0, |last| last.round));
-    let review = JobRequest::Review { round: round.saturating_add(1) };
+    let (round, next_round) = round_numbers(run, snapshot);
+    let review = JobRequest::Review { round: next_round };
+    let findings = due::findings(run, task, &snapshot.evidence);
+    let deferred = floor::below(limits.review.floor, round, &findings, task);
+    if !deferred.is_empty() {
+        let rulings = deferred.into_iter().map(|it| floor::ruling(it, change, &snapshot.head));
+        return Ok(NextAction::Defer(rulings.collect()));
+    }
     let stop =
         |resume_with, why: String| pause(resume_with, format!("{why}\n{}", summary(task, rounds)));
     let within_rounds = |next: NextAction| match run.options.max_rounds {
@@ -138,7 +143,6 @@ pub(super) fn next_job(
         _ => return within_rounds(NextAction::Assign(review)),
     }
 
-    let (findings, keys) = open_findings(run, snapshot);
     let mut failures: Vec<_> = snapshot
         .evidence
         .failures
@@ -147,7 +151,7 @@ pub(super) fn next_job(
         .cloned()
         .collect();
     if findings.is_empty() {
-        if run.reviews().last().is_none_or(|last| last.head != snapshot.head) {
+        if !has_had_its_round(run, &snapshot.head) {
             return within_rounds(NextAction::Assign(review));
         }
         if !is_validated(state, task, &snapshot.head) {
@@ -159,7 +163,7 @@ pub(super) fn next_job(
             }));
         }
         let Some(failure) = failures.first() else {
-            return require_readable_checks(state, snapshot).map(|()| NextAction::Ready);
+            return require_readable_checks(state, snapshot).map(|()| NextAction::Finish);
         };
         if fixes(run).any(|job| {
             job.is_pushed()
@@ -177,9 +181,11 @@ pub(super) fn next_job(
         return escalate(reason);
     }
     // The policy reads reviews alone, and would let a check that never passes go round for ever.
-    if round >= limits.review.hard_rounds {
+    // An adopted pull request with a long history gets one fix first.
+    if round >= limits.review.hard_rounds && fixes(run).next().is_some() {
         return escalate(format!("it is not ready after {}", counted(round as usize, "round")));
     }
+    let keys = findings.iter().map(due::key).collect();
     within_rounds(NextAction::Assign(JobRequest::Fix { round, findings, keys, failures }))
 }
 
@@ -199,48 +205,26 @@ fn has_landed(job: &Job, snapshot: &PullSnapshot) -> bool {
     job.is_pushed() || snapshot.has_candidate
 }
 
-fn fixes(run: &Transaction) -> impl Iterator<Item = &Job> {
-    run.jobs.iter().filter(|job| job.spec.phase == Phase::Fix)
-}
-
-/// The findings that no published fix has answered, and the keys of those that are not our reviewer's.
-fn open_findings(run: &Transaction, snapshot: &PullSnapshot) -> (Vec<Finding>, Vec<String>) {
-    let ours: HashSet<_> = run
-        .reviews()
-        .iter()
-        .flat_map(|review| &review.findings)
-        .map(|finding| &finding.id)
-        .collect();
-    let answered: HashSet<_> =
-        fixes(run).filter(|job| job.is_pushed()).flat_map(|job| &job.spec.finding_keys).collect();
-    // Of a pull request that was adopted, what was said of older heads is history.
-    let adopted = run.plan.source.as_ref().filter(|_| run.finished_replans().is_empty());
-    let is_history = |index: usize, head: Option<&str>| {
-        adopted.is_some_and(|source| {
-            index < source.findings_per_round.len() && head != Some(source.head.as_str())
-        })
+/// The number of the latest round, and that of the run's next review.
+fn round_numbers(run: &Transaction, snapshot: &PullSnapshot) -> (u32, u32) {
+    let head = snapshot.head.as_str();
+    let of_all =
+        snapshot.evidence.rounds.last().map(|it| (it.number, it.head.as_deref() == Some(head)));
+    let own = run.latest_round().map(|(number, of)| (*number, of.as_str() == head));
+    let known = || of_all.into_iter().chain(own);
+    // With no reviewer of its own, a run adds nothing to the round that a head already has.
+    let after = |(number, is_of_head): (u32, bool)| {
+        number.saturating_add((!(is_of_head && run.options.has_no_reviewer())).into())
     };
-    let rounds = snapshot
-        .evidence
-        .rounds
-        .iter()
-        .enumerate()
-        .filter(|(index, round)| !is_history(*index, round.head.as_deref()));
-    let others =
-        rounds.flat_map(|(_, round)| &round.findings).filter(|finding| !ours.contains(&finding.id));
-    let (others, keys): (Vec<_>, Vec<_>) = others
-        .map(|finding| (finding.clone(), key(finding)))
-        .filter(|(_, key)| !answered.contains(key))
-        .unzip();
-    let latest = run.reviews().last().map(|review| review.findings.clone()).unwrap_or_default();
-    ([latest, others].concat(), keys)
+    (known().map(|(number, _)| number).max().unwrap_or(0), known().map(after).max().unwrap_or(1))
 }
 
-/// Other reviewers' findings are numbered anew at each reading, so their ids cannot be remembered.
-fn key(finding: &Finding) -> String {
-    let identity =
-        format!("{:?} {:?} {}", finding.url, finding.path, without_replies(&finding.text));
-    format!("{:08x}", crc32fast::hash(identity.as_bytes()))
+/// Whether the run has reviewed this head or, having no reviewer, has left that to others.
+fn has_had_its_round(run: &Transaction, head: &CommitId) -> bool {
+    if run.options.has_no_reviewer() {
+        return run.latest_round().is_some_and(|(_, of)| of == head);
+    }
+    run.reviews().last().is_some_and(|last| last.head == *head)
 }
 
 /// Whether this commit has passed every command, in the run or in a replan within it.

@@ -3,14 +3,14 @@
 use std::cell::RefCell;
 use std::collections::HashSet;
 
-use super::{JobRequest, Planner, PullSnapshot};
+use super::{JobRequest, Planner, Poll, PullSnapshot, poll};
 use crate::config::Escalate;
 use crate::diagnosis::{Diagnosis, FIRST_ROUND};
 use crate::forge::PrState;
 use crate::journal::{self, JobSpec, Journal, Transaction};
 use crate::model::text::counted;
 use crate::model::{
-    ChangeRef, CommitId, Error, Evidence, Observation, Result, Round, TransactionId,
+    AuthorRole, ChangeRef, CommitId, Error, Evidence, Observation, Result, Round, TransactionId,
 };
 use crate::phase::Context;
 use crate::replan::{self, Caller, Declined, Obstacle, Request};
@@ -74,7 +74,11 @@ impl<'a> LivePlanner<'a> {
 /// A branch without a pull request has only the reviews in the journal.
 pub fn own_evidence(run: &Transaction, head: &CommitId) -> Evidence {
     let observations = run.reviews().iter().flat_map(|review| &review.observations);
-    let observation = |text: &String| Observation { text: text.clone(), ..Observation::default() };
+    let observation = |text: &String| Observation {
+        text: text.clone(),
+        role: Some(AuthorRole::Bot),
+        ..Observation::default()
+    };
     Evidence {
         rounds: own_rounds(run),
         head_is_newer: run.reviews().last().is_some_and(|last| last.head != *head),
@@ -102,8 +106,17 @@ fn change_of(run: &Transaction) -> Result<&ChangeRef> {
 impl Planner for LivePlanner<'_> {
     fn snapshot(&self, run: &Transaction) -> Result<PullSnapshot> {
         let target = Target::at(self.workspace, change_of(run)?)?;
+        let mut checks = Vec::new();
         let reviews = if target.state == PrState::Open {
+            let read = poll::checks(self.workspace, &target.head);
             let mut reviews = self.read(run, &target)?;
+            match read {
+                Ok(read) => checks = read,
+                Err(unread) => {
+                    reviews.evidence.unread_checks =
+                        reviews.evidence.unread_checks.max(Some(unread))
+                }
+            }
             let rulings = target.rulings(&self.workspace.repo, &run.task)?;
             rulings.apply(&mut reviews.evidence);
             rulings.apply_to_earlier_attempts(&mut reviews.evidence);
@@ -125,8 +138,17 @@ impl Planner for LivePlanner<'_> {
             head: target.head,
             evidence: reviews.evidence,
             transcript: reviews.transcript,
+            checks,
             has_candidate,
         })
+    }
+
+    fn poll(&self, run: &Transaction, head: &CommitId) -> Result<Option<Poll>> {
+        poll::poll(self.workspace, run, head)
+    }
+
+    fn had_checks(&self, run: &Transaction, snapshot: &PullSnapshot) -> Result<bool> {
+        poll::had_checks(self.workspace, run, snapshot)
     }
 
     fn assign(
@@ -141,7 +163,13 @@ impl Planner for LivePlanner<'_> {
         let (phase, round) = (request.phase(), request.round());
         let (findings, finding_keys, failures) = match request {
             JobRequest::Review { .. } => {
-                self.progress.note(&format!("round {round}: reviewing {}", snapshot.head.short()));
+                let head = snapshot.head.short();
+                self.progress.note(&match run.options.has_no_reviewer() {
+                    true => {
+                        format!("round {round}: the review of {head} is left to people and bots")
+                    }
+                    false => format!("round {round}: reviewing {head}"),
+                });
                 let evidence = &snapshot.evidence;
                 let failures =
                     [evidence.failures.clone(), replan::validation_failures(journal.task())];

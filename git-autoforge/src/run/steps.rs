@@ -11,7 +11,11 @@ pub(super) fn finish_job(state: State<'_>) -> Flow {
     state.implement(job)?;
     state.accept(job, |problems| state.send_back(job, problems))?;
     match &state.transaction.change {
-        Some(change) if job.is_reviewed() => post_review(state, change),
+        Some(change) if job.is_skipped() => super::floor::finish_list(state, change),
+        Some(change) if job.is_reviewed() => {
+            post_review(state, change)?;
+            super::floor::finish_list(state, change)
+        }
         // The plan's own job opens the pull request, and later ones push to it.
         Some(change) if job.number > 0 => {
             push_fix(state, job, change)?;
@@ -65,7 +69,7 @@ fn push_fix(state: State<'_>, job: &Job, change: &ChangeRef) -> Flow {
     }
 }
 
-fn still_open(state: State<'_>, change: &ChangeRef) -> Flow {
+pub(super) fn still_open(state: State<'_>, change: &ChangeRef) -> Flow {
     require_open(change, state.status(change)?.state)
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::convergence;
-use crate::journal::Task;
+use crate::journal::{Ruling, Task};
 use crate::model::text::counted;
 use crate::model::{Round, Usage};
 use crate::phase::review::comment::declined_line;
@@ -21,6 +21,9 @@ pub fn summary(task: &Task, rounds: &[Round]) -> String {
         number => format!("rounds: {number}; findings in each: {}", counts.join(", ")),
     }];
     lines.extend(run.declined().iter().map(|it| format!("declined: {}", declined_line(it))));
+    lines.extend(task.deferrals().map(|(_, Ruling { finding, .. })| {
+        format!("deferred: {}: {}", finding.id, one_line(&convergence::title(&finding.text)))
+    }));
     lines.extend(
         task.superseded()
             .iter()

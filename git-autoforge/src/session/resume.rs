@@ -13,7 +13,7 @@ use crate::job::{JobDirs, repository_changes_since, result_was_edited, submit_re
 use crate::journal::{
     self, History, Kind, ResumeWith, Resumption, Task, TaskLock, Transaction, share,
 };
-use crate::model::{Error, Result, TaskId};
+use crate::model::{Error, Result, Stage, TaskId};
 use crate::phase::JobView;
 use crate::ui::Ui;
 use crate::workspace::Workspace;
@@ -95,7 +95,15 @@ impl<'a> Session<'a> {
         let result =
             flags.result.as_ref().map(|path| user_file::read(path, "result file")).transpose()?;
         let lock = TaskLock::take(&repo, task)?;
-        let continues = |it: &Transaction| decide::can_continue(it, flags.resumption.retry);
+        let here = journal::this_clone(&repo)?;
+        // A run that is ready is opened only to see whether it has more to do.
+        let may_reopen = |it: &Transaction| {
+            kind == Kind::Run
+                && it.stage == Stage::Ready
+                && (it.holder.id == here.id || flags.take_over)
+        };
+        let continues =
+            |it: &Transaction| decide::can_continue(it, flags.resumption.retry) || may_reopen(it);
         let history = catch_up(&repo, task, flags.force)?;
         let resumed =
             Self::reopen(repo, history, (kind, ResumeWith::Continue), lock, flags, continues, ui)?;
@@ -146,10 +154,12 @@ impl<'a> Session<'a> {
 
     fn record_resumption(&mut self, flags: &Resumption, result: Option<String>) -> Result<()> {
         let (config, task) = (&self.workspace.config, self.journal.task());
-        for (name, settings) in [(&flags.agent, &config.agent), (&flags.reviewer, &config.reviewer)]
+        let reviewer = flags.reviewer.as_deref().filter(|name| *name != journal::NO_REVIEWER);
+        for (name, settings) in
+            [(flags.agent.as_deref(), &config.agent), (reviewer, &config.reviewer)]
         {
             if name.is_some() {
-                Agent::choose(name.as_deref(), settings)?;
+                Agent::choose(name, settings)?;
             }
         }
         let by_hand = match task.current().filter(|it| decide::can_continue(it, flags.retry)) {

@@ -5,8 +5,8 @@ use super::plans;
 use super::world::Instance;
 use crate::config;
 use crate::journal::{Event, JobSpec, Journal, Plan, Transaction};
-use crate::model::{Evidence, Phase, Result, TransactionId, VerificationFailure};
-use crate::run::{JobRequest, Planner, PullSnapshot, own_rounds};
+use crate::model::{CommitId, Evidence, Phase, Result, TransactionId, VerificationFailure};
+use crate::run::{JobRequest, Planner, Poll, PullSnapshot, own_rounds};
 
 /// Low, so that a short schedule has replans and reaches their limit.
 pub static REVIEW: config::Review = config::Review {
@@ -43,11 +43,20 @@ impl Planner for Instance<'_> {
                     head,
                     evidence,
                     transcript: String::new(),
+                    checks: Vec::new(),
                     has_candidate,
                     diagnosis: None,
                 },
             )
         })
+    }
+
+    fn poll(&self, _: &Transaction, _: &CommitId) -> Result<Option<Poll>> {
+        Ok(None)
+    }
+
+    fn had_checks(&self, _: &Transaction, _: &PullSnapshot) -> Result<bool> {
+        Ok(false)
     }
 
     fn assign(

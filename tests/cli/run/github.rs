@@ -183,7 +183,8 @@ fn a_review_whose_reply_is_lost_is_not_posted_again() {
 fn a_pull_request_is_adopted_with_what_people_and_bots_said_of_its_head() {
     let shop = Shop::new("", Script::reviewing("reviewed"));
     let number = shop.open_pull();
-    shop.hub.round(number, BOT, &["long since fixed"]);
+    let fixed = shop.hub.round(number, BOT, &["long since fixed"]);
+    shop.hub.edit_thread(number, fixed[0], |thread| thread.resolved = true);
     shop.hub.round(number, BOT, &["a bot's finding"]);
     shop.hub.thread(number, OUTSIDER, ("cart.txt", 1), "an outsider's order");
     shop.hub.after(When::request("POST", "/comments"), move |hub| {

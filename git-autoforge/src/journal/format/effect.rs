@@ -77,7 +77,7 @@ pub enum Topic {
     Review,
     /// The pull request is stacked on one that was replaced.
     Stacked,
-    /// Lists the findings below `review.floor`, up to the one with this number.
+    /// Lists what `review.floor` deferred among the task's first so many rulings.
     Deferred(usize),
 }
 

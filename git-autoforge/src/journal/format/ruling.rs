@@ -10,6 +10,9 @@ pub struct Ruling {
     /// As it was read then. Only its `origin` says which finding it is.
     pub finding: Finding,
     pub reason: Option<String>,
+    /// A run made it, because of `review.floor`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_floor: bool,
     /// The change whose findings were listed, and its head then.
     #[serde(rename = "place")]
     pub change: ChangeRef,

@@ -1,10 +1,19 @@
 //! What the journal says of a task's progress, and what to type next.
 
 use super::{Ending, Job, Task, Transaction};
-use crate::journal::{Kind, ResumeWith};
+use crate::journal::{Kind, ResumeWith, Ruling, RulingAction};
 use crate::model::{CommitId, Exit, Stage};
 
 impl Task {
+    /// The deferrals that no later ruling has replaced, each with its index among the rulings.
+    pub fn deferrals(&self) -> impl Iterator<Item = (usize, &Ruling)> {
+        self.rulings.iter().enumerate().filter(|(index, ruling)| {
+            let mut later = self.rulings[index + 1..].iter();
+            ruling.action == RulingAction::Defer
+                && later.all(|it| it.finding.origin != ruling.finding.origin)
+        })
+    }
+
     /// The original change is attempt 1.
     pub fn execution_attempt(&self) -> u32 {
         let started = self.current().map_or(1, |current| current.plan.execution_attempt);

@@ -11,7 +11,7 @@ use crate::engine::CheckOutcome;
 use crate::engine::description;
 use crate::forge::marker::Marker;
 use crate::journal::Review;
-use crate::model::{Finding, Result};
+use crate::model::{AuthorRole, Finding, Phase, Result};
 use crate::workspace::Role;
 
 pub(super) static SPEC: PhaseSpec = PhaseSpec {
@@ -31,6 +31,18 @@ fn template(view: JobView<'_>) -> Value {
     })
 }
 
+/// For the prompt: the head of the run's last review, and what has changed since.
+pub fn since_last_round(view: JobView<'_>) -> Result<Option<Value>> {
+    let (repo, spec) = (&view.workspace.repo, &view.job.spec);
+    let last = view.transaction.reviews().last().filter(|_| spec.phase == Phase::Review);
+    // Another clone may have reviewed a commit that was force-pushed away.
+    let Some(last) = last.filter(|last| repo.has_commit(&last.head) == Ok(true)) else {
+        return Ok(None);
+    };
+    let files = repo.diffstat(&last.head, &spec.start)?;
+    Ok(Some(json!({ "round": last.round, "head": last.head, "files": files })))
+}
+
 fn check(check: &mut ResultCheck<'_>, result: Option<&Object>) -> Result<Option<CheckOutcome>> {
     Ok(result.and_then(|result| read_review(check, result)))
 }
@@ -48,6 +60,7 @@ fn read_review(check: &mut ResultCheck<'_>, result: &Object) -> Option<CheckOutc
     let numbered = findings.into_iter().zip(1..).map(|(finding, n)| Finding {
         id: format!("R{round}-F{n}"),
         round,
+        role: Some(AuthorRole::Bot),
         ..finding
     });
     let review = Review {

@@ -58,7 +58,7 @@ pub const EXTRAS: Selection = Selection {
 
 /// All that decides a verdict. Replies and checks do not.
 pub const WHOLE: Selection = Selection {
-    fields: "number url title body headRefName headRefOid author { __typename login }",
+    fields: "number url title body state headRefName headRefOid author { __typename login }",
     lists: &[
         list("commits", "commit { oid committedDate }"),
         FORCE_PUSHES,

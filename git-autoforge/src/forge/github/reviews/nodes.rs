@@ -49,6 +49,7 @@ pub struct Pull {
     pub url: String,
     pub title: String,
     pub body: String,
+    pub state: String,
     pub head_ref_name: String,
     pub head_ref_oid: Option<CommitId>,
     pub author: Option<Actor>,

@@ -185,6 +185,7 @@ fn surveyed(mut pull: Pull) -> Option<(PullSummary, Discussion)> {
         branch: std::mem::take(&mut pull.head_ref_name),
         author: pull.author.take().map(Account::from),
         head: head.clone(),
+        is_open: pull.state == "OPEN",
     };
     Some((summary, pull.into_discussion(head)))
 }

@@ -1,0 +1,63 @@
+//! The findings that the fixer has still to answer. Pure.
+
+use crate::evidence::{objection, without_replies};
+use crate::journal::{Job, RulingAction, Task, Transaction};
+use crate::model::{Evidence, Finding, Phase};
+
+/// The run's own come first. Those of people and bots are due whichever head they were made on.
+pub(super) fn findings(run: &Transaction, task: &Task, evidence: &Evidence) -> Vec<Finding> {
+    let own = || run.reviews().iter().flat_map(|review| &review.findings);
+    let is_ruled_out =
+        |it: &Finding| evidence.ruled_out.iter().any(|ruled| ruled.finding.origin == it.origin);
+    let is_restored = |it: &Finding| {
+        let mut rulings = task.rulings.iter();
+        rulings.any(|ruling| {
+            ruling.action == RulingAction::Restore && ruling.finding.origin == it.origin
+        })
+    };
+    // Each of its reviews is of the whole change, and so replaces the one before.
+    let latest = run.reviews().last().map(|review| review.round);
+    let mut due: Vec<_> = own()
+        .filter(|it| (Some(it.round) == latest || is_restored(it)) && !is_ruled_out(it))
+        .filter(|it| fixes_given(run, it).next().is_none())
+        .cloned()
+        .collect();
+    for round in &evidence.rounds {
+        for finding in &round.findings {
+            let is_own = own().any(|it| it.origin == finding.origin);
+            let is_answered = fixes_given(run, finding)
+                .any(|fix| !round.head.as_ref().is_some_and(|head| came_after(run, fix, head)));
+            if !(is_own || finding.is_resolved || is_answered) {
+                due.push(finding.clone());
+            }
+        }
+    }
+    due
+}
+
+/// Names what a fix was asked, as ids are counted anew at each reading. It changes if the finding
+/// is reworded, or if its author replies that it is not fixed.
+pub(super) fn key(finding: &Finding) -> String {
+    let identity = match &finding.url {
+        None => format!("{:?}", finding.origin),
+        url => format!("{url:?} {:?} {}", finding.path, without_replies(&finding.text)),
+    };
+    let identity = identity + objection(finding).unwrap_or_default();
+    format!("{:08x}", crc32fast::hash(identity.as_bytes()))
+}
+
+pub(super) fn fixes(run: &Transaction) -> impl Iterator<Item = &Job> {
+    run.jobs.iter().filter(|job| job.spec.phase == Phase::Fix)
+}
+
+/// The published fixes that were given this finding.
+fn fixes_given<'a>(run: &'a Transaction, finding: &Finding) -> impl Iterator<Item = &'a Job> {
+    let key = key(finding);
+    fixes(run).filter(move |job| job.is_pushed() && job.spec.finding_keys.contains(&key))
+}
+
+/// A bot that overwrites one comment can say the same of a head that has the fix.
+fn came_after(run: &Transaction, fix: &Job, head: &str) -> bool {
+    let mut later = run.jobs.iter().filter(|job| job.number > fix.number);
+    fix.spec.start.as_str() != head && later.any(|job| job.spec.start.as_str() == head)
+}

@@ -1,0 +1,107 @@
+//! `review.floor`: which findings are deferred, and their list on the pull request. Pure.
+//!
+//! A deferral is an ordinary ruling, so `findings` shows it and can restore it.
+
+use super::steps::still_open;
+use crate::convergence;
+use crate::engine::description::inert;
+use crate::engine::{Flow, State};
+use crate::forge::marker;
+use crate::journal::{Effect, Invocation, Ruling, RulingAction, Task, Topic};
+use crate::model::text::{clip, counted};
+use crate::model::{AuthorRole, ChangeRef, CommitId, Finding, Severity};
+use crate::ui::one_line;
+
+/// Before this round every finding is fixed.
+const FIRST_ROUND: u32 = 3;
+/// Keeps the list within one comment.
+const MOST_LISTED: usize = 40;
+
+/// Those of the due findings that are not to be fixed. The user's own ruling on one holds.
+pub(super) fn below(floor: Severity, round: u32, due: &[Finding], task: &Task) -> Vec<Finding> {
+    let is_deferred = |it: &&Finding| {
+        round >= FIRST_ROUND
+            && it.role == Some(AuthorRole::Bot)
+            && it.severity_class().is_some_and(|severity| severity < floor)
+            && task.rulings.iter().all(|ruling| ruling.finding.origin != it.origin)
+    };
+    due.iter().filter(is_deferred).cloned().collect()
+}
+
+pub(super) fn ruling(finding: Finding, change: &ChangeRef, head: &CommitId) -> Ruling {
+    Ruling {
+        action: RulingAction::Defer,
+        finding,
+        reason: Some("it is below review.floor".into()),
+        by_floor: true,
+        change: change.clone(),
+        head: head.clone(),
+    }
+}
+
+/// Posts the deferred findings that no comment has listed yet.
+pub(super) fn list(state: State<'_>, task: &Task, change: &ChangeRef) -> Flow {
+    let Some(number) = change.number else { return Ok(()) };
+    let listed_up_to = |it: &Invocation| match it.effect {
+        Effect::Comment { number: on, topic: Topic::Deferred(count), .. } if on == number => {
+            it.succeeded().then_some(count)
+        }
+        _ => None,
+    };
+    let invocations = task.transactions.iter().flat_map(|it| it.invocations());
+    let listed = invocations.filter_map(listed_up_to).max().unwrap_or(0);
+    let unlisted = task
+        .deferrals()
+        .filter(|(index, it)| *index >= listed && it.by_floor && it.change.is(change));
+    let findings: Vec<_> = unlisted.map(|(_, ruling)| &ruling.finding).collect();
+    if findings.is_empty() {
+        return Ok(());
+    }
+    let rulings = task.rulings.len();
+    let marker = marker::Deferred { transaction: state.transaction.id.clone(), rulings };
+    let text = (render(&findings), marker);
+    let posted =
+        state.comment(number, Topic::Deferred(rulings), text, || may_post(state, change))?;
+    state.require(posted).map(drop)
+}
+
+/// A list that was begun is finished before the next job, which would not know of it.
+pub(super) fn finish_list(state: State<'_>, change: &ChangeRef) -> Flow {
+    for begun in state.transaction.current_attempt() {
+        if matches!(begun.effect, Effect::Comment { topic: Topic::Deferred(_), .. }) {
+            state.require(state.post(begun.effect.clone(), || may_post(state, change))?)?;
+        }
+    }
+    Ok(())
+}
+
+fn may_post(state: State<'_>, change: &ChangeRef) -> Flow {
+    state.get_approval().and_then(|()| still_open(state, change))
+}
+
+fn render(findings: &[&Finding]) -> String {
+    let mut lines = vec![format!(
+        "Autoforge deferred {} below `review.floor`, and did not fix {}:\n",
+        counted(findings.len(), "finding"),
+        if findings.len() == 1 { "it" } else { "them" }
+    )];
+    lines.extend(findings.iter().take(MOST_LISTED).map(|it| row(it)));
+    let more = findings.len().saturating_sub(MOST_LISTED);
+    lines.extend(
+        (more > 0).then(|| format!("- and {more} more, which `git autoforge findings` lists")),
+    );
+    lines.join("\n")
+}
+
+fn row(finding: &Finding) -> String {
+    let place = finding.path.as_ref().map(|path| match finding.line {
+        Some(line) => format!(" ({path}:{line})"),
+        None => format!(" ({path})"),
+    });
+    let severity = finding.severity.as_deref().unwrap_or_default();
+    let title = convergence::title(&finding.text);
+    let text = format!("{}, {severity}: {title}{}", finding.id, place.unwrap_or_default());
+    let text = inert(&one_line(&clip(&text, 250)));
+    let link = finding.url.as_ref().map(|url| format!(" ([comment]({url}))"));
+    format!("- {text}{}", link.unwrap_or_default())
+}
