@@ -10,7 +10,7 @@ use crate::forge::Connection;
 use crate::gate::Gate;
 use crate::git::Repo;
 use crate::git::remote::Remote;
-use crate::journal::{self, Holder, Options, Transaction};
+use crate::journal::{self, Holder, Options, Plan, Transaction};
 use crate::model::{BranchName, CommitId, Error, IoContext, Result, TaskId, TransactionId};
 
 pub struct Workspace {
@@ -125,6 +125,7 @@ impl Workspace {
             test: self.config.validation.test.as_deref().map(Command::new),
             proof: self.config.replan.proof,
             corrections: self.config.replan.corrections,
+            budget: self.config.budget.clone(),
             labels: labels.build().map_err(bad_glob)?,
             replies: self.config.publish.replies,
         })
@@ -186,6 +187,23 @@ impl Workspace {
             Role::Reviewer => Ok(Agent::choose(options.agent.as_deref(), agent)?
                 .map(|it| it.overridden_by(reviewer))),
         }
+    }
+
+    /// Refuses a cap that the reports of an agent that may run cannot measure.
+    pub fn check_budget(&self, plan: &Plan, options: &Options) -> Result<()> {
+        if plan.kind == journal::Kind::Undo {
+            return Ok(());
+        }
+        let has_reviewer =
+            plan.kind == journal::Kind::Run || (plan.proof.is_some() && self.wants_audit(options));
+        for (resource, _) in self.config.budget.overridden_by(&options.budget).caps() {
+            for role in [Role::Agent].into_iter().chain(has_reviewer.then_some(Role::Reviewer)) {
+                if let Some(agent) = self.agent(options, role)? {
+                    agent.check_reports(resource, role.noun())?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The remote through which journals are shared, if they are.

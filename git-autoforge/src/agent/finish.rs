@@ -1,7 +1,7 @@
 //! Follows a run to its end, whoever started it, and reads its result.
 
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::conversation::Conversation;
 use super::events::{Event, MESSAGE_LIMIT, Summary};
@@ -41,6 +41,7 @@ pub struct Finished {
     /// Not redacted, as a credential in it must be found and refused.
     pub message: String,
     pub usage: Usage,
+    pub elapsed: Option<Duration>,
     /// Names the conversation, for [`super::Assignment::resume`].
     pub session: Option<String>,
     pub failure: Option<Failure>,
@@ -72,7 +73,7 @@ pub fn finish(dir: &Path, progress: &Progress, gate: &Gate) -> Result<Outcome> {
         )?;
     }
 
-    let Some(Capture { ending, .. }) = capture else { return Ok(Outcome::Lost) };
+    let Some(Capture { ending, elapsed, .. }) = capture else { return Ok(Outcome::Lost) };
     let given_up = record::read::<String>(&dir.join(record::GIVEN_UP))?;
     let exit_code = match ending {
         Ending::Exited(code) => code,
@@ -83,12 +84,19 @@ pub fn finish(dir: &Path, progress: &Progress, gate: &Gate) -> Result<Outcome> {
     let stderr = tail(&redactor.redact(&stderr), STDERR_LIMIT).to_owned();
     let failure = (exit_code != 0 || summary.failure.is_some()).then(|| {
         let reason = given_up.unwrap_or_else(|| reason(preset, ending, &summary, &stderr));
-        Failure::of(&run, ending, &redactor.redact(&reason))
+        let failure = Failure::of(&run, ending, &redactor.redact(&reason));
+        match ending {
+            Ending::TimedOut if run.stops_at_cap => {
+                Failure { message: "it was stopped at --max-time".into(), ..failure }
+            }
+            _ => failure,
+        }
     });
     Ok(Outcome::Finished(Finished {
         exit_code,
         message: summary.message().to_owned(),
         usage: summary.usage(run.spent_before),
+        elapsed,
         session: conversation.map(|conversation| conversation.token()),
         failure,
     }))

@@ -12,6 +12,7 @@ mod start;
 mod transcript;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 pub use conversation::forget;
 pub use finish::{Outcome, deleted_branches, finish, release};
@@ -19,7 +20,7 @@ use presets::{PRESETS, Preset};
 pub use transcript::transcript_path;
 
 use crate::config;
-use crate::model::{Error, Phase, Result};
+use crate::model::{Error, Phase, Resource, Result};
 use crate::sandbox;
 use crate::ui::Progress;
 
@@ -53,6 +54,9 @@ pub struct Assignment<'a> {
     pub resume: Option<&'a str>,
     /// Lasts as long as the transaction, and holds what is needed to resume; see [`forget`].
     pub state: &'a Path,
+    /// What is left of the budget's time and of its US dollars, where they are capped.
+    pub time_left: Option<Duration>,
+    pub cost_left: Option<f64>,
 }
 
 impl Agent {
@@ -96,6 +100,25 @@ impl Agent {
     /// Finds out now what would keep it from starting.
     pub fn preflight(&self, progress: &Progress) -> Result<()> {
         sandbox::check(self.settings.sandbox, progress)
+    }
+
+    /// Refuses a cap on something that it does not report.
+    pub fn check_reports(&self, resource: Resource, role: &str) -> Result<()> {
+        let reports = |preset: &dyn Preset| resource != Resource::Cost || preset.reports_cost();
+        if resource == Resource::Time || self.preset().is_some_and(reports) {
+            return Ok(());
+        }
+        let (noun, name) = (resource.noun(), self.name());
+        let others: Vec<_> =
+            PRESETS.into_iter().filter(|it| reports(*it)).map(Preset::name).collect();
+        let instead = if self.is_custom() { "--max-time" } else { "--max-tokens or --max-time" };
+        Err(Error::usage(format!(
+            "--max-{noun} (budget.max-{noun}) cannot be enforced: the {role} ({name}) does not report its {noun}"
+        ))
+        .with_next(format!(
+            "give `--max-{noun} none` and use {instead}, or choose one of {}",
+            others.join(", ")
+        )))
     }
 
     fn preset(&self) -> Option<&'static dyn Preset> {

@@ -23,6 +23,9 @@ pub struct Run {
     pub state: PathBuf,
     pub idle_timeout: Duration,
     pub timeout: Duration,
+    /// Whether `timeout` is what was left of the budget, and not the agent's setting.
+    #[serde(default)]
+    pub stops_at_cap: bool,
     /// What the resumed conversation had used when this run began.
     pub spent_before: Usage,
 }

@@ -51,10 +51,13 @@ impl Agent {
                 (super::presets::inert(*preset, assignment.prompt), spent_before)
             }
         };
-        let (timeout, idle_timeout) = (self.settings.timeout, self.settings.idle_timeout);
+        let time_left = assignment.time_left.filter(|left| *left < self.settings.timeout);
+        let (timeout, idle_timeout) =
+            (time_left.unwrap_or(self.settings.timeout), self.settings.idle_timeout);
+        let stops_at_cap = time_left.is_some();
         let (agent, state) = (self.name().into(), assignment.state.into());
         let section = Some(assignment.section.into());
-        let run = Run { agent, section, state, idle_timeout, timeout, spent_before };
+        let run = Run { agent, section, state, idle_timeout, timeout, stops_at_cap, spent_before };
         record::write(&dir.join(record::RUN), &run)?;
         if !dir.join(record::BRANCHES).exists() {
             record::write(&dir.join(record::BRANCHES), &Branches::take(repo)?)?;
@@ -104,6 +107,7 @@ impl Agent {
             extra_args: &self.settings.args,
             resume: spent.and(earlier.as_ref()).map(Conversation::id),
             file_tools: self.file_tools(assignment.worktree)?,
+            cost_left: assignment.cost_left,
             store: &store,
             settings: &dir.join(SETTINGS),
         };

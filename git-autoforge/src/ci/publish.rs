@@ -5,6 +5,7 @@ use std::path::Path;
 use super::{Shared, Ticket, as_job, release, verify_bundle};
 use crate::engine::Flags;
 use crate::git::Repo;
+use crate::job::new_base;
 use crate::journal::{Event, Resumption, Task, Transaction};
 use crate::model::{Error, Exit, Result};
 use crate::replan;
@@ -35,6 +36,14 @@ pub fn publish(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<T
     if state.stage.is_final() {
         // This is what keeps the next run from trying the same head again.
         session.journal.share()?;
+    } else if !state.approved
+        && let Some(tip) = new_base(&session.workspace, state)?
+    {
+        // This job may run none of the project's code, so it cannot validate there.
+        let why = format!("released, as its base was merged into {} and deleted", tip.branch);
+        release(&mut session, id, &why)?;
+        return Err(Error::unavailable(format!("{} is {why}", ticket.task))
+            .with_next("the next run starts again from there"));
     } else if verify_bundle::is_ready(&session.workspace, state) {
         let flags = Flags { yes: true, force: false };
         session.drive(flags, |driver, _| driver.drive(id, replan::publish))?;

@@ -25,6 +25,7 @@ pub fn work(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<Task
         )
         .with_next("install an agent in this job, or set git config autoforge.agent.command"));
     }
+    session.workspace.check_budget(&open.plan, &open.options)?;
     // Find out before the agent's hour, not after it, that its work would have nowhere to go.
     let folder = bundle.parent().unwrap_or(&bundle);
     std::fs::create_dir_all(folder)

@@ -170,6 +170,7 @@ fn details(task: &Task, entry: &Entry) -> String {
                 open.chain(audit.missing.clone()).map(|line| one_line(&line) + "\n").collect()
             }
         },
+        Event::Retargeted { branch, base } => format!("onto {branch} at {}", base.short()),
         Event::Opened { change } => change.url.clone(),
         Event::LeftOpen { reason: text }
         | Event::Warned { message: text }
@@ -222,6 +223,7 @@ fn details(task: &Task, entry: &Entry) -> String {
             }
             Concern::Rival(url) => format!("the other replacement {url}"),
             Concern::Altered => "what had changed in the new pull request".into(),
+            Concern::Unmerged(head) => format!("whether {} merges with its base", head.short()),
             Concern::ReplanLimit(_) => "the replan limit".into(),
             Concern::Unanswered(head) => format!("review.wait-for on {}", head.short()),
             Concern::Evidence { head, .. } => format!("the evidence against {}", head.short()),

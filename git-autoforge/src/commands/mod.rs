@@ -1,5 +1,6 @@
 //! The command line: one file for each subcommand, each of which parses, calls and renders.
 
+mod budget_flags;
 mod check;
 mod ci;
 mod doctor;

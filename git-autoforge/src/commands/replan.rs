@@ -4,6 +4,7 @@ mod dry_run;
 
 use std::path::PathBuf;
 
+use super::budget_flags::BudgetFlags;
 use super::report::Reporter;
 use super::resume_flags;
 use super::task_json::Summary;
@@ -88,6 +89,8 @@ pub struct Args {
     #[arg(long, group = "driving")]
     force: bool,
     #[command(flatten)]
+    budget_flags: BudgetFlags,
+    #[command(flatten)]
     resume_flags: resume_flags::ResumeFlags,
     /// Print the task as JSON
     #[arg(long)]
@@ -105,7 +108,11 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
 }
 
 fn reopen(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
-    let resumption = Resumption { agent: args.agent.clone(), ..Resumption::default() };
+    let resumption = Resumption {
+        agent: args.agent.clone(),
+        budget: args.budget_flags.budget(),
+        ..Resumption::default()
+    };
     match args.resume_flags.reopen(
         Kind::Replan,
         args.target.as_deref(),
@@ -205,6 +212,7 @@ fn options(args: &Args) -> Options {
         draft: args.draft,
         keep_old: args.keep_old,
         include_outsiders: args.include_outsiders,
+        budget: args.budget_flags.budget(),
         ..Options::default()
     }
 }

@@ -1,5 +1,6 @@
 //! `git autoforge run`
 
+use super::budget_flags::BudgetFlags;
 use super::report::Reporter;
 use super::resume_flags;
 use crate::engine::Flags;
@@ -60,6 +61,8 @@ pub struct Args {
     #[arg(long, group = "driving")]
     force: bool,
     #[command(flatten)]
+    budget_flags: BudgetFlags,
+    #[command(flatten)]
     resume_flags: resume_flags::ResumeFlags,
     /// Print the task as JSON
     #[arg(long)]
@@ -82,6 +85,7 @@ fn reopen(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         reviewer: args.reviewer.clone(),
         max_rounds: args.max_rounds,
         yes: args.yes,
+        budget: args.budget_flags.budget(),
         ..Resumption::default()
     };
     match args.resume_flags.reopen(
@@ -119,6 +123,7 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         max_rounds: args.max_rounds,
         manual: args.manual,
         yes: args.yes,
+        budget: args.budget_flags.budget(),
         ..Options::default()
     };
     let session = run::start(target, options, args.force, ui)?;

@@ -1,6 +1,7 @@
 //! Every key, with its type, default and meaning. The manual is generated from this table.
 
 use super::review_bots;
+use crate::model::Resource;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -10,6 +11,7 @@ pub enum Kind {
     Count { least: u32 },
     Duration,
     DurationOrZero,
+    Cap(Resource),
     OneOf(&'static [&'static str]),
 }
 
@@ -81,6 +83,9 @@ pub const KEYS: &[Key] = &[
     shared("review.wait", Kind::DurationOrZero, &["30m"], "How long `run` waits for a head's checks and reviewers before it calls the head ready. `0` does not wait."),
     shared("review.wait-for", Kind::List, &[], "Logins and names of checks that must answer on a head before it is ready."),
     shared("review.floor", Kind::OneOf(&["minor", "major", "blocker"]), &["minor"], "From round 3, `run` defers findings that are less severe than this, except a person's."),
+    shared("budget.max-time", Kind::Cap(Resource::Time), &[], "The working time after which a replan or a run pauses. `--max-time` overrides it."),
+    shared("budget.max-cost", Kind::Cap(Resource::Cost), &[], "What all the agents of a replan or a run may cost. `--max-cost` overrides it."),
+    shared("budget.max-tokens", Kind::Cap(Resource::Tokens), &[], "The tokens, in and out, that they may use. `--max-tokens` overrides it."),
     shared("publish.branch-prefix", Kind::Text, &["autoforge/"], "The start of each new branch's name."),
     shared("publish.signoff", Kind::Flag, &["false"], "Add your Signed-off-by to each commit."),
     shared("publish.labels", Kind::List, &[], "Globs of labels to carry over to a replacement."),

@@ -15,7 +15,7 @@ use sources::Values;
 pub use state_dirs::StateDirs;
 
 use crate::git::Repo;
-use crate::model::{CommitId, Error, Result, Severity};
+use crate::model::{Budget, CommitId, Error, Result, Severity};
 
 pub const FILE_NAME: &str = ".autoforge.toml";
 
@@ -24,6 +24,7 @@ pub struct Config {
     pub validation: Validation,
     pub replan: Replan,
     pub review: Review,
+    pub budget: Budget,
     pub publish: Publish,
     pub gate: Gate,
     pub share_journal: bool,
@@ -173,6 +174,7 @@ impl Config {
                     _ => Severity::Minor,
                 },
             },
+            budget: values.budget(),
             publish: Publish {
                 branch_prefix: values.text("publish.branch-prefix").unwrap_or_default(),
                 signoff: values.flag("publish.signoff"),

@@ -7,7 +7,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::FILE_NAME;
 use super::keys::{KEYS, Key, Kind};
-use crate::model::{Error, Result};
+use crate::model::{Budget, Error, Resource, Result};
 
 /// Each key's values, spelled as git config would and known to fit the key's kind.
 pub(super) struct Values(HashMap<&'static str, Vec<String>>);
@@ -36,6 +36,11 @@ impl Values {
 
     pub fn count(&self, name: &str) -> u32 {
         self.text(name).and_then(|value| value.parse().ok()).unwrap_or_default()
+    }
+
+    pub fn budget(&self) -> Budget {
+        let cap = |it: Resource| it.parse(&self.text(&format!("budget.max-{}", it.noun()))?).ok();
+        Resource::ALL.into_iter().filter_map(|it| Some((it, cap(it)?))).collect()
     }
 
     pub fn duration(&self, name: &str) -> Duration {
@@ -87,6 +92,10 @@ fn spelled(key: &Key, value: &DeValue<'_>) -> Option<Vec<String>> {
         (Kind::Count { .. } | Kind::DurationOrZero, DeValue::Integer(number)) => {
             vec![u32::from_str_radix(number.as_str(), number.radix()).ok()?.to_string()]
         }
+        (Kind::Cap(_), DeValue::Integer(number)) if number.radix() == 10 => {
+            vec![number.as_str().into()]
+        }
+        (Kind::Cap(_), DeValue::Float(number)) => vec![number.as_str().into()],
         _ => return None,
     };
     values.iter().all(|value| fits(key.kind, value)).then_some(values)
@@ -117,6 +126,7 @@ fn fits(kind: Kind, value: &str) -> bool {
         Kind::Count { least } => value.parse::<u32>().is_ok_and(|count| count >= least),
         Kind::Duration => parse_duration(value).is_some(),
         Kind::DurationOrZero => humantime::parse_duration(value).is_ok(),
+        Kind::Cap(resource) => resource.parse(value).is_ok(),
         Kind::OneOf(choices) => choices.contains(&value),
     }
 }
@@ -154,6 +164,7 @@ fn wrong_value(place: &str, key: &Key) -> Error {
         Kind::Count { least } => format!("a whole number, {least} or more"),
         Kind::Duration => r#"a length of time with its unit, such as "90s" or "30m""#.into(),
         Kind::DurationOrZero => r#"0, or a length of time with its unit, such as "30m""#.into(),
+        Kind::Cap(resource) => resource.expected().into(),
         Kind::OneOf(choices) => format!("one of {}", choices.join(", ")),
     };
     Error::usage(format!("{place}: {} must be {wanted}", key.name))

@@ -2,7 +2,7 @@
 
 use super::step::{Command, Flow, State, pause, record};
 use super::{CheckOutcome, Step};
-use crate::journal::{Answer, Effect, Event, Invocation, Job, ResumeWith};
+use crate::journal::{Answer, Effect, Event, Invocation, Job, Outcome, ResumeWith};
 use crate::model::CommitId;
 
 impl<'a> State<'a> {
@@ -68,7 +68,17 @@ impl<'a> State<'a> {
                 agent: self.agent_name(job.number)?.clone().ok_or(Step::HandToPerson)?,
             },
         };
-        self.run_watched(effect).map(drop)
+        // The budget comes before the watch, so that the user may raise a cap in git config.
+        let guard = || match self.transaction.watch {
+            Some(_) => Ok(()),
+            None => self.within_budget().and(Err(Step::Watch)),
+        };
+        let invocation = self.deliver(effect, guard)?;
+        if invocation.outcome() == Some(Outcome::Unavailable) {
+            // An agent that is stopped at a cap ends like this.
+            self.within_budget()?;
+        }
+        self.require(invocation).map(drop)
     }
 
     /// Asks for a correction while there are any left.
@@ -99,29 +109,39 @@ impl<'a> State<'a> {
 
     /// Runs the commands in order, and describes the first that fails.
     pub fn validate(self, commit: &CommitId) -> Flow<Option<String>> {
+        let transaction = self.transaction;
+        let base = transaction.job().map_or(&transaction.base, |job| &job.spec.base);
+        Ok(self.validate_on(commit, base)?.map(|failure| failure.text))
+    }
+
+    /// As [`Self::validate`]. A command that fails is run on `base` too.
+    pub fn validate_on(self, commit: &CommitId, base: &CommitId) -> Flow<Option<FailedCommand>> {
         for command in &self.config.commands {
             let answer = self.run_watched(command.on(commit))?;
             if answer.exit_code != 0 {
-                let base = &self.transaction.plan.base;
                 let on_base = self.run_watched(command.on(base))?;
                 if answer.could_not_start() && on_base.could_not_start() {
                     return Err(pause_for_set_up(command, answer));
                 }
-                let on_base = match on_base.exit_code {
-                    0 => "passes it",
-                    _ => "fails it too",
-                };
-                return Ok(Some(format!(
-                    "the validation command `{}` failed with exit code {}; the base {} {on_base}\n{}",
+                let fails_on_base = on_base.exit_code != 0;
+                let text = format!(
+                    "the validation command `{}` failed with exit code {}; the base {} {}\n{}",
                     command.text,
                     answer.exit_code,
                     base.short(),
+                    if fails_on_base { "fails it too" } else { "passes it" },
                     answer.stderr.trim_end()
-                )));
+                );
+                return Ok(Some(FailedCommand { text, fails_on_base }));
             }
         }
         Ok(None)
     }
+}
+
+pub struct FailedCommand {
+    pub text: String,
+    pub fails_on_base: bool,
 }
 
 /// No change to the candidate would help, so the agent is not asked for one.

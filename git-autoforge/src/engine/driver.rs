@@ -135,6 +135,13 @@ impl Driver<'_, '_> {
                     let comparison = Box::new(self.ports.executor.compare(transaction)?);
                     self.record(id, Event::Compared { comparison })?;
                 }
+                Step::FindNewBase => {
+                    observations.new_base = Some(self.ports.executor.new_base(transaction)?)
+                }
+                Step::MoveToNewBase => {
+                    let moved = self.ports.executor.on_new_base(transaction)?;
+                    observations.on_new_base.push((transaction.base.clone(), moved));
+                }
                 Step::Invoke(effect) => {
                     let invocation = self.ports.process.random()?.into();
                     self.record(id, Event::Invoked { invocation, effect: *effect })?;
@@ -167,6 +174,10 @@ impl Driver<'_, '_> {
             Event::LeftOpen { reason } => {
                 self.progress.warn(&format!("not closing the old pull request: {reason}"))
             }
+            Event::Retargeted { branch, .. } => {
+                let old = &self.journal.transaction(id)?.plan.base_branch;
+                self.progress.note(&format!("the base has changed from {old} to {branch}"))
+            }
             Event::Corrected { problems } => {
                 // The lines after the first are a test's output, which is for whoever does the work.
                 let lines: Vec<_> = problems.iter().filter_map(|it| it.lines().next()).collect();
@@ -183,7 +194,7 @@ impl Driver<'_, '_> {
         resume_with: ResumeWith,
         reason: String,
     ) -> Result<()> {
-        self.record(id, Event::Paused { pause: Pause { reason, resume_with, concern: None } })
+        self.record(id, Event::Paused { pause: Pause::new(resume_with, reason) })
     }
 
     pub fn pause_for_interruption(&mut self, id: &TransactionId) -> Result<()> {

@@ -5,6 +5,8 @@
 //! simulation are the same code.
 
 mod abort;
+mod base;
+mod budget;
 mod build;
 mod comments;
 pub mod description;
@@ -18,6 +20,7 @@ mod step;
 mod test_runs;
 mod write;
 
+pub use base::{conflicts_in, rebase_request};
 pub use driver::{Driver, Flags};
 pub use ports::{CheckOutcome, CheckedResult, Executor, Ports, Process, Prompter, TamperCheck};
 pub use publish::other_replacements;

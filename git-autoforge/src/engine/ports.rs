@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::forge::{Forge, PullRequest};
+use crate::forge::{BaseTip, Forge, PullRequest};
+use crate::git::merges::Merge;
 use crate::journal::{
     Answer, Audit, BlockedReport, Candidate, Comparison, Invocation, Review, Transaction,
 };
@@ -42,6 +43,12 @@ pub trait Executor {
 
     /// Compares the accepted candidate with the change that it replaces.
     fn compare(&self, transaction: &Transaction) -> Result<Comparison>;
+
+    /// The branch that took the place of the base, if that was deleted.
+    fn new_base(&self, transaction: &Transaction) -> Result<Option<BaseTip>>;
+
+    /// The candidate on the new base: rebased or, once it is being pushed, in a trial merge.
+    fn on_new_base(&self, transaction: &Transaction) -> Result<Merge<CommitId>>;
 
     /// Whether the settings and the choice of agents call for an audit.
     fn wants_audit(&self, transaction: &Transaction) -> bool;

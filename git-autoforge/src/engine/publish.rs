@@ -1,5 +1,6 @@
 //! From an accepted candidate to a pull request that was read back. Pure.
 
+use super::read_back::Landed;
 use super::step::{Flow, State, pause, record};
 use super::{Step, description};
 use crate::forge::marker;
@@ -146,7 +147,7 @@ impl<'a> State<'a> {
             }
             guard()
         };
-        let invocation = self.deliver(effect, none_yet)?;
+        let invocation = self.deliver(self.opened_on_old_base()?.unwrap_or(effect), none_yet)?;
         if invocation.outcome() == Some(Outcome::Failed)
             && !self.is_on_branch(&candidate.head, branch)?
         {
@@ -158,6 +159,20 @@ impl<'a> State<'a> {
             return Err(pause(ResumeWith::Abort, reason));
         }
         self.require(invocation)
+    }
+
+    /// A request to open the pull request that went through before the base changed.
+    fn opened_on_old_base(self) -> Flow<Option<Effect>> {
+        let current = Some(&self.transaction.plan.base_branch);
+        for it in self.transaction.current_attempt() {
+            if matches!(&it.effect, Effect::Open { base, .. } if base.as_ref() != current)
+                && (it.succeeded()
+                    || (it.may_have_happened() && matches!(self.read_back(it)?, Landed::Yes(_))))
+            {
+                return Ok(Some(it.effect.clone()));
+            }
+        }
+        Ok(None)
     }
 
     /// Reads the new pull request back, and says how it differs from what was sent.
@@ -187,12 +202,9 @@ impl<'a> State<'a> {
 
     /// Reports pull requests that a write applied late made beside ours.
     pub fn report_duplicates(self, change: &ChangeRef) -> Flow {
-        let open = self
-            .transaction
-            .current_attempt()
-            .iter()
-            .find(|it| matches!(it.effect, Effect::Open { .. }));
-        if open.is_some_and(|open| self.was_sent_again(&open.effect)) {
+        let attempt = self.transaction.current_attempt().iter();
+        let opens = attempt.filter(|it| matches!(it.effect, Effect::Open { .. }));
+        if opens.map(|it| u64::from(it.handoffs)).sum::<u64>() > 1 {
             for other in self
                 .pull_requests_from(&self.transaction.plan.branch)?
                 .iter()

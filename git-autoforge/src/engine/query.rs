@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use super::{CheckedResult, Flow, Ports, State, Step};
 use crate::forge::discussion::Thread;
-use crate::forge::{ChangeStatus, Comment, PullRequest};
+use crate::forge::{BaseTip, ChangeStatus, Comment, PullRequest};
+use crate::git::merges::Merge;
 use crate::journal::{Answer, Transaction};
 use crate::model::{BranchName, ChangeRef, CommitId, InvocationId, PrNumber, Result};
 
@@ -53,6 +54,10 @@ pub struct Observations {
     pub collected: Cache<InvocationId, Option<Answer>>,
     /// What [`Step::CheckResult`] gave, by the job's number.
     pub checked: Cache<usize, CheckedResult>,
+    /// What [`Step::FindNewBase`] gave.
+    pub new_base: Option<Option<BaseTip>>,
+    /// What [`Step::MoveToNewBase`] gave, by the base.
+    pub on_new_base: Cache<CommitId, Merge<CommitId>>,
     /// Whether [`Step::Watch`] has just taken its snapshot, so that there is nothing to compare yet.
     pub has_fresh_snapshot: bool,
 }
@@ -164,6 +169,16 @@ impl<'a> State<'a> {
 
     pub(super) fn collected(self, invocation: &InvocationId) -> Flow<&'a Option<Answer>> {
         cached(&self.observations.collected, invocation, Step::Collect)
+    }
+
+    /// `None` once the journal has it.
+    pub(super) fn new_base(self) -> Flow<Option<&'a BaseTip>> {
+        let found = self.observations.new_base.as_ref().ok_or(Step::FindNewBase)?;
+        Ok(found.as_ref().filter(|tip| tip.branch != self.transaction.plan.base_branch))
+    }
+
+    pub(super) fn on_new_base(self) -> Flow<&'a Merge<CommitId>> {
+        cached(&self.observations.on_new_base, &self.transaction.base, |_| Step::MoveToNewBase)
     }
 
     pub(super) fn checked_result(self, job: usize) -> Flow<&'a CheckedResult> {

@@ -12,7 +12,7 @@ use crate::handoff::{self, Move};
 use crate::journal::{
     Answer, Concern, Effect, Event, Invocation, Outcome, Pause, ResumeWith, Transaction,
 };
-use crate::model::InvocationId;
+use crate::model::{Budget, InvocationId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
@@ -30,6 +30,10 @@ pub enum Step {
     },
     /// Fetch the reviewed commits, compare the candidate with them, and journal the result.
     Compare,
+    /// Find out whether the base branch is gone and, if so, fetch the one that took its place.
+    FindNewBase,
+    /// Put the candidate on the new base.
+    MoveToNewBase,
     /// Journal the intent, under a new id.
     Invoke(Box<Effect>),
     /// Journal a hand-off, then make it.
@@ -51,15 +55,14 @@ pub fn record(event: Event) -> Step {
 }
 
 pub fn pause(resume_with: ResumeWith, reason: impl Display) -> Step {
-    record(Event::Paused {
-        pause: Pause { reason: reason.to_string(), resume_with, concern: None },
-    })
+    record(Event::Paused { pause: Pause::new(resume_with, reason.to_string()) })
 }
 
 /// A pause that `--force` leaves by setting the concern aside.
 pub fn pause_for(concern: Concern, reason: impl Display) -> Step {
-    let (reason, concern) = (reason.to_string(), Some(concern));
-    record(Event::Paused { pause: Pause { reason, resume_with: ResumeWith::Force, concern } })
+    let pause =
+        Pause { concern: Some(concern), ..Pause::new(ResumeWith::Force, reason.to_string()) };
+    record(Event::Paused { pause })
 }
 
 /// The settings that decisions depend on. They are read anew by each process, never from the journal.
@@ -69,6 +72,7 @@ pub struct EngineConfig {
     pub test: Option<Command>,
     pub proof: ProofMode,
     pub corrections: u32,
+    pub budget: Budget,
     pub labels: globset::GlobSet,
     pub replies: bool,
 }

@@ -138,24 +138,6 @@ impl Connection {
         }
     }
 
-    /// The head of a base branch, fetched now.
-    pub fn fetch_base(&self, repo: &Repo, branch: &BranchName) -> Result<CommitId> {
-        let head = match self.remote() {
-            Some(remote) if remote.branch_head(branch)?.is_some() => {
-                Some(remote.fetch_commit(&branch.to_ref())?)
-            }
-            Some(_) => None,
-            None => repo.resolve(&branch.to_ref())?,
-        };
-        head.ok_or_else(|| {
-            let place = self
-                .remote()
-                .map_or("in this repository".into(), |remote| format!("on {}", remote.name));
-            Error::usage(format!("there is no branch {branch} {place} to build on"))
-                .with_next("name the base with --base BRANCH")
-        })
-    }
-
     pub fn check_push_access(&self, commit: &CommitId, branch: &BranchName) -> Result<()> {
         match self {
             Self::Hosted(hosted)

@@ -4,6 +4,7 @@
 //! To support another server, implement [`Provider`] and [`Host`] in a new folder, and list it in
 //! `connect`.
 
+mod base;
 mod connect;
 mod connection;
 pub mod discussion;
@@ -21,6 +22,7 @@ mod server;
 mod syntax;
 mod types;
 
+pub use base::BaseTip;
 pub use connect::{
     DEFAULT_PROVIDER, Extension, parse_change_url, provider_of, repository_from_environment,
 };

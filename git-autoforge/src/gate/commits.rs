@@ -109,15 +109,16 @@ impl Blob {
 }
 
 impl Gate {
-    /// Checks the commits that `head` has and `base` lacks.
+    /// Checks the commits that `head` has and none of `published` has.
     pub fn check_commits(
         &self,
         repo: &Repo,
-        base: &CommitId,
+        published: &[CommitId],
         head: &CommitId,
         rules: &Rules,
     ) -> Result<Report> {
-        let span = Span { tips: vec![head.into()], hidden: vec![base.into()] };
+        let span =
+            Span { tips: vec![head.into()], hidden: published.iter().map(Into::into).collect() };
         self.check_span(&Objects::open(repo)?, &span, rules)
     }
 

@@ -52,16 +52,33 @@ impl Repo {
             .any(|line| line.strip_prefix("branch refs/heads/") == Some(branch.as_str())))
     }
 
-    pub fn count_commits(&self, base: &CommitId, head: &CommitId) -> Result<usize> {
-        let count = self.git(["rev-list", "--count", &format!("{base}..{head}"), "--"]);
+    /// How many commits `head` has that none of `known` has.
+    pub fn count_commits(&self, known: &[CommitId], head: &CommitId) -> Result<usize> {
+        let count = self.rev_list(&["--count"], known, head);
         count.read("count commits")?.text().parse().map_err(Error::unavailable)
+    }
+
+    fn rev_list(&self, flags: &[&str], known: &[CommitId], head: &CommitId) -> Cmd {
+        let command = self.git(["rev-list"]).args(flags).args([head.as_str(), "--not"]);
+        command.args(known.iter().map(CommitId::as_str)).arg("--")
+    }
+
+    /// Whether a merge is among the commits that `head` has and none of `known` has.
+    pub fn adds_a_merge(&self, known: &[CommitId], head: &CommitId) -> Result<bool> {
+        let merges = self.rev_list(&["--merges", "-1"], known, head);
+        Ok(!merges.read("list merges")?.stdout.is_empty())
     }
 
     /// What `head` has and `base` lacks, parents first.
     pub fn commits_between(&self, base: &CommitId, head: &CommitId) -> Result<Vec<Commit>> {
-        let command = self.git(["rev-list", "--reverse", "--topo-order", "--no-commit-header"]);
-        let command =
-            command.args(["--format=%H%x00%P%x00%at%x00%s", &format!("{base}..{head}"), "--"]);
+        self.commits_beyond(std::slice::from_ref(base), head)
+    }
+
+    /// What `head` has and none of `known` has, parents first.
+    pub fn commits_beyond(&self, known: &[CommitId], head: &CommitId) -> Result<Vec<Commit>> {
+        let format = "--format=%H%x00%P%x00%at%x00%s";
+        let flags = ["--reverse", "--topo-order", "--no-commit-header", format];
+        let command = self.rev_list(&flags, known, head);
         let parse = |line: &str| {
             let mut fields = line.splitn(4, '\0');
             Some(Commit {
@@ -177,11 +194,11 @@ impl Repo {
         .with_next("unlock or fix your signing key, until `git commit -S` works"))
     }
 
-    /// The same commits with the same trees and authors, committed by the user. Returns the new
-    /// head.
+    /// The same commits with the same trees and authors, committed by the user. Those that `known`
+    /// has stay as they are. Returns the new head.
     pub fn remake(
         &self,
-        base: &CommitId,
+        known: &[CommitId],
         head: &CommitId,
         sign: bool,
         sign_off: bool,
@@ -191,44 +208,53 @@ impl Repo {
             .transpose()?
             .map(|who| format!("Signed-off-by: {who}"));
         let mut remade: HashMap<CommitId, CommitId> = HashMap::new();
-        for commit in self.commits_between(base, head)? {
-            let show = self.git([
-                "rev-list",
-                "-1",
-                "--no-commit-header",
-                "--date=raw",
-                "--encoding=UTF-8",
-            ]);
-            let shown = show
-                .args(["--format=%an%x00%ae%x00@%ad%x00%B", commit.id.as_str(), "--"])
-                .read("read a commit")?;
-            let mut fields = shown.stdout.splitn(4, |&byte| byte == 0);
-            let mut command = self.durable_git(["-c", "i18n.commitEncoding=UTF-8", "commit-tree"]);
-            for (name, value) in ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"]
-                .into_iter()
-                .zip(&mut fields)
-            {
-                command = command.env(name, OsStr::from_bytes(value));
-            }
-            let mut message = [fields.next().unwrap_or_default().trim_ascii_end(), b"\n"].concat();
-            if let Some(trailer) = &trailer {
-                let add = self.git([
-                    "interpret-trailers",
-                    "--no-divider",
-                    "--if-exists=addIfDifferent",
-                    "--trailer",
-                    trailer,
-                ]);
-                message = add.stdin(message).read("sign a commit off")?.stdout;
-            }
-            for parent in &commit.parents {
-                command = command.args(["-p", remade.get(parent).unwrap_or(parent).as_str()]);
-            }
-            let command = command
-                .arg(if sign { "-S" } else { "--no-gpg-sign" })
-                .arg(format!("{}^{{tree}}", commit.id));
-            remade.insert(commit.id, command.stdin(message).read("sign a commit")?.text().parse()?);
+        for Commit { id, parents, .. } in self.commits_beyond(known, head)? {
+            let parents: Vec<_> = parents.iter().map(|it| remade.get(it).unwrap_or(it)).collect();
+            let tree = format!("{id}^{{tree}}");
+            let copy = self.copy_commit(&id, &tree, &parents, sign, trailer.as_deref())?;
+            remade.insert(id, copy);
         }
         Ok(remade.remove(head).unwrap_or_else(|| head.clone()))
+    }
+
+    /// A commit by the user, with the author and the message of `original`.
+    pub(super) fn copy_commit(
+        &self,
+        original: &CommitId,
+        tree: &str,
+        parents: &[&CommitId],
+        sign: bool,
+        trailer: Option<&str>,
+    ) -> Result<CommitId> {
+        let show =
+            self.git(["rev-list", "-1", "--no-commit-header", "--date=raw", "--encoding=UTF-8"]);
+        let shown = show
+            .args(["--format=%an%x00%ae%x00@%ad%x00%B", original.as_str(), "--"])
+            .read("read a commit")?;
+        let mut fields = shown.stdout.splitn(4, |&byte| byte == 0);
+        let mut command = self.durable_git(["-c", "i18n.commitEncoding=UTF-8", "commit-tree"]);
+        for (name, value) in
+            ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"].into_iter().zip(&mut fields)
+        {
+            command = command.env(name, OsStr::from_bytes(value));
+        }
+        let mut message = [fields.next().unwrap_or_default().trim_ascii_end(), b"\n"].concat();
+        if let Some(trailer) = trailer {
+            let add = self.git([
+                "interpret-trailers",
+                "--no-divider",
+                "--if-exists=addIfDifferent",
+                "--trailer",
+                trailer,
+            ]);
+            message = add.stdin(message).read("sign a commit off")?.stdout;
+        }
+        let command = command.args(parents.iter().flat_map(|parent| ["-p", parent.as_str()]));
+        let command = command.arg(if sign { "-S" } else { "--no-gpg-sign" }).arg(tree);
+        command
+            .stdin(message)
+            .read(if sign { "sign a commit" } else { "write a commit" })?
+            .text()
+            .parse()
     }
 }

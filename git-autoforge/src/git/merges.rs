@@ -1,17 +1,123 @@
-//! Questions about merging a change into its base.
+//! Merging a change with its base, without a working tree.
 
 use super::Repo;
-use crate::model::{CommitId, Result};
+use crate::model::{CommitId, Error, Result};
 use crate::process::Ended;
 
+/// The empty tree, in repositories that use SHA-1 and SHA-256.
+const EMPTY_TREES: [&str; 2] = [
+    "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+    "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+];
+
+/// How a merge or a rebase ends.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Merge<T> {
+    Clean(T),
+    /// With the paths, of which a conflict between folders may have none.
+    Conflicts(Vec<String>),
+    /// It could not be tried. Holds the cause and its remedy.
+    Unknown(String),
+}
+
+impl<T> Merge<T> {
+    fn and_then<U>(self, next: impl FnOnce(T) -> Result<Merge<U>>) -> Result<Merge<U>> {
+        match self {
+            Self::Clean(value) => next(value),
+            Self::Conflicts(paths) => Ok(Merge::Conflicts(paths)),
+            Self::Unknown(why) => Ok(Merge::Unknown(why)),
+        }
+    }
+}
+
 impl Repo {
-    /// Whether merging the two would conflict. Always false before git 2.38, which cannot tell
-    /// without a working tree.
+    /// Whether merging the two is known to conflict.
     pub fn would_conflict(&self, base: &CommitId, head: &CommitId) -> Result<bool> {
-        let merge = self.git(["merge-tree", "--write-tree", "--no-messages"]);
-        let output = merge.args([base.as_str(), head.as_str()]).run()?;
-        // A commit that is missing gives the same status, but no tree.
-        Ok(output.ended == Ended::Code(1) && !output.stdout.is_empty())
+        Ok(matches!(self.merged_tree(base, head)?, Merge::Conflicts(_)))
+    }
+
+    /// A commit with the work of both: `head` itself if it has `base` in its history. The same two
+    /// always give the same id, so that a validation of it can be found again.
+    pub fn trial_merge(&self, base: &CommitId, head: &CommitId) -> Result<Merge<CommitId>> {
+        if self.is_ancestor(base, head)? {
+            return Ok(Merge::Clean(head.clone()));
+        }
+        let commit = |tree: String| self.trial_commit(&tree, &[base, head]).map(Merge::Clean);
+        self.merged_tree(base, head)?.and_then(commit)
+    }
+
+    /// Whether `base` has all the changes of `head`, as it does after a squash or a rebase too.
+    pub fn has_changes_of(&self, base: &CommitId, head: &CommitId) -> Result<bool> {
+        Ok(self.is_ancestor(head, base)?
+            || self.merged_tree(base, head)? == Merge::Clean(self.tree_of(base)?))
+    }
+
+    /// Copies the commits that `head` adds to `from` onto another commit, and gives the new head.
+    pub fn rebase(
+        &self,
+        from: &CommitId,
+        head: &CommitId,
+        onto: &CommitId,
+    ) -> Result<Merge<CommitId>> {
+        if from == onto {
+            return Ok(Merge::Clean(head.clone()));
+        }
+        let (sign, mut rebased) = (self.signs_commits()?, Merge::Clean(onto.clone()));
+        for commit in self.commits_between(from, head)? {
+            let [parent] = &commit.parents[..] else {
+                return Ok(Merge::Unknown(format!("{} is a merge commit", commit.id.short())));
+            };
+            rebased = rebased.and_then(|tip| {
+                // This makes the commit's parent the merge base, as `--merge-base` does from git 2.40.
+                let ours = self.trial_commit(&format!("{tip}^{{tree}}"), &[parent])?;
+                self.merged_tree(&ours, &commit.id)?.and_then(|tree| {
+                    self.copy_commit(&commit.id, &tree, &[&tip], sign, None).map(Merge::Clean)
+                })
+            })?;
+        }
+        Ok(rebased)
+    }
+
+    fn merged_tree(&self, base: &CommitId, head: &CommitId) -> Result<Merge<String>> {
+        let mut merge = self.durable_git(["merge-tree", "--write-tree", "--no-messages"]);
+        // A forge has none of the merge drivers that the user's checkout names.
+        if let Some(empty) = EMPTY_TREES.iter().find(|id| id.len() == head.as_str().len()) {
+            merge = merge.env("GIT_ATTR_SOURCE", empty);
+        }
+        let output = merge.args(["--name-only", "-z", base.as_str(), head.as_str()]).run()?;
+        let text = output.text();
+        let mut fields = text.split('\0').filter(|field| !field.is_empty()).map(String::from);
+        Ok(match (output.ended, fields.next()) {
+            (Ended::Code(0), Some(tree)) => Merge::Clean(tree),
+            // A commit that is missing gives the same status, but no tree.
+            (Ended::Code(1), Some(_)) => Merge::Conflicts(fields.collect()),
+            (Ended::Code(129), _) => Merge::Unknown("that needs git 2.38 or later".into()),
+            _ if output.error_text().contains("unrelated histories") => Merge::Unknown(
+                "this clone has no commit that is in both; if it is shallow, run `git fetch --unshallow`"
+                    .into(),
+            ),
+            _ => {
+                let (head, base, said) = (head.short(), base.short(), output.error_text());
+                return Err(Error::unavailable(format!("could not merge {head} with {base}: {said}")));
+            }
+        })
+    }
+
+    /// A commit that is never published, whose id depends only on its tree and its parents.
+    fn trial_commit(&self, tree: &str, parents: &[&CommitId]) -> Result<CommitId> {
+        let mut command = self.durable_git(["commit-tree", "--no-gpg-sign", "-m", "Trial merge"]);
+        for role in ["AUTHOR", "COMMITTER"] {
+            let fields = [
+                ("NAME", "autoforge"),
+                ("EMAIL", "autoforge@invalid"),
+                ("DATE", "2000-01-01T00:00:00Z"),
+            ];
+            for (field, value) in fields {
+                command = command.env(format!("GIT_{role}_{field}"), value);
+            }
+        }
+        let parents = parents.iter().flat_map(|parent| ["-p", parent.as_str()]);
+        command.args(parents).arg(tree).read("write a trial merge")?.text().parse()
     }
 
     /// What `base` was just before a merge commit brought `head` into it, if one did.

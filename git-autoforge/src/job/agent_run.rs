@@ -1,6 +1,7 @@
 //! Starts a job's agent, and reads how its run ended.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::prompt::write_prompt;
 use super::{JobDirs, make_worktree};
@@ -9,7 +10,8 @@ use crate::agent::{self, Agent};
 use crate::git::checkout;
 use crate::handoff::sentences;
 use crate::journal::{Answer, Effect, Invocation, Outcome, Transaction};
-use crate::model::{Error, Result};
+use crate::model::budget::dollars;
+use crate::model::{Error, Resource, Result};
 use crate::phase::JobView;
 use crate::process::supervisor;
 use crate::ui::Progress;
@@ -39,6 +41,9 @@ pub(super) fn start(view: JobView<'_>, invocation: &Invocation, progress: &Progr
     let _ = std::fs::remove_file(dirs.result_file());
     let mut sessions =
         job.invocations.iter().filter_map(|it| it.answer.as_ref()?.session.as_deref());
+    let budget = view.transaction.budget(&workspace.config.budget);
+    // A run that is sent again may find nothing left, and zero means no limit to many programs.
+    let left = |it| view.transaction.spending.left_of(&budget, it).map(|left| left.max(1));
     let assignment = agent::Assignment {
         phase: job.spec.phase,
         section: view.phase().role.noun(),
@@ -47,6 +52,8 @@ pub(super) fn start(view: JobView<'_>, invocation: &Invocation, progress: &Progr
         prompt: &prompt,
         resume: sessions.next_back().filter(|_| !job.corrections.is_empty()),
         state: &dirs.agent_state(),
+        time_left: left(Resource::Time).map(Duration::from_millis),
+        cost_left: left(Resource::Cost).map(dollars),
     };
     let (role, worktree) = (view.phase().role.noun(), dirs.worktree());
     progress.stage(&format!("running the {role} ({}) in {}", agent.name(), worktree.display()));
@@ -85,7 +92,20 @@ pub(super) fn collect(
         None => Answer::succeeded(""),
     };
     let usage = Some(finished.usage).filter(|usage| *usage != Default::default());
-    Ok(Some(Answer { exit_code: finished.exit_code, usage, session: finished.session, ..answer }))
+    let budget = view.transaction.budget(&view.workspace.config.budget);
+    if usage.is_none() && budget.caps().any(|(resource, _)| resource != Resource::Time) {
+        progress.warn(
+            "the agent ended without reporting its usage, so the budget does not count this run",
+        );
+    }
+    let milliseconds = finished.elapsed.and_then(|it| it.as_millis().try_into().ok());
+    Ok(Some(Answer {
+        exit_code: finished.exit_code,
+        usage,
+        milliseconds,
+        session: finished.session,
+        ..answer
+    }))
 }
 
 fn finish(view: JobView<'_>, dir: &Path, progress: &Progress) -> Result<agent::Outcome> {

@@ -5,10 +5,11 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::agent_run::{self, invocation_dir};
-use super::{JobDirs, command_run, manual, preview, release_captures, test_run};
+use super::{JobDirs, base, command_run, manual, preview, release_captures, test_run};
 use crate::engine::{CheckOutcome, CheckedResult, Executor, Ports, Process, Prompter};
-use crate::forge::PullRequest;
+use crate::forge::{BaseTip, PullRequest};
 use crate::git::checkout::{self, Inspection};
+use crate::git::merges::Merge;
 use crate::journal::{Answer, Comparison, Effect, Invocation, Outcome, Transaction, pin_name};
 use crate::model::{CommitId, Error, Exit, Result};
 use crate::phase::JobView;
@@ -131,7 +132,7 @@ impl Executor for LocalExecutor<'_> {
         let view = self.view(transaction)?;
         let (start, by_hand) = (&view.job.spec.start, view.job.by_hand);
         self.ui.progress().stage("checking the result");
-        let result =
+        let mut result =
             if by_hand { manual::read_result(view) } else { agent_run::read_result(view) }?;
         let (head, outcome) = match take_commits(view) {
             Ok((head, _))
@@ -140,7 +141,18 @@ impl Executor for LocalExecutor<'_> {
                 return Err(Error::paused(manual::instructions(view)));
             }
             Ok((head, found)) => {
-                (head.clone(), ResultCheck::new(view, &head).run(found.as_ref(), &result)?)
+                let outcome = match base::head_to_check(view, &head, result.as_mut().ok())? {
+                    Ok(moved) => ResultCheck::new(view, &moved).run(found.as_ref(), &result)?,
+                    Err(_)
+                        if result
+                            .as_ref()
+                            .is_ok_and(|it| it.get("status") == Some(&"blocked".into())) =>
+                    {
+                        ResultCheck::new(view, &head).run(found.as_ref(), &result)?
+                    }
+                    Err(problem) => CheckOutcome::Correct(vec![problem]),
+                };
+                (head, outcome)
             }
             Err(error) if error.exit == Exit::Refused => {
                 (start.clone(), CheckOutcome::Reject(vec![error.message]))
@@ -154,6 +166,14 @@ impl Executor for LocalExecutor<'_> {
         test_run::compare(self.view(transaction)?, self.ui.progress())
     }
 
+    fn new_base(&self, transaction: &Transaction) -> Result<Option<BaseTip>> {
+        base::new_base(self.workspace, transaction)
+    }
+
+    fn on_new_base(&self, transaction: &Transaction) -> Result<Merge<CommitId>> {
+        base::on_new_base(self.view(transaction)?)
+    }
+
     fn wants_audit(&self, transaction: &Transaction) -> bool {
         self.workspace.wants_audit(&transaction.options)
     }
@@ -164,10 +184,11 @@ impl Executor for LocalExecutor<'_> {
         if !self.workspace.repo.is_ancestor(&view.job.spec.start, &candidate.head)? {
             return Ok(vec!["the candidate does not descend from the base".into()]);
         }
-        if let Some(problem) = checks::too_many_commits(view, &candidate.head)? {
+        let published = view.published(&candidate.head)?;
+        if let Some(problem) = checks::too_many_commits(view, &published, &candidate.head)? {
             return Ok(vec![problem]);
         }
-        let in_commits = checks::commit_violations(view, &candidate.head)?;
+        let in_commits = checks::commit_violations(view, &published, &candidate.head)?;
         Ok([in_commits, checks::text_violations(view, candidate)].concat())
     }
 }

@@ -1,6 +1,7 @@
 //! Runs one job on this machine.
 
 mod agent_run;
+mod base;
 mod command_run;
 mod dirs;
 mod executor;
@@ -13,6 +14,7 @@ mod test_run;
 mod worktree;
 
 pub use agent_run::release_captures;
+pub use base::{base_of, new_base};
 pub use dirs::JobDirs;
 pub use executor::LocalExecutor;
 pub use manual::{result_was_edited, submit_result};

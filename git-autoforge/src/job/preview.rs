@@ -20,7 +20,7 @@ pub fn describe(view: JobView<'_>, stacked: &[PullRequest]) -> Result<String> {
     }
     if let Some(candidate) = view.job.candidate() {
         lines.extend((!candidate.title.is_empty()).then(|| format!("Title: {}", candidate.title)));
-        let commits = repo.commits_between(start, &candidate.head)?;
+        let commits = repo.commits_beyond(&view.published(&candidate.head)?, &candidate.head)?;
         lines.push(format!("{} on {}:", counted(commits.len(), "commit"), start.short()));
         lines.extend(
             commits

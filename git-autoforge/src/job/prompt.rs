@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{JobDirs, proof_files};
+use super::{JobDirs, base, proof_files};
 use crate::agent::{Agent, prompt};
 use crate::edit::Format;
 use crate::git::checkout;
@@ -20,6 +20,7 @@ pub(super) fn write_prompt(
     redelivery: Option<String>,
 ) -> Result<String> {
     let (config, phase, dirs) = (&view.workspace.config, view.phase(), JobDirs::of(view));
+    base::fetch_files(view)?;
     let (context, request) = (view.load_context()?, view.request());
     let (mut files, proof) = (proof_files::old_tests(view)?, proof_files::proof(view));
     let has_old_tests = !files.is_empty();
@@ -72,6 +73,10 @@ fn describe_worktree(view: JobView<'_>) -> Result<String> {
     let found = checkout::inspect(&view.workspace.repo, &JobDirs::of(view).worktree())?;
     let head = match &found.head {
         Some(head) if *head == view.job.spec.start => "HEAD is there now".into(),
+        Some(head) if let Some(old) = base::left_on(view, head)? => format!(
+            "The base has changed since your earlier run, so first run `git rebase --onto {} {old}`. HEAD is at {head}",
+            view.job.spec.start
+        ),
         Some(head) => format!("An earlier run has moved HEAD to {head}"),
         None => "HEAD names no commit now".into(),
     };

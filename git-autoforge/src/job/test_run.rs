@@ -18,9 +18,9 @@ pub(super) fn compare(view: JobView<'_>, progress: &Progress) -> Result<Comparis
         return Err(Error::usage("there is no replacement to compare with an old change"));
     };
     progress.stage(&format!("comparing {} with {}", candidate.head.short(), source.change.url));
-    let own = Change::read(repo, &plan.base, &candidate.head)?
+    let own = Change::read(repo, &view.job.spec.base, &candidate.head)?
         .ok_or_else(|| Error::refused("the candidate does not descend from the base"))?;
-    let old = Change::read(repo, &plan.base, &source.head)?;
+    let old = Change::read(repo, &view.job.spec.base, &source.head)?;
     let paths = view.workspace.test_paths()?;
     compare::compare(repo, &paths, (&own, old.as_ref()), candidate, reviewed_commits(view)?)
 }
@@ -52,9 +52,9 @@ pub(super) fn start(
     stages: &[TestStage],
     progress: &Progress,
 ) -> Result<()> {
-    let (workspace, plan) = (view.workspace, &view.transaction.plan);
+    let workspace = view.workspace;
     let own = view.job.candidate().map(|candidate| &candidate.head);
-    let is_old = |commit: &CommitId| Some(commit) != own && *commit != plan.base;
+    let is_old = |commit: &CommitId| Some(commit) != own && *commit != view.job.spec.base;
     let overlays = stages.iter().filter_map(|stage| stage.overlay.as_ref());
     let runs_old_code = is_old(commit) || overlays.map(|it| &it.commit).any(is_old);
     let whose = match commit {

@@ -1,5 +1,6 @@
 //! The types that every other module uses. No I/O.
 
+pub mod budget;
 mod change;
 mod error;
 mod ids;
@@ -11,6 +12,7 @@ mod ruling;
 mod stage;
 pub mod text;
 
+pub use budget::{Budget, Cap, Resource};
 pub use change::{ChangeRef, ForgeRepo, Metadata, Superseded};
 pub use error::{Error, Exit, IoContext, Result};
 pub use ids::{BranchName, CommitId, InvocationId, PrNumber, RepoName, TaskId, TransactionId};

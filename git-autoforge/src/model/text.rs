@@ -21,6 +21,16 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// A list for a message, cut short if it is long.
+pub fn some_of(items: &[impl AsRef<str>]) -> String {
+    const MOST_SHOWN: usize = 25;
+    let shown: Vec<_> = items.iter().take(MOST_SHOWN).map(AsRef::as_ref).collect();
+    match items.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
 /// A word that is safe to paste into a shell.
 pub fn shell_word(word: &str) -> Cow<'_, str> {
     shlex::try_quote(word).unwrap_or_else(|_| "''".into())

@@ -10,6 +10,7 @@ use crate::gate;
 use crate::git::checkout::{self, Inspection};
 use crate::journal::{BlockedReport, Candidate};
 use crate::model::limits::MAX_COMMITS;
+pub use crate::model::text::some_of;
 use crate::model::{CommitId, Result};
 
 /// More than this many lines about one rule would only bury the other rules.
@@ -90,8 +91,8 @@ impl<'a> ResultCheck<'a> {
         if !sign && !sign_off {
             return Ok(candidate);
         }
-        let head =
-            workspace.repo.remake(&self.view.job.spec.start, &candidate.head, sign, sign_off)?;
+        let published = self.view.published(&candidate.head)?;
+        let head = workspace.repo.remake(&published, &candidate.head, sign, sign_off)?;
         crate::journal::pin(&workspace.repo, &self.view.transaction.task, &head)?;
         Ok(Candidate { head, ..candidate })
     }
@@ -103,7 +104,8 @@ impl<'a> ResultCheck<'a> {
             self.rejections.push(format!("HEAD does not descend from the base {}", start.short()));
             return Ok(false);
         }
-        if let Some(problem) = too_many_commits(self.view, self.head)? {
+        let published = self.view.published(self.head)?;
+        if let Some(problem) = too_many_commits(self.view, &published, self.head)? {
             self.rejections.push(problem);
             return Ok(false);
         }
@@ -112,8 +114,8 @@ impl<'a> ResultCheck<'a> {
         } else if must_change && repo.tree_of(self.head)? == repo.tree_of(start)? {
             "has the base's tree: its commits change nothing in"
         } else {
-            self.corrections.extend(commit_violations(self.view, self.head)?);
-            self.corrections.extend(self.unfetchable_links()?);
+            self.corrections.extend(commit_violations(self.view, &published, self.head)?);
+            self.corrections.extend(self.unfetchable_links(&published)?);
             return Ok(true);
         };
         // With work in the tree, the agent only forgot to commit it.
@@ -123,11 +125,10 @@ impl<'a> ResultCheck<'a> {
         Ok(false)
     }
 
-    fn unfetchable_links(&self) -> Result<Vec<String>> {
+    fn unfetchable_links(&self, published: &[CommitId]) -> Result<Vec<String>> {
         let JobView { workspace, transaction, job } = self.view;
         let dir = workspace.state_dirs.job(&transaction.task, &transaction.id, job.number);
-        let (worktree, published) =
-            (dir.join(StateDirs::WORKTREE), [&job.spec.start, &job.spec.base]);
+        let (worktree, published) = (dir.join(StateDirs::WORKTREE), Vec::from_iter(published));
         checkout::unfetchable_links(&workspace.repo, &worktree, &published, self.head)
     }
 
@@ -220,8 +221,12 @@ fn blocked_report(fields: &mut Fields<'_>, view: JobView<'_>) -> Option<BlockedR
 }
 
 /// Checked first, since the other checks read every commit.
-pub fn too_many_commits(view: JobView<'_>, head: &CommitId) -> Result<Option<String>> {
-    let count = view.workspace.repo.count_commits(&view.job.spec.start, head)?;
+pub fn too_many_commits(
+    view: JobView<'_>,
+    published: &[CommitId],
+    head: &CommitId,
+) -> Result<Option<String>> {
+    let count = view.workspace.repo.count_commits(published, head)?;
     Ok((count > MAX_COMMITS).then(|| {
         format!("the candidate has {count} commits, and the limit is {MAX_COMMITS}; squash them")
     }))
@@ -232,19 +237,19 @@ fn syntax(view: JobView<'_>) -> &'static gate::Syntax {
 }
 
 /// What the gate has against the commits that `head` adds.
-pub fn commit_violations(view: JobView<'_>, head: &CommitId) -> Result<Vec<String>> {
+pub fn commit_violations(
+    view: JobView<'_>,
+    published: &[CommitId],
+    head: &CommitId,
+) -> Result<Vec<String>> {
     let plan = &view.transaction.plan;
     let rules = gate::Rules::for_candidate(
         syntax(view),
         plan.goal.bound.clone(),
         plan.forge_repo.as_ref().map(|forge_repo| forge_repo.repository.clone()),
     );
-    let mut report = view.workspace.gate.check_commits(
-        &view.workspace.repo,
-        &view.job.spec.start,
-        head,
-        &rules,
-    )?;
+    let mut report =
+        view.workspace.gate.check_commits(&view.workspace.repo, published, head, &rules)?;
     // From the base, so that a candidate cannot exempt its own files. The warnings are for a user.
     gate::gitleaks::apply(&mut report.findings, || {
         let name = gate::gitleaks::FILE_NAME;
@@ -293,15 +298,6 @@ pub fn violations_in(view: JobView<'_>, field: &str, text: &str) -> Vec<String> 
         .iter()
         .map(|finding| format!("the result's {field}: {finding}"))
         .collect()
-}
-
-/// A list for a message, cut short if it is long.
-pub fn some_of(items: &[impl AsRef<str>]) -> String {
-    let shown: Vec<_> = items.iter().take(MOST_OF_A_KIND).map(AsRef::as_ref).collect();
-    match items.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
 }
 
 /// A field that names one of the findings that the job was given.

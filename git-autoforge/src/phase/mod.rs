@@ -22,7 +22,7 @@ use crate::config::ProofMode;
 use crate::engine::CheckOutcome;
 use crate::git::diff::Entry;
 use crate::journal::{Job, Transaction};
-use crate::model::{Error, Phase, Result};
+use crate::model::{CommitId, Error, Phase, Result};
 use crate::workspace::{Role, Workspace};
 
 /// The macros that every phase's prompt can import as `shared`.
@@ -99,11 +99,25 @@ impl<'a> JobView<'a> {
             && plan.proof.as_ref().is_some_and(|proof| proof.may_run_old_code);
         let Some(source) = plan.source.as_ref().filter(|_| may_see) else { return Ok(Vec::new()) };
         let (old, paths) = (
-            Change::read(&self.workspace.repo, &plan.base, &source.head)?,
+            Change::read(&self.workspace.repo, &self.job.spec.base, &source.head)?,
             self.workspace.test_paths()?,
         );
         let files = old.iter().flat_map(|old| old.test_files(&paths));
         Ok(files.map(|(path, entry)| (path.to_owned(), entry)).collect())
+    }
+
+    /// The commits whose history is not this job's work, and is not held against it: where it
+    /// started, and the base.
+    pub fn published(self, head: &CommitId) -> Result<Vec<CommitId>> {
+        let (Workspace { repo, connection, .. }, spec) = (self.workspace, &self.job.spec);
+        let mut published = vec![spec.start.clone(), spec.base.clone()];
+        published.dedup();
+        // A person may have merged a newer base than the job was given.
+        if repo.adds_a_merge(&published, head)? {
+            let tip = connection.find_base(repo, &self.transaction.plan.base_branch)?;
+            published.extend(tip.map(|tip| tip.commit));
+        }
+        Ok(published)
     }
 
     /// The job's context, without what its phase may not see.

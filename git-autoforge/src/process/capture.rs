@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +29,7 @@ pub enum Ending {
 #[derive(Clone, Debug)]
 pub struct Capture {
     pub ending: Ending,
+    pub elapsed: Option<Duration>,
     pub stderr: OutputFile,
     /// The end of the latest run's two streams, in the order in which they arrived.
     pub tail: String,

@@ -96,7 +96,7 @@ pub fn validation_failures(task: &Task) -> Vec<VerificationFailure> {
             if let (Effect::Command { commit, command, .. }, Some(answer)) =
                 (&invocation.effect, &invocation.answer)
                 && answer.outcome == Outcome::Failed
-                && *commit != transaction.plan.base
+                && !transaction.is_a_base(commit)
             {
                 let text = format!("exit code {}\n{}", answer.exit_code, answer.stderr);
                 failures.push(VerificationFailure {

@@ -9,6 +9,7 @@ use crate::model::CommitId;
 
 /// It is never complete: its last step is to record `done`.
 pub fn next_step(state: State<'_>) -> Flow {
+    state.follow_base()?;
     build_and_prove(state, OnObjection::Pause)?;
     publish(state)
 }

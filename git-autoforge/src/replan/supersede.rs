@@ -75,7 +75,7 @@ impl Swap<'_> {
             None if status.state == PrState::Merged => format!("{name} has been merged"),
             None if let Some((pull, base)) =
                 status.pull_request.as_ref().zip(self.source.base.as_ref())
-                && pull.base != *base =>
+                && ![base, &self.state.transaction.plan.base_branch].contains(&&pull.base) =>
             {
                 format!("{name} is now into {}, not {base}", pull.base)
             }

@@ -5,6 +5,7 @@
 //! it waits for checks and reviewers (`wait`).
 
 mod awaited;
+mod base;
 mod due;
 mod floor;
 mod issue_checks;
@@ -18,6 +19,7 @@ mod steps;
 mod summary;
 mod wait;
 
+pub use base::BaseStatus;
 pub use next_job::{JobRequest, PullSnapshot};
 pub use planner::{LivePlanner, own_evidence, own_rounds};
 pub use reopen::reopen_if_needed;

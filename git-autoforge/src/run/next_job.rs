@@ -2,7 +2,7 @@
 
 use super::due::fixes;
 use super::steps::require_open;
-use super::{Limits, due, floor, summary};
+use super::{BaseStatus, Limits, due, floor, summary};
 use crate::convergence;
 use crate::diagnosis::{Diagnosis, Escalation, escalation};
 use crate::engine::{Flow, State, pause};
@@ -16,6 +16,7 @@ use crate::model::{CommitId, Evidence, Finding, Phase, UnreadChecks, Verificatio
 pub struct PullSnapshot {
     pub state: PrState,
     pub head: CommitId,
+    pub base: BaseStatus,
     /// Every round, the run's own included.
     pub evidence: Evidence,
     pub transcript: String,
@@ -74,6 +75,7 @@ pub(super) fn next_job(
         return Err(pause(ResumeWith::Abort, "the journal names no pull request"));
     };
     require_open(change, snapshot.state)?;
+    snapshot.base.follow(state)?;
     let (round, next_round) = round_numbers(run, snapshot);
     let review = JobRequest::Review { round: next_round };
     let findings = due::findings(run, task, &snapshot.evidence);
@@ -150,6 +152,7 @@ pub(super) fn next_job(
         .filter(|it| it.commit.as_deref() == Some(snapshot.head.as_str()))
         .cloned()
         .collect();
+    failures.extend(snapshot.base.conflict(&snapshot.head));
     if findings.is_empty() {
         if !has_had_its_round(run, &snapshot.head) {
             return within_rounds(NextAction::Assign(review));
@@ -161,6 +164,10 @@ pub(super) fn next_job(
                 text,
                 url: None,
             }));
+        }
+        if failures.is_empty() {
+            let is_validated = |commit: &CommitId| is_validated(state, task, commit);
+            failures.extend(snapshot.base.validate(state, &snapshot.head, is_validated)?);
         }
         let Some(failure) = failures.first() else {
             return require_readable_checks(state, snapshot).map(|()| NextAction::Finish);

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashSet;
 
-use super::{JobRequest, Planner, Poll, PullSnapshot, poll};
+use super::{BaseStatus, JobRequest, Planner, Poll, PullSnapshot, poll};
 use crate::config::Escalate;
 use crate::diagnosis::{Diagnosis, FIRST_ROUND};
 use crate::forge::PrState;
@@ -55,19 +55,19 @@ impl<'a> LivePlanner<'a> {
         Ok(reviews)
     }
 
-    /// It costs a fetch of the base, so it is made only where the run would act on it.
+    /// It costs a fetch of the reviewed commits, so it is made only where the run would act on it.
     fn diagnose(
         &self,
         run: &Transaction,
         target: &Target,
+        base: &CommitId,
         evidence: &Evidence,
     ) -> Result<Option<Diagnosis>> {
-        let Workspace { repo, connection, config, .. } = self.workspace;
+        let config = &self.workspace.config;
         if config.review.escalate != Escalate::Advised || evidence.rounds.len() < FIRST_ROUND {
             return Ok(None);
         }
-        let base = connection.fetch_base(repo, &run.plan.base_branch)?;
-        target.diagnose(self.workspace, std::slice::from_ref(run), &base, evidence).map(Some)
+        target.diagnose(self.workspace, std::slice::from_ref(run), base, evidence).map(Some)
     }
 }
 
@@ -132,8 +132,10 @@ impl Planner for LivePlanner<'_> {
             }
             None => false,
         };
+        let base = BaseStatus::read(self.workspace, run, &target)?;
         Ok(PullSnapshot {
-            diagnosis: self.diagnose(run, &target, &reviews.evidence)?,
+            diagnosis: self.diagnose(run, &target, &base.tip.commit, &reviews.evidence)?,
+            base,
             state: target.state,
             head: target.head,
             evidence: reviews.evidence,
@@ -158,7 +160,7 @@ impl Planner for LivePlanner<'_> {
         snapshot: &PullSnapshot,
         request: JobRequest,
     ) -> Result<JobSpec> {
-        let Workspace { repo, gate, connection, .. } = self.workspace;
+        let Workspace { repo, gate, .. } = self.workspace;
         remove_finished(self.workspace, run)?;
         let (phase, round) = (request.phase(), request.round());
         let (findings, finding_keys, failures) = match request {
@@ -191,8 +193,7 @@ impl Planner for LivePlanner<'_> {
             declined: run.declined().to_vec(),
             ..Context::load(repo, &run.plan.context)?
         };
-        let (stored, base) =
-            (context.store(repo, gate)?, connection.fetch_base(repo, &run.plan.base_branch)?);
+        let (stored, base) = (context.store(repo, gate)?, snapshot.base.tip.commit.clone());
         for commit in [&stored, &base, &snapshot.head] {
             journal::pin(repo, &run.task, commit)?;
         }

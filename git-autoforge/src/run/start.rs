@@ -8,7 +8,7 @@ use crate::model::{BranchName, Error, Phase, Result, TaskId, TransactionId};
 use crate::phase::Context;
 use crate::replan::EarlierAttempts;
 use crate::session::{Session, begin};
-use crate::target::{Base, Connected, GoalText, IssueArgument, Target, Trust};
+use crate::target::{Base, Connected, GoalText, IssueArgument, Target, Trust, WantedBase};
 use crate::ui::{Progress, Ui};
 use crate::workspace::{Role, Workspace};
 
@@ -39,7 +39,11 @@ impl RunTarget {
             host.as_deref(),
             progress,
         )?;
-        Ok(Self { connected: Connected::new(repo, &choice, host, base)?, goal_text, adopted: None })
+        Ok(Self {
+            connected: Connected::new(repo, &choice, host, WantedBase::Named(base))?,
+            goal_text,
+            adopted: None,
+        })
     }
 
     /// An existing pull request or branch, named as for [`Target::find`].

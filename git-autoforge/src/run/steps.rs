@@ -8,6 +8,7 @@ use crate::phase::review::comment;
 
 pub(super) fn finish_job(state: State<'_>) -> Flow {
     let Some(job) = state.transaction.job() else { return Ok(()) };
+    state.follow_base()?;
     state.implement(job)?;
     state.accept(job, |problems| state.send_back(job, problems))?;
     match &state.transaction.change {

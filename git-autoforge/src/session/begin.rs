@@ -47,6 +47,7 @@ pub fn begin(
 
 fn preflight(workspace: &Workspace, plan: &Plan, progress: &Progress) -> Result<()> {
     workspace.engine_config()?;
+    workspace.check_budget(plan, &plan.options)?;
     workspace.repo.identity()?;
     if workspace.repo.signs_commits()? {
         workspace.repo.try_signing(&plan.base)?;

@@ -162,6 +162,9 @@ impl<'a> Session<'a> {
                 Agent::choose(name, settings)?;
             }
         }
+        if let Some(outer) = task.latest() {
+            self.workspace.check_budget(&outer.plan, &outer.options.resumed_with(flags))?;
+        }
         let by_hand = match task.current().filter(|it| decide::can_continue(it, flags.retry)) {
             Some(current) => self.is_submitted_by_hand(current, flags, result)?,
             None => false,

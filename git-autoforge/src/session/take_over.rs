@@ -32,7 +32,7 @@ impl Session<'_> {
 pub fn fetch_what_it_names(repo: &Repo, connection: &Connection, task: &Task) -> Result<()> {
     for transaction in task.latest().into_iter().chain(task.current()) {
         let plan = &transaction.plan;
-        let mut needed = vec![(&plan.base, None)];
+        let mut needed = vec![(&plan.base, None), (&transaction.base, None)];
         needed.extend(plan.source.as_ref().map(|source| (&source.head, Some(&source.change))));
         needed
             .extend(transaction.published_head.as_ref().zip(transaction.change.as_ref().map(Some)));

@@ -153,6 +153,7 @@ impl World {
         let source = self.plan_of(transaction).source;
         rule(
             self.record.quality(head) != Quality::Good
+                || self.base.outdated.contains(head)
                 || source.is_some_and(|it| self.forge.pull(it).truth.state == PrState::Merged),
             "good work is refused only if its source was merged",
         );

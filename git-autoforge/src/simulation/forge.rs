@@ -11,6 +11,7 @@ use crate::model::{BranchName, CommitId, PrNumber};
 pub struct ForgeModel {
     pub branches: BTreeMap<BranchName, CommitId>,
     pub pulls: Vec<Pull>,
+    pub deleted_base: Option<BranchName>,
     /// Only waiting makes it pass.
     pub seconds: u64,
 }
@@ -85,7 +86,7 @@ impl Pull {
 impl ForgeModel {
     pub fn new(source: PullRequest) -> Self {
         let branches = [(source.branch.clone(), source.head.clone())].into();
-        let mut forge = Self { branches, pulls: Vec::new(), seconds: 0 };
+        let mut forge = Self { branches, pulls: Vec::new(), deleted_base: None, seconds: 0 };
         forge.add(source);
         forge
     }
@@ -157,6 +158,9 @@ impl ForgeModel {
             }
             Write::Open(request) if self.has_open_pull_from(&request.branch) => {
                 Reply::Unprocessable("a pull request already exists")
+            }
+            Write::Open(request) if self.deleted_base.as_ref() == Some(&request.base) => {
+                Reply::Unprocessable("no such base")
             }
             Write::Open(request) => {
                 let Some(head) = self.branches.get(&request.branch).cloned() else {

@@ -120,6 +120,7 @@ pub struct Window {
 
 #[derive(Debug, PartialEq)]
 pub enum Read {
+    Base,
     Branch,
     PullsFrom,
     PullsOnto,
@@ -192,6 +193,7 @@ impl Instance<'_> {
             "other clones are told of a write before it is sent",
         );
         self.check_repeat(world, write);
+        self.check_base_of_write(world, write, plan.source.is_some());
         match write {
             Write::Push { commit, branch, expected } => {
                 rule(record.is_validated(commit), "only a validated commit is pushed");
@@ -296,6 +298,7 @@ impl Instance<'_> {
 
     pub fn check_entry(&self, world: &mut World, entry: &Entry) {
         world.check_proof_entry(self.clone, entry);
+        self.check_base_of_entry(world, &entry.event);
         let machine = &mut world.machines[self.clone];
         match &entry.event {
             Event::Answered { invocation, answer } => {
@@ -316,7 +319,8 @@ impl Instance<'_> {
                 }
             }
             Event::Corrected { .. } => {
-                let quality = machine.head.as_ref().map(|head| world.record.quality(head));
+                let head = machine.head.as_ref().filter(|head| !world.base.outdated.contains(head));
+                let quality = head.map(|head| world.record.quality(head));
                 rule(quality != Some(Quality::Good), "good work is not sent back");
                 machine.work_is_done = false;
                 world.reach("work is corrected");
@@ -352,6 +356,7 @@ impl Instance<'_> {
                 ResumeWith::Yes => "a pause names --yes",
                 ResumeWith::Force => "a pause names --force",
                 ResumeWith::Undo => "a pause asks for an undoing",
+                ResumeWith::MoreBudget => "a pause names a higher cap",
                 ResumeWith::MoreRounds => "a pause names --max-rounds",
                 ResumeWith::Retry => "a pause names --retry",
                 ResumeWith::Abort => "a pause names --abort",

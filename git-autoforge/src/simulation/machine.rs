@@ -11,7 +11,8 @@ use super::proof;
 use super::storage::Entries;
 use super::world::{Instance, World};
 use crate::engine::{CheckOutcome, CheckedResult, Executor, Process, Prompter, TamperCheck};
-use crate::forge::PullRequest;
+use crate::forge::{BaseTip, PullRequest};
+use crate::git::merges::Merge;
 use crate::journal::{
     Answer, BlockedReport, Candidate, Comparison, Effect, Invocation, JobSpec, Outcome, Review,
     Transaction,
@@ -78,6 +79,7 @@ impl World {
         let (commit, machine) = (self.new_commit(start), &mut self.machines[clone]);
         machine.journal.pins.push(commit.clone());
         machine.head = Some(commit.clone());
+        self.merge_if_asked(&transaction.job().unwrap().spec, &commit);
         self.note(format_args!("{} is {quality:?} work", commit.short()));
         self.record.works.insert(commit, quality);
     }
@@ -192,6 +194,14 @@ impl Executor for Instance<'_> {
 
     fn compare(&self, transaction: &Transaction) -> Result<Comparison> {
         Ok(self.act(|_| proof::comparison(transaction)))
+    }
+
+    fn new_base(&self, transaction: &Transaction) -> Result<Option<BaseTip>> {
+        self.find_new_base(transaction)
+    }
+
+    fn on_new_base(&self, transaction: &Transaction) -> Result<Merge<CommitId>> {
+        Ok(self.act(|world| world.put_on_new_base(self.clone, transaction)))
     }
 
     fn wants_audit(&self, _: &Transaction) -> bool {

@@ -3,6 +3,7 @@
 //!
 //! `SIMULATION_SEEDS=17..18` runs other seeds than the usual ones.
 
+mod base;
 mod faults;
 mod final_invariants;
 mod forge;

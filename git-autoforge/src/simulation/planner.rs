@@ -4,6 +4,8 @@ use super::invariants::{Planned, Read};
 use super::plans;
 use super::world::Instance;
 use crate::config;
+use crate::forge::BaseTip;
+use crate::git::merges::Merge;
 use crate::journal::{Event, JobSpec, Journal, Plan, Transaction};
 use crate::model::{CommitId, Evidence, Phase, Result, TransactionId, VerificationFailure};
 use crate::run::{JobRequest, Planner, Poll, PullSnapshot, own_rounds};
@@ -25,6 +27,7 @@ impl Planner for Instance<'_> {
         self.read(|world| {
             let pull = &world.forge.pull(run.change.as_ref().unwrap().number.unwrap()).truth;
             let (state, head) = (pull.state, pull.head.clone());
+            let base = world.base_status(run, &pull.base.clone(), &head);
             let fails = world.record.failing_checks.contains(&head);
             let failure =
                 VerificationFailure { commit: Some(head.to_string()), ..Default::default() };
@@ -35,12 +38,14 @@ impl Planner for Instance<'_> {
                 ..Evidence::default()
             };
             let has_candidate = run.candidate().is_some_and(|it| world.record.has(&head, &it.head));
+            let fails = fails || matches!(base.merge, Merge::Conflicts(_));
             let read_made = Read::PullSnapshot { state, head: head.clone(), fails };
             (
                 read_made,
                 PullSnapshot {
                     state,
                     head,
+                    base,
                     evidence,
                     transcript: String::new(),
                     checks: Vec::new(),
@@ -69,6 +74,7 @@ impl Planner for Instance<'_> {
         let (phase, round) = (request.phase(), request.round());
         self.read(|world| {
             let mut spec = plans::spec(phase, snapshot.head.clone(), round);
+            spec.base = snapshot.base.tip.commit.clone();
             if phase == Phase::Fix {
                 spec.threads = world.threads_for_fix(run);
             }
@@ -86,7 +92,12 @@ impl Planner for Instance<'_> {
         let number = journal.transaction(run)?.change.as_ref().unwrap().number.unwrap();
         let (id, plan) = self.read(|world| {
             let (id, source) = (world.faults.rng.u128(..).into(), world.forge.pull(number));
+            let BaseTip { branch: base_branch, commit: base } = world.base.tip(&source.truth.base);
+            let spec = plans::spec(Phase::ReplanReexecute, base.clone(), 1);
             let plan = Plan {
+                spec: Some(JobSpec { base: base.clone(), ..spec }),
+                base_branch,
+                base,
                 parent: Some(run.clone()),
                 holder: plans::holder(&world.setup, self.clone),
                 earlier_escalations: journal.task().escalation_count(),

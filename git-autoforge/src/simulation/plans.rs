@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use super::base::PARENT;
 use super::proof;
 use super::world::Setup;
 use crate::config::ProofMode;
@@ -9,7 +10,7 @@ use crate::engine::{Command, EngineConfig};
 use crate::forge::{Account, PrState, PullRequest};
 use crate::journal::{Goal, Holder, JobSpec, Kind, Plan, Source};
 use crate::model::{
-    BranchName, ChangeRef, CommitId, ForgeRepo, Phase, PrNumber, TaskId, TransactionId,
+    BranchName, Budget, ChangeRef, CommitId, ForgeRepo, Phase, PrNumber, TaskId, TransactionId,
 };
 
 pub const BASE: u64 = 1;
@@ -24,6 +25,7 @@ pub static CONFIG: LazyLock<EngineConfig> = LazyLock::new(|| EngineConfig {
     test: Some(Command::new("one test")),
     proof: ProofMode::Check,
     corrections: 2,
+    budget: Budget::default(),
     labels: globset::GlobSet::empty(),
     replies: true,
 });
@@ -76,7 +78,8 @@ pub fn pull_request(
 pub fn source(setup: &Setup) -> PullRequest {
     let pull = pull_request(SOURCE, account(Some("author")), branch("old"), commit(SOURCE_HEAD));
     let head_repository = if setup.from_fork { "author/r" } else { "o/r" }.parse().ok();
-    PullRequest { milestone: setup.has_terminal.then_some(1), head_repository, ..pull }
+    let base = branch(if setup.is_stacked { PARENT } else { "main" });
+    PullRequest { base, milestone: setup.has_terminal.then_some(1), head_repository, ..pull }
 }
 
 pub fn holder(setup: &Setup, clone: usize) -> Holder {
@@ -149,7 +152,7 @@ pub fn replan(
             reviewers: Vec::new(),
         }),
         default_branch: branch("main"),
-        base_branch: branch("main"),
+        base_branch: source.base.clone(),
         base: commit(BASE),
         branch: branch(&format!("autoforge/7-replan-{id}")),
         reason: String::new(),

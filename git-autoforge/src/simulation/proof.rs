@@ -87,7 +87,7 @@ impl World {
             );
             let passes = match name.as_str() {
                 OLD_TEST if is_candidate => self.record.quality(commit) != Quality::BreaksOldTest,
-                OLD_TEST => *commit != transaction.plan.base,
+                OLD_TEST => !transaction.is_a_base(commit),
                 NEW_TEST => is_candidate,
                 _ => false,
             };

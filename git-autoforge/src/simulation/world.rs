@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::fmt::Arguments;
 use std::panic::resume_unwind;
 
+use super::base::BaseModel;
 use super::faults::{Disturbance, Faults};
 use super::forge::ForgeModel;
 use super::invariants::{Record, Window, rule};
@@ -21,6 +22,7 @@ pub struct World {
     pub setup: Setup,
     pub faults: Faults,
     pub forge: ForgeModel,
+    pub base: BaseModel,
     pub machines: [Machine; 2],
     /// The remote's copy of the journal.
     pub shared: Entries,
@@ -38,6 +40,7 @@ pub struct Setup {
     pub kind: Kind,
     /// Whether a run adopts a pull request, rather than starting from an issue.
     pub adopts: bool,
+    pub is_stacked: bool,
     pub on_github: bool,
     pub from_fork: bool,
     pub shares_journal: bool,
@@ -58,8 +61,10 @@ impl World {
         let mut rng = fastrand::Rng::with_seed(seed);
         let mut percent = |percent| rng.u32(..100) < percent;
         let (is_run, yes) = (kind == Kind::Run, percent(70));
+        let mut base = BaseModel::new(seed);
         let setup = Setup {
             kind,
+            is_stacked: base.starts_stacked(),
             adopts: percent(30),
             on_github: is_run || percent(92),
             from_fork: !is_run && percent(20),
@@ -91,6 +96,7 @@ impl World {
                 },
             ),
             forge: ForgeModel::new(plans::source(&setup)).with_stack(seed.is_multiple_of(4)),
+            base,
             setup,
             machines: Default::default(),
             shared: Entries::default(),
@@ -160,6 +166,7 @@ impl<'a> Instance<'a> {
         world.step += 1;
         rule(world.step < MOST_STEPS, "every command ends");
         world.land_late_writes(false);
+        world.let_the_base_move();
         match world.faults.disturbance() {
             Some(Disturbance::Crash) => {
                 world.reach("a process is killed");

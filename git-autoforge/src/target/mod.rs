@@ -6,7 +6,7 @@ mod goal;
 mod resolve;
 mod reviews;
 
-pub use base::{Base, Connected};
+pub use base::{Base, Connected, WantedBase};
 pub use diagnose::{Reviewed, fetch_reviewed, remedy_command};
 pub use goal::{GoalText, IssueArgument};
 pub use resolve::closing_issue;
@@ -63,7 +63,10 @@ impl Target {
                 (branch, pull.flatten())
             }
         };
-        let base = base.or_else(|| pull.as_ref().map(|pull| pull.base.clone()));
+        let base = match &pull {
+            Some(pull) if base.is_none() => WantedBase::Of(pull),
+            _ => WantedBase::Named(base),
+        };
         let connected = Connected::new(repo, &choice, host.filter(|_| pull.is_some()), base)?;
         let target = match (pull, connected.workspace.connection.hosted()) {
             (Some(pull), Some(hosted)) => {

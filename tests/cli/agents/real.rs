@@ -39,9 +39,14 @@ for_each_agent!(
     replans_without_a_sandbox,
     resumes_with_a_stored_login,
     audits_in_a_fresh_conversation,
+    counts_against_the_budget,
     reports_a_bad_key,
     reports_no_credit
 );
+
+mod stops_itself_at_what_is_left {
+    for_each_agent!(@ stops_itself_at_what_is_left: claude);
+}
 
 /// Runs the test again in a network namespace, so that an agent which ignores the address of the
 /// scripted model cannot reach a real one.
@@ -318,4 +323,32 @@ fn reports_a_bad_key(agent: &str) {
 
 fn reports_no_credit(agent: &str) {
     is_refused(agent, Refusal::NoCredit, "has run out of quota");
+}
+
+/// The first run forgets its result, and so needs a second.
+fn counts_against_the_budget(agent: &str) {
+    let mut project = project_for(agent);
+    follow(&mut project, agent, vec![shell("work; echo I forgot. > $RUNS/answer")]);
+    export_keys(&mut project);
+    let mut flags = vec!["--max-tokens", "100"];
+    if matches!(agent, "codex" | "gemini") {
+        project.replan(&["--max-cost", "5"]).expect(2).says("does not report its cost");
+    } else if agent == "opencode" {
+        flags.extend(["--max-cost", "0.0004"]);
+    }
+    let ran = project.replan(&flags).expect(3).says("tokens of 100 tokens (--max-tokens)");
+    assert_eq!(ran.stderr.contains("(--max-cost)"), agent == "opencode", "{ran:#?}");
+}
+
+/// Each turn costs $0.00045. The first run takes two, and the correction would never end.
+fn stops_itself_at_what_is_left(agent: &str) {
+    let mut project = project_for(agent);
+    let model = connect(&mut project, agent, |turn| match turn.tool_results() {
+        0 => shell("work"),
+        _ if turn.body.contains("I forgot.") => shell("true"),
+        _ => Reply::Say("I forgot.".into()),
+    });
+    export_keys(&mut project);
+    project.replan(&["--max-cost", "0.003"]).expect(3).says("$0.00315 of $0.003 (--max-cost)");
+    assert_eq!(model.turns().len(), 7);
 }

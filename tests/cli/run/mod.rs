@@ -1,6 +1,8 @@
 //! The whole loop, on both forges.
 
 mod advised;
+mod base;
+mod budget;
 mod github;
 mod plain;
 mod replies;

@@ -50,6 +50,10 @@ impl Preset for Claude {
         used.map(|(_, login)| login).chain(["ANTHROPIC_*", "CLAUDE_CODE_*"]).collect()
     }
 
+    fn reports_cost(&self) -> bool {
+        true
+    }
+
     fn prepare(&self, request: &Request, launch: &mut Launch) -> Result<()> {
         launch.args(["--print", "--output-format", "stream-json", "--verbose"]);
         launch.option("--add-dir", Some(request.context));
@@ -70,6 +74,7 @@ impl Preset for Claude {
             launch.set_env("BASH_MAX_TIMEOUT_MS", "3600000");
         }
         launch.option("--model", request.model);
+        launch.option("--max-budget-usd", request.cost_left.map(|dollars| dollars.to_string()));
         launch.option("--resume", request.resume);
         launch.args(request.extra_args);
         // Set when we were ourselves started from Claude Code, which then refuses to nest.

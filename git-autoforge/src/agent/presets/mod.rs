@@ -35,6 +35,11 @@ pub trait Preset: Sync {
     /// Names or globs of the variables that it gets although they look like credentials.
     fn login_variables(&self) -> Vec<&'static str>;
 
+    /// Whether its events give a cost. They all give tokens.
+    fn reports_cost(&self) -> bool {
+        false
+    }
+
     fn prepare(&self, request: &Request, launch: &mut Launch) -> Result<()>;
 
     /// The prompt with a backslash wherever the program would take text for a file to include.
@@ -67,6 +72,8 @@ pub struct Request<'a> {
     pub resume: Option<&'a str>,
     /// The MCP server's program and arguments.
     pub file_tools: Option<Vec<String>>,
+    /// US dollars, for a program that can stop itself there.
+    pub cost_left: Option<f64>,
     /// For its conversations. Earlier runs could write here, so we never do.
     pub store: &'a Path,
     /// For files that only this run needs. It does not exist yet.

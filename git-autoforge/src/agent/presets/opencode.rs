@@ -35,6 +35,10 @@ impl Preset for Opencode {
         ]
     }
 
+    fn reports_cost(&self) -> bool {
+        true
+    }
+
     fn prepare(&self, request: &Request, launch: &mut Launch) -> Result<()> {
         launch.args(["run", "--format", "json", "--auto", "--title", "autoforge"]);
         // A refusal that it will retry, for ever, shows nowhere but in its log.

@@ -49,6 +49,11 @@ pub fn create(repo: &Repo, commit: &CommitId, path: &Path) -> Result<()> {
     build(repo, commit, path, History::Borrowed)
 }
 
+/// Gets a commit's files into a partial clone, so that its checkouts can merge that commit.
+pub fn fetch_files(repo: &Repo, commit: &CommitId) -> Result<()> {
+    ParentRepo::open(repo)?.fetch_missing_files(commit)
+}
+
 /// As [`create`], but shallow and borrowing nothing, so that it works on another machine.
 pub fn create_portable(repo: &Repo, commit: &CommitId, path: &Path) -> Result<()> {
     build(repo, commit, path, History::Shallow)

@@ -183,6 +183,9 @@ pub struct Answer {
     pub pull_request: Option<PrNumber>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
+    /// How long an agent ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub milliseconds: Option<u64>,
     /// Resumes the agent's conversation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
@@ -204,6 +207,7 @@ impl Answer {
             observed: false,
             pull_request: None,
             usage: None,
+            milliseconds: None,
             session: None,
             tests: Vec::new(),
         }

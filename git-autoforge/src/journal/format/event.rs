@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{Audit, Comparison, Explanation, Proof, Ruling};
 use crate::journal::{Answer, Effect, Holder, JobSpec, Plan};
-use crate::model::{ChangeRef, CommitId, Finding, InvocationId, TransactionId};
+use crate::model::{BranchName, Budget, ChangeRef, CommitId, Finding, InvocationId, TransactionId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -78,6 +78,11 @@ pub enum Event {
     /// Ends an audit's job, and makes the audited one current again.
     Audited {
         audit: Audit,
+    },
+    /// The base is now this branch, at this commit.
+    Retargeted {
+        branch: BranchName,
+        base: CommitId,
     },
     /// The user agreed to publish.
     Approved,
@@ -263,6 +268,15 @@ pub struct Pause {
     /// What `--force` would set aside.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub concern: Option<Concern>,
+    /// The higher caps to suggest.
+    #[serde(default, skip_serializing_if = "Budget::is_empty")]
+    pub budget: Budget,
+}
+
+impl Pause {
+    pub fn new(resume_with: ResumeWith, reason: String) -> Self {
+        Self { reason, resume_with, concern: None, budget: Budget::default() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -279,6 +293,7 @@ pub enum ResumeWith {
     Retry,
     TakeOver,
     MoreRounds,
+    MoreBudget,
     Abort,
 }
 
@@ -291,6 +306,8 @@ pub struct Resumption {
     pub agent: Option<String>,
     pub reviewer: Option<String>,
     pub max_rounds: Option<u32>,
+    #[serde(skip_serializing_if = "Budget::is_empty")]
+    pub budget: Budget,
     pub yes: bool,
 }
 
@@ -307,6 +324,8 @@ pub enum Concern {
     Comment,
     /// A run's new pull request did not read back as it was sent.
     Altered,
+    /// This head is not known to merge with its base and pass validation there.
+    Unmerged(CommitId),
     /// A run is stuck again after this many replans.
     ReplanLimit(u32),
     /// A reviewer or a check that must answer on this head has not.

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::ProofPlan;
+use super::{ProofPlan, Resumption};
 use crate::model::{
-    BranchName, ChangeRef, CommitId, ForgeRepo, Phase, RuledOut, Superseded, TransactionId,
+    BranchName, Budget, ChangeRef, CommitId, ForgeRepo, Phase, RuledOut, Superseded, TransactionId,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,7 +48,9 @@ pub struct Plan {
     /// The change that a replan replaces, or that a run adopts.
     pub source: Option<Source>,
     pub default_branch: BranchName,
+    /// The fold keeps this current when the change is retargeted.
     pub base_branch: BranchName,
+    /// The base at the start. The settings are always read from it.
     pub base: CommitId,
     /// The branch that is published to.
     pub branch: BranchName,
@@ -166,6 +168,9 @@ pub struct Options {
     pub keep_old: bool,
     pub include_outsiders: bool,
     pub max_rounds: Option<u32>,
+    /// The caps that flags gave. Those of the settings are read anew by each process.
+    #[serde(skip_serializing_if = "Budget::is_empty")]
+    pub budget: Budget,
     /// A run publishes many times, so its `--yes` lasts. A replan's is for one command.
     pub yes: bool,
     /// Other replacements of the old pull request that `--force` set aside at the start.
@@ -178,5 +183,21 @@ pub const NO_REVIEWER: &str = "none";
 impl Options {
     pub fn has_no_reviewer(&self) -> bool {
         self.reviewer.as_deref() == Some(NO_REVIEWER)
+    }
+}
+
+impl Options {
+    /// As the flags of a `--continue` change them.
+    #[must_use]
+    pub fn resumed_with(&self, flags: &Resumption) -> Self {
+        Self {
+            agent: flags.agent.clone().or(self.agent.clone()),
+            manual: self.manual && flags.agent.is_none(),
+            reviewer: flags.reviewer.clone().or(self.reviewer.clone()),
+            max_rounds: flags.max_rounds.or(self.max_rounds),
+            budget: self.budget.overridden_by(&flags.budget),
+            yes: self.yes || flags.yes,
+            ..self.clone()
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Format versions, by which a release knows whether it may continue a transaction.
 
-use crate::journal::{Concern, Effect, Event, NO_REVIEWER, Pause, Task, Topic};
+use crate::journal::{Concern, Effect, Event, NO_REVIEWER, Pause, ResumeWith, Task, Topic};
 use crate::model::TransactionId;
 
 /// Every version that this release reads.
@@ -23,6 +23,13 @@ impl Event {
             // Every later entry of an undo keeps the version of its first.
             Self::Prepared { plan } if plan.undo.is_some() => 2,
             Self::Ruled { .. } | Self::Undone => 2,
+            // An older release would spend more than the user allowed.
+            Self::Prepared { plan } if !plan.options.budget.is_empty() => 2,
+            Self::Resumed(resumption) if !resumption.budget.is_empty() => 2,
+            Self::Paused { pause: Pause { resume_with: ResumeWith::MoreBudget, .. } }
+            | Self::Paused { pause: Pause { concern: Some(Concern::Unmerged(_)), .. } }
+            | Self::Waived { concern: Concern::Unmerged(_) }
+            | Self::Retargeted { .. } => 2,
             Self::Assigned { spec } => spec.phase.format_version(),
             Self::Invoked { effect: Effect::Test { .. } | Effect::Reply { .. }, .. }
             | Self::Invoked { effect: Effect::Comment { topic: Topic::Stacked, .. }, .. }

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::progress::Progress;
 use super::{Ending, Invocation, Job, JobState, Transaction};
 use crate::journal::{Concern, Effect, Event, Holder, JobSpec, Outcome, Resumption};
-use crate::model::{InvocationId, Origin, Phase, Stage};
+use crate::model::{BranchName, CommitId, InvocationId, Origin, Phase, Stage};
 
 /// Why an event cannot follow the others. It completes "entry N …".
 pub(super) type InvalidEvent = &'static str;
@@ -52,6 +52,7 @@ impl Transaction {
                 self.current_job = Some(audited);
                 self.job_mut()?.audit = Some(audit);
             }
+            Event::Retargeted { branch, base } => self.retarget(branch, base),
             Event::Approved => self.approved = true,
             Event::Pushed { head } => {
                 self.job_mut()?.promote(JobState::Pushed)?;
@@ -131,6 +132,8 @@ impl Transaction {
         (run.reviews, run.declined, run.latest_round) = Default::default();
         self.change.clone_from(&replan.change);
         self.published_head.clone_from(&replan.published_head);
+        self.plan.base_branch.clone_from(&replan.plan.base_branch);
+        self.base.clone_from(&replan.base);
         // The user has just agreed to publish the replacement.
         self.approved = true;
         (self.current_job, self.stage, self.updated) = (None, Stage::Opened, at);
@@ -199,6 +202,24 @@ impl Transaction {
         Ok(())
     }
 
+    /// Work that is not being pushed yet has to be moved, validated, proved and agreed to again.
+    fn retarget(&mut self, branch: BranchName, base: CommitId) {
+        (self.plan.base_branch, self.base) = (branch, base.clone());
+        let is_frozen = self.is_frozen();
+        let Some(job) = self.job_mut().ok().filter(|job| job.opens_a_change()) else { return };
+        let Some(candidate) = job.candidate().cloned() else { return };
+        let left_on = job.left_on.take().unwrap_or_else(|| job.spec.start.clone());
+        if is_frozen {
+            job.left_on = Some(left_on);
+            return;
+        }
+        job.set_state(JobState::Checked(candidate));
+        job.earlier_starts.push(std::mem::replace(&mut job.spec.start, base.clone()));
+        (job.spec.base, job.left_on) = (base, Some(left_on));
+        self.approved = false;
+        self.advance(Stage::Implemented);
+    }
+
     fn claim(&mut self, holder: Holder, restart: bool) -> Result<(), InvalidEvent> {
         if restart {
             // An audit ends with the candidate that it was of.
@@ -225,12 +246,7 @@ impl Transaction {
                 Some(_) => invocation.retry_allowed = true,
             }
         }
-        if resumption.agent.is_some() {
-            (self.options.agent, self.options.manual) = (resumption.agent, false);
-        }
-        self.options.yes |= resumption.yes;
-        self.options.reviewer = resumption.reviewer.or(self.options.reviewer.take());
-        self.options.max_rounds = resumption.max_rounds.or(self.options.max_rounds);
+        self.options = self.options.resumed_with(&resumption);
         // Any other pause, like a kill, leaves the deadline as it is.
         if let Some(Concern::Unanswered(_)) = self.pause.as_ref().and_then(|it| it.concern.as_ref())
         {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{InvalidEvent, Invocation};
 use crate::journal::{Audit, Candidate, Comparison, JobSpec, Proof};
-use crate::model::CommitId;
+use crate::model::{CommitId, Phase};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Job {
@@ -26,6 +26,10 @@ pub struct Job {
     pub comparison: Option<Comparison>,
     pub proof: Option<Proof>,
     pub audit: Option<Audit>,
+    /// Where it started before each change of base, oldest first. Its worktree may still be there.
+    pub earlier_starts: Vec<CommitId>,
+    /// The old base that the current candidate is built on, if the base has changed since.
+    pub left_on: Option<CommitId>,
     /// Oldest first.
     pub invocations: Vec<Invocation>,
     /// Invocations before this index belong to earlier attempts.
@@ -60,6 +64,8 @@ impl Job {
             comparison: None,
             proof: None,
             audit: None,
+            earlier_starts: Vec::new(),
+            left_on: None,
             invocations: Vec::new(),
             attempt_start: 0,
         }
@@ -74,6 +80,7 @@ impl Job {
     /// What was found out about an earlier candidate says nothing of the next.
     pub(super) fn set_state(&mut self, state: JobState) {
         (self.state, self.comparison, self.proof, self.audit) = (state, None, None, None);
+        self.left_on = None;
     }
 
     /// Moves its candidate to a later state.
@@ -96,6 +103,11 @@ impl Job {
     /// The commit that would be published, or else the agent's latest.
     pub fn latest_head(&self) -> Option<&CommitId> {
         self.candidate().map(|candidate| &candidate.head).or(self.head.as_ref())
+    }
+
+    /// Whether its commits become a new pull request, rather than adding to one.
+    pub fn opens_a_change(&self) -> bool {
+        matches!(self.spec.phase, Phase::Implement | Phase::ReplanReexecute)
     }
 
     pub fn is_working(&self) -> bool {

@@ -68,7 +68,9 @@ impl Transaction {
     pub fn command_for(&self, resume_with: ResumeWith) -> String {
         let kind = if self.plan.parent.is_some() { Kind::Run } else { self.plan.kind };
         let more_rounds = format!(" --max-rounds {}", self.reviews_made().saturating_add(5));
+        let more_budget = self.pause.as_ref().map(|it| it.budget.flags()).unwrap_or_default();
         let (action, flag) = match resume_with {
+            ResumeWith::MoreBudget => ("continue", more_budget.as_str()),
             ResumeWith::MoreRounds => ("continue", more_rounds.as_str()),
             ResumeWith::Continue | ResumeWith::Later | ResumeWith::Undo => ("continue", ""),
             ResumeWith::Yes => ("continue", " --yes"),

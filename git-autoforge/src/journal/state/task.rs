@@ -42,6 +42,14 @@ impl Task {
         let Entry { v, seq, at, transaction: id, event } = entry;
         let invalid = |why: &str| format!("entry {seq} {why}");
         let known = self.transactions.iter().position(|transaction| transaction.id == id);
+        // A run and its replans have one budget.
+        let root = match (&event, known) {
+            (_, Some(index)) => self.transactions[index].plan.parent.clone(),
+            (Event::Prepared { plan }, None) => plan.parent.clone(),
+            (_, None) => None,
+        };
+        let root = root.unwrap_or_else(|| id.clone());
+        let spending = self.transaction(&root).map(|it| it.spending.after(&event, at));
         match (event, known) {
             (Event::Prepared { plan }, None) => {
                 if self.open().map(|open| &open.id) != plan.parent.as_ref() {
@@ -72,6 +80,11 @@ impl Task {
         }
         if let Some(transaction) = self.transactions.iter_mut().rfind(|it| it.id == id) {
             transaction.version = transaction.version.max(v);
+        }
+        for transaction in &mut self.transactions {
+            if transaction.plan.parent.as_ref().unwrap_or(&transaction.id) == &root {
+                transaction.spending = spending.unwrap_or(transaction.spending);
+            }
         }
         self.last_seq = seq;
         Ok(())

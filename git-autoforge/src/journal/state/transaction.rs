@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::progress::Progress;
-use super::{Invocation, Job, JobState};
+use super::{Invocation, Job, JobState, Spending};
 use crate::journal::{
     BlockedReport, Candidate, Concern, Effect, Holder, Kind, Options, Pause, Plan, ResumeWith,
 };
@@ -17,7 +17,10 @@ pub struct Transaction {
     /// The highest format version among its entries.
     pub version: u32,
     pub plan: Plan,
+    /// The plan's base, or the head of the new one when the change was last retargeted.
+    pub base: CommitId,
     pub stage: Stage,
+    pub spending: Spending,
     pub started: Timestamp,
     pub updated: Timestamp,
     pub holder: Holder,
@@ -59,7 +62,9 @@ impl Transaction {
             task,
             id,
             version: 1,
+            base: plan.base.clone(),
             stage: Stage::Prepared,
+            spending: Spending::new(at),
             started: at,
             updated: at,
             holder: plan.holder.clone(),
@@ -153,6 +158,12 @@ impl Transaction {
     /// Whether `--continue --retry` can open it again.
     pub fn can_retry(&self) -> bool {
         matches!(self.stage, Stage::Rejected | Stage::Blocked) && !self.is_frozen()
+    }
+
+    /// Whether its base branch was found at this commit at some time.
+    pub fn is_a_base(&self, commit: &CommitId) -> bool {
+        let of_jobs = self.jobs.iter().map(|job| &job.spec.base);
+        [&self.plan.base, &self.base].into_iter().chain(of_jobs).any(|base| base == commit)
     }
 
     pub fn is_finished_replan(&self) -> bool {

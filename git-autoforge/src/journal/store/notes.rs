@@ -191,7 +191,7 @@ impl Store for Notes {
 pub fn redact_json(gate: &Gate, value: &mut Value) {
     // A team's own pattern may match an id, and an entry without its ids could not be read again.
     const NAMES: &str = "transaction parent replan invocation id head base commit start context expected digest \
-        source-moved replacement-moved origin branch base_branch default_branch";
+        source-moved unmerged replacement-moved origin branch base_branch default_branch";
     match value {
         Value::String(text) => *text = gate.redact(text).into_owned(),
         Value::Array(items) => items.iter_mut().for_each(|item| redact_json(gate, item)),

@@ -1,5 +1,7 @@
 //! The phase `FIX`: answer the open findings, with commits or with reasons.
 
+mod merge;
+
 use serde_json::{Value, json};
 
 use super::checks::{ResultCheck, known_finding, violations_in};
@@ -28,7 +30,9 @@ fn template(view: JobView<'_>) -> Value {
 }
 
 fn check(check: &mut ResultCheck<'_>, result: Option<&Object>) -> Result<Option<CheckOutcome>> {
-    check.check_history(false)?;
+    if check.check_history(false)? {
+        merge::check_conflicts(check)?;
+    }
     let Some(result) = result else { return Ok(None) };
     check.check_claims(result);
     let spec = &check.view.job.spec;

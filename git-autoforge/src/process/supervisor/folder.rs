@@ -35,6 +35,8 @@ pub struct Launch {
 #[derive(Serialize, Deserialize)]
 pub struct Outcome {
     pub ending: Ending,
+    /// An earlier release wrote none.
+    pub elapsed: Option<Duration>,
     pub tail: String,
 }
 
@@ -120,9 +122,9 @@ impl Folder<'_> {
     }
 
     pub fn capture(self) -> Result<Option<Capture>> {
-        Ok(self.read(OUTCOME)?.map(|Outcome { ending, tail }| {
+        Ok(self.read(OUTCOME)?.map(|Outcome { ending, elapsed, tail }| {
             let (_, stderr) = self.output();
-            Capture { ending, stderr, tail }
+            Capture { ending, elapsed, stderr, tail }
         }))
     }
 }

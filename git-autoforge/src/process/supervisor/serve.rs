@@ -88,7 +88,8 @@ impl<'a> Run<'a> {
         });
         let ending = kept.while_trying("write to", self.folder.0)?;
         let tail = self.recorder.tail();
-        let outcome = self.folder.write(OUTCOME, &Outcome { ending, tail })?;
+        let outcome =
+            self.folder.write(OUTCOME, &Outcome { ending, elapsed: Some(elapsed), tail })?;
         flush(&outcome).while_trying("write to", self.folder.0)
     }
 

@@ -146,7 +146,7 @@ impl<'a> OldTests<'a> {
         if self.counted.iter().all(|it| on_candidate.passed(&it.case)) {
             return Ok(false);
         }
-        let on_base = self.inputs.run(&self.inputs.state.transaction.plan.base, self.stages())?;
+        let on_base = self.inputs.run(&self.inputs.job.spec.base, self.stages())?;
         let base_fails = |it: &&Counted<'_>| {
             !matches!(on_base.outcome(&it.case), TestOutcome::Passed | TestOutcome::NotRun)
         };

@@ -76,6 +76,7 @@ fn kind(key: &Key) -> String {
         Kind::Count { least } => format!("a number from {least}"),
         Kind::Duration => "a time with its unit".into(),
         Kind::DurationOrZero => "a time with its unit, or 0".into(),
+        Kind::Cap(resource) => resource.expected().into(),
         Kind::OneOf(choices) => format!("one of `{}`", choices.join("`, `")),
     }
 }

@@ -1,0 +1,113 @@
+//! Finds a job's new base, and puts its commits there.
+
+use serde_json::Value;
+
+use crate::agent::result::Object;
+use crate::engine::{conflicts_in, rebase_request};
+use crate::forge::BaseTip;
+use crate::git::checkout;
+use crate::git::merges::Merge;
+use crate::journal::{self, Transaction};
+use crate::model::{CommitId, Error, Result};
+use crate::phase::JobView;
+use crate::workspace::Workspace;
+
+/// The branch that has taken the place of the transaction's base, if that is gone. The default
+/// branch cannot be deleted, so most transactions make no call here.
+pub fn new_base(workspace: &Workspace, transaction: &Transaction) -> Result<Option<BaseTip>> {
+    let (Workspace { repo, connection, .. }, plan) = (workspace, &transaction.plan);
+    if plan.base_branch == plan.default_branch
+        || connection.base_head(repo, &plan.base_branch)?.is_some()
+    {
+        return Ok(None);
+    }
+    let change = transaction.change.as_ref().or(plan.source.as_ref().map(|it| &it.change));
+    let status = change.map(|change| connection.forge().status(change)).transpose()?;
+    let pull = status.and_then(|status| status.pull_request);
+    let tip = match pull.map(|pull| connection.find_base(repo, &pull.base)).transpose()?.flatten() {
+        Some(tip) => tip,
+        None => connection.successor_of(repo, &base_of(transaction), &plan.default_branch)?,
+    };
+    journal::pin(repo, &transaction.task, &tip.commit)?;
+    Ok(Some(tip))
+}
+
+/// The base as the journal last recorded it.
+pub fn base_of(transaction: &Transaction) -> BaseTip {
+    BaseTip { branch: transaction.plan.base_branch.clone(), commit: transaction.base.clone() }
+}
+
+/// The candidate on the new base: rebased or, once it is being pushed, in a trial merge.
+pub(super) fn on_new_base(view: JobView<'_>) -> Result<Merge<CommitId>> {
+    let JobView { workspace: Workspace { repo, .. }, transaction, job } = view;
+    let Some((candidate, from)) = job.candidate().zip(job.left_on.as_ref()) else {
+        return Err(Error::usage("there is no work to move to a new base"));
+    };
+    let merge = if transaction.is_frozen() {
+        repo.trial_merge(&transaction.base, &candidate.head)?
+    } else {
+        rebase(view, from, &candidate.head)?
+    };
+    if let Merge::Clean(commit) = &merge {
+        journal::pin(repo, &transaction.task, commit)?;
+    }
+    Ok(merge)
+}
+
+fn rebase(view: JobView<'_>, from: &CommitId, head: &CommitId) -> Result<Merge<CommitId>> {
+    let (repo, start) = (&view.workspace.repo, &view.job.spec.start);
+    Ok(match repo.rebase(from, head, start)? {
+        Merge::Clean(head) if repo.tree_of(&head)? == repo.tree_of(start)? => {
+            Merge::Unknown("the new base has all of its changes already".into())
+        }
+        merge => merge,
+    })
+}
+
+/// The earlier start that a worktree's HEAD is still built on. Autoforge never moves a worktree.
+pub(super) fn left_on<'a>(view: JobView<'a>, head: &CommitId) -> Result<Option<&'a CommitId>> {
+    let (repo, start) = (&view.workspace.repo, &view.job.spec.start);
+    for earlier in view.job.earlier_starts.iter().rev() {
+        if repo.is_ancestor(earlier, head)? {
+            let has_moved = repo.is_ancestor(earlier, start)? && repo.is_ancestor(start, head)?;
+            return Ok((!has_moved).then_some(earlier));
+        }
+    }
+    Ok(None)
+}
+
+/// The commit to check for a worktree's HEAD, which `result` then names in its place. The inner
+/// error is a problem to send back.
+pub(super) fn head_to_check(
+    view: JobView<'_>,
+    head: &CommitId,
+    result: Option<&mut Object>,
+) -> Result<Result<CommitId, String>> {
+    let Some(from) = left_on(view, head)? else { return Ok(Ok(head.clone())) };
+    let why = match rebase(view, from, head)? {
+        Merge::Clean(rebased) => {
+            journal::pin(&view.workspace.repo, &view.transaction.task, &rebased)?;
+            let names_head = |claim: &&mut Value| {
+                let claim = claim.as_str().unwrap_or_default().trim().to_ascii_lowercase();
+                claim.len() >= 7 && head.as_str().starts_with(&claim)
+            };
+            if let Some(claim) = result.and_then(|it| it.get_mut("head_sha")).filter(names_head) {
+                *claim = rebased.as_str().into();
+            }
+            return Ok(Ok(rebased));
+        }
+        Merge::Conflicts(paths) => conflicts_in(&paths),
+        Merge::Unknown(why) => why,
+    };
+    Ok(Err(rebase_request(view.transaction.plan.base_branch.as_str(), view.job, from, &why)))
+}
+
+/// A worktree has no remote, so a partial clone must get the files of a base that is to be merged.
+pub(super) fn fetch_files(view: JobView<'_>) -> Result<()> {
+    let spec = &view.job.spec;
+    let may_merge = spec.base != spec.start || !view.job.earlier_starts.is_empty();
+    if may_merge && !view.phase().is_disposable() {
+        checkout::fetch_files(&view.workspace.repo, &spec.base)?;
+    }
+    Ok(())
+}

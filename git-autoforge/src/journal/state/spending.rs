@@ -1,0 +1,80 @@
+//! What a transaction has spent, together with the run around it or the replans inside it.
+
+use jiff::Timestamp;
+
+use super::Transaction;
+use crate::journal::{Event, Pause, ResumeWith};
+use crate::model::budget::microdollars;
+use crate::model::{Budget, Resource, Usage};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Spending {
+    milliseconds: u64,
+    usage: Usage,
+    /// `milliseconds` at the latest hand-off.
+    at_handoff: u64,
+    last_entry: Timestamp,
+}
+
+impl Spending {
+    pub(super) fn new(at: Timestamp) -> Self {
+        Self { milliseconds: 0, usage: Usage::default(), at_handoff: 0, last_entry: at }
+    }
+
+    pub(super) fn after(mut self, event: &Event, at: Timestamp) -> Self {
+        if !follows_a_wait_for_the_user(event) {
+            // A clock can be set back, and another clone's can differ.
+            let gap = u64::try_from(at.duration_since(self.last_entry).as_millis()).unwrap_or(0);
+            self.milliseconds = self.milliseconds.saturating_add(gap);
+        }
+        self.last_entry = at;
+        match event {
+            Event::HandedOff { .. } => self.at_handoff = self.milliseconds,
+            Event::Answered { answer, .. } => {
+                self.usage = self.usage + answer.usage.unwrap_or_default();
+                // An agent works on when autoforge is killed, and no entry marks that time.
+                let ended = self.at_handoff.saturating_add(answer.milliseconds.unwrap_or(0));
+                self.milliseconds = self.milliseconds.max(ended);
+            }
+            _ => {}
+        }
+        self
+    }
+
+    pub fn of(&self, resource: Resource) -> u64 {
+        let Usage { input_tokens, output_tokens, cost_usd } = self.usage;
+        match resource {
+            Resource::Time => self.milliseconds,
+            Resource::Cost => microdollars(cost_usd.unwrap_or(0.0)),
+            Resource::Tokens => {
+                input_tokens.unwrap_or(0).saturating_add(output_tokens.unwrap_or(0))
+            }
+        }
+    }
+
+    /// What is left under a cap, if there is one.
+    pub fn left_of(&self, budget: &Budget, resource: Resource) -> Option<u64> {
+        Some(budget.get(resource)?.saturating_sub(self.of(resource)))
+    }
+}
+
+/// The time before these passed at a pause, at a question, or after autoforge was killed.
+fn follows_a_wait_for_the_user(event: &Event) -> bool {
+    matches!(
+        event,
+        Event::Resumed(_)
+            | Event::Claimed { .. }
+            | Event::Ruled { .. }
+            | Event::Reopened
+            | Event::Approved
+            | Event::Aborted { .. }
+            | Event::Paused { pause: Pause { resume_with: ResumeWith::Yes, .. } }
+    )
+}
+
+impl Transaction {
+    /// The caps that apply: the settings', unless a flag has replaced them.
+    pub fn budget(&self, configured: &Budget) -> Budget {
+        configured.overridden_by(&self.options.budget)
+    }
+}
