@@ -38,12 +38,14 @@ static BAD_LOGIN: LazyLock<Regex> = LazyLock::new(|| {
         r"(status|http|error|code)\W{0,3}401\b | \b(unauthori[sz]ed|unauthenticated)\b | \s/login\b
         | authentication.(failed|error|required) | auth\ ?error | not\ (logged|signed)\ in
         | (invalid|incorrect|missing).(x-)?api.key | api.key.(is.)?(not.valid|invalid|missing|expired)
-        | (log|sign)\ in\ again | token\ (has\ |was\ )?(expired|revoked)",
+        | (log|sign)\ in\ again | (token|(oauth|login)\ session)\ (has\ |was\ )?(expired|revoked)
+        | IneligibleTierError",
     )
 });
 static NO_QUOTA: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(status|http|error|code)\W{0,3}402\b | billing\ (details|account|error) | credit\ balance | out\ of\ credits
+        r"(status|http|error|code)\W{0,3}402\b | billing\ (details|account|error) | credit\ balance
+        | out\ of\ ((usage\ )?credits|extra\ usage)
         | (^|\s|insufficient_)quota(\s|[.,:]\s|\.?$) | usage.limit | hit\ your\ .{0,20}limit | insufficient.(funds|balance|credit)",
     )
 });
@@ -132,6 +134,11 @@ mod tests {
             ("Quota exceeded. Check your plan and billing details.", FailureKind::Quota),
             ("You've hit your weekly limit", FailureKind::Quota),
             ("status 429 rate_limit", FailureKind::Quota),
+            ("You're out of usage credits", FailureKind::Quota),
+            ("You’re out of extra usage · resets 3pm", FailureKind::Quota),
+            ("OAuth session expired and could not be refreshed", FailureKind::Login),
+            ("Error authenticating: IneligibleTierError: This client", FailureKind::Login),
+            ("FAILED test_cart: the session expired", FailureKind::Crashed),
             ("FAILED tests/billing/quota.py::test_unauthorized in app/login", FailureKind::Crashed),
             ("write: Disk quota exceeded", FailureKind::Crashed),
             ("panicked at src/main.rs:401:9", FailureKind::Crashed),

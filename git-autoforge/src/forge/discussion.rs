@@ -1,6 +1,9 @@
 //! Everything that was said on a pull request, not yet interpreted.
 
+use std::sync::LazyLock;
+
 use jiff::Timestamp;
+use regex::Regex;
 
 use super::Account;
 use crate::model::{Anchor, CommitId, UnreadChecks, VerificationFailure};
@@ -74,6 +77,7 @@ pub struct Comment {
     pub edited_at: Option<Timestamp>,
     /// What it said before, oldest first. Read for the comments of `review.authors` only.
     pub earlier: Vec<Version>,
+    /// May be left out unless it [asks for a review](Self::asks_for_a_review).
     pub thumbs_up: Vec<Reaction>,
 }
 
@@ -160,6 +164,15 @@ impl Post {
             let names = [login, app_name(login)];
             logins.iter().any(|listed| names.iter().any(|name| listed.eq_ignore_ascii_case(name)))
         })
+    }
+}
+
+impl Comment {
+    /// Such as "@codex review", which a bot that finds nothing answers with a thumbs-up.
+    pub fn asks_for_a_review(&self) -> bool {
+        static REQUEST: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?i)@[a-z-]+ +review").expect("the pattern is valid"));
+        REQUEST.is_match(&self.post.body)
     }
 }
 

@@ -6,7 +6,10 @@ use super::{
     Provider, PullRequest, Repository, Survey,
 };
 use crate::config;
-use crate::model::{BranchName, CommitId, Metadata, PrNumber, RepoName, Result};
+use crate::gate::Gate;
+use crate::model::{
+    BranchName, CommitId, Metadata, PrNumber, RepoName, Result, VerificationFailure,
+};
 
 /// The API of one repository on one server. Threads may share it.
 pub trait Host: Sync {
@@ -87,6 +90,10 @@ pub trait Host: Sync {
         pull: &PullRequest,
         settings: &config::Review,
     ) -> Result<Discussion, ForgeError>;
+
+    /// Adds to the text of failed checks what the forge keeps elsewhere, such as the end of a log,
+    /// redacted. It costs calls for each, so it is only for what an agent is about to read.
+    fn add_failure_details(&self, _failures: &mut [VerificationFailure], _gate: &Gate) {}
 
     fn list_open(&self, filter: &Filter) -> Result<Listing, ForgeError>;
 

@@ -1,4 +1,5 @@
 # Replans pull requests whose review is stuck, and those that have the label "autoforge-replan".
+# To replan one now: gh workflow run autoforge.yml -f pull-request=12
 # Written by `git autoforge init --actions`; `man git-autoforge-ci` explains the steps.
 #
 # Under Settings > Secrets and variables > Actions, it needs:
@@ -16,9 +17,16 @@ on:
   schedule:
     - cron: "17 3 * * *"
   # No pull request is ever checked out: every job works on the project's own branches.
+  # GitHub blocks this trigger on a public repository, unless a policy allows it. Delete it there:
+  # the label still counts at the next scheduled run.
   pull_request_target:
     types: [labeled]
   workflow_dispatch:
+    inputs:
+      pull-request:
+        description: The number of one pull request to replan, even if it is not stuck
+        type: string
+        required: false
 
 permissions: {}
 
@@ -59,7 +67,7 @@ jobs:
         run: |
           echo "checksum=$(sha256sum < "$RUNNER_TEMP/bin/git-autoforge" | cut -c 1-64)" >> "$GITHUB_OUTPUT"
           echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: program
           path: ${{ runner.temp }}/bin/git-autoforge
@@ -68,7 +76,15 @@ jobs:
         id: pulls
         env:
           GH_TOKEN: ${{ github.token }}
+          PULL_REQUEST: ${{ inputs.pull-request }}
         run: |
+          if [[ $PULL_REQUEST =~ ^\ *#?([0-9]+)\ *$ ]]; then
+            echo "pulls=--wanted=${BASH_REMATCH[1]}" >> "$GITHUB_OUTPUT"
+            exit
+          elif [[ -n $PULL_REQUEST ]]; then
+            echo "::error::The input pull-request must be a number, such as 12."
+            exit 2
+          fi
           wanted=$(git autoforge status --repo "$GITHUB_REPOSITORY" --label "$LABEL" --json |
             jq -r '[.pull_requests[] | "--wanted=\(.number)"] | join(" ")')
           # With review.escalate = "advised", `ci claim` diagnoses each, and decides.
@@ -87,6 +103,7 @@ jobs:
       contents: write
       issues: read
       pull-requests: read
+      actions: read
       checks: read
       statuses: read
     outputs:
@@ -96,7 +113,7 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: program
           path: ${{ runner.temp }}/download
@@ -137,7 +154,7 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: program
           path: ${{ runner.temp }}/download
@@ -168,7 +185,7 @@ jobs:
           TICKET: ${{ matrix.ticket }}
         run: |
           git autoforge ci work "$TICKET" --bundle "$RUNNER_TEMP/handed-on/work.bundle"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: ${{ matrix.ticket }}
@@ -196,7 +213,7 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: program
           path: ${{ runner.temp }}/download
@@ -211,7 +228,7 @@ jobs:
           git config user.name "$COMMITTER"
           git config user.email "$COMMITTER_EMAIL"
           git config credential.helper '!gh auth git-credential'
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         continue-on-error: true
         with:
           name: ${{ matrix.ticket }}

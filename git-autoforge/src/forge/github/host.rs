@@ -7,7 +7,8 @@ use crate::forge::{
     Address, BranchRule, Check, Comment, Filter, ForgeError, Host, Issue, Listing, NewPullRequest,
     PrState, PullRequest, Repository, Survey,
 };
-use crate::model::{BranchName, CommitId, Metadata, PrNumber, RepoName};
+use crate::gate::Gate;
+use crate::model::{BranchName, CommitId, Metadata, PrNumber, RepoName, VerificationFailure};
 
 impl Host for GitHub {
     fn address(&self) -> Address {
@@ -103,6 +104,10 @@ impl Host for GitHub {
         settings: &config::Review,
     ) -> Result<Discussion, ForgeError> {
         GitHub::discussion(self, pull, settings)
+    }
+
+    fn add_failure_details(&self, failures: &mut [VerificationFailure], gate: &Gate) {
+        GitHub::add_failure_details(self, failures, gate);
     }
 
     fn list_open(&self, filter: &Filter) -> Result<Listing, ForgeError> {

@@ -1,9 +1,11 @@
 //! GitHub, through gh.
 
+mod actions;
 mod address;
 mod host;
 mod installation;
 mod issues;
+mod job_log;
 mod program;
 mod provider;
 mod pulls;
@@ -14,9 +16,11 @@ mod rules;
 mod transport;
 mod wire;
 
-use std::sync::{Once, OnceLock};
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
 use std::time::Duration;
 
+use jiff::Timestamp;
 pub use program::Extension;
 pub use provider::GitHubProvider;
 
@@ -29,6 +33,10 @@ struct GitHub {
     host: String,
     given_name: RepoName,
     repository: OnceLock<Repository>,
+    /// What has been learnt of each login's access.
+    access: Mutex<HashMap<String, reviews::Access>>,
+    /// When GraphQL's rate limit ends. Until then no query is sent.
+    graphql_limit: Mutex<Option<Timestamp>>,
     /// For each call.
     timeout: Duration,
     progress: Progress,
@@ -42,6 +50,8 @@ impl GitHub {
             host: host.to_owned(),
             given_name: name,
             repository: OnceLock::new(),
+            access: Mutex::default(),
+            graphql_limit: Mutex::default(),
             timeout,
             progress,
             version_check: Once::new(),
@@ -62,4 +72,8 @@ impl GitHub {
     fn path(&self, rest: &str) -> String {
         format!("repos/{}/{rest}", self.name())
     }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -112,7 +112,6 @@ impl GitHub {
         if has_more {
             match self.open_pull_requests_mentioning(number) {
                 Ok(Some(older)) => pulls.extend(older),
-                Err(error @ ForgeError::Unavailable(_)) => return Err(error),
                 Ok(None) | Err(_) => return self.open_pull_requests(),
             }
         }

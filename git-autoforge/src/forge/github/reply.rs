@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::model::text::clip;
@@ -49,18 +50,38 @@ impl Reply {
 
     /// How long to wait, if this reply is a rate limit.
     pub fn rate_limit(&self, now: Timestamp) -> Option<Duration> {
-        if !matches!(self.status, 403 | 429) {
+        let graphql = self.graphql_rate_limit();
+        if !matches!(self.status, 403 | 429) && graphql.is_none() {
             return None;
         }
         let number = |name| self.header(name)?.parse::<u64>().ok();
         let seconds = number("retry-after").or_else(|| {
-            let spent = number("x-ratelimit-remaining") == Some(0);
+            // A query can cost more than the points that remain.
+            let spent = number("x-ratelimit-remaining") == Some(0)
+                || graphql.as_ref().is_some_and(|message| !message.contains("secondary"));
             let reset = number("x-ratelimit-reset").filter(|_| spent)?;
             Some(reset.saturating_sub(now.as_second().unsigned_abs()).saturating_add(1))
         });
-        let said = self.status == 429 || self.body.to_ascii_lowercase().contains("rate limit");
+        let said = self.status == 429
+            || graphql.is_some()
+            || self.body.to_ascii_lowercase().contains("rate limit");
         let wait = seconds.map(Duration::from_secs).or(said.then_some(DEFAULT_WAIT))?;
         Some(wait.min(LONGEST_PLAUSIBLE_WAIT))
+    }
+
+    /// The error's message, in lower case. GraphQL reports a rate limit with status 200.
+    fn graphql_rate_limit(&self) -> Option<String> {
+        #[derive(Deserialize)]
+        struct Envelope {
+            errors: Vec<Value>,
+        }
+
+        let errors = serde_json::from_str::<Envelope>(&self.body).ok()?.errors;
+        errors.iter().find_map(|error| {
+            let message = error["message"].as_str().unwrap_or_default().to_ascii_lowercase();
+            let is_limit = matches!(error["type"].as_str(), Some("RATE_LIMITED" | "RATE_LIMIT"));
+            (is_limit || message.contains("rate limit")).then_some(message)
+        })
     }
 
     /// The status with GitHub's reasons, as in "422 (Validation Failed: base is invalid)".
@@ -117,6 +138,17 @@ mod tests {
         assert_eq!(wait(429, "Retry-After: 18446744073709551615\r\n", ""), Some(86_400));
         assert_eq!(wait(403, plenty, "Must have push access"), None);
         assert_eq!(wait(200, spent, ""), None);
+
+        let limited = r#"{"errors": [{"type": "RATE_LIMITED", "message": "Exceeded"}]}"#;
+        assert_eq!(wait(200, spent, limited), Some(501));
+        assert_eq!(wait(200, plenty, limited), Some(501));
+        assert_eq!(wait(200, "", limited), Some(60));
+        assert_eq!(wait(200, spent, r#"{"errors": [{"type": "RATE_LIMIT"}]}"#), Some(501));
+        assert_eq!(
+            wait(200, plenty, r#"{"errors": [{"message": "secondary rate limit"}]}"#),
+            Some(60)
+        );
+        assert_eq!(wait(200, spent, r#"{"data": {"body": "RATE_LIMITED"}, "errors": [{}]}"#), None);
     }
 
     #[test]

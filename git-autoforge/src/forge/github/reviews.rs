@@ -4,8 +4,9 @@
 //! once are read through GraphQL. Both give the same [`Discussion`].
 
 mod access;
+mod batches;
 mod checks;
-mod edits;
+mod comment_details;
 mod graph;
 mod mentions;
 mod nodes;
@@ -14,11 +15,16 @@ mod survey;
 
 use std::thread;
 
+pub(super) use self::access::Access;
+use self::comment_details::Part;
+use self::nodes::Pull;
 use super::GitHub;
+use super::transport::{Graph, Retry};
 use crate::config;
 use crate::forge::discussion::Discussion;
 use crate::forge::parallel::{in_parallel, joined};
 use crate::forge::{ForgeError, PullRequest};
+use crate::model::PrNumber;
 
 impl GitHub {
     /// Fails where a review or a comment cannot be read, as partial evidence is not evidence. Any
@@ -31,7 +37,16 @@ impl GitHub {
     ) -> Result<Discussion, ForgeError> {
         let (said, of_head) = thread::scope(|scope| {
             let of_head = scope.spawn(|| self.failures_of(&pull.head));
-            (self.posts_and_pushes(pull, settings), joined(of_head))
+            let extras =
+                scope.spawn(|| self.read_pulls(&[pull.number], &graph::EXTRAS, Retry::Yes));
+            let said = self.posts_of(pull).and_then(|mut discussion| {
+                let suspects = add_extras(&mut discussion, pull.number, joined(extras));
+                self.add_comment_details(&mut [&mut discussion], &[Part::History], settings);
+                let warning = self.check_access_one_by_one(discussion.posts_mut().collect())?;
+                discussion.warnings.extend(warning);
+                Ok((discussion, suspects))
+            });
+            (said, joined(of_head))
         });
         let (mut discussion, suspect_commits) = said?;
         discussion.unread_checks = of_head.unread.clone();
@@ -41,38 +56,28 @@ impl GitHub {
         }
         Ok(discussion)
     }
+}
 
-    /// The discussion without its checks, and the older heads on which one may have failed.
-    fn posts_and_pushes(
-        &self,
-        pull: &PullRequest,
-        settings: &config::Review,
-    ) -> Result<(Discussion, Vec<String>), ForgeError> {
-        let (discussion, extras) = thread::scope(|scope| {
-            let extras = scope.spawn(|| self.read_pulls(&[pull.number], &graph::EXTRAS));
-            (self.posts_of(pull), joined(extras))
-        });
-        let mut discussion = discussion?;
-        let mut suspects = Vec::new();
-        match extras {
-            Ok(read) => {
-                discussion.warnings.extend(read.errors.first().map(|cause| {
-                    format!("could not read all of the history of {}: {cause}", pull.number)
-                }));
-                for extras in read.data {
-                    suspects = extras.suspect_commits(&discussion);
-                    extras.add_to(&mut discussion);
-                }
+/// Returns the older heads on which a check may have failed.
+fn add_extras(
+    discussion: &mut Discussion,
+    number: PrNumber,
+    extras: Result<Graph<Vec<Pull>>, ForgeError>,
+) -> Vec<String> {
+    let mut suspects = Vec::new();
+    match extras {
+        Ok(read) => {
+            let warning = |cause| format!("could not read all of the history of {number}: {cause}");
+            discussion.warnings.extend(read.errors.first().map(warning));
+            for extras in read.data {
+                suspects = extras.suspect_commits(discussion);
+                extras.add_to(discussion);
             }
-            Err(cause) => discussion.warnings.push(format!(
-                "could not read the pushes, reactions and older checks of {}, so its rounds may be \
-                 miscounted: {cause}",
-                pull.number
-            )),
         }
-        self.add_earlier_versions(&mut [&mut discussion], settings);
-        let warning = self.check_access_one_by_one(discussion.posts_mut().collect())?;
-        discussion.warnings.extend(warning);
-        Ok((discussion, suspects))
+        Err(cause) => discussion.warnings.push(format!(
+            "could not read the pushes, reactions and older checks of {number}, so its rounds may \
+             be miscounted: {cause}"
+        )),
     }
+    suspects
 }

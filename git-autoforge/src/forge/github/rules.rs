@@ -50,6 +50,14 @@ impl GitHub {
             };
             Some(BranchRule { name: rule.kind, kind })
         };
-        Ok(self.get_all(&path)?.into_iter().filter_map(relevant).collect())
+        match self.get_all(&path) {
+            // A private repository on the free plan cannot have rulesets.
+            Err(ForgeError::Refused { status: 403, message })
+                if message.contains("Upgrade to GitHub") =>
+            {
+                Ok(Vec::new())
+            }
+            rules => Ok(rules?.into_iter().filter_map(relevant).collect()),
+        }
     }
 }

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::GitHub;
 use super::reply::Reply;
+use super::{GitHub, locked};
 use crate::forge::ForgeError;
 use crate::model::Error;
 use crate::process::{Cmd, Ended, interrupt};
@@ -17,6 +17,9 @@ use crate::process::{Cmd, Ended, interrupt};
 const READ_BACK_OFF: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
 const LONGEST_RATE_LIMIT_WAIT: Duration = Duration::from_secs(60);
 const RATE_LIMIT_WAITS: usize = 2;
+const GRAPHQL: &str = "graphql";
+/// Recent versions of gh print no text that has colours without it, and older ones do not know it.
+const ALLOW_COLOURS: &str = "--allow-escape-sequences";
 const GH_NOT_LOGGED_IN: Ended = Ended::Code(4);
 pub(super) const OLDEST_SUPPORTED_GH: (u32, u32) = (2, 40);
 
@@ -25,6 +28,14 @@ pub(super) const OLDEST_SUPPORTED_GH: (u32, u32) = (2, 40);
 pub(super) fn encode(text: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
     utf8_percent_encode(text, RESERVED).to_string()
+}
+
+/// Whether a read that goes unanswered is sent again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Retry {
+    Yes,
+    /// The caller will ask for less instead. GitHub charges for each query that times out.
+    No,
 }
 
 /// GraphQL can answer a part of a query and fail the rest.
@@ -50,11 +61,21 @@ struct Request<'a> {
     path: &'a str,
     body: Option<&'a Value>,
     needs_fresh_read: bool,
+    retry: Retry,
+    /// The reply is plain text, not JSON.
+    is_text: bool,
 }
 
 impl<'a> Request<'a> {
     fn get(path: &'a str) -> Self {
-        Self { method: "GET", path, body: None, needs_fresh_read: false }
+        Self {
+            method: "GET",
+            path,
+            body: None,
+            needs_fresh_read: false,
+            retry: Retry::Yes,
+            is_text: false,
+        }
     }
 }
 
@@ -69,17 +90,24 @@ impl GitHub {
         self.read(&Request::get(path)).map(|(value, _)| value)
     }
 
+    /// The caller removes any escape sequences.
+    pub(super) fn get_text(&self, path: &str) -> Result<String, ForgeError> {
+        let request = Request { is_text: true, ..Request::get(path) };
+        with_retries(Retry::Yes, || self.exchange(&request)).map(|reply| reply.body)
+    }
+
     /// Every item of a list, however many pages it takes.
     pub(super) fn get_all<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>, ForgeError> {
         Ok(self.get_pages::<Vec<T>>(path)?.into_iter().flatten().collect())
     }
 
-    /// The first hundred items of a list whose path has a query, and whether there are more.
+    /// The first hundred items of a list, and whether there are more.
     pub(super) fn get_first<T: DeserializeOwned>(
         &self,
         path: &str,
     ) -> Result<(Vec<T>, bool), ForgeError> {
-        let (items, reply) = self.read(&Request::get(&format!("{path}&per_page=100")))?;
+        let separator = if path.contains('?') { '&' } else { '?' };
+        let (items, reply) = self.read(&Request::get(&format!("{path}{separator}per_page=100")))?;
         Ok((items, reply.next_page_query().is_some()))
     }
 
@@ -104,6 +132,7 @@ impl GitHub {
         &self,
         query: &str,
         variables: Value,
+        retry: Retry,
     ) -> Result<Graph<T>, ForgeError> {
         #[derive(Deserialize)]
         struct Envelope<T> {
@@ -118,7 +147,7 @@ impl GitHub {
 
         let body = json!({"query": query, "variables": variables});
         // Only under this spelling does gh find the endpoint of an Enterprise Server.
-        let request = Request { method: "POST", body: Some(&body), ..Request::get("graphql") };
+        let request = Request { method: "POST", body: Some(&body), retry, ..Request::get(GRAPHQL) };
         let (envelope, reply) = self.read::<Envelope<T>>(&request)?;
         let errors: Vec<_> = envelope.errors.into_iter().map(|problem| problem.message).collect();
         match envelope.data {
@@ -134,11 +163,12 @@ impl GitHub {
     pub(super) fn write<T: DeserializeOwned>(&self, write: Write) -> Result<T, ForgeError> {
         // Sent to a repository's former name, a write would be redirected and become a read.
         self.repository().map_err(|error| ForgeError::Unavailable(error.into()))?;
+        let path = self.path(write.rest);
         let request = Request {
             method: write.method,
-            path: &self.path(write.rest),
             body: Some(&write.body),
             needs_fresh_read: write.needs_fresh_read,
+            ..Request::get(&path)
         };
         let reply = self.exchange(&request)?;
         if reply.status != write.done {
@@ -160,19 +190,17 @@ impl GitHub {
     }
 
     fn read<T: DeserializeOwned>(&self, request: &Request) -> Result<(T, Reply), ForgeError> {
-        let mut pauses = READ_BACK_OFF.into_iter();
-        loop {
-            let outcome =
-                self.exchange(request).and_then(|reply| Ok((self.decode(request, &reply)?, reply)));
-            match (&outcome, pauses.next()) {
-                (Err(ForgeError::Unanswered(_)), Some(pause)) => interrupt::sleep(pause),
-                _ => return outcome,
-            }
-        }
+        with_retries(request.retry, || {
+            self.exchange(request).and_then(|reply| Ok((self.decode(request, &reply)?, reply)))
+        })
     }
 
     /// Returns a 2xx reply, having waited out short rate limits.
     fn exchange(&self, request: &Request) -> Result<Reply, ForgeError> {
+        let graphql_limit = locked(&self.graphql_limit).filter(|_| request.path == GRAPHQL);
+        if let Some(end) = graphql_limit.filter(|end| *end > Timestamp::now()) {
+            return Err(rate_limited(end));
+        }
         let mut waits = 0;
         loop {
             let reply = self.call(request)?;
@@ -180,7 +208,12 @@ impl GitHub {
                 return self.judge(request, reply);
             };
             if wait > LONGEST_RATE_LIMIT_WAIT || waits == RATE_LIMIT_WAITS {
-                return Err(rate_limited(wait));
+                let end = Timestamp::now().checked_add(wait).unwrap_or(Timestamp::MAX);
+                // Callers continue without GraphQL, and GitHub may ban a client that keeps asking.
+                if request.path == GRAPHQL {
+                    *locked(&self.graphql_limit) = Some(end);
+                }
+                return Err(rate_limited(end));
             }
             waits += 1;
             let span = humantime::format_duration(wait);
@@ -209,17 +242,26 @@ impl GitHub {
         if interrupt::requested() {
             return Err(ForgeError::Unavailable(Error::unavailable("interrupted")));
         }
-        let gh = self.gh().args(["api", "-i", "--hostname", &self.host]);
-        let mut gh = gh.args(["-X", request.method, request.path]);
-        if let Some(body) = request.body {
-            gh = gh.args(["--input", "-"]).stdin(body.to_string());
+        let run = |flag: Option<&str>| {
+            let gh = self.gh().args(["api", "-i", "--hostname", &self.host]);
+            let mut gh = gh.args(["-X", request.method, request.path]).args(flag);
+            if let Some(body) = request.body {
+                gh = gh.args(["--input", "-"]).stdin(body.to_string());
+            }
+            gh.run().map_err(|error| match error.next {
+                Some(_) => ForgeError::Unavailable(error),
+                // It may have started before the error.
+                None => ForgeError::Unanswered(error.message),
+            })
+        };
+        let mut output = run(request.is_text.then_some(ALLOW_COLOURS))?;
+        if request.is_text && output.stderr.starts_with(b"unknown flag") {
+            output = run(None)?;
         }
-        let output = gh.run().map_err(|error| match error.next {
-            Some(_) => ForgeError::Unavailable(error),
-            // It may have started before the error.
-            None => ForgeError::Unanswered(error.message),
-        })?;
-        match Reply::parse(&String::from_utf8_lossy(&output.stdout)) {
+        // Unlike JSON, text that was cut short does not show it.
+        let is_whole =
+            |reply: &Reply| !request.is_text || output.succeeded() || reply.status >= 300;
+        match Reply::parse(&String::from_utf8_lossy(&output.stdout)).filter(is_whole) {
             Some(reply) => Ok(reply),
             None if output.ended == GH_NOT_LOGGED_IN => {
                 Err(self.needs_login(&format!("gh is not logged in to {}", self.host)))
@@ -273,10 +315,23 @@ impl GitHub {
     }
 }
 
-fn rate_limited(wait: Duration) -> ForgeError {
-    let now = Timestamp::now();
-    let end = now.checked_add(wait).unwrap_or(now).strftime("%Y-%m-%d %H:%M:%S UTC");
-    let span = humantime::format_duration(wait);
+fn with_retries<T>(
+    retry: Retry,
+    read: impl Fn() -> Result<T, ForgeError>,
+) -> Result<T, ForgeError> {
+    let mut pauses = READ_BACK_OFF.into_iter().filter(|_| retry == Retry::Yes);
+    loop {
+        match (read(), pauses.next()) {
+            (Err(ForgeError::Unanswered(_)), Some(pause)) => interrupt::sleep(pause),
+            (outcome, _) => return outcome,
+        }
+    }
+}
+
+fn rate_limited(end: Timestamp) -> ForgeError {
+    let seconds = (end.as_second() - Timestamp::now().as_second()).max(0);
+    let span = humantime::format_duration(Duration::from_secs(seconds.unsigned_abs()));
+    let end = end.strftime("%Y-%m-%d %H:%M:%S UTC");
     let message = format!("GitHub's rate limit is reached until {end} ({span} from now)");
     ForgeError::Unavailable(Error::unavailable(message))
 }

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, MutexGuard, PoisonError};
 
+use serde_json::json;
+
 use super::Hub;
 use super::http::{Exchange, Request, Response};
 
@@ -15,6 +17,8 @@ pub enum Fault {
     RetryAfter(u64),
     /// The hourly rate limit, which ends in so many seconds.
     QuotaSpent(i64),
+    /// The same for GraphQL, which says so with status 200.
+    PointsSpent(i64),
     Hang,
     DoneThenHang,
     Cut,
@@ -174,7 +178,9 @@ impl Fault {
     fn deliver(self, serve: impl FnOnce() -> Vec<u8>) -> Delivery {
         use Fault::*;
         let mut reply = match self {
-            Status(_) | RetryAfter(_) | QuotaSpent(_) | Hang | Cut | Late => Vec::new(),
+            Status(_) | RetryAfter(_) | QuotaSpent(_) | PointsSpent(_) | Hang | Cut | Late => {
+                Vec::new()
+            }
             _ => serve(),
         };
         Delivery::Send(match self {
@@ -187,10 +193,11 @@ impl Fault {
             RetryAfter(seconds) => Response::error(403, "You have exceeded a secondary rate limit")
                 .with_header("Retry-After", seconds)
                 .to_bytes(),
-            QuotaSpent(seconds) => Response::error(403, "API rate limit exceeded")
-                .with_header("X-RateLimit-Remaining", 0)
-                .with_header("X-RateLimit-Reset", jiff::Timestamp::now().as_second() + seconds)
-                .to_bytes(),
+            QuotaSpent(seconds) => spent(Response::error(403, "API rate limit exceeded"), seconds),
+            PointsSpent(seconds) => {
+                let error = json!({"type": "RATE_LIMITED", "message": "API rate limit exceeded"});
+                spent(Response::new(200, json!({"errors": [error]})), seconds)
+            }
             DoneThenCutShort => reply[..reply.len() - 1].to_vec(),
             DoneThenGarbled => {
                 *reply.last_mut().unwrap() = b'!';
@@ -198,6 +205,13 @@ impl Fault {
             }
         })
     }
+}
+
+fn spent(response: Response, seconds: i64) -> Vec<u8> {
+    response
+        .with_header("X-RateLimit-Remaining", 0)
+        .with_header("X-RateLimit-Reset", jiff::Timestamp::now().as_second() + seconds)
+        .to_bytes()
 }
 
 fn fired<T: Clone>(rules: &mut [(When, T)], request: &Request) -> Vec<T> {

@@ -19,6 +19,7 @@ pub struct Request {
 pub struct Response {
     pub status: u16,
     pub headers: Vec<(&'static str, String)>,
+    /// A string is sent as plain text.
     pub body: Value,
 }
 
@@ -97,11 +98,14 @@ impl Response {
     }
 
     pub(super) fn to_bytes(&self) -> Vec<u8> {
-        let body = self.body.to_string();
+        let (kind, body) = match &self.body {
+            Value::String(text) => ("text/plain", text.clone()),
+            json => ("application/json", json.to_string()),
+        };
         let headers: String =
             self.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
         let text = format!(
-            "HTTP/1.1 {} Status\r\nContent-Type: application/json; charset=utf-8\r\n\
+            "HTTP/1.1 {} Status\r\nContent-Type: {kind}; charset=utf-8\r\n\
              Content-Length: {}\r\nConnection: close\r\n{headers}\r\n{body}",
             self.status,
             body.len()

@@ -3,6 +3,7 @@
 //! It hosts one project, [`REPOSITORY`], and its forks. Their branches are real bare repositories,
 //! which the scratch machine's git finds under `https://github.com/`.
 
+mod actions;
 mod faults;
 mod http;
 mod people;
@@ -32,6 +33,8 @@ pub const AUTHOR: &str = "author";
 pub const REVIEWER: &str = "reviewer";
 /// Has push access, yet shows as a mere contributor.
 pub const PRIVATE_MEMBER: &str = "private-member";
+/// Shows as a collaborator, yet can only read.
+pub const READER: &str = "reader";
 /// Like any login that was given no access.
 pub const OUTSIDER: &str = "outsider";
 /// Any login that ends in `[bot]` is an app.

@@ -1,6 +1,6 @@
 //! What people and bots do on GitHub. For anything else, change [`Hub::state`] directly.
 
-use super::state::{Check, Pull, Review, State, Thread};
+use super::state::{Check, Item, Pull, Review, State, Thread};
 use super::{AUTHOR, Hub};
 
 impl Hub {
@@ -85,6 +85,31 @@ impl Hub {
         let mut state = self.state();
         let reaction = state.post(author, content);
         state.item(number).reactions.push(reaction);
+    }
+
+    pub fn react_to_comment(&self, id: u64, author: &str, content: &str) {
+        let mut state = self.state();
+        let reaction = state.post(author, content);
+        state.comment_reactions.entry(id).or_default().push(reaction);
+    }
+
+    /// Opens a pull request inside `owner`'s fork, from one of its branches onto its own `main`.
+    /// Such a pull request can only be read, and only through REST.
+    pub fn open_pull_in_fork(&self, owner: &str, branch: &str, open: bool) -> u64 {
+        let head = self.commit(&format!("{owner}:{branch}"), "Try it", &[("try.txt", branch)]);
+        let (fork, author) = (self.state().repository_of(owner), owner.to_owned());
+        let pull = Pull {
+            base: "main".into(),
+            owner: author.clone(),
+            branch: branch.into(),
+            head,
+            ..Pull::default()
+        };
+        let mut state = self.state();
+        let items = state.fork_pulls.entry(fork).or_default();
+        let (number, title) = (items.len() as u64 + 1, "In the fork".into());
+        items.push(Item { number, author, title, open, pull: Some(pull), ..Item::default() });
+        number
     }
 
     pub fn check_run(&self, commit: &str, name: &str, outcome: &'static str, summary: &str) {

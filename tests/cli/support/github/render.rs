@@ -3,8 +3,8 @@
 
 use serde_json::{Value, json};
 
-use super::DELETED;
 use super::state::{Check, Item, Post, Review, State, Thread, Token};
+use super::{DELETED, READER};
 
 pub const API: &str = "https://api.github.com";
 const LONG_AGO: &str = "2020-01-01T00:00:00Z";
@@ -54,7 +54,8 @@ fn open_or_closed(item: &Item) -> &'static str {
 }
 
 pub fn association(state: &State, login: &str) -> &'static str {
-    state.members.get(login).copied().unwrap_or("NONE")
+    let other = if login == READER { "COLLABORATOR" } else { "NONE" };
+    state.members.get(login).copied().unwrap_or(other)
 }
 
 pub fn web_url(state: &State, item: &Item) -> String {
@@ -257,9 +258,17 @@ pub fn reaction(post: &Post) -> Value {
     })
 }
 
+pub fn details_url(state: &State, run: &Check) -> String {
+    match state.jobs.contains_key(&run.post.id) {
+        true => format!("https://github.com/{}/actions/runs/7/job/{}", state.name, run.post.id),
+        false => format!("https://ci.example/builds/{}", run.post.id),
+    }
+}
+
 pub fn check_run(state: &State, run: &Check) -> Value {
     let ended = run.outcome != "pending";
-    let output = json!({"title": null, "summary": run.post.body, "text": null});
+    let summary = Some(&run.post.body).filter(|_| !state.jobs.contains_key(&run.post.id));
+    let output = json!({"title": null, "summary": summary, "text": null});
     entity(run.post.id)
         .merge(json!({
             "head_sha": run.commit, "name": run.name, "pull_requests": [],
@@ -268,10 +277,8 @@ pub fn check_run(state: &State, run: &Check) -> Value {
             "started_at": run.post.at, "completed_at": ended.then_some(run.post.at),
             "output": output.fill("annotations_count", 0).urls("annotations"),
         }))
-        .fill(
-            "html_url details_url",
-            format!("https://github.com/{}/runs/{}", state.name, run.post.id),
-        )
+        .fill("html_url", format!("https://github.com/{}/runs/{}", state.name, run.post.id))
+        .fill("details_url", details_url(state, run))
         .fill("external_id check_suite app", Value::Null)
 }
 

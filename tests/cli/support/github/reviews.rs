@@ -6,7 +6,7 @@ use query::Field;
 use serde_json::{Value, json};
 
 use super::state::{Check, Item, Post, State, Thread, Token};
-use super::{DELETED, Hub, render};
+use super::{DELETED, Hub, READER, render};
 use crate::support::{Ran, run};
 
 const NODE_LIMIT: u64 = 500_000;
@@ -17,15 +17,25 @@ impl Hub {
         let queries = self.log().into_iter().filter(|it| it.request.path == "/graphql");
         queries.map(|exchange| nodes(&exchange.request.body)).max()
     }
+
+    /// What the queries so far cost, those that failed included.
+    pub fn points(&self) -> u64 {
+        let queries = self.log().into_iter().filter(|it| it.request.path == "/graphql");
+        queries.map(|exchange| query::points(&fields(&exchange.request.body))).sum()
+    }
+}
+
+fn fields(request: &Value) -> Vec<Field> {
+    query::parse(request["query"].as_str().unwrap(), &request["variables"])
 }
 
 fn nodes(request: &Value) -> u64 {
-    query::nodes(&query::parse(request["query"].as_str().unwrap(), &request["variables"]))
+    query::nodes(&fields(request))
 }
 
 /// Answers a request's `{"query": ..., "variables": ...}`.
 pub fn answer(hub: &Hub, state: &State, request: &Value) -> Value {
-    let fields = query::parse(request["query"].as_str().unwrap(), &request["variables"]);
+    let fields = fields(request);
     let nodes = nodes(request);
     assert!(nodes <= NODE_LIMIT, "GitHub refuses a query for {nodes} nodes");
     let mut run = Run { hub, state, errors: Vec::new() };
@@ -101,14 +111,16 @@ impl Run<'_> {
             "collaborators" if !state.viewer_can_push() => {
                 self.fail("You do not have permission to view repository collaborators.")
             }
-            "collaborators" => {
-                let member = state.members.get(arguments["login"].as_str().unwrap());
-                member.iter().map(|_| json!({"permission": "WRITE"})).collect()
-            }
+            "collaborators" => match arguments["login"].as_str().unwrap() {
+                login if state.members.contains_key(login) => json!([{"permission": "WRITE"}]),
+                READER => json!([{"permission": "READ"}]),
+                _ => json!([]),
+            },
             "nodes" if !arguments.is_null() => {
                 let comments = || pulls().flat_map(|item| &item.comments);
-                let find =
-                    |id: &Value| comments().find(|post| *id == node_id(post.id)).map(history);
+                let find = |id: &Value| {
+                    comments().find(|post| *id == node_id(post.id)).map(|post| details(state, post))
+                };
                 arguments["ids"].as_array().unwrap().iter().map(find).collect()
             }
             _ => parent
@@ -185,11 +197,14 @@ fn pull_request(state: &State, item: &Item) -> Value {
         with(common, more)
     };
     let comments = item.comments.iter().map(|post| {
-        said(post, "issuecomment-", json!({"lastEditedAt": post.edited_at.last(), "reactions": []}))
+        said(post, "issuecomment-", json!({"lastEditedAt": post.edited_at.last(), "reactions": comment_reactions(state, post)}))
     });
     let reviews = pull.reviews.iter().map(|review| {
         let submitted = (review.verdict != "PENDING").then_some(review.post.at);
-        let more = json!({"state": review.verdict, "submittedAt": submitted, "commit": {"oid": review.commit}});
+        let more = json!({
+            "state": review.verdict, "submittedAt": submitted, "commit": {"oid": review.commit},
+            "authorCanPushToRepository": state.members.contains_key(&review.post.author),
+        });
         said(&review.post, "pullrequestreview-", more)
     });
     let thread = |thread: &Thread| {
@@ -204,9 +219,6 @@ fn pull_request(state: &State, item: &Item) -> Value {
         });
         json!({"isResolved": thread.resolved, "comments": comments.collect::<Value>()})
     };
-    let thumbs_up = item.reactions.iter().filter(|post| post.body == "+1");
-    let reactions =
-        thumbs_up.map(|post| json!({"createdAt": post.at, "user": {"login": post.author}}));
     let force_pushes = item.events.iter().filter_map(|event| {
         let oid = event.body.strip_prefix("head_ref_force_pushed ")?;
         Some(json!({"__typename": "HeadRefForcePushedEvent", "createdAt": event.at, "afterCommit": {"oid": oid}}))
@@ -219,7 +231,7 @@ fn pull_request(state: &State, item: &Item) -> Value {
         "headRefName": pull.branch, "headRefOid": pull.head,
         "comments": comments.collect::<Value>(), "reviews": reviews.collect::<Value>(),
         "reviewThreads": pull.threads.iter().map(thread).collect::<Value>(),
-        "reactions": reactions.collect::<Value>(), "timelineItems": force_pushes.collect::<Value>(),
+        "reactions": thumbs_up(&item.reactions), "timelineItems": force_pushes.collect::<Value>(),
     });
     with(listed(item), whole)
 }
@@ -236,15 +248,25 @@ fn mentions(state: &State, item: &Item) -> Value {
     json!({"__typename": kind, "locked": false, "timelineItems": events.collect::<Value>()})
 }
 
-/// Newest first, the present version included.
-fn history(post: &Post) -> Value {
+fn thumbs_up(reactions: &[Post]) -> Value {
+    let thumbs_up = reactions.iter().filter(|post| post.body == "+1");
+    thumbs_up.map(|post| json!({"createdAt": post.at, "user": {"login": post.author}})).collect()
+}
+
+fn comment_reactions(state: &State, comment: &Post) -> Value {
+    thumbs_up(state.comment_reactions.get(&comment.id).map_or(&[], Vec::as_slice))
+}
+
+/// A comment's reactions, and its versions: newest first, the present one included.
+fn details(state: &State, post: &Post) -> Value {
     let bodies = post.earlier_bodies.iter().chain([&post.body]);
     let versions = bodies.zip([&post.at].into_iter().chain(&post.edited_at));
     let mut edits: Vec<Value> = versions
         .map(|(body, at)| json!({"editedAt": at, "deletedAt": null, "diff": body}))
         .collect();
     edits.reverse();
-    json!({"__typename": "IssueComment", "userContentEdits": edits})
+    let reactions = comment_reactions(state, post);
+    json!({"__typename": "IssueComment", "userContentEdits": edits, "reactions": reactions})
 }
 
 fn rollup(state: &State, commit: &str) -> Value {
@@ -252,7 +274,8 @@ fn rollup(state: &State, commit: &str) -> Value {
     let runs = state.checks.iter().filter(of_commit).map(|run| {
         json!({
             "__typename": "CheckRun", "name": run.name, "title": null, "summary": run.post.body,
-            "conclusion": (run.outcome != "pending").then(|| run.outcome.to_uppercase()), "detailsUrl": null,
+            "conclusion": (run.outcome != "pending").then(|| run.outcome.to_uppercase()),
+            "detailsUrl": render::details_url(state, run),
         })
     });
     let statuses = state.statuses.iter().filter(of_commit).map(|status| {

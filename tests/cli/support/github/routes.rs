@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::http::{Request, Response, decode};
 use super::render::{self, API};
 use super::state::{Check, Item, Pull, State, Token};
-use super::{DELETED, Hub, OPERATOR, people, reviews};
+use super::{DELETED, Hub, OPERATOR, actions, people, reviews};
 
 const LONGEST_BODY: usize = 65_536;
 const LONGEST_TITLE: usize = 256;
@@ -30,6 +30,7 @@ impl Hub {
         let (name, rest) = match segments[..] {
             _ if state.token == Token::Expired => return Response::error(401, "Bad credentials"),
             ["graphql"] => return Response::new(200, reviews::answer(self, state, &request.body)),
+            ["stored-logs", id] => return actions::answer(state, id, "text").unwrap(),
             ["user"] if state.token == Token::Workflow => return not_for_this_token(),
             ["user"] => return Response::new(200, render::viewer(OPERATOR)),
             ["repositories", "1", ref rest @ ..] => (state.name.clone(), rest),
@@ -44,8 +45,12 @@ impl Hub {
             Response::error(301, "Moved Permanently").with_header("Location", location)
         } else if rest.is_empty() && self.bare(&name).exists() {
             Response::new(200, render::full_repository(state, &name))
-        } else if rest == "/pulls" && !request.is_write() && self.bare(&name).exists() {
-            Response::new(200, json!([]))
+        } else if !request.is_write() && self.bare(&name).exists() {
+            let items = state.fork_pulls.get(&name).cloned().unwrap_or_default();
+            let mut fork = state.clone();
+            (fork.name, fork.items) = (name, items);
+            let mut call = Call { hub: self, state: &mut fork, request, rest };
+            call.route().unwrap_or_else(|refusal| refusal)
         } else {
             not_found()
         }
@@ -68,6 +73,14 @@ impl Call<'_> {
                 self.route_issue(method, &self.item(number)?, rest)
             }
             ("GET", ["commits", commit, what]) => self.route_commit(commit, what),
+            (
+                "GET",
+                ["check-runs", id, what @ "annotations"] | ["actions", "jobs", id, what @ "logs"],
+            ) => actions::answer(self.state, id, what).ok_or_else(not_found),
+            ("GET", ["rules", ..]) if !self.state.has_rulesets => Err(Response::error(
+                403,
+                "Upgrade to GitHub Pro or make this repository public to enable this feature.",
+            )),
             ("GET", ["rules", "branches", _]) => {
                 Ok(self.page(&self.state.branch_rules, Value::clone))
             }

@@ -6,6 +6,7 @@ use jiff::{Timestamp, ToSpan};
 
 use super::{AUTHOR, OPERATOR, PRIVATE_MEMBER, REPOSITORY, REVIEWER};
 
+#[derive(Clone)]
 pub struct State {
     pub name: String,
     /// Requests under this name are redirected.
@@ -16,9 +17,17 @@ pub struct State {
     /// Issues and pull requests share their numbers, which start at 1.
     pub items: Vec<Item>,
     pub checks: Vec<Check>,
+    /// The check runs that are Actions jobs, by id.
+    pub jobs: BTreeMap<u64, super::actions::Job>,
     pub statuses: Vec<Check>,
     /// What the rulesets say of every branch.
     pub branch_rules: Vec<serde_json::Value>,
+    /// False for a private repository on the free plan.
+    pub has_rulesets: bool,
+    /// The pull requests of forks, by the fork's name.
+    pub fork_pulls: BTreeMap<String, Vec<Item>>,
+    /// The reactions to comments, by the comment's id.
+    pub comment_reactions: BTreeMap<u64, Vec<Post>>,
     /// The most that a page holds, whatever was asked for.
     pub page_size: usize,
     last_id: u64,
@@ -128,8 +137,12 @@ impl Default for State {
             members: members.map(|(login, shown)| (login.to_owned(), shown)).into(),
             items: Vec::new(),
             checks: Vec::new(),
+            jobs: BTreeMap::new(),
             statuses: Vec::new(),
             branch_rules: Vec::new(),
+            has_rulesets: true,
+            fork_pulls: BTreeMap::new(),
+            comment_reactions: BTreeMap::new(),
             page_size: 100,
             last_id: 1000,
         }

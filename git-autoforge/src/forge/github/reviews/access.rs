@@ -1,4 +1,7 @@
 //! Who has write access.
+//!
+//! A post's association does not say: a private member shows as a contributor, and a member or a
+//! collaborator may only be able to read. It decides only where nothing better can be learnt.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -6,113 +9,156 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::in_parallel;
-use crate::forge::discussion::{Discussion, Post};
-use crate::forge::github::GitHub;
+use super::nodes::Pull;
+use crate::forge::discussion::Post;
 use crate::forge::github::transport::encode;
+use crate::forge::github::{GitHub, locked};
 use crate::forge::{Account, ForgeError};
 
-/// Any other association proves nothing: a private member shows as a contributor.
-pub fn is_plainly_insider(author: Option<&Account>, association: &str) -> bool {
+pub fn is_probably_insider(author: Option<&Account>, association: &str) -> bool {
     author.is_some_and(|author| author.is_bot)
         || matches!(association, "OWNER" | "MEMBER" | "COLLABORATOR")
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Write,
+    NoWrite,
+    /// One of their reviews says so. GitHub does not document whether that depends on who is
+    /// asking, so their permission is still read where that is allowed.
+    ProbablyNoWrite,
+}
+
 #[derive(Deserialize)]
-struct Access {
+struct Permission {
     permission: String,
 }
 
-impl Access {
+impl Permission {
     fn can_write(&self) -> bool {
         matches!(self.permission.to_lowercase().as_str(), "admin" | "maintain" | "write")
     }
 }
 
 impl GitHub {
+    /// Asked once for each login. Refused unless we can push.
     pub(in crate::forge::github) fn can_write(&self, login: &str) -> Result<bool, ForgeError> {
+        if let Some(known) = self.known_access(login).filter(|it| *it != Access::ProbablyNoWrite) {
+            return Ok(known == Access::Write);
+        }
         let path = self.path(&format!("collaborators/{}/permission", encode(login)));
-        match self.get::<Access>(&path) {
-            Err(ForgeError::NotFound { .. }) => Ok(false),
-            answer => answer.map(|access| access.can_write()),
+        let can_write = match self.get::<Permission>(&path) {
+            Err(ForgeError::NotFound { .. }) => false,
+            answer => answer?.can_write(),
+        };
+        self.note_permission(login, can_write);
+        Ok(can_write)
+    }
+
+    /// A review says whether its author can push, at no further call.
+    pub(super) fn note_reviewers(&self, pull: &Pull) {
+        let mut known = locked(&self.access);
+        for (login, can_push) in pull.reviewers() {
+            let access = if can_push { Access::Write } else { Access::ProbablyNoWrite };
+            known.entry(login.to_owned()).or_insert(access);
         }
     }
 
-    /// One REST call for each login in doubt. Returns a warning where we may not ask.
+    /// One REST call for each login in doubt. Returns a warning where the association had to decide.
     pub(super) fn check_access_one_by_one(
         &self,
-        mut posts: Vec<&mut Post>,
+        posts: Vec<&mut Post>,
     ) -> Result<Option<String>, ForgeError> {
         let ask = |login: &String| self.can_write(login);
-        let logins = unknown_logins(&posts);
+        let logins = self.logins_in_doubt(&posts);
         // If the first request is refused, the rest would be too.
         let (first, rest) = logins.split_at(logins.len().min(1));
         let mut answers = in_parallel(first, ask);
-        if !matches!(answers[..], [Err(ForgeError::Refused { .. })]) {
+        if answers.iter().all(Result::is_ok) {
             answers.extend(in_parallel(rest, ask));
         }
-        let (mut insiders, mut failure) = (Vec::new(), None);
-        for (login, answer) in logins.into_iter().zip(answers) {
+        let mut failure = None;
+        for answer in answers {
             match answer {
-                Ok(can_write) => insiders.extend(can_write.then_some(login)),
+                Ok(_) => {}
                 Err(cause @ ForgeError::Refused { .. }) => failure = Some(cause.to_string()),
                 // Continuing would withhold a maintainer's findings because of a temporary fault.
                 Err(cause) => return Err(cause),
             }
         }
-        admit(&mut posts, &insiders);
-        Ok(failure.as_deref().map(could_not_ask))
+        Ok(self.mark_insiders(posts, failure))
     }
 
-    /// One GraphQL call for all of them. Returns a warning where it was not answered.
-    pub(super) fn check_access_at_once(&self, all: &mut [&mut Discussion]) -> Option<String> {
+    /// The same, in one GraphQL call for 200 logins.
+    pub(super) fn check_access_at_once(
+        &self,
+        posts: Vec<&mut Post>,
+    ) -> Result<Option<String>, ForgeError> {
         #[derive(Deserialize)]
         struct Data {
             repository: HashMap<String, Option<Collaborators>>,
         }
         #[derive(Deserialize)]
         struct Collaborators {
-            edges: Vec<Access>,
+            edges: Vec<Permission>,
         }
 
-        let (mut insiders, mut failure) = (Vec::new(), None);
-        let mut posts: Vec<_> = all.iter_mut().flat_map(|it| it.posts_mut()).collect();
-        for logins in unknown_logins(&posts).chunks(200) {
+        let mut failure = None;
+        for logins in self.logins_in_doubt(&posts).chunks(200) {
             let fields = logins.iter().enumerate().map(|(index, login)| {
                 let login = json!(login);
                 format!(
                     "u{index}: collaborators(login: {login}, first: 1) {{ edges {{ permission }} }}"
                 )
             });
-            match self.query_repository::<Data>(&fields.collect::<Vec<_>>().join("\n"), "") {
-                Ok(mut read) => {
-                    failure = read.errors.pop().or(failure);
-                    insiders.extend(logins.iter().enumerate().filter_map(|(index, login)| {
-                        let found = read.data.repository.get(&format!("u{index}"))?.as_ref()?;
-                        found.edges.iter().any(Access::can_write).then(|| login.clone())
-                    }));
+            let mut read =
+                match self.query_repository::<Data>(&fields.collect::<Vec<_>>().join("\n"), "") {
+                    Ok(read) => read,
+                    Err(cause @ ForgeError::Unavailable(_)) => return Err(cause),
+                    Err(_) => return self.check_access_one_by_one(posts),
+                };
+            failure = read.errors.pop().or(failure);
+            for (index, login) in logins.iter().enumerate() {
+                if let Some(Some(found)) = read.data.repository.get(&format!("u{index}")) {
+                    self.note_permission(login, found.edges.iter().any(Permission::can_write));
                 }
-                Err(cause) => failure = Some(cause.to_string()),
             }
         }
-        admit(&mut posts, &insiders);
-        failure.as_deref().map(could_not_ask)
+        Ok(self.mark_insiders(posts, failure))
     }
-}
 
-fn unknown_logins(posts: &[&mut Post]) -> Vec<String> {
-    let logins = posts.iter().filter(|post| !post.by_insider).filter_map(|post| post.login());
-    logins.collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect()
-}
-
-fn admit(posts: &mut [&mut Post], insiders: &[String]) {
-    for post in posts {
-        post.by_insider |= insiders.iter().any(|login| Some(login.as_str()) == post.login());
+    fn known_access(&self, login: &str) -> Option<Access> {
+        locked(&self.access).get(login).copied()
     }
-}
 
-fn could_not_ask(cause: &str) -> String {
-    format!(
-        "could not ask who has write access, so only those whom GitHub shows as owners, members \
-         or collaborators count as having it: {cause}"
-    )
+    fn note_permission(&self, login: &str, can_write: bool) {
+        let access = if can_write { Access::Write } else { Access::NoWrite };
+        locked(&self.access).insert(login.to_owned(), access);
+    }
+
+    fn logins_in_doubt(&self, posts: &[&mut Post]) -> Vec<String> {
+        let people = posts.iter().filter(|post| !post.by_app()).filter_map(|post| post.login());
+        let in_doubt = people.filter(|login| {
+            self.known_access(login).is_none_or(|known| known == Access::ProbablyNoWrite)
+        });
+        in_doubt.collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect()
+    }
+
+    fn mark_insiders(&self, posts: Vec<&mut Post>, failure: Option<String>) -> Option<String> {
+        let mut has_guessed = false;
+        for post in posts.into_iter().filter(|post| !post.by_app()) {
+            match post.login().map(|login| self.known_access(login)) {
+                Some(Some(access)) => post.by_insider = access == Access::Write,
+                Some(None) => has_guessed = true,
+                // The account was deleted.
+                None => {}
+            }
+        }
+        failure.filter(|_| has_guessed).map(|cause| {
+            format!(
+                "could not ask who has write access, so people who left no review count as having \
+                 it if GitHub shows them as owners, members or collaborators: {cause}"
+            )
+        })
+    }
 }

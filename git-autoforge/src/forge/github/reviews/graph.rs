@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::nodes::Pull;
 use crate::forge::ForgeError;
 use crate::forge::github::GitHub;
-use crate::forge::github::transport::Graph;
+use crate::forge::github::transport::{Graph, Retry};
 use crate::model::PrNumber;
 
 /// What to ask of each pull request.
@@ -20,6 +20,7 @@ pub struct Selection {
 struct List {
     name: &'static str,
     arguments: &'static str,
+    first_page: usize,
     of_each: &'static str,
 }
 
@@ -28,20 +29,29 @@ macro_rules! post {
         concat!("id author { __typename login } authorAssociation body url createdAt ", $more)
     };
 }
-macro_rules! thumbs_up {
-    () => {
-        " reactions(content: THUMBS_UP, last: 10) { nodes { createdAt user { login } } }"
-    };
-}
 
 const fn list(name: &'static str, of_each: &'static str) -> List {
-    List { name, arguments: "", of_each }
+    List { name, arguments: "", first_page: 100, of_each }
 }
 const REACTIONS: List =
     List { arguments: ", content: THUMBS_UP", ..list("reactions", "createdAt user { login }") };
 const FORCE_PUSHES: List = List {
     arguments: ", itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]",
     ..list("timelineItems", "... on HeadRefForcePushedEvent { createdAt afterCommit { oid } }")
+};
+
+/// GitHub charges for the comments of every thread that a page could hold, so this list is nearly
+/// all that a query costs.
+const THREADS: List = List {
+    first_page: 90,
+    ..list(
+        "reviewThreads",
+        concat!(
+            "isResolved comments(first: 1) { nodes { ",
+            post!("state path originalLine originalCommit { oid } pullRequestReview { id }"),
+            " } }"
+        ),
+    )
 };
 
 /// What REST does not have, or has only at a call for each commit or comment.
@@ -52,36 +62,34 @@ pub const EXTRAS: Selection = Selection {
         list("commits", "commit { oid committedDate statusCheckRollup { state } }"),
         FORCE_PUSHES,
         REACTIONS,
-        list("comments", concat!("id", thumbs_up!())),
+        list(
+            "comments",
+            "id reactions(content: THUMBS_UP, last: 10) { nodes { createdAt user { login } } }",
+        ),
+        list("reviews", "author { __typename login } authorCanPushToRepository"),
     ],
 };
 
-/// All that decides a verdict. Replies and checks do not.
+/// All that decides a verdict, except the details of comments. Replies and checks do not.
 pub const WHOLE: Selection = Selection {
     fields: "number url title body state headRefName headRefOid author { __typename login }",
     lists: &[
         list("commits", "commit { oid committedDate }"),
         FORCE_PUSHES,
         REACTIONS,
-        list("comments", post!(concat!("lastEditedAt", thumbs_up!()))),
-        list("reviews", post!("state submittedAt commit { oid }")),
-        list(
-            "reviewThreads",
-            concat!(
-                "isResolved comments(first: 1) { nodes { ",
-                post!("state path originalLine originalCommit { oid } pullRequestReview { id }"),
-                " } }"
-            ),
-        ),
+        list("comments", post!("lastEditedAt")),
+        list("reviews", post!("state submittedAt commit { oid } authorCanPushToRepository")),
+        THREADS,
     ],
 };
 
 impl List {
     fn page(&self, after: &Value) -> String {
-        let Self { name, arguments, of_each } = self;
+        let Self { name, arguments, first_page, of_each } = self;
+        let size = if after.is_null() { *first_page } else { 100 };
         let after = if after.is_null() { String::new() } else { format!(", after: {after}") };
         format!(
-            "{name}(first: 100{arguments}{after}) \
+            "{name}(first: {size}{arguments}{after}) \
              {{ pageInfo {{ hasNextPage endCursor }} nodes {{ {of_each} }} }}\n"
         )
     }
@@ -93,12 +101,21 @@ impl GitHub {
         fields: &str,
         fragments: &str,
     ) -> Result<Graph<T>, ForgeError> {
+        self.query(fields, fragments, Retry::Yes)
+    }
+
+    fn query<T: DeserializeOwned>(
+        &self,
+        fields: &str,
+        fragments: &str,
+        retry: Retry,
+    ) -> Result<Graph<T>, ForgeError> {
         let query = format!(
             "query($owner: String!, $name: String!) \
              {{ repository(owner: $owner, name: $name) {{\n{fields}\n}} }}\n{fragments}"
         );
         let variables = json!({"owner": self.name().owner(), "name": self.name().name()});
-        let Graph { data, errors } = self.graphql::<Value>(&query, variables)?;
+        let Graph { data, errors } = self.graphql::<Value>(&query, variables, retry)?;
         Ok(Graph { data: understood(data, &errors)?, errors })
     }
 
@@ -107,6 +124,7 @@ impl GitHub {
         &self,
         numbers: &[PrNumber],
         selection: &Selection,
+        retry: Retry,
     ) -> Result<Graph<Vec<Pull>>, ForgeError> {
         let field = |number: &PrNumber, inner: &str| {
             format!("p{0}: pullRequest(number: {0}) {{ {inner} }}\n", number.0)
@@ -114,7 +132,7 @@ impl GitHub {
         let lists: String = selection.lists.iter().map(|list| list.page(&Value::Null)).collect();
         let fragment = format!("fragment Pull on PullRequest {{ {}\n{lists} }}", selection.fields);
         let fields: String = numbers.iter().map(|number| field(number, "...Pull")).collect();
-        let Graph { mut data, mut errors } = self.query_repository::<Value>(&fields, &fragment)?;
+        let Graph { mut data, mut errors } = self.query::<Value>(&fields, &fragment, retry)?;
         let take = |data: &mut Value, number: &PrNumber| {
             data.pointer_mut(&format!("/repository/p{}", number.0)).map_or(Value::Null, Value::take)
         };
@@ -133,13 +151,15 @@ impl GitHub {
             });
             let fields: String = further.collect();
             if fields.is_empty() {
-                return Ok(Graph { data: understood(pulls.into(), &errors)?, errors });
+                let data: Vec<Pull> = understood(pulls.into(), &errors)?;
+                data.iter().for_each(|pull| self.note_reviewers(pull));
+                return Ok(Graph { data, errors });
             }
             if !asked.insert(fields.clone()) {
                 let cause = errors.pop().unwrap_or_else(|| "they repeat".into());
                 return Err(ForgeError::Unanswered(format!("could not read all pages: {cause}")));
             }
-            let mut read = self.query_repository::<Value>(&fields, "")?;
+            let mut read = self.query::<Value>(&fields, "", retry)?;
             errors.append(&mut read.errors);
             for (number, pull) in numbers.iter().zip(&mut pulls) {
                 append_pages(pull, take(&mut read.data, number));

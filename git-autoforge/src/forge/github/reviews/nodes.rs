@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::access::is_plainly_insider;
+use super::access::is_probably_insider;
 use super::rest::review_state;
 use crate::forge::Account;
 use crate::forge::discussion::{Comment, Discussion, Post, Push, Reaction, Review, Thread};
@@ -102,7 +102,7 @@ struct ForcePush {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Thumb {
+pub struct Thumb {
     created_at: Timestamp,
     user: Option<Actor>,
 }
@@ -121,6 +121,7 @@ struct Said {
     id: String,
     author: Option<Actor>,
     author_association: String,
+    author_can_push_to_repository: Option<bool>,
     body: String,
     url: String,
     created_at: Timestamp,
@@ -140,7 +141,7 @@ impl Said {
         let author = self.author.take().map(Account::from);
         Post {
             id: std::mem::take(&mut self.id),
-            by_insider: is_plainly_insider(author.as_ref(), &self.author_association),
+            by_insider: is_probably_insider(author.as_ref(), &self.author_association),
             author,
             body: std::mem::take(&mut self.body),
             url: std::mem::take(&mut self.url),
@@ -153,13 +154,22 @@ fn each<T>(list: Option<Connection<T>>) -> impl Iterator<Item = T> {
     list.into_iter().flatten()
 }
 
-fn reactions(thumbs: Option<Connection<Thumb>>) -> Vec<Reaction> {
+pub fn reactions(thumbs: Option<Connection<Thumb>>) -> Vec<Reaction> {
     each(thumbs)
         .filter_map(|it| Some(Reaction { login: it.user?.login, at: it.created_at }))
         .collect()
 }
 
 impl Pull {
+    /// Each person who left a review, and whether it says that they can push.
+    pub fn reviewers(&self) -> impl Iterator<Item = (&str, bool)> {
+        self.reviews.iter().flat_map(|list| list.nodes.iter().flatten()).filter_map(|review| {
+            // Here an app's login has no `[bot]`, so a person could have the same one.
+            let person = review.author.as_ref().filter(|it| it.kind.as_deref() != Some("Bot"))?;
+            Some((person.login.as_str(), review.author_can_push_to_repository?))
+        })
+    }
+
     /// From [`super::graph::WHOLE`].
     pub fn into_discussion(mut self, head: CommitId) -> Discussion {
         let reviews = each(self.reviews.take()).filter_map(|mut said| {
@@ -183,8 +193,7 @@ impl Pull {
         let comments = each(self.comments.take()).map(|mut said| Comment {
             post: said.take_post(),
             edited_at: said.last_edited_at,
-            earlier: Vec::new(),
-            thumbs_up: reactions(said.reactions),
+            ..Comment::default()
         });
         let mut discussion = Discussion {
             reviews: reviews.collect(),

@@ -6,7 +6,7 @@ use std::thread;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::access::is_plainly_insider;
+use super::access::is_probably_insider;
 use super::joined;
 use crate::forge::discussion::{Comment, Discussion, Post, Review, ReviewState, Thread};
 use crate::forge::github::GitHub;
@@ -29,7 +29,7 @@ impl WirePost {
         let author = account(self.user);
         Post {
             id: self.node_id,
-            by_insider: is_plainly_insider(author.as_ref(), &self.author_association),
+            by_insider: is_probably_insider(author.as_ref(), &self.author_association),
             author,
             body: self.body.unwrap_or_default(),
             url: self.html_url,

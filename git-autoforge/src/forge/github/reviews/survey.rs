@@ -3,19 +3,20 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::graph::WHOLE;
-use super::in_parallel;
+use super::add_extras;
+use super::batches::read_batches;
+use super::comment_details::Part;
+use super::graph::{EXTRAS, WHOLE};
 use super::nodes::{Actor, Connection, Pull};
 use crate::config;
 use crate::forge::discussion::Discussion;
 use crate::forge::github::GitHub;
+use crate::forge::github::transport::Retry;
 use crate::forge::{Account, Filter, ForgeError, Listing, PullSummary, Survey};
 use crate::model::PrNumber;
 
-/// About 70,000 of the 500,000 nodes that GitHub allows a query.
-const PULLS_IN_A_QUERY: usize = 50;
-/// A query this small that goes unanswered did not fail for its size.
-const FEWEST_IN_A_QUERY: usize = 7;
+/// Queries of this shape are reported to time out at 30 to 50.
+const PULLS_IN_A_QUERY: usize = 25;
 
 #[derive(Deserialize)]
 struct Blob {
@@ -59,67 +60,70 @@ impl GitHub {
         Ok(read.data["repository"]["object"]["text"].as_str().map(str::to_owned))
     }
 
-    /// For 100 pull requests: two calls to read them, one for each 100 overwritten comments, and
-    /// one for permissions.
+    /// One call for each 25 pull requests, one for each 50 overwritten comments, and one for
+    /// permissions. Those that GraphQL cannot give are read through REST. A rate limit ends it.
     pub fn survey(
         &self,
         numbers: &[PrNumber],
         settings: &config::Review,
     ) -> Result<Survey, ForgeError> {
-        match self.survey_at_once(numbers, settings) {
-            Err(
-                cause @ (ForgeError::NotFound { .. }
-                | ForgeError::Refused { .. }
-                | ForgeError::Unanswered(_)),
-            ) => {
-                let read = |number: &PrNumber| {
-                    let pull = self.pull_request(*number)?;
-                    self.posts_and_pushes(&pull, settings).map(|(said, _)| (pull.into(), said))
-                };
-                let pulls = numbers.iter().map(read).collect::<Result<_, _>>()?;
-                let warnings = vec![format!("each pull request had to be read by itself: {cause}")];
-                Ok(Survey { pulls, warnings })
-            }
-            outcome => outcome,
-        }
-    }
-
-    fn survey_at_once(
-        &self,
-        numbers: &[PrNumber],
-        settings: &config::Review,
-    ) -> Result<Survey, ForgeError> {
-        let mut survey = Survey::default();
         let batches: Vec<_> = numbers.chunks(PULLS_IN_A_QUERY).collect();
-        for batch in in_parallel(&batches, |batch| self.read_whole(batch)) {
-            survey.pulls.extend(batch?.into_iter().filter_map(surveyed));
+        let read = read_batches(&batches, |numbers, retry| self.read_whole(numbers, retry));
+        if let Some(Err(cause)) =
+            read.iter().find(|it| matches!(it, Err(ForgeError::Unavailable(_))))
+        {
+            return Err(cause.clone());
         }
+        let (mut survey, mut failure) = (Survey::default(), None);
+        let mut extras_failure = None;
+        for (number, pull) in numbers.iter().zip(read) {
+            match pull {
+                Ok(pull) => survey.pulls.extend(surveyed(pull)),
+                Err(cause) => {
+                    survey.pulls.push(self.read_through_rest(*number, &mut extras_failure)?);
+                    failure.get_or_insert(cause);
+                }
+            }
+        }
+        let warning = |cause| format!("some pull requests had to be read one by one: {cause}");
+        survey.warnings.extend(failure.map(warning));
+
         let mut all: Vec<_> = survey.pulls.iter_mut().map(|(_, discussion)| discussion).collect();
-        self.add_earlier_versions(&mut all, settings);
-        survey.warnings.extend(self.check_access_at_once(&mut all));
+        let parts = [Part::History, Part::Reactions];
+        if let Some(cause) = self.add_comment_details(&mut all, &parts, settings) {
+            return Err(cause);
+        }
+        let posts = all.into_iter().flat_map(Discussion::posts_mut).collect();
+        survey.warnings.extend(self.check_access_at_once(posts)?);
         Ok(survey)
     }
 
-    /// GitHub gives up on a query after ten seconds, so one that fails is asked again in halves.
-    fn read_whole(&self, numbers: &[PrNumber]) -> Result<Vec<Pull>, ForgeError> {
-        let outcome =
-            self.read_pulls(numbers, &WHOLE).and_then(|mut read| match read.errors.pop() {
-                Some(message) => Err(ForgeError::Refused { status: 200, message }),
-                None => Ok(read.data),
-            });
-        match outcome {
-            Err(
-                ForgeError::Unanswered(_)
-                | ForgeError::NotFound { .. }
-                | ForgeError::Refused { .. },
-            ) if numbers.len() > FEWEST_IN_A_QUERY => {
-                let (first, second) = numbers.split_at(numbers.len() / 2);
-                let mut pulls = self.read_whole(first)?;
-                pulls.extend(self.read_whole(second)?);
-                Ok(pulls)
-            }
-            outcome => outcome,
+    fn read_whole(&self, numbers: &[PrNumber], retry: Retry) -> Result<Vec<Pull>, ForgeError> {
+        let mut read = self.read_pulls(numbers, &WHOLE, retry)?;
+        match read.errors.pop() {
+            Some(message) => Err(ForgeError::Refused { status: 200, message }),
+            None => Ok(read.data),
         }
+    }
+
+    /// Once even the small query for the extras has failed, it is not sent for the others.
+    fn read_through_rest(
+        &self,
+        number: PrNumber,
+        extras_failure: &mut Option<ForgeError>,
+    ) -> Result<(PullSummary, Discussion), ForgeError> {
+        let extras = match extras_failure.clone() {
+            Some(cause) => Err(cause),
+            None => self.read_pulls(&[number], &EXTRAS, Retry::Yes),
+        };
+        *extras_failure = extras.as_ref().err().cloned();
+        if let Err(cause @ ForgeError::Unavailable(_)) = extras {
+            return Err(cause);
+        }
+        let pull = self.pull_request(number)?;
+        let mut discussion = self.posts_of(&pull)?;
+        add_extras(&mut discussion, number, extras);
+        Ok((pull.into(), discussion))
     }
 
     /// More than the limit, if there are that many, and the settings file.

@@ -103,8 +103,33 @@ pub fn nodes(fields: &[Field]) -> u64 {
             assert!(!fields.iter().any(is_list), "{name} has neither first nor last");
             return nodes(fields);
         };
-        assert!((1..=100).contains(&size), "{name} asks for {size}");
+        assert!((1..=100).contains(&size) || ids == Some(0), "{name} asks for {size}");
         size * (1 + nodes(fields))
     };
     fields.iter().map(of).sum()
+}
+
+/// What GitHub charges, by its documented formula: one request for each connection, with every list
+/// around it taken as full; the sum divided by 100 and rounded; at least 1.
+pub fn points(fields: &[Field]) -> u64 {
+    fn requests(fields: &[Field]) -> u64 {
+        let of = |Field { arguments, fields, .. }: &Field| match arguments["first"]
+            .as_u64()
+            .or(arguments["last"].as_u64())
+        {
+            Some(size) => 1 + size * requests(fields),
+            None => arguments["ids"].as_array().map_or(1, Vec::len) as u64 * requests(fields),
+        };
+        fields.iter().map(of).sum()
+    }
+    ((requests(fields) + 50) / 100).max(1)
+}
+
+#[test]
+fn a_query_costs_what_the_documented_formula_says() {
+    // 1 + 100 + 100 × 50 requests.
+    let query =
+        "{ a(first: 100) { nodes { b(last: 50) { nodes { c(first: 60) { nodes { id } } } } } } }";
+    assert_eq!(points(&parse(query, &Value::Null)), 51);
+    assert_eq!(points(&parse("{ viewer { login } }", &Value::Null)), 1);
 }
