@@ -4,6 +4,7 @@ mod agents;
 mod contract;
 mod edit;
 mod gate;
+mod gitea;
 mod github;
 mod proof;
 mod quick;

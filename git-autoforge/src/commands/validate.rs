@@ -121,6 +121,7 @@ fn validate(
     interrupt::catch();
     let state_dirs = StateDirs::of(repo)?;
     state_dirs.claim();
+    crate::forge::learn_credentials(repo, &config.forge, progress);
     let validator = Validator::new(repo, config, &state_dirs, progress)?;
     let say = |line: &str| results.into_iter().for_each(|ui| ui.out(line));
 

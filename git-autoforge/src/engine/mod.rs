@@ -11,6 +11,7 @@ mod build;
 mod comments;
 pub mod description;
 mod driver;
+mod duplicates;
 pub mod evidence;
 mod ports;
 mod publish;

@@ -200,27 +200,6 @@ impl<'a> State<'a> {
         Ok(Some(format!("{} {how}", change.url)))
     }
 
-    /// Reports pull requests that a write applied late made beside ours.
-    pub fn report_duplicates(self, change: &ChangeRef) -> Flow {
-        let attempt = self.transaction.current_attempt().iter();
-        let opens = attempt.filter(|it| matches!(it.effect, Effect::Open { .. }));
-        if opens.map(|it| u64::from(it.handoffs)).sum::<u64>() > 1 {
-            for other in self
-                .pull_requests_from(&self.transaction.plan.branch)?
-                .iter()
-                .filter(|pull| Some(pull.number) != change.number)
-            {
-                self.warn(format!(
-                    "{} is a duplicate of {}, from a write that {} applied late",
-                    other.url,
-                    change.url,
-                    self.provider().name()
-                ))?;
-            }
-        }
-        Ok(())
-    }
-
     pub fn provider(self) -> &'static dyn Provider {
         forge::provider_of(self.transaction.plan.forge_repo.as_ref())
     }

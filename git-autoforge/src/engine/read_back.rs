@@ -80,7 +80,10 @@ impl<'a> State<'a> {
             source.chain(plan.undo.iter().map(|it| (&it.replacement, it.state_changes)));
         let Some((change, state_changes)) = planned.find(|(it, _)| it.number == Some(number))
         else {
-            return Ok(Landed::No);
+            // It is a duplicate of our own pull request.
+            let pulls = self.pull_requests_from(&plan.branch)?;
+            let is_done = pulls.iter().any(|pull| pull.number == number && pull.state == wanted);
+            return Ok(if is_done { Landed::Yes(observed("")) } else { Landed::No });
         };
         Ok(match self.status(change)?.state {
             state if state == wanted => Landed::Yes(observed("")),

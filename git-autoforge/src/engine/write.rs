@@ -11,17 +11,17 @@ pub(super) fn write(
     invocation: &Invocation,
 ) -> Result<Answer, ForgeError> {
     let plan = &transaction.plan;
+    let is_repeat = invocation.handoffs > 1
+        || transaction
+            .invocations_for(&invocation.effect)
+            .iter()
+            .any(|it| it.id != invocation.id && it.may_have_happened());
     match &invocation.effect {
         Effect::Push { commit, branch, expected } => {
             // git also reports success for a branch that someone else put at the same commit.
-            let pushed_before = invocation.handoffs > 1
-                || transaction
-                    .invocations_for(&invocation.effect)
-                    .iter()
-                    .any(|it| it.id != invocation.id && it.may_have_happened());
             match forge.push(commit, branch, expected.as_ref()) {
                 Ok(Pushed::Moved) => Ok(Answer::succeeded("")),
-                Ok(Pushed::AlreadyThere) if pushed_before || expected.is_some() => {
+                Ok(Pushed::AlreadyThere) if is_repeat || expected.is_some() => {
                     Ok(Answer::succeeded(""))
                 }
                 Ok(Pushed::AlreadyThere | Pushed::Stale) => Ok(Answer::unsuccessful(
@@ -46,6 +46,7 @@ pub(super) fn write(
                     .map(|forge_repo| forge_repo.publish_to.owner().to_owned())
                     .unwrap_or_default(),
                 draft: *draft,
+                is_repeat,
             })?;
             Ok(Answer { pull_request: Some(pull.number), ..Answer::succeeded(pull.url) })
         }

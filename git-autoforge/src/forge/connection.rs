@@ -1,7 +1,8 @@
 //! The forge that a transaction works against.
 
+use super::connect::stored_kind;
 use super::plain::Plain;
-use super::{Address, Forge, Hint, Host, HostedForge, RemoteChoice};
+use super::{Address, Forge, Hint, Host, HostedForge, RemoteChoice, provider_of};
 use crate::config;
 use crate::git::Repo;
 use crate::git::remote::Remote;
@@ -24,6 +25,7 @@ impl Connection {
             choice.remote.clone().ok_or_else(|| Error::usage("this repository has no remote"))?;
         let repository = host.repository()?.clone();
         let mut forge_repo = ForgeRepo {
+            forge: stored_kind(host.provider()),
             host: host.address().host,
             repository: repository.name.clone(),
             publish_to: repository.name,
@@ -140,6 +142,11 @@ impl Connection {
 
     pub fn check_push_access(&self, commit: &CommitId, branch: &BranchName) -> Result<()> {
         match self {
+            Self::Hosted(hosted) if hosted.host.repository()?.is_archived => {
+                let name = &hosted.forge_repo.repository;
+                Err(Error::unavailable(format!("{name} is archived, so nobody has push access"))
+                    .with_next("ask an admin to unarchive it"))
+            }
             Self::Hosted(hosted)
                 if hosted.forge_repo.publish_to == hosted.forge_repo.repository
                     && hosted.host.repository()?.can_push == Some(false) =>
@@ -160,7 +167,7 @@ impl Connection {
 }
 
 fn is_on_server_of(forge_repo: &ForgeRepo, address: &Address) -> bool {
-    address.host == forge_repo.host
+    address.host == forge_repo.host && stored_kind(address.provider) == forge_repo.forge
 }
 
 /// The first remote on the server whose repository fits, the chosen one before any other.
@@ -183,8 +190,12 @@ fn no_remote_for(choice: &RemoteChoice, forge_repo: &ForgeRepo, name: &RepoName)
     }
     let server = choice.address.as_ref().filter(|address| is_on_server_of(forge_repo, address));
     let url = server.map_or_else(|| format!("https://{host}"), Address::server_url);
+    let on = match &forge_repo.forge {
+        Some(_) => format!("{} at ", provider_of(Some(forge_repo)).name()),
+        None => String::new(),
+    };
     Error::usage(format!(
-        "this transaction works on {host}/{name}, and no remote of this clone points there"
+        "this transaction works on {on}{host}/{name}, and no remote of this clone points there"
     ))
     .with_next(format!("git remote add NAME {url}/{name}.git"))
 }

@@ -30,11 +30,6 @@ pub trait Provider: Sync {
 
     fn client(&self, address: &Address, timeout: Duration, progress: &Progress) -> Box<dyn Host>;
 
-    /// How long the server may work on a new pull request before it would refuse a duplicate.
-    fn duplicate_window(&self) -> Duration {
-        Duration::ZERO
-    }
-
     /// The program that the client runs, if it needs one.
     fn program(&self) -> Option<Program> {
         None

@@ -47,6 +47,8 @@ pub struct NewPullRequest {
     /// The owner of the repository that holds `branch`.
     pub owner: String,
     pub draft: bool,
+    /// An earlier request for it got no answer, and the server may still be working on that.
+    pub is_repeat: bool,
 }
 
 /// The current status of a change under review.
@@ -91,6 +93,9 @@ pub struct Repository {
     pub default_branch: BranchName,
     /// `None` where the forge does not say, as for a workflow's or an app's token.
     pub can_push: Option<bool>,
+    pub is_archived: bool,
+    /// Whether the forge keeps its branch rules from us, because we are not an admin.
+    pub hides_branch_rules: bool,
     /// What it is a fork of.
     pub parent: Option<RepoName>,
 }

@@ -58,8 +58,9 @@ pub(super) fn decide(state: State<'_>, situation: Situation<'_>) -> Flow<Decisio
         run.resumed_from.as_ref().is_some_and(|it| it.concern == Some(situation.concern()));
     let may_retract = was_told && waited < GRACE;
     if let Some(reason) = situation.reason_to_pause(&required, left.is_zero(), may_retract) {
-        let (resume_with, concern) = (ResumeWith::Continue, Some(situation.concern()));
-        return Err(record(Event::Paused { pause: Pause { reason, resume_with, concern } }));
+        let concern = Some(situation.concern());
+        let pause = Pause { concern, ..Pause::new(ResumeWith::Continue, reason) };
+        return Err(record(Event::Paused { pause }));
     }
 
     let grace_left = GRACE.saturating_sub(elapsed(run.first_wait_on(head)));

@@ -30,6 +30,9 @@ impl RunTarget {
         progress: &Progress,
     ) -> Result<Self> {
         let (choice, host) = forge::connect(&repo, progress)?;
+        if let (Some(unknown), IssueArgument::Number(_)) = (choice.unknown_forge(), issue) {
+            return Err(unknown.into());
+        }
         // An issue in a file can do without the forge's client, on a plain branch.
         let host = host.filter(|host| {
             host.provider().missing_program().is_none() || matches!(issue, IssueArgument::Number(_))

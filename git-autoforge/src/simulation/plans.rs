@@ -136,6 +136,7 @@ pub fn replan(
         parent: None,
         holder: holder(setup, 0),
         forge_repo: setup.on_github.then(|| ForgeRepo {
+            forge: None,
             host: "forge.example".into(),
             repository: repository(),
             publish_to: repository(),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::config::user_file;
-use crate::forge::{DEFAULT_PROVIDER, ForgeError, Hint, Host, Issue, PullRequest};
+use crate::forge::{ForgeError, Hint, Host, Issue, PullRequest};
 use crate::journal::Goal;
 use crate::model::{Error, Result, TaskId};
 use crate::ui::Progress;
@@ -127,8 +127,7 @@ impl GoalText {
 fn fetch(number: u64, host: Option<&dyn Host>) -> Result<Issue> {
     let host = host.ok_or_else(|| {
         Error::usage(format!(
-            "issue {number} cannot be read, as this repository's remote is not on {}",
-            DEFAULT_PROVIDER.name()
+            "issue {number} cannot be read, as this repository's remote is not on a known forge"
         ))
         .with_next("save the issue's text in a file, and name that instead")
     })?;

@@ -40,6 +40,7 @@ pub fn show(repo: &Repo, histories: &[History], id: &str, json: bool, ui: &Ui) -
         _ => {
             let config = Config::with_file(repo, &transaction.plan.settings)
                 .or_else(|_| Config::from_parts("", &[]))?;
+            crate::forge::learn_credentials(repo, &config.forge, ui.progress());
             let redactor = Redactor::for_output(&Gate::new(&config.gate)?, &config.validation.env);
             let (stdout, stderr) = supervisor::output(&dir);
             // Redacted before it is cut, since half a credential is no longer recognised.

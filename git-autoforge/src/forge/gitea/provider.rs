@@ -31,11 +31,6 @@ impl Provider for GiteaProvider {
         &syntax::GITEA
     }
 
-    /// Gitea looks for a duplicate, compares the branches, and only then stores the pull request.
-    fn duplicate_window(&self) -> Duration {
-        Duration::from_secs(5)
-    }
-
     /// Its own client program is rarely installed, so most of these are done in the browser.
     fn hint(&self, hint: Hint<'_>) -> String {
         let on_gitea = |what: &str, pull: &str| {

@@ -1,6 +1,7 @@
 //! Pull requests: reading, opening and closing them.
 
 use std::cmp::Reverse;
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -12,11 +13,15 @@ use super::transport::encode;
 use super::wire::{List, NamedRepository, User, account, logins};
 use crate::forge::{ForgeError, NewPullRequest, PrState, PullRequest};
 use crate::model::{BranchName, CommitId, PrNumber};
+use crate::process::interrupt;
 
 /// The title alone makes a draft.
 pub const DRAFT_PREFIX: &str = "WIP: ";
 /// Gitea cannot list by branch, and a list of every closed one can take minutes.
 const CLOSED_SEARCHED: usize = 200;
+/// Gitea looks for a duplicate, compares the branches, and only then stores a new pull request.
+/// Until it has, it would accept a second one.
+const TIME_TO_CREATE: Duration = Duration::from_secs(5);
 
 #[derive(Deserialize)]
 struct WirePull {
@@ -115,6 +120,9 @@ impl Gitea {
         keep: impl Fn(&PullRequest) -> bool,
     ) -> Result<Vec<PullRequest>, ForgeError> {
         let mut found: Vec<PullRequest> = Vec::new();
+        if !self.details()?.can_have_pulls {
+            return Ok(found);
+        }
         self.api.each_page(&self.path(&format!("pulls?{query}&"))?, |page: List<WirePull>| {
             let items = page.len();
             // One without a head can be neither judged nor replaced, and must not hide the rest.
@@ -176,6 +184,9 @@ impl Gitea {
     }
 
     pub(super) fn create(&self, new: &NewPullRequest) -> Result<PullRequest, ForgeError> {
+        if new.is_repeat {
+            interrupt::sleep(TIME_TO_CREATE);
+        }
         let title = match new.draft {
             true => format!("{DRAFT_PREFIX}{}", without_draft_prefix(&new.title)),
             false => new.title.clone(),

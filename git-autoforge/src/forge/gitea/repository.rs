@@ -15,6 +15,8 @@ use crate::model::{BranchName, RepoName};
 pub struct Details {
     pub repository: Repository,
     pub we_are_admin: bool,
+    /// False if it is empty or has them turned off. Their list is then a 404.
+    pub can_have_pulls: bool,
 }
 
 #[derive(Deserialize)]
@@ -23,6 +25,8 @@ struct WireRepository {
     default_branch: BranchName,
     archived: bool,
     mirror: bool,
+    empty: bool,
+    has_pull_requests: bool,
     permissions: Option<Permissions>,
     parent: Option<NamedRepository>,
 }
@@ -38,12 +42,16 @@ impl From<WireRepository> for Details {
         // The permissions of these two still say that we may push.
         let is_read_only = wire.archived || wire.mirror;
         let may_push = wire.permissions.as_ref().map(|may| may.push);
+        let we_are_admin = wire.permissions.is_some_and(|may| may.admin);
         Self {
-            we_are_admin: wire.permissions.is_some_and(|may| may.admin),
+            we_are_admin,
+            can_have_pulls: wire.has_pull_requests && !wire.empty,
             repository: Repository {
                 name: wire.full_name,
                 default_branch: wire.default_branch,
                 can_push: if is_read_only { Some(false) } else { may_push },
+                is_archived: wire.archived,
+                hides_branch_rules: !we_are_admin,
                 parent: wire.parent.map(|parent| parent.full_name),
             },
         }

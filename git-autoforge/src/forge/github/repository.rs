@@ -31,6 +31,8 @@ impl From<WireRepository> for Repository {
             name: wire.full_name,
             default_branch: wire.default_branch,
             can_push: if wire.archived { Some(false) } else { permissions.map(|may| may.push) },
+            is_archived: wire.archived,
+            hides_branch_rules: false,
             parent: wire.parent.map(|parent| parent.full_name),
         }
     }

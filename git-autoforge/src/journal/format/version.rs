@@ -30,6 +30,8 @@ impl Event {
             | Self::Paused { pause: Pause { concern: Some(Concern::Unmerged(_)), .. } }
             | Self::Waived { concern: Concern::Unmerged(_) }
             | Self::Retargeted { .. } => 2,
+            // An older release would take it for a plan on the default forge.
+            Self::Prepared { plan } if plan.forge_repo.iter().any(|it| it.forge.is_some()) => 2,
             Self::Assigned { spec } => spec.phase.format_version(),
             Self::Invoked { effect: Effect::Test { .. } | Effect::Reply { .. }, .. }
             | Self::Invoked { effect: Effect::Comment { topic: Topic::Stacked, .. }, .. }

@@ -119,6 +119,9 @@ fn branch_rules(hosted: &HostedForge, branch: &BranchName, signs: bool) -> Diagn
     if hosted.forge_repo.publish_to != hosted.forge_repo.repository {
         return Diagnosis::skipped("branches go to your fork");
     }
+    if hosted.host.repository().is_ok_and(|repository| repository.hides_branch_rules) {
+        return Diagnosis::skipped("only an admin of the repository can read them");
+    }
     let rules = match hosted.host.branch_rules(branch) {
         Ok(rules) => rules,
         Err(error) => {
