@@ -67,6 +67,7 @@ mod model;
 
 /// Runs the command line of this process and returns its exit status.
 pub fn main() -> std::process::ExitCode {
+    forge::learn_token_variables();
     commands::dispatch(std::env::args_os().collect()).into()
 }
 

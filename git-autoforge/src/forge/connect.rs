@@ -3,6 +3,7 @@
 pub use super::github::Extension;
 use super::{Address, Provider, gitea, github};
 use crate::model::{Error, ForgeRepo, PrNumber, Result};
+use crate::process::known_secrets;
 
 /// Used when there is no remote or URL to decide.
 pub const DEFAULT_PROVIDER: &dyn Provider = &github::GitHubProvider;
@@ -13,6 +14,12 @@ pub(super) const PROVIDERS: [&dyn Provider; 2] = [DEFAULT_PROVIDER, &gitea::Gite
 /// The provider for a value of `forge.kind`.
 pub(super) fn provider_named(kind: &str) -> Option<&'static dyn Provider> {
     PROVIDERS.into_iter().find(|provider| provider.kind() == kind)
+}
+
+/// Has the tokens in the environment hidden, even by a command that makes no call to a forge.
+pub fn learn_token_variables() {
+    let variables = PROVIDERS.iter().filter_map(|provider| provider.token_variable());
+    variables.flat_map(std::env::var).for_each(|token| known_secrets::add(&token));
 }
 
 /// The provider of a journaled transaction.

@@ -19,12 +19,12 @@ mod plain;
 mod provider;
 mod remote_choice;
 mod server;
-mod syntax;
 mod types;
 
 pub use base::BaseTip;
 pub use connect::{
-    DEFAULT_PROVIDER, Extension, parse_change_url, provider_of, repository_from_environment,
+    DEFAULT_PROVIDER, Extension, learn_token_variables, parse_change_url, provider_of,
+    repository_from_environment,
 };
 pub use connection::Connection;
 pub use host::Host;

@@ -21,6 +21,11 @@ pub trait Provider: Sync {
     /// What closes or reopens an issue there.
     fn syntax(&self) -> &'static Syntax;
 
+    /// The variable that holds its token, if a token has no shape by which the gate knows it.
+    fn token_variable(&self) -> Option<&'static str> {
+        None
+    }
+
     fn hint(&self, hint: Hint<'_>) -> String;
 
     /// The command that gives a pull request another base, which is already quoted for a shell.

@@ -19,6 +19,11 @@ pub struct Syntax {
     pub titles_act: bool,
 }
 
+impl Syntax {
+    pub const USUAL_CLOSING_WORDS: &[&str] =
+        &["close", "closes", "closed", "fix", "fixes", "fixed", "resolve", "resolves", "resolved"];
+}
+
 /// Has every feature, for the tests of the parser.
 #[cfg(any(test, fuzzing))]
 pub(super) static EVERYTHING: Syntax = Syntax {

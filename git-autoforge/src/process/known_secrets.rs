@@ -3,24 +3,19 @@
 //! It is kept for the whole process, so that every gate, redactor and environment knows it,
 //! whichever was made first.
 
-use std::sync::{LazyLock, PoisonError, RwLock};
+use std::sync::{PoisonError, RwLock};
 
 /// A shorter value is as likely to be a word of the text as a credential.
 const SHORTEST: usize = 16;
 
-/// The variable counts even for a command that makes no call to the forge.
-static VALUES: LazyLock<RwLock<Vec<String>>> = LazyLock::new(|| {
-    RwLock::new(std::env::var("GITEA_TOKEN").iter().flat_map(|it| usable(it)).collect())
-});
-
-fn usable(value: &str) -> Option<String> {
-    Some(value.trim().to_owned()).filter(|value| value.len() >= SHORTEST)
-}
+static VALUES: RwLock<Vec<String>> = RwLock::new(Vec::new());
 
 pub fn add(value: &str) {
     let mut values = VALUES.write().unwrap_or_else(PoisonError::into_inner);
-    let new = usable(value).filter(|value| !values.contains(value));
-    values.extend(new);
+    let value = value.trim().to_owned();
+    if value.len() >= SHORTEST && !values.contains(&value) {
+        values.push(value);
+    }
 }
 
 /// Where they are in the text.

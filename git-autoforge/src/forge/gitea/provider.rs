@@ -2,14 +2,26 @@
 
 use std::time::Duration;
 
-use super::Gitea;
 use super::pulls::DRAFT_PREFIX;
 use super::transport::Api;
-use crate::forge::{Address, Hint, Host, Limits, Provider, syntax};
+use super::{Gitea, token};
+use crate::forge::{Address, Hint, Host, Limits, Provider};
 use crate::gate::Syntax;
 use crate::git::url::RemoteUrl;
 use crate::model::PrNumber;
 use crate::ui::Progress;
+
+/// With the default word lists, which a server's administrator can change.
+static SYNTAX: Syntax = Syntax {
+    closing_words: Syntax::USUAL_CLOSING_WORDS,
+    reopening_words: &["reopen", "reopens", "reopened"],
+    signs: &["#", "!"],
+    local_prefixes: &[],
+    url_infixes: &["/issues/", "/pulls/"],
+    may_have_sub_path: true,
+    urls_act_in_descriptions: false,
+    titles_act: true,
+};
 
 pub struct GiteaProvider;
 
@@ -28,7 +40,11 @@ impl Provider for GiteaProvider {
     }
 
     fn syntax(&self) -> &'static Syntax {
-        &syntax::GITEA
+        &SYNTAX
+    }
+
+    fn token_variable(&self) -> Option<&'static str> {
+        Some(token::VARIABLE)
     }
 
     /// Its own client program is rarely installed, so most of these are done in the browser.

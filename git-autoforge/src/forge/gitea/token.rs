@@ -7,7 +7,7 @@ use crate::git::credential;
 use crate::model::{Error, RepoName, Result};
 use crate::process::known_secrets;
 
-const VARIABLE: &str = "GITEA_TOKEN";
+pub const VARIABLE: &str = "GITEA_TOKEN";
 
 /// Deliberately not `Debug`.
 #[derive(Clone)]

@@ -11,6 +11,17 @@ use crate::git::remote::Remote;
 use crate::model::PrNumber;
 use crate::ui::Progress;
 
+static SYNTAX: Syntax = Syntax {
+    closing_words: Syntax::USUAL_CLOSING_WORDS,
+    reopening_words: &[],
+    signs: &["#"],
+    local_prefixes: &["GH-"],
+    url_infixes: &["/issues/", "/pull/"],
+    may_have_sub_path: false,
+    urls_act_in_descriptions: true,
+    titles_act: false,
+};
+
 pub struct GitHubProvider;
 
 impl Provider for GitHubProvider {
@@ -28,7 +39,7 @@ impl Provider for GitHubProvider {
     }
 
     fn syntax(&self) -> &'static Syntax {
-        &crate::forge::syntax::GITHUB
+        &SYNTAX
     }
 
     fn hint(&self, hint: Hint<'_>) -> String {
