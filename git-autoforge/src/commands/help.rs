@@ -26,8 +26,8 @@ fn own_meanings(command: &str) -> [Option<&'static str>; 3] {
     let [done, refused, _, paused, _] = MEANINGS;
     let meanings = match command {
         "replan" => [
-            "Replaced or aborted, or --dry-run or --if-stuck started nothing.",
-            "The replacement was rejected, the old pull request is merged, or validation.setup failed.",
+            "Replaced, undone or aborted, or --dry-run or --if-stuck started nothing.",
+            "The replacement was rejected, a pull request is merged, or validation.setup failed.",
             "Paused or blocked; the message names the command to continue with.",
         ],
         "run" => [
@@ -36,6 +36,7 @@ fn own_meanings(command: &str) -> [Option<&'static str>; 3] {
             "Paused or blocked; the message names the command to continue with.",
         ],
         "status" => ["Shown, whatever the verdicts and stages are.", "", ""],
+        "findings" => ["Listed, or the ruling is journaled.", "", "The task is in use elsewhere."],
         "log" => ["Shown, whatever the stage is.", "No such invocation.", ""],
         "check" => ["Nothing was found.", "Something was found.", ""],
         "validate" => ["Every command passed.", "A command failed or timed out.", ""],

@@ -120,6 +120,11 @@ fn details(task: &Task, entry: &Entry) -> String {
         Event::Assigned { spec } => {
             format!("{} of {}, round {}", spec.phase.as_str(), spec.start.short(), spec.round)
         }
+        Event::Reassigned { spec } => format!(
+            "after new rulings, the job has {}, and {} dismissed or deferred",
+            counted(spec.finding_ids.len(), "finding"),
+            spec.ruled_out.len()
+        ),
         Event::Invoked { invocation, effect } => {
             format!("{invocation}: {}", one_line(&effect.describe()))
         }

@@ -5,6 +5,7 @@ mod check;
 mod ci;
 mod doctor;
 mod file_tools;
+mod findings;
 mod gc;
 mod help;
 mod hook;
@@ -53,6 +54,7 @@ enum Command {
     Replan(replan::Args),
     Run(run::Args),
     Status(status::Args),
+    Findings(findings::Args),
     Log(log::Args),
     Check(check::Args),
     Validate(validate::Args),
@@ -75,6 +77,7 @@ impl Command {
     fn run(self, ui: &Ui) -> Result<Exit> {
         match self {
             Self::Replan(args) => replan::run(args, ui),
+            Self::Findings(args) => findings::run(args, ui),
             Self::Log(args) => log::run(args, ui),
             Self::Sync(args) => sync::run(args, ui),
             Self::Gc(args) => gc::run(args, ui),
@@ -150,6 +153,7 @@ fn print_failure_document(args: &[OsString], error: &Error, ui: &Ui) {
         let mut document = match args.get(1).and_then(|name| name.to_str()) {
             Some("replan" | "run") => json!(Summary::default()),
             Some("status") => json!({ "tasks": [] }),
+            Some("findings") => json!({ "findings": [] }),
             _ => json!({}),
         };
         document["error"] = json!(error);

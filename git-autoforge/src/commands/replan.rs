@@ -1,6 +1,7 @@
 //! `git autoforge replan`
 
 mod dry_run;
+mod undo;
 
 use std::path::PathBuf;
 
@@ -30,7 +31,9 @@ Examples:
   git autoforge replan topic --issue issue.md --findings reviews.md --manual
       Replace a branch that has no pull request, doing the work yourself.
   git autoforge replan --continue
-      Continue after a pause or an interruption.";
+      Continue after a pause or an interruption.
+  git autoforge replan --undo issue-7
+      Reopen the old pull request, and close its replacement.";
 
 /// Replace a stuck pull request with a fresh implementation
 ///
@@ -43,7 +46,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {
-    /// The pull request or branch [default: the current branch]; with --continue or --abort, the task
+    /// The pull request or branch [default: the current branch]; with --continue, --abort or --undo, the task
     #[arg(value_name = "PR|BRANCH|TASK")]
     target: Option<String>,
     /// The issue [default: those that the pull request closes]
@@ -70,7 +73,7 @@ pub struct Args {
     /// Show the plan and the evidence, and start nothing
     #[arg(long, group = "start")]
     dry_run: bool,
-    /// Publish without asking
+    /// Publish or undo without asking
     #[arg(long, short, group = "driving")]
     yes: bool,
     /// Open the replacement as a draft
@@ -85,13 +88,16 @@ pub struct Args {
     /// Also read comments from people without write access, and run their old code
     #[arg(long, group = "start")]
     include_outsiders: bool,
-    /// Override the replan limit or another replacement; with --continue, what it paused for
+    /// Override the replan limit or another replacement; with --continue or --undo, what it paused for
     #[arg(long, group = "driving")]
     force: bool,
     #[command(flatten)]
     budget_flags: BudgetFlags,
     #[command(flatten)]
     resume_flags: resume_flags::ResumeFlags,
+    /// Undo the task's latest replan: reopen the old pull request, then close its replacement
+    #[arg(long, conflicts_with_all = ["start", "continuing", "abort", "agent", "max_time", "max_cost", "max_tokens"])]
+    undo: bool,
     /// Print the task as JSON
     #[arg(long)]
     json: bool,
@@ -99,7 +105,9 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     let mut reporter = Reporter { ui, repo: Repo::discover()?, json: args.json, task: None };
-    let outcome = if args.resume_flags.are_given() {
+    let outcome = if args.undo {
+        undo::run(args.target.as_deref(), Flags { yes: args.yes, force: args.force }, &mut reporter)
+    } else if args.resume_flags.are_given() {
         reopen(&args, &mut reporter)
     } else {
         start(&args, &mut reporter)
@@ -129,8 +137,10 @@ fn reopen(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
 }
 
 fn drive(mut session: Session<'_>, flags: Flags, reporter: &Reporter<'_>) -> Result<Exit> {
-    if let Some(id) = session.journal.task().current().map(|current| current.id.clone()) {
-        session.drive(flags, |driver, _| driver.drive(&id, replan::next_step))?;
+    if let Some(current) = session.journal.task().current() {
+        let (id, is_undo) = (current.id.clone(), current.plan.kind == Kind::Undo);
+        let next_step = if is_undo { replan::undo::next_step } else { replan::next_step };
+        session.drive(flags, |driver, _| driver.drive(&id, next_step))?;
     }
     reporter.report(session.journal.task())
 }

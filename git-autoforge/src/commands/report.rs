@@ -62,12 +62,18 @@ impl Reporter<'_> {
         let Some(ended) = task.latest().filter(|it| it.stage != Stage::Aborted) else {
             return self.report(task).map(|_| Exit::Done);
         };
-        let line = format!("{}: nothing to abort; it is already {}", task.id, ended.stage);
-        if self.json {
-            self.ui.progress().note(&line);
-            self.ui.json(&Document::new(&self.summary(task)?, task.current().unwrap_or(ended)));
-        } else {
-            self.ui.out(&line);
+        self.report_no_change(task, &format!("nothing to abort; it is already {}", ended.stage))
+    }
+
+    /// For a command that found its work done, which is a success whatever the task's stage is.
+    pub fn report_no_change(&self, task: &Task, why: &str) -> Result<Exit> {
+        let line = format!("{}: {why}", task.id);
+        match task.current().filter(|_| self.json) {
+            Some(current) => {
+                self.ui.progress().note(&line);
+                self.ui.json(&Document::new(&self.summary(task)?, current));
+            }
+            None => self.ui.out(&line),
         }
         Ok(Exit::Done)
     }
@@ -207,6 +213,12 @@ fn status_lines(transaction: &Transaction, summary: &Summary) -> Vec<String> {
 
 fn success(transaction: &Transaction) -> Vec<String> {
     let (task, Some(change)) = (&transaction.task, &transaction.change) else { return Vec::new() };
+    if let Some(undo) =
+        transaction.plan.undo.as_ref().filter(|_| transaction.stage == Stage::Undone)
+    {
+        let replacement = &undo.replacement.url;
+        return vec![format!("{task}: undone; {replacement} no longer replaces {}", change.url)];
+    }
     let Some(source) =
         transaction.plan.source.as_ref().filter(|_| transaction.stage == Stage::Done)
     else {

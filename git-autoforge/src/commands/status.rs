@@ -120,7 +120,8 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
 }
 
 fn list(scope: &Scope, args: &Args, ui: &Ui) -> Result<()> {
-    let mut histories: Vec<&History> = scope.histories.iter().collect();
+    let mut histories: Vec<&History> =
+        scope.histories.iter().filter(|it| has_started(it)).collect();
     histories.sort_by_cached_key(|history| {
         let updated = history.task.current().map(|current| current.updated);
         std::cmp::Reverse((is_open(history), updated))
@@ -162,8 +163,8 @@ fn survey(scope: &Scope, args: &Args, report: &mut Report, ui: &Ui) -> Result<bo
         ));
     }
     let judge = |(pull, mut discussion)| {
-        let evidence = Reviews::evidence_in(&mut discussion, &config.review, Trust::default());
-        PullRow::of(&pull, &evidence, scope, &config, View::List)
+        let mut evidence = Reviews::evidence_in(&mut discussion, &config.review, Trust::default());
+        PullRow::of(&pull, &mut evidence, scope, &config, View::List)
     };
     report.pull_requests = survey.pulls.into_iter().map(judge).collect();
     report.pull_requests.sort_by_key(PullRow::rank);
@@ -229,6 +230,11 @@ impl Report {
             ui.progress().warn(&format!("and {rest} more, which `status N` and --json show"));
         }
     }
+}
+
+/// A journal may hold nothing but rulings.
+fn has_started(history: &History) -> bool {
+    history.task.latest().is_some() || history.unreadable.is_some()
 }
 
 /// A damaged journal waits for a person just as an open transaction does.

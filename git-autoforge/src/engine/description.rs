@@ -1,5 +1,7 @@
 //! A pull request's description: the agent's text, then what autoforge has checked. Pure.
 
+mod rulings;
+
 use std::collections::BTreeMap;
 
 use super::evidence::Evidence;
@@ -56,6 +58,7 @@ fn footer(transaction: &Transaction, candidate: &Candidate) -> String {
     let mut parts: Vec<String> = plan.source.iter().map(credit).collect();
     let diagnoses = plan.source.iter().flat_map(|source| &source.diagnosis);
     parts.extend(diagnoses.map(|it| diagnosis(it, syntax(transaction))));
+    parts.extend(rulings::section(transaction));
     if !plan.goal.bound.is_empty() {
         parts.push(
             plan.goal

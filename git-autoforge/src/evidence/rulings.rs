@@ -1,13 +1,15 @@
 //! Applies the user's rulings to a review history. Pure.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::free_ids;
 use super::own_reviews::restore_own_reviews;
+use super::{free_ids, without_replies};
 use crate::journal::{Review, Ruling, RulingAction, Task};
+use crate::model::text::clip;
 use crate::model::{
     AuthorRole, ChangeRef, Evidence, Finding, Origin, Round, RuledOut, Superseded, TaskId,
 };
+use crate::ui::one_line;
 
 /// The rulings that bear on one change.
 pub struct Rulings {
@@ -46,6 +48,10 @@ impl Rulings {
         Self { change: change.clone(), superseded, latest: latest.collect(), all, own_reviews }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
     /// The last ruling on a finding, which may have restored it.
     pub fn on(&self, finding: &Finding) -> Option<&Ruling> {
         self.all.get(*self.latest.get(finding.origin.as_ref()?)?)
@@ -77,7 +83,7 @@ impl Rulings {
                 evidence.earlier_findings.push(Finding { id, ..finding });
             }
         }
-        evidence.earlier_findings.sort_by_key(|it| (it.attempt, it.round));
+        evidence.earlier_findings.sort_by_cached_key(Finding::position);
         let ruled_out = self.take_ruled_out(&mut evidence.earlier_findings);
         evidence.ruled_out.splice(..0, ruled_out);
     }
@@ -145,6 +151,19 @@ fn unused_id(evidence: &Evidence, finding: &Finding) -> String {
 }
 
 impl Evidence {
+    /// From findings that were stored in a list. Rounds that had none are missing.
+    pub fn from_stored(findings: impl IntoIterator<Item = Finding>) -> Self {
+        let mut findings = Vec::from_iter(findings);
+        findings.sort_by_cached_key(Finding::position);
+        let (earlier_findings, own): (_, Vec<_>) =
+            findings.into_iter().partition(|it| it.attempt.is_some());
+        let mut rounds = BTreeMap::<u32, Vec<Finding>>::new();
+        own.into_iter().for_each(|finding| rounds.entry(finding.round).or_default().push(finding));
+        let rounds =
+            rounds.into_iter().map(|(number, findings)| Round { number, head: None, findings });
+        Self { rounds: rounds.collect(), earlier_findings, ..Self::default() }
+    }
+
     /// With those that were ruled out.
     pub fn all_findings(&self) -> impl Iterator<Item = &Finding> {
         self.findings().chain(self.ruled_out.iter().map(|it| &it.finding))
@@ -152,5 +171,21 @@ impl Evidence {
 
     fn has(&self, finding: &Finding) -> bool {
         self.all_findings().any(|it| it.origin == finding.origin)
+    }
+}
+
+impl Finding {
+    /// Sorts earlier attempts first, and F9 before F10.
+    pub fn position(&self) -> impl Ord + use<> {
+        (self.attempt.unwrap_or(u32::MAX), self.round, self.id.len(), self.id.clone())
+    }
+}
+
+impl RuledOut {
+    /// The start of the finding, without replies or quoted code, and of the reason. Each is one line.
+    pub fn gist(&self, most_bytes: usize) -> (String, Option<String>) {
+        let short = |text: &str| clip(&one_line(text), most_bytes).into_owned();
+        let prose = without_replies(&self.finding.text).split("```").step_by(2);
+        (short(&prose.collect::<Vec<_>>().join(" ")), self.reason.as_deref().map(short))
     }
 }

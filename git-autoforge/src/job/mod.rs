@@ -9,6 +9,7 @@ mod manual;
 mod preview;
 mod prompt;
 mod proof_files;
+mod rulings;
 mod tamper;
 mod test_run;
 mod worktree;

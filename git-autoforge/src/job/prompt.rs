@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{JobDirs, base, proof_files};
+use super::{JobDirs, base, proof_files, rulings};
 use crate::agent::{Agent, prompt};
 use crate::edit::Format;
 use crate::git::checkout;
@@ -25,6 +25,7 @@ pub(super) fn write_prompt(
     let (mut files, proof) = (proof_files::old_tests(view)?, proof_files::proof(view));
     let has_old_tests = !files.is_empty();
     files.extend(proof.clone().map(|text| (ContextFile::Proof.name().into(), text.into_bytes())));
+    files.extend(rulings::file(view));
     files.push(("request.json".into(), format!("{request:#}\n").into_bytes()));
     context.write_folder(&dirs.context(), phase.context, files)?;
     let format = agent
@@ -60,6 +61,7 @@ pub(super) fn write_prompt(
         "success": as_prompt_json(&(phase.template)(view)),
         "blocked": as_prompt_json(&blocked),
         "history": prompt::history(&context.findings, &context.observations, &context.failures),
+        "rulings": rulings::for_prompt(view),
         "declined": declined.collect::<String>(),
         "since_last_round": review::since_last_round(view)?,
         "request": request,

@@ -7,6 +7,7 @@ mod stacked;
 mod start;
 mod steps;
 mod supersede;
+pub mod undo;
 
 pub use earlier_attempts::{EarlierAttempts, validation_failures};
 pub use prepare::PreparedReplan;

@@ -6,10 +6,12 @@ pub mod cleanup;
 pub mod decide;
 mod moved;
 mod resume;
+mod ruling;
 mod take_over;
 
 pub use begin::begin;
-pub use resume::{Continuation, Resumed, choose_task};
+pub use resume::{Continuation, Resumed, choose_task, shared_history};
+pub use ruling::fetch_if_free;
 pub use take_over::fetch_what_it_names;
 
 use crate::engine::{Driver, Flags};

@@ -75,6 +75,12 @@ pub(super) fn catch_up(repo: &Repo, task: &TaskId, force: bool) -> Result<Histor
     }
 }
 
+/// [`catch_up`], for a caller that does not hold the task yet.
+pub fn shared_history(repo: &Repo, task: &TaskId) -> Result<History> {
+    let _lock = TaskLock::take(repo, task)?;
+    catch_up(repo, task, false)
+}
+
 /// How the user's hooks and config differ from what the open transaction noted.
 pub(super) fn tampering(repo: &Repo, task: &Task) -> Result<Vec<String>> {
     let here = journal::this_clone(repo)?;
@@ -109,6 +115,7 @@ impl<'a> Session<'a> {
             Self::reopen(repo, history, (kind, ResumeWith::Continue), lock, flags, continues, ui)?;
         let Resumed::Open(mut session) = resumed else { return Ok(resumed) };
         session.record_resumption(&flags.resumption, result)?;
+        session.apply_new_rulings()?;
         Ok(Resumed::Open(session))
     }
 
@@ -129,10 +136,10 @@ impl<'a> Session<'a> {
         if !continues(outer) {
             return Ok(Resumed::Ended(Box::new(history.task)));
         }
-        if outer.plan.kind != kind {
+        if outer.plan.kind.command() != kind.command() {
             return Err(Error::usage(format!(
                 "{task} is in a {}, not a {}",
-                outer.plan.kind.as_str(),
+                outer.plan.kind.command(),
                 kind.as_str()
             ))
             .with_next(outer.command_for(resume_with)));

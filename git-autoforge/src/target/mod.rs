@@ -10,7 +10,7 @@ pub use base::{Base, Connected, WantedBase};
 pub use diagnose::{Reviewed, fetch_reviewed, remedy_command};
 pub use goal::{GoalText, IssueArgument};
 pub use resolve::closing_issue;
-pub use reviews::{Reviews, Trust, own_logins};
+pub use reviews::{Reviews, Trust, own_logins, rulings_on};
 
 use self::resolve::{branch_named, named_pull_request, number_in, pull_request_from};
 use crate::forge::marker::{self, Marker};

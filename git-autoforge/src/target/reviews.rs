@@ -6,7 +6,7 @@ use crate::forge::discussion::Discussion;
 use crate::forge::{ForgeError, Host, PullRequest};
 use crate::git::Repo;
 use crate::journal::{self, Task};
-use crate::model::{CommitId, Evidence, Result, TaskId};
+use crate::model::{ChangeRef, CommitId, Evidence, Result, TaskId};
 use crate::workspace::Workspace;
 use crate::{config, evidence};
 
@@ -37,6 +37,12 @@ impl Trust<'_> {
 pub fn own_logins(task: &Task, user: Option<String>) -> Vec<Option<String>> {
     let earlier = task.transactions.iter().flat_map(|it| it.logins.iter().cloned());
     earlier.chain([user]).collect()
+}
+
+/// From all the journals in this clone.
+pub fn rulings_on(repo: &Repo, task: &TaskId, change: &ChangeRef) -> Result<Rulings> {
+    let histories = journal::read_all(repo)?;
+    Ok(Rulings::among(histories.iter().map(|history| &history.task), task, change))
 }
 
 impl Reviews {
@@ -74,8 +80,7 @@ impl Reviews {
 
 impl Target {
     pub fn rulings(&self, repo: &Repo, task: &TaskId) -> Result<Rulings> {
-        let histories = journal::read_all(repo)?;
-        Ok(Rulings::among(histories.iter().map(|history| &history.task), task, &self.change))
+        rulings_on(repo, task, &self.change)
     }
 
     /// A branch without a pull request has no reviews here, only a description.

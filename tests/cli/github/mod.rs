@@ -8,6 +8,8 @@ mod failed_writes;
 mod history;
 mod meddling;
 mod replacing;
+mod rulings;
 mod stacked;
 mod stand_in;
 mod stuck;
+mod undo;

@@ -9,6 +9,7 @@ mod ledger;
 mod limits;
 mod preflight;
 mod question;
+mod rulings;
 mod signing;
 mod slips;
 mod tasks;

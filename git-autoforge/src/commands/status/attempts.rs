@@ -1,13 +1,11 @@
 //! What the journal says of a task's attempts.
 
-use std::collections::BTreeMap;
-
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::git::Repo;
 use crate::journal::{Effect, Kind, LedgerRow, Outcome, Task, Transaction};
-use crate::model::{ChangeRef, CommitId, Finding, Round, Stage, TransactionId, Usage};
+use crate::model::{ChangeRef, CommitId, Evidence, Finding, Stage, TransactionId, Usage};
 
 /// One transaction.
 #[derive(Serialize)]
@@ -76,6 +74,9 @@ pub fn subject(transaction: &Transaction) -> String {
     let name =
         |change: &ChangeRef| change.number.map_or_else(|| change.url.clone(), |it| it.to_string());
     let source = transaction.plan.source.as_ref().map(|source| name(&source.change));
+    if let Some((undo, source)) = transaction.plan.undo.as_ref().zip(source.as_ref()) {
+        return format!("undo of the replan of {source} as {}", name(&undo.replacement));
+    }
     match (transaction.plan.kind, source, transaction.change.as_ref().map(name)) {
         (Kind::Replan, Some(source), Some(change)) => format!("replan of {source} as {change}"),
         (Kind::Replan, Some(source), None) => format!("replan of {source}"),
@@ -86,13 +87,13 @@ pub fn subject(transaction: &Transaction) -> String {
 
 pub fn findings_per_round(transaction: &Transaction) -> Vec<usize> {
     match &transaction.plan.source {
-        Some(source) if transaction.plan.kind == Kind::Replan => source.findings_per_round.clone(),
+        Some(source) if transaction.plan.kind != Kind::Run => source.findings_per_round.clone(),
         _ => transaction.reviews().iter().map(|review| review.findings.len()).collect(),
     }
 }
 
 /// The latest review history that the journal holds, and the change that it is of.
-pub fn journaled_rounds(repo: &Repo, task: &Task) -> Option<(String, Vec<Round>)> {
+pub fn journaled_reviews<'a>(repo: &Repo, task: &'a Task) -> Option<(&'a ChangeRef, Evidence)> {
     task.transactions.iter().rev().find_map(|transaction| {
         let reviewed = transaction.reviews().iter().flat_map(|review| review.findings.clone());
         let (change, findings): (_, Vec<Finding>) = if transaction.reviews().is_empty() {
@@ -102,12 +103,6 @@ pub fn journaled_rounds(repo: &Repo, task: &Task) -> Option<(String, Vec<Round>)
         } else {
             (transaction.change.as_ref()?, reviewed.collect())
         };
-        let mut rounds = BTreeMap::<u32, Vec<Finding>>::new();
-        for finding in findings.into_iter().filter(|finding| finding.attempt.is_none()) {
-            rounds.entry(finding.round).or_default().push(finding);
-        }
-        let rounds =
-            rounds.into_iter().map(|(number, findings)| Round { number, head: None, findings });
-        Some((change.url.clone(), rounds.collect()))
+        Some((change, Evidence::from_stored(findings)))
     })
 }

@@ -5,10 +5,10 @@ mod text;
 
 use serde::Serialize;
 
-use super::Report;
-use super::attempts::{Attempt, journaled_rounds};
+use super::attempts::{Attempt, journaled_reviews};
 use super::row::{PullRow, View, own_marker};
 use super::scope::Scope;
+use super::{Report, has_started};
 use crate::convergence::{self, Recurring};
 use crate::diagnosis::Diagnosis;
 use crate::forge::{self, ForgeError, Host, PrState, PullRequest, PullSummary};
@@ -34,6 +34,8 @@ pub struct Detail {
     recurring_in: Option<String>,
     failed_checks: Vec<VerificationFailure>,
     withheld: usize,
+    /// How many of the pull request's findings are dismissed or deferred.
+    ruled_out: usize,
     /// Of all attempts, as far as their agents said.
     usage: Usage,
     #[serde(skip)]
@@ -65,6 +67,7 @@ pub fn read(scope: &Scope, wanted: &str, progress: &Progress) -> Result<Detail> 
 
     let task = detail.report.pull_requests.first().map(|pull| &pull.task);
     match history.or_else(|| scope.histories.iter().find(|it| Some(&it.task.id) == task)) {
+        Some(history) if task.is_some() && !has_started(history) => {}
         Some(history) => detail.add_history(history, scope)?,
         None if task.is_some() => {}
         None if let Some(unknown) = scope.unknown_forge.clone().filter(|_| number.is_some()) => {
@@ -89,9 +92,9 @@ fn pull_request(
 ) -> Result<Option<PullRequest>, ForgeError> {
     let named =
         name.parse().ok().filter(|&it| task.and_then(|task| task.id.issue_number()) != Some(it));
-    let current = || {
-        let latest = task?.latest()?;
-        latest.change.as_ref().or(latest.plan.source.as_ref().map(|source| &source.change))?.number
+    let current = || match task?.latest() {
+        Some(latest) => latest.changes().last()?.number,
+        None => task?.change()?.number,
     };
     if let Some(number) = named.map(PrNumber).or_else(current) {
         return match host.pull_request(number) {
@@ -124,7 +127,7 @@ impl Detail {
         self.state = Some(pull.state);
         let summary = PullSummary::from(pull.clone());
         let view = if self.state == Some(PrState::Open) { View::Detail } else { View::Closed };
-        let row = PullRow::of(&summary, &evidence, scope, &config, view);
+        let row = PullRow::of(&summary, &mut evidence, scope, &config, view);
         self.diagnose_pull(host.provider(), &pull, &row, &evidence, scope, &config);
         // Reviewers quote leaked credentials and checks print them, and this may end up in a log.
         let gate = Gate::new(&config.gate).map_err(ForgeError::Unavailable)?;
@@ -139,6 +142,7 @@ impl Detail {
         }
         self.look_for_repeats(&pull.url, &evidence.rounds);
         (self.failed_checks, self.withheld) = (evidence.failures, evidence.withheld);
+        self.ruled_out = evidence.ruled_out.len();
         self.report.pull_requests.push(row);
         Ok(())
     }
@@ -153,10 +157,11 @@ impl Detail {
         self.usage =
             self.attempts.iter().fold(Usage::default(), |sum, attempt| sum + attempt.usage);
         if self.recurring_in.is_none()
-            && let Some((url, rounds)) =
-                scope.repo.as_ref().and_then(|it| journaled_rounds(it, task))
+            && let Some((change, mut evidence)) =
+                scope.repo.as_ref().and_then(|it| journaled_reviews(it, task))
         {
-            self.look_for_repeats(&url, &rounds);
+            scope.rulings(&task.id, change).apply(&mut evidence);
+            self.look_for_repeats(&change.url, &evidence.rounds);
         }
         self.diagnose_branch(task, scope)
     }

@@ -10,7 +10,7 @@ use crate::convergence::{self, Judgement, Verdict};
 use crate::forge::marker::{self, Marker};
 use crate::forge::{Hint, PullSummary};
 use crate::journal::{History, Transaction};
-use crate::model::{Evidence, PrNumber, TaskId};
+use crate::model::{ChangeRef, Evidence, PrNumber, TaskId};
 
 #[derive(Serialize)]
 pub struct PullRow {
@@ -43,14 +43,20 @@ pub enum View {
 }
 
 impl PullRow {
+    /// It applies the user's rulings to `evidence` first.
     pub fn of(
         pull: &PullSummary,
-        evidence: &Evidence,
+        evidence: &mut Evidence,
         scope: &Scope,
         config: &Config,
         view: View,
     ) -> Self {
         let task = task_of(pull, scope);
+        // A list of pull requests does not check the names of their branches.
+        if let Ok(branch) = pull.branch.parse() {
+            let change = ChangeRef { number: Some(pull.number), url: pull.url.clone(), branch };
+            scope.rulings(&task, &change).apply(evidence);
+        }
         let history = scope.histories.iter().find(|history| history.task.id == task);
         let journaled = history.map(|history| history.task.escalation_count());
         let marked = own_marker(pull).map(|marker| marker.escalation_count());

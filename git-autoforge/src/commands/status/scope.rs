@@ -2,12 +2,13 @@
 
 use super::Args;
 use crate::config::{self, Config, LocalConfig, StateDirs};
+use crate::evidence::Rulings;
 use crate::forge::{self, Address, ForgeError, Hint, Host, RemoteChoice, Servers, UnknownForge};
 use crate::git::objects::DiscoveredRepo;
 use crate::git::remote::Remote;
 use crate::git::{self, Repo};
 use crate::journal::{self, History};
-use crate::model::{Error, PrNumber, Result};
+use crate::model::{ChangeRef, Error, PrNumber, Result, TaskId};
 use crate::ui::Progress;
 
 pub struct Scope {
@@ -100,6 +101,10 @@ impl Scope {
             Some(address) if self.is_elsewhere => address.change_url(number),
             _ => number.0.to_string(),
         }
+    }
+
+    pub fn rulings(&self, task: &TaskId, change: &ChangeRef) -> Rulings {
+        Rulings::among(self.histories.iter().map(|history| &history.task), task, change)
     }
 
     pub fn hint(&self, hint: Hint<'_>) -> String {

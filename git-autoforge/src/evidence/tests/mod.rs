@@ -7,6 +7,7 @@ mod files;
 mod long_reviews;
 mod origins;
 mod rounds;
+mod rulings;
 
 use jiff::{Timestamp, ToSpan};
 

@@ -36,6 +36,11 @@ pub enum Event {
         #[serde(rename = "assignment")]
         spec: JobSpec,
     },
+    /// The main job has other findings, because of rulings that were made since it was assigned.
+    Reassigned {
+        #[serde(rename = "assignment")]
+        spec: JobSpec,
+    },
 
     Invoked {
         invocation: InvocationId,

@@ -22,7 +22,7 @@ impl Event {
             | Self::Waived { concern: Concern::Unanswered(_) } => 2,
             // Every later entry of an undo keeps the version of its first.
             Self::Prepared { plan } if plan.undo.is_some() => 2,
-            Self::Ruled { .. } | Self::Undone => 2,
+            Self::Ruled { .. } | Self::Reassigned { .. } | Self::Undone => 2,
             // An older release would spend more than the user allowed.
             Self::Prepared { plan } if !plan.options.budget.is_empty() => 2,
             Self::Resumed(resumption) if !resumption.budget.is_empty() => 2,

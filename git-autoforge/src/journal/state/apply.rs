@@ -25,6 +25,11 @@ impl Transaction {
             Event::Ruled { .. } => return Err("belongs to the task, not to a transaction"),
             Event::Claimed { holder, restart } => self.claim(holder, restart)?,
             Event::Assigned { spec } => self.assign(spec)?,
+            Event::Reassigned { spec } => {
+                let number = self.main_job().filter(|job| job.is_working()).map(|job| job.number);
+                let job = self.jobs.iter_mut().find(|job| Some(job.number) == number);
+                job.ok_or("changes a job that is not being worked on")?.spec = spec;
+            }
             Event::Invoked { invocation, effect } => self.invoke(invocation, effect)?,
             Event::HandedOff { invocation, count } => {
                 self.invocation_mut(&invocation)?.handoffs = count

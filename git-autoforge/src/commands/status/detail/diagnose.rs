@@ -67,7 +67,9 @@ impl Detail {
             && let (Some(review), Some(job)) = (run.reviews().last(), run.job())
         {
             let head = run.published_head.as_ref().unwrap_or(&review.head);
-            let (evidence, transactions) = (&own_evidence(run, head), &task.transactions);
+            let mut evidence = own_evidence(run, head);
+            scope.rulings(&task.id, change).apply(&mut evidence);
+            let (evidence, transactions) = (&evidence, &task.transactions);
             let config = scope.config(Some(&run.plan.settings), &mut self.report.warnings)?;
             let reviewed = Reviewed { evidence, branch: &change.branch, head, transactions };
             let next = self.report.tasks.first().and_then(|task| task.next.clone());

@@ -95,6 +95,10 @@ impl Detail {
                 facts.add("", &bars, verdict_style(pull.verdict).effects(Default::default()));
             }
         }
+        if self.ruled_out > 0 {
+            let findings = counted(self.ruled_out, "finding");
+            facts.plain("rulings", &format!("{findings} dismissed or deferred, and not counted"));
+        }
         if self.withheld > 0 {
             let comments = counted(self.withheld, "comment");
             facts.plain("withheld", &format!("{comments} from people without write access"));

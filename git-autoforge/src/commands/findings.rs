@@ -1,0 +1,183 @@
+//! `git autoforge findings`
+
+mod list;
+mod subject;
+
+use self::subject::Subject;
+use crate::evidence::added_finding;
+use crate::git::Repo;
+use crate::journal::{Ruling, RulingAction, Transaction};
+use crate::model::{Error, Evidence, Exit, Finding, Result};
+use crate::session::{Session, fetch_if_free};
+use crate::ui::Ui;
+
+const EXAMPLES: &str = "\
+Examples:
+  git autoforge findings 12
+      List the findings of pull request 12.
+  git autoforge findings 12 --dismiss R3-F2 --reason 'The caller holds the lock.'
+      Drop a finding that is wrong.
+  git autoforge findings 12 --defer R4-F1,R4-F3
+      Leave two for another change.
+  git autoforge findings 12 --add 'src/cart.rs:40: an empty cart must total 0'
+      Add one that no reviewer raised.";
+
+/// List a change's findings, and dismiss, defer or add some
+///
+/// A dismissed or deferred finding no longer counts towards the verdict, and no agent has to answer
+/// it. Agents and reviewers are told of it, and a replacement's description lists it. A ruling is
+/// journaled, needs no replan, and stays with its finding when the ids change. Nothing is posted.
+///
+/// In a pipe, each row is tab-separated: id, ruling, author, place, text, reason.
+#[derive(clap::Args)]
+#[command(after_long_help = EXAMPLES)]
+#[command(group = clap::ArgGroup::new("action"))]
+#[command(group = clap::ArgGroup::new("ruling_out").args(["dismiss", "defer"]))]
+pub struct Args {
+    /// The pull request, branch or task [default: the current branch]
+    #[arg(value_name = "PR|BRANCH|TASK")]
+    target: Option<String>,
+    /// Drop a finding that is wrong or not wanted
+    #[arg(long, value_name = "ID", group = "action", value_delimiter = ',', requires = "reason")]
+    dismiss: Vec<String>,
+    /// Leave a finding for another change
+    #[arg(long, value_name = "ID", group = "action", value_delimiter = ',')]
+    defer: Vec<String>,
+    /// Make a dismissed or deferred finding count again
+    #[arg(long, value_name = "ID", group = "action", value_delimiter = ',')]
+    restore: Vec<String>,
+    /// Add a finding of your own
+    #[arg(long, value_name = "TEXT", group = "action", allow_hyphen_values = true, value_parser = not_blank)]
+    add: Option<String>,
+    /// With --dismiss or --defer: why, for agents, reviewers and the description
+    #[arg(long, value_name = "TEXT", requires = "ruling_out", allow_hyphen_values = true, value_parser = not_blank)]
+    reason: Option<String>,
+    /// Also read this file of findings, as `replan --findings` does
+    #[arg(long, value_name = "FILE")]
+    findings: Vec<std::path::PathBuf>,
+    /// Also read comments from people without write access
+    #[arg(long)]
+    include_outsiders: bool,
+    /// Print the findings as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn not_blank(text: &str) -> Result<String, &'static str> {
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or("it is empty")
+}
+
+pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
+    let (subject, workspace) = Subject::find(Repo::discover()?, &args, ui.progress())?;
+    let Some((action, ids)) = args.action() else {
+        if let Err(error) = fetch_if_free(&workspace, &subject.task) {
+            ui.progress().warn(&format!("other clones' rulings may be missing: {}", error.message));
+        }
+        let evidence =
+            subject.with_rulings(&workspace, subject.read(&workspace, ui.progress())?)?;
+        list::show(&evidence, &subject, &workspace.gate, args.json, ui);
+        return Ok(Exit::Done);
+    };
+
+    let mut session = Session::open_to_rule(workspace, &subject.task, ui)?;
+    let as_read = subject.read(&session.workspace, ui.progress())?;
+    let before = subject.with_rulings(&session.workspace, as_read.clone())?;
+    // All are looked up first, so that one wrong id changes nothing.
+    let findings = match &args.add {
+        Some(text) => vec![to_add(text, &subject, &before)?],
+        None => ids.iter().map(|id| named(id, &subject, &before)).collect::<Result<_>>()?,
+    };
+    let mut is_changed = false;
+    for finding in findings.iter().filter(|it| changes(action, &args.reason, it, &before)) {
+        let (change, head) = (subject.target.change.clone(), subject.target.head.clone());
+        let (finding, reason) = (finding.clone(), args.reason.clone());
+        session.rule(Ruling { action, finding, reason, by_floor: false, change, head })?;
+        is_changed = true;
+    }
+    session.share_rulings()?;
+
+    let (gate, after) =
+        (&session.workspace.gate, subject.with_rulings(&session.workspace, as_read)?);
+    for finding in
+        after.all_findings().filter(|it| findings.iter().any(|ruled| ruled.origin == it.origin))
+    {
+        let what = match action {
+            _ if changes(action, &args.reason, finding, &before) => action.past_tense().to_owned(),
+            RulingAction::Restore => "neither dismissed nor deferred".to_owned(),
+            _ => format!("already {}", action.past_tense()),
+        };
+        let line = format!("{} {what}: {}", finding.id, list::gist(&finding.text, gate));
+        if args.json { ui.progress().note(&line) } else { ui.out(&line) }
+    }
+    if let Some(note) =
+        session.journal.task().current().filter(|_| is_changed).and_then(when_it_applies)
+    {
+        ui.progress().note(&note);
+    }
+    if args.json {
+        list::show(&after, &subject, gate, true, ui);
+    }
+    Ok(Exit::Done)
+}
+
+impl Args {
+    fn action(&self) -> Option<(RulingAction, &[String])> {
+        let on_ids = [
+            (RulingAction::Dismiss, &self.dismiss[..]),
+            (RulingAction::Defer, &self.defer),
+            (RulingAction::Restore, &self.restore),
+        ];
+        let add = self.add.as_ref().map(|_| (RulingAction::Add, &[][..]));
+        on_ids.into_iter().find(|(_, ids)| !ids.is_empty()).or(add)
+    }
+}
+
+fn named(id: &str, subject: &Subject, evidence: &Evidence) -> Result<Finding> {
+    let found = evidence.all_findings().find(|it| it.id.eq_ignore_ascii_case(id.trim()));
+    found.cloned().ok_or_else(|| {
+        Error::usage(format!("no such finding in {}: {id}", subject.target.change.url))
+            .with_next(subject.command())
+    })
+}
+
+fn to_add(text: &str, subject: &Subject, evidence: &Evidence) -> Result<Finding> {
+    let finding = added_finding(&subject.target.change, text, subject.login.clone());
+    if let Some(same) = evidence.ruled_out.iter().find(|it| it.finding.origin == finding.origin) {
+        let id = &same.finding.id;
+        return Err(Error::usage(format!(
+            "that was added as {id}, and is {}",
+            same.ruling.as_str()
+        ))
+        .with_next(format!("{} --restore {id}", subject.command())));
+    }
+    let round = evidence.rounds.last().map_or(1, |last| last.number);
+    let in_round = evidence.all_findings().filter(|it| it.round == round && it.attempt.is_none());
+    Ok(Finding { id: format!("R{round}-F{}", in_round.count() + 1), round, ..finding })
+}
+
+/// False if the finding is already as the ruling would leave it.
+fn changes(
+    action: RulingAction,
+    reason: &Option<String>,
+    finding: &Finding,
+    evidence: &Evidence,
+) -> bool {
+    if action == RulingAction::Add {
+        return evidence.all_findings().all(|it| it.origin != finding.origin);
+    }
+    let ruled_out = evidence.ruled_out.iter().find(|it| it.finding.origin == finding.origin);
+    ruled_out.map(|it| (it.ruling, &it.reason)) != action.disposition().map(|it| (it, reason))
+}
+
+/// An agent that has been given its findings does not hear of a ruling until it is started again.
+fn when_it_applies(current: &Transaction) -> Option<String> {
+    let job = current.main_job().filter(|job| !job.is_pushed() && !job.is_reviewed())?;
+    let is_under_way = !current.stage.is_final() || current.can_retry();
+    let phase = job.spec.phase.as_str();
+    is_under_way.then(|| {
+        format!(
+            "{} has a {phase} job under way, which gets this when its agent next starts",
+            current.task
+        )
+    })
+}

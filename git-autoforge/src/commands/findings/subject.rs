@@ -1,0 +1,145 @@
+//! The change whose findings are listed, and the task that keeps its rulings.
+
+use super::Args;
+use crate::evidence;
+use crate::git::Repo;
+use crate::journal::{self, History, Kind, Task, Transaction};
+use crate::model::text::{counted, shell_word};
+use crate::model::{ChangeRef, CommitId, Evidence, Origin, Result, TaskId};
+use crate::phase::Context;
+use crate::replan::EarlierAttempts;
+use crate::run::own_evidence;
+use crate::target::{Connected, Target, Trust, own_logins};
+use crate::ui::Progress;
+use crate::workspace::Workspace;
+
+pub struct Subject {
+    pub target: Target,
+    pub task: TaskId,
+    pub login: Option<String>,
+    base: CommitId,
+    from_files: Evidence,
+    include_outsiders: bool,
+}
+
+impl Subject {
+    pub fn find(repo: Repo, args: &Args, progress: &Progress) -> Result<(Self, Workspace)> {
+        let from_files = evidence::from_files(&args.findings)?;
+        let histories = journal::read_all(&repo)?;
+        let named = args.target.as_deref().and_then(|name| task_named(&histories, name));
+        let argument = named.and_then(Task::change).map(name_of).or_else(|| args.target.clone());
+        let latest = named.and_then(Task::latest).filter(|it| it.plan.forge_repo.is_none());
+        let base = latest.map(|latest| latest.plan.base_branch.clone());
+        let (target, connected) =
+            Target::find(repo, "findings", argument.as_deref(), base, progress)?;
+
+        let tasks = histories.iter().map(|history| &history.task);
+        let concerned = tasks.filter_map(|task| last_on(task, &target.change));
+        let concerned = concerned.max_by_key(|it| it.updated);
+        let task = match named.map(|task| &task.id).or(concerned.map(|it| &it.task)) {
+            Some(task) => task.clone(),
+            None => target.goal_text(&connected, None, None, &Progress::silent())?.task,
+        };
+        // The ids must be those that the agent was given.
+        let include_outsiders =
+            args.include_outsiders || concerned.is_some_and(|it| it.options.include_outsiders);
+        let Connected { workspace, login, base } = connected;
+        Ok((
+            Self { target, task, login, base: base.commit, from_files, include_outsiders },
+            workspace,
+        ))
+    }
+
+    /// The command that lists its findings.
+    pub fn command(&self) -> String {
+        format!("git autoforge findings {}", shell_word(&name_of(&self.target.change)))
+    }
+
+    /// The findings as a replan would read them, before any ruling.
+    pub fn read(&self, workspace: &Workspace, progress: &Progress) -> Result<Evidence> {
+        let Self { target, include_outsiders, .. } = self;
+        progress.stage(&format!("reading the reviews of {}", target.change.url));
+        let history = journal::read(&workspace.repo, &self.task)?;
+        if let Err(damage) = history.check_whole() {
+            progress.warn(&damage.message);
+        }
+        let task = &history.task;
+        let own_logins = &own_logins(task, self.login.clone());
+        let trust = Trust { outsiders: *include_outsiders, own_logins };
+        let is_on_it = |it: &&Transaction| {
+            it.plan.kind == Kind::Run && it.change.as_ref() == Some(&target.change)
+        };
+        let reviewed = match task.transactions.iter().rfind(is_on_it) {
+            Some(run) if target.pull.is_none() => own_evidence(run, &target.head),
+            _ => target.reviews(workspace, &self.base, trust)?.evidence,
+        };
+        let replanned = self
+            .last_replan(task)
+            .map(|it| {
+                Context::load(&workspace.repo, &it.plan.context)
+                    .map(|context| (it, context.findings))
+            })
+            .transpose()?;
+        let stored = replanned.into_iter().flat_map(|(replan, findings)| {
+            let ruled_out = replan.plan.spec.iter().flat_map(|spec| &spec.ruled_out);
+            findings.into_iter().chain(ruled_out.map(|it| it.finding.clone()))
+        });
+        // A run that has moved on to a replacement keeps no reviews of the old branch.
+        let has_no_reviews = target.pull.is_none() && reviewed.rounds.is_empty();
+        let from_files = match self.from_files.rounds[..] {
+            [] => Evidence::from_stored(stored.filter(|it| {
+                let is_added = it.origin.as_ref().is_some_and(Origin::is_added);
+                let is_in_file = it.origin.as_ref().is_some_and(Origin::is_in_file);
+                it.attempt.is_none() && !is_added && (is_in_file || has_no_reviews)
+            })),
+            _ => self.from_files.clone(),
+        };
+        let mut evidence = evidence::merge(reviewed, from_files);
+        let earlier = EarlierAttempts::of(task, target);
+        evidence.earlier_findings =
+            earlier.findings(workspace, task, Some(&target.change.url), *include_outsiders)?;
+        // An older release stored none.
+        let in_rounds = evidence.rounds.iter_mut().flat_map(|round| &mut round.findings);
+        for finding in in_rounds.filter(|it| it.origin.is_none()) {
+            finding.origin = Some(Origin::in_file(finding));
+        }
+        evidence.warnings.iter().for_each(|warning| progress.warn(warning));
+        if evidence.withheld > 0 {
+            let comments = counted(evidence.withheld, "comment");
+            progress.warn(&format!(
+                "withheld {comments} from people without write access; --include-outsiders reads them"
+            ));
+        }
+        Ok(evidence)
+    }
+
+    pub fn with_rulings(&self, workspace: &Workspace, mut evidence: Evidence) -> Result<Evidence> {
+        let rulings = self.target.rulings(&workspace.repo, &self.task)?;
+        rulings.apply(&mut evidence);
+        rulings.apply_to_earlier_attempts(&mut evidence);
+        Ok(evidence)
+    }
+
+    /// It has the findings that were read from files.
+    fn last_replan<'a>(&self, task: &'a Task) -> Option<&'a Transaction> {
+        task.transactions.iter().rfind(|it| {
+            let source = it.plan.source.as_ref().filter(|_| it.plan.kind == Kind::Replan);
+            source.is_some_and(|source| source.change.is(&self.target.change))
+        })
+    }
+}
+
+/// By its own name or its issue's number. The number of a pull request means that pull request.
+fn task_named<'a>(histories: &'a [History], name: &str) -> Option<&'a Task> {
+    let issue = name.trim_start_matches('#').parse().ok().map(TaskId::for_issue);
+    let mut tasks = histories.iter().map(|history| &history.task);
+    tasks.find(|task| task.id.as_str() == name || Some(&task.id) == issue.as_ref())
+}
+
+fn last_on<'a>(task: &'a Task, change: &ChangeRef) -> Option<&'a Transaction> {
+    task.transactions.iter().rfind(|it| it.changes().any(|known| known.is(change)))
+}
+
+fn name_of(change: &ChangeRef) -> String {
+    change.number.map_or_else(|| change.branch.to_string(), |number| number.0.to_string())
+}

@@ -1,0 +1,140 @@
+//! Undoing a replan: a transaction of its own, which only reopens, comments and closes.
+
+mod steps;
+
+pub use steps::next_step;
+
+use crate::forge::{ChangeStatus, PrState};
+use crate::journal::{
+    self, Event, JobSpec, Journal, Kind, Options, Plan, Source, Task, Transaction, UndoPlan,
+};
+use crate::model::{ChangeRef, CommitId, Error, Result, Stage};
+use crate::workspace::Workspace;
+
+/// The task's latest replan that published a replacement, even if that one is undone already, so
+/// that repeating the command never undoes a second.
+pub fn latest_replan(task: &Task) -> Result<&Transaction> {
+    let has_published = |it: &&Transaction| it.plan.kind == Kind::Replan && it.change.is_some();
+    task.transactions.iter().rfind(has_published).ok_or_else(|| {
+        Error::refused(format!(
+            "{} has no replan to undo: none has published a replacement",
+            task.id
+        ))
+        .with_next(format!("git autoforge status {}", task.id))
+    })
+}
+
+/// An undo that is planned and not yet journaled.
+pub struct PreparedUndo {
+    plan: Plan,
+    /// What it will do, in a sentence.
+    pub summary: String,
+}
+
+/// `None` if the replan is undone already. `base` is the head of the base branch.
+pub fn prepare(
+    workspace: &Workspace,
+    task: &Task,
+    base: CommitId,
+    force: bool,
+) -> Result<Option<PreparedUndo>> {
+    let replan = latest_replan(task)?;
+    let (Some(source), Some(replacement)) = (&replan.plan.source, &replan.change) else {
+        return Err(Error::unavailable("the journal's plan has no old pull request"));
+    };
+    if replan.stage == Stage::Undone {
+        return Ok(None);
+    }
+    let forge = workspace.connection.forge();
+    let (old, new) = (forge.status(&source.change)?, forge.status(replacement)?);
+    if new.state == PrState::Merged {
+        return Err(Error::refused(steps::was_merged(replacement))
+            .with_next(format!("git autoforge status {}", task.id)));
+    }
+    if let Some(head) = steps::new_head(&new, replan.published_head.as_ref()).filter(|_| !force) {
+        return Err(Error::paused(steps::gained_commits(replacement, head))
+            .with_next(format!("git autoforge replan --undo {} --force", task.id)));
+    }
+    let state_changes =
+        |change: &ChangeRef| change.number.map_or(Ok(0), |number| forge.state_changes(number));
+    let undo = UndoPlan {
+        replan: replan.id.clone(),
+        replacement: replacement.clone(),
+        head: new.newest_head().cloned(),
+        state_changes: state_changes(replacement)?,
+    };
+    let source = Source {
+        head: old.newest_head().unwrap_or(&source.head).clone(),
+        state_changes: state_changes(&source.change)?,
+        diagnosis: None,
+        ..source.clone()
+    };
+    let summary = summary(&source, &old, replacement, &new);
+    let without_findings =
+        |spec| JobSpec { finding_ids: Vec::new(), ruled_out: Vec::new(), ..spec };
+    let plan = Plan {
+        kind: Kind::Undo,
+        parent: None,
+        holder: workspace.holder(workspace.connection.viewer()?)?,
+        source: Some(source),
+        base,
+        reason: format!("the user asked to undo the replan {}", replan.id),
+        execution_attempt: replan.plan.earlier_escalations.saturating_add(1),
+        spec: replan.plan.spec.clone().map(without_findings),
+        settings: workspace.settings.clone(),
+        options: Options::default(),
+        proof: None,
+        undo: Some(undo),
+        ..replan.plan.clone()
+    };
+    Ok(Some(PreparedUndo { plan, summary }))
+}
+
+impl PreparedUndo {
+    /// Journals it. The caller holds the task's lock, and drives the undo next.
+    pub fn begin(self, workspace: &Workspace, journal: &mut Journal<'_>) -> Result<()> {
+        let (task, plan) = (journal.task().id.clone(), self.plan);
+        let (id, _) = workspace.name_transaction(&task, Kind::Undo)?;
+        let heads = plan.source.iter().map(|source| &source.head);
+        let heads = heads.chain(plan.undo.iter().flat_map(|undo| &undo.head));
+        for commit in heads.chain([&plan.base]) {
+            if workspace.repo.has_commit(commit)? {
+                journal::pin(&workspace.repo, &task, commit)?;
+            }
+        }
+        journal.record(&id, Event::Prepared { plan: Box::new(plan) })?;
+        journal.share()
+    }
+}
+
+fn summary(
+    source: &Source,
+    old: &ChangeStatus,
+    replacement: &ChangeRef,
+    new: &ChangeStatus,
+) -> String {
+    let (name, other) = (&source.change.url, &replacement.url);
+    if replacement.number.is_none() {
+        let gone = match old.state {
+            PrState::Closed => format!(
+                "\n{name} has been deleted; `git branch {} {}` brings it back.",
+                crate::model::text::shell_word(name),
+                source.head
+            ),
+            _ => String::new(),
+        };
+        return format!(
+            "Undoing will record that {other} no longer replaces {name}. No branch is changed.{gone}"
+        );
+    }
+    let reopen = match old.state {
+        PrState::Closed => format!("reopen {name}"),
+        PrState::Open => format!("leave {name} open"),
+        PrState::Merged => format!("leave {name} merged"),
+    };
+    let close = match new.state {
+        PrState::Open => format!("close {other} with a comment"),
+        _ => format!("comment on {other}, which is closed already"),
+    };
+    format!("Undoing will {reopen}, then {close}. Nothing is deleted.")
+}

@@ -1,0 +1,124 @@
+//! What an undo does next: reopen the old pull request, then close its replacement. Pure.
+
+use crate::engine::{Flow, State, pause, record};
+use crate::forge::{ChangeStatus, PrState, marker};
+use crate::journal::{Concern, Effect, Event, Outcome, ResumeWith, Source, Topic, UndoPlan};
+use crate::model::{ChangeRef, CommitId, PrNumber};
+
+/// It is never complete: its last step is to record `undone`.
+pub fn next_step(state: State<'_>) -> Flow {
+    let plan = &state.transaction.plan;
+    let Some((source, undo)) = plan.source.as_ref().zip(plan.undo.as_ref()) else {
+        return Err(pause(ResumeWith::Abort, "the journal's plan does not say what to undo"));
+    };
+    let steps = Undo { state, source, undo };
+    match source.change.number.zip(undo.replacement.number) {
+        // Reopen first: a crash in between must not leave the work without a pull request.
+        Some((old, replacement)) => steps.reopen(old).and_then(|()| steps.close(replacement))?,
+        None => steps.replacement_is_unchanged()?,
+    }
+    Err(record(Event::Undone))
+}
+
+/// A head of an open replacement that is not the expected one.
+pub(super) fn new_head<'a>(
+    status: &'a ChangeStatus,
+    expected: Option<&CommitId>,
+) -> Option<&'a CommitId> {
+    status.newest_head().filter(|head| status.state == PrState::Open && Some(*head) != expected)
+}
+
+pub(super) fn was_merged(replacement: &ChangeRef) -> String {
+    format!("{} has been merged, so the replan cannot be undone", replacement.url)
+}
+
+pub(super) fn gained_commits(replacement: &ChangeRef, head: &CommitId) -> String {
+    format!(
+        "{} has gained commits (it is now at {}). With --force the replan is undone all the same, \
+         and they stay on {}.",
+        replacement.url,
+        head.short(),
+        replacement.branch
+    )
+}
+
+#[derive(Clone, Copy)]
+struct Undo<'a> {
+    state: State<'a>,
+    source: &'a Source,
+    undo: &'a UndoPlan,
+}
+
+impl Undo<'_> {
+    fn reopen(self, number: PrNumber) -> Flow {
+        let effect = Effect::Reopen { number };
+        if !self.is_needed(&effect, &self.source.change, PrState::Closed)? {
+            return Ok(());
+        }
+        let invocation = self.state.deliver(effect, || self.replacement_is_unchanged())?;
+        if let Some(answer) = invocation.answer.as_ref().filter(|it| it.outcome == Outcome::Failed)
+        {
+            let Source { change, head, .. } = self.source;
+            let reason = format!(
+                "could not reopen {}: {}\nIf its branch {} was deleted or force-pushed, put it back at {head}. \
+                 Otherwise ask a maintainer to reopen it. Then continue. To cancel, use --abort.",
+                change.url, answer.stderr, change.branch
+            );
+            return Err(pause(ResumeWith::Continue, reason));
+        }
+        self.state.require(invocation).map(drop)
+    }
+
+    fn close(self, number: PrNumber) -> Flow {
+        let (old, replacement) = (&self.source.change, &self.undo.replacement);
+        let guard = || self.replacement_is_unchanged().and_then(|()| self.old_is_not_closed());
+        let text = format!(
+            "The replan that opened this pull request was undone, and the work continues in {}. \
+             This branch stays as it is.",
+            old.url
+        );
+        let marker = marker::Undone { transaction: self.state.transaction.id.clone() };
+        self.state.require(self.state.comment(number, Topic::Undone, (text, marker), guard)?)?;
+        let effect = Effect::Close { number };
+        if self.is_needed(&effect, replacement, PrState::Open)? {
+            self.state.require(self.state.deliver(effect, guard)?)?;
+        }
+        // A forge has no conditional close, so read what became of it.
+        match self.state.status(replacement)?.state {
+            PrState::Merged => Err(pause(ResumeWith::Abort, was_merged(replacement))),
+            PrState::Open => {
+                self.state.warn(format!("{} has been reopened, and is left open", replacement.url))
+            }
+            PrState::Closed => Ok(()),
+        }
+    }
+
+    /// False if the change is not in the state `from`, and no write of ours may be the reason.
+    fn is_needed(self, effect: &Effect, change: &ChangeRef, from: PrState) -> Flow<bool> {
+        let tries = self.state.transaction.invocations_for(effect);
+        Ok(tries.iter().any(|it| it.succeeded() || it.may_have_happened())
+            || self.state.status(change)?.state == from)
+    }
+
+    fn replacement_is_unchanged(self) -> Flow {
+        let replacement = &self.undo.replacement;
+        let status = self.state.status(replacement)?;
+        if status.state == PrState::Merged {
+            return Err(pause(ResumeWith::Abort, was_merged(replacement)));
+        }
+        let Some(head) = new_head(status, self.undo.head.as_ref()) else { return Ok(()) };
+        let concern = Concern::ReplacementMoved(head.clone());
+        self.state.pause_unless_waived(concern, gained_commits(replacement, head))
+    }
+
+    fn old_is_not_closed(self) -> Flow {
+        if self.state.status(&self.source.change)?.state != PrState::Closed {
+            return Ok(());
+        }
+        let reason = format!(
+            "{} has been closed again, so {} was left as it is. Reopen the old one and continue. To cancel, use --abort.",
+            self.source.change.url, self.undo.replacement.url
+        );
+        Err(pause(ResumeWith::Continue, reason))
+    }
+}

@@ -1,0 +1,60 @@
+//! Rulings and undoing on plain git.
+
+use crate::support::replan::{FINDINGS, Project, TASK, given, user_state};
+
+#[test]
+fn a_ruling_on_a_file_follows_its_finding_to_the_replans_task() {
+    let project = Project::new("work; result");
+    let findings = |args: &[&str]| project.autoforge("work", &[&["findings"], args].concat());
+    findings(&["old"]).expect(0).says("old has no findings");
+    let in_file =
+        |args: &[&str]| findings(&[&["old", "--findings", "../findings.md"], args].concat());
+    in_file(&["--defer", "R1-F1,R9-F9"]).expect(2).says("no such finding in old: R9-F9");
+    for bad in [
+        &["--dismiss", "R1-F2"][..],
+        &["--add", " "],
+        &["--restore", "R1-F2", "--reason", "x"],
+        &["--defer", "R1-F1", "--add", "x"],
+    ] {
+        in_file(bad).expect(2);
+    }
+    assert_eq!(project.git("work", &["for-each-ref", "refs/notes"]), "");
+
+    in_file(&["--dismiss", "R1-F2", "--reason", "It cannot be empty"]).expect(0);
+    in_file(&["--dismiss", "R1-F2", "--reason", "It cannot be empty"]).expect(0).says("already");
+    let saved_on_windows = FINDINGS.replace("- Floats", "- New\n- Floats").replace('\n', "\r\n");
+    project.write("findings.md", format!("\u{feff}{saved_on_windows}"));
+    project.replan(&[]).expect(3);
+    assert_eq!(given(&project, 1, "findings.json").as_array().unwrap().len(), 3);
+    assert_eq!(
+        findings(&[TASK]).expect(0).stdout,
+        "R1-F1\t\t\t\tNew\t\nR1-F2\t\t\t\tFloats lose cents\t\n\
+         R1-F3\tdismissed\t\t\tAn empty cart crashes\tIt cannot be empty\nR2-F1\t\t\t\tRounded twice\t\n"
+    );
+    project.resume(&["--yes"]).expect(0).says("R1-F3 dismissed: An empty cart crashes");
+    findings(&[TASK]).expect(0).says("A1-R1-F3\tdismissed");
+}
+
+#[test]
+fn undoing_changes_no_branch_and_ends_the_hooks_warning() {
+    let project = Project::new("work; result");
+    project.replan(&["--yes"]).expect(0);
+    project.autoforge("work", &["hook", "install"]).expect(0);
+    let push = |message| {
+        project.git("work", &["switch", "--quiet", "old"]);
+        project.commit("work", message, &[]);
+        project.try_git("work", &["push", "origin", "old"]).expect(0).stderr
+    };
+    assert!(push("Before").contains("was superseded"));
+
+    let branches = || (user_state(&project, "work"), project.git("remote.git", &["for-each-ref"]));
+    let before = branches();
+    project
+        .autoforge("work", &["replan", "--undo", "--yes"])
+        .expect(0)
+        .says("no longer replaces old");
+    assert_eq!(branches(), before);
+    assert!(!push("After").contains("superseded"));
+    let task = project.replan(&["--yes", "--json"]).expect(0).json();
+    assert_eq!((&task["execution_attempt"], &task["escalation_count"]), (&2.into(), &1.into()));
+}
