@@ -65,6 +65,28 @@ fn as_claude(project: &Project, script: &str) {
     project.script("bin/claude", "exec $ROOT/agent");
 }
 
+#[test]
+fn a_presets_own_words_for_quota_and_login_are_not_a_crash() {
+    let claude = |text: &str| {
+        let event = json!({"type": "result", "is_error": true, "result": text});
+        format!("cat <<'END'\n{event}\nEND")
+    };
+    let gemini = r"printf 'Error authenticating: IneligibleTierError: This client is not supported
+    at a (setup.js:1:1)\n    at b (setup.js:2:1)\n    at c (setup.js:3:1)\n' >&2";
+    let expired = "OAuth session expired and could not be refreshed";
+    for (agent, script, kind, remedy) in [
+        ("claude", claude("You're out of usage credits"), "has run out of quota", "wait"),
+        ("claude", claude("You're out of extra usage"), "has run out of quota", "wait"),
+        ("claude", claude(expired), "could not log in", "login"),
+        ("gemini", gemini.into(), "could not log in", "); set GEMINI_API_KEY"),
+    ] {
+        let project = project("");
+        project.script(format!("bin/{agent}"), &format!("cat >/dev/null\n{script}\nexit 1"));
+        let ran = project.replan(&["--yes", "--agent", agent]).expect(4);
+        ran.says(&format!("{agent} {kind}")).says(remedy);
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn output_far_larger_than_our_memory_is_read() {

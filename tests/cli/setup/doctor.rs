@@ -64,6 +64,8 @@ fn a_problem_on_github_comes_with_its_fix() {
     hub.state().branch_rules = vec![json!({ "type": "required_signatures" }), named(false)];
     let fix = expect(&scratch, "branch-rules", "warning");
     assert!(fix.contains("commit.gpgsign") && fix.contains("publish.branch-prefix"), "{fix}");
+    hub.state().has_rulesets = false;
+    expect(&scratch, "branch-rules", "ok");
 
     hub.revoke_push_access();
     assert!(expect(&scratch, "push", "failed").starts_with("gh repo fork"));
@@ -97,6 +99,9 @@ fn a_problem_in_the_clone_comes_with_its_fix() {
     expect(&project, "sandbox", "warning");
     set("autoforge.agent.sandbox", "require");
     assert!(expect(&project, "sandbox", "failed").starts_with("install bubblewrap"));
+    project.script("bin/bwrap", "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1");
+    let names_apparmor = expect(&project, "sandbox", "failed").contains("sudo apparmor_parser");
+    assert_eq!(names_apparmor, cfg!(target_os = "linux"));
 
     set("autoforge.agent.command", "");
     set("autoforge.agent.name", "hal");

@@ -42,7 +42,8 @@ impl Preset for Gemini {
     }
 
     fn how_to_log_in(&self) -> &'static str {
-        "run `gemini` and sign in, or set GEMINI_API_KEY"
+        "set GEMINI_API_KEY, and if you had signed in, choose the key with /auth in `gemini`; \
+         only an organisation's account can still sign in"
     }
 
     fn login_variables(&self) -> Vec<&'static str> {
@@ -102,7 +103,11 @@ impl Preset for Gemini {
     }
 
     /// It exits with the service's status, of which only the low byte survives.
-    fn explain(&self, exit_code: i32, _stderr: &str) -> Option<String> {
+    fn explain(&self, exit_code: i32, stderr: &str) -> Option<String> {
+        // A stack trace follows this, so it is not among the last lines.
+        if let Some(refusal) = stderr.lines().find(|line| line.contains("IneligibleTierError:")) {
+            return Some(refusal.trim().into());
+        }
         let status = [401, 429].into_iter().find(|status| status % 256 == exit_code);
         let status = status.map(|status| format!("status {status}"));
         status.or_else(|| (exit_code == 41).then(|| "not logged in".into()))
