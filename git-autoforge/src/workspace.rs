@@ -11,7 +11,9 @@ use crate::gate::Gate;
 use crate::git::Repo;
 use crate::git::remote::Remote;
 use crate::journal::{self, Holder, Options, Plan, Transaction};
-use crate::model::{BranchName, CommitId, Error, IoContext, Result, TaskId, TransactionId};
+use crate::model::{
+    BranchName, CommitId, Error, IoContext, Result, TaskId, TransactionId, VerificationFailure,
+};
 
 pub struct Workspace {
     pub repo: Repo,
@@ -129,6 +131,13 @@ impl Workspace {
             labels: labels.build().map_err(bad_glob)?,
             replies: self.config.publish.replies,
         })
+    }
+
+    /// See [`crate::forge::Host::add_failure_details`].
+    pub fn add_failure_details(&self, failures: &mut [VerificationFailure]) {
+        if let Some(host) = self.connection.host() {
+            host.add_failure_details(failures, &self.gate);
+        }
     }
 
     pub fn test_paths(&self) -> Result<TestPaths> {

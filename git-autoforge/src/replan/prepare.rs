@@ -99,6 +99,7 @@ impl Request<'_> {
         evidence.earlier_findings =
             earlier_attempts.findings(workspace, task, known, options.include_outsiders)?;
         rulings.apply_to_earlier_attempts(&mut evidence);
+        workspace.add_failure_details(&mut evidence.failures);
         evidence.failures.extend(validation_failures(task));
         evidence.warnings.extend(plain_forge_warning(task, target, &goal_text, workspace)?);
         let context = Context {

@@ -177,11 +177,12 @@ impl Planner for LivePlanner<'_> {
                     [evidence.failures.clone(), replan::validation_failures(journal.task())];
                 (evidence.findings().cloned().collect(), Vec::new(), failures.concat())
             }
-            JobRequest::Fix { findings, keys, failures, .. } => {
+            JobRequest::Fix { findings, keys, mut failures, .. } => {
                 let counts = [(findings.len(), "finding"), (failures.len(), "failed check")];
                 let some = counts.into_iter().filter(|(count, _)| *count > 0);
                 let what: Vec<_> = some.map(|(count, noun)| counted(count, noun)).collect();
                 self.progress.note(&format!("round {round}: fixing {}", what.join(" and ")));
+                self.workspace.add_failure_details(&mut failures);
                 (findings, keys, failures)
             }
         };
