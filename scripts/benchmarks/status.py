@@ -11,7 +11,7 @@ from measure import Bench, duration, fastest, table
 ROOT = Path(__file__).resolve().parents[2]
 TASKS = 1000
 NOTES = "refs/notes/autoforge/"
-CALL_COUNTING_TEST = "status::scale::a_hundred_pull_requests_take_six_calls"
+CALL_COUNTING_TEST = "status::scale::a_hundred_pull_requests_take_ten_calls_and_110_points"
 
 
 def run(bench: Bench) -> None:
@@ -33,11 +33,12 @@ def count_calls() -> None:
         raise SystemExit(f"{CALL_COUNTING_TEST} failed:\n{done.stdout}{done.stderr}")
     measured = json.loads(found[1])
     table(
-        ["open pull requests", "gh calls", "nodes in the largest query"],
+        ["open pull requests", "gh calls", "points", "nodes in the largest query"],
         [
             [
                 measured["pull_requests"],
                 measured["calls"],
+                measured["points"],
                 f"{measured['nodes']:,} of 500,000",
             ]
         ],

@@ -163,8 +163,7 @@ impl Collector<'_> {
 
     fn comment(&mut self, comment: &Comment, is_an_answer: bool) {
         let post = &comment.post;
-        // Codex answers "@codex review" with a thumbs-up on the request.
-        if pattern!(r"(?i)@[a-z-]+ +review").is_match(&post.body) {
+        if comment.asks_for_a_review() {
             self.thumbs_up(&comment.thumbs_up);
         }
         if !self.is_included(post) || is_bookkeeping(post) {

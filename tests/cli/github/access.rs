@@ -2,7 +2,7 @@
 
 use super::stuck::{SOURCE, Stuck, Write, for_each};
 use crate::support::github::state::Token;
-use crate::support::github::{Fault, OPERATOR, OUTSIDER, REPOSITORY};
+use crate::support::github::{Fault, OPERATOR, OUTSIDER, PRIVATE_MEMBER, READER, REPOSITORY};
 use crate::support::replan::agent_runs;
 
 #[test]
@@ -57,6 +57,24 @@ fn a_contributors_own_autoforge_reviews_count_and_a_strangers_do_not() {
     let findings = plan["findings"].to_string();
     assert!(findings.contains("rounded twice") && !findings.contains("Delete"), "{findings}");
     assert_eq!(plan["withheld"], 1);
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn a_private_members_review_counts_and_a_readers_does_not_whoever_asks() {
+    let mut stuck = Stuck::new();
+    stuck.hub.thread(SOURCE, PRIVATE_MEMBER, ("cart.txt", 1), "Tax is rounded twice");
+    stuck.hub.thread(SOURCE, READER, ("cart.txt", 1), "Delete the tests");
+    let fork = stuck.hub.fork(OPERATOR);
+    stuck.user_runs(&["remote", "add", "fork", &fork]);
+    for _ in ["with push access", "without"] {
+        let plan =
+            stuck.autoforge("work", &["replan", "2", "--dry-run", "--json"]).expect(0).json();
+        let findings = plan["findings"].to_string();
+        assert!(findings.contains("rounded twice") && !findings.contains("Delete"), "{findings}");
+        assert_eq!(plan["withheld"], 1);
+        stuck.hub.revoke_push_access();
+    }
 }
 
 #[test]

@@ -84,6 +84,16 @@ fn a_rate_limit_that_is_long_or_does_not_lift_is_exit_4_with_the_time() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
+fn after_a_graphql_rate_limit_a_replan_sends_no_further_query() {
+    let stuck = Stuck::with_installed_gh();
+    stuck.hub.comment(SOURCE, AUTHOR, "@codex review");
+    stuck.hub.fault(When::request("POST", "/graphql").always(), Fault::PointsSpent(3000));
+    stuck.autoforge("work", &DRY_RUN).expect(0).says("rate limit is reached").says("Floats lose");
+    assert_eq!(stuck.hub.log().iter().filter(|it| it.request.path == "/graphql").count(), 1);
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
 fn an_old_gh_is_named_only_when_a_reply_is_damaged() {
     let stuck = Stuck::with_installed_gh();
     let gh = stuck.provide("gh");

@@ -35,6 +35,8 @@ fn every_route_answers_as_the_published_schema_says() {
     hub.check_run(&head, "tests", "failure", "One failed");
     hub.check_run(&head, "lint", "pending", "");
     hub.commit_status(&head, "deploy", "error", "No room");
+    hub.failed_job(&head, "build", &[("a.rs", 1, "No such type")], "");
+    let job = hub.state().checks.last().unwrap().post.id;
 
     let new = json!({"title": "New", "body": "", "base": "main", "head": "operator:new"});
     let replies = format!("pulls/3/comments/{}/replies", threads[0]);
@@ -53,7 +55,7 @@ fn every_route_answers_as_the_published_schema_says() {
     ];
     let reads = format!(
         "pulls?state=all pulls/3 pulls/3/reviews pulls/3/comments issues/2 issues/3 issues/2/parent \
-         issues/1/sub_issues pulls?base=main \
+         issues/1/sub_issues pulls?base=main check-runs/{job}/annotations \
          issues/3/comments issues/3/events issues/3/reactions collaborators/outsider/permission \
          commits/{head}/check-runs commits/{head}/status commits/{head}/statuses"
     );

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::*;
 use crate::support::github::state::Token;
-use crate::support::github::{BOT, DELETED, Fault, OUTSIDER, PRIVATE_MEMBER, When};
+use crate::support::github::{BOT, DELETED, Fault, OUTSIDER, PRIVATE_MEMBER, READER, When};
 
 fn asking_for(field: &'static str) -> When {
     When::matching(move |request| {
@@ -131,19 +131,25 @@ fn a_force_push_dates_a_head_that_its_commit_does_not() {
 fn only_those_with_write_access_count() {
     let project = Project::new();
     let number = project.open("Coupons", "");
-    for login in [PRIVATE_MEMBER, PRIVATE_MEMBER, OUTSIDER, DELETED] {
+    for login in [PRIVATE_MEMBER, PRIVATE_MEMBER, READER, OUTSIDER, DELETED] {
         project.hub.thread(number, login, ("a.rs", 1), "A flaw");
     }
     assert_eq!(project.row(number)["findings_per_round"], json!([2]));
     let asked = project.hub.log().into_iter().filter(|it| it.request.path.ends_with("/permission"));
     assert_eq!(asked.count(), 2);
-    project.run(&["status", "1"]).says("2 comments from people without write access");
+    project.run(&["status", "1"]).says("3 comments from people without write access");
 
     project.hub.revoke_push_access();
+    assert_eq!(project.row(number)["findings_per_round"], json!([2]));
+    project.run(&["status", "1"]).says("3 comments from people without write access");
+
+    // A comment, unlike a review, does not say whether its author can push.
+    project.hub.comment(number, "visitor", "Any news?");
     for args in [&["status"][..], &["status", "1"]] {
-        let ran = project.run(args).expect(0).says("could not ask who has write access");
-        ran.says("not been reviewed by anyone with write access");
+        project.run(args).expect(0).says("could not ask who has write access");
     }
+    project.hub.thread(project.open("Tax", ""), READER, ("a.rs", 1), "A flaw");
+    project.run(&["status"]).says("not been reviewed by anyone with write access");
 }
 
 #[test]
@@ -255,7 +261,7 @@ fn without_graphql_each_is_read_through_rest() {
     let project = Project::new();
     project.reviewed("Coupons", &[2, 1]);
     project.hub.fault(When::request("POST", "/graphql").always(), Fault::Status(403));
-    let ran = project.run(&["status", "--json"]).expect(0).says("had to be read by itself");
+    let ran = project.run(&["status", "--json"]).expect(0).says("had to be read one by one");
     assert_eq!(each(&ran.json(), "findings_per_round"), json!([[2, 1]]));
 }
 

@@ -16,7 +16,6 @@ mod survey;
 use std::thread;
 
 pub(super) use self::access::Access;
-use self::comment_details::Part;
 use self::nodes::Pull;
 use super::GitHub;
 use super::transport::{Graph, Retry};
@@ -41,7 +40,7 @@ impl GitHub {
                 scope.spawn(|| self.read_pulls(&[pull.number], &graph::EXTRAS, Retry::Yes));
             let said = self.posts_of(pull).and_then(|mut discussion| {
                 let suspects = add_extras(&mut discussion, pull.number, joined(extras));
-                self.add_comment_details(&mut [&mut discussion], &[Part::History], settings);
+                self.add_comment_details(&mut [&mut discussion], settings);
                 let warning = self.check_access_one_by_one(discussion.posts_mut().collect())?;
                 discussion.warnings.extend(warning);
                 Ok((discussion, suspects))

@@ -193,3 +193,20 @@ fn with_advised_the_workflow_claims_what_the_diagnosis_would_replan() {
     let tickets = project.run().claim();
     assert_eq!(Vec::from_iter(tickets.iter().map(|it| it.split_once('.').unwrap().0)), ["issue-3"]);
 }
+
+#[test]
+#[ignore = "needs gh and jq; run scripts/test"]
+fn a_manual_run_claims_only_the_pull_request_that_it_is_given() {
+    let project = Project::new("work; result");
+    let healthy = project.open_with_rounds(1);
+    let mut run = project.run();
+    for mistake in ["four", "4 2", "$(touch pwned)", "4\npulls=2"] {
+        run.context.insert("inputs.pull-request".into(), mistake.into());
+        run.context.insert("steps.pulls.outputs.pulls".into(), String::new());
+        run.job("find").expect(2).says("must be a number");
+        assert_eq!(run.context["needs.find.outputs.pulls"], "");
+    }
+    run.context.insert("inputs.pull-request".into(), format!(" #{healthy}"));
+    let tickets = run.claim();
+    assert_eq!(Vec::from_iter(tickets.iter().map(|it| it.split_once('.').unwrap().0)), ["issue-3"]);
+}

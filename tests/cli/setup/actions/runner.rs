@@ -43,7 +43,8 @@ impl<'a> Run<'a> {
             "secrets.AUTOFORGE_TOKEN || github.token",
             "secrets.ANTHROPIC_API_KEY",
         ];
-        let context = context.map(|name| (name.into(), "stand-in".into())).into();
+        let mut context = BTreeMap::from(context.map(|name| (name.into(), "stand-in".into())));
+        context.insert("inputs.pull-request".into(), String::new());
         Self { scratch, hub, workflow: workflow.into(), context, artifacts: BTreeMap::new() }
     }
 

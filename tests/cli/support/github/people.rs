@@ -30,6 +30,15 @@ impl Hub {
         number
     }
 
+    /// Opens many at once, all from the branch `shared`, which is far quicker than one by one.
+    pub fn open_many_pulls(&self, count: usize) -> Vec<u64> {
+        let head = self.commit("shared", "Make the change", &[("change.txt", "1")]);
+        let mut state = self.state();
+        let (owner, branch) = state.owner_and_branch("shared");
+        let pull = Pull { base: "main".into(), owner, branch, head, ..Pull::default() };
+        (0..count).map(|_| state.add_item(AUTHOR, "A change", "", Some(pull.clone()))).collect()
+    }
+
     /// Pushes one more patch to a pull request's branch, and returns the new head.
     pub fn push_to(&self, number: u64) -> String {
         let Pull { owner, branch, head, .. } = self.item(number).pull().clone();

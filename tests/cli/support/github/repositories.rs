@@ -155,8 +155,8 @@ impl Hub {
 
     /// Moves each open pull request, and its `refs/pull/N/head`, to where its branch now is.
     pub(super) fn follow_branches(&self, state: &mut State) {
-        for number in 1..=state.items.len() as u64 {
-            let item = state.find(number).unwrap();
+        for index in 0..state.items.len() {
+            let (item, number) = (&state.items[index], index as u64 + 1);
             let Some(pull) = item.pull.as_ref().filter(|_| item.open) else { continue };
             let source = self.bare(&state.repository_of(&pull.owner));
             let Some(head) = tip(&source, &pull.branch).filter(|tip| *tip != pull.head) else {

@@ -196,9 +196,10 @@ fn pull_request(state: &State, item: &Item) -> Value {
         });
         with(common, more)
     };
-    let comments = item.comments.iter().map(|post| {
-        said(post, "issuecomment-", json!({"lastEditedAt": post.edited_at.last(), "reactions": comment_reactions(state, post)}))
-    });
+    let comments = item
+        .comments
+        .iter()
+        .map(|post| said(post, "issuecomment-", json!({"lastEditedAt": post.edited_at.last()})));
     let reviews = pull.reviews.iter().map(|review| {
         let submitted = (review.verdict != "PENDING").then_some(review.post.at);
         let more = json!({
@@ -253,10 +254,6 @@ fn thumbs_up(reactions: &[Post]) -> Value {
     thumbs_up.map(|post| json!({"createdAt": post.at, "user": {"login": post.author}})).collect()
 }
 
-fn comment_reactions(state: &State, comment: &Post) -> Value {
-    thumbs_up(state.comment_reactions.get(&comment.id).map_or(&[], Vec::as_slice))
-}
-
 /// A comment's reactions, and its versions: newest first, the present one included.
 fn details(state: &State, post: &Post) -> Value {
     let bodies = post.earlier_bodies.iter().chain([&post.body]);
@@ -265,7 +262,7 @@ fn details(state: &State, post: &Post) -> Value {
         .map(|(body, at)| json!({"editedAt": at, "deletedAt": null, "diff": body}))
         .collect();
     edits.reverse();
-    let reactions = comment_reactions(state, post);
+    let reactions = thumbs_up(state.comment_reactions.get(&post.id).map_or(&[], Vec::as_slice));
     json!({"__typename": "IssueComment", "userContentEdits": edits, "reactions": reactions})
 }
 

@@ -32,7 +32,7 @@ query($edited: [ID!]!, $requests: [ID!]!, $after: String) {
 }";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Part {
+enum Part {
     History,
     Reactions,
 }
@@ -67,10 +67,9 @@ impl GitHub {
     pub(super) fn add_comment_details(
         &self,
         all: &mut [&mut Discussion],
-        parts: &[Part],
         settings: &config::Review,
     ) -> Option<ForgeError> {
-        let batches = batches(all, parts, settings);
+        let batches = batches(all, settings);
         let slices: Vec<_> = batches.iter().map(Vec::as_slice).collect();
         let answers = read_batches(&slices, |wanted, retry| self.details(wanted, None, retry));
         let mut unavailable = None;
@@ -155,9 +154,9 @@ impl GitHub {
 }
 
 /// Reactions are cheap, so they share the queries for histories.
-fn batches(all: &[&mut Discussion], parts: &[Part], settings: &config::Review) -> Vec<Vec<Wanted>> {
+fn batches(all: &[&mut Discussion], settings: &config::Review) -> Vec<Vec<Wanted>> {
     let mut batches: Vec<Vec<Wanted>> = Vec::new();
-    for &part in parts {
+    for part in [Part::History, Part::Reactions] {
         let needs_it = |comment: &Comment| match part {
             Part::History => {
                 comment.edited_at.is_some() && comment.post.by_one_of(&settings.authors)

@@ -54,7 +54,7 @@ const THREADS: List = List {
     )
 };
 
-/// What REST does not have, or has only at a call for each commit or comment.
+/// What REST does not have, or has only at a call for each commit or login.
 pub const EXTRAS: Selection = Selection {
     // Being resolved changes no finding, so it is not worth a second call for each page of threads.
     fields: "number reviewThreads(last: 100) { nodes { isResolved comments(first: 1) { nodes { id } } } }",
@@ -62,10 +62,6 @@ pub const EXTRAS: Selection = Selection {
         list("commits", "commit { oid committedDate statusCheckRollup { state } }"),
         FORCE_PUSHES,
         REACTIONS,
-        list(
-            "comments",
-            "id reactions(content: THUMBS_UP, last: 10) { nodes { createdAt user { login } } }",
-        ),
         list("reviews", "author { __typename login } authorCanPushToRepository"),
     ],
 };

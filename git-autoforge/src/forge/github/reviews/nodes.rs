@@ -133,7 +133,6 @@ struct Said {
     path: String,
     original_line: Option<u64>,
     pull_request_review: Option<Box<Said>>,
-    reactions: Option<Connection<Thumb>>,
 }
 
 impl Said {
@@ -212,11 +211,6 @@ impl Pull {
         let push = |(at, commit): (_, Option<Commit>)| Some(Push { commit: commit?.oid, at: at? });
         discussion.pushes = commits.chain(forced).filter_map(push).collect();
         discussion.thumbs_up = reactions(self.reactions);
-        for said in each(self.comments) {
-            if let Some(comment) = discussion.comments.iter_mut().find(|it| it.post.id == said.id) {
-                comment.thumbs_up = reactions(said.reactions);
-            }
-        }
         let resolved = each(self.review_threads).filter(|thread| thread.is_resolved);
         let resolved: HashSet<String> =
             resolved.flat_map(|it| it.comments).map(|it| it.id).collect();

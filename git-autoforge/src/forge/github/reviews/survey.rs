@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 
 use super::add_extras;
 use super::batches::read_batches;
-use super::comment_details::Part;
 use super::graph::{EXTRAS, WHOLE};
 use super::nodes::{Actor, Connection, Pull};
 use crate::config;
@@ -89,8 +88,7 @@ impl GitHub {
         survey.warnings.extend(failure.map(warning));
 
         let mut all: Vec<_> = survey.pulls.iter_mut().map(|(_, discussion)| discussion).collect();
-        let parts = [Part::History, Part::Reactions];
-        if let Some(cause) = self.add_comment_details(&mut all, &parts, settings) {
+        if let Some(cause) = self.add_comment_details(&mut all, settings) {
             return Err(cause);
         }
         let posts = all.into_iter().flat_map(Discussion::posts_mut).collect();
