@@ -44,7 +44,8 @@ start_gitea() {
     for login in author reviewer maintainer; do
         api root POST admin/users "{\"username\": \"$login\", \"email\": \"$login@example.com\",
             \"password\": \"$password\", \"must_change_password\": false}" >/dev/null
-        api root PUT "repos/demo/bills/collaborators/$login" '{"permission": "write"}'
+        [ "$login" = maintainer ] && permission=admin || permission=write
+        api root PUT "repos/demo/bills/collaborators/$login" "{\"permission\": \"$permission\"}"
     done
     api reviewer POST repos/demo/bills/issues \
         "{\"title\": \"Split a bill\", \"body\": $(sed 1,2d "$parts/issue.md" | quoted)}" >/dev/null
@@ -72,9 +73,15 @@ review_on_gitea() {
     until api root GET repos/demo/bills/issues/2/timeline | grep -q "$(git rev-parse HEAD)"; do
         sleep 1
     done
-    findings=$(awk -v round="$1" '/^# Round/ { now = $3 } now == round && /^- /' "$parts/findings.md" | quoted)
+    # The line that holds the round's arithmetic.
+    line=$(grep -n -e '/ people' -e 'spare =' split.sh | sed -n '$s/:.*//p')
+    comments=$(awk -v round="$1" -v line="$line" '
+        /^# Round/ { now = $3 }
+        now == round && sub(/^- /, "") {
+            printf "{\"path\": \"split.sh\", \"new_position\": %d, \"body\": \"%s\"}\n", line, $0
+        }' "$parts/findings.md" | paste -s -d , -)
     api reviewer POST repos/demo/bills/pulls/2/reviews \
-        "{\"event\": \"REQUEST_CHANGES\", \"commit_id\": \"$(git rev-parse HEAD)\", \"body\": $findings}" >/dev/null
+        "{\"event\": \"COMMENT\", \"commit_id\": \"$(git rev-parse HEAD)\", \"comments\": [$comments]}" >/dev/null
 }
 
 leave_gitea_running() {

@@ -67,7 +67,7 @@ fn the_demo_on_gitea_leaves_both_pages_to_look_at() {
     std::fs::set_permissions(scratch.path(""), PermissionsExt::from_mode(0o755)).unwrap();
     scratch.set_env("DEMO_PORT", &free_port().to_string());
     scratch.set_env("GIT_ALLOW_PROTOCOL", "file:http");
-    let ran = demo_on(&mut scratch, &["--gitea"]).says("7 proven");
+    let ran = demo_on(&mut scratch, &["--gitea"]);
 
     let after = |label| ran.stdout.lines().find_map(|line| Some(line.split_once(label)?.1.trim()));
     let [old, new] = ["The old pull request:", "Its replacement:"].map(|label| {
@@ -75,7 +75,8 @@ fn the_demo_on_gitea_leaves_both_pages_to_look_at() {
     });
     run(scratch.command("", "sh").args(["-c", after("until you type:").unwrap()]), "").expect(0);
     old.says("closed this pull request").says("/demo/bills/pulls/3");
-    new.says("<table>").says("Never round: distribute whole cents");
+    new.says("7 proven").says("<table>").says("Never round: distribute whole cents");
+    assert!(!ran.stderr.contains("who has write access"), "{ran:#?}");
 }
 
 #[test]
