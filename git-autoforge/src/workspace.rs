@@ -144,13 +144,22 @@ impl Workspace {
         TestPaths::new(&self.config.validation.test_paths)
     }
 
-    /// An `agent.command` was written before there were audits, so it gets one only on request.
+    /// An `agent.command` was written before there were designs, so it gets one only on request.
+    pub fn wants_design(&self, options: &Options) -> bool {
+        self.config.replan.design.unwrap_or_else(|| self.is_preset(options, Role::Agent))
+    }
+
+    /// The same holds for audits.
     pub fn wants_audit(&self, options: &Options) -> bool {
-        let is_preset =
-            |role| matches!(self.agent(options, role), Ok(Some(agent)) if !agent.is_custom());
         self.config.replan.audit.unwrap_or_else(|| {
-            !self.has_no_reviewer(options) && is_preset(Role::Agent) && is_preset(Role::Reviewer)
+            !self.has_no_reviewer(options)
+                && self.is_preset(options, Role::Agent)
+                && self.is_preset(options, Role::Reviewer)
         })
+    }
+
+    fn is_preset(&self, options: &Options, role: Role) -> bool {
+        matches!(self.agent(options, role), Ok(Some(agent)) if !agent.is_custom())
     }
 
     /// A new transaction's id, and the branch named after it.

@@ -50,6 +50,8 @@ pub struct Assignment<'a> {
     pub context: &'a Path,
     /// Complete in itself, as the conversation in `resume` may turn out to be gone.
     pub prompt: &'a str,
+    /// It inherits no variable with one of these values.
+    pub hidden: &'a [String],
     /// An earlier run's [`Finished::session`]. Another agent's is ignored.
     pub resume: Option<&'a str>,
     /// Lasts as long as the transaction, and holds what is needed to resume; see [`forget`].

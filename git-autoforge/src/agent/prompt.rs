@@ -7,12 +7,13 @@ use serde_json::{Value, json};
 
 use super::result::{CLOSING, OPENING};
 use crate::model::text::clip;
-use crate::model::{Error, Finding, Observation, Result, VerificationFailure};
+use crate::model::{AuthorRole, Error, Finding, Observation, Result, VerificationFailure};
 use crate::ui::{harmless, one_line};
 
 /// Bytes of each kind of history in a prompt, which leaves a model most of its window for the
 /// work. The context folder always has all of it.
 const FINDINGS_BUDGET: usize = 150_000;
+const REQUIREMENTS_BUDGET: usize = 50_000;
 const OTHER_BUDGET: usize = 25_000;
 const ITEM_BUDGET: usize = 6_000;
 
@@ -49,7 +50,8 @@ fn defanged(text: &str) -> String {
     harmless(text).replace(OPENING, "(CONTROL_RESULT)").replace(CLOSING, "(END_CONTROL_RESULT)")
 }
 
-/// The three kinds of history, each as `{text, shown, total}`.
+/// The kinds of history, each as `{text, shown, total}`. Maintainers' comments stand apart from the
+/// other observations, since they are requirements.
 pub fn history(
     findings: &[Finding],
     observations: &[Observation],
@@ -60,20 +62,40 @@ pub fn history(
             .path
             .as_ref()
             .map(|path| it.line.map_or(path.clone(), |line| format!("{path}:{line}")));
-        let about =
-            [Some(format!("round {}", it.round)), it.severity.clone(), it.author.clone(), place];
+        let about = [
+            Some(format!("round {}", it.round)),
+            it.severity.clone(),
+            writer(it.role, it.author.as_deref()),
+            place,
+        ];
         item(
             &format!("{} ({})", it.id, about.into_iter().flatten().collect::<Vec<_>>().join(", ")),
             &it.text,
         )
     };
-    let observation = |it: &Observation| item(it.author.as_deref().unwrap_or("unknown"), &it.text);
+    let observation = |it: &Observation| {
+        let about = [
+            writer(it.role, it.author.as_deref()).or_else(|| Some("unknown".into())),
+            it.at.map(|at| at.to_string()),
+            it.attempt.map(|attempt| format!("on attempt {attempt}")),
+        ];
+        item(&about.into_iter().flatten().collect::<Vec<_>>().join(", "), &it.text)
+    };
+    let (requirements, others): (Vec<_>, Vec<_>) =
+        observations.iter().partition(|it| it.is_from_maintainer());
     let failure = |it: &VerificationFailure| item(&it.name, &it.text);
     json!({
         "findings": newest(findings.iter().map(finding).collect(), FINDINGS_BUDGET),
-        "observations": newest(observations.iter().map(observation).collect(), OTHER_BUDGET),
+        "requirements": newest(requirements.into_iter().map(observation).collect(), REQUIREMENTS_BUDGET),
+        "observations": newest(others.into_iter().map(observation).collect(), OTHER_BUDGET),
         "failures": newest(failures.iter().map(failure).collect(), OTHER_BUDGET),
     })
+}
+
+/// The role comes first, since a login can be any word.
+fn writer(role: Option<AuthorRole>, login: Option<&str>) -> Option<String> {
+    let words: Vec<_> = role.map(AuthorRole::as_str).into_iter().chain(login).collect();
+    (!words.is_empty()).then(|| words.join(" "))
 }
 
 fn item(heading: &str, text: &str) -> String {

@@ -79,6 +79,7 @@ impl Agent {
         let login = self.preset().map(Preset::login_variables).unwrap_or_default();
         let kept = login.into_iter().map(String::from).chain(self.settings.env.iter().cloned());
         Environment::scrubbed(&kept.collect::<Vec<_>>())
+            .without_values(assignment.hidden)
             .with("AUTOFORGE_PHASE", assignment.phase.as_str())
             .with("AUTOFORGE_CONTEXT", assignment.context)
             .with("AUTOFORGE_CACHE", state_dirs.cache())

@@ -7,6 +7,7 @@ use crate::forge::PrState;
 use crate::git::Repo;
 use crate::journal::{Kind, Options, ResumeWith, Task, Transaction, share};
 use crate::model::{PrNumber, Result, Stage, TaskId};
+use crate::phase::IssueReader;
 use crate::replan::{self, Caller, Declined, Request};
 use crate::session::Session;
 use crate::target::{Connected, Target, Trust};
@@ -30,7 +31,7 @@ pub fn claim(repo: &Repo, number: PrNumber, is_wanted: bool, ui: &Ui) -> Result<
     if target.state != PrState::Open {
         return Ok(Claim::Left("it is no longer open".into()));
     }
-    let goal_text = target.goal_text(&connected, None, None, progress)?;
+    let goal_text = target.goal_text(&connected, None, None, IssueReader::of_insiders(progress))?;
     let task = goal_text.task.clone();
     let Connected { mut workspace, login, base } = connected;
     workspace.mode = Mode::CiClaim;

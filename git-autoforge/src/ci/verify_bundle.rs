@@ -119,6 +119,7 @@ fn admit(entry: Entry) -> Result<Option<Event>> {
             effect: Effect::Agent { .. } | Effect::Command { .. } | Effect::Test { .. },
             ..
         }
+        | Event::Designed { .. }
         | Event::Compared { .. }
         | Event::Audited { .. }
         | Event::HandedOff { .. }

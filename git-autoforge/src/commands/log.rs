@@ -6,7 +6,9 @@ mod story;
 use serde_json::json;
 
 use crate::git::Repo;
-use crate::journal::{self, Answer, Concern, Effect, Entry, Event, History, Outcome, Ruling, Task};
+use crate::journal::{
+    self, Answer, Concern, Effect, Entry, Event, History, Outcome, Resumption, Ruling, Task,
+};
 use crate::model::text::{clip, counted};
 use crate::model::{Exit, InvocationId, Result};
 use crate::ui::{Ui, one_line, program_name};
@@ -106,13 +108,14 @@ fn details(task: &Task, entry: &Entry) -> String {
                 )
             });
             format!(
-                "{}{}, attempt {}, on {} at {}\ntransaction {}\n{}",
+                "{}{}, attempt {}, on {} at {}\ntransaction {}\n{}{}",
                 plan.kind.as_str(),
                 source.unwrap_or_default(),
                 plan.execution_attempt,
                 plan.base_branch,
                 plan.base.short(),
                 entry.transaction,
+                guidance_lines(&plan.options.guidance),
                 plan.reason
             )
         }
@@ -141,6 +144,7 @@ fn details(task: &Task, entry: &Entry) -> String {
         | Event::Accepted { head }
         | Event::Pushed { head }
         | Event::Ready { head, .. } => head.short().into(),
+        Event::Designed { design } => design.as_deref().unwrap_or("it is no longer wanted").into(),
         Event::Corrected { problems } | Event::Rejected { problems } => problems.join("\n"),
         Event::Checked { candidate } => {
             let ledger = candidate
@@ -209,16 +213,7 @@ fn details(task: &Task, entry: &Entry) -> String {
             )
         }
         Event::Paused { pause } => pause.reason.clone(),
-        Event::Resumed(resumption) => {
-            let flags =
-                [(resumption.retry, "to retry"), (resumption.by_hand, "with work done by hand")];
-            flags
-                .iter()
-                .filter(|(set, _)| *set)
-                .map(|(_, what)| *what)
-                .collect::<Vec<_>>()
-                .join(", ")
-        }
+        Event::Resumed(resumption) => resumed(resumption),
         Event::Waived { concern } => match concern {
             Concern::SourceMoved(head) => {
                 format!("the old pull request's new head {}", head.short())
@@ -244,6 +239,22 @@ fn details(task: &Task, entry: &Entry) -> String {
             String::new()
         }
     }
+}
+
+fn resumed(flags: &Resumption) -> String {
+    let how = [
+        (flags.retry, "to retry"),
+        (flags.by_hand, "with work done by hand"),
+        (flags.guidance.is_some(), "with guidance"),
+        (flags.design.is_some(), "with an edited design"),
+    ];
+    let how: Vec<_> = how.into_iter().filter(|(is_set, _)| *is_set).map(|(_, it)| it).collect();
+    let guidance = flags.guidance.as_ref().map(|it| guidance_lines(&it.texts)).unwrap_or_default();
+    format!("{}\n{guidance}{}", how.join(", "), flags.design.as_deref().unwrap_or_default())
+}
+
+fn guidance_lines(texts: &[String]) -> String {
+    texts.iter().map(|text| format!("guidance: {text}\n")).collect()
 }
 
 /// What was done, how it ended, and where its output is.

@@ -16,6 +16,7 @@ use crate::git::Repo;
 use crate::journal::{self, Kind, Options, Resumption, Task};
 use crate::model::text::shell_word;
 use crate::model::{BranchName, Error, Exit, Result};
+use crate::phase::IssueReader;
 use crate::replan::{self, Caller, Declined, EarlierAttempts, Obstacle, Request};
 use crate::session::{Resumed, Session};
 use crate::target::{Connected, IssueArgument, Target, Trust, own_logins};
@@ -32,6 +33,8 @@ Examples:
       Replace a branch that has no pull request, doing the work yourself.
   git autoforge replan --continue
       Continue after a pause or an interruption.
+  git autoforge replan --continue --guidance 'Round half to even.'
+      Answer an agent that stopped with a question, or have it change its work.
   git autoforge replan --undo issue-7
       Reopen the old pull request, and close its replacement.";
 
@@ -70,6 +73,9 @@ pub struct Args {
     /// Do the work yourself: stop with a worktree, a prompt and a result file
     #[arg(long, group = "start", conflicts_with = "agent")]
     manual: bool,
+    /// Pause after the design, so that you can read it, edit it or give guidance
+    #[arg(long, group = "driving")]
+    review_design: bool,
     /// Show the plan and the evidence, and start nothing
     #[arg(long, group = "start")]
     dry_run: bool,
@@ -96,7 +102,7 @@ pub struct Args {
     #[command(flatten)]
     resume_flags: resume_flags::ResumeFlags,
     /// Undo the task's latest replan: reopen the old pull request, then close its replacement
-    #[arg(long, conflicts_with_all = ["start", "continuing", "abort", "agent", "max_time", "max_cost", "max_tokens"])]
+    #[arg(long, conflicts_with_all = ["start", "continuing", "abort", "agent", "guidance", "review_design", "max_time", "max_cost", "max_tokens"])]
     undo: bool,
     /// Print the task as JSON
     #[arg(long)]
@@ -116,7 +122,15 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
 }
 
 fn reopen(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
+    let guidance = args.resume_flags.guidance(args.review_design);
+    if args.review_design && guidance.is_none() {
+        return Err(Error::usage(
+            "--continue --review-design has the design revised, so it needs --guidance",
+        )
+        .with_next("add --guidance TEXT, or leave out --review-design to have the design built"));
+    }
     let resumption = Resumption {
+        guidance,
         agent: args.agent.clone(),
         budget: args.budget_flags.budget(),
         ..Resumption::default()
@@ -167,7 +181,8 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         ))
         .with_next("gh autoforge status"));
     }
-    let goal_text = target.goal_text(&connected, issue.as_ref(), epic.as_ref(), progress)?;
+    let reader = IssueReader { include_outsiders: args.include_outsiders, progress };
+    let goal_text = target.goal_text(&connected, issue.as_ref(), epic.as_ref(), reader)?;
     let task = reporter.task.insert(goal_text.task.clone()).clone();
     let Connected { workspace, login, base } = connected;
 
@@ -207,7 +222,10 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
     let request = request(&session.workspace, session.journal.task())?;
     let earlier = EarlierAttempts::of(session.journal.task(), &target);
     match replan::start(&session.workspace, &mut session.journal, request, progress)? {
-        Ok(_) => drive(session, Flags { yes: args.yes, force: false }, reporter),
+        Ok(_) => {
+            session.remember_issue(issue.as_ref())?;
+            drive(session, Flags { yes: args.yes, force: false }, reporter)
+        }
         Err(Declined::NotNeeded(reason)) => Ok(leave(reporter, reason, &earlier)),
         Err(Declined::Obstacle(obstacle)) => {
             Ok(reporter.fail(needs_force(&obstacle), |summary| with_attempts(summary, &earlier)))
@@ -222,6 +240,8 @@ fn options(args: &Args) -> Options {
         draft: args.draft,
         keep_old: args.keep_old,
         include_outsiders: args.include_outsiders,
+        review_design: args.review_design,
+        guidance: args.resume_flags.guidance.clone(),
         budget: args.budget_flags.budget(),
         ..Options::default()
     }

@@ -101,6 +101,7 @@ impl Reporter<'_> {
             Some(error) if exit == Exit::Unavailable => self.ui.error(error),
             _ => summary.next.iter().for_each(|next| self.ui.hint(next)),
         }
+        guidance_hint(current).inspect(|hint| self.ui.hint(hint));
         Ok(exit)
     }
 }
@@ -142,6 +143,19 @@ impl<'a> Document<'a> {
             in_doubt,
         }
     }
+}
+
+/// Where the work has stopped, and its agent could be told something.
+fn guidance_hint(transaction: &Transaction) -> Option<String> {
+    let purpose = match (transaction.stage, transaction.resume_with()?) {
+        _ if transaction.options.manual || !transaction.can_rework() => return None,
+        (Stage::Blocked, _) => "to answer the agent",
+        (Stage::Rejected, _) => "to have the agent fix it",
+        (_, ResumeWith::Yes) => "to have the agent change it first",
+        _ => return None,
+    };
+    let command = transaction.command_for(ResumeWith::Continue);
+    Some(format!("or, {purpose}, run `{command} --guidance TEXT`"))
 }
 
 /// It is not journaled as a warning, because it no longer holds once the run is continued.

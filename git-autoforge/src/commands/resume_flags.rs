@@ -1,9 +1,9 @@
-//! `--continue` and `--abort`, which `replan` and `run` share.
+//! `--continue`, `--abort` and `--guidance`, which `replan` and `run` share.
 
 use std::path::PathBuf;
 
 use super::report::Reporter;
-use crate::journal::{Kind, Resumption};
+use crate::journal::{Guidance, Kind, Resumption};
 use crate::model::Result;
 use crate::session::{Continuation, Resumed, Session, choose_task};
 
@@ -15,6 +15,10 @@ use crate::session::{Continuation, Resumed, Session, choose_task};
 // clap does not report a missing required flag if it conflicts with a given one, so these conflict too.
 #[command(group = clap::ArgGroup::new("continuing").multiple(true).requires("resume").conflicts_with_all(["start", "abort"]))]
 pub struct ResumeFlags {
+    /// Tell the agent this; with --continue, unpublished work goes back to it. Can be repeated
+    #[arg(long, value_name = "TEXT", group = "driving", conflicts_with = "result")]
+    #[arg(allow_hyphen_values = true, value_parser = not_empty)]
+    pub guidance: Vec<String>,
     /// Continue after a pause or an interruption
     #[arg(long = "continue", id = "resume", group = "continuing")]
     resume: bool,
@@ -32,7 +36,17 @@ pub struct ResumeFlags {
     pub abort: bool,
 }
 
+fn not_empty(text: &str) -> Result<String, &'static str> {
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or("it is empty")
+}
+
 impl ResumeFlags {
+    /// As `--continue` journals it.
+    pub fn guidance(&self, redesign: bool) -> Option<Guidance> {
+        let guidance = Guidance { texts: self.guidance.clone(), context: None, redesign };
+        (!self.guidance.is_empty()).then_some(guidance)
+    }
+
     pub fn are_given(&self) -> bool {
         self.resume || self.abort
     }

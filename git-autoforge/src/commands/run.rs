@@ -86,6 +86,7 @@ fn reopen(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         max_rounds: args.max_rounds,
         yes: args.yes,
         budget: args.budget_flags.budget(),
+        guidance: args.resume_flags.guidance(false),
         ..Resumption::default()
     };
     match args.resume_flags.reopen(
@@ -124,9 +125,11 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         manual: args.manual,
         yes: args.yes,
         budget: args.budget_flags.budget(),
+        guidance: args.resume_flags.guidance.clone(),
         ..Options::default()
     };
     let session = run::start(target, options, args.force, ui)?;
+    session.remember_issue(issue.as_ref())?;
     drive(session, Flags { yes: args.yes, force: false }, &Resumption::default(), reporter)
 }
 

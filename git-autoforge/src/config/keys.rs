@@ -73,6 +73,7 @@ pub const KEYS: &[Key] = &[
     shared("validation.timeout", Kind::Duration, &["30m"], "How long one command may take."),
     shared("replan.limit", Kind::Count { least: 0 }, &["2"], "Replans of one task before a person is asked."),
     shared("replan.corrections", Kind::Count { least: 0 }, &["2"], "How often an agent is sent back to fix its result."),
+    shared("replan.design", Kind::OneOf(&["auto", "on", "off"]), &["auto"], "Whether the agent writes a design before it sees the old attempt. `auto`: only if it is a preset."),
     shared("replan.ledger", Kind::OneOf(&["ask", "require"]), &["ask"], "Whether a result must have a failure ledger."),
     shared("replan.proof", Kind::OneOf(&["check", "require", "off"]), &["check"], "`check` pauses for evidence against a replacement; `require` also for a finding that is neither proven nor passed by an audit."),
     shared("replan.audit", Kind::OneOf(&["auto", "on", "off"]), &["auto"], "Whether the reviewer audits a replacement. `auto`: only if the agent and the reviewer are both presets."),

@@ -50,7 +50,8 @@ pub struct Replan {
     pub corrections: u32,
     pub require_ledger: bool,
     pub proof: ProofMode,
-    /// `None` is `auto`.
+    /// For these two, `None` is `auto`.
+    pub design: Option<bool>,
     pub audit: Option<bool>,
 }
 
@@ -137,6 +138,7 @@ impl Config {
     /// `overrides` are git config entries, with their `autoforge.` prefix.
     pub fn from_parts(file: &str, overrides: &[(String, String)]) -> Result<Self> {
         let values = Values::read(file, overrides)?;
+        let unless_auto = |key| values.text(key).filter(|it| it != "auto").map(|it| it == "on");
         Ok(Self {
             validation: Validation {
                 setup: values.list("validation.setup"),
@@ -156,7 +158,8 @@ impl Config {
                     Some("off") => ProofMode::Off,
                     _ => ProofMode::Check,
                 },
-                audit: values.text("replan.audit").filter(|it| it != "auto").map(|it| it == "on"),
+                design: unless_auto("replan.design"),
+                audit: unless_auto("replan.audit"),
             },
             review: Review {
                 soft_rounds: values.count("review.soft-rounds"),

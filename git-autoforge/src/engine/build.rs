@@ -50,6 +50,7 @@ impl<'a> State<'a> {
         }
         Err(match inspection.outcome.clone() {
             CheckOutcome::Pass(candidate) => record(Event::Checked { candidate }),
+            CheckOutcome::Designed(design) => record(Event::Designed { design: Some(design) }),
             CheckOutcome::Reviewed(review) => record(Event::Reviewed { review }),
             CheckOutcome::Audited(audit) => record(Event::Audited { audit }),
             CheckOutcome::Correct(problems) => self.send_back(job, problems),

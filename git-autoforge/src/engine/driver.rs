@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::query::Observations;
 use super::write::write;
-use super::{EngineConfig, Flow, Ports, State, Step};
+use super::{Decision, EngineConfig, Flow, Ports, State, Step};
 use crate::forge::{ForgeError, PullRequest};
 use crate::handoff;
 use crate::journal::{
@@ -128,6 +128,10 @@ impl Driver<'_, '_> {
                     let instructions = self.ports.executor.hand_to_person(transaction)?;
                     self.pause(id, ResumeWith::Continue, instructions)?;
                 }
+                Step::ShowDesign => {
+                    let instructions = self.ports.prompter.show_design(transaction)?;
+                    self.pause(id, ResumeWith::Design, instructions)?;
+                }
                 Step::CheckResult { job } => {
                     observations.checked.push((job, self.ports.executor.check_result(transaction)?))
                 }
@@ -220,9 +224,19 @@ impl Driver<'_, '_> {
     fn ask(&mut self, id: &TransactionId, stacked: &[PullRequest]) -> Result<()> {
         self.ports.prompter.preview(self.journal.transaction(id)?, stacked)?;
         let transaction = self.journal.transaction(id)?;
-        match if self.flags.yes { Some(true) } else { self.ports.prompter.confirm(transaction)? } {
-            Some(true) => self.record(id, Event::Approved),
-            Some(false) => self.pause(id, ResumeWith::Yes, "you chose not to publish yet".into()),
+        let decision = match self.flags.yes {
+            true => Some(Decision::Publish),
+            false => self.ports.prompter.confirm(transaction)?,
+        };
+        match decision {
+            Some(Decision::Publish) => self.record(id, Event::Approved),
+            Some(Decision::Guide(guidance)) => {
+                let flags = Resumption { guidance: Some(guidance), ..Resumption::default() };
+                self.record(id, Event::Resumed(flags))
+            }
+            Some(Decision::NotYet) => {
+                self.pause(id, ResumeWith::Yes, "you chose not to publish yet".into())
+            }
             None => self.pause(
                 id,
                 ResumeWith::Yes,

@@ -167,8 +167,11 @@ impl<'a> Evidence<'a> {
     }
 
     fn audit(self) -> String {
-        let by_hand =
-            self.transaction.jobs.last().is_some_and(|job| job.audits.is_some() && job.by_hand);
+        let by_hand = self
+            .transaction
+            .jobs
+            .last()
+            .is_some_and(|job| job.nested_in.is_some() && !job.is_design() && job.by_hand);
         let who = if by_hand { "a person" } else { "a second agent" };
         match self.audit {
             None => "none".into(),

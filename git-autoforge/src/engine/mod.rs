@@ -23,7 +23,9 @@ mod write;
 
 pub use base::{conflicts_in, rebase_request};
 pub use driver::{Driver, Flags};
-pub use ports::{CheckOutcome, CheckedResult, Executor, Ports, Process, Prompter, TamperCheck};
+pub use ports::{
+    CheckOutcome, CheckedResult, Decision, Executor, Ports, Process, Prompter, TamperCheck,
+};
 pub use publish::other_replacements;
 pub use step::{Command, EngineConfig, Flow, State, Step, digest, pause, pause_for, record};
 pub use test_runs::TestResults;

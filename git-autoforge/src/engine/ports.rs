@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::forge::{BaseTip, Forge, PullRequest};
 use crate::git::merges::Merge;
 use crate::journal::{
-    Answer, Audit, BlockedReport, Candidate, Comparison, Invocation, Review, Transaction,
+    Answer, Audit, BlockedReport, Candidate, Comparison, Guidance, Invocation, Review, Transaction,
 };
 use crate::model::{CommitId, Result};
 
@@ -50,6 +50,9 @@ pub trait Executor {
     /// The candidate on the new base: rebased or, once it is being pushed, in a trial merge.
     fn on_new_base(&self, transaction: &Transaction) -> Result<Merge<CommitId>>;
 
+    /// Whether the settings and the choice of agent call for a design.
+    fn wants_design(&self, transaction: &Transaction) -> bool;
+
     /// Whether the settings and the choice of agents call for an audit.
     fn wants_audit(&self, transaction: &Transaction) -> bool;
 
@@ -71,7 +74,18 @@ pub trait Prompter {
     fn preview(&self, transaction: &Transaction, stacked: &[PullRequest]) -> Result<()>;
 
     /// Asks whether to publish it. `None` means that there is nobody to ask.
-    fn confirm(&self, transaction: &Transaction) -> Result<Option<bool>>;
+    fn confirm(&self, transaction: &Transaction) -> Result<Option<Decision>>;
+
+    /// Shows the design where it can be edited, and returns the instructions.
+    fn show_design(&self, transaction: &Transaction) -> Result<String>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Decision {
+    Publish,
+    NotYet,
+    /// The work goes back to its agent.
+    Guide(Guidance),
 }
 
 /// Time, signals and randomness.
@@ -95,6 +109,7 @@ pub struct CheckedResult {
 #[derive(Clone, Debug, PartialEq)]
 pub enum CheckOutcome {
     Pass(Candidate),
+    Designed(String),
     Reviewed(Review),
     Audited(Audit),
     /// Problems that another attempt could fix.

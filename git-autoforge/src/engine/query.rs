@@ -13,6 +13,7 @@ use crate::model::{BranchName, ChangeRef, CommitId, InvocationId, PrNumber, Resu
 #[derive(Clone, Debug, PartialEq)]
 pub enum Query {
     AgentName { job: usize },
+    WantsDesign,
     WantsAudit,
     Tampering(Value),
     Violations(CommitId),
@@ -29,7 +30,10 @@ pub enum Query {
 impl Query {
     /// Whether it is quick, and so is still made after an interruption.
     pub fn is_quick(&self) -> bool {
-        matches!(self, Self::AgentName { .. } | Self::WantsAudit | Self::Tampering(_))
+        matches!(
+            self,
+            Self::AgentName { .. } | Self::WantsDesign | Self::WantsAudit | Self::Tampering(_)
+        )
     }
 }
 
@@ -39,6 +43,7 @@ type Cache<Argument, Answer> = Vec<(Argument, Answer)>;
 #[derive(Debug, Default)]
 pub struct Observations {
     agent_names: Cache<usize, Option<String>>,
+    wants_design: Cache<(), bool>,
     wants_audit: Cache<(), bool>,
     tampering: Cache<Value, Vec<String>>,
     violations: Cache<CommitId, Vec<String>>,
@@ -74,6 +79,7 @@ impl Observations {
             Query::AgentName { job } => {
                 self.agent_names.push((job, executor.agent_name(transaction)?))
             }
+            Query::WantsDesign => self.wants_design.push(((), executor.wants_design(transaction))),
             Query::WantsAudit => self.wants_audit.push(((), executor.wants_audit(transaction))),
             Query::Tampering(it) => self.tampering.push((it.clone(), tamper.changes_since(&it)?)),
             Query::Violations(it) => self.violations.push((it, executor.violations(transaction)?)),
@@ -117,6 +123,10 @@ fn query<A>(query: impl FnOnce(A) -> Query) -> impl FnOnce(A) -> Step {
 impl<'a> State<'a> {
     pub(super) fn agent_name(self, job: usize) -> Flow<&'a Option<String>> {
         cached(&self.observations.agent_names, &job, query(|job| Query::AgentName { job }))
+    }
+
+    pub fn wants_design(self) -> Flow<bool> {
+        cached(&self.observations.wants_design, &(), query(|()| Query::WantsDesign)).copied()
     }
 
     pub fn wants_audit(self) -> Flow<bool> {

@@ -24,6 +24,8 @@ pub enum Step {
     Collect(InvocationId),
     /// Prepare the job for a person, and pause.
     HandToPerson,
+    /// Show the design, and pause for its review.
+    ShowDesign,
     /// Take the job's commits into the repository, and check them and its result.
     CheckResult {
         job: usize,

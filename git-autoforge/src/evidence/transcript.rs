@@ -66,11 +66,14 @@ pub fn transcript(
     let mut page = format!("# {number}: {title}\n\n{url}\n\n## Description by {author}\n\n");
     page += &quoted(body.trim());
     page.extend(entries.into_iter().map(|(_, text)| text));
-    if withheld > 0 {
-        let comments = counted(withheld, "comment");
-        page += &format!("\n## Withheld\n\n{comments} from people without write access.\n");
+    page + &withheld_section(withheld)
+}
+
+pub(super) fn withheld_section(count: usize) -> String {
+    if count == 0 {
+        return String::new();
     }
-    page
+    format!("\n## Withheld\n\n{} from people without write access.\n", counted(count, "comment"))
 }
 
 /// Quoted line by line, so that no comment can imitate a heading that names another author.

@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::prompt::write_prompt;
-use super::{JobDirs, make_worktree};
+use super::{JobDirs, design, make_worktree};
 use crate::agent::result::{self, Object};
 use crate::agent::{self, Agent};
 use crate::git::checkout;
 use crate::handoff::sentences;
-use crate::journal::{Answer, Effect, Invocation, Outcome, Transaction};
+use crate::journal::{Answer, Effect, Invocation, Job, Outcome, Source, Transaction};
 use crate::model::budget::dollars;
 use crate::model::{Error, Resource, Result};
-use crate::phase::JobView;
+use crate::phase::{Checkout, JobView, OldAttempt};
 use crate::process::supervisor;
 use crate::ui::Progress;
 use crate::workspace::Workspace;
@@ -31,7 +31,7 @@ pub(super) fn start(view: JobView<'_>, invocation: &Invocation, progress: &Progr
     let (JobView { workspace, job, .. }, dirs) = (view, JobDirs::of(view));
     let agent = agent_of(view)?.ok_or_else(|| Error::usage("there is no agent to run"))?;
     agent.preflight(progress)?;
-    if view.phase().is_disposable() {
+    if view.phase().checkout == Checkout::Disposable {
         // Each attempt sees the exact head, whatever the last one did to its copy.
         checkout::remove(&dirs.worktree())?;
     }
@@ -39,8 +39,6 @@ pub(super) fn start(view: JobView<'_>, invocation: &Invocation, progress: &Progr
     let prompt = write_prompt(view, Some(&agent), sentences::mark(invocation))?;
     // A person's earlier result must not be taken for this run's.
     let _ = std::fs::remove_file(dirs.result_file());
-    let mut sessions =
-        job.invocations.iter().filter_map(|it| it.answer.as_ref()?.session.as_deref());
     let budget = view.transaction.budget(&workspace.config.budget);
     // A run that is sent again may find nothing left, and zero means no limit to many programs.
     let left = |it| view.transaction.spending.left_of(&budget, it).map(|left| left.max(1));
@@ -50,7 +48,8 @@ pub(super) fn start(view: JobView<'_>, invocation: &Invocation, progress: &Progr
         worktree: &dirs.worktree(),
         context: &dirs.context(),
         prompt: &prompt,
-        resume: sessions.next_back().filter(|_| !job.corrections.is_empty()),
+        hidden: &hidden_values(view),
+        resume: conversation_to_continue(view),
         state: &dirs.agent_state(),
         time_left: left(Resource::Time).map(Duration::from_millis),
         cost_left: left(Resource::Cost).map(dollars),
@@ -59,6 +58,31 @@ pub(super) fn start(view: JobView<'_>, invocation: &Invocation, progress: &Progr
     progress.stage(&format!("running the {role} ({}) in {}", agent.name(), worktree.display()));
     let dir = invocation_dir(view, invocation);
     agent.start(&dir, &assignment, &workspace.repo, &workspace.state_dirs)
+}
+
+/// A correction or an answer continues the job's own conversation, and a first run that of the design.
+fn conversation_to_continue(view: JobView<'_>) -> Option<&str> {
+    fn latest(job: &Job) -> Option<&str> {
+        job.invocations.iter().rev().find_map(|it| it.answer.as_ref()?.session.as_deref())
+    }
+    let job = view.job;
+    let designs = view.transaction.jobs.iter().filter(|it| it.is_design() && job.folder() == 0);
+    match latest(job) {
+        None => designs.rev().find_map(latest),
+        own => own.filter(|_| job.is_guided || !job.corrections.is_empty()),
+    }
+}
+
+/// A CI job has the branch and the commit that it runs for in its variables.
+fn hidden_values(view: JobView<'_>) -> Vec<String> {
+    let source = view.transaction.plan.source.as_ref();
+    let Some(Source { change, head, .. }) =
+        source.filter(|_| view.phase().old_attempt == OldAttempt::Hidden)
+    else {
+        return Vec::new();
+    };
+    let branch = &change.branch;
+    vec![branch.to_string(), format!("refs/heads/{branch}"), head.to_string(), change.url.clone()]
 }
 
 /// Waits for the run. `None` means that it is lost.
@@ -72,6 +96,7 @@ pub(super) fn collect(
     for deleted in agent::deleted_branches(&dir, &view.workspace.repo)? {
         progress.warn(&deleted);
     }
+    design::discard_changes(view, progress)?;
     let finished = match outcome {
         agent::Outcome::Lost => return Ok(None),
         agent::Outcome::Interrupted => {

@@ -8,11 +8,13 @@ use crate::phase::JobView;
 
 pub struct JobDirs {
     root: PathBuf,
+    is_design: bool,
 }
 
 impl JobDirs {
     pub fn new(state_dirs: &StateDirs, transaction: &Transaction, job: &Job) -> Self {
-        Self { root: state_dirs.job(&transaction.task, &transaction.id, job.number) }
+        let root = state_dirs.job(&transaction.task, &transaction.id, job.folder());
+        Self { root, is_design: job.is_design() }
     }
 
     pub fn of(view: JobView<'_>) -> Self {
@@ -33,7 +35,12 @@ impl JobDirs {
 
     /// Where a person writes their result.
     pub fn result_file(&self) -> PathBuf {
-        self.root.join("result.json")
+        self.root.join(if self.is_design { "design.json" } else { "result.json" })
+    }
+
+    /// Where a person edits or writes the design.
+    pub fn design_file(&self) -> PathBuf {
+        self.root.join("design.md")
     }
 
     /// What the agent's program keeps in order to resume its conversation.

@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::agent_run::{self, invocation_dir};
-use super::{JobDirs, base, command_run, manual, preview, release_captures, test_run};
-use crate::engine::{CheckOutcome, CheckedResult, Executor, Ports, Process, Prompter};
+use super::{JobDirs, base, command_run, design, manual, preview, release_captures, test_run};
+use crate::engine::{CheckOutcome, CheckedResult, Decision, Executor, Ports, Process, Prompter};
 use crate::forge::{BaseTip, PullRequest};
 use crate::git::checkout::{self, Inspection};
 use crate::git::merges::Merge;
@@ -174,6 +174,10 @@ impl Executor for LocalExecutor<'_> {
         base::on_new_base(self.view(transaction)?)
     }
 
+    fn wants_design(&self, transaction: &Transaction) -> bool {
+        self.workspace.wants_design(&transaction.options)
+    }
+
     fn wants_audit(&self, transaction: &Transaction) -> bool {
         self.workspace.wants_audit(&transaction.options)
     }
@@ -214,8 +218,12 @@ impl Prompter for LocalExecutor<'_> {
         Ok(())
     }
 
-    fn confirm(&self, transaction: &Transaction) -> Result<Option<bool>> {
+    fn confirm(&self, transaction: &Transaction) -> Result<Option<Decision>> {
         preview::ask(self.view(transaction)?, self.ui)
+    }
+
+    fn show_design(&self, transaction: &Transaction) -> Result<String> {
+        design::show(self.view(transaction)?, self.ui.progress())
     }
 }
 

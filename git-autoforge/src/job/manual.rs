@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::prompt::write_prompt;
-use super::{JobDirs, make_worktree};
+use super::{JobDirs, design, make_worktree};
 use crate::agent::result::{self, Object};
 use crate::config::user_file;
 use crate::gate::Redactor;
@@ -16,7 +16,7 @@ pub(super) fn prepare(view: JobView<'_>, progress: &Progress) -> Result<String> 
     let dirs = JobDirs::of(view);
     make_worktree(view.workspace, &dirs.worktree(), &view.job.spec.start, progress)?;
     write_prompt(view, None, None)?;
-    if !dirs.result_file().exists() {
+    if !view.job.is_design() && !dirs.result_file().exists() {
         let blank = format!("{:#}\n", Value::from(blank_result(view)));
         std::fs::write(dirs.result_file(), blank).while_trying("write", &dirs.result_file())?;
     }
@@ -37,6 +37,11 @@ pub(super) fn read_result(view: JobView<'_>) -> Result<Result<Object, String>> {
     let file = JobDirs::of(view).result_file();
     if file.exists() {
         return Ok(result::from_file(&user_file::read(&file, "result file")?));
+    }
+    if view.job.is_design() {
+        let mut result = blank_result(view);
+        result.insert("design".into(), design::edited_design(view)?.unwrap_or_default().into());
+        return Ok(Ok(result));
     }
     // The agent's result still holds, except for the commit that the person has since changed.
     let Some(mut earlier) = view.job.result.as_ref().and_then(Value::as_object).cloned() else {
@@ -70,6 +75,9 @@ pub(super) fn blank_result(view: JobView<'_>) -> Object {
 pub(super) fn instructions(view: JobView<'_>) -> String {
     let (dirs, problems) = (JobDirs::of(view), view.job.corrections.last());
     let problems = problems.map(|it| format!("fix these problems:\n  {}\n", it.join("\n  ")));
+    if view.job.is_design() {
+        return problems.unwrap_or_default() + &design::instructions(&dirs);
+    }
     format!(
         "{}it is your turn: read the prompt, commit the change in the worktree, and fill in the result file\n  \
          worktree: {}\n  prompt:   {}\n  result:   {}",

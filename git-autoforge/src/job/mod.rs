@@ -3,8 +3,10 @@
 mod agent_run;
 mod base;
 mod command_run;
+mod design;
 mod dirs;
 mod executor;
+mod guidance;
 mod manual;
 mod preview;
 mod prompt;
@@ -16,8 +18,10 @@ mod worktree;
 
 pub use agent_run::release_captures;
 pub use base::{base_of, new_base};
+pub use design::edited_design;
 pub use dirs::JobDirs;
 pub use executor::LocalExecutor;
+pub use guidance::{fresh_issue, remember_issue_file};
 pub use manual::{result_was_edited, submit_result};
 pub use tamper::repository_changes_since;
 pub use worktree::make_worktree;

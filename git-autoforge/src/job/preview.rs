@@ -1,12 +1,14 @@
 //! What the user is shown before anything is published.
 
-use crate::engine::description;
+use super::fresh_issue;
 use crate::engine::evidence::Evidence;
+use crate::engine::{Decision, description};
 use crate::forge::PullRequest;
-use crate::journal::Kind;
+use crate::journal::{Guidance, Kind, ResumeWith};
 use crate::model::Result;
-use crate::model::text::counted;
+use crate::model::text::{counted, shell_word};
 use crate::phase::JobView;
+use crate::process::interrupt;
 use crate::ui::{Ui, one_line};
 
 pub fn describe(view: JobView<'_>, stacked: &[PullRequest]) -> Result<String> {
@@ -74,12 +76,16 @@ pub fn describe(view: JobView<'_>, stacked: &[PullRequest]) -> Result<String> {
 
 /// Asks whether to publish, showing the description or the diff as often as that is asked for.
 /// `None` means that there is nobody to ask.
-pub fn ask(view: JobView<'_>, ui: &Ui) -> Result<Option<bool>> {
+pub fn ask(view: JobView<'_>, ui: &Ui) -> Result<Option<Decision>> {
     let candidate = view.job.candidate();
     // A fix changes no description.
     let described = candidate.filter(|candidate| !candidate.title.is_empty());
-    let offers =
-        [described.map(|_| "v: view the description"), candidate.map(|_| "d: view the diff")];
+    let can_guide = view.transaction.can_rework() && !view.transaction.options.manual;
+    let offers = [
+        described.map(|_| "v: view the description"),
+        candidate.map(|_| "d: view the diff"),
+        can_guide.then_some("g: give the agent guidance"),
+    ];
     let offers: Vec<_> = offers.into_iter().flatten().collect();
     let offers =
         if offers.is_empty() { String::new() } else { format!("({})\n", offers.join(", ")) };
@@ -90,8 +96,24 @@ pub fn ask(view: JobView<'_>, ui: &Ui) -> Result<Option<bool>> {
                 format!("{}\n\n{}", it.title, description::compose(view.transaction, it))
             }
             ("d", _, Some(it)) => view.workspace.repo.patch(&view.job.spec.start, &it.head)?,
-            (other, ..) => return Ok(Some(matches!(other, "y" | "yes"))),
+            ("g", ..) if can_guide => match ui.ask_for_text("Guidance, on one line:") {
+                Some(text) if !text.is_empty() => return guide(view, text, ui).map(Some),
+                _ if interrupt::requested() => return Ok(Some(Decision::NotYet)),
+                _ => continue,
+            },
+            ("y" | "yes", ..) => return Ok(Some(Decision::Publish)),
+            _ => return Ok(Some(Decision::NotYet)),
         };
         ui.progress().note(&format!("\n{}\n", text.trim_end()));
     }
+}
+
+fn guide(view: JobView<'_>, text: String, ui: &Ui) -> Result<Decision> {
+    let context =
+        fresh_issue(view.workspace, view.transaction, ui.progress()).map_err(|error| {
+            // The text is not journaled yet, and must not be lost.
+            let command = view.transaction.command_for(ResumeWith::Continue);
+            error.with_next(format!("{command} --guidance {}", shell_word(&text)))
+        })?;
+    Ok(Decision::Guide(Guidance { texts: vec![text], context, redesign: false }))
 }

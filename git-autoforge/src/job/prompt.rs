@@ -5,13 +5,16 @@ use serde_json::{Value, json};
 use super::{JobDirs, base, proof_files, rulings};
 use crate::agent::{Agent, prompt};
 use crate::edit::Format;
+use crate::evidence::without_quoted_code;
 use crate::git::checkout;
+use crate::journal::Ending;
 use crate::model::text::{clip, counted};
 use crate::model::{IoContext, Result};
-use crate::phase::{ContextFile, JobView, SHARED_PROMPT, review};
+use crate::phase::{ContextFile, JobView, MAX_DESIGN_CHARS, OldAttempt, SHARED_PROMPT, review};
 
-/// The context folder has all of it.
+/// The context folder has all of each.
 const MOST_PROOF_BYTES: usize = 60_000;
+const MOST_ISSUE_BYTES: usize = 100_000;
 
 /// Returns the prompt too. The worktree must exist. With no `agent`, it is for a person.
 pub(super) fn write_prompt(
@@ -21,13 +24,28 @@ pub(super) fn write_prompt(
 ) -> Result<String> {
     let (config, phase, dirs) = (&view.workspace.config, view.phase(), JobDirs::of(view));
     base::fetch_files(view)?;
-    let (context, request) = (view.load_context()?, view.request());
+    let (mut context, request) = (view.load_context()?, view.request());
     let (mut files, proof) = (proof_files::old_tests(view)?, proof_files::proof(view));
     let has_old_tests = !files.is_empty();
     files.extend(proof.clone().map(|text| (ContextFile::Proof.name().into(), text.into_bytes())));
     files.extend(rulings::file(view));
+    files.extend(
+        view.design()
+            .map(|text| (ContextFile::Design.name().into(), format!("{text}\n").into_bytes())),
+    );
     files.push(("request.json".into(), format!("{request:#}\n").into_bytes()));
     context.write_folder(&dirs.context(), phase.context, files)?;
+    if phase.old_attempt == OldAttempt::WithoutCode {
+        let findings = context.findings.iter_mut().map(|it| &mut it.text);
+        for text in findings.chain(context.observations.iter_mut().map(|it| &mut it.text)) {
+            *text = without_quoted_code(text);
+        }
+    }
+    let (question, objections) = match &view.job.last_stop {
+        Some(Ending::Blocked(report)) => (Some(report.to_string()), None),
+        Some(Ending::Rejected(problems)) => (None, Some(as_list(problems))),
+        _ => (None, None),
+    };
     let format = agent
         .filter(|agent| agent.is_custom())
         .and_then(Agent::edit_format)
@@ -47,7 +65,15 @@ pub(super) fn write_prompt(
         "state": describe_worktree(view)?,
         "has_setup_changes": checkout::has_baseline(&dirs.worktree()),
         "redelivery": redelivery,
-        "corrections": view.job.corrections.last().map(|problems| format!("- {}", problems.join("\n- "))),
+        "corrections": view.job.corrections.last().map(|problems| as_list(problems)),
+        "is_guided": view.job.is_guided,
+        "question": question,
+        "objections": objections,
+        "is_blind": phase.old_attempt == OldAttempt::Hidden,
+        "issue": clip(&context.issue, MOST_ISSUE_BYTES),
+        "design": view.design(),
+        "is_design_edited": view.transaction.design.is_edited,
+        "max_design_chars": MAX_DESIGN_CHARS,
         "commands": config.validation.commands.join("\n"),
         "bound": goal.bound.iter().map(|number| format!("#{number}")).collect::<Vec<_>>(),
         "diagnosis": view.transaction.plan.source.as_ref().and_then(|source| source.diagnosis.as_ref()),
@@ -69,6 +95,10 @@ pub(super) fn write_prompt(
     let prompt = prompt::render(phase.prompt, SHARED_PROMPT, &json!({ "job": job }))?;
     std::fs::write(dirs.prompt_file(), &prompt).while_trying("write", &dirs.prompt_file())?;
     Ok(prompt)
+}
+
+fn as_list(problems: &[String]) -> String {
+    format!("- {}", problems.join("\n- "))
 }
 
 fn describe_worktree(view: JobView<'_>) -> Result<String> {

@@ -48,6 +48,7 @@ impl fmt::Display for Stage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Phase {
+    Design,
     ReplanReexecute,
     Implement,
     Review,
@@ -58,6 +59,7 @@ pub enum Phase {
 impl Phase {
     pub const fn as_str(self) -> &'static str {
         match self {
+            Self::Design => "DESIGN",
             Self::ReplanReexecute => "REPLAN_REEXECUTE",
             Self::Implement => "IMPLEMENT",
             Self::Review => "REVIEW",
@@ -66,23 +68,23 @@ impl Phase {
         }
     }
 
-    /// Whether its job judges the current job's candidate, after which that job is current again.
+    /// Whether its job serves the current job, which is current again after it.
     pub const fn is_nested(self) -> bool {
-        matches!(self, Self::Audit)
+        matches!(self, Self::Design | Self::Audit)
     }
 
     /// The oldest journal format that has it.
     pub const fn format_version(self) -> u32 {
         match self {
             Self::ReplanReexecute | Self::Implement | Self::Review | Self::Fix => 1,
-            Self::Audit => 2,
+            Self::Design | Self::Audit => 2,
         }
     }
 
     /// The stage of a transaction whose agent is at work on this phase.
     pub const fn stage(self) -> Stage {
         match self {
-            Self::ReplanReexecute | Self::Implement => Stage::Prepared,
+            Self::Design | Self::ReplanReexecute | Self::Implement => Stage::Prepared,
             Self::Review => Stage::Reviewing,
             Self::Fix => Stage::Fixing,
             Self::Audit => Stage::Accepted,

@@ -23,8 +23,9 @@ pub enum ContextFile {
     Observations,
     Failures,
     Declined,
-    /// These two are made for each run, from the old head and from the journal.
+    /// These three are made for each run, from the old head and from the journal.
     OldTests,
+    Design,
     Proof,
 }
 
@@ -50,6 +51,7 @@ impl ContextFile {
             Self::Failures => "verification-failures.json",
             Self::Declined => "declined.json",
             Self::OldTests => "old-tests",
+            Self::Design => "design.md",
             Self::Proof => "proof.json",
         }
     }
@@ -154,7 +156,7 @@ impl Context {
                 ContextFile::Findings => list(&self.findings, gate)?,
                 ContextFile::Observations => list(&self.observations, gate)?,
                 ContextFile::Failures => list(&self.failures, gate)?,
-                ContextFile::OldTests | ContextFile::Proof => continue,
+                ContextFile::OldTests | ContextFile::Design | ContextFile::Proof => continue,
                 ContextFile::Declined if self.declined.is_empty() => continue,
                 ContextFile::Declined => list(&self.declined, gate)?,
             };

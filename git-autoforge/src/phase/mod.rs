@@ -5,13 +5,17 @@
 mod audit;
 pub mod checks;
 mod context;
+mod design;
 mod fix;
 mod implement;
+mod issues;
 mod replan;
 mod request;
 pub mod review;
 
 pub use context::{Context, ContextFile};
+pub use design::{MAX_DESIGN_CHARS, design_is_too_long};
+pub use issues::IssueReader;
 pub use review::comment::declined_in_review;
 use serde_json::Value;
 
@@ -32,6 +36,7 @@ pub struct PhaseSpec {
     /// Whose settings choose and confine the agent.
     pub role: Role,
     pub checkout: Checkout,
+    pub old_attempt: OldAttempt,
     /// All that the agent may see, in its prompt or its context folder, besides `request.json`.
     pub context: &'static [ContextFile],
     pub prompt: &'static str,
@@ -48,11 +53,24 @@ pub enum Checkout {
     Kept,
     /// It is made afresh for each run, and nothing in it is used.
     Disposable,
+    /// It is that of the job that follows, and changes to it are discarded.
+    Borrowed,
+}
+
+/// How much the prompt and `request.json` show of the work that was reviewed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OldAttempt {
+    /// Not even its branch or commit.
+    Hidden,
+    /// Its reviews, without the code that they quote.
+    WithoutCode,
+    Shown,
 }
 
 impl PhaseSpec {
     pub fn of(phase: Phase) -> &'static Self {
         match phase {
+            Phase::Design => &design::SPEC,
             Phase::ReplanReexecute => &replan::SPEC,
             Phase::Implement => &implement::SPEC,
             Phase::Review => &review::SPEC,
@@ -61,8 +79,9 @@ impl PhaseSpec {
         }
     }
 
+    /// Whether nothing in its worktree is used.
     pub fn is_disposable(&self) -> bool {
-        self.checkout == Checkout::Disposable
+        self.checkout != Checkout::Kept
     }
 }
 
@@ -122,6 +141,17 @@ impl<'a> JobView<'a> {
 
     /// The job's context, without what its phase may not see.
     pub fn load_context(self) -> Result<Context> {
-        Context::load_only(&self.workspace.repo, &self.job.spec.context, self.phase().context)
+        let (repo, wanted) = (&self.workspace.repo, self.phase().context);
+        let mut context = Context::load_only(repo, &self.job.spec.context, wanted)?;
+        if let Some(fresh) = &self.transaction.fresh_issue {
+            context.issue = Context::load_only(repo, fresh, &[ContextFile::Issue])?.issue;
+        }
+        Ok(context)
+    }
+
+    /// The replan's design, if there is one and the phase may see it.
+    pub fn design(self) -> Option<&'a str> {
+        let may_see = self.phase().context.contains(&ContextFile::Design);
+        self.transaction.design.text.as_deref().filter(|_| may_see)
     }
 }

@@ -2,9 +2,20 @@
 
 use serde_json::{Value, json};
 
-use super::JobView;
+use super::{JobView, OldAttempt};
 use crate::engine::description::{self, MAX_BODY_CHARS};
 use crate::journal::Kind;
+
+/// The fields that tell of the old attempt.
+const OF_THE_OLD_ATTEMPT: [&str; 7] = [
+    "previous_pr_url",
+    "previous_branch",
+    "previous_head_sha",
+    "review_round",
+    "escalation_reason",
+    "execution_attempt",
+    "historical_finding_count",
+];
 
 impl JobView<'_> {
     pub fn request(self) -> Value {
@@ -17,7 +28,7 @@ impl JobView<'_> {
             .unwrap_or_default()
             .to_string_lossy();
         let previous = plan.source.as_ref().filter(|_| plan.kind == Kind::Replan);
-        json!({
+        let mut request = json!({
             "phase": job.spec.phase,
             "repository": plan.forge_repo.as_ref().map_or(folder.as_ref(), |forge_repo| forge_repo.repository.as_str()),
             "epic_url": plan.goal.epic_url,
@@ -39,7 +50,12 @@ impl JobView<'_> {
             "historical_finding_count": job.spec.finding_ids.len(),
             "max_pr_title_chars": description::limits(transaction).title_chars,
             "max_pr_body_chars": MAX_BODY_CHARS,
+            "guidance": transaction.options.guidance,
             "corrections": job.corrections.last().cloned().unwrap_or_default(),
-        })
+        });
+        if self.phase().old_attempt == OldAttempt::Hidden {
+            OF_THE_OLD_ATTEMPT.iter().for_each(|field| request[field] = Value::Null);
+        }
+        request
     }
 }

@@ -122,6 +122,13 @@ impl Environment {
         self
     }
 
+    /// Removes each variable whose value is one of these.
+    #[must_use]
+    pub fn without_values(mut self, values: &[String]) -> Self {
+        self.0.retain(|_, value| values.iter().all(|it| value != it.as_str()));
+        self
+    }
+
     pub fn get(&self, name: impl AsRef<OsStr>) -> Option<&OsStr> {
         self.0.get(name.as_ref()).map(OsString::as_os_str)
     }

@@ -1,8 +1,11 @@
 //! The attempts before the old pull request: from the journal, or in a clone that has none, from its marker.
 
 use crate::forge::{ForgeError, marker};
-use crate::journal::{Effect, Outcome, Task};
-use crate::model::{Finding, Result, Superseded, VerificationFailure};
+use crate::git::Repo;
+use crate::journal::{Effect, Outcome, Task, Transaction};
+use crate::model::{
+    ChangeRef, Evidence, Finding, Observation, Result, Superseded, VerificationFailure,
+};
 use crate::phase::Context;
 use crate::target::{Reviews, Target, Trust, own_logins};
 use crate::workspace::Workspace;
@@ -29,20 +32,21 @@ impl EarlierAttempts {
         earlier_attempts
     }
 
-    /// The findings of every earlier attempt, oldest first, under ids such as `A1-R3-F1`.
-    /// `known` names a change whose findings the caller has already.
-    pub fn findings(
+    /// Adds the findings of every earlier attempt, under ids such as `A1-R3-F1`, and the
+    /// observations. `known` names a change whose findings the caller has already.
+    pub fn add_to(
         &self,
+        evidence: &mut Evidence,
         workspace: &Workspace,
         task: &Task,
         known: Option<&String>,
         include_outsiders: bool,
-    ) -> Result<Vec<Finding>> {
-        let mut findings = Vec::new();
+    ) -> Result<()> {
+        let (mut findings, mut observations) = (Vec::new(), Vec::new());
         for (earlier, attempt) in
             self.superseded.iter().zip(1..).filter(|(earlier, _)| Some(&earlier.url) != known)
         {
-            let replaced_it = |it: &&crate::journal::Transaction| {
+            let replaced_it = |it: &&Transaction| {
                 it.is_finished_replan()
                     && it
                         .plan
@@ -51,41 +55,66 @@ impl EarlierAttempts {
                         .is_some_and(|source| source.change.url == earlier.url)
             };
             let own = match task.transactions.iter().rfind(replaced_it) {
-                Some(replan) => Context::load(&workspace.repo, &replan.plan.context)?.findings,
-                None => findings_on_forge(workspace, task, &earlier.url, include_outsiders)?,
+                Some(replan) => Context::load(&workspace.repo, &replan.plan.context)?,
+                None => read_on_forge(workspace, task, &earlier.url, include_outsiders)?,
             };
             let renamed = |id: String| format!("A{attempt}-{id}");
-            findings.extend(own.into_iter().filter(|finding| finding.attempt.is_none()).map(
-                |finding| Finding {
-                    id: renamed(finding.id),
-                    repeats: finding.repeats.map(renamed),
-                    attempt: Some(attempt),
-                    ..finding
-                },
-            ));
+            let new = own
+                .observations
+                .into_iter()
+                .filter(|it| it.attempt.is_none() && !evidence.observations.contains(it));
+            observations.extend(new.map(|it| Observation { attempt: Some(attempt), ..it }));
+            findings.extend(
+                own.findings.into_iter().filter(|finding| finding.attempt.is_none()).map(
+                    |finding| Finding {
+                        id: renamed(finding.id),
+                        repeats: finding.repeats.map(renamed),
+                        attempt: Some(attempt),
+                        ..finding
+                    },
+                ),
+            );
         }
-        Ok(findings)
+        evidence.earlier_findings = findings;
+        evidence.observations.splice(..0, observations);
+        Ok(())
     }
 }
 
+/// What was said on the attempts that `change` replaces, as its replan was given it.
+pub fn earlier_observations(
+    repo: &Repo,
+    task: &Task,
+    change: &ChangeRef,
+) -> Result<Vec<Observation>> {
+    let made_it = |it: &&Transaction| {
+        it.is_finished_replan() && it.change.as_ref().is_some_and(|it| it.is(change))
+    };
+    let Some(replan) = task.transactions.iter().rfind(made_it) else { return Ok(Vec::new()) };
+    let replaced = replan.plan.execution_attempt.saturating_sub(1);
+    let given = Context::load(repo, &replan.plan.context)?.observations.into_iter();
+    Ok(given.map(|it| Observation { attempt: it.attempt.or(Some(replaced)), ..it }).collect())
+}
+
 /// A marker can name any URL, so only its number counts. That also works after a repository is renamed.
-fn findings_on_forge(
+fn read_on_forge(
     workspace: &Workspace,
     task: &Task,
     url: &str,
     include_outsiders: bool,
-) -> Result<Vec<Finding>> {
+) -> Result<Context> {
     let Some((host, number)) = workspace.connection.host().zip(marker::number_in(url)) else {
-        return Ok(Vec::new());
+        return Ok(Context::default());
     };
     let pull = match host.pull_request(number) {
-        Err(ForgeError::NotFound { .. }) => return Ok(Vec::new()),
+        Err(ForgeError::NotFound { .. }) => return Ok(Context::default()),
         other => other?,
     };
     let own_logins = &own_logins(task, workspace.connection.viewer()?);
     let trust = Trust { outsiders: include_outsiders, own_logins };
     let reviews = Reviews::read(host, &pull, &workspace.config.review, trust)?;
-    Ok(reviews.evidence.findings().cloned().collect())
+    let findings = reviews.evidence.findings().cloned().collect();
+    Ok(Context { findings, observations: reviews.evidence.observations, ..Context::default() })
 }
 
 /// Every validation command that a candidate of the task has failed.

@@ -1,5 +1,6 @@
 //! Replacing a change whose review will not converge.
 
+mod design;
 mod earlier_attempts;
 mod prepare;
 mod proof;
@@ -9,7 +10,7 @@ mod steps;
 mod supersede;
 pub mod undo;
 
-pub use earlier_attempts::{EarlierAttempts, validation_failures};
+pub use earlier_attempts::{EarlierAttempts, earlier_observations, validation_failures};
 pub use prepare::PreparedReplan;
 pub use proof::OnObjection;
 pub use start::{Caller, Declined, Obstacle, Request, prepare, start};

@@ -96,8 +96,13 @@ impl Request<'_> {
         source.diagnosis =
             to_store(&diagnosis, &workspace.gate).filter(|_| evidence.rounds.len() >= FIRST_ROUND);
         let known = Some(&target.change.url).filter(|_| !evidence.rounds.is_empty());
-        evidence.earlier_findings =
-            earlier_attempts.findings(workspace, task, known, options.include_outsiders)?;
+        earlier_attempts.add_to(
+            &mut evidence,
+            workspace,
+            task,
+            known,
+            options.include_outsiders,
+        )?;
         rulings.apply_to_earlier_attempts(&mut evidence);
         workspace.add_failure_details(&mut evidence.failures);
         evidence.failures.extend(validation_failures(task));
@@ -239,7 +244,8 @@ fn plain_forge_warning(
         return Ok(Some(format!("{} already replaces this commit", replacement.url)));
     }
     let is_another = *replacement != target.change
-        && Context::load(&workspace.repo, &done.plan.context)?.issue != goal_text.issue;
+        && goal_text.goal.bound.is_empty()
+        && Context::load(&workspace.repo, done.goal_context())?.issue != goal_text.issue;
     Ok(is_another.then(|| {
         format!(
             "{} was about another text, and its findings and count are carried over; \

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use super::prepare::PreparedReplan;
-use crate::journal::{Holder, Journal, Options, Task};
+use crate::journal::{Goal, Holder, Journal, Options, Task};
 use crate::model::text::counted;
-use crate::model::{Evidence, Result, TransactionId};
+use crate::model::{Error, Evidence, Result, TransactionId};
 use crate::session::begin;
 use crate::target::{Base, GoalText, Reviews, Target};
 use crate::ui::Progress;
@@ -114,6 +114,8 @@ pub fn prepare(
         progress.note("no agent is configured or on PATH, so the work is left to you");
         options.manual = true;
     }
+    options.guidance = task.guidance_with(&options.guidance);
+    options.design = may_design(workspace, &request.goal_text.goal, options, progress)?;
     let prepared = request.plan(workspace, task, diagnosis, &rulings)?;
     match caller {
         Caller::Command => report_evidence(&prepared.evidence, progress),
@@ -123,6 +125,26 @@ pub fn prepare(
         Caller::Ci | Caller::Run(_) => {}
     }
     Ok(Ok(prepared))
+}
+
+/// With no issue the goal is the old attempt's own description, which a design must not see.
+fn may_design(
+    workspace: &Workspace,
+    goal: &Goal,
+    options: &Options,
+    progress: &Progress,
+) -> Result<bool> {
+    const WHY: &str = "a design needs an issue, as it must not see the old description";
+    if !goal.from_source {
+        return Ok(options.review_design || workspace.config.replan.design != Some(false));
+    }
+    if options.review_design {
+        return Err(Error::usage(WHY).with_next("add --issue, or leave out --review-design"));
+    }
+    if workspace.wants_design(options) {
+        progress.note(&format!("no design is written first: {WHY}"));
+    }
+    Ok(false)
 }
 
 fn report_evidence(evidence: &Evidence, progress: &Progress) {

@@ -1,5 +1,6 @@
 //! What a replan does next. Pure.
 
+use super::design::design;
 use super::proof::{OnObjection, prove};
 use crate::engine::{Flow, State, other_replacements, pause, record};
 use crate::forge::marker::{self, Marker};
@@ -27,6 +28,7 @@ pub fn publish(state: State<'_>) -> Flow {
 /// All that comes before the question whether to publish.
 pub fn build_and_prove(state: State<'_>, on_objection: OnObjection) -> Flow {
     let (job, source) = job_and_source(state)?;
+    design(state, job)?;
     state.implement(job)?;
     state.accept(job, |problems| record(Event::Rejected { problems }))?;
     prove(state, job, source, on_objection)

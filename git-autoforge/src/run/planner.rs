@@ -186,13 +186,14 @@ impl Planner for LivePlanner<'_> {
                 (findings, keys, failures)
             }
         };
+        let earlier = replan::earlier_observations(repo, journal.task(), change_of(run)?)?;
         let context = Context {
             pull_request: snapshot.transcript.clone(),
             findings,
-            observations: snapshot.evidence.observations.clone(),
+            observations: [earlier, snapshot.evidence.observations.clone()].concat(),
             failures,
             declined: run.declined().to_vec(),
-            ..Context::load(repo, &run.plan.context)?
+            ..Context::load(repo, run.goal_context())?
         };
         let (stored, base) = (context.store(repo, gate)?, snapshot.base.tip.commit.clone());
         for commit in [&stored, &base, &snapshot.head] {
@@ -222,7 +223,7 @@ impl Planner for LivePlanner<'_> {
     ) -> Result<Option<String>> {
         let (workspace, run) = (self.workspace, journal.transaction(run)?);
         let target = Target::at(workspace, change_of(run)?)?;
-        let Context { issue, epic, .. } = Context::load(&workspace.repo, &run.plan.context)?;
+        let Context { issue, epic, .. } = Context::load(&workspace.repo, run.goal_context())?;
         let plan = &run.plan;
         let request = Request {
             caller: Caller::Run(run.id.clone()),

@@ -5,7 +5,7 @@ use crate::forge::{self, PrState};
 use crate::git::Repo;
 use crate::journal::{Event, Holder, JobSpec, Kind, Options, Plan, Task};
 use crate::model::{BranchName, Error, Phase, Result, TaskId, TransactionId};
-use crate::phase::Context;
+use crate::phase::{Context, IssueReader};
 use crate::replan::EarlierAttempts;
 use crate::session::{Session, begin};
 use crate::target::{Base, Connected, GoalText, IssueArgument, Target, Trust, WantedBase};
@@ -37,11 +37,9 @@ impl RunTarget {
         let host = host.filter(|host| {
             host.provider().missing_program().is_none() || matches!(issue, IssueArgument::Number(_))
         });
-        let goal_text = GoalText::of_argument(issue, host.as_deref())?.with_epic(
-            epic,
-            host.as_deref(),
-            progress,
-        )?;
+        let goal_text =
+            GoalText::of_argument(issue, host.as_deref(), IssueReader::of_insiders(progress))?
+                .with_epic(epic, host.as_deref(), progress)?;
         Ok(Self {
             connected: Connected::new(repo, &choice, host, WantedBase::Named(base))?,
             goal_text,
@@ -58,7 +56,8 @@ impl RunTarget {
         progress: &Progress,
     ) -> Result<Self> {
         let (target, connected) = Target::find(repo, "run --pr", change, None, progress)?;
-        let goal_text = target.goal_text(&connected, issue, epic, progress)?;
+        let goal_text =
+            target.goal_text(&connected, issue, epic, IssueReader::of_insiders(progress))?;
         Ok(Self { connected, goal_text, adopted: Some(target) })
     }
 
@@ -74,6 +73,7 @@ pub fn start(target: RunTarget, mut options: Options, force: bool, ui: &Ui) -> R
     let mut session = Session::open(workspace, &goal_text.task, ui)?;
     let (workspace, task) = (&session.workspace, session.journal.task());
     options.manual = workspace.agent(&options, Role::Agent)?.is_none();
+    options.guidance = task.guidance_with(&options.guidance);
     if let Some(reviewer) = workspace.agent(&options, Role::Reviewer)? {
         reviewer.preflight(ui.progress())?;
     }

@@ -139,7 +139,7 @@ pub fn remove_finished(workspace: &Workspace, transaction: &Transaction) -> Resu
         let mut in_use = transaction.job().into_iter().chain(transaction.main_job());
         !transaction.stage.is_final() && in_use.any(|it| it.number == job.number)
     };
-    for job in transaction.jobs.iter().filter(|job| !is_in_use(job)) {
+    for job in jobs_with_a_folder(transaction).filter(|job| !is_in_use(job)) {
         let dirs = JobDirs::new(&workspace.state_dirs, transaction, job);
         agent::forget(&dirs.agent_state())?;
         if (job.is_reviewed() || job.is_accepted())
@@ -152,8 +152,12 @@ pub fn remove_finished(workspace: &Workspace, transaction: &Transaction) -> Resu
     Ok(())
 }
 
+fn jobs_with_a_folder(transaction: &Transaction) -> impl Iterator<Item = &Job> {
+    transaction.jobs.iter().filter(|job| job.folder() == job.number)
+}
+
 fn holds_unpublished_work(repo: &Repo, state_dirs: &StateDirs, transaction: &Transaction) -> bool {
-    transaction.jobs.iter().any(|job| {
+    jobs_with_a_folder(transaction).any(|job| {
         let worktree = JobDirs::new(state_dirs, transaction, job).worktree();
         worktree.exists() && !is_fully_published(repo, job, &worktree)
     })

@@ -1,6 +1,6 @@
 //! Which events `--continue` and `--take-over` write. Pure, and shared with the simulation.
 
-use crate::journal::{Event, Holder, ResumeWith, Resumption, Task, Transaction};
+use crate::journal::{Event, Holder, Kind, ResumeWith, Resumption, Task, Transaction};
 use crate::model::{CommitId, Error, Result, Stage, TransactionId};
 use crate::phase::PhaseSpec;
 
@@ -65,6 +65,38 @@ pub fn resumptions(task: &Task, flags: &Resumption, by_hand: bool) -> Events {
     events
 }
 
+/// Refuses guidance that no agent would get. Otherwise it opens work that was blocked or rejected.
+pub fn admit_guidance(task: &Task, flags: &Resumption) -> Result<Resumption> {
+    let (Some(guidance), Some(outer), Some(current)) =
+        (&flags.guidance, task.latest(), task.current())
+    else {
+        return Ok(flags.clone());
+    };
+    let refuse = |why: &str, next: String| Err(Error::usage(why).with_next(next));
+    let resume = current.command_for(ResumeWith::Continue);
+    if !can_continue(outer, true) {
+        let next =
+            "give it to a new replan or run, or add a finding with `git autoforge findings --add`";
+        return refuse(
+            &format!("--guidance cannot be used: {} has ended ({})", task.id, outer.stage),
+            next.into(),
+        );
+    }
+    if guidance.redesign && !current.is_paused_for_design() {
+        return refuse(
+            "--continue takes --review-design only while a design waits for review",
+            resume,
+        );
+    }
+    match outer.plan.kind {
+        Kind::Undo => refuse("--guidance cannot be used: an undo runs no agent", resume),
+        Kind::Replan if !current.can_rework() => {
+            refuse("--guidance cannot be used: the work is already being published", resume)
+        }
+        _ => Ok(Resumption { retry: flags.retry || current.can_retry(), ..flags.clone() }),
+    }
+}
+
 /// What a person may have left for the current job.
 pub trait JobFiles {
     fn has_worktree(&self) -> bool;
@@ -94,6 +126,9 @@ pub fn submission(current: &Transaction, flags: &Resumption, files: &dyn JobFile
     let Some(job) = current.job().filter(|_| flags.agent.is_none() && files.has_worktree()) else {
         return Submission::None;
     };
+    if flags.guidance.is_some() && current.can_rework() {
+        return Submission::None;
+    }
     let has_file = files.has_result_file();
     if has_file && job.is_working() {
         return Submission::ByHand;
@@ -120,13 +155,17 @@ pub fn submission(current: &Transaction, flags: &Resumption, files: &dyn JobFile
 
 /// Refuses `--retry --agent` at the question before publishing, where no agent would run.
 pub fn check_agent_is_wanted(current: &Transaction, flags: &Resumption) -> Result<()> {
-    if flags.retry && flags.agent.is_some() && current.resume_with() == Some(ResumeWith::Yes) {
+    if flags.retry
+        && flags.agent.is_some()
+        && flags.guidance.is_none()
+        && current.resume_with() == Some(ResumeWith::Yes)
+    {
         let abort = current.command_for(ResumeWith::Abort);
         return Err(Error::usage(
             "--retry --agent cannot be used: the work was accepted, so there is nothing for an agent to fix",
         )
         .with_next(format!(
-            "change it in the worktree and use --retry alone, or run `{abort}` and start again with --agent"
+            "say what to change with --guidance, change it in the worktree and use --retry alone, or run `{abort}` and start again with --agent"
         )));
     }
     Ok(())

@@ -4,6 +4,7 @@ mod abort;
 mod begin;
 pub mod cleanup;
 pub mod decide;
+mod guidance;
 mod moved;
 mod resume;
 mod ruling;

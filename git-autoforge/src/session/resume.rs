@@ -9,7 +9,9 @@ use crate::config::{Config, user_file};
 use crate::forge::{Connection, RemoteChoice};
 use crate::git::remote::Remote;
 use crate::git::{Repo, checkout};
-use crate::job::{JobDirs, repository_changes_since, result_was_edited, submit_result};
+use crate::job::{
+    JobDirs, edited_design, repository_changes_since, result_was_edited, submit_result,
+};
 use crate::journal::{
     self, History, Kind, ResumeWith, Resumption, Task, TaskLock, Transaction, share,
 };
@@ -108,13 +110,14 @@ impl<'a> Session<'a> {
                 && it.stage == Stage::Ready
                 && (it.holder.id == here.id || flags.take_over)
         };
-        let continues =
-            |it: &Transaction| decide::can_continue(it, flags.resumption.retry) || may_reopen(it);
         let history = catch_up(&repo, task, flags.force)?;
+        let resumption = decide::admit_guidance(&history.task, &flags.resumption)?;
+        let continues =
+            |it: &Transaction| decide::can_continue(it, resumption.retry) || may_reopen(it);
         let resumed =
             Self::reopen(repo, history, (kind, ResumeWith::Continue), lock, flags, continues, ui)?;
         let Resumed::Open(mut session) = resumed else { return Ok(resumed) };
-        session.record_resumption(&flags.resumption, result)?;
+        session.record_resumption(&resumption, result)?;
         session.apply_new_rulings()?;
         Ok(Resumed::Open(session))
     }
@@ -176,7 +179,8 @@ impl<'a> Session<'a> {
             Some(current) => self.is_submitted_by_hand(current, flags, result)?,
             None => false,
         };
-        self.record_all(decide::resumptions(task, flags, by_hand))
+        let flags = self.with_what_changed(flags)?;
+        self.record_all(decide::resumptions(task, &flags, by_hand))
     }
 
     fn is_submitted_by_hand(
@@ -211,6 +215,7 @@ impl JobFiles for JobView<'_> {
 
     fn has_result_file(&self) -> bool {
         JobDirs::of(*self).result_file().exists()
+            || (self.job.is_design() && edited_design(*self) != Ok(None))
     }
 
     fn has_new_result(&self) -> bool {

@@ -298,6 +298,7 @@ impl Instance<'_> {
 
     pub fn check_entry(&self, world: &mut World, entry: &Entry) {
         world.check_proof_entry(self.clone, entry);
+        world.check_steering_entry(self.clone, entry);
         self.check_base_of_entry(world, &entry.event);
         let machine = &mut world.machines[self.clone];
         match &entry.event {
@@ -357,6 +358,7 @@ impl Instance<'_> {
                 ResumeWith::Force => "a pause names --force",
                 ResumeWith::Undo => "a pause asks for an undoing",
                 ResumeWith::MoreBudget => "a pause names a higher cap",
+                ResumeWith::Design => "a design waits for review",
                 ResumeWith::MoreRounds => "a pause names --max-rounds",
                 ResumeWith::Retry => "a pause names --retry",
                 ResumeWith::Abort => "a pause names --abort",

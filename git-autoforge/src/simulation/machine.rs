@@ -7,10 +7,12 @@ use serde_json::Value;
 
 use super::faults::Ending;
 use super::invariants::rule;
-use super::proof;
 use super::storage::Entries;
 use super::world::{Instance, World};
-use crate::engine::{CheckOutcome, CheckedResult, Executor, Process, Prompter, TamperCheck};
+use super::{proof, steering};
+use crate::engine::{
+    CheckOutcome, CheckedResult, Decision, Executor, Process, Prompter, TamperCheck,
+};
 use crate::forge::{BaseTip, PullRequest};
 use crate::git::merges::Merge;
 use crate::journal::{
@@ -73,7 +75,10 @@ impl World {
             return self.reach("a fixer declines everything");
         }
         let poor = [Correctable, Correctable, Correctable, FailsValidation, Untrustworthy, Blocked];
-        let poor = [poor.to_vec(), self.hidden_flaws(transaction)].concat();
+        let poor = match phase {
+            Phase::Design => vec![Correctable, Blocked],
+            _ => [poor.to_vec(), self.hidden_flaws(transaction)].concat(),
+        };
         let is_poor = self.faults.percent(self.setup.percent_poor_work);
         let quality = self.faults.rng.choice(poor).filter(|_| is_poor).unwrap_or(Good);
         let (commit, machine) = (self.new_commit(start), &mut self.machines[clone]);
@@ -170,6 +175,9 @@ impl Executor for Instance<'_> {
                 quality if spec.phase == Phase::Audit => {
                     CheckOutcome::Audited(proof::audit(quality))
                 }
+                Quality::Good if spec.phase == Phase::Design => {
+                    CheckOutcome::Designed("a design".into())
+                }
                 Quality::Good
                 | Quality::FailsValidation
                 | Quality::BreaksOldTest
@@ -204,6 +212,10 @@ impl Executor for Instance<'_> {
         Ok(self.act(|world| world.put_on_new_base(self.clone, transaction)))
     }
 
+    fn wants_design(&self, _: &Transaction) -> bool {
+        self.world().setup.designs
+    }
+
     fn wants_audit(&self, _: &Transaction) -> bool {
         self.world().setup.audits
     }
@@ -229,13 +241,23 @@ impl Prompter for Instance<'_> {
         Ok(())
     }
 
-    fn confirm(&self, _: &Transaction) -> Result<Option<bool>> {
+    fn confirm(&self, transaction: &Transaction) -> Result<Option<Decision>> {
         Ok(self.act(|world| {
             self.forget(world);
-            let answer = world.setup.has_terminal.then(|| world.faults.percent(80));
-            world.record.agreed |= answer == Some(true);
-            answer
+            if !world.setup.has_terminal {
+                return None;
+            }
+            if world.wants_to_guide(transaction) {
+                return Some(Decision::Guide(steering::guidance(false)));
+            }
+            let agrees = world.faults.percent(80);
+            world.record.agreed |= agrees;
+            Some(if agrees { Decision::Publish } else { Decision::NotYet })
         }))
+    }
+
+    fn show_design(&self, _: &Transaction) -> Result<String> {
+        Ok(format!("read the design, at step {}", self.world().step))
     }
 }
 

@@ -15,6 +15,7 @@ mod planner;
 mod plans;
 mod proof;
 mod replies;
+mod steering;
 mod storage;
 mod user;
 mod world;

@@ -7,6 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use super::invariants::{Planned, rule};
 use super::planner::{REPLAN_LIMIT, REVIEW};
 use super::plans::{self, CONFIG};
+use super::steering;
 use super::storage::{self, ADOPT};
 use super::world::{Instance, Killed, World};
 use crate::engine::{Driver, Flags, Ports};
@@ -57,7 +58,9 @@ fn type_next(cell: &RefCell<World>, clone: usize) -> Option<Task> {
             if world.setup.yes { " --yes" } else { "" }
         ),
         Some(current) => match world.choose_resume_with(current, clone) {
-            Some(resume_with) => current.command_for(resume_with),
+            Some(resume_with) => {
+                current.command_for(resume_with) + world.guidance_flags(current, resume_with)
+            }
             None => return Some(task),
         },
     };
@@ -130,8 +133,9 @@ impl World {
             self.reach("ended work is retried");
             self.machines[clone].work_is_done = false;
         }
-        if self.machines[clone].awaits_a_person || (is_refused && current.stage == Stage::Rejected)
-        {
+        let can_be_fixed =
+            current.stage == Stage::Rejected && current.job().is_some_and(|job| !job.is_design());
+        if self.machines[clone].awaits_a_person || (is_refused && can_be_fixed) {
             self.do_work(clone, current);
         }
         Some(resume_with)
@@ -180,8 +184,17 @@ impl Instance<'_> {
         if has("--continue") {
             let max_rounds = command.split_once("--max-rounds ").map(|(_, it)| it.parse().unwrap());
             let yes = has("--yes") && self.world().setup.kind == Kind::Run;
-            let flags =
-                Resumption { retry: has("--retry"), max_rounds, yes, ..Resumption::default() };
+            // Another clone may have got further since the user looked.
+            let is_guided = has("--guidance") && journal.task().current().unwrap().can_rework();
+            let guidance = is_guided.then(|| steering::guidance(has("--review-design")));
+            let flags = Resumption {
+                retry: has("--retry"),
+                max_rounds,
+                yes,
+                guidance,
+                ..Resumption::default()
+            };
+            let flags = decide::admit_guidance(journal.task(), &flags)?;
             self.record_resumption(&mut journal, flags)?;
         }
         let outer = journal.task().latest().unwrap();

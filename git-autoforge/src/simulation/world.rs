@@ -54,6 +54,9 @@ pub struct Setup {
     pub proves: bool,
     pub may_run_old_code: bool,
     pub audits: bool,
+    pub designs: bool,
+    /// Whether the user sometimes gives guidance.
+    pub guides: bool,
 }
 
 impl World {
@@ -75,6 +78,8 @@ impl World {
                 manual: percent(5),
                 keep_old: !is_run && percent(8),
                 yes: is_run && yes,
+                design: true,
+                review_design: !is_run && seed.is_multiple_of(7),
                 max_rounds: (is_run && percent(10)).then_some(2),
                 ..Options::default()
             },
@@ -83,6 +88,8 @@ impl World {
             proves: percent(70),
             may_run_old_code: percent(85),
             audits: percent(40),
+            designs: seed.is_multiple_of(3),
+            guides: seed % 5 == 1,
         };
         Self {
             faults: Faults::new(

@@ -1,18 +1,20 @@
 //! What a change is for: its issues and their epic, from the forge or from files.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::config::user_file;
+use crate::evidence::issue_page;
 use crate::forge::{ForgeError, Hint, Host, Issue, PullRequest};
 use crate::journal::Goal;
 use crate::model::{Error, Result, TaskId};
+use crate::phase::IssueReader;
 use crate::ui::Progress;
 
 /// An `N|FILE` argument. A file is read at once, so that a bad one fails before anything else is done.
 #[derive(Clone, Debug)]
 pub enum IssueArgument {
     Number(u64),
-    File { name: String, text: String },
+    File { path: PathBuf, name: String, text: String },
 }
 
 impl IssueArgument {
@@ -28,6 +30,7 @@ impl IssueArgument {
         let path = Path::new(argument);
         let text = user_file::read(path, &format!("{what} file"))?;
         Ok(Self::File {
+            path: path.into(),
             name: path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
             text,
         })
@@ -44,10 +47,17 @@ pub struct GoalText {
 }
 
 impl GoalText {
-    pub fn of_argument(argument: &IssueArgument, host: Option<&dyn Host>) -> Result<Self> {
+    pub fn of_argument(
+        argument: &IssueArgument,
+        host: Option<&dyn Host>,
+        reader: IssueReader<'_>,
+    ) -> Result<Self> {
         match argument {
-            IssueArgument::Number(number) => Ok(Self::of_issues(&fetch(*number, host)?, &[])),
-            IssueArgument::File { name, text } => {
+            IssueArgument::Number(number) => {
+                let host = host_for(*number, host)?;
+                Self::of_issues(&fetch(*number, host)?, &[], host, reader)
+            }
+            IssueArgument::File { name, text, .. } => {
                 let stem = Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
                 Ok(Self::of_text(
                     TaskId::for_name(&stem),
@@ -62,25 +72,26 @@ impl GoalText {
         Self { task, goal, issue, epic: String::new() }
     }
 
-    fn of_issues(first: &Issue, others: &[Issue]) -> Self {
+    fn of_issues(
+        first: &Issue,
+        others: &[Issue],
+        host: &dyn Host,
+        reader: IssueReader<'_>,
+    ) -> Result<Self> {
         let all = || [first].into_iter().chain(others);
         let goal = Goal {
             issue_url: first.url.clone(),
             bound: all().map(|issue| issue.number).collect(),
             ..Goal::default()
         };
-        Self::of_text(
-            TaskId::for_issue(first.number),
-            goal,
-            all().map(page).collect::<Vec<_>>().join("\n"),
-        )
+        Ok(Self::of_text(TaskId::for_issue(first.number), goal, reader.read(host, all())?))
     }
 
     /// The issues of this repository that a pull request closes, if any.
     pub fn closed_by(
         pull: &PullRequest,
         host: &dyn Host,
-        progress: &Progress,
+        reader: IssueReader<'_>,
     ) -> Result<Option<Self>> {
         let mut issues: Vec<Issue> = Vec::new();
         let syntax = host.provider().syntax();
@@ -88,14 +99,17 @@ impl GoalText {
             match host.issue(number) {
                 Ok(issue) if !issue.is_pull_request => issues.push(issue),
                 Ok(_) | Err(ForgeError::NotFound { .. }) => {
-                    progress.warn(&format!(
+                    reader.progress.warn(&format!(
                         "the description closes #{number}, which is not an issue here"
                     ));
                 }
                 Err(error) => return Err(error.into()),
             }
         }
-        Ok(issues.split_first().map(|(first, others)| Self::of_issues(first, others)))
+        issues
+            .split_first()
+            .map(|(first, others)| Self::of_issues(first, others, host, reader))
+            .transpose()
     }
 
     /// Adds the epic that was named, or else the issue's parent.
@@ -105,10 +119,12 @@ impl GoalText {
         host: Option<&dyn Host>,
         progress: &Progress,
     ) -> Result<Self> {
-        let of_issue = |issue: Issue| (page(&issue), issue.url);
+        let of_issue = |issue: Issue| (issue_page(&issue, &[], |_| false).text, issue.url);
         let epic = match (argument, host.zip(self.goal.bound.first())) {
-            (Some(IssueArgument::File { name, text }), _) => Some((text.clone(), name.clone())),
-            (Some(IssueArgument::Number(number)), _) => Some(of_issue(fetch(*number, host)?)),
+            (Some(IssueArgument::File { name, text, .. }), _) => Some((text.clone(), name.clone())),
+            (Some(IssueArgument::Number(number)), _) => {
+                Some(of_issue(fetch(*number, host_for(*number, host)?)?))
+            }
             (None, Some((host, number))) => {
                 let warn = |error: &ForgeError| {
                     progress.warn(&format!("could not look for the issue's parent: {error}"))
@@ -124,13 +140,16 @@ impl GoalText {
     }
 }
 
-fn fetch(number: u64, host: Option<&dyn Host>) -> Result<Issue> {
-    let host = host.ok_or_else(|| {
+fn host_for(number: u64, host: Option<&dyn Host>) -> Result<&dyn Host> {
+    host.ok_or_else(|| {
         Error::usage(format!(
             "issue {number} cannot be read, as this repository's remote is not on a known forge"
         ))
         .with_next("save the issue's text in a file, and name that instead")
-    })?;
+    })
+}
+
+fn fetch(number: u64, host: &dyn Host) -> Result<Issue> {
     let wrong = |why: &str| {
         Error::usage(format!("#{number} {why} {}", host.name()))
             .with_next(host.provider().hint(Hint::ListIssues))
@@ -140,8 +159,4 @@ fn fetch(number: u64, host: Option<&dyn Host>) -> Result<Issue> {
         Err(ForgeError::NotFound { .. }) => Err(wrong("is not an issue of")),
         other => Ok(other?),
     }
-}
-
-fn page(issue: &Issue) -> String {
-    format!("# {}\n\n{}\n\n{}\n", issue.title, issue.url, issue.body.trim_end())
 }

@@ -18,7 +18,7 @@ use crate::forge::{self, PrState, PullRequest, UnknownForge};
 use crate::git::Repo;
 use crate::journal::{self, Goal, Source};
 use crate::model::{BranchName, ChangeRef, CommitId, Error, Result, TaskId};
-use crate::phase::Context;
+use crate::phase::{Context, IssueReader};
 use crate::ui::Progress;
 use crate::workspace::Workspace;
 
@@ -173,9 +173,9 @@ impl Target {
         connected: &Connected,
         issue: Option<&IssueArgument>,
         epic: Option<&IssueArgument>,
-        progress: &Progress,
+        reader: IssueReader<'_>,
     ) -> Result<GoalText> {
-        let workspace = &connected.workspace;
+        let (workspace, progress) = (&connected.workspace, reader.progress);
         // A branch with no pull request can still be for an issue on the forge.
         let issues_only = match workspace.connection.host() {
             Some(_) => None,
@@ -183,13 +183,13 @@ impl Target {
         };
         let host = workspace.connection.host().or(issues_only.as_deref());
         let goal_text = match issue {
-            Some(argument) => GoalText::of_argument(argument, host)?,
+            Some(argument) => GoalText::of_argument(argument, host, reader)?,
             None => {
                 let closed = self
                     .pull
                     .as_ref()
                     .zip(host)
-                    .map(|(pull, host)| GoalText::closed_by(pull, host, progress))
+                    .map(|(pull, host)| GoalText::closed_by(pull, host, reader))
                     .transpose()?;
                 let goal_text = match (closed.flatten(), self.earlier_goal(&workspace.repo)?) {
                     (Some(closed), earlier) => GoalText {
@@ -222,7 +222,7 @@ impl Target {
         }) else {
             return Ok(None);
         };
-        let Context { issue, epic, .. } = Context::load(repo, &maker.plan.context)?;
+        let Context { issue, epic, .. } = Context::load(repo, maker.goal_context())?;
         Ok(Some(GoalText { task: maker.task.clone(), goal: maker.plan.goal.clone(), issue, epic }))
     }
 

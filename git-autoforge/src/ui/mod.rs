@@ -89,18 +89,23 @@ impl Ui {
 
     /// Gives the answer in lower case. `None` means that there is nobody to ask.
     pub fn ask(&self, question: &str) -> Option<String> {
+        self.ask_for_text(question).map(|answer| answer.to_lowercase())
+    }
+
+    /// Gives one line as it was typed.
+    pub fn ask_for_text(&self, question: &str) -> Option<String> {
         if !(std::io::stdin().is_terminal() && std::io::stderr().is_terminal()) {
             return None;
         }
         self.progress.clear();
         let _ = write!(std::io::stderr(), "{} ", harmless(question));
         // One read, not `read_line`, which would keep waiting after Ctrl-C.
-        let mut answer = [0; 64];
+        let mut answer = [0; 4096];
         let stdin = std::io::stdin();
         let mut ready = [rustix::event::PollFd::new(&stdin, rustix::event::PollFlags::IN)];
         let length = rustix::event::poll(&mut ready, None)
             .and_then(|_| rustix::io::read(&stdin, &mut answer))
             .unwrap_or(0);
-        Some(String::from_utf8_lossy(&answer[..length]).trim().to_lowercase())
+        Some(String::from_utf8_lossy(&answer[..length]).trim().to_owned())
     }
 }

@@ -32,6 +32,7 @@ macro_rules! for_each_agent {
     )*};
 }
 
+mod design;
 mod skill;
 
 for_each_agent!(
@@ -71,7 +72,9 @@ fn project_for(agent: &str) -> Project {
     project.git("", &["config", "--global", "--unset", "autoforge.agent.command"]);
     configure(&project, "name", agent);
     configure(&project, "idle-timeout", "2m");
-    project.git("", &["config", "--global", "autoforge.replan.audit", "off"]);
+    for phase in ["design", "audit"] {
+        project.git("", &["config", "--global", &format!("autoforge.replan.{phase}"), "off"]);
+    }
     project.provide(agent);
     project.provide("node");
     project

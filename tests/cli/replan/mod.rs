@@ -2,8 +2,10 @@
 
 mod acceptance;
 mod clones;
+mod design;
 mod files;
 mod fixing;
+mod guidance;
 mod hostile;
 mod ledger;
 mod limits;

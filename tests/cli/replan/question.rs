@@ -7,7 +7,7 @@ use std::process::Stdio;
 use std::ptr::null_mut;
 
 use super::text;
-use crate::support::replan::{Project, agent_runs};
+use crate::support::replan::{Project, agent_runs, given};
 use crate::support::{AUTOFORGE, Ran};
 
 /// The user's end of a new pseudo-terminal, and the program's.
@@ -24,7 +24,8 @@ fn open_terminal() -> (File, File) {
 
 fn read_question(terminal: &mut File, shown: &mut Vec<u8>) {
     let (before, mut byte) = (shown.len(), [0]);
-    while !shown[before..].ends_with(b"Publish? [y/N] ") {
+    let questions = ["Publish? [y/N] ", "Guidance, on one line: "];
+    while !questions.iter().any(|it| shown[before..].ends_with(it.as_bytes())) {
         let is_open = terminal.read(&mut byte).is_ok_and(|length| length == 1);
         assert!(is_open, "it never asked:\n{}", String::from_utf8_lossy(shown));
         shown.extend(byte);
@@ -158,4 +159,18 @@ fn the_evidence_comes_first_and_the_description_and_diff_can_be_viewed() {
         parts.map(|part| shown.find(part).unwrap_or_else(|| panic!("no {part} in\n{shown}")));
     assert!(places.is_sorted() && !shown.contains("\x1b[2J"), "{shown}");
     assert_eq!(project.published().len(), 1);
+}
+
+#[test]
+fn guidance_at_the_question_sends_the_work_back_and_asks_again() {
+    let project = Project::new("work; result");
+    let reply = || "g\n\ng\nCall the exception CartError, as we agreed on the issue in the spring of last year.\ny\n";
+    on_terminal(&project, &Project::replan_arguments(&[]), reply)
+        .expect(0)
+        .says("g: give the agent guidance");
+    let guidance = &given(&project, 2, "request.json")["guidance"];
+    assert_eq!(guidance[0], reply().lines().nth(3).unwrap());
+    let cart =
+        project.git("remote.git", &["show", &format!("{}:cart.txt", project.published()[0])]);
+    assert!(cart.ends_with("run 2"), "{cart}");
 }

@@ -13,7 +13,7 @@ printf '{"type": "result", "result": "%s", "total_cost_usd": 1,
 "modelUsage": {"m": {"inputTokens": 900, "outputTokens": 100}}}' "$text" | tr -d '\n'"#;
 
 fn reporting(settings: &str, script: Script<'_>) -> Project {
-    let settings = format!("{SETTINGS}[replan]\naudit = 'off'\n{settings}");
+    let settings = format!("{SETTINGS}[replan]\ndesign = 'off'\naudit = 'off'\n{settings}");
     let project = Project::with_settings(&settings, &script.text());
     project.script("bin/claude", &format!("ROOT={}\n{CLAUDE}", project.path("").display()));
     project

@@ -4,6 +4,7 @@ mod advised;
 mod base;
 mod budget;
 mod github;
+mod guidance;
 mod plain;
 mod replies;
 mod starting;

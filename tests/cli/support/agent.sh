@@ -40,6 +40,10 @@ result() {
  \"pr_title\": \"Total the cart in cents\", \"pr_body\": \"A fresh reimplementation.\"${1:+, $1}}"
 }
 
+designed() {
+    block "{\"phase\": \"DESIGN\", \"status\": \"success\", \"design\": \"Design of run $run\"}"
+}
+
 blocked() {
     block "{\"phase\": $(field phase), \"status\": \"blocked\", \"message\": \"I cannot continue\",
  \"issue_url\": $(field issue_url), \"previous_pr_url\": $(field previous_pr_url),

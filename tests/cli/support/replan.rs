@@ -11,6 +11,8 @@ pub const SETTINGS: &str = "[validation]\ncommands = ['grep -q ^correct cart.txt
 pub const FINDINGS: &str =
     "# Round 1\n\n- Floats lose cents\n- An empty cart crashes\n\n# Round 2\n\n- Rounded twice\n";
 pub const TASK: &str = "task-cart";
+/// An agent that succeeds in both phases of a replan.
+pub const DESIGNER: &str = "if [ $AUTOFORGE_PHASE = DESIGN ]; then designed; else work; result; fi";
 
 /// Makes `script`, which can call the functions of agent.sh, the agent of every clone on the
 /// scratch machine. `"work; result"` is one that succeeds. It is unconfined, and changing the
@@ -35,6 +37,12 @@ pub fn agent_runs(scratch: &Scratch) -> usize {
 /// A JSON file of the context that the agent's Nth run was given.
 pub fn given(scratch: &Scratch, run: usize, file: &str) -> Value {
     serde_json::from_str(&scratch.read(format!("runs/context-{run}/{file}"))).unwrap()
+}
+
+/// The phase of each run of the scripted agent.
+pub fn phases_run(scratch: &Scratch) -> Vec<String> {
+    let phase = |run| given(scratch, run, "request.json")["phase"].as_str().unwrap().to_owned();
+    (1..=agent_runs(scratch)).map(phase).collect()
 }
 
 /// A task's entries in order, read with git alone.

@@ -6,7 +6,7 @@ use crate::git::Repo;
 use crate::journal::{self, History, Kind, Task, Transaction};
 use crate::model::text::{counted, shell_word};
 use crate::model::{ChangeRef, CommitId, Evidence, Origin, Result, TaskId};
-use crate::phase::Context;
+use crate::phase::{Context, IssueReader};
 use crate::replan::EarlierAttempts;
 use crate::run::own_evidence;
 use crate::target::{Connected, Target, Trust, own_logins};
@@ -38,7 +38,10 @@ impl Subject {
         let concerned = concerned.max_by_key(|it| it.updated);
         let task = match named.map(|task| &task.id).or(concerned.map(|it| &it.task)) {
             Some(task) => task.clone(),
-            None => target.goal_text(&connected, None, None, &Progress::silent())?.task,
+            None => {
+                let silent = Progress::silent();
+                target.goal_text(&connected, None, None, IssueReader::of_insiders(&silent))?.task
+            }
         };
         // The ids must be those that the agent was given.
         let include_outsiders =
@@ -96,8 +99,13 @@ impl Subject {
         };
         let mut evidence = evidence::merge(reviewed, from_files);
         let earlier = EarlierAttempts::of(task, target);
-        evidence.earlier_findings =
-            earlier.findings(workspace, task, Some(&target.change.url), *include_outsiders)?;
+        earlier.add_to(
+            &mut evidence,
+            workspace,
+            task,
+            Some(&target.change.url),
+            *include_outsiders,
+        )?;
         // An older release stored none.
         let in_rounds = evidence.rounds.iter_mut().flat_map(|round| &mut round.findings);
         for finding in in_rounds.filter(|it| it.origin.is_none()) {

@@ -43,6 +43,7 @@ pub fn show(
             ("issue_url", json!(plan.goal.issue_url)),
             ("base_branch", json!(plan.base_branch)),
             ("base", json!(plan.base)),
+            ("guidance", json!(plan.options.guidance)),
             ("verdict", json!(judgement.verdict)),
             ("diagnosis", json!(diagnosis)),
             ("findings_per_round", json!(findings_per_round(&evidence.rounds))),
@@ -74,6 +75,7 @@ pub fn show(
     lines.push(format!("branch:   {}", plan.branch.as_str().replace(prepared.id.as_str(), "<id>")));
     lines.push(format!("verdict:  {}: {}", judgement.verdict, judgement.reason));
     lines.push(format!("reason:   {}", gist(&plan.reason)));
+    lines.extend(plan.options.guidance.iter().map(|text| format!("guidance: {}", gist(text))));
     lines.push(format!(
         "\n{} in {}",
         counted(evidence.findings().count(), "finding"),

@@ -59,6 +59,10 @@ pub enum Event {
         snapshot: Option<Value>,
     },
 
+    /// Ends a design's job. `None` means that it is no longer wanted.
+    Designed {
+        design: Option<String>,
+    },
     Implemented {
         head: CommitId,
         result: Option<Value>,
@@ -299,6 +303,8 @@ pub enum ResumeWith {
     TakeOver,
     MoreRounds,
     MoreBudget,
+    /// Continue, once the design has been read.
+    Design,
     Abort,
 }
 
@@ -314,6 +320,22 @@ pub struct Resumption {
     #[serde(skip_serializing_if = "Budget::is_empty")]
     pub budget: Budget,
     pub yes: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub guidance: Option<Guidance>,
+    /// The design, if the user edited it during its review.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub design: Option<String>,
+}
+
+/// What the user tells the agents after the start.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Guidance {
+    pub texts: Vec<String>,
+    /// A context with the issue as it was then, if that could be read again.
+    pub context: Option<CommitId>,
+    /// The design is to be revised, and reviewed again.
+    pub redesign: bool,
 }
 
 /// Something that stops a transaction until `--force`.

@@ -9,8 +9,8 @@ mod version;
 
 pub use effect::{Answer, Effect, Outcome, Topic};
 pub use event::{
-    BlockedReport, Candidate, Concern, Declined, Entry, Event, LedgerRow, Pause, ResumeWith,
-    Resumption, Review, Wait,
+    BlockedReport, Candidate, Concern, Declined, Entry, Event, Guidance, LedgerRow, Pause,
+    ResumeWith, Resumption, Review, Wait,
 };
 pub use plan::{
     Goal, Holder, JobSpec, Kind, NO_REVIEWER, Options, Plan, Source, SourceDiagnosis, UndoPlan,

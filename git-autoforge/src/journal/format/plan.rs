@@ -175,6 +175,14 @@ pub struct Options {
     pub yes: bool,
     /// Other replacements of the old pull request that `--force` set aside at the start.
     pub ignored_rivals: Vec<String>,
+    /// The replan may begin with a design. Whether it does is up to the clone that runs the agent.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub design: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub review_design: bool,
+    /// Oldest first, with that of earlier attempts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub guidance: Vec<String>,
 }
 
 /// As the reviewer's name, it leaves reviewing to people and bots.

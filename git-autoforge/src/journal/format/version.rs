@@ -32,6 +32,15 @@ impl Event {
             | Self::Retargeted { .. } => 2,
             // An older release would take it for a plan on the default forge.
             Self::Prepared { plan } if plan.forge_repo.iter().any(|it| it.forge.is_some()) => 2,
+            // An older release would build without hearing the user.
+            Self::Prepared { plan }
+                if plan.options.review_design || !plan.options.guidance.is_empty() =>
+            {
+                2
+            }
+            Self::Resumed(flags) if flags.guidance.is_some() || flags.design.is_some() => 2,
+            Self::Designed { .. }
+            | Self::Paused { pause: Pause { resume_with: ResumeWith::Design, .. } } => 2,
             Self::Assigned { spec } => spec.phase.format_version(),
             Self::Invoked { effect: Effect::Test { .. } | Effect::Reply { .. }, .. }
             | Self::Invoked { effect: Effect::Comment { topic: Topic::Stacked, .. }, .. }

@@ -38,10 +38,11 @@ impl Transaction {
                 self.invocation_mut(&invocation)?.answer = Some(answer)
             }
             Event::Watched { snapshot } => self.watch = snapshot,
+            Event::Designed { design } => self.set_design(design)?,
             Event::Implemented { head, result } => {
                 let job = self.job_mut()?;
                 (job.head, job.result) = (Some(head), result.or(job.result.take()));
-                if job.audits.is_none() {
+                if job.nested_in.is_none() {
                     self.advance(Stage::Implemented);
                 }
             }
@@ -51,10 +52,9 @@ impl Transaction {
             Event::Compared { comparison } => self.accepted_job()?.comparison = Some(*comparison),
             Event::Tested { proof } => self.accepted_job()?.proof = Some(proof),
             Event::Audited { audit } => {
-                let job = self.job_mut()?;
-                let audited = job.audits.ok_or("ends an audit that was never assigned")?;
-                job.state = JobState::Reviewed;
-                self.current_job = Some(audited);
+                let job = Some(self.job_mut()?).filter(|job| job.spec.phase == Phase::Audit);
+                job.ok_or("ends an audit that was never assigned")?.state = JobState::Reviewed;
+                self.leave_nested_job()?;
                 self.job_mut()?.audit = Some(audit);
             }
             Event::Retargeted { branch, base } => self.retarget(branch, base),
@@ -90,7 +90,10 @@ impl Transaction {
                 run.waits.push(wait);
                 run.is_waiting = true;
             }
-            Event::Paused { pause } => self.pause = Some(pause),
+            Event::Paused { pause } => {
+                self.forgo_design_at(&pause);
+                self.pause = Some(pause);
+            }
             Event::Resumed(resumption) => self.resume(resumption, reopens)?,
             Event::Waived { concern } => self.waived.push(concern),
             Event::Ready { head, unsettled } => {
@@ -139,6 +142,7 @@ impl Transaction {
         self.published_head.clone_from(&replan.published_head);
         self.plan.base_branch.clone_from(&replan.plan.base_branch);
         self.base.clone_from(&replan.base);
+        self.take_guidance_of(replan);
         // The user has just agreed to publish the replacement.
         self.approved = true;
         (self.current_job, self.stage, self.updated) = (None, Stage::Opened, at);
@@ -159,8 +163,12 @@ impl Transaction {
     fn assign(&mut self, spec: JobSpec) -> Result<(), InvalidEvent> {
         let mut job = Job::new(self.jobs.last().map_or(1, |last| last.number + 1), spec);
         if job.spec.phase.is_nested() {
-            self.accepted_job()?;
-            job.audits = self.current_job;
+            if !job.is_design() {
+                self.accepted_job()?;
+            } else if !self.can_design() {
+                return Err("assigns a design when none can be written");
+            }
+            job.nested_in = self.current_job;
         } else {
             self.published_head = Some(job.spec.start.clone());
         }
@@ -227,19 +235,25 @@ impl Transaction {
 
     fn claim(&mut self, holder: Holder, restart: bool) -> Result<(), InvalidEvent> {
         if restart {
-            // An audit ends with the candidate that it was of.
-            self.current_job = self.job_mut()?.audits.or(self.current_job);
+            // An audit ends with the candidate that it was of, and a design is assigned anew.
+            self.leave_nested_job()?;
             self.start_new_attempt()?.corrections.clear();
         }
         self.logins.push(holder.login.clone());
+        self.design.is_requested = false;
         // The snapshot was of the other clone's hooks and config.
         (self.holder, self.watch) = (holder, None);
         Ok(())
     }
 
     fn resume(&mut self, resumption: Resumption, reopens: bool) -> Result<(), InvalidEvent> {
-        if reopens {
-            self.start_new_attempt()?.corrections.clear();
+        if self.is_paused_for_design() {
+            self.design.end_review(&resumption);
+        }
+        if let Some(guidance) = &resumption.guidance {
+            self.take_guidance(guidance)?;
+        } else if reopens {
+            self.restart_job()?;
         }
         if resumption.by_hand {
             self.start_new_attempt()?.by_hand = true;
@@ -262,6 +276,19 @@ impl Transaction {
         self.skip_review()
     }
 
+    /// Forgets all that the current job was sent back for.
+    pub(super) fn restart_job(&mut self) -> Result<&mut Job, InvalidEvent> {
+        let job = self.start_new_attempt()?;
+        job.corrections.clear();
+        (job.is_guided, job.last_stop) = (false, None);
+        Ok(job)
+    }
+
+    pub(super) fn leave_nested_job(&mut self) -> Result<(), InvalidEvent> {
+        self.current_job = self.job_mut()?.nested_in.or(self.current_job);
+        Ok(())
+    }
+
     fn start_new_attempt(&mut self) -> Result<&mut Job, InvalidEvent> {
         self.stage = self.job_mut()?.spec.phase.stage();
         self.approved &= self.change.is_some();
@@ -270,7 +297,7 @@ impl Transaction {
         Ok(job)
     }
 
-    fn job_mut(&mut self) -> Result<&mut Job, InvalidEvent> {
+    pub(super) fn job_mut(&mut self) -> Result<&mut Job, InvalidEvent> {
         let job = self.current_job.and_then(|index| self.jobs.get_mut(index));
         job.ok_or("concerns work that was never assigned")
     }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{InvalidEvent, Invocation};
+use super::{Ending, InvalidEvent, Invocation};
 use crate::journal::{Audit, Candidate, Comparison, JobSpec, Proof};
 use crate::model::{CommitId, Phase};
 
@@ -20,8 +20,12 @@ pub struct Job {
     pub head: Option<CommitId>,
     /// The latest result that could be parsed, perhaps from an earlier attempt.
     pub result: Option<Value>,
-    /// For an audit, the index of the job whose candidate it judges.
-    pub audits: Option<usize>,
+    /// It was begun, and is done again because of the user's guidance.
+    pub is_guided: bool,
+    /// What had stopped it then: the agent's own question, or the problems of its work.
+    pub last_stop: Option<Ending>,
+    /// For a design or an audit, the index of the job that it serves.
+    pub nested_in: Option<usize>,
     /// These three are of the current candidate, and follow its validation in this order.
     pub comparison: Option<Comparison>,
     pub proof: Option<Proof>,
@@ -60,7 +64,9 @@ impl Job {
             by_hand: false,
             head: None,
             result: None,
-            audits: None,
+            is_guided: false,
+            last_stop: None,
+            nested_in: None,
             comparison: None,
             proof: None,
             audit: None,
@@ -108,6 +114,10 @@ impl Job {
     /// Whether its commits become a new pull request, rather than adding to one.
     pub fn opens_a_change(&self) -> bool {
         matches!(self.spec.phase, Phase::Implement | Phase::ReplanReexecute)
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.by_hand || self.result.is_some() || !self.invocations.is_empty()
     }
 
     pub fn is_working(&self) -> bool {

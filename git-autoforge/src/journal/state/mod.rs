@@ -1,6 +1,8 @@
 //! State, as a pure fold over entries.
 
 mod apply;
+mod design;
+mod guidance;
 mod invocation;
 mod job;
 mod progress;
@@ -10,6 +12,7 @@ mod task;
 mod transaction;
 
 use apply::InvalidEvent;
+pub use design::Design;
 pub use invocation::Invocation;
 pub use job::{Job, JobState};
 pub use spending::Spending;

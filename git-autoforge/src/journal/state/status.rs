@@ -72,7 +72,9 @@ impl Transaction {
         let (action, flag) = match resume_with {
             ResumeWith::MoreBudget => ("continue", more_budget.as_str()),
             ResumeWith::MoreRounds => ("continue", more_rounds.as_str()),
-            ResumeWith::Continue | ResumeWith::Later | ResumeWith::Undo => ("continue", ""),
+            ResumeWith::Continue | ResumeWith::Later | ResumeWith::Undo | ResumeWith::Design => {
+                ("continue", "")
+            }
             ResumeWith::Yes => ("continue", " --yes"),
             ResumeWith::Force => ("continue", " --force"),
             ResumeWith::Retry => ("continue", " --retry"),

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::progress::Progress;
-use super::{Invocation, Job, JobState, Spending};
+use super::{Design, Invocation, Job, JobState, Spending};
 use crate::journal::{
     BlockedReport, Candidate, Concern, Effect, Holder, Kind, Options, Pause, Plan, ResumeWith,
 };
@@ -28,6 +28,9 @@ pub struct Transaction {
     pub logins: Vec<Option<String>>,
     /// The plan's options, as later flags changed them.
     pub options: Options,
+    pub design: Design,
+    /// A context with the issue as it was when guidance was last given.
+    pub fresh_issue: Option<CommitId>,
     /// Oldest first.
     pub jobs: Vec<Job>,
     /// The index of the job that the next events concern.
@@ -70,6 +73,8 @@ impl Transaction {
             holder: plan.holder.clone(),
             logins: vec![plan.holder.login.clone()],
             options: plan.options.clone(),
+            design: Design::new(&plan.options),
+            fresh_issue: None,
             jobs: plan.spec.iter().map(|spec| Job::new(0, spec.clone())).collect(),
             current_job: plan.spec.as_ref().map(|_| 0),
             watch: None,
@@ -104,9 +109,9 @@ impl Transaction {
         self.jobs.get(self.current_job?)
     }
 
-    /// The current job or, during an audit, the one that is audited.
+    /// The current job or, during a design or an audit, the one that it serves.
     pub fn main_job(&self) -> Option<&Job> {
-        self.jobs.get(self.job()?.audits.or(self.current_job)?)
+        self.jobs.get(self.job()?.nested_in.or(self.current_job)?)
     }
 
     /// Every job but the current one, oldest first.

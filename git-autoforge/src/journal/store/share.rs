@@ -130,6 +130,7 @@ fn shareable(task: &Task) -> BTreeSet<&CommitId> {
     let mut commits = BTreeSet::new();
     for transaction in &task.transactions {
         commits.insert(&transaction.plan.context);
+        commits.extend(&transaction.fresh_issue);
         if let Some(job) = transaction.job() {
             commits.insert(&job.spec.context);
             commits.extend(job.latest_head().filter(|_| job.is_accepted() && transaction.approved));

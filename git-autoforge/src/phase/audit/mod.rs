@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::checks::{ResultCheck, known_finding, some_of, violations_in};
-use super::{Checkout, ContextFile, JobView, PhaseSpec};
+use super::{Checkout, ContextFile, JobView, OldAttempt, PhaseSpec};
 use crate::agent::result::{Fields, Object};
 use crate::engine::CheckOutcome;
 use crate::journal::{Audit, AuditedFinding};
@@ -13,11 +13,13 @@ use crate::workspace::Role;
 pub(super) static SPEC: PhaseSpec = PhaseSpec {
     role: Role::Reviewer,
     checkout: Checkout::Disposable,
+    old_attempt: OldAttempt::Shown,
     context: &[
         ContextFile::Issue,
         ContextFile::Epic,
         ContextFile::PullRequest,
         ContextFile::Findings,
+        ContextFile::Observations,
         ContextFile::OldTests,
         ContextFile::Proof,
     ],

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::checks::{ResultCheck, known_finding, violations_in};
 use super::review::comment;
-use super::{Checkout, ContextFile, JobView, PhaseSpec};
+use super::{Checkout, ContextFile, JobView, OldAttempt, PhaseSpec};
 use crate::agent::result::{Fields, Object};
 use crate::engine::CheckOutcome;
 use crate::journal::{Candidate, Declined};
@@ -16,6 +16,7 @@ use crate::workspace::Role;
 pub(super) static SPEC: PhaseSpec = PhaseSpec {
     role: Role::Agent,
     checkout: Checkout::Kept,
+    old_attempt: OldAttempt::Shown,
     context: ContextFile::GOAL_AND_HISTORY,
     prompt: include_str!("prompt.md"),
     template,

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::checks::ResultCheck;
-use super::{Checkout, ContextFile, JobView, PhaseSpec};
+use super::{Checkout, ContextFile, JobView, OldAttempt, PhaseSpec};
 use crate::agent::result::Object;
 use crate::engine::CheckOutcome;
 use crate::model::Result;
@@ -12,6 +12,7 @@ use crate::workspace::Role;
 pub(super) static SPEC: PhaseSpec = PhaseSpec {
     role: Role::Agent,
     checkout: Checkout::Kept,
+    old_attempt: OldAttempt::Shown,
     context: ContextFile::GOAL_AND_HISTORY,
     prompt: include_str!("prompt.md"),
     template,

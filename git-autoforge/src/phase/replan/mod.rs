@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::checks::{ResultCheck, some_of};
-use super::{Checkout, ContextFile, JobView, PhaseSpec};
+use super::{Checkout, ContextFile, JobView, OldAttempt, PhaseSpec};
 use crate::agent::result::{Fields, Object};
 use crate::compare::{Change, changes_only_white_space};
 use crate::engine::CheckOutcome;
@@ -21,6 +21,7 @@ const TELLING_LINE_LENGTH: usize = 12;
 pub(super) static SPEC: PhaseSpec = PhaseSpec {
     role: Role::Agent,
     checkout: Checkout::Kept,
+    old_attempt: OldAttempt::WithoutCode,
     context: &[
         ContextFile::Issue,
         ContextFile::Epic,
@@ -29,6 +30,7 @@ pub(super) static SPEC: PhaseSpec = PhaseSpec {
         ContextFile::Observations,
         ContextFile::Failures,
         ContextFile::OldTests,
+        ContextFile::Design,
     ],
     prompt: include_str!("prompt.md"),
     template,

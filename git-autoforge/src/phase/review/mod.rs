@@ -5,7 +5,7 @@ pub mod comment;
 use serde_json::{Value, json};
 
 use super::checks::{ResultCheck, known_finding, violations_in};
-use super::{Checkout, ContextFile, JobView, PhaseSpec};
+use super::{Checkout, ContextFile, JobView, OldAttempt, PhaseSpec};
 use crate::agent::result::{Fields, Object};
 use crate::engine::CheckOutcome;
 use crate::engine::description;
@@ -17,6 +17,7 @@ use crate::workspace::Role;
 pub(super) static SPEC: PhaseSpec = PhaseSpec {
     role: Role::Reviewer,
     checkout: Checkout::Disposable,
+    old_attempt: OldAttempt::Shown,
     context: ContextFile::GOAL_AND_HISTORY,
     prompt: include_str!("prompt.md"),
     template,

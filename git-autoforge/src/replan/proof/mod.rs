@@ -45,7 +45,7 @@ pub fn prove<'a>(
 ) -> Flow {
     let transaction = state.transaction;
     let is_wanted = state.config.proof != ProofMode::Off && !transaction.approved;
-    if let Some(audit) = transaction.job().filter(|current| current.audits.is_some()) {
+    if let Some(audit) = transaction.job().filter(|current| current.nested_in.is_some()) {
         return Err(run_audit(state, audit, is_wanted));
     }
     let (true, Some(plan), Some(candidate)) = (is_wanted, &transaction.plan.proof, job.candidate())

@@ -1,6 +1,7 @@
 //! The workflow of `init --actions`, and the `ci` commands that are its steps.
 
 mod deaths;
+mod design;
 mod proof;
 mod runner;
 mod tampering;

@@ -1,0 +1,77 @@
+//! The files of a design: the worktree that it borrows, and the text that a person reads or writes.
+
+use super::JobDirs;
+use crate::config::{StateDirs, user_file};
+use crate::git::checkout;
+use crate::model::{Error, IoContext, Result};
+use crate::phase::{Checkout, JobView, design_is_too_long};
+use crate::ui::Progress;
+
+/// After a design's run, removes the worktree if the agent has changed it. One that is unchanged
+/// is kept, since setting it up can take minutes.
+pub(super) fn discard_changes(view: JobView<'_>, progress: &Progress) -> Result<()> {
+    // An abort also collects the runs of earlier jobs, when the worktree may hold the real work.
+    let is_current = view.transaction.job().is_some_and(|job| job.number == view.job.number);
+    if view.phase().checkout != Checkout::Borrowed || !is_current {
+        return Ok(());
+    }
+    let worktree = JobDirs::of(view).worktree();
+    let is_unchanged = |found: checkout::Inspection| {
+        found.dirty.is_empty()
+            && found.branch.is_none()
+            && found.head.as_ref() == Some(&view.job.spec.start)
+    };
+    if !worktree.exists()
+        || checkout::inspect(&view.workspace.repo, &worktree).is_ok_and(is_unchanged)
+    {
+        return Ok(());
+    }
+    progress.note("discarding what the agent changed in the worktree while it was designing");
+    checkout::remove(&worktree)
+}
+
+/// Prints the design, writes it to a file that can be edited, and returns the instructions.
+pub(super) fn show(view: JobView<'_>, progress: &Progress) -> Result<String> {
+    let text = view.transaction.design.text.as_deref().unwrap_or_default();
+    let file = JobDirs::of(view).design_file();
+    StateDirs::create(file.parent().unwrap_or(&file))?;
+    std::fs::write(&file, format!("{text}\n")).while_trying("write", &file)?;
+    progress.note(&format!("\n{text}\n"));
+    Ok(format!(
+        "the design is ready for your review\n  design: {}\n\
+         Edit that file or add --guidance TEXT if you want to, then continue to have it built. \
+         With --guidance and --review-design, the agent revises the design and pauses again.",
+        file.display()
+    ))
+}
+
+/// The text of the design's file, if there is one and it differs from the journal's.
+pub fn edited_design(view: JobView<'_>) -> Result<Option<String>> {
+    let file = JobDirs::of(view).design_file();
+    if !file.exists() {
+        return Ok(None);
+    }
+    let text = user_file::read_even_if_empty(&file, "design file")?;
+    let problem = match text.trim() {
+        "" if view.job.is_design() => return Ok(None),
+        "" => Some("is empty".into()),
+        text => design_is_too_long(text),
+    };
+    if let Some(problem) = problem {
+        return Err(Error::usage(format!("the design file {} {problem}", file.display()))
+            .with_next("correct it and continue; if you delete it, the saved design is used"));
+    }
+    let text = view.workspace.gate.redact(text.trim()).into_owned();
+    Ok(Some(text).filter(|text| view.transaction.design.text.as_ref() != Some(text)))
+}
+
+/// For a person who writes the design.
+pub(super) fn instructions(dirs: &JobDirs) -> String {
+    format!(
+        "it is your turn: read the prompt, and write the design in Markdown\n  \
+         worktree: {}\n  prompt:   {}\n  design:   {}",
+        dirs.worktree().display(),
+        dirs.prompt_file().display(),
+        dirs.design_file().display()
+    )
+}

@@ -1,0 +1,71 @@
+//! What the user has told the agents, and the work that is done again because of it.
+
+use super::{Ending, InvalidEvent, Task, Transaction};
+use crate::journal::{Concern, Guidance};
+use crate::model::{CommitId, Stage};
+
+/// A text that is given again moves to the end, since a later word counts for more.
+fn add_guidance(list: &mut Vec<String>, texts: &[String]) {
+    for text in texts {
+        list.retain(|known| known != text);
+        list.push(text.clone());
+    }
+}
+
+impl Task {
+    /// The guidance for a new transaction: that of the earlier ones, then `own`. Aborting a
+    /// transaction that has no pull request withdraws what was given in it.
+    pub fn guidance_with(&self, own: &[String]) -> Vec<String> {
+        let counts = |it: &&Transaction| it.stage != Stage::Aborted || it.change.is_some();
+        let earlier = self.transactions.iter().filter(counts).map(|it| &it.options.guidance[..]);
+        let mut all = Vec::new();
+        earlier.chain([own]).for_each(|texts| add_guidance(&mut all, texts));
+        all
+    }
+}
+
+impl Transaction {
+    /// Whether guidance sends the current work back to its agent. If not, it is for later jobs.
+    pub fn can_rework(&self) -> bool {
+        (self.can_retry() || !self.stage.is_final())
+            && !self.is_frozen()
+            && self.main_job().is_some_and(|job| !job.is_pushed() && !job.is_reviewed())
+    }
+
+    /// The context that has the latest text of the issue, and the epic.
+    pub fn goal_context(&self) -> &CommitId {
+        self.fresh_issue.as_ref().unwrap_or(&self.plan.context)
+    }
+
+    /// A run keeps what the user said during its replan.
+    pub(super) fn take_guidance_of(&mut self, replan: &Self) {
+        add_guidance(&mut self.options.guidance, &replan.options.guidance);
+        self.fresh_issue = replan.fresh_issue.clone().or(self.fresh_issue.take());
+    }
+
+    pub(super) fn take_guidance(&mut self, guidance: &Guidance) -> Result<(), InvalidEvent> {
+        add_guidance(&mut self.options.guidance, &guidance.texts);
+        self.fresh_issue = guidance.context.clone().or(self.fresh_issue.take());
+        if !self.can_rework() {
+            return Ok(());
+        }
+        if self.job().is_some_and(|job| !job.is_design()) {
+            self.leave_nested_job()?;
+        }
+        let (has_begun, last_stop) = (self.job_mut()?.has_begun(), self.last_stop());
+        let job = self.restart_job()?;
+        (job.is_guided, job.last_stop) = (has_begun, last_stop);
+        Ok(())
+    }
+
+    /// The agent's own question, or the problems of its work, that the guidance answers.
+    fn last_stop(&self) -> Option<Ending> {
+        let objections =
+            self.pause.as_ref().filter(|it| matches!(it.concern, Some(Concern::Evidence { .. })));
+        let objections = objections.map(|pause| Ending::Rejected(vec![pause.reason.clone()]));
+        let unanswered = self.job().filter(|job| job.is_working()).and_then(|job| {
+            job.corrections.last().cloned().map(Ending::Rejected).or(job.last_stop.clone())
+        });
+        self.ending.clone().or(objections).or(unanswered)
+    }
+}
