@@ -6,6 +6,8 @@ mod evidence;
 mod failed_reads;
 mod failed_writes;
 mod history;
+mod job_logs;
+mod many;
 mod meddling;
 mod replacing;
 mod rulings;
