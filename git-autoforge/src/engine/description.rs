@@ -84,9 +84,10 @@ pub fn evidence_section(evidence: Evidence<'_>) -> String {
     let set_aside = evidence.set_aside().into_iter();
     let set_aside =
         set_aside.map(|text| format!("- **Set aside to publish it:** {}\n", inert(&text)));
-    let mut section = String::from_iter(set_aside.chain(summary));
+    let mut section = String::from("Checked by Autoforge:\n\n");
+    section.extend(set_aside.chain(summary));
     section += "\nA finding is *proven* if its tests pass here and fail on the old code, and *passing* if they only \
-        pass here. The rest of this description is the agent's own account.\n\n";
+        pass here. The summary at the top and the ledger's text are the agent's own account.\n\n";
     let explained = evidence.proof.old_tests_that(OldTestResult::Explained);
     let explained: String = explained
         .map(|it| explanation_line(&it.path, it.reason.as_deref().unwrap_or_default()))
@@ -133,7 +134,11 @@ fn credit(source: &Source) -> String {
 }
 
 fn diagnosis(diagnosis: &SourceDiagnosis, syntax: &Syntax) -> String {
-    let line = |(label, text): &(String, String)| format!("\n- {}: {}", inert(label), inert(text));
+    let line = |(label, text): &(String, String)| {
+        // Most begin with a name of their own, as in "fix-churn: ...".
+        let (name, text) = text.split_once(": ").unwrap_or(("", text));
+        format!("\n- **{}:** {}", inert(&with_note(&as_label(label), name)), inert(text))
+    };
     let lines = String::from_iter(diagnosis.lines.iter().map(line));
     format!("Diagnosis of that review:\n{}", syntax.without_actions(&lines))
 }
@@ -144,7 +149,7 @@ fn ledger_table(candidate: &Candidate, evidence: Option<Evidence<'_>>, room: usi
     let (heading, rule) = if evidence.is_some() { ("| Check ", "|---") } else { ("", "") };
     let mut table = format!(
         "<details>\n<summary>Failure ledger: {}</summary>\n\n\
-         {heading}| Constraint | Category | Findings | Disposition | Evidence |\n{rule}|---|---|---|---|---|\n",
+         {heading}| Constraint | Findings | Evidence |\n{rule}|---|---|---|\n",
         counted(ledger.len(), "constraint")
     );
     if ledger.is_empty() || table.len() + ROOM_FOR_THE_END > room {
@@ -164,17 +169,32 @@ fn ledger_table(candidate: &Candidate, evidence: Option<Evidence<'_>>, room: usi
     table + "\n</details>\n\n"
 }
 
-/// One row as it is published, which is therefore what the gate has to see.
+/// One row as it is published, which is therefore what the gate has to see. A page has room for
+/// few columns of prose, so the short fields share theirs.
 pub fn ledger_line(row: &LedgerRow, urls: &BTreeMap<String, String>) -> String {
     let link = |id: &String| urls.get(id).map_or(id.clone(), |url| format!("[{id}]({url})"));
     let findings = row.findings.iter().map(link).collect::<Vec<_>>().join(", ");
     let tests =
         row.tests.iter().map(|name| format!("<br>Test: {}", inert(name).replace('|', "\\|")));
     let [constraint, category, findings, disposition, evidence] =
-        [&row.constraint, &row.category, &findings, &row.disposition, &row.evidence]
+        [&row.constraint, &row.category, &findings, &as_label(&row.disposition), &row.evidence]
             .map(|it| cell(it));
     let tests = String::from_iter(tests);
-    format!("| {constraint} | {category} | {findings} | {disposition} | {evidence}{tests} |\n")
+    let constraint = with_note(&constraint, &category);
+    format!("| {constraint} | {findings} | **{disposition}:** {evidence}{tests} |\n")
+}
+
+fn with_note(text: &str, note: &str) -> String {
+    if note.is_empty() { text.into() } else { format!("{text} ({note})") }
+}
+
+/// `covered_by_test` as "Covered by test".
+fn as_label(name: &str) -> String {
+    let mut label = name.replace('_', " ");
+    if let Some(initial) = label.get_mut(..1) {
+        initial.make_ascii_uppercase();
+    }
+    label
 }
 
 /// An agent's Markdown on one line, with no HTML.

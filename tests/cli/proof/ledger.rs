@@ -33,10 +33,7 @@ fn a_row_is_proven_only_if_its_test_runs_and_fails_on_the_old_code() {
     let first =
         json!({ "findings": ["R1-F1"], "disposition": "covered_by_test", "check": "proven" });
     assert_eq!(task["proof"]["ledger"][0], first);
-    assert_describes(
-        &task,
-        &["1 proven, 1 passing, 1 only claimed", "| proven | Count in cents |"],
-    );
+    assert_describes(&task, &["1 proven, 1 passing, 1 only claimed", "| proven | Count in cents"]);
     assert_eq!(exports_of(&project, "old"), 1);
     assert_eq!(exports_of(&project, task["head"].as_str().unwrap()), 1);
 }

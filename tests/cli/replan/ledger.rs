@@ -23,7 +23,8 @@ fn it_is_journaled_and_shown_as_a_folded_table() {
 
     let description = text(&task, "description");
     assert!(description.contains("<details>\n<summary>Failure ledger: 2 constraints</summary>"));
-    let shown = "| a \\| b &lt;/details> | money | R1-F1, R2-F1 | prevented_by_design | integers |";
+    let shown =
+        "| a \\| b &lt;/details> (money) | R1-F1, R2-F1 | **Prevented by design:** integers |";
     assert!(description.contains(shown), "{description}");
     let checked = project.entries().into_iter().find(|it| it["event"] == "checked").unwrap();
     assert_eq!(checked["candidate"]["ledger"][1]["findings"][0], "R1-F2");

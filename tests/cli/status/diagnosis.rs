@@ -267,7 +267,7 @@ fn advised_replans_at_round_4_and_tells_the_agent_and_the_reviewers_why() {
     project.if_stuck(1).expect(0);
     let reason = "3 of the 3 findings in the last three rounds are on lines that fixes wrote";
     for text in [project.scratch.read("prompts"), project.hub.item(2).body] {
-        for part in ["fix-churn", reason, "cart.py: 4 findings, changed by 3 fixes"] {
+        for part in ["fix-churn", reason, "cart.py", " 4 findings, changed by 3 fixes"] {
             assert!(text.contains(part), "{part}: {text}");
         }
     }
