@@ -259,6 +259,10 @@ fn remedy_if_not_sent(cause: &ureq::Error) -> Option<&'static str> {
         ureq::Error::Io(cause) if cause.kind() == ErrorKind::ConnectionRefused => {
             Some(CHECK_THE_URL)
         }
+        // The standard library gives an unknown name no kind of its own.
+        ureq::Error::Io(cause) if cause.to_string().starts_with("failed to lookup address") => {
+            Some(CHECK_THE_URL)
+        }
         _ => None,
     }
 }
