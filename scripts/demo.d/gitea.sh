@@ -64,7 +64,8 @@ start_gitea() {
 
 # review_on_gitea ROUND: pushes the branch, and posts that round's findings on its pull request.
 review_on_gitea() {
-    git push --quiet origin split 2>/dev/null
+    git -c credential.helper= -c "credential.helper=!echo username=author; echo password=$password; :" \
+        push --quiet origin split 2>/dev/null
     if [ "$1" = 1 ]; then
         api author POST repos/demo/bills/pulls \
             '{"base": "main", "head": "split", "title": "Split a bill", "body": "Closes #1"}' >/dev/null
