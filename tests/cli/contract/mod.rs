@@ -20,7 +20,6 @@ macro_rules! on_each_forge {
 }
 
 mod faults;
-mod keywords;
 mod replan;
 mod run;
 pub mod site;

@@ -3,6 +3,7 @@
 mod access;
 mod front;
 mod keys;
+mod keywords;
 mod server;
 mod token;
 

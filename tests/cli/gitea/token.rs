@@ -89,7 +89,7 @@ fn an_agent_that_finds_the_helpers_token_cannot_record_or_publish_it() {
     let ran = shop.json(&["replan", "2", "--yes"]).expect(0);
     let journal = entries(&shop, "work", "issue-1");
     let plan = &journal[0];
-    assert_eq!((&plan["v"], &plan["plan"]["forge_repo"]["forge"]), (&2.into(), &"gitea".into()));
+    assert_eq!((&plan["v"], &plan["plan"]["site"]["forge"]), (&2.into(), &"gitea".into()));
     let recorded = format!("{ran:?} {journal:?} {:?}", shop.site.list("pulls"));
     assert!(recorded.contains("[redacted ") && !recorded.contains(&SERVER.token), "{recorded}");
     let mut search = shop.command("", "grep");
@@ -116,4 +116,14 @@ fn doctor_names_the_scopes_that_a_token_needs() {
     let mut shop = Shop::<Gitea>::new("", "false");
     shop.scratch.set_env("GITEA_TOKEN", &SERVER.new_token(OPERATOR, &["read:misc"]));
     assert_check(&doctor(&shop)["login"], "failed", "write:repository, write:issue and read:user");
+}
+
+#[test]
+fn the_gate_knows_the_variable_by_its_value() {
+    let mut scratch = clone_of("https://git.example.invalid/o/r.git");
+    scratch.commit("work", "Take notes", &[("notes.txt", &format!("See {TOKEN}.\n"))]);
+    scratch.autoforge("work", &["check"]).expect(0);
+    scratch.set_env("GITEA_TOKEN", TOKEN);
+    let ran = scratch.autoforge("work", &["check"]).expect(1).says("forge-token");
+    assert!(!format!("{ran:?}").contains(TOKEN), "{ran:#?}");
 }

@@ -17,8 +17,10 @@ pub enum Fault {
     DoneThenHang,
     /// The request is served, and the reply is lost.
     DoneThenCut,
-    /// The connection is cut, and the request arrives later, together with its repetition.
+    /// The connection is cut, and the request arrives later, just before its repetition.
     Late,
+    /// The same, but both arrive together.
+    LateTogether,
 }
 
 type Rule = Box<dyn FnMut(&str) -> Option<Fault> + Send>;
@@ -27,7 +29,7 @@ type Rule = Box<dyn FnMut(&str) -> Option<Fault> + Send>;
 struct State {
     rule: Option<Rule>,
     writes: Vec<String>,
-    late: Vec<(String, Vec<u8>)>,
+    late: Vec<(String, Fault, Vec<u8>)>,
     hanging: Vec<TcpStream>,
 }
 
@@ -83,22 +85,25 @@ impl Proxy {
         let mut state = self.0.lock().unwrap();
         state.writes.push(name.clone());
         let fault = state.rule.as_mut().and_then(|rule| rule(&name));
-        let late = Vec::from_iter(state.late.extract_if(.., |(held, _)| *held == name));
-        if fault == Some(Fault::Late) {
-            state.late.push((name, request));
+        let late = Vec::from_iter(state.late.extract_if(.., |(held, ..)| *held == name));
+        if let Some(fault @ (Fault::Late | Fault::LateTogether)) = fault {
+            state.late.push((name, fault, request));
             return None;
         }
         drop(state);
         let reply = std::thread::scope(|scope| {
-            for (_, request) in &late {
-                scope.spawn(|| forward(request));
+            for (_, fault, request) in &late {
+                let served = scope.spawn(|| forward(request));
+                if *fault == Fault::Late {
+                    served.join().unwrap();
+                }
             }
             (fault != Some(Fault::Hang)).then(|| forward(&request))
         });
         match fault {
             None => client.write_all(&reply?).ok()?,
             Some(Fault::Hang | Fault::DoneThenHang) => self.0.lock().unwrap().hanging.push(client),
-            Some(Fault::DoneThenCut | Fault::Late) => {}
+            Some(_) => {}
         }
         Some(())
     }

@@ -2,18 +2,58 @@
 
 use serde_json::{Value, json};
 
-use super::site::Site;
-use super::{OLD, Shop};
-use crate::support::gitea::{Gitea, eventually};
+use crate::contract::Shop;
+use crate::contract::site::Site;
+use crate::support::gitea::{Gitea, OWNER, eventually};
 use crate::support::github::{AUTHOR, REVIEWER};
+
+/// Whether a merge of some pull request would close or reopen the issue.
+fn would_act_on(site: &Gitea, issue: u64) -> bool {
+    let timeline = site.list(&format!("issues/{issue}/timeline"));
+    timeline.iter().any(|it| it["ref_action"] == "closes" || it["ref_action"] == "reopens")
+}
+
+#[test]
+#[ignore = "needs gitea; run scripts/test"]
+fn the_gate_refuses_each_phrase_that_acts_from_a_comment() {
+    let shop = Shop::<Gitea>::stuck("");
+    let home = format!("{OWNER}/{}", shop.site.name);
+    let phrases = [
+        "Closes #N",
+        "this does not fix !N",
+        "(REOPENED: #N)",
+        "**resolves** #N",
+        "fixed [#N]",
+        "closes&#32;#N",
+        "closes `it` #N",
+        "closes <b></b>#N",
+        "reopens HOME#N",
+        "closes HOME!N",
+        "see #N",
+        // As autoforge writes other people's words.
+        "c\u{2060}loses #N",
+    ];
+    let mut acted = Vec::new();
+    for phrase in phrases {
+        let issue = shop.site.open_issue("Another", "");
+        let text = phrase.replace("HOME", &home).replace("#N", &format!("#{issue}"));
+        let text = text.replace("!N", &format!("!{issue}"));
+        shop.site.comment(2, AUTHOR, &text);
+        if would_act_on(&shop.site, issue) {
+            shop.autoforge_with_input("work", &["check", "--text", "-"], &text).expect(1);
+            acted.push(phrase);
+        }
+    }
+    let (first, last) = (&phrases[..3], &phrases[phrases.len() - 2..]);
+    assert!(acted.starts_with(first) && !last.iter().any(|it| acted.contains(it)), "{acted:?}");
+}
 
 #[test]
 #[ignore = "needs gitea; run scripts/test"]
 fn check_lists_exactly_the_issues_that_a_push_closes_or_reopens() {
     let shop = Shop::<Gitea>::new("", "");
     let url = shop.site.url();
-    let page = url.trim_end_matches(".git");
-    let name = &page[page.rmatch_indices('/').nth(1).unwrap().0 + 1..];
+    let (page, name) = (url.trim_end_matches(".git"), format!("{OWNER}/{}", shop.site.name));
     let phrases = [
         "Fixes #N".into(),
         "fixes GH-N".into(),
@@ -60,7 +100,7 @@ fn a_title_binds_and_no_commit_or_description_may_act() {
     let shop = Shop::<Gitea>::new("", agent);
     shop.site.commit("old", "Total the cart", &[("cart.txt", "floats\n")]);
     shop.site.open_pull(AUTHOR, "old", "Total the cart, fixes !1", "");
-    shop.site.object(OLD, REVIEWER, 1, "Floats lose cents");
+    shop.site.object(2, REVIEWER, 1, "Floats lose cents");
 
     let done = shop.json(&["replan", "2", "--yes"]).expect(0);
     assert_eq!(done.says("would close #8").says("would reopen that").json()["task"], "issue-1");
