@@ -18,11 +18,11 @@ fail() {
     exit 1
 }
 
-# conda_create FOLDER PACKAGE[=VERSION]
+# conda_create FOLDER PACKAGE[=VERSION]...
 conda_create() {
     echo "Fetching $2 from conda-forge" >&2
     rm -rf "$1"
-    micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "$2" >&2
+    micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$@" >&2
 }
 
 # from_conda PACKAGE PROGRAM
