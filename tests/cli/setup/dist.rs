@@ -3,33 +3,61 @@
 use std::path::Path;
 
 use super::SOURCE;
-use crate::support::{Scratch, run};
+use crate::support::{Ran, Scratch, run};
 
-#[test]
-fn release_files_are_named_for_gh_and_match_their_checksums() {
+/// A machine whose compiler makes a copy of the file `program`.
+fn machine() -> Scratch {
     let mut scratch = Scratch::new();
-    scratch.set_env("DIST", scratch.path("dist").to_str().unwrap());
-    scratch.set_env("CARGO_TARGET_DIR", scratch.path("target").to_str().unwrap());
+    for (variable, path) in
+        [("DIST", "dist"), ("CARGO_TARGET_DIR", "target"), ("GLIBC_SYSROOT", "old")]
+    {
+        scratch.set_env(variable, scratch.path(path).to_str().unwrap());
+    }
     scratch.script("bin/rustc", "echo 'host: x86_64-unknown-linux-gnu'");
     scratch.script(
         "bin/cargo",
-        r#"case $* in *--target*) for target; do :; done ;; esac
+        r#"for target; do :; done
 mkdir -p "$CARGO_TARGET_DIR/$target/release"
-echo "for ${target:-the host}" > "$CARGO_TARGET_DIR/$target/release/git-autoforge""#,
+echo "$target $CARGO_ENCODED_RUSTFLAGS" > "$CARGO_TARGET_DIR/$target/release/git-autoforge""#,
     );
-    let dist = |targets: &[&str]| {
-        run(scratch.command("", Path::new(SOURCE).join("scripts/dist")).args(targets), "")
-    };
-    dist(&["x86_64-pc-windows-msvc"]).expect(2).says("not a target for Linux or macOS");
-    dist(&[]).expect(0);
-    dist(&["aarch64-apple-darwin"]).expect(0);
+    scratch
+}
 
-    assert_eq!(scratch.read("dist/gh-autoforge-linux-amd64"), "for the host\n");
-    assert_eq!(scratch.read("dist/gh-autoforge-darwin-arm64"), "for aarch64-apple-darwin\n");
+fn dist(scratch: &Scratch, targets: &[&str]) -> Ran {
+    run(scratch.command("", Path::new(SOURCE).join("scripts/dist")).args(targets), "")
+}
+
+fn needing_glibc(scratch: &Scratch, versions: &str) {
+    scratch
+        .script("bin/objdump", &format!("printf '    0x06969197 0x00 09 GLIBC_%s\\n' {versions}"));
+}
+
+#[test]
+fn release_files_are_named_for_gh_and_match_their_checksums() {
+    let scratch = machine();
+    needing_glibc(&scratch, "2.2.5 2.17 2.9");
+    dist(&scratch, &["x86_64-pc-windows-msvc"]).expect(2).says("not a target for Linux or macOS");
+    dist(&scratch, &[]).expect(0);
+    dist(&scratch, &["aarch64-apple-darwin"]).expect(0);
+
+    let for_linux = scratch.read("dist/gh-autoforge-linux-amd64");
+    assert!(
+        for_linux.contains(&format!("--sysroot={}", scratch.path("old").display())),
+        "{for_linux}"
+    );
+    assert_eq!(scratch.read("dist/gh-autoforge-darwin-arm64"), "aarch64-apple-darwin \n");
     let sums = scratch.read("dist/checksums.txt");
     assert_eq!(sums.lines().count(), 4, "{sums}");
     for (sum, name) in sums.lines().map(|line| line.split_once("  ").unwrap()) {
         let digest = <sha2::Sha256 as sha2::Digest>::digest(scratch.read(format!("dist/{name}")));
-        assert_eq!(sum, digest.iter().map(|byte| format!("{byte:02x}")).collect::<String>());
+        assert_eq!(sum, hex::encode(digest));
     }
+}
+
+#[test]
+fn a_program_that_needs_a_newer_glibc_is_not_released() {
+    let scratch = machine();
+    needing_glibc(&scratch, "2.2.5 2.34 2.9");
+    dist(&scratch, &[]).expect(1).says("needs glibc 2.34");
+    assert!(!scratch.path("dist/gh-autoforge-linux-amd64").exists());
 }
