@@ -2,11 +2,11 @@
 
 import json
 import re
-import shlex
 import subprocess
 from pathlib import Path
 
 from measure import Bench, duration, fastest, table
+from replan import stuck_branch
 
 ROOT = Path(__file__).resolve().parents[2]
 TASKS = 1000
@@ -47,28 +47,8 @@ def count_calls() -> None:
 
 def replan_once(bench: Bench, clone: Path) -> str:
     """Runs a whole replan of a branch with twelve rounds, and returns its task."""
-    bench.git(bench.scratch, "init", "--quiet", clone)
-    (clone / ".autoforge.toml").write_text('[validation]\ncommands = ["test -s cart.txt"]\n')
-    bench.git(clone, "add", ".")
-    bench.git(clone, "commit", "--quiet", "-m", "Start")
-    bench.git(clone, "switch", "--quiet", "-c", "old")
-    bench.git(clone, "commit", "--quiet", "--allow-empty", "-m", "Add coupons")
-    issue, findings = bench.scratch / "coupons.md", bench.scratch / "findings.md"
-    issue.write_text("# Coupons\n\nA coupon lowers the total.\n")
-    findings.write_text("".join(f"## Round {n}\n- Flaw {n}a\n- Flaw {n}b\n" for n in range(1, 13)))
-    agent = shlex.join(["sh", str(ROOT / "tests" / "cli" / "status" / "agent.sh")])
-    bench.git(clone, "config", "autoforge.agent.command", agent)
-    bench.git(clone, "config", "autoforge.agent.sandbox", "off")
-    replan = [
-        "replan",
-        "old",
-        "--issue",
-        str(issue),
-        "--findings",
-        str(findings),
-        "--yes",
-    ]
-    return str(json.loads(bench.output([bench.binary, *replan, "--json"], clone))["task"])
+    replan = stuck_branch(bench, clone, rounds=12)
+    return str(json.loads(bench.output([*replan, "--json"], clone))["task"])
 
 
 def multiply_journal(bench: Bench, clone: Path, task: str) -> None:

@@ -8,7 +8,7 @@ use super::version::{File, Lines, Version, lines_of};
 use crate::compare::Generated;
 use crate::compare::test_files::{FileRole, TestPaths};
 use crate::git::Repo;
-use crate::git::objects::{Commit, Content, ObjectId, Objects};
+use crate::git::objects::{Commit, Content, Entry, ObjectId, Objects};
 use crate::model::{CommitId, Error, Result, Round};
 
 /// `base` is the head of the base branch. An error says why the history cannot be known.
@@ -168,11 +168,10 @@ fn read_versions(
 }
 
 fn changed_files(objects: &Objects, base: ObjectId, head: ObjectId) -> Result<Vec<Blobs>> {
-    let changed = objects.changes(head, &[base])?.into_iter();
-    let changed = changed.map(|it| (it.file.path, it.before.first().copied(), Some(it.file.id)));
-    let deleted = objects.changes(base, &[head])?.into_iter().filter(|it| it.before.is_empty());
-    let deleted = deleted.map(|it| (it.file.path, Some(it.file.id), None));
-    Ok(changed.chain(deleted).collect())
+    let blob = |entry: Option<Entry>| entry.filter(|it| !it.is_submodule()).map(|it| it.id);
+    let files = objects.diff(Some(base), head)?.into_iter();
+    let files = files.map(|it| (it.path, blob(it.before), blob(it.after)));
+    Ok(files.filter(|(_, before, after)| before != after).collect())
 }
 
 /// A binary or very large file has no lines.

@@ -4,7 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
+use encoding_rs::{Encoding, UTF_8};
+use gix::bstr::ByteSlice;
+use gix::objs::commit::MessageRef;
+
 use super::Repo;
+use super::objects::{self, ObjectId, Objects};
 use crate::model::{BranchName, CommitId, Error, Result};
 use crate::process::{Cmd, Ended};
 
@@ -16,10 +21,29 @@ pub struct Commit {
     pub subject: String,
 }
 
+impl Commit {
+    /// Reads only the fields it needs: old histories hold authors that a strict parser refuses.
+    fn read(id: ObjectId, parents: &[ObjectId], bytes: &[u8]) -> Self {
+        let (headers, message) = bytes.split_once_str("\n\n").unwrap_or((bytes, b""));
+        let header = |name: &[u8]| headers.lines().find_map(|line| line.strip_prefix(name));
+        let author_time = header(b"author ").and_then(|line| line.rsplit_str(" ").nth(1));
+        let encoding = header(b"encoding ").and_then(Encoding::for_label).unwrap_or(UTF_8);
+        Self {
+            id: id.to_commit_id(),
+            parents: parents.iter().map(|parent| parent.to_commit_id()).collect(),
+            author_time: author_time.unwrap_or_default().as_bstr().to_string(),
+            subject: encoding.decode(&MessageRef::from_bytes(message).summary()).0.into_owned(),
+        }
+    }
+}
+
 impl Repo {
     pub fn is_ancestor(&self, ancestor: &CommitId, of: &CommitId) -> Result<bool> {
+        if let Some(answer) = Objects::open(self)?.reaches_soon(of.into(), ancestor.into()) {
+            return Ok(answer);
+        }
         let output =
-            self.git(["merge-base", "--is-ancestor", ancestor.as_str(), of.as_str()]).run()?;
+            self.git_once(["merge-base", "--is-ancestor", ancestor.as_str(), of.as_str()]).run()?;
         match output.ended {
             Ended::Code(code @ (0 | 1)) => Ok(code == 0),
             _ => Err(Error::unavailable(format!(
@@ -30,12 +54,11 @@ impl Repo {
     }
 
     pub fn has_commit(&self, commit: &CommitId) -> Result<bool> {
-        let command = self.git(["cat-file", "-e", &format!("{commit}^{{commit}}")]);
-        Ok(command.env("GIT_NO_LAZY_FETCH", "1").run()?.succeeded())
+        Ok(Objects::open(self)?.plain_commit(commit.as_str()).is_some())
     }
 
     pub fn tree_of(&self, commit: &CommitId) -> Result<String> {
-        Ok(self.git(["rev-parse", &format!("{commit}^{{tree}}")]).read("read a commit")?.text())
+        Ok(Objects::open(self)?.commit(commit.into())?.tree.to_string())
     }
 
     /// The branch that the user has checked out.
@@ -54,19 +77,17 @@ impl Repo {
 
     /// How many commits `head` has that none of `known` has.
     pub fn count_commits(&self, known: &[CommitId], head: &CommitId) -> Result<usize> {
-        let count = self.rev_list(&["--count"], known, head);
-        count.read("count commits")?.text().parse().map_err(Error::unavailable)
-    }
-
-    fn rev_list(&self, flags: &[&str], known: &[CommitId], head: &CommitId) -> Cmd {
-        let command = self.git(["rev-list"]).args(flags).args([head.as_str(), "--not"]);
-        command.args(known.iter().map(CommitId::as_str)).arg("--")
+        Ok(self.walk(known, head)?.len())
     }
 
     /// Whether a merge is among the commits that `head` has and none of `known` has.
     pub fn adds_a_merge(&self, known: &[CommitId], head: &CommitId) -> Result<bool> {
-        let merges = self.rev_list(&["--merges", "-1"], known, head);
-        Ok(!merges.read("list merges")?.stdout.is_empty())
+        Ok(self.walk(known, head)?.iter().any(|commit| commit.parents.len() > 1))
+    }
+
+    fn walk(&self, known: &[CommitId], head: &CommitId) -> Result<Vec<objects::Commit>> {
+        let known: Vec<_> = known.iter().map(Into::into).collect();
+        Objects::open(self)?.commits(&[head.into()], &known)
     }
 
     /// What `head` has and `base` lacks, parents first.
@@ -76,23 +97,22 @@ impl Repo {
 
     /// What `head` has and none of `known` has, parents first.
     pub fn commits_beyond(&self, known: &[CommitId], head: &CommitId) -> Result<Vec<Commit>> {
-        let format = "--format=%H%x00%P%x00%at%x00%s";
-        let flags = ["--reverse", "--topo-order", "--no-commit-header", format];
-        let command = self.rev_list(&flags, known, head);
-        let parse = |line: &str| {
-            let mut fields = line.splitn(4, '\0');
-            Some(Commit {
-                id: fields.next()?.parse().ok()?,
-                parents: fields
-                    .next()?
-                    .split(' ')
-                    .filter_map(|parent| parent.parse().ok())
-                    .collect(),
-                author_time: fields.next()?.to_owned(),
-                subject: fields.next()?.to_owned(),
-            })
-        };
-        Ok(command.read("list commits")?.text().split('\n').filter_map(parse).collect())
+        let objects = Objects::open(self)?;
+        let mut left: HashMap<_, _> =
+            self.walk(known, head)?.into_iter().map(|it| (it.id, it.parents)).collect();
+        let (mut commits, mut pending) = (Vec::new(), vec![ObjectId::from(head)]);
+        while let Some(&id) = pending.last() {
+            let parents = left.get(&id).into_iter().flatten();
+            match parents.copied().find(|parent| left.contains_key(parent)) {
+                Some(parent) => pending.push(parent),
+                None => {
+                    pending.pop();
+                    let Some(parents) = left.remove(&id) else { continue };
+                    commits.push(Commit::read(id, &parents, &objects.read(id)?.1));
+                }
+            }
+        }
+        Ok(commits)
     }
 
     /// Each commit's patch id, which a cherry-pick keeps. Merges and empty commits have none.
@@ -116,16 +136,9 @@ impl Repo {
     /// The distinct lines, without their indentation, that `head` adds since it left `base`.
     /// `None` where a shallow clone does not reach that point.
     pub fn added_lines(&self, base: &CommitId, head: &CommitId) -> Result<Option<HashSet<String>>> {
-        let fork = self.git(["merge-base", base.as_str(), head.as_str()]).run()?;
-        if !fork.succeeded() {
-            return Ok(None);
-        }
-        let diff = self.diff_tree(&[
-            "--unified=0",
-            "--output-indicator-new=>",
-            &fork.text(),
-            head.as_str(),
-        ]);
+        let Some(fork) = self.fork_point(base, head.as_str())? else { return Ok(None) };
+        let added = "--output-indicator-new=>";
+        let diff = self.diff_tree(&["--unified=0", added, fork.as_str(), head.as_str()]);
         let diff = diff.read("read a diff")?.text();
         Ok(Some(
             diff.lines()
@@ -142,24 +155,18 @@ impl Repo {
             .text())
     }
 
+    /// The arguments name commits by their full ids.
     pub(super) fn diff_tree(&self, args: &[&str]) -> Cmd {
-        self.git(["diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-color"]).args(args)
+        self.git_once(["diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-color"])
+            .args(args)
     }
 
     /// The names and contents of the files at the top of a commit's tree.
     pub fn top_files(&self, commit: &CommitId) -> Result<Vec<(String, Vec<u8>)>> {
-        let listing =
-            self.git(["ls-tree", "--full-tree", "-z", commit.as_str()]).read("read a tree")?.text();
-        let mut files = Vec::new();
-        for (about, name) in listing.split('\0').filter_map(|entry| entry.split_once('\t')) {
-            if let [_, "blob", id] = about.split(' ').collect::<Vec<_>>()[..] {
-                files.push((
-                    name.to_owned(),
-                    self.git(["cat-file", "blob", id]).read("read a file")?.stdout,
-                ));
-            }
-        }
-        Ok(files)
+        let objects = Objects::open(self)?;
+        let files = objects.top_files(objects.commit(commit.into())?.tree)?;
+        objects.prefetch(files.iter().map(|file| file.id));
+        files.into_iter().map(|file| Ok((file.path, objects.read(file.id)?.1))).collect()
     }
 
     /// The user as `Name <email>`.
@@ -175,7 +182,8 @@ impl Repo {
     }
 
     pub fn signs_commits(&self) -> Result<bool> {
-        Ok(self.git(["config", "--type=bool", "commit.gpgsign"]).run()?.text() == "true")
+        let as_flag = self.git_once(["config", "--type=bool", "commit.gpgsign"]);
+        Ok(self.config_value("commit.gpgsign")?.is_some() && as_flag.run()?.text() == "true")
     }
 
     /// Signs a throw-away commit, to learn now whether signing works.

@@ -1,56 +1,14 @@
 //! What changed between two commits, file by file.
 
 use super::Repo;
-use super::objects::ObjectId;
+use super::objects::Objects;
+pub use super::objects::{ChangedFile, Entry};
 use crate::model::{CommitId, Result};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ChangedFile {
-    pub path: String,
-    pub before: Option<Entry>,
-    pub after: Option<Entry>,
-}
-
-/// What a tree has at one path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Entry {
-    pub id: ObjectId,
-    pub mode: u32,
-}
-
-impl Entry {
-    /// Not a symbolic link or a submodule.
-    pub fn is_regular(self) -> bool {
-        self.mode & 0o170_000 == 0o100_000
-    }
-
-    pub fn is_executable(self) -> bool {
-        self.mode & 0o100 != 0
-    }
-
-    fn parse(mode: &str, id: &str) -> Option<Self> {
-        let mode = u32::from_str_radix(mode, 8).ok().filter(|mode| *mode != 0)?;
-        Some(Self { id: id.parse().ok()?, mode })
-    }
-}
-
 impl Repo {
-    /// A renamed file is one that is removed and one that is added.
     pub fn changed_files(&self, from: &CommitId, to: &CommitId) -> Result<Vec<ChangedFile>> {
-        let diff =
-            self.diff_tree(&["-z", "--no-renames", "--no-abbrev", from.as_str(), to.as_str()]);
-        let listing = diff.read("read a diff")?.text();
-        let fields: Vec<_> = listing.split('\0').collect();
-        let parse = |&[about, path]: &[&str; 2]| {
-            let [old_mode, new_mode, old, new, _] =
-                about.strip_prefix(':')?.split(' ').collect::<Vec<_>>()[..]
-            else {
-                return None;
-            };
-            let (before, after) = (Entry::parse(old_mode, old), Entry::parse(new_mode, new));
-            Some(ChangedFile { path: path.to_owned(), before, after })
-        };
-        Ok(fields.as_chunks().0.iter().filter_map(parse).collect())
+        let objects = Objects::open(self)?;
+        objects.diff(Some(objects.commit(from.into())?.tree), objects.commit(to.into())?.tree)
     }
 
     /// How many lines were added, and how many removed.
@@ -71,12 +29,8 @@ impl Repo {
 
     /// Every entry of a commit's tree that is no folder, by its path.
     pub fn entries(&self, commit: &CommitId) -> Result<Vec<(String, Entry)>> {
-        let command = self.git(["ls-tree", "-r", "--full-tree", "-z", commit.as_str()]);
-        let parse = |line: &str| {
-            let (about, path) = line.split_once('\t')?;
-            let [mode, _, id] = about.split(' ').collect::<Vec<_>>()[..] else { return None };
-            Some((path.to_owned(), Entry::parse(mode, id)?))
-        };
-        Ok(command.read("read a tree")?.text().split('\0').filter_map(parse).collect())
+        let objects = Objects::open(self)?;
+        let files = objects.diff(None, objects.commit(commit.into())?.tree)?;
+        Ok(files.into_iter().filter_map(|file| Some((file.path, file.after?))).collect())
     }
 }

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use super::Repo;
+use super::objects::{Kind, ObjectId, Objects};
 use crate::model::{CommitId, Error, Result};
 use crate::process::Cmd;
 
@@ -16,13 +17,7 @@ impl Repo {
 
     /// Stores the bytes as they are, and returns the blob's id.
     pub fn write_blob(&self, content: &[u8]) -> Result<String> {
-        self.write_object("blob", content)
-    }
-
-    fn write_object(&self, kind: &str, content: &[u8]) -> Result<String> {
-        let command =
-            self.durable_git(["hash-object", "-w", "--no-filters", "--stdin", "-t", kind]);
-        Ok(command.stdin(content).read("write to the repository")?.text())
+        Ok(Objects::open(self)?.write(Kind::Blob, content)?.to_string())
     }
 
     /// A commit of a flat tree (file name to blob id), made by autoforge rather than a person, so
@@ -33,18 +28,17 @@ impl Repo {
         parent: Option<&CommitId>,
         message: &str,
     ) -> Result<CommitId> {
-        let listing: String =
-            files.iter().map(|(name, blob)| format!("100644 blob {blob}\t{name}\0")).collect();
-        let tree = self
-            .durable_git(["mktree", "-z"])
-            .stdin(listing)
-            .read("write to the repository")?
-            .text();
+        let objects = Objects::open(self)?;
+        let blobs = files.values().map(|blob| blob.parse()).collect::<Result<Vec<ObjectId>>>()?;
+        if let Some(lost) = blobs.iter().find(|blob| !objects.has(**blob)) {
+            return Err(Error::unavailable(format!("the repository has lost the object {lost}")));
+        }
+        let tree = objects.write_tree(files.keys().map(String::as_str).zip(blobs))?;
         let parent = parent.map(|parent| format!("parent {parent}\n")).unwrap_or_default();
         let who =
             format!("autoforge <autoforge@invalid> {} +0000", jiff::Timestamp::now().as_second());
         let commit = format!("tree {tree}\n{parent}author {who}\ncommitter {who}\n\n{message}\n");
-        self.write_object("commit", commit.as_bytes())?.parse()
+        Ok(objects.write(Kind::Commit, commit.as_bytes())?.to_commit_id())
     }
 
     /// Moves a ref if it is still at `expected`. False means that someone else moved it.
@@ -74,21 +68,25 @@ impl Repo {
     }
 
     pub fn set_ref(&self, name: &str, commit: &CommitId) -> Result<()> {
-        self.durable_git(["update-ref", "--no-deref", name, commit.as_str()])
-            .read(&format!("update {name}"))?;
-        Ok(())
+        self.set_refs(&[(name.to_owned(), commit)].into())
+    }
+
+    /// Sets them all, or none.
+    pub fn set_refs(&self, refs: &BTreeMap<String, &CommitId>) -> Result<()> {
+        let updates = refs.iter().map(|(name, commit)| format!("update {name} {commit}\n"));
+        let command = self.durable_git(["update-ref", "--no-deref", "--stdin"]);
+        let names = Vec::from_iter(refs.keys().map(String::as_str)).join(", ");
+        command.stdin(String::from_iter(updates)).read(&format!("update {names}")).map(drop)
     }
 
     pub fn delete_ref(&self, name: &str) -> Result<()> {
         self.git(["update-ref", "--no-deref", "-d", name]).read(&format!("delete {name}")).map(drop)
     }
 
-    /// The refs at or below a name, with what they point at.
+    /// The refs below `prefix`, which ends in a slash, with what they point at.
     pub fn refs_under(&self, prefix: &str) -> Result<BTreeMap<String, CommitId>> {
-        let listing = self
-            .git(["for-each-ref", "--format=%(objectname) %(refname)", prefix])
-            .read("list refs")?;
-        Ok(parse_refs(&listing.text()))
+        let refs = Objects::open(self)?.refs(prefix)?;
+        Ok(refs.into_iter().map(|found| (found.name, found.id.to_commit_id())).collect())
     }
 
     /// Removes the lock files that a killed git left on a ref, or on the refs below that name.

@@ -1,21 +1,24 @@
-//! Reads refs and objects without starting a process.
+//! Reads refs and objects, and writes objects, without starting a process.
 //!
 //! Whatever gix cannot read (reftable, an object that a partial clone lacks, a very large blob) is
 //! asked of the git program. Replace refs and grafts are ignored, as they are by a push.
 
 mod batch;
 mod delta_cache;
+mod diff;
 mod discover;
 mod history;
 mod refs;
 mod revisions;
 mod trees;
+mod write;
 
 use std::cell::RefCell;
 use std::fmt;
 use std::io::Read;
 use std::str::FromStr;
 
+pub use diff::{ChangedFile, Entry};
 pub use discover::DiscoveredRepo;
 pub use gix::objs::Kind;
 use gix::objs::{Exists, Find};
@@ -224,7 +227,8 @@ fn unreadable(id: ObjectId, cause: impl fmt::Display) -> Error {
 }
 
 fn hash_kind(repo: &Repo) -> Result<gix::hash::Kind> {
-    let format = repo.git(["rev-parse", "--show-object-format"]).read("read the object format")?;
+    let format =
+        repo.git_once(["rev-parse", "--show-object-format"]).read("read the object format")?;
     let format = format.text();
     format.parse().map_err(|_| Error::unavailable(format!("{format} object ids are not supported")))
 }

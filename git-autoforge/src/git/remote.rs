@@ -131,8 +131,10 @@ impl Remote {
         self.repo.clear_stale_locks(&landing);
         self.fetch(&[&[format!("+{name}:{landing}")], others].concat())?;
         let commit = self.repo.resolve(&landing)?;
-        // Deleting needs `packed-refs.lock`, which may be another git's. The ref does no harm.
-        let _ = self.repo.delete_ref(&landing);
+        // A new ref is a file of its own, except in a reftable. If it stays, it does no harm.
+        if std::fs::remove_file(self.repo.common_dir().join(&landing)).is_err() {
+            let _ = self.repo.delete_ref(&landing);
+        }
         commit.ok_or_else(|| Error::unavailable(format!("{name} on {} is not a commit", self.name)))
     }
 

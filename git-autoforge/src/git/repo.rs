@@ -4,8 +4,11 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use regex::Regex;
+
+use super::objects::Objects;
 use crate::model::{CommitId, Error, Result};
-use crate::process::{Cmd, Ended};
+use crate::process::{Cmd, Memo};
 
 /// Variables by which a parent, above all git running a hook, points git at a repository.
 const LOCATION_VARIABLES: [&str; 8] = [
@@ -41,12 +44,13 @@ pub struct Repo {
     git_dir: PathBuf,
     common_dir: PathBuf,
     work_tree: Option<PathBuf>,
+    pub(super) memo: Memo,
 }
 
 impl Repo {
     /// A repository whose absolute paths are already known.
     pub fn at(git_dir: PathBuf, common_dir: PathBuf, work_tree: Option<PathBuf>) -> Self {
-        Self { git_dir, common_dir, work_tree }
+        Self { git_dir, common_dir, work_tree, memo: Memo::default() }
     }
 
     /// The repository that git itself would use here.
@@ -85,8 +89,16 @@ impl Repo {
         git_program().dir(top).arg("--git-dir").arg(&self.git_dir).args(args)
     }
 
+    /// As [`Self::git`], for a question about full object ids, whose answer cannot change.
+    pub(super) fn git_once(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Cmd {
+        self.git(args).once(&self.memo)
+    }
+
     /// The commit that a revision names, if any.
     pub fn resolve(&self, revision: &str) -> Result<Option<CommitId>> {
+        if let Some(commit) = Objects::open(self)?.plain_commit(revision) {
+            return Ok(Some(commit.to_commit_id()));
+        }
         let commit = format!("{revision}^{{commit}}");
         let output =
             self.git(["rev-parse", "--verify", "--quiet", "--end-of-options", &commit]).run()?;
@@ -99,9 +111,14 @@ impl Repo {
         Ok(output.succeeded().then(|| output.text()))
     }
 
-    /// Where `commit` and the ref diverged, if they share any history.
-    pub fn fork_point(&self, commit: &CommitId, ref_name: &str) -> Result<Option<CommitId>> {
-        Ok(self.git(["merge-base", commit.as_str(), ref_name]).run()?.text().parse().ok())
+    /// Where `commit` and the revision diverged, if they share any history.
+    pub fn fork_point(&self, commit: &CommitId, revision: &str) -> Result<Option<CommitId>> {
+        let Some(other) = self.resolve(revision)? else { return Ok(None) };
+        if Objects::open(self)?.reaches_soon((&other).into(), commit.into()) == Some(true) {
+            return Ok(Some(commit.clone()));
+        }
+        let found = self.git_once(["merge-base", commit.as_str(), other.as_str()]);
+        Ok(found.run()?.text().parse().ok())
     }
 
     pub fn is_tracked(&self, path: &Path) -> Result<bool> {
@@ -110,9 +127,10 @@ impl Repo {
     }
 
     /// Every git config entry whose key matches, in order of rising precedence. A key with no
-    /// value is git's way to write `true`.
+    /// value is git's way to write `true`. The config is read once, so what an agent writes there
+    /// later changes nothing here.
     pub fn config_entries(&self, key_pattern: &str) -> Result<Vec<(String, String)>> {
-        read_config(self.git(["config"]), key_pattern)
+        read_config(self.git_once(["config"]), key_pattern)
     }
 
     /// The value of one git config key, spelled with its section and name in lower case.
@@ -142,17 +160,9 @@ impl Repo {
 
     /// A file's content in a commit, if it is there.
     pub fn file_at(&self, commit: &CommitId, path: &str) -> Result<Option<Vec<u8>>> {
-        let purpose = format!("read {path} in {}", commit.short());
-        let listing = self
-            .git(["ls-tree", "--full-tree", commit.as_str(), "--", path])
-            .read(&purpose)?
-            .text();
-        match listing.split_whitespace().collect::<Vec<_>>()[..] {
-            [_, "blob", id, ..] => {
-                Ok(Some(self.git(["cat-file", "blob", id]).read(&purpose)?.stdout))
-            }
-            _ => Ok(None),
-        }
+        let objects = Objects::open(self)?;
+        let blob = objects.blob_at(objects.commit(commit.into())?.tree, path)?;
+        blob.map(|blob| Ok(objects.read(blob)?.1)).transpose()
     }
 }
 
@@ -162,12 +172,17 @@ pub fn config_entries_outside_a_repo(key_pattern: &str) -> Result<Vec<(String, S
 }
 
 fn read_config(git_config: Cmd, key_pattern: &str) -> Result<Vec<(String, String)>> {
-    let output = git_config.args(["--null", "--get-regexp", key_pattern]).run()?;
-    if !matches!(output.ended, Ended::Code(0 | 1)) {
+    let output = git_config.args(["--list", "--null"]).run()?;
+    if !output.succeeded() {
         return Err(Error::usage(format!("could not read git config: {}", output.error_text())));
     }
-    let text = String::from_utf8_lossy(&output.stdout);
-    let entries =
-        text.split_terminator('\0').map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
-    Ok(entries.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
+    let wanted = Regex::new(key_pattern).map_err(Error::usage)?;
+    Ok(parse_config(&output.stdout).into_iter().filter(|(key, _)| wanted.is_match(key)).collect())
+}
+
+/// What `git config --list --null` prints.
+pub(super) fn parse_config(listing: &[u8]) -> Vec<(String, String)> {
+    let text = String::from_utf8_lossy(listing);
+    let entries = text.split_terminator('\0').map(|it| it.split_once('\n').unwrap_or((it, "true")));
+    entries.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
 }

@@ -29,7 +29,7 @@ pub fn begin(
         let named = [&plan.base, &plan.context]
             .into_iter()
             .chain(plan.source.as_ref().map(|source| &source.head));
-        named.into_iter().try_for_each(|commit| journal::pin(&workspace.repo, &task, commit))
+        journal::pin_all(&workspace.repo, &task, named)
     };
     if let Err(error) = prepare() {
         let _ = checkout::remove(&workspace.state_dirs.transaction(&task, id));

@@ -168,7 +168,7 @@ fn holds_unpublished_work(repo: &Repo, state_dirs: &StateDirs, transaction: &Tra
 fn is_fully_published(repo: &Repo, job: &Job, worktree: &Path) -> bool {
     let published = if job.is_pushed() { job.head.as_ref() } else { Some(&job.spec.start) };
     let has_nothing_else = |head| {
-        checkout::inspect(repo, worktree).is_ok_and(|found| found.head.as_ref() == Some(head))
+        checkout::is_at(worktree, head)
             && checkout::holds_only_copy(repo, worktree, head) == Ok(false)
     };
     PhaseSpec::of(job.spec.phase).is_disposable() || published.is_some_and(has_nothing_else)

@@ -9,6 +9,7 @@ mod history;
 mod job_logs;
 mod many;
 mod meddling;
+mod processes;
 mod replacing;
 mod rulings;
 mod stacked;

@@ -7,6 +7,7 @@ use super::ParentRepo;
 use super::files::{git_dir_at, read_text};
 use super::submodules::{Declarations, Submodule};
 use crate::git::Repo;
+use crate::git::objects::Objects;
 use crate::model::{CommitId, IoContext, Result};
 use crate::process::Cmd;
 
@@ -74,25 +75,16 @@ struct Link {
 }
 
 fn added_links(repo: &Repo, published: &[&CommitId], head: &CommitId) -> Result<Vec<Link>> {
-    let list = repo.git(["rev-list", head.as_str(), "--not"]);
-    let commits =
-        list.args(published.iter().map(|it| it.as_str())).arg("--").read("list commits")?;
-    let diff = repo.git(["diff-tree", "--stdin", "-r", "-m", "-z", "--root", "--no-renames"]);
-    let diff =
-        diff.arg("--ignore-submodules=none").stdin(commits.stdout).read("read a diff")?.text();
-    let (mut fields, mut current, mut links) = (diff.split('\0'), head.clone(), Vec::new());
-    while let Some(field) = fields.next() {
-        if let [_, mode, _, id, _] = field.split(' ').collect::<Vec<_>>()[..] {
-            let path = fields.next().unwrap_or_default();
-            if mode == GITLINK {
-                links.push(Link {
-                    added_in: current.clone(),
-                    path: path.into(),
-                    commit: id.parse()?,
-                });
-            }
-        } else if let Ok(commit) = field.parse() {
-            current = commit;
+    let published: Vec<_> = published.iter().map(|&commit| commit.into()).collect();
+    let (objects, mut links) = (Objects::open(repo)?, Vec::new());
+    for commit in objects.commits(&[head.into()], &published)? {
+        let first_parent = commit.parents.first().map(|id| objects.commit(*id)).transpose()?;
+        for file in objects.diff(first_parent.map(|it| it.tree), commit.tree)? {
+            links.extend(file.after.filter(|entry| entry.is_submodule()).map(|entry| Link {
+                added_in: commit.id.to_commit_id(),
+                path: file.path,
+                commit: entry.id.to_commit_id(),
+            }));
         }
     }
     Ok(links)

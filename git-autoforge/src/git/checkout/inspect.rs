@@ -20,9 +20,22 @@ pub struct Inspection {
 }
 
 pub fn inspect(repo: &Repo, path: &Path) -> Result<Inspection> {
+    let (head, branch) = head_and_branch(path)?;
+    let dirty = match &head {
+        Some(head) => changes::uncommitted(&View::of(repo, path, head)?)?,
+        None => Vec::new(),
+    };
+    Ok(Inspection { head, branch, dirty })
+}
+
+pub fn is_at(path: &Path, commit: &CommitId) -> bool {
+    head_and_branch(path).is_ok_and(|(head, _)| head.as_ref() == Some(commit))
+}
+
+fn head_and_branch(path: &Path) -> Result<(Option<CommitId>, Option<String>)> {
     let git_dir = git_dir_of(path)?;
     let head = read_text(&git_dir.join("HEAD")).unwrap_or_default();
-    let (head, branch) = match head.trim().strip_prefix("ref:").map(str::trim) {
+    Ok(match head.trim().strip_prefix("ref:").map(str::trim) {
         Some(name) => {
             let branch = name.strip_prefix("refs/heads/").unwrap_or(name);
             (read_ref(&git_dir, name), Some(branch.to_owned()))
@@ -30,12 +43,7 @@ pub fn inspect(repo: &Repo, path: &Path) -> Result<Inspection> {
         None => {
             (Some(head.trim().parse().map_err(|_| damaged(path, "its HEAD is unreadable"))?), None)
         }
-    };
-    let dirty = match &head {
-        Some(head) => changes::uncommitted(&View::of(repo, path, head)?)?,
-        None => Vec::new(),
-    };
-    Ok(Inspection { head, branch, dirty })
+    })
 }
 
 /// Fetches `commit` from the checkout into the user's repository, and points `pin_ref` at it.

@@ -23,7 +23,7 @@ use std::time::Duration;
 pub use changes::{has_baseline, record_baseline};
 use git_dir::GitDir;
 pub use gitlinks::unfetchable_links;
-pub use inspect::{Inspection, collect, inspect};
+pub use inspect::{Inspection, collect, inspect, is_at};
 pub use only_copy::holds_only_copy;
 use parent::ParentRepo;
 pub use parent::borrowed_paths;

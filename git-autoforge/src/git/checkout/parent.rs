@@ -116,9 +116,13 @@ impl ParentRepo {
 
     /// The tags as the lines of a `packed-refs` file: all, or those of one commit.
     pub fn tags(&self, only_at: Option<&CommitId>) -> Result<Vec<u8>> {
+        let Some(commit) = only_at else {
+            let tags = self.repo.refs_under("refs/tags/")?.into_iter();
+            return Ok(tags.flat_map(|(name, id)| format!("{id} {name}\n").into_bytes()).collect());
+        };
         let list = self.repo.git(["for-each-ref", "--format=%(objectname) %(refname)"]);
-        let list = list.args(only_at.map(|commit| format!("--points-at={commit}")));
-        Ok(list.arg("refs/tags").read("list the tags")?.stdout)
+        let list = list.args([&format!("--points-at={commit}"), "refs/tags"]);
+        Ok(list.read("list the tags")?.stdout)
     }
 
     /// A checkout has no remote, so a partial clone must first get the commit's files itself.

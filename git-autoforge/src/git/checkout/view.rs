@@ -8,7 +8,7 @@ use super::inspect::git_dir_of;
 use super::{ALTERNATES, GitDir, ParentRepo, TIMEOUT};
 use crate::git::Repo;
 use crate::model::{CommitId, IoContext, Result};
-use crate::process::Cmd;
+use crate::process::{Cmd, Memo};
 
 /// A git folder of our own over a checkout's files and objects.
 pub struct View {
@@ -17,6 +17,7 @@ pub struct View {
     /// The checkout's own git folder, in which git is never run.
     pub theirs: PathBuf,
     settings: Vec<(String, String)>,
+    memo: Memo,
     _folder: tempfile::TempDir,
 }
 
@@ -64,7 +65,7 @@ impl View {
         link().while_trying("read", &their_objects)?;
         private
             .write("info/exclude", read_text(&theirs.join("info/exclude")).unwrap_or_default())?;
-        Ok(Self { private, top, theirs, settings, _folder: folder })
+        Ok(Self { private, top, theirs, settings, memo: Memo::default(), _folder: folder })
     }
 
     /// With no config but ours there is no filter for their attributes to name.
@@ -79,6 +80,6 @@ impl View {
 
     /// The path and commit of each submodule of HEAD.
     pub fn submodules(&self) -> Result<Vec<(String, CommitId)>> {
-        super::gitlinks::in_tree(self.git(["ls-tree"]), "HEAD")
+        super::gitlinks::in_tree(self.git(["ls-tree"]).once(&self.memo), "HEAD")
     }
 }

@@ -1,6 +1,6 @@
 //! Commits and tags, and the commits that one set of tips has and another lacks.
 
-use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::collections::{BinaryHeap, HashMap, HashSet, VecDeque};
 
 use super::{Kind, ObjectId, Objects, unreadable};
 use crate::model::Result;
@@ -82,6 +82,22 @@ impl Objects {
             }
         }
         Some(edge)
+    }
+
+    /// Whether `ancestor` is in the history of `tip`, if a short walk settles that.
+    pub(in crate::git) fn reaches_soon(&self, tip: ObjectId, ancestor: ObjectId) -> Option<bool> {
+        const MOST_COMMITS: usize = 64;
+        let (mut seen, mut pending) = (HashSet::new(), VecDeque::from([tip]));
+        while let Some(id) = pending.pop_front() {
+            if !self.has(id) || seen.len() > MOST_COMMITS {
+                return None;
+            } else if id == ancestor {
+                return Some(true);
+            } else if seen.insert(id) {
+                pending.extend(self.commit(id).ok()?.parents);
+            }
+        }
+        self.has(ancestor).then_some(false)
     }
 
     /// The commits that `tips` reach and `hidden` do not, newest first. A hidden id that is not

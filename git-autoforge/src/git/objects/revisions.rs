@@ -45,6 +45,12 @@ impl Objects {
         Ok(name.strip_prefix("refs/heads/").map(String::from))
     }
 
+    /// The commit that a full id or a ref names. `None` means that only git can tell.
+    pub(in crate::git) fn plain_commit(&self, revision: &str) -> Option<ObjectId> {
+        let id = self.plain_revision(revision).filter(|&id| self.has(id))?;
+        matches!(self.visit(id, |kind, _| Ok(kind)), Ok(Kind::Commit)).then_some(id)
+    }
+
     fn plain_span(&self, range: &str) -> Option<Span> {
         let (from, to) = range.split_once("..").map_or((None, range), |(a, b)| (Some(a), b));
         let hidden = match from {

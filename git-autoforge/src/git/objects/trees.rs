@@ -51,6 +51,17 @@ impl Objects {
         }
     }
 
+    /// The blobs of a tree, without those of its folders.
+    pub fn top_files(&self, tree: ObjectId) -> Result<Vec<TreeFile>> {
+        let bytes = self.read_as(tree, Kind::Tree)?;
+        let entries = TreeRefIter::from_bytes(&bytes, self.hash).map_while(Result::ok);
+        let blobs = entries.filter(|entry| entry.mode.is_blob_or_symlink());
+        Ok(Vec::from_iter(blobs.map(|entry| TreeFile {
+            path: entry.filename.to_string(),
+            id: ObjectId(entry.oid.to_owned()),
+        })))
+    }
+
     /// The files of `tree` that differ from all of `older`. Of a merge, that is its own work.
     pub fn changes(&self, tree: ObjectId, older: &[ObjectId]) -> Result<Vec<Change>> {
         let mut changes = Vec::new();

@@ -14,11 +14,9 @@ pub struct Branches(BTreeMap<String, String>);
 
 impl Branches {
     pub fn take(repo: &Repo) -> Result<Self> {
-        let format = "--format=%(refname:lstrip=2) %(objectname)";
-        let listing =
-            repo.git(["for-each-ref", format, "refs/heads"]).read("list branches")?.text();
-        let branches = listing.lines().filter_map(|line| line.split_once(' '));
-        Ok(Self(branches.map(|(name, commit)| (name.into(), commit.into())).collect()))
+        let branches = repo.refs_under("refs/heads/")?.into_iter();
+        let short = |name: String| name["refs/heads/".len()..].to_owned();
+        Ok(Self(branches.map(|(name, commit)| (short(name), commit.to_string())).collect()))
     }
 
     /// A sentence for each branch that `after` no longer has.

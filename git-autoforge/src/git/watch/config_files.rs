@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::git::Repo;
-use crate::git::repo::git_program;
-use crate::model::Result;
+use crate::git::repo::{git_program, parse_config};
+use crate::model::{IoContext, Result};
 
 /// An include that names a pipe makes git wait for ever.
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -43,7 +43,7 @@ pub fn config_files(repo: &Repo) -> Result<Vec<ConfigFile>> {
         if !path.canonicalize().is_ok_and(|real| real.is_file() && seen.insert(real)) {
             continue;
         }
-        let file = ConfigFile { entries: entries_of(&path)?, path };
+        let file = ConfigFile { entries: entries_of(repo, &path)?, path };
         unread.extend(file.includes());
         files.push(file);
     }
@@ -94,10 +94,10 @@ fn files_that_git_reads(repo: &Repo) -> Result<Vec<PathBuf>> {
     Ok(paths.into_iter().map(|path| top.join(OsStr::from_bytes(path))).collect())
 }
 
-fn entries_of(path: &Path) -> Result<Vec<(String, String)>> {
-    let listing = git_program().dir("/").args(["config", "--list", "--null", "--no-includes"]);
-    let text = listing.arg("--file").arg(path).read(&format!("read {}", path.display()))?.stdout;
-    let text = String::from_utf8_lossy(&text);
-    let entries = text.split_terminator('\0').map(|it| it.split_once('\n').unwrap_or((it, "true")));
-    Ok(entries.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
+/// The file is read each time, and git parses only content that it has not seen.
+fn entries_of(repo: &Repo, path: &Path) -> Result<Vec<(String, String)>> {
+    let content = fs::read(path).while_trying("read", path)?;
+    let parse = git_program().dir("/").args(["config", "--list", "--null", "--no-includes"]);
+    let parse = parse.args(["--file", "-"]).stdin(content).once(&repo.memo);
+    Ok(parse_config(&parse.read(&format!("read {}", path.display()))?.stdout))
 }

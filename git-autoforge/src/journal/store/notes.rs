@@ -29,7 +29,15 @@ pub fn pin_name(task: &TaskId, commit: &CommitId) -> String {
 
 /// Keeps a commit that an entry names from `git gc`; a note alone does not.
 pub fn pin(repo: &Repo, task: &TaskId, commit: &CommitId) -> Result<()> {
-    repo.set_ref(&pin_name(task, commit), commit)
+    pin_all(repo, task, [commit])
+}
+
+pub fn pin_all<'a>(
+    repo: &Repo,
+    task: &TaskId,
+    commits: impl IntoIterator<Item = &'a CommitId>,
+) -> Result<()> {
+    repo.set_refs(&commits.into_iter().map(|commit| (pin_name(task, commit), commit)).collect())
 }
 
 /// Leaves a ref by which the pre-push hook knows a superseded branch without reading every journal.

@@ -101,7 +101,7 @@ impl History {
 }
 
 pub(super) fn push(repo: &Repo, remote: &Remote, task: &Task, tip: &CommitId) -> Result<()> {
-    let here = repo.refs_under(&pin_folder(&task.id))?;
+    let here = repo.refs_under(&format!("{}/", pin_folder(&task.id)))?;
     let pins = shareable(task).into_iter().map(|commit| pin_name(&task.id, commit));
     let pins = pins.filter(|pin| here.contains_key(pin)).map(|pin| format!("{pin}:{pin}"));
     let refspecs: Vec<_> =
