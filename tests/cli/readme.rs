@@ -122,6 +122,7 @@ fn every_page_is_listed_and_every_link_leads_somewhere() {
     let docs = Path::new(SOURCE).join("docs").read_dir().unwrap();
     let mut pages: Vec<_> =
         docs.map(|it| Path::new("docs").join(it.unwrap().file_name())).collect();
+    pages.retain(|page| page.extension().is_some_and(|it| it == "md"));
     for page in &pages {
         let row = format!("]({}) |", page.display());
         assert!(read("README.md").contains(&row), "the README's table lacks {page:?}");
