@@ -26,8 +26,9 @@ pub(super) fn next_step<'a>(
     if swap.link()? && !state.transaction.options.keep_old && swap.close()? {
         swap.recheck()?;
     }
-    super::stacked::tell_how_to_move(state, source, replacement)?;
     swap.carry_over()?;
+    // Last, because it lists the stacked pull requests again after every write that follows it.
+    super::stacked::tell_how_to_move(state, source, replacement)?;
     state.report_duplicates(replacement)
 }
 

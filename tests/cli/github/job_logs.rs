@@ -1,8 +1,8 @@
 //! What an agent is told about a failed Actions job.
 
 use super::stuck::{SOURCE, Stuck, for_each};
-use crate::support::github::{AUTHOR, Fault, Hub, When};
-use crate::support::replan::{entries, set_agent};
+use crate::support::github::{Fault, Hub, When};
+use crate::support::replan::{agent_runs, entries, set_agent};
 
 fn key() -> String {
     format!("AKIA{}", "Q7XK2MZP4WJ5RT3B")
@@ -55,19 +55,17 @@ fn a_replan_gets_the_annotations_and_the_redacted_end_of_the_failing_step() {
 #[ignore = "needs gh; run scripts/test"]
 fn the_fixer_gets_them_too_and_status_does_not_ask_for_them() {
     let stuck = Stuck::new();
-    stuck.hub.edit_thread(SOURCE, stuck.hub.item(SOURCE).pull().threads[0].comments[0].0.id, |it| {
-        it.resolved = true;
-    });
     let head = stuck.hub.commit("old", "Use cents", &[("cart.txt", "correct\n")]);
-    stuck.hub.thread(SOURCE, AUTHOR, ("cart.txt", 1), "Tax is missing");
     fail_a_job(&stuck.hub, &head);
     stuck.autoforge("work", &["status", "2"]).expect(0);
-    let logs_read = || stuck.hub.log().iter().filter(|it| it.request.path.ends_with("/logs")).count();
+    let logs_read =
+        || stuck.hub.log().iter().filter(|it| it.request.path.ends_with("/logs")).count();
     assert_eq!(logs_read(), 0);
 
-    set_agent(&stuck, r#"[ "$AUTOFORGE_PHASE" = FIX ] && exit 9; exit 8"#);
+    let review = r#"block '{"phase": "REVIEW", "status": "success", "findings": []}'"#;
+    set_agent(&stuck, &format!("[ $AUTOFORGE_PHASE = REVIEW ] || exit 9; {review}"));
     stuck.autoforge("work", &["run", "--pr", "2", "--yes"]).expect(4).says("exit status 9");
-    assert_told(&stuck, 1);
+    assert_told(&stuck, agent_runs(&stuck));
     assert_eq!(logs_read(), 1);
 }
 
