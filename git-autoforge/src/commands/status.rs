@@ -12,7 +12,7 @@ use super::task_json::Summary;
 use crate::config::Escalate;
 use crate::forge::{Filter, ForgeError, Hint};
 use crate::journal::{History, lock_holder};
-use crate::model::{Error, Exit, Result};
+use crate::model::{Error, Exit, RepoName, Result};
 use crate::target::{Reviews, Trust};
 use crate::ui::{Ui, table};
 
@@ -93,11 +93,17 @@ struct Report {
     /// `review.escalate`, in a list of pull requests. The workflow reads it.
     #[serde(skip_serializing_if = "Option::is_none")]
     escalate: Option<Escalate>,
+    /// Whose pull requests are listed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    repository: Option<RepoName>,
+    /// Read only if there are none.
+    #[serde(skip)]
+    parent: Option<RepoName>,
     warnings: Vec<String>,
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
-    let scope = Scope::find(&args)?;
+    let scope = Scope::find(&args, ui.progress())?;
     match &args.task {
         Some(wanted) => {
             let detail = detail::read(&scope, wanted, ui.progress())?;
@@ -120,8 +126,8 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
 }
 
 fn list(scope: &Scope, args: &Args, ui: &Ui) -> Result<()> {
-    let mut histories: Vec<&History> =
-        scope.histories.iter().filter(|it| has_started(it)).collect();
+    let all = scope.histories.iter().chain(&scope.other_histories);
+    let mut histories: Vec<&History> = all.filter(|it| has_started(it)).collect();
     histories.sort_by_cached_key(|history| {
         let updated = history.task.current().map(|current| current.updated);
         std::cmp::Reverse((is_open(history), updated))
@@ -136,12 +142,23 @@ fn list(scope: &Scope, args: &Args, ui: &Ui) -> Result<()> {
     }
     let width = table::terminal_width();
     let text = list::render(&report, &histories, width);
-    match (text.is_empty(), report.offline) {
-        (true, true) => ui.progress().note("Autoforge has started nothing in this repository."),
-        (true, false) => {
-            ui.progress().note("No open pull request matches, and no task is under way.")
+    match &report.repository {
+        Some(name) if report.pull_requests.is_empty() => {
+            let is_narrowed = args.author.is_some() || !args.label.is_empty();
+            let matches = if is_narrowed { " matches" } else { "" };
+            let tasks = if text.is_empty() { ", and no task is under way" } else { "" };
+            ui.progress().note(&format!("No open pull request in {name}{matches}{tasks}."));
         }
-        (false, _) => print(&text, ui),
+        None if text.is_empty() => {
+            ui.progress().note("Autoforge has started nothing in this repository.");
+        }
+        _ => {}
+    }
+    if let Some(parent) = &report.parent {
+        ui.hint(&format!("it is a fork; `git autoforge status -R {parent}` lists its parent's"));
+    }
+    if !text.is_empty() {
+        print(&text, ui);
     }
     Ok(())
 }
@@ -170,6 +187,10 @@ fn survey(scope: &Scope, args: &Args, report: &mut Report, ui: &Ui) -> Result<bo
     report.pull_requests.sort_by_key(PullRow::rank);
     report.more = listing.more || report.pull_requests.len() > shown;
     report.pull_requests.truncate(shown);
+    if listing.numbers.is_empty() {
+        report.parent = host.repository().ok().and_then(|it| it.parent.clone());
+    }
+    report.repository = Some(host.name());
     Ok(true)
 }
 

@@ -119,6 +119,6 @@ pub const KEYS: &[Key] = &[
     local("validation.runner", Kind::Text, &[], "A command prefix, such as `ssh buildbox`, that validates elsewhere."),
     local("forge.kind", Kind::OneOf(&["github", "gitea", "plain"]), &[], "What runs on the remote's server; `gitea` is also for Forgejo. Unset: `github` for a host that gh knows, else `plain`, which has only branches."),
     local("forge.url", Kind::Text, &[], "That server's front page, with its port and sub-path. GITEA_TOKEN is sent only there. Unset: from the remote's HTTP URL, if this clone's own config sets forge.kind."),
-    local("forge.remote", Kind::Text, &[], "The remote to work against. Unset: gh's default remote, else origin."),
+    local("forge.remote", Kind::Text, &[], "The remote to work against. Unset: gh's default, else origin, or upstream if origin is its fork."),
     local("forge.timeout", Kind::Duration, &["2m"], "How long one call to the forge may take."),
 ];

@@ -60,7 +60,7 @@ impl Connection {
         base_branch: &BranchName,
         progress: &Progress,
     ) -> Result<Self> {
-        let choice = &RemoteChoice::of(repo)?;
+        let choice = &RemoteChoice::of(repo)?.follow_plan(forge_repo);
         // Made first, so that its token is redacted on the plain forge too.
         let chosen = choice.client(progress);
         let Some(forge_repo) = forge_repo.cloned() else {

@@ -11,6 +11,12 @@ use crate::model::{
     BranchName, CommitId, Metadata, PrNumber, RepoName, Result, VerificationFailure,
 };
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Which {
+    Open,
+    Any,
+}
+
 /// The API of one repository on one server. Threads may share it.
 pub trait Host: Sync {
     /// It has the repository's current name once [`Self::repository`] has answered.
@@ -60,6 +66,9 @@ pub trait Host: Sync {
 
     /// Newest first.
     fn open_pull_requests(&self) -> Result<Vec<PullRequest>, ForgeError>;
+
+    /// One call, however many there are.
+    fn has_pull_requests(&self, which: Which) -> Result<bool, ForgeError>;
 
     /// Every open pull request that mentions this issue or pull request, and maybe others, newest
     /// first. Their labels, assignees, reviewers and milestone may be missing. A forge can answer

@@ -8,6 +8,7 @@ mod base;
 mod connect;
 mod connection;
 pub mod discussion;
+mod fork;
 mod gitea;
 mod github;
 mod host;
@@ -27,7 +28,8 @@ pub use connect::{
     repository_from_environment,
 };
 pub use connection::Connection;
-pub use host::Host;
+pub use fork::{Fork, Subject};
+pub use host::{Host, Which};
 pub use hosted::HostedForge;
 pub use listing::{Filter, Listing, PullSummary, Survey};
 pub use plain::default_branch as plain_default_branch;

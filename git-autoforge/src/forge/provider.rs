@@ -55,8 +55,13 @@ pub trait Provider: Sync {
         false
     }
 
-    /// The remote's repository, if it is on a known host.
-    fn address_of(&self, _remote: &Remote) -> Option<Address> {
+    /// The repository that the default remote stands for, if that is not its own.
+    fn default_repository(&self, _remote: &Remote) -> Option<RepoName> {
+        None
+    }
+
+    /// The repository at a remote's URL, if it is on a known host.
+    fn address_of(&self, _url: &str) -> Option<Address> {
         None
     }
 

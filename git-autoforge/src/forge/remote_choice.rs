@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use super::connect::{PROVIDERS, named_in_environment};
-use super::{Address, Host, Servers, UnknownForge};
+use super::connect::{PROVIDERS, named_in_environment, repository_from_environment};
+use super::{Address, Fork, Host, Servers, Subject, UnknownForge};
 use crate::config::{self, LocalConfig};
 use crate::git::Repo;
 use crate::git::remote::Remote;
-use crate::model::{Error, Result};
+use crate::model::{Error, ForgeRepo, RepoName, Result};
 use crate::ui::Progress;
 
 pub struct RemoteChoice {
@@ -16,7 +16,13 @@ pub struct RemoteChoice {
     /// Set if that remote is on a known forge.
     pub address: Option<Address>,
     pub all: Vec<Remote>,
-    servers: Servers,
+    /// Set if [`Self::follow`] changed to the parent.
+    pub fork: Option<Fork>,
+    /// Of a fork and its parent, the one that [`Self::follow`] did not choose.
+    pub not_chosen: Option<RepoName>,
+    /// Whether `forge.remote` named it.
+    pub(super) is_configured: bool,
+    pub(super) servers: Servers,
     pub(super) timeout: Duration,
 }
 
@@ -33,7 +39,23 @@ impl RemoteChoice {
         let mut servers = Servers::read(settings)?;
         remote.iter().try_for_each(|remote| servers.extend_to(remote, repo, settings))?;
         let address = remote.as_ref().and_then(|remote| servers.address_of(remote));
-        Ok(Self { remote, address, all, servers, timeout: settings.timeout })
+        let (is_configured, timeout) = (settings.remote.is_some(), settings.timeout);
+        Ok(Self {
+            remote,
+            address,
+            all,
+            fork: None,
+            not_chosen: None,
+            is_configured,
+            servers,
+            timeout,
+        })
+    }
+
+    /// Changes to the repository that a transaction was planned on.
+    pub fn follow_plan(self, forge_repo: Option<&ForgeRepo>) -> Self {
+        let subject = |_: &Self| Some(Subject::In(forge_repo?.repository.clone()));
+        self.follow(subject, &Progress::silent())
     }
 
     /// Which forge each remote of this clone is on.
@@ -71,8 +93,16 @@ fn choose<'a>(all: &'a [Remote], configured: Option<&str>) -> Result<Option<&'a 
 }
 
 /// The remote of a new transaction and, if it is on a known forge, a client.
-pub fn connect(repo: &Repo, progress: &Progress) -> Result<(RemoteChoice, Option<Box<dyn Host>>)> {
-    let choice = RemoteChoice::of(repo)?;
+pub fn connect(
+    repo: &Repo,
+    subject: impl FnOnce(&RemoteChoice) -> Option<Subject>,
+    progress: &Progress,
+) -> Result<(RemoteChoice, Option<Box<dyn Host>>)> {
+    let subject = |choice: &RemoteChoice| match (repository_from_environment(), &choice.address) {
+        (Ok(Some(named)), Some(own)) if own.is(&named.host, &named.name) => None,
+        _ => subject(choice),
+    };
+    let choice = RemoteChoice::of(repo)?.follow(subject, progress);
     let host = choice.client(progress);
     host.as_deref().map(check_environment).transpose()?;
     Ok((choice, host))

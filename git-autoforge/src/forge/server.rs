@@ -128,9 +128,10 @@ impl Servers {
         repo: &Repo,
         settings: &config::Forge,
     ) -> Result<()> {
-        let (Some(provider), Some(place)) =
-            (settings.kind.as_deref().and_then(provider_named), RemoteUrl::parse(&remote.url))
-        else {
+        let (Some(provider), Some(place)) = (
+            settings.kind.as_deref().and_then(provider_named),
+            RemoteUrl::parse(server_url_of(remote)),
+        ) else {
             return Ok(());
         };
         if self.address_of(remote).is_some()
@@ -140,15 +141,15 @@ impl Servers {
         }
         if self.named.is_none() || !repo.is_set_for_this_clone("autoforge.forge.url")? {
             // A client program finds its server by the host alone.
-            let is_enough = is_http(&remote.url) || provider.program().is_some();
-            let url = ServerUrl::of_repository(&remote.url).filter(|_| is_enough);
+            let is_enough = is_http(server_url_of(remote)) || provider.program().is_some();
+            let url = ServerUrl::of_repository(server_url_of(remote)).filter(|_| is_enough);
             let url = url.ok_or_else(|| {
                 Error::usage(format!(
                     "the URL of {} does not show where {}'s pages are, so forge.url is needed",
                     remote.name,
                     provider.name()
                 ))
-                .with_next(set_url_command(&remote.url))
+                .with_next(set_url_command(server_url_of(remote)))
             })?;
             self.named = Some((provider, url));
         }
@@ -161,8 +162,9 @@ impl Servers {
         if self.is_plain {
             return None;
         }
-        self.on_named_server(&remote.url)
-            .or_else(|| PROVIDERS.iter().find_map(|provider| provider.address_of(remote)))
+        remote.urls().find_map(|url| {
+            self.on_named_server(url).or_else(|| PROVIDERS.iter().find_map(|it| it.address_of(url)))
+        })
     }
 
     fn on_named_server(&self, url: &str) -> Option<Address> {
@@ -207,7 +209,8 @@ impl Servers {
     }
 
     pub(super) fn unknown_forge(&self, remote: &Remote) -> Option<UnknownForge> {
-        let RemoteUrl { host, .. } = RemoteUrl::parse(&remote.url).filter(|_| !self.is_plain)?;
+        let RemoteUrl { host, .. } =
+            RemoteUrl::parse(server_url_of(remote)).filter(|_| !self.is_plain)?;
         let named = self.named.as_ref().map(|(_, url)| format!(" (forge.url names {url})"));
         let message = format!(
             "{} is on {host}, which is not a known forge{}, so its pull requests cannot be read; \
@@ -215,8 +218,10 @@ impl Servers {
             remote.name,
             named.unwrap_or_default()
         );
-        let next =
-            format!("git config autoforge.forge.kind gitea; {}", set_url_command(&remote.url));
+        let next = format!(
+            "git config autoforge.forge.kind gitea; {}",
+            set_url_command(server_url_of(remote))
+        );
         Some(UnknownForge { host, message, next })
     }
 }
@@ -242,6 +247,12 @@ pub(super) fn ssh_host_name(alias: &str) -> Option<String> {
     let settings =
         Cmd::new("ssh").args(["-G", "--", alias]).timeout(Duration::from_secs(5)).run().ok()?;
     settings.text().lines().find_map(|line| line.strip_prefix("hostname ")).map(String::from)
+}
+
+/// Only HTTP shows where a server's pages are. Any other URL may be an `insteadOf` shorthand.
+fn server_url_of(remote: &Remote) -> &str {
+    let on_a_server = remote.urls().filter(|url| RemoteUrl::parse(url).is_some());
+    on_a_server.last().filter(|_| !is_http(&remote.url)).unwrap_or(&remote.url)
 }
 
 fn kinds() -> Vec<&'static str> {

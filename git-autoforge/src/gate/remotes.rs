@@ -1,7 +1,7 @@
 //! What is known, without the network, about where a push goes.
 
 use crate::git::objects::{DiscoveredRepo, ObjectId, Objects};
-use crate::git::url::{RemoteUrl, local_path};
+use crate::git::url::{RemoteUrl, local_path, rewritten};
 use crate::model::{RepoName, Result};
 
 /// The two arguments that git gives a pre-push hook. For a bare URL, the name is the URL too.
@@ -73,10 +73,7 @@ fn chosen_remote(setup: &DiscoveredRepo) -> Option<&str> {
 
 /// The URL once `url.<base>.insteadOf` is applied.
 fn expanded(setup: &DiscoveredRepo, url: &str) -> String {
-    let rules = setup.each("url", "insteadof").into_iter();
-    let rewrites = rules.filter_map(|(base, short)| Some((base, url.strip_prefix(short)?)));
-    let (base, rest) = rewrites.min_by_key(|(_, rest)| rest.len()).unwrap_or(("", url));
-    format!("{base}{rest}")
+    rewritten(url, setup.each("url", "insteadof")).unwrap_or_else(|| url.to_owned())
 }
 
 /// Host and path, which are the same over https and ssh. A local path stays as it is.

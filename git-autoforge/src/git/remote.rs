@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use super::Repo;
 use super::notes::parse_refs;
-use crate::model::{BranchName, CommitId, Error, Result};
+use super::url::rewritten;
+use crate::model::{BranchName, CommitId, Error, RepoName, Result};
 use crate::process::{Cmd, Output};
 
 /// A transfer may be large, so it gets this many times the limit of one call.
@@ -19,9 +20,11 @@ pub struct Remote {
     pub name: String,
     /// As configured, before any `insteadOf`.
     pub url: String,
+    /// What `insteadOf` makes of it, if a rule applies.
+    rewritten_url: Option<String>,
     push_url: String,
-    /// The keys that `remote.<name>` has in git config. Other programs add their own.
-    settings: Vec<String>,
+    /// What `remote.<name>` has in git config. Other programs add their own keys.
+    settings: Vec<(String, String)>,
     timeout: Duration,
 }
 
@@ -39,7 +42,10 @@ pub enum Pushed {
 
 impl Remote {
     pub fn all(repo: &Repo, timeout: Duration) -> Result<Vec<Self>> {
-        let entries = repo.config_entries(r"^remote\.")?;
+        let entries = repo.config_entries(r"^(remote\.|url\..*\.insteadof$)")?;
+        let rules = entries.iter().filter_map(|(key, short)| {
+            Some((key.strip_prefix("url.")?.strip_suffix(".insteadof")?, short.as_str()))
+        });
         let first = |name: &str, key: &str| {
             let key = format!("remote.{name}.{key}");
             entries.iter().find(|entry| entry.0 == key).map(|entry| entry.1.clone())
@@ -48,8 +54,7 @@ impl Remote {
             let prefix = format!("remote.{name}.");
             entries
                 .iter()
-                .filter_map(|(key, _)| key.strip_prefix(&prefix))
-                .map(String::from)
+                .filter_map(|(key, value)| Some((key.strip_prefix(&prefix)?.into(), value.clone())))
                 .collect()
         };
         let mut remotes: Vec<Self> = Vec::new();
@@ -61,6 +66,7 @@ impl Remote {
                     repo: repo.clone(),
                     name: name.to_owned(),
                     url: url.clone(),
+                    rewritten_url: rewritten(url, rules.clone()),
                     push_url: first(name, "pushurl").unwrap_or_else(|| url.clone()),
                     settings: settings(name),
                     timeout,
@@ -70,8 +76,24 @@ impl Remote {
         Ok(remotes)
     }
 
-    pub fn has_setting(&self, key: &str) -> bool {
-        self.settings.iter().any(|it| it == key)
+    pub fn setting(&self, key: &str) -> Option<&str> {
+        self.settings.iter().rfind(|entry| entry.0 == key).map(|entry| entry.1.as_str())
+    }
+
+    /// Its URL as configured, and then as `insteadOf` rewrites it.
+    pub fn urls(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.url.as_str()).chain(self.rewritten_url.as_deref())
+    }
+
+    /// Another repository on the server of this one, `own`, reached in the same way.
+    pub fn for_repository(&self, name: String, own: &RepoName, other: &RepoName) -> Option<Self> {
+        let swap = |url: &str| {
+            url.rsplit_once(own.as_str()).map(|(start, end)| format!("{start}{other}{end}"))
+        };
+        let mut urls = self.urls().filter_map(swap);
+        let (url, rewritten_url) = (urls.next()?, urls.next());
+        let push_url = swap(&self.push_url).unwrap_or_else(|| url.clone());
+        Some(Self { name, url, rewritten_url, push_url, settings: Vec::new(), ..self.clone() })
     }
 
     /// The heads of these refs, which may be globs. Those that are absent are left out.

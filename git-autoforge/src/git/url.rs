@@ -39,6 +39,16 @@ pub fn local_path(url: &str) -> Option<String> {
     Some(url.path.to_string())
 }
 
+/// What `url.<base>.insteadOf` makes of a URL. Each rule is a base, and the prefix that it replaces.
+pub fn rewritten<'a>(
+    url: &str,
+    rules: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> Option<String> {
+    let rewrites =
+        rules.into_iter().filter_map(|(base, short)| Some((base, url.strip_prefix(short)?)));
+    rewrites.min_by_key(|(_, rest)| rest.len()).map(|(base, rest)| format!("{base}{rest}"))
+}
+
 impl Repo {
     /// The remote URLs and URL prefixes in git config, except those that hold a login.
     pub fn remote_prefixes(&self) -> Result<Vec<String>> {

@@ -51,7 +51,10 @@ fn read_issue(
     // A branch with no pull request can still be for an issue on the forge.
     let issues_only = match workspace.connection.host() {
         Some(_) => None,
-        None => forge::connect(&workspace.repo, progress)?.1,
+        None => {
+            let subject = |_: &_| goal.bound.first().copied().map(forge::Subject::Issue);
+            forge::connect(&workspace.repo, subject, progress)?.1
+        }
     };
     let Some(host) = workspace.connection.host().or(issues_only.as_deref()) else {
         return keep_saved();

@@ -29,7 +29,7 @@ impl RunTarget {
         base: Option<BranchName>,
         progress: &Progress,
     ) -> Result<Self> {
-        let (choice, host) = forge::connect(&repo, progress)?;
+        let (choice, host) = forge::connect(&repo, |_| Some(issue.subject()), progress)?;
         if let (Some(unknown), IssueArgument::Number(_)) = (choice.unknown_forge(), issue) {
             return Err(unknown.into());
         }

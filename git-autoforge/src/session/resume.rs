@@ -63,7 +63,11 @@ fn sharing_remote(repo: &Repo, transaction: Option<&Transaction>) -> Result<Opti
         None => Config::load(repo),
     };
     let config = config.or_else(|_| Config::without_file(repo))?;
-    Ok(if config.share_journal { RemoteChoice::with(repo, &config.forge)?.remote } else { None })
+    if !config.share_journal {
+        return Ok(None);
+    }
+    let forge_repo = transaction.and_then(|transaction| transaction.plan.forge_repo.as_ref());
+    Ok(RemoteChoice::with(repo, &config.forge)?.follow_plan(forge_repo).remote)
 }
 
 /// The task's journal, with what other clones have added if it is shared.

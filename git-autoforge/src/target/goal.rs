@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::config::user_file;
 use crate::evidence::issue_page;
-use crate::forge::{ForgeError, Hint, Host, Issue, PullRequest};
+use crate::forge::{ForgeError, Hint, Host, Issue, PullRequest, Subject};
 use crate::journal::Goal;
 use crate::model::{Error, Result, TaskId};
 use crate::phase::IssueReader;
@@ -18,6 +18,13 @@ pub enum IssueArgument {
 }
 
 impl IssueArgument {
+    pub fn subject(&self) -> Subject {
+        match self {
+            Self::Number(number) => Subject::Issue(*number),
+            Self::File { .. } => Subject::File,
+        }
+    }
+
     /// `what` is "issue" or "epic".
     pub fn read(argument: &str, what: &str) -> Result<Self> {
         if let Ok(number) = argument.trim_start_matches('#').parse() {

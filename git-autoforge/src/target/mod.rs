@@ -9,7 +9,7 @@ mod reviews;
 pub use base::{Base, Connected, WantedBase};
 pub use diagnose::{Reviewed, fetch_reviewed, remedy_command};
 pub use goal::{GoalText, IssueArgument};
-pub use resolve::closing_issue;
+pub use resolve::{closing_issue, subject_of};
 pub use reviews::{Reviews, Trust, own_logins, rulings_on};
 
 use self::resolve::{branch_named, named_pull_request, number_in, pull_request_from};
@@ -39,7 +39,8 @@ impl Target {
         base: Option<BranchName>,
         progress: &Progress,
     ) -> Result<(Self, Connected)> {
-        let (choice, host) = forge::connect(&repo, progress)?;
+        let subject = |choice: &_| subject_of(&repo, choice, argument);
+        let (choice, host) = forge::connect(&repo, subject, progress)?;
         let unknown_forge = choice.unknown_forge();
         if let Some((named, _)) = argument.and_then(forge::parse_change_url)
             && let Some(unknown) = unknown_forge.clone().filter(|it| it.host == named.host)
@@ -179,7 +180,9 @@ impl Target {
         // A branch with no pull request can still be for an issue on the forge.
         let issues_only = match workspace.connection.host() {
             Some(_) => None,
-            None => forge::connect(&workspace.repo, progress)?.1,
+            None => {
+                forge::connect(&workspace.repo, |_| issue.map(IssueArgument::subject), progress)?.1
+            }
         };
         let host = workspace.connection.host().or(issues_only.as_deref());
         let goal_text = match issue {

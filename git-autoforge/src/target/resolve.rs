@@ -1,9 +1,32 @@
 //! Which pull request or branch the user's argument names.
 
-use crate::forge::{self, ForgeError, Hint, Host, PrState, PullRequest, RemoteChoice};
+use crate::forge::{self, ForgeError, Hint, Host, PrState, PullRequest, RemoteChoice, Subject};
 use crate::git::Repo;
 use crate::model::{BranchName, Error, Exit, PrNumber, RepoName, Result};
 use crate::ui::Progress;
+
+/// What the argument of [`super::Target::find`] is about.
+pub fn subject_of(repo: &Repo, choice: &RemoteChoice, target: Option<&str>) -> Option<Subject> {
+    if let Some((address, _)) = target.and_then(forge::parse_change_url) {
+        return Some(Subject::In(address.name));
+    }
+    if let Some(number) = target.and_then(|target| number_in(target, None).ok()?) {
+        return Some(Subject::PullRequest(number));
+    }
+    let branch = branch_named(repo, choice, target).ok()?;
+    let tracked = tracked_pull_request(repo, choice.address.as_ref()?.provider, &branch).ok()?;
+    Some(tracked.map_or(Subject::Branch(branch), Subject::PullRequest))
+}
+
+/// A branch that was checked out from someone else's fork tracks the pull request's ref.
+fn tracked_pull_request(
+    repo: &Repo,
+    provider: &dyn forge::Provider,
+    branch: &BranchName,
+) -> Result<Option<PrNumber>> {
+    let tracked = repo.config_value(&format!("branch.{branch}.merge"))?;
+    Ok(tracked.and_then(|name| provider.parse_head_ref(&name)))
+}
 
 /// The number in `12`, `#12` or a pull request's URL.
 pub fn number_in(target: &str, host: Option<&dyn Host>) -> Result<Option<PrNumber>> {
@@ -97,11 +120,9 @@ pub fn branch_named(
         });
     };
     let branch: BranchName = target.strip_prefix("refs/heads/").unwrap_or(target).parse()?;
-    match choice
-        .remote
-        .as_ref()
-        .and_then(|remote| target.strip_prefix(&remote.name)?.strip_prefix('/'))
-    {
+    let fork = choice.fork.iter().map(|fork| &fork.remote);
+    let mut remotes = choice.remote.iter().map(|remote| &remote.name).chain(fork);
+    match remotes.find_map(|remote| target.strip_prefix(remote)?.strip_prefix('/')) {
         Some(on_remote) if repo.resolve(&branch.to_ref())?.is_none() => on_remote.parse(),
         _ => Ok(branch),
     }
@@ -122,9 +143,7 @@ pub fn pull_request_from(
         ));
         return Ok(None);
     }
-    // A branch that was checked out from someone else's fork tracks the pull request's ref.
-    let upstream = repo.config_value(&format!("branch.{branch}.merge"))?.unwrap_or_default();
-    if let Some(number) = provider.parse_head_ref(&upstream) {
+    if let Some(number) = tracked_pull_request(repo, provider, branch)? {
         return pull_request(host, number).map(Some);
     }
     let mut owners = vec![host.repository()?.name.owner().to_lowercase()];

@@ -5,6 +5,7 @@ mod crashes;
 mod evidence;
 mod failed_reads;
 mod failed_writes;
+mod forks;
 mod history;
 mod job_logs;
 mod many;

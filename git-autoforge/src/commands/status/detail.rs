@@ -54,7 +54,7 @@ pub fn read(scope: &Scope, wanted: &str, progress: &Progress) -> Result<Detail> 
     let read = scope.host(progress).and_then(|host| {
         let Some(host) = host else { return Ok(false) };
         if let Some(pull) =
-            pull_request(host.as_ref(), &name, history.map(|history| &history.task))?
+            pull_request(host.as_ref(), scope, &name, history.map(|history| &history.task))?
         {
             detail.add_pull_request(host.as_ref(), pull, scope)?;
         }
@@ -87,6 +87,7 @@ pub fn read(scope: &Scope, wanted: &str, progress: &Progress) -> Result<Detail> 
 /// The one that is named, or else the one that the task is at.
 fn pull_request(
     host: &dyn Host,
+    scope: &Scope,
     name: &str,
     task: Option<&Task>,
 ) -> Result<Option<PullRequest>, ForgeError> {
@@ -104,7 +105,8 @@ fn pull_request(
     }
     match name.parse::<BranchName>() {
         Ok(branch) if task.is_none() => {
-            Ok(host.pull_requests_from(host.name().owner(), &branch)?.into_iter().next())
+            let home = scope.fork.as_ref().map_or_else(|| host.name(), |fork| fork.name.clone());
+            Ok(host.pull_requests_from(home.owner(), &branch)?.into_iter().next())
         }
         _ => Ok(None),
     }

@@ -3,12 +3,15 @@
 use super::Args;
 use crate::config::{self, Config, LocalConfig, StateDirs};
 use crate::evidence::Rulings;
-use crate::forge::{self, Address, ForgeError, Hint, Host, RemoteChoice, Servers, UnknownForge};
+use crate::forge::{
+    self, Address, ForgeError, Fork, Hint, Host, RemoteChoice, Servers, Subject, UnknownForge,
+};
 use crate::git::objects::DiscoveredRepo;
 use crate::git::remote::Remote;
 use crate::git::{self, Repo};
-use crate::journal::{self, History};
-use crate::model::{ChangeRef, Error, PrNumber, Result, TaskId};
+use crate::journal::{self, History, Task};
+use crate::model::{ChangeRef, Error, PrNumber, RepoName, Result, TaskId};
+use crate::target::subject_of;
 use crate::ui::Progress;
 
 pub struct Scope {
@@ -16,6 +19,10 @@ pub struct Scope {
     pub repo: Option<Repo>,
     pub state_dirs: Option<StateDirs>,
     pub histories: Vec<History>,
+    /// The tasks on the fork, if its parent was chosen, and the reverse. Their numbers mean others.
+    pub other_histories: Vec<History>,
+    /// Set if the clone's own repository is a fork, and its parent was chosen.
+    pub fork: Option<Fork>,
     /// Whether a repository was named of which this is no clone.
     pub is_elsewhere: bool,
     /// `None` offline, and for a repository that is not on a known forge.
@@ -27,7 +34,7 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub fn find(args: &Args) -> Result<Self> {
+    pub fn find(args: &Args, progress: &Progress) -> Result<Self> {
         let setup = DiscoveredRepo::discover();
         let own = |setup: &DiscoveredRepo| {
             let local = LocalConfig::from_entries(&setup.overrides())?;
@@ -35,23 +42,26 @@ impl Scope {
         };
         let named = named_repository(args, || own(setup.as_ref().ok()?).ok())?;
         match (setup, named) {
-            (Ok(setup), None) if args.offline => Self::in_clone(setup, None, None),
+            (Ok(setup), None) if args.offline => Self::in_clone(setup, None),
             (Ok(setup), None) => {
-                let choice = own(&setup)?;
-                let unknown_forge = choice.unknown_forge();
-                Ok(Self { unknown_forge, ..Self::in_clone(setup, choice.address, choice.remote)? })
+                let subject = |choice: &_| subject(&setup.repo, choice, args.task.as_deref());
+                let choice = own(&setup)?.follow(subject, progress);
+                Self::in_clone(setup, Some(choice))
             }
             (Err(error), None) => {
                 Err(error.with_next("run it in a clone, or name one: -R OWNER/REPO"))
             }
             (Ok(setup), Some(named))
                 if let Ok(choice) = own(&setup)
+                    && let subject = (!args.offline).then(|| Subject::In(named.name.clone()))
+                    && let choice = choice.follow(|_| subject, progress)
                     && choice
                         .address
                         .as_ref()
                         .is_some_and(|it| it.is(&named.host, &named.name)) =>
             {
-                Self::in_clone(setup, Some(named).filter(|_| !args.offline), choice.remote)
+                let address = Some(named).filter(|_| !args.offline);
+                Ok(Self { address, ..Self::in_clone(setup, Some(choice))? })
             }
             (_, Some(named)) if args.offline => Err(Error::usage(format!(
                 "--offline reads a clone's journal, and this is no clone of {}",
@@ -62,6 +72,8 @@ impl Scope {
                 repo: None,
                 state_dirs: None,
                 histories: Vec::new(),
+                other_histories: Vec::new(),
+                fork: None,
                 is_elsewhere: true,
                 address,
                 remote: None,
@@ -71,19 +83,25 @@ impl Scope {
         }
     }
 
-    fn in_clone(
-        setup: DiscoveredRepo,
-        address: Option<Address>,
-        remote: Option<Remote>,
-    ) -> Result<Self> {
-        let histories = journal::read_all(&setup.repo)?;
+    fn in_clone(setup: DiscoveredRepo, choice: Option<RemoteChoice>) -> Result<Self> {
+        let mut histories = journal::read_all(&setup.repo)?;
+        let state_dirs = (!histories.is_empty()).then(|| StateDirs::of(&setup.repo)).transpose()?;
+        let choice = choice.as_ref();
+        let is_other = |history: &mut History| {
+            choice.and_then(|choice| choice.not_chosen.as_ref()).is_some_and(|other| {
+                let name = repository_of(&history.task);
+                name.is_some_and(|name| name.as_str().eq_ignore_ascii_case(other.as_str()))
+            })
+        };
         Ok(Self {
-            state_dirs: (!histories.is_empty()).then(|| StateDirs::of(&setup.repo)).transpose()?,
+            state_dirs,
+            other_histories: histories.extract_if(.., is_other).collect(),
             histories,
             is_elsewhere: false,
-            address,
-            remote,
-            unknown_forge: None,
+            fork: choice.and_then(|choice| choice.fork.clone()),
+            address: choice.and_then(|choice| choice.address.clone()),
+            remote: choice.and_then(|choice| choice.remote.clone()),
+            unknown_forge: choice.and_then(RemoteChoice::unknown_forge),
             overrides: setup.overrides(),
             repo: Some(setup.repo),
         })
@@ -95,10 +113,11 @@ impl Scope {
         Ok(Some(address.client(local.forge.timeout, progress)))
     }
 
-    /// How a command names a pull request. Outside its clone, a number would mean another repository's.
+    /// How a command names a pull request: by URL where its number could mean another repository's.
     pub fn name_of(&self, number: PrNumber) -> String {
+        let is_shared = self.fork.as_ref().is_some_and(|fork| fork.may_share_numbers);
         match &self.address {
-            Some(address) if self.is_elsewhere => address.change_url(number),
+            Some(address) if self.is_elsewhere || is_shared => address.change_url(number),
             _ => number.0.to_string(),
         }
     }
@@ -128,6 +147,22 @@ impl Scope {
         }
         let own = self.repo.as_ref().map_or(Ok(None), config::working_tree_file);
         own.and_then(|file| parse(&file.unwrap_or_default())).map_err(ForgeError::Unavailable)
+    }
+}
+
+/// A task in the journal comes before anything on the forge.
+fn subject(repo: &Repo, choice: &RemoteChoice, wanted: Option<&str>) -> Option<Subject> {
+    let Some(wanted) = wanted else { return Some(Subject::Everything) };
+    match journal::read_all(repo).ok()?.iter().find(|history| history.task.answers_to(wanted)) {
+        Some(history) => repository_of(&history.task).map(Subject::In),
+        None => subject_of(repo, choice, Some(wanted)),
+    }
+}
+
+fn repository_of(task: &Task) -> Option<RepoName> {
+    match task.latest() {
+        Some(latest) => Some(latest.plan.forge_repo.as_ref()?.repository.clone()),
+        None => Some(forge::parse_change_url(&task.change()?.url)?.0.name),
     }
 }
 

@@ -7,7 +7,7 @@ use crate::config;
 use crate::forge::discussion::{Discussion, Post, Thread};
 use crate::forge::{
     Address, BranchRule, Check, Comment, Filter, ForgeError, Host, Issue, Listing, NewPullRequest,
-    PullRequest, Repository, Survey,
+    PullRequest, Repository, Survey, Which,
 };
 use crate::model::{BranchName, CommitId, Metadata, PrNumber, RepoName};
 
@@ -81,6 +81,11 @@ impl Host for Gitea {
         // Forgejo and older versions of Gitea ignore that filter.
         pulls.retain(|pull| pull.base == *branch);
         Ok(pulls)
+    }
+
+    fn has_pull_requests(&self, which: Which) -> Result<bool, ForgeError> {
+        let query = if which == Which::Open { "state=open" } else { "state=all" };
+        Ok(!self.pulls(query, 1, |_| true)?.is_empty())
     }
 
     fn open_pull_requests(&self) -> Result<Vec<PullRequest>, ForgeError> {

@@ -5,7 +5,7 @@ use crate::config;
 use crate::forge::discussion::{Discussion, Post, Thread};
 use crate::forge::{
     Address, BranchRule, Check, Comment, Filter, ForgeError, Host, Issue, Listing, NewPullRequest,
-    PrState, PullRequest, Repository, Survey,
+    PrState, PullRequest, Repository, Survey, Which,
 };
 use crate::gate::Gate;
 use crate::model::{BranchName, CommitId, Metadata, PrNumber, RepoName, VerificationFailure};
@@ -68,6 +68,10 @@ impl Host for GitHub {
         branch: &BranchName,
     ) -> Result<Vec<PullRequest>, ForgeError> {
         GitHub::pull_requests_from(self, owner, branch)
+    }
+
+    fn has_pull_requests(&self, which: Which) -> Result<bool, ForgeError> {
+        GitHub::has_pull_requests(self, which)
     }
 
     fn open_pull_requests(&self) -> Result<Vec<PullRequest>, ForgeError> {

@@ -8,7 +8,7 @@ use crate::forge::server::ssh_host_name;
 use crate::forge::{Address, Hint, Host, Limits, Program, Provider};
 use crate::gate::Syntax;
 use crate::git::remote::Remote;
-use crate::model::PrNumber;
+use crate::model::{PrNumber, RepoName};
 use crate::ui::Progress;
 
 static SYNTAX: Syntax = Syntax {
@@ -21,6 +21,9 @@ static SYNTAX: Syntax = Syntax {
     urls_act_in_descriptions: true,
     titles_act: false,
 };
+
+/// What `gh repo set-default` sets on a remote: `base` for its own repository, or another's name.
+const RESOLVED: &str = "gh-resolved";
 
 pub struct GitHubProvider;
 
@@ -77,16 +80,22 @@ impl Provider for GitHubProvider {
     }
 
     fn is_default_remote(&self, remote: &Remote) -> bool {
-        remote.has_setting("gh-resolved")
+        remote.setting(RESOLVED).is_some()
     }
 
-    fn address_of(&self, remote: &Remote) -> Option<Address> {
-        let address = address::parse(&remote.url)?;
+    fn default_repository(&self, remote: &Remote) -> Option<RepoName> {
+        // As gh does, it ignores a host before the name.
+        let mut parts = remote.setting(RESOLVED)?.trim().rsplit('/');
+        let name = parts.next()?;
+        format!("{}/{name}", parts.next()?).parse().ok()
+    }
+
+    fn address_of(&self, url: &str) -> Option<Address> {
+        let address = address::parse(url)?;
         if is_github(&address.host) {
             return Some(address);
         }
-        let host =
-            (!remote.url.starts_with("http")).then(|| ssh_host_name(&address.host)).flatten()?;
+        let host = (!url.starts_with("http")).then(|| ssh_host_name(&address.host)).flatten()?;
         let host = if host == "ssh.github.com" { "github.com".into() } else { host };
         is_github(&host).then_some(Address { host, ..address })
     }

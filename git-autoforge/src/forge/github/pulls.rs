@@ -7,7 +7,7 @@ use serde_json::json;
 use super::GitHub;
 use super::transport::{Write, encode};
 use super::wire::{NamedRepository, User, account};
-use crate::forge::{ForgeError, NewPullRequest, PrState, PullRequest};
+use crate::forge::{ForgeError, NewPullRequest, PrState, PullRequest, Which};
 use crate::model::{BranchName, CommitId, PrNumber};
 
 #[derive(Deserialize)]
@@ -95,6 +95,12 @@ impl GitHub {
     /// Newest first.
     pub fn open_pull_requests(&self) -> Result<Vec<PullRequest>, ForgeError> {
         self.pull_requests("state=open")
+    }
+
+    pub fn has_pull_requests(&self, which: Which) -> Result<bool, ForgeError> {
+        let state = if which == Which::Open { "open" } else { "all" };
+        let path = self.path(&format!("pulls?state={state}&per_page=1"));
+        Ok(!self.get::<Vec<IgnoredAny>>(&path)?.is_empty())
     }
 
     pub fn pull_requests_onto(&self, branch: &BranchName) -> Result<Vec<PullRequest>, ForgeError> {

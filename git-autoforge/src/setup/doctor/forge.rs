@@ -4,7 +4,7 @@ use super::{Diagnosis, Health};
 use crate::config::Config;
 use crate::forge::{
     Address, BranchRule, Connection, DEFAULT_PROVIDER, Hint, HostedForge, Provider, RemoteChoice,
-    RuleKind,
+    RuleKind, Subject,
 };
 use crate::git::Repo;
 use crate::model::{BranchName, Error, Result, TransactionId};
@@ -20,7 +20,8 @@ pub struct Findings {
 }
 
 pub fn examine(repo: Option<&Repo>, config: &Config, progress: &Progress) -> Findings {
-    let choice = repo.map(|repo| RemoteChoice::with(repo, &config.forge));
+    let follow = |choice: RemoteChoice| choice.follow(|_| Some(Subject::Everything), progress);
+    let choice = repo.map(|repo| RemoteChoice::with(repo, &config.forge).map(follow));
     let address = choice.iter().flatten().find_map(|choice| choice.address.as_ref());
     let mut findings = Findings::local(address.map_or(DEFAULT_PROVIDER, |it| it.provider));
     if let Some((repo, choice)) = repo.zip(choice)
