@@ -22,6 +22,8 @@ pub struct Rulings {
     latest: HashMap<Origin, usize>,
     /// What the task's latest run has posted on it. Deleting a comment is no ruling.
     own_reviews: Vec<Review>,
+    /// What the task's replans left out, under the ids that their descriptions show.
+    left_out: Vec<Finding>,
 }
 
 impl Rulings {
@@ -45,7 +47,13 @@ impl Rulings {
             .filter(|it| it.change.as_ref().is_some_and(|it| it.is(change)));
         let own_reviews =
             run.filter(|_| change.number.is_some()).map_or(Vec::new(), |it| it.reviews().to_vec());
-        Self { change: change.clone(), superseded, latest: latest.collect(), all, own_reviews }
+        let replans =
+            own.iter().flat_map(|it| &it.transactions).filter(|it| it.is_finished_replan());
+        let left_out = replans.flat_map(|it| &it.plan.spec).flat_map(|spec| &spec.ruled_out);
+        let left_out =
+            left_out.map(|it| it.finding.clone()).filter(|it| it.attempt.is_none()).collect();
+        let (change, latest) = (change.clone(), latest.collect());
+        Self { change, superseded, all, latest, own_reviews, left_out }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -94,6 +102,8 @@ impl Rulings {
             None => old.url == change.url,
         };
         let (old, attempt) = self.superseded.iter().zip(1..).find(is_of_it)?;
+        let finding =
+            self.left_out.iter().rfind(|it| it.origin == finding.origin).unwrap_or(finding);
         let id = match finding.attempt {
             Some(_) => finding.id.clone(),
             None => format!("A{attempt}-{}", finding.id),

@@ -1,5 +1,5 @@
-//! SIGKILL before and after everything that a replan does outside itself. The product has no
-//! switch for this: it is killed while the stand-in holds a request, or by a wrapper around git.
+//! SIGKILL before and after everything that a replan or an undo does outside itself. The product
+//! has no switch for this: it is killed while the stand-in holds a request, or by a wrapper around git.
 //!
 //! One transaction is killed at each point in turn and continued, so the steps of recovery are
 //! killed too. A point is an act, how far the journal had come, and which such act of the run it is.
@@ -10,9 +10,12 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
 
-use super::stuck::{CONTINUE, REPLAN, Stuck, Write, for_each, pairs};
-use crate::support::github::{Fault, REVIEWER, When};
+use super::stuck::{CONTINUE, REPLAN, Stuck, TASK, Write, for_each, pairs};
+use super::undo::{UNDO, undo_writes};
+use crate::support::github::{Fault, REPOSITORY, REVIEWER, When};
+use crate::support::replan::entries;
 use crate::support::{AUTOFORGE, Ran, run};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,27 +73,51 @@ fn signal_at(stuck: &Stuck, args: &[&str], when: When, side: Side, signal: Signa
     ran
 }
 
-/// Starts or continues the replan through `attempt` until that is no longer killed.
-fn see_it_through(stuck: &Stuck, attempt: impl Fn(&[&str]) -> Ran) {
+/// Runs autoforge with these arguments, and perhaps kills it.
+type Attempt<'a> = &'a dyn Fn(&[&str]) -> Ran;
+/// Takes a transaction to its end, and checks what it left.
+type Finish = fn(&Stuck, Attempt<'_>);
+
+fn finish_replan(stuck: &Stuck, attempt: Attempt<'_>) {
     stuck.decorate_source();
-    let mut kept = Vec::new();
+    let done =
+        until_it_survives(stuck, |kept| attempt(if kept.is_empty() { &REPLAN } else { &CONTINUE }));
+    let replacement = stuck.assert_replaced(&done);
+    assert_eq!(replacement.labels, ["area/cart"]);
+    assert_eq!(replacement.pull().requested_reviewers, [REVIEWER]);
+}
+
+/// An undo that is under way is repeated and continued in turn.
+fn finish_undo(stuck: &Stuck, attempt: Attempt<'_>) {
+    let (before, mut continues) = (stuck.hub.writes().len(), false);
+    let done = until_it_survives(stuck, |kept| {
+        let is_over = |last: &Value| last["event"] == "done" || last["event"] == "undone";
+        continues = !continues && !kept.last().is_some_and(is_over);
+        attempt(if continues { &CONTINUE[..] } else { &UNDO })
+    });
+    stuck.assert_undone(&done);
+    let mut writes = stuck.hub.writes().split_off(before);
+    writes.dedup();
+    assert_eq!(writes, undo_writes());
+}
+
+/// `attempt` is given the journal's entries, none of which a kill may lose.
+fn until_it_survives(stuck: &Stuck, mut attempt: impl FnMut(&[Value]) -> Ran) -> Ran {
+    let mut kept = stuck.entries();
     for _ in 0..200 {
-        let ran = attempt(if kept.is_empty() { &REPLAN } else { &CONTINUE });
+        let ran = attempt(&kept);
         let entries = stuck.entries();
         assert!(entries.starts_with(&kept), "an entry was lost");
         kept = entries;
         if ran.code.is_some() {
-            let replacement = stuck.assert_replaced(&ran);
-            assert_eq!(replacement.labels, ["area/cart"]);
-            assert_eq!(replacement.pull().requested_reviewers, [REVIEWER]);
-            return;
+            return ran;
         }
     }
     panic!("it makes no headway: {kept:#?}");
 }
 
 /// `commands` is a `case` branch that names the `point`. Returns the points at which it was killed.
-fn kill_at_each_git(stuck: &Stuck, commands: &str, side: Side) -> Vec<String> {
+fn kill_at_each_git(stuck: &Stuck, commands: &str, side: Side, finish: Finish) -> Vec<String> {
     let first = if side == Side::After { r#""$git" "$@""# } else { ":" };
     let wrapper = format!(
         r#"{}all=$* point=
@@ -107,7 +134,7 @@ fn kill_at_each_git(stuck: &Stuck, commands: &str, side: Side) -> Vec<String> {
     );
     stuck.write("points", "");
     stuck.script("bin/git", &wrapper);
-    see_it_through(stuck, |args| stuck.autoforge("work", args));
+    finish(stuck, &|args| stuck.autoforge("work", args));
     stuck.read("points").lines().map(String::from).collect()
 }
 
@@ -119,12 +146,36 @@ fn progress_meter(stuck: &Stuck) -> Arc<dyn Fn() -> usize + Send + Sync> {
     Arc::new(move || run(&mut sh.lock().unwrap(), "").stdout.trim().parse().unwrap())
 }
 
+/// Returns how often it was killed.
+fn kill_at_each_request(stuck: &Stuck, side: Side, finish: Finish) -> usize {
+    let earlier = stuck.hub.log().len();
+    let points = Arc::new(Mutex::new(BTreeSet::new()));
+    finish(stuck, &|args| {
+        let (points, progress) = (Arc::clone(&points), progress_meter(stuck));
+        let acts = Mutex::new(Vec::new());
+        let is_a_new_point = When::matching(move |request| {
+            let (act, mut acts) = ((request.to_string(), progress()), acts.lock().unwrap());
+            acts.push(act.clone());
+            let which = acts.iter().filter(|earlier| **earlier == act).count();
+            points.lock().unwrap().insert((act, which))
+        });
+        signal_at(stuck, args, is_a_new_point, side, Signal::KILL)
+    });
+    let points = points.lock().unwrap();
+    let killed_at = BTreeSet::from_iter(points.iter().map(|((request, _), _)| request.clone()));
+    assert_eq!(
+        killed_at,
+        stuck.hub.log()[earlier..].iter().map(|it| it.request.to_string()).collect()
+    );
+    points.len()
+}
+
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn a_kill_at_every_journal_append_is_survived() {
     for_each(SIDES, |side| {
         let stuck = Stuck::new();
-        let points = kill_at_each_git(&stuck, APPENDS, side);
+        let points = kill_at_each_git(&stuck, APPENDS, side, finish_replan);
         let (watches, others): (Vec<_>, Vec<_>) =
             points.iter().cloned().partition(|point| point.ends_with("watch"));
         let every_entry = (1..=progress_meter(&stuck)()).map(|entry| entry.to_string());
@@ -138,7 +189,7 @@ fn a_kill_at_every_journal_append_is_survived() {
 #[ignore = "needs gh; run scripts/test"]
 fn a_kill_at_every_request_to_the_remote_is_survived() {
     for_each(SIDES, |side| {
-        let points = kill_at_each_git(&Stuck::new(), TRANSFERS, side);
+        let points = kill_at_each_git(&Stuck::new(), TRANSFERS, side, finish_replan);
         for act in ["ls-remote-", "fetch-", "push-"] {
             assert!(points.iter().filter(|it| it.starts_with(act)).count() >= 2, "{points:?}");
         }
@@ -150,23 +201,7 @@ fn a_kill_at_every_request_to_the_remote_is_survived() {
 #[ignore = "needs gh; run scripts/test"]
 fn a_kill_at_every_request_to_the_api_is_survived() {
     for_each(SIDES, |side| {
-        let stuck = Stuck::new();
-        let points = Arc::new(Mutex::new(BTreeSet::new()));
-        see_it_through(&stuck, |args| {
-            let (points, progress) = (Arc::clone(&points), progress_meter(&stuck));
-            let acts = Mutex::new(Vec::new());
-            let is_a_new_point = When::matching(move |request| {
-                let (act, mut acts) = ((request.to_string(), progress()), acts.lock().unwrap());
-                acts.push(act.clone());
-                let which = acts.iter().filter(|earlier| **earlier == act).count();
-                points.lock().unwrap().insert((act, which))
-            });
-            signal_at(&stuck, args, is_a_new_point, side, Signal::KILL)
-        });
-        let points = points.lock().unwrap();
-        let killed_at = BTreeSet::from_iter(points.iter().map(|((request, _), _)| request.clone()));
-        assert_eq!(killed_at, stuck.hub.log().iter().map(|it| it.request.to_string()).collect());
-        println!("{side:?}: {} kills", points.len());
+        println!("{side:?}: {} kills", kill_at_each_request(&Stuck::new(), side, finish_replan));
     });
 }
 
@@ -183,5 +218,42 @@ fn after_a_signal_within_a_write_only_one_that_never_arrived_is_repeated() {
         };
         stuck.assert_replaced(&done);
         assert_eq!(stuck.sent(write), if side == Side::Before { 2 } else { 1 });
+    });
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn an_undo_survives_a_kill_at_every_journal_append() {
+    for_each(SIDES, |side| {
+        let stuck = Stuck::replaced();
+        let before = progress_meter(&stuck)();
+        let points = kill_at_each_git(&stuck, APPENDS, side, finish_undo);
+        let every_entry = (before + 1..=progress_meter(&stuck)()).map(|entry| entry.to_string());
+        assert_eq!(points, Vec::from_iter(every_entry));
+        println!("{side:?}: {} kills", points.len());
+    });
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn an_undo_survives_a_kill_at_every_request_to_the_api() {
+    for_each(SIDES, |side| {
+        println!("{side:?}: {} kills", kill_at_each_request(&Stuck::replaced(), side, finish_undo));
+    });
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn an_undo_survives_a_kill_at_every_request_to_the_remote_that_shares_its_journal() {
+    for_each(SIDES, |side| {
+        let stuck = Stuck::replaced();
+        stuck.configure("journal.share", "true");
+        let points = kill_at_each_git(&stuck, TRANSFERS, side, finish_undo);
+        assert!(points.iter().filter(|it| it.starts_with("push-")).count() >= 5, "{points:?}");
+        assert_eq!(
+            entries(&stuck, stuck.hub.bare(REPOSITORY).to_str().unwrap(), TASK),
+            stuck.entries()
+        );
+        println!("{side:?}: {} kills", points.len());
     });
 }

@@ -30,7 +30,7 @@ fn a_ruling_stays_with_its_finding_and_reaches_the_agent_and_the_description() {
     let stuck = Stuck::new();
     let threads = stuck.hub.round(SOURCE, REVIEWER, &["A typo", "It races", "Rename it"]);
     let reason = format!("The caller holds the lock, @owner says. Fixes {}9 <!--", '#');
-    findings(&stuck, &["2", "--dismiss", "R2-F2", "--reason", &reason])
+    findings(&stuck, &["issue-1", "--dismiss", "R2-F2", "--reason", &reason])
         .expect(0)
         .says("R2-F2 dismissed: It races");
     findings(&stuck, &["2", "--defer", "r2-f3"]).expect(0);
@@ -66,8 +66,7 @@ fn a_ruling_stays_with_its_finding_and_reaches_the_agent_and_the_description() {
 
     stuck.hub.round(REPLACEMENT, REVIEWER, &["Too slow"]);
     findings(&stuck, &["1", "--restore", "A1-R2-F3"]).expect(0).says("neither dismissed");
-    let deferred = listed(&stuck, "work", "1").into_iter().find(|it| it.contains("Rename it"));
-    findings(&stuck, &["3", "--restore", deferred.unwrap().split(' ').next().unwrap()]).expect(0);
+    findings(&stuck, &["3", "--restore", "A1-R2-F2"]).expect(0).says("restored: Rename it");
     findings(&stuck, &["3", "--defer", "A1-R1-F1"]).expect(0);
     stuck.autoforge("work", &["replan", "3", "--yes"]).expect(0);
     let gists = |file| {
@@ -76,7 +75,7 @@ fn a_ruling_stays_with_its_finding_and_reaches_the_agent_and_the_description() {
     };
     assert_eq!(
         gists("findings.json"),
-        ["A1-R2-F3 - cart.txt:1: total an empty cart", "A1-R2-F2 - Rename it", "R1-F1 - Too slow"]
+        ["A1-R2-F2 - Rename it", "A1-R2-F3 - cart.txt:1: total an empty cart", "R1-F1 - Too slow"]
     );
     assert_eq!(
         gists("rulings.json"),

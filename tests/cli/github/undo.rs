@@ -2,11 +2,17 @@
 
 use serde_json::json;
 
-use super::stuck::{REPLACEMENT, SOURCE, Stuck, for_each};
+use super::stuck::{REPLACEMENT, REPLAN, SOURCE, Stuck, for_each};
 use crate::support::Ran;
-use crate::support::github::{Fault, REPOSITORY, REVIEWER, When};
+use crate::support::github::{AUTHOR, Fault, REPOSITORY, REVIEWER, When};
 
 pub const UNDO: [&str; 5] = ["replan", "--undo", "issue-1", "--yes", "--json"];
+
+/// In their order.
+pub fn undo_writes() -> [String; 3] {
+    [("PATCH", "pulls/2"), ("POST", "issues/3/comments"), ("PATCH", "pulls/3")]
+        .map(|(method, path)| format!("{method} /repos/{REPOSITORY}/{path}"))
+}
 
 impl Stuck {
     pub fn replaced() -> Self {
@@ -51,11 +57,7 @@ fn an_undone_replan_does_not_count_and_is_not_made_again_unasked() {
 
     stuck.assert_undone(&stuck.follow_hint(&unasked, "--yes"));
     stuck.assert_undone(&stuck.undo().says("already undone"));
-    assert_eq!(
-        stuck.hub.writes()[before..],
-        [("PATCH", "pulls/2"), ("POST", "issues/3/comments"), ("PATCH", "pulls/3")]
-            .map(|(method, path)| format!("{method} /repos/{REPOSITORY}/{path}"))
-    );
+    assert_eq!(stuck.hub.writes()[before..], undo_writes());
     let status = stuck.autoforge("work", &["status", "--json"]).expect(0).json();
     let pull = &status["pull_requests"][0];
     assert_eq!(
@@ -85,7 +87,8 @@ fn new_commits_need_force_and_a_merged_replacement_is_refused() {
 
     // The `--force` covers the commit that was shown, and not the next.
     stuck.hub.after(When::request("PATCH", "/pulls/2"), |hub| drop(hub.push_to(REPLACEMENT)));
-    let paused = stuck.follow_hint(&refused, "--force").expect(3).says("has gained commits");
+    let unasked = stuck.follow_hint(&refused, "--force").expect(3).says("gained stay on");
+    let paused = stuck.follow_hint(&unasked, "--yes").expect(3).says("has gained commits");
     assert_eq!(stuck.open(), [true, true]);
     stuck.autoforge("work", &["replan", "--abort"]).expect(0).says("reopen #2");
     assert!(paused.json()["next"].as_str().unwrap().ends_with("--continue issue-1 --force"));
@@ -115,4 +118,27 @@ fn the_replacement_stays_open_until_the_old_pull_request_is() {
         let on_old = stuck.hub.writes().into_iter().filter(|it| it.ends_with("/pulls/2"));
         assert_eq!(on_old.count(), 2, "one close and one reopen");
     });
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn another_clone_undoes_only_the_latest_replan_and_names_who_was_told_to_move() {
+    let stuck = Stuck::new();
+    stuck.configure("journal.share", "true");
+    stuck.autoforge("work", &["findings", "2", "--add", "Keep the receipt"]).expect(0);
+    stuck.undo().expect(1).says("has no replan to undo");
+    stuck.hub.clone_to("other");
+    stuck.autoforge("other", &REPLAN).expect(0);
+    stuck.hub.round(REPLACEMENT, REVIEWER, &["Too slow"]);
+    let branch = stuck.hub.item(REPLACEMENT).pull().branch.clone();
+    stuck.hub.set_branch("on-top", &stuck.hub.tip(&branch).unwrap());
+    stuck.hub.commit("on-top", "Add discounts", &[("discounts.txt", "a tenth\n")]);
+    let stacked = stuck.hub.open_pull_onto(AUTHOR, "on-top", &branch, "Discounts", "");
+    stuck.autoforge("other", &["replan", "3", "--yes"]).expect(0);
+
+    let task = stuck.undo().expect(0).says(&format!("#{stacked} was told to move")).json();
+    assert_eq!((&task["escalation_count"], &task["execution_attempt"]), (&json!(1), &json!(2)));
+    stuck.undo().expect(0).says("already undone");
+    let open = stuck.hub.pulls().into_iter().filter(|it| it.open).map(|it| it.number);
+    assert_eq!(Vec::from_iter(open), [REPLACEMENT, stacked]);
 }

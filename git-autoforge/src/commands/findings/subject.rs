@@ -1,17 +1,17 @@
 //! The change whose findings are listed, and the task that keeps its rulings.
 
 use super::Args;
-use crate::evidence;
 use crate::git::Repo;
 use crate::journal::{self, History, Kind, Task, Transaction};
 use crate::model::text::{counted, shell_word};
-use crate::model::{ChangeRef, CommitId, Evidence, Origin, Result, TaskId};
+use crate::model::{ChangeRef, CommitId, Evidence, Exit, Origin, PrNumber, Result, TaskId};
 use crate::phase::{Context, IssueReader};
 use crate::replan::EarlierAttempts;
 use crate::run::own_evidence;
-use crate::target::{Connected, Target, Trust, own_logins};
+use crate::target::{Connected, Target, Trust, closing_issue, own_logins};
 use crate::ui::Progress;
 use crate::workspace::Workspace;
+use crate::{evidence, forge};
 
 pub struct Subject {
     pub target: Target,
@@ -30,8 +30,19 @@ impl Subject {
         let argument = named.and_then(Task::change).map(name_of).or_else(|| args.target.clone());
         let latest = named.and_then(Task::latest).filter(|it| it.plan.forge_repo.is_none());
         let base = latest.map(|latest| latest.plan.base_branch.clone());
-        let (target, connected) =
-            Target::find(repo, "findings", argument.as_deref(), base, progress)?;
+        let find = |name: Option<&str>| {
+            Target::find(repo.clone(), "findings", name, base.clone(), progress)
+        };
+        let (target, connected) = match find(argument.as_deref()) {
+            Err(error)
+                if error.exit == Exit::Usage
+                    && let Some(name) = &argument =>
+            {
+                let number = pull_request_of_task(&repo, name, progress)?.ok_or(error)?;
+                find(Some(&number.0.to_string()))?
+            }
+            found => found?,
+        };
 
         let tasks = histories.iter().map(|history| &history.task);
         let concerned = tasks.filter_map(|task| last_on(task, &target.change));
@@ -142,6 +153,22 @@ fn task_named<'a>(histories: &'a [History], name: &str) -> Option<&'a Task> {
     let issue = name.trim_start_matches('#').parse().ok().map(TaskId::for_issue);
     let mut tasks = histories.iter().map(|history| &history.task);
     tasks.find(|task| task.id.as_str() == name || Some(&task.id) == issue.as_ref())
+}
+
+/// For a task that has no journal yet, and so only the name that `status` shows.
+fn pull_request_of_task(repo: &Repo, name: &str, progress: &Progress) -> Result<Option<PrNumber>> {
+    if let Some(number) = name.strip_prefix("pr-").and_then(|number| number.parse().ok()) {
+        return Ok(Some(PrNumber(number)));
+    }
+    let issue = name.parse().ok().as_ref().and_then(TaskId::issue_number);
+    let Some(issue) = issue else { return Ok(None) };
+    let Some(host) = forge::connect(repo, progress)?.1 else { return Ok(None) };
+    let open = host.open_pull_requests_about(issue)?;
+    Ok(Some(match closing_issue(host.as_ref(), &open, issue)[..] {
+        [only] => only.number,
+        // Its refusal names the pull requests that there are.
+        _ => PrNumber(issue),
+    }))
 }
 
 fn last_on<'a>(task: &'a Task, change: &ChangeRef) -> Option<&'a Transaction> {

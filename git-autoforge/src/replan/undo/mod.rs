@@ -6,8 +6,10 @@ pub use steps::next_step;
 
 use crate::forge::{ChangeStatus, PrState};
 use crate::journal::{
-    self, Event, JobSpec, Journal, Kind, Options, Plan, Source, Task, Transaction, UndoPlan,
+    self, Effect, Event, Invocation, JobSpec, Journal, Kind, Options, Plan, Source, Task, Topic,
+    Transaction, UndoPlan,
 };
+use crate::model::text::shell_word;
 use crate::model::{ChangeRef, CommitId, Error, Result, Stage};
 use crate::workspace::Workspace;
 
@@ -27,7 +29,7 @@ pub fn latest_replan(task: &Task) -> Result<&Transaction> {
 /// An undo that is planned and not yet journaled.
 pub struct PreparedUndo {
     plan: Plan,
-    /// What it will do, in a sentence.
+    /// What it will do, for the user to agree to.
     pub summary: String,
 }
 
@@ -51,7 +53,8 @@ pub fn prepare(
         return Err(Error::refused(steps::was_merged(replacement))
             .with_next(format!("git autoforge status {}", task.id)));
     }
-    if let Some(head) = steps::new_head(&new, replan.published_head.as_ref()).filter(|_| !force) {
+    let gained = steps::new_head(&new, replan.published_head.as_ref());
+    if let Some(head) = gained.filter(|_| !force) {
         return Err(Error::paused(steps::gained_commits(replacement, head))
             .with_next(format!("git autoforge replan --undo {} --force", task.id)));
     }
@@ -69,7 +72,11 @@ pub fn prepare(
         diagnosis: None,
         ..source.clone()
     };
-    let summary = summary(&source, &old, replacement, &new);
+    let mut summary = summary(&source, &old, replacement, &new);
+    if gained.is_some() {
+        summary += &format!(" The commits that it has gained stay on {}.", replacement.branch);
+    }
+    summary += &told_to_move(replan);
     let without_findings =
         |spec| JobSpec { finding_ids: Vec::new(), ruled_out: Vec::new(), ..spec };
     let plan = Plan {
@@ -118,7 +125,7 @@ fn summary(
         let gone = match old.state {
             PrState::Closed => format!(
                 "\n{name} has been deleted; `git branch {} {}` brings it back.",
-                crate::model::text::shell_word(name),
+                shell_word(name),
                 source.head
             ),
             _ => String::new(),
@@ -137,4 +144,15 @@ fn summary(
         _ => format!("comment on {other}, which is closed already"),
     };
     format!("Undoing will {reopen}, then {close}. Nothing is deleted.")
+}
+
+/// The pull requests that were stacked on the old one may have moved since.
+fn told_to_move(replan: &Transaction) -> String {
+    let line = |it: &Invocation| match it.effect {
+        Effect::Comment { number, topic: Topic::Stacked, .. } if it.succeeded() => {
+            Some(format!("\n{number} was told to move to the replacement, so tell its author."))
+        }
+        _ => None,
+    };
+    replan.invocations().filter_map(line).collect()
 }
