@@ -4,6 +4,7 @@ mod list;
 mod subject;
 
 use self::subject::Subject;
+use super::resume_flags::not_empty;
 use crate::evidence::added_finding;
 use crate::git::Repo;
 use crate::journal::{Ruling, RulingAction, Transaction};
@@ -47,10 +48,10 @@ pub struct Args {
     #[arg(long, value_name = "ID", group = "action", value_delimiter = ',')]
     restore: Vec<String>,
     /// Add a finding of your own
-    #[arg(long, value_name = "TEXT", group = "action", allow_hyphen_values = true, value_parser = not_blank)]
+    #[arg(long, value_name = "TEXT", group = "action", allow_hyphen_values = true, value_parser = not_empty)]
     add: Option<String>,
     /// With --dismiss or --defer: why, for agents, reviewers and the description
-    #[arg(long, value_name = "TEXT", requires = "ruling_out", allow_hyphen_values = true, value_parser = not_blank)]
+    #[arg(long, value_name = "TEXT", requires = "ruling_out", allow_hyphen_values = true, value_parser = not_empty)]
     reason: Option<String>,
     /// Also read this file of findings, as `replan --findings` does
     #[arg(long, value_name = "FILE")]
@@ -61,10 +62,6 @@ pub struct Args {
     /// Print the findings as JSON
     #[arg(long)]
     json: bool,
-}
-
-fn not_blank(text: &str) -> Result<String, &'static str> {
-    Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or("it is empty")
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {

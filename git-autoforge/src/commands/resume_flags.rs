@@ -36,7 +36,7 @@ pub struct ResumeFlags {
     pub abort: bool,
 }
 
-fn not_empty(text: &str) -> Result<String, &'static str> {
+pub(super) fn not_empty(text: &str) -> Result<String, &'static str> {
     Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or("it is empty")
 }
 

@@ -24,7 +24,7 @@ fn open_terminal() -> (File, File) {
 
 fn read_question(terminal: &mut File, shown: &mut Vec<u8>) {
     let (before, mut byte) = (shown.len(), [0]);
-    let questions = ["Publish? [y/N] ", "Guidance, on one line: "];
+    let questions = ["? [y/N] ", "Guidance, on one line: "];
     while !questions.iter().any(|it| shown[before..].ends_with(it.as_bytes())) {
         let is_open = terminal.read(&mut byte).is_ok_and(|length| length == 1);
         assert!(is_open, "it never asked:\n{}", String::from_utf8_lossy(shown));
@@ -173,4 +173,15 @@ fn guidance_at_the_question_sends_the_work_back_and_asks_again() {
     let cart =
         project.git("remote.git", &["show", &format!("{}:cart.txt", project.published()[0])]);
     assert!(cart.ends_with("run 2"), "{cart}");
+}
+
+#[test]
+fn an_undo_asks_and_only_a_yes_starts_it() {
+    let project = Project::new("work; result");
+    project.replan(&["--yes"]).expect(0);
+    let before = project.entries();
+    on_terminal(&project, &["replan", "--undo"], || "\n").expect(3).says("Undo it?");
+    assert_eq!(project.entries(), before);
+    on_terminal(&project, &["replan", "--undo"], || "Y\n").expect(0).says("no longer replaces");
+    assert_eq!(project.events().last().unwrap(), "undone");
 }

@@ -1,6 +1,7 @@
 //! Rulings and undoing on plain git.
 
-use crate::support::replan::{FINDINGS, Project, TASK, given, user_state};
+use super::fake_credential;
+use crate::support::replan::{DESIGNER, FINDINGS, Project, TASK, given, user_state};
 
 #[test]
 fn a_ruling_on_a_file_follows_its_finding_to_the_replans_task() {
@@ -57,4 +58,23 @@ fn undoing_changes_no_branch_and_ends_the_hooks_warning() {
     assert!(!push("After").contains("superseded"));
     let task = project.replan(&["--yes", "--json"]).expect(0).json();
     assert_eq!((&task["execution_attempt"], &task["escalation_count"]), (&2.into(), &1.into()));
+}
+
+#[test]
+fn a_reason_is_redacted_and_reaches_reworked_work_but_no_design() {
+    let project = Project::new(DESIGNER);
+    project.git("", &["config", "--global", "autoforge.replan.design", "on"]);
+    let (key, rule) = (fake_credential(), ["findings", "old", "--findings", "../findings.md"]);
+    let reason = format!("Only a test uses {key}");
+    let dismiss = [&rule[..], &["--dismiss", "R1-F1", "--reason", &reason]].concat();
+    project.autoforge("work", &dismiss).expect(0);
+    project.replan(&[]).expect(3);
+    assert!(!project.read("runs/prompt-1").contains("Only a test"));
+    assert!(!project.path("runs/context-1/rulings.json").exists());
+    assert!(project.read("runs/prompt-2").contains("Reason: Only a test uses [redacted"));
+
+    project.autoforge("work", &["findings", TASK, "--defer", "R2-F1"]).expect(0);
+    let done = project.resume(&["--guidance", "Leave the rounding", "--yes"]).expect(0);
+    assert!(!done.says("R2-F1 deferred: Rounded twice").stdout.contains(&key));
+    assert_eq!(given(&project, 3, "findings.json").as_array().unwrap().len(), 1);
 }

@@ -7,6 +7,7 @@ mod github;
 mod guidance;
 mod plain;
 mod replies;
+mod rulings;
 mod starting;
 
 use serde_json::Value;
