@@ -5,8 +5,8 @@ use super::report::Reporter;
 use super::resume_flags;
 use crate::engine::Flags;
 use crate::git::Repo;
-use crate::journal::{Kind, Options, Resumption, Task};
-use crate::model::{BranchName, Exit, Result};
+use crate::journal::{Kind, Options, ResumeWith, Resumption, Task};
+use crate::model::{BranchName, Exit, Result, Stage};
 use crate::run::{self, Limits, LivePlanner, RunTarget};
 use crate::session::{Resumed, Session};
 use crate::target::IssueArgument;
@@ -100,7 +100,17 @@ fn reopen(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
             drive(*session, Flags { yes: args.yes, force: args.force }, &resumption, reporter)
         }
         Resumed::Ended(task) if args.resume_flags.abort => reporter.report_abort(&task),
-        Resumed::Ended(task) => report(&task, reporter),
+        Resumed::Ended(task) => {
+            if let Some(run) = task.latest().filter(|run| run.stage == Stage::Ready) {
+                reporter.ui.progress().warn(&format!(
+                    "the change was not read again, because another clone ({}) holds the run; \
+                     to look from here, run `{}`",
+                    run.holder.name,
+                    run.command_for(ResumeWith::TakeOver)
+                ));
+            }
+            report(&task, reporter)
+        }
     }
 }
 

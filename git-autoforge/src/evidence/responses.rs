@@ -72,6 +72,11 @@ pub(super) fn responses(
     let answers = said.iter().filter(|it| is_present(&it.head) && it.is_an_answer());
     found.commented = answers.map(|it| it.login.into()).collect();
 
+    let verdicts = said.iter().filter(|it| it.state.is_some_and(|it| it != ReviewState::Commented));
+    let verdicts: BTreeMap<_, _> = verdicts.map(|it| (it.login, it.state)).collect();
+    let objectors = verdicts.into_iter().filter(|it| it.1 == Some(ReviewState::ChangesRequested));
+    found.requested_changes = objectors.map(|(login, _)| login.into()).collect();
+
     let last_posts: BTreeMap<_, _> = said.iter().map(|it| (it.login, it)).collect();
     let notices = last_posts.into_values().filter_map(|it| {
         // A pause lasts until someone ends it, but a quota may have come back since an older head.

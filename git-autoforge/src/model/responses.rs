@@ -11,6 +11,8 @@ pub struct Responses {
     pub commented: Vec<String>,
     /// Those that have reviewed other heads.
     pub reviewed_before: Vec<String>,
+    /// Those whose last verdict, on any head, is a request for changes.
+    pub requested_changes: Vec<String>,
     /// Bots whose last post says that they will not review the present head.
     pub notices: Vec<Notice>,
     /// How many reviews have been submitted, of any head.
@@ -36,6 +38,6 @@ impl fmt::Display for Notice {
             NoticeKind::Paused => "paused",
             NoticeKind::OutOfQuota => "out of quota",
         };
-        write!(f, "{} says that it is {state} ({})", self.login, self.url)
+        write!(f, "{} says that it is {state}: {}", self.login, self.url)
     }
 }

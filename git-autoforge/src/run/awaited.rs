@@ -14,7 +14,7 @@ use crate::model::{CommitId, Notice, Responses};
 
 /// How long checks get to start, and a bot to take back its notice.
 const GRACE: Duration = Duration::from_secs(120);
-/// With these, half an hour has 16 polls.
+/// Each sleep is as long as the wait so far, so with these half an hour has at most 15 polls.
 const SHORTEST_SLEEP: Duration = Duration::from_secs(3);
 const LONGEST_SLEEP: Duration = Duration::from_secs(210);
 
@@ -51,7 +51,7 @@ pub(super) fn decide(state: State<'_>, situation: Situation<'_>) -> Flow<Decisio
 
     let required = situation.required(state)?;
     for notice in &situation.responses.notices {
-        state.warn(format!("{notice}, so it has not reviewed {}", head.short()))?;
+        state.warn(format!("{} has no review because {notice}", head.short()))?;
     }
     // After such a pause the user has probably asked the bot again, and it needs a moment.
     let was_told =
@@ -70,6 +70,12 @@ pub(super) fn decide(state: State<'_>, situation: Situation<'_>) -> Flow<Decisio
     unsettled.extend(lacks_checks.then(|| NO_CHECKS_YET.into()));
     let awaited = required.with(&unsettled);
     if awaited.is_empty() || left.is_zero() {
+        for login in &situation.responses.requested_changes {
+            state.warn(format!(
+                "{login} requested changes, and has not approved {}",
+                head.short()
+            ))?;
+        }
         return Ok(Decision::Ready { unsettled });
     }
     if wait.is_none() {
@@ -79,7 +85,7 @@ pub(super) fn decide(state: State<'_>, situation: Situation<'_>) -> Flow<Decisio
         }));
     }
     // It follows from the time waited, so a process that resumes does not start polling quickly again.
-    let duration = (waited * 2 / 3).clamp(SHORTEST_SLEEP, LONGEST_SLEEP).min(left);
+    let duration = waited.clamp(SHORTEST_SLEEP, LONGEST_SLEEP).min(left);
     let duration = if lacks_checks { duration.min(grace_left) } else { duration };
     Ok(Decision::Sleep { awaited, duration, left })
 }

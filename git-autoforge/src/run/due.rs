@@ -2,7 +2,7 @@
 
 use crate::evidence::{objection, without_replies};
 use crate::journal::{Job, RulingAction, Task, Transaction};
-use crate::model::{Evidence, Finding, Phase};
+use crate::model::{CommitId, Evidence, Finding, Phase, VerificationFailure};
 
 /// The run's own come first. Those of people and bots are due whichever head they were made on.
 pub(super) fn findings(run: &Transaction, task: &Task, evidence: &Evidence) -> Vec<Finding> {
@@ -16,9 +16,9 @@ pub(super) fn findings(run: &Transaction, task: &Task, evidence: &Evidence) -> V
         })
     };
     // Each of its reviews is of the whole change, and so replaces the one before.
-    let latest = run.reviews().last().map(|review| review.round);
+    let latest = run.reviews().last().map_or(&[][..], |review| &review.findings);
     let mut due: Vec<_> = own()
-        .filter(|it| (Some(it.round) == latest || is_restored(it)) && !is_ruled_out(it))
+        .filter(|it| (latest.contains(it) || is_restored(it)) && !is_ruled_out(it))
         .filter(|it| fixes_given(run, it).next().is_none())
         .cloned()
         .collect();
@@ -42,7 +42,23 @@ pub(super) fn key(finding: &Finding) -> String {
         None => format!("{:?}", finding.origin),
         url => format!("{url:?} {:?} {}", finding.path, without_replies(&finding.text)),
     };
-    let identity = identity + objection(finding).unwrap_or_default();
+    digest(&(identity + objection(finding).unwrap_or_default()))
+}
+
+/// The same for a failed check, by its name.
+pub(super) fn key_of_failure(failure: &VerificationFailure) -> String {
+    digest(&format!("failure {}", failure.name))
+}
+
+/// Whether a fix of this head was given the failure, and changed nothing.
+pub(super) fn was_left(run: &Transaction, head: &CommitId, failure: &VerificationFailure) -> bool {
+    let mut idle = fixes(run).filter(|job| {
+        job.is_pushed() && job.spec.start == *head && job.latest_head() == Some(head)
+    });
+    idle.any(|job| job.spec.finding_keys.contains(&key_of_failure(failure)))
+}
+
+fn digest(identity: &str) -> String {
     format!("{:08x}", crc32fast::hash(identity.as_bytes()))
 }
 

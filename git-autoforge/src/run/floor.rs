@@ -2,6 +2,8 @@
 //!
 //! A deferral is an ordinary ruling, so `findings` shows it and can restore it.
 
+use std::collections::HashSet;
+
 use super::steps::still_open;
 use crate::convergence;
 use crate::engine::description::inert;
@@ -50,9 +52,13 @@ pub(super) fn list(state: State<'_>, task: &Task, change: &ChangeRef) -> Flow {
     };
     let invocations = task.transactions.iter().flat_map(|it| it.invocations());
     let listed = invocations.filter_map(listed_up_to).max().unwrap_or(0);
-    let unlisted = task
-        .deferrals()
-        .filter(|(index, it)| *index >= listed && it.by_floor && it.change.is(change));
+    let mut seen = HashSet::new();
+    let unlisted =
+        task.deferrals().filter(|(index, Ruling { finding, by_floor, change: on, .. })| {
+            // A reviewer may raise the same thing in every round.
+            let problem = (&finding.path, convergence::title(&finding.text));
+            *by_floor && on.is(change) && seen.insert(problem) && *index >= listed
+        });
     let findings: Vec<_> = unlisted.map(|(_, ruling)| &ruling.finding).collect();
     if findings.is_empty() {
         return Ok(());

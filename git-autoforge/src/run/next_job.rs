@@ -172,11 +172,7 @@ pub(super) fn next_job(
         let Some(failure) = failures.first() else {
             return require_readable_checks(state, snapshot).map(|()| NextAction::Finish);
         };
-        if fixes(run).any(|job| {
-            job.is_pushed()
-                && job.spec.start == snapshot.head
-                && job.latest_head() == Some(&snapshot.head)
-        }) {
+        if failures.iter().all(|failure| due::was_left(run, &snapshot.head, failure)) {
             let why = format!(
                 "the review is clean, but {:?} fails and the fixer found nothing to change; fix it or run it again",
                 failure.name
@@ -192,7 +188,8 @@ pub(super) fn next_job(
     if round >= limits.review.hard_rounds && fixes(run).next().is_some() {
         return escalate(format!("it is not ready after {}", counted(round as usize, "round")));
     }
-    let keys = findings.iter().map(due::key).collect();
+    let keys =
+        findings.iter().map(due::key).chain(failures.iter().map(due::key_of_failure)).collect();
     within_rounds(NextAction::Assign(JobRequest::Fix { round, findings, keys, failures }))
 }
 

@@ -3,7 +3,7 @@
 use super::issue_checks;
 use crate::forge::{self, PrState};
 use crate::git::Repo;
-use crate::journal::{Event, Holder, JobSpec, Kind, Options, Plan, Task};
+use crate::journal::{Event, Holder, JobSpec, Kind, NO_REVIEWER, Options, Plan, Task};
 use crate::model::{BranchName, Error, Phase, Result, TaskId, TransactionId};
 use crate::phase::{Context, IssueReader};
 use crate::replan::EarlierAttempts;
@@ -72,6 +72,10 @@ pub fn start(target: RunTarget, mut options: Options, force: bool, ui: &Ui) -> R
     let RunTarget { connected: Connected { workspace, login, base }, goal_text, adopted } = target;
     let mut session = Session::open(workspace, &goal_text.task, ui)?;
     let (workspace, task) = (&session.workspace, session.journal.task());
+    if workspace.has_no_reviewer(&options) {
+        // It may be a setting, and what a run does with a review job must follow from its journal.
+        options.reviewer = Some(NO_REVIEWER.into());
+    }
     options.manual = workspace.agent(&options, Role::Agent)?.is_none();
     options.guidance = task.guidance_with(&options.guidance);
     if let Some(reviewer) = workspace.agent(&options, Role::Reviewer)? {

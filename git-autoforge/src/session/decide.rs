@@ -12,6 +12,11 @@ pub fn can_continue(transaction: &Transaction, retry: bool) -> bool {
     !transaction.stage.is_final() || (retry && transaction.can_retry())
 }
 
+/// Whether `--continue` opens a run that is ready, to see whether it has more to do.
+pub fn may_look_again(transaction: &Transaction, here: &Holder, take_over: bool) -> bool {
+    transaction.stage == Stage::Ready && (transaction.holder.id == here.id || take_over)
+}
+
 /// Whether the clone `here` has to claim a transaction first, which only `--take-over` allows.
 pub fn must_claim(transaction: &Transaction, here: &Holder, take_over: bool) -> Result<bool> {
     match transaction.holder.id == here.id {

@@ -15,7 +15,7 @@ use crate::job::{
 use crate::journal::{
     self, History, Kind, ResumeWith, Resumption, Task, TaskLock, Transaction, share,
 };
-use crate::model::{Error, Result, Stage, TaskId};
+use crate::model::{Error, Result, TaskId};
 use crate::phase::JobView;
 use crate::ui::Ui;
 use crate::workspace::Workspace;
@@ -108,11 +108,8 @@ impl<'a> Session<'a> {
             flags.result.as_ref().map(|path| user_file::read(path, "result file")).transpose()?;
         let lock = TaskLock::take(&repo, task)?;
         let here = journal::this_clone(&repo)?;
-        // A run that is ready is opened only to see whether it has more to do.
         let may_reopen = |it: &Transaction| {
-            kind == Kind::Run
-                && it.stage == Stage::Ready
-                && (it.holder.id == here.id || flags.take_over)
+            kind == Kind::Run && decide::may_look_again(it, &here, flags.take_over)
         };
         let history = catch_up(&repo, task, flags.force)?;
         let resumption = decide::admit_guidance(&history.task, &flags.resumption)?;

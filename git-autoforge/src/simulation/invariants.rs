@@ -122,13 +122,14 @@ pub struct Window {
 pub enum Read {
     Base,
     Branch,
+    Checks,
     PullsFrom,
     PullsOnto,
     Comments,
     Threads,
     Events,
     OpenPulls(Vec<PrNumber>),
-    PullSnapshot { state: PrState, head: CommitId, fails: bool },
+    PullSnapshot { state: PrState, head: CommitId, fails: bool, seconds: u64 },
     Pull { number: PrNumber, state: PrState, head: CommitId, is_defaced: bool },
 }
 
@@ -139,7 +140,7 @@ impl From<u64> for Window {
 }
 
 impl Window {
-    fn saw(&self, fits: impl Fn(&Read) -> bool) -> bool {
+    pub fn saw(&self, fits: impl Fn(&Read) -> bool) -> bool {
         self.reads.iter().any(|(read_made, _)| fits(read_made))
     }
 }
@@ -296,10 +297,27 @@ impl Instance<'_> {
         );
     }
 
+    pub fn check_ready(&self, world: &World, ready: &CommitId) {
+        let record = &world.record;
+        rule(record.is_validated(ready), "a head that is ready is validated");
+        rule(
+            record.reviewed_clean.contains(ready) || world.responders.replaces_the_reviewer,
+            "a head that is ready was reviewed clean",
+        );
+        rule(
+            self.window.borrow().saw(|read_made| {
+                matches!(read_made, Read::PullSnapshot { state: PrState::Open, head, fails: false, .. }
+                    if head == ready)
+            }),
+            "a head that is ready was just seen, open and with no failed check",
+        );
+    }
+
     pub fn check_entry(&self, world: &mut World, entry: &Entry) {
         world.check_proof_entry(self.clone, entry);
         world.check_steering_entry(self.clone, entry);
         self.check_base_of_entry(world, &entry.event);
+        self.check_waiting_entry(world, &entry.event);
         let machine = &mut world.machines[self.clone];
         match &entry.event {
             Event::Answered { invocation, answer } => {
@@ -330,20 +348,7 @@ impl Instance<'_> {
                 machine.work_is_done = false;
                 machine.answered.clear();
             }
-            Event::Ready { head, .. } => {
-                let record = &world.record;
-                rule(record.is_validated(head), "a head that is ready is validated");
-                rule(
-                    record.reviewed_clean.contains(head),
-                    "a head that is ready was reviewed clean",
-                );
-                let as_it_should_be =
-                    Read::PullSnapshot { state: PrState::Open, head: head.clone(), fails: false };
-                rule(
-                    self.window.borrow().saw(|read_made| *read_made == as_it_should_be),
-                    "a head that is ready was just seen, open and with no failed check",
-                );
-            }
+            Event::Ready { head, .. } => self.check_ready(world, head),
             Event::Resumed(_) => machine.awaits_a_person = false,
             Event::Done => {
                 let key = (self.clone, entry.transaction.clone());

@@ -18,6 +18,7 @@ mod replies;
 mod steering;
 mod storage;
 mod user;
+mod waiting;
 mod world;
 
 use std::cell::RefCell;

@@ -4,7 +4,7 @@ use super::invariants::{Planned, Read};
 use super::plans;
 use super::world::Instance;
 use crate::config;
-use crate::forge::BaseTip;
+use crate::forge::{BaseTip, CheckState};
 use crate::git::merges::Merge;
 use crate::journal::{Event, JobSpec, Journal, Plan, Transaction};
 use crate::model::{CommitId, Evidence, Phase, Result, TransactionId, VerificationFailure};
@@ -16,7 +16,7 @@ pub static REVIEW: config::Review = config::Review {
     hard_rounds: 2,
     escalate: config::Escalate::Stuck,
     authors: Vec::new(),
-    wait: std::time::Duration::ZERO,
+    wait: super::waiting::WAIT,
     wait_for: Vec::new(),
     floor: crate::model::Severity::Minor,
 };
@@ -28,18 +28,23 @@ impl Planner for Instance<'_> {
             let pull = &world.forge.pull(run.change.as_ref().unwrap().number.unwrap()).truth;
             let (state, head) = (pull.state, pull.head.clone());
             let base = world.base_status(run, &pull.base.clone(), &head);
-            let fails = world.record.failing_checks.contains(&head);
+            let Poll { checks, responses } = world.responses_to(&head);
+            let fails = world.record.failing_checks.contains(&head)
+                || checks.iter().any(|check| check.state == CheckState::Failed);
             let failure =
                 VerificationFailure { commit: Some(head.to_string()), ..Default::default() };
+            let rounds = world.with_rounds_of_bot(own_rounds(run), &head);
             let evidence = Evidence {
-                rounds: own_rounds(run),
-                head_is_newer: run.reviews().last().is_some_and(|last| last.head != head),
+                head_is_newer: rounds.last().is_some_and(|it| it.head != Some(head.to_string())),
+                rounds,
                 failures: Vec::from_iter(fails.then_some(failure)),
+                responses,
                 ..Evidence::default()
             };
             let has_candidate = run.candidate().is_some_and(|it| world.record.has(&head, &it.head));
             let fails = fails || matches!(base.merge, Merge::Conflicts(_));
-            let read_made = Read::PullSnapshot { state, head: head.clone(), fails };
+            let seconds = world.forge.seconds;
+            let read_made = Read::PullSnapshot { state, head: head.clone(), fails, seconds };
             (
                 read_made,
                 PullSnapshot {
@@ -48,7 +53,7 @@ impl Planner for Instance<'_> {
                     base,
                     evidence,
                     transcript: String::new(),
-                    checks: Vec::new(),
+                    checks,
                     has_candidate,
                     diagnosis: None,
                 },
@@ -56,12 +61,17 @@ impl Planner for Instance<'_> {
         })
     }
 
-    fn poll(&self, _: &Transaction, _: &CommitId) -> Result<Option<Poll>> {
-        Ok(None)
+    fn poll(&self, run: &Transaction, head: &CommitId) -> Result<Option<Poll>> {
+        self.read(|world| {
+            world.count_poll(self.clone, run, head);
+            let pull = world.forge.pull(run.change.as_ref().unwrap().number.unwrap());
+            let is_same = pull.is_open() && pull.truth.head == *head;
+            (Read::Checks, is_same.then(|| world.responses_to(head)))
+        })
     }
 
     fn had_checks(&self, _: &Transaction, _: &PullSnapshot) -> Result<bool> {
-        Ok(false)
+        Ok(self.world().responders.has_check())
     }
 
     fn assign(
@@ -75,7 +85,9 @@ impl Planner for Instance<'_> {
         self.read(|world| {
             let mut spec = plans::spec(phase, snapshot.head.clone(), round);
             spec.base = snapshot.base.tip.commit.clone();
-            if phase == Phase::Fix {
+            if let JobRequest::Fix { findings, keys, .. } = request {
+                spec.finding_ids = findings.into_iter().map(|finding| finding.id).collect();
+                spec.finding_keys = keys;
                 spec.threads = world.threads_for_fix(run);
             }
             (Read::Branch, spec)

@@ -5,14 +5,14 @@ use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use super::invariants::{Planned, rule};
-use super::planner::{REPLAN_LIMIT, REVIEW};
+use super::planner::REPLAN_LIMIT;
 use super::plans::{self, CONFIG};
 use super::steering;
 use super::storage::{self, ADOPT};
 use super::world::{Instance, Killed, World};
 use crate::engine::{Driver, Flags, Ports};
 use crate::journal::{
-    Event, Holder, Journal, Kind, Pause, ResumeWith, Resumption, Task, Transaction,
+    Concern, Event, Holder, Journal, Kind, Pause, ResumeWith, Resumption, Task, Transaction,
 };
 use crate::model::{Result, Stage, TransactionId};
 use crate::run::{self, Limits};
@@ -61,6 +61,7 @@ fn type_next(cell: &RefCell<World>, clone: usize) -> Option<Task> {
             Some(resume_with) => {
                 current.command_for(resume_with) + world.guidance_flags(current, resume_with)
             }
+            None if world.looks_again(current) => current.command_for(ResumeWith::Continue),
             None => return Some(task),
         },
     };
@@ -121,6 +122,9 @@ impl World {
                 self.record.forced.push(pause.reason.clone());
                 resume_with = ResumeWith::Force;
             }
+            (Some(Pause { concern: Some(Concern::Unanswered(head)), reason, .. }), _) => {
+                resume_with = self.answer_for_bot(head, reason);
+            }
             (Some(pause), ResumeWith::Continue)
                 if pause.reason.contains("fix it or run it again") =>
             {
@@ -173,7 +177,10 @@ impl Instance<'_> {
         let here = plans::holder(&self.world().setup, self.clone);
         match journal.task().latest() {
             None => self.begin(&mut journal)?,
-            Some(outer) if !decide::can_continue(outer, has("--retry")) => {
+            Some(outer)
+                if !decide::can_continue(outer, has("--retry"))
+                    && !decide::may_look_again(outer, &here, has("--take-over")) =>
+            {
                 return Ok(journal.task().clone());
             }
             Some(outer) if decide::must_claim(outer, &here, has("--take-over"))? => {
@@ -215,7 +222,7 @@ impl Instance<'_> {
         if has("--abort") {
             driver.abort(self.trusts_its_hooks())?;
         } else if kind == Kind::Run {
-            run::drive(&mut driver, &id, self, Limits { review: &REVIEW, replans: REPLAN_LIMIT })?;
+            self.drive_run(&mut driver, &id)?;
         } else {
             driver.drive(&id, crate::replan::next_step)?;
         }
@@ -224,6 +231,17 @@ impl Instance<'_> {
             let _ = journal.share();
         }
         Ok(journal.task().clone())
+    }
+
+    fn drive_run(&self, driver: &mut Driver<'_, '_>, id: &TransactionId) -> Result<()> {
+        let review = &self.world().responders.settings();
+        let limits = Limits { review, replans: REPLAN_LIMIT };
+        run::reopen_if_needed(driver, id, self, limits, &Resumption::default())?;
+        let run = driver.journal.transaction(id)?;
+        if run.stage == Stage::Ready {
+            self.check_nothing_is_new(run);
+        }
+        run::drive(driver, id, self, limits)
     }
 
     fn trusts_its_hooks(&self) -> bool {

@@ -11,8 +11,9 @@ use super::forge::ForgeModel;
 use super::invariants::{Record, Window, rule};
 use super::machine::Machine;
 use super::storage::Entries;
+use super::waiting::Responders;
 use super::{plans, user};
-use crate::journal::{Kind, Options};
+use crate::journal::{Kind, NO_REVIEWER, Options};
 use crate::model::CommitId;
 
 /// No command needs nearly this many steps.
@@ -23,6 +24,7 @@ pub struct World {
     pub faults: Faults,
     pub forge: ForgeModel,
     pub base: BaseModel,
+    pub responders: Responders,
     pub machines: [Machine; 2],
     /// The remote's copy of the journal.
     pub shared: Entries,
@@ -65,6 +67,8 @@ impl World {
         let mut percent = |percent| rng.u32(..100) < percent;
         let (is_run, yes) = (kind == Kind::Run, percent(70));
         let mut base = BaseModel::new(seed);
+        let responders = Responders::new(seed);
+        let has_no_reviewer = is_run && responders.replaces_the_reviewer;
         let setup = Setup {
             kind,
             is_stacked: base.starts_stacked(),
@@ -81,6 +85,7 @@ impl World {
                 design: true,
                 review_design: !is_run && seed.is_multiple_of(7),
                 max_rounds: (is_run && percent(10)).then_some(2),
+                reviewer: has_no_reviewer.then(|| NO_REVIEWER.into()),
                 ..Options::default()
             },
             logins: [percent(80).then_some("operator"), percent(80).then_some("colleague")],
@@ -104,6 +109,7 @@ impl World {
             ),
             forge: ForgeModel::new(plans::source(&setup)).with_stack(seed.is_multiple_of(4)),
             base,
+            responders,
             setup,
             machines: Default::default(),
             shared: Entries::default(),

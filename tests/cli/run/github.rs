@@ -180,7 +180,7 @@ fn a_review_whose_reply_is_lost_is_not_posted_again() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn a_pull_request_is_adopted_with_what_people_and_bots_said_of_its_head() {
+fn a_pull_request_is_adopted_with_what_people_and_bots_have_said() {
     let shop = Shop::new("", Script::reviewing("reviewed"));
     let number = shop.open_pull();
     let fixed = shop.hub.round(number, BOT, &["long since fixed"]);
@@ -205,7 +205,7 @@ fn a_pull_request_is_adopted_with_what_people_and_bots_said_of_its_head() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn a_head_with_a_failed_check_is_not_ready() {
-    let shop = Shop::new("", Script::reviewing("reviewed"));
+    let shop = Shop::new("[review]\nwait = 0\n", Script::reviewing("reviewed"));
     let number = shop.open_pull();
     let head = shop.hub.item(number).pull.unwrap().head;
     shop.hub.check_run(&head, "lint", "failure", "two warnings");

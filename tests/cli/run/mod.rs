@@ -3,12 +3,14 @@
 mod advised;
 mod base;
 mod budget;
+mod due;
 mod github;
 mod guidance;
 mod plain;
 mod replies;
 mod rulings;
 mod starting;
+mod waiting;
 
 use serde_json::Value;
 

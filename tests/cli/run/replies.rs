@@ -10,7 +10,8 @@ use crate::support::replan::{entries, given};
 const ON: &str = "[publish]\nreplies = true\n";
 const ADOPT: [&str; 3] = ["--pr", "2", "--yes"];
 
-/// Pull request 2, with a person's thread R1-F1 on line 1 and a bot's R1-F2 on line 2.
+/// Pull request 2, with a person's thread on line 1 and a bot's on line 2. They join the round of the
+/// run's first review, as R2-F1 and R2-F2.
 fn shop(settings: &str, fix: &str) -> Shop {
     let decline = r#"because() { printf '{"finding": "%s", "reason": "%s"}' "$1" "$2"; }
         declining() { result "\"declined\": [$1]"; }"#;
@@ -40,7 +41,7 @@ fn addressed(shop: &Shop) -> String {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn each_thread_gets_the_commit_or_the_reason_once_across_kills() {
-    let shop = shop(ON, r#"fix; declining "$(because R1-F2 'The name is\npublic')""#);
+    let shop = shop(ON, r#"fix; declining "$(because R2-F2 'The name is\npublic')""#);
     let kills = shop.run_with_a_kill_at_each_write("--pr 2 --yes");
 
     let declined = "Autoforge's fixer declined this: The name is public";
@@ -70,7 +71,7 @@ fn by_default_there_are_none() {
 #[ignore = "needs gh; run scripts/test"]
 fn a_reason_is_gated_and_a_later_run_does_not_repeat_it() {
     let fix = r#"reason='It is meant'; [ "$run" != 2 ] || reason='Ask @everyone, it fixes #9'
-        declining "$(because R1-F1 "$reason"), $(because R1-F2 "$reason")""#;
+        declining "$(because R2-F1 "$reason"), $(because R2-F2 "$reason")""#;
     let shop = shop(ON, fix);
     shop.hub.fault(When::request("POST", "/replies"), Fault::DoneThenStatus(502));
     shop.run(&ADOPT).expect(0).says("would notify someone").says("would close that issue");

@@ -58,6 +58,15 @@ impl Live {
         Output { status: self.child.wait().unwrap(), stdout, stderr }.into()
     }
 
+    /// Waits until stderr holds the text, and fails at once if the program ends first.
+    #[track_caller]
+    pub fn until_says(mut self, text: &str) -> Self {
+        let is_over = || self.stderr().contains(text) || self.child.try_wait().unwrap().is_some();
+        eventually(&format!("it says {text:?}"), is_over);
+        assert!(self.stderr().contains(text), "it never said {text:?}:\n{}", self.stderr());
+        self
+    }
+
     /// Waits until a file is there, and fails at once if the program ends first.
     #[track_caller]
     pub fn until_exists(mut self, path: impl AsRef<Path>) -> Self {

@@ -6,6 +6,7 @@ mod clean;
 mod files;
 mod long_reviews;
 mod origins;
+mod responses;
 mod rounds;
 mod rulings;
 

@@ -58,10 +58,11 @@ fn read_review(check: &mut ResultCheck<'_>, result: &Object) -> Option<CheckOutc
         if fields.has("observations") { fields.texts("observations") } else { Some(Vec::new()) };
     let findings = fields.rows("findings", |row| read_finding(row, &spec.finding_ids))?;
     let round = spec.round;
+    let role = if check.view.job.by_hand { AuthorRole::Maintainer } else { AuthorRole::Bot };
     let numbered = findings.into_iter().zip(1..).map(|(finding, n)| Finding {
         id: format!("R{round}-F{n}"),
         round,
-        role: Some(AuthorRole::Bot),
+        role: Some(role),
         ..finding
     });
     let review = Review {
