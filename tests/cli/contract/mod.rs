@@ -22,7 +22,7 @@ macro_rules! on_each_forge {
 mod faults;
 mod replan;
 mod rulings;
-mod run;
+pub mod run;
 pub mod site;
 mod triage;
 

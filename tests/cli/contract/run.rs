@@ -8,7 +8,7 @@ use crate::validate::live::Live;
 
 on_each_forge!(an_issue_becomes_a_reviewed_pull_request, it_waits_for_a_check_and_answers_a_thread);
 
-pub(super) const AGENT: &str = r#"
+pub const AGENT: &str = r#"
 case $AUTOFORGE_PHASE in
 REVIEW) block '{"phase": "REVIEW", "status": "success", "findings": []}' ;;
 *) work; result ;;

@@ -4,6 +4,7 @@ mod access;
 mod front;
 mod keys;
 mod keywords;
+mod pulls;
 mod server;
 mod token;
 
