@@ -57,7 +57,7 @@ fn settings(guess: &Guess) -> String {
         [] => {
             "No build tool was recognised, so add the project's own, such as \"./test.sh\".".into()
         }
-        tools => format!("These are guesses, for {}.", tools.join(" and ")),
+        tools => format!("These are guesses, for {}.", tools.join(", ")),
     };
     let test = match &guess.test {
         // A folder's name in it may have quotes, which would end a literal string.

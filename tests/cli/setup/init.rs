@@ -96,6 +96,19 @@ fn each_kind_of_project_gets_its_setup_and_commands() {
 }
 
 #[test]
+fn pip_installs_the_list_for_development_only_if_there_is_none_for_tests() {
+    let always = [("setup.py", ""), ("requirements.txt", ""), ("requirements-dev.txt", "")];
+    for (file, for_tests) in [
+        (("tox.ini", "[testenv]\ndeps =\n  pytest\n  -r requirements.txt\n  mock\n"), "mock"),
+        (("requirements/test.txt", ""), "-r requirements/test.txt"),
+        (("tox.ini", "[flake8]\n"), "-r requirements-dev.txt"),
+    ] {
+        let install = format!("{PIP} -r requirements.txt {for_tests} -e .");
+        check(&[&always[..], &[file]].concat(), &[VENV, &install], &[PYTEST]);
+    }
+}
+
+#[test]
 fn what_is_guessed_runs_in_a_fresh_export() {
     let scratch = Scratch::new();
     scratch.init("work");

@@ -4,6 +4,7 @@ mod folder;
 mod node;
 mod python;
 mod test_script;
+mod tox;
 
 use std::path::Path;
 

@@ -1,28 +1,32 @@
 //! uv, Poetry and pip, each with pytest.
 
+use std::collections::BTreeSet;
+
 use toml::Value;
 
-use super::Project;
 use super::folder::Folder;
 use super::test_script::Runner;
+use super::{Project, tox};
 
 /// What the extra or the dependency group with the tests' packages is called, best first.
 const TEST_NAMES: [&str; 4] = ["test", "tests", "testing", "dev"];
 
-const REQUIREMENTS: [&str; 13] = [
-    "requirements.txt",
-    "requirements-dev.txt",
+const TEST_REQUIREMENTS: [&str; 8] = [
     "requirements-test.txt",
     "requirements-tests.txt",
-    "requirements_dev.txt",
     "requirements_test.txt",
-    "dev-requirements.txt",
     "test-requirements.txt",
-    "requirements/dev.txt",
     "requirements/test.txt",
     "requirements/tests.txt",
     "requirements/testing.txt",
     "tests/requirements.txt",
+];
+
+const DEV_REQUIREMENTS: [&str; 4] = [
+    "requirements-dev.txt",
+    "requirements_dev.txt",
+    "dev-requirements.txt",
+    "requirements/dev.txt",
 ];
 
 struct Manifest(Value);
@@ -118,9 +122,22 @@ fn poetry(manifest: &Manifest) -> Commands {
     ("Poetry", vec![install], format!("{in_project} poetry run pytest"))
 }
 
+/// Arguments for `pip install`, without the project itself.
+fn requirements(folder: Folder<'_>) -> Vec<String> {
+    let files = |names: &[&str]| -> Vec<_> {
+        names.iter().filter(|name| folder.has(name)).map(|name| format!("-r {name}")).collect()
+    };
+    // A list for development is the last choice: it also has linters and pytest's plugins for them,
+    // which the project's CI may never install beside pytest.
+    let for_tests = [tox::deps(&folder.text("tox.ini")), files(&TEST_REQUIREMENTS)].concat();
+    let for_tests = if for_tests.is_empty() { files(&DEV_REQUIREMENTS) } else { for_tests };
+    let mut seen = BTreeSet::from(["pytest".to_owned()]);
+    let all = files(&["requirements.txt"]).into_iter().chain(for_tests);
+    all.filter(|it| seen.insert(it.clone())).collect()
+}
+
 fn pip(folder: Folder<'_>, manifest: &Manifest) -> Option<Commands> {
-    let files = REQUIREMENTS.into_iter().filter(|file| folder.has(file));
-    let mut wanted: String = files.map(|file| format!(" -r {file}")).collect();
+    let mut wanted: String = requirements(folder).iter().map(|it| format!(" {it}")).collect();
     if is_package(folder, manifest) {
         wanted += &match manifest.test_key_in("project.optional-dependencies") {
             Some(extra) => format!(" -e '.[{extra}]'"),
