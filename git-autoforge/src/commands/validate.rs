@@ -234,8 +234,9 @@ impl Run {
             None if self.timed_out => "timed out",
             None => "unfinished",
         };
+        let place = if self.setup_failed { ", in the set-up" } else { "" };
         let mut lines =
-            vec![format!("{outcome}: {} ({:.1}s)", one_line(&self.command), self.seconds)];
+            vec![format!("{outcome}: {} ({:.1}s{place})", one_line(&self.command), self.seconds)];
         let output = self.output.iter().flat_map(|output| output.lines());
         lines.extend(output.map(|line| format!("  | {line}")));
         lines.extend(self.export.iter().map(|export| format!("  kept in {}", export.display())));

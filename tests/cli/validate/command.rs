@@ -84,6 +84,7 @@ fn a_failing_set_up_is_named_and_the_command_is_not_run() {
     assert_eq!(report["commands"][0]["setup_failed"], true);
     assert_eq!(report["commands"][0]["output"], "no lockfile");
     assert!(report["error"]["message"].as_str().unwrap().starts_with("validation.setup failed"));
+    scratch.autoforge("repo", &["validate"]).expect(1).says("s, in the set-up)\n");
     assert!(!scratch.path("home/ran").exists());
 }
 
