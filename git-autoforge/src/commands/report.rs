@@ -6,7 +6,7 @@ use crate::engine::description;
 use crate::git::Repo;
 use crate::journal::{self, Ending, ResumeWith, Task, Transaction};
 use crate::model::{Error, Exit, Result, Stage, TaskId};
-use crate::ui::Ui;
+use crate::ui::{Ui, reason_as_typed};
 
 /// What to try after a failure that names nothing better.
 const DOCTOR: &str = "git autoforge doctor";
@@ -220,7 +220,9 @@ fn status_lines(transaction: &Transaction, summary: &Summary) -> Vec<String> {
             lines
         }
         (None, Some(pause)) if pause.resume_with == ResumeWith::Later => Vec::new(),
-        (None, Some(pause)) => vec![format!("{task} is paused: {}", pause.reason)],
+        (None, Some(pause)) => {
+            vec![format!("{task} is paused: {}", reason_as_typed(&pause.reason))]
+        }
         (None, None) => success(transaction),
     }
 }

@@ -7,6 +7,7 @@ use std::path::Path;
 
 const GIT: &str = "git autoforge";
 const GH: &str = "gh autoforge";
+const SUGGESTED_IN_REASONS: [&str; 2] = ["log --invocation ", "run --pr"];
 
 /// The launcher, gh's link and a release file (`gh-autoforge-OS-ARCH`) all have such a name.
 pub fn program_name() -> &'static str {
@@ -16,9 +17,16 @@ pub fn program_name() -> &'static str {
 }
 
 /// A command, or a sentence of ours with commands in backticks, as the user would type it.
-/// Not for error messages and reasons, which quote other people's text.
 pub fn as_typed(hint: &str) -> String {
     renamed(hint, program_name())
+}
+
+/// An error, a warning or the reason for a pause. These quote other people's text, such as a
+/// validation command, so only the commands that they themselves suggest are renamed.
+pub fn reason_as_typed(reason: &str) -> String {
+    SUGGESTED_IN_REASONS.iter().fold(reason.into(), |text: String, command| {
+        text.replace(&format!("{GIT} {command}"), &format!("{} {command}", program_name()))
+    })
 }
 
 /// The help, with its examples as the user would type them.

@@ -84,6 +84,15 @@ fn only_hints_say_gh_autoforge() {
 }
 
 #[test]
+fn a_command_that_an_error_suggests_says_gh_autoforge_but_not_in_json() {
+    let project = Project::new("echo I did it all");
+    let arguments = Project::replan_arguments(&["--json"]);
+    let failed = run(project.command("work", "gh-autoforge").args(arguments), "").expect(4);
+    assert!(failed.stderr.contains("see `gh autoforge log --invocation "), "{}", failed.stderr);
+    assert!(failed.stdout.contains("see `git autoforge log --invocation "), "{}", failed.stdout);
+}
+
+#[test]
 fn the_help_lists_the_commands_for_people_first() {
     let scratch = Scratch::new();
     for args in [&[][..], &["-h"], &["--help"], &["help"]] {
