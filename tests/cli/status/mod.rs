@@ -6,6 +6,7 @@ mod list;
 mod replans;
 mod reviews;
 mod scale;
+mod skill;
 
 use serde_json::Value;
 

@@ -18,11 +18,16 @@ fn is_offered_to_the_model(agent: &str) {
         _ => &["--skip-trust"],
     };
     let mut command = project.command("work", agent);
-    run(command.args(args).args(["--model", &name]), "The review is stuck.").expect(0);
+    command.args(args).args(["--model", &name]);
+    run(&mut command, "The review is stuck.").expect(0);
+    let was_sent = |text: &str| model.turns().iter().any(|turn| turn.body.contains(text));
 
-    let skill = project.read("home/.agents/skills/autoforge/SKILL.md");
-    let description = skill.lines().find_map(|line| line.strip_prefix("description: ")).unwrap();
-    // An agent may escape the apostrophe.
-    let (_, after_it) = description.split_once('\'').unwrap();
-    assert!(model.turns().iter().any(|turn| turn.body.contains(after_it)));
+    // Codex lists a skill without its description, and loads one that the user names.
+    if agent == "codex" {
+        let heading = "# When a review will not converge";
+        assert!(was_sent("autoforge/SKILL.md") && !was_sent(heading));
+        run(&mut command, "The review is stuck. Use $autoforge").expect(0);
+        return assert!(was_sent(heading));
+    }
+    assert!(was_sent("Use after the third round of fixes for review comments"));
 }
