@@ -51,10 +51,6 @@ impl Origin {
     pub fn opening_post(&self) -> Option<&str> {
         self.0.strip_prefix("thread:")
     }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
 }
 
 /// Line endings and wrapping play no part: a forge's editor changes them.
