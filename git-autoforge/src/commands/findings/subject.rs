@@ -162,7 +162,8 @@ fn pull_request_of_task(repo: &Repo, name: &str, progress: &Progress) -> Result<
     }
     let issue = name.parse().ok().as_ref().and_then(TaskId::issue_number);
     let Some(issue) = issue else { return Ok(None) };
-    let Some(host) = forge::connect(repo, progress)?.1 else { return Ok(None) };
+    let subject = |_: &_| Some(forge::Subject::Issue(issue));
+    let Some(host) = forge::connect(repo, subject, progress)?.1 else { return Ok(None) };
     let open = host.open_pull_requests_about(issue)?;
     Ok(Some(match closing_issue(host.as_ref(), &open, issue)[..] {
         [only] => only.number,
