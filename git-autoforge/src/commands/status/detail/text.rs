@@ -9,7 +9,7 @@ use crate::commands::status::list::{
 };
 use crate::diagnosis::Cause;
 use crate::forge::PrState;
-use crate::journal::Outcome;
+use crate::journal::{Kind, Outcome};
 use crate::model::text::counted;
 use crate::ui::one_line;
 use crate::ui::table::{self, Cell, Fit, Table};
@@ -162,7 +162,10 @@ impl Detail {
         for (index, attempt) in self.attempts.iter().enumerate() {
             let seconds = attempt.updated.duration_since(attempt.started).as_secs().max(0);
             let cells = vec![
-                Cell::plain(attempt.execution_attempt),
+                match attempt.kind {
+                    Kind::Undo => Cell::plain(""),
+                    _ => Cell::plain(attempt.execution_attempt),
+                },
                 Cell::plain(&attempt.subject),
                 Cell::styled(attempt.stage, stage_style(Some(attempt.stage))),
                 Cell::plain(chart(&attempt.findings_per_round)),
