@@ -1,5 +1,8 @@
 //! What reaches the agent from a long or hostile review, and what that costs.
 
+mod conversation;
+mod design;
+
 use std::collections::BTreeSet;
 
 use super::stuck::{ISSUE, SOURCE, Stuck, for_each};
