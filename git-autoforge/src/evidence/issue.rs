@@ -20,7 +20,8 @@ pub fn issue_page(
     is_trusted: impl Fn(&Post) -> bool,
 ) -> IssuePage {
     // Anyone can open an issue, and must not be able to add a maintainer's comment to it.
-    let body = pattern!(r"(?im)^(\s*#+\s*Comment by )").replace_all(issue.body.trim_end(), "> $1");
+    let body = pattern!(r"(?imR)^([^\S\r\n]*#+[^\S\r\n]*Comment by )")
+        .replace_all(issue.body.trim_end(), "> $1");
     let mut text = format!("# {}\n\n{}\n\n{body}\n", issue.title, issue.url);
     let said = comments.iter().filter(|it| own_marker(it).is_none() && !it.body.trim().is_empty());
     let (mut shown, withheld): (Vec<_>, Vec<_>) =

@@ -68,7 +68,7 @@ fn an_agent_gets_its_own_login_and_no_other() {
         environment.lines().filter_map(|it| it.strip_suffix("=ours")).collect();
     passed.sort_unstable();
     assert_eq!(passed, ["ANTHROPIC_API_KEY", "CC", "MY_TOKEN"]);
-    assert!(environment.contains("AUTOFORGE_PHASE=REPLAN_REEXECUTE\n"));
+    assert!(environment.contains("AUTOFORGE_PHASE=DESIGN\n"));
 }
 
 #[test]

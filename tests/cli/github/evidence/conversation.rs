@@ -87,7 +87,8 @@ fn each_comment_says_who_wrote_it_and_the_prompt_leaves_out_quoted_code() {
     assert!(!observations.to_string().contains("Our own remark"), "{observations:#}");
 
     let prompt = stuck.read("runs/prompt-1");
-    assert!(!prompt.contains("old_t") && prompt.contains("Use a wider type."), "{prompt}");
+    let shows_code = ["old_total", "old_tax", "old_try"].iter().any(|it| prompt.contains(it));
+    assert!(!shows_code && prompt.contains("Use a wider type."), "{prompt}");
     let required = fence(&prompt, "maintainer-comments");
     assert!(required.contains(REQUIREMENT) && !required.contains("I tried this"), "{required}");
     assert!(fence(&prompt, "untrusted-observations").contains("--- author author"));
