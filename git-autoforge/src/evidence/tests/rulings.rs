@@ -5,7 +5,7 @@ use crate::journal::{Ruling, RulingAction, Task};
 use crate::model::{ChangeRef, PrNumber, TaskId};
 
 fn change(number: u64) -> ChangeRef {
-    let (url, branch) = (format!("https://example.com/pull/{number}"), "topic".parse().unwrap());
+    let (url, branch) = (format!("https://example.com/{number}"), "topic".parse().unwrap());
     ChangeRef { number: Some(PrNumber(number)), url, branch }
 }
 
