@@ -6,6 +6,7 @@ use super::{Script, next_of, phases};
 use crate::support::github::{AUTHOR, GitHub, Hub, Merge, REPOSITORY, When};
 use crate::support::replan::{Project, entries, given, set_agent};
 use crate::support::{Ran, Scratch};
+use crate::validate::live::{Live, eventually};
 
 /// Neither file fails alone, so only a change together with its base can.
 const SETTINGS: &str =
@@ -332,4 +333,45 @@ fn a_base_that_fails_alone_is_not_given_to_the_fixer() {
     project.git("work", &["push", "--quiet", "origin", "main"]);
     project.autoforge("work", &["run", "--continue"]).expect(0);
     assert_eq!(phases(&project), "R");
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn a_conflict_ends_the_wait_for_a_check_that_would_never_finish() {
+    let fix = format!("{MERGE}; work; result");
+    let stack = Stack::new(Script { fix: &fix, ..Script::reviewing("reviewed") });
+    stack.hub.check_run(&stack.hub.tip("topic").unwrap(), "build", "pending", "");
+    stack.hub.before(When::request("POST", "/issues/3/comments").skip(1), |hub| {
+        hub.check_run(&hub.tip("topic").unwrap(), "build", "success", "");
+    });
+    let run = Live::start(&stack.scratch, "work", &["run", "--pr", "3", "--yes"]);
+    let has = |event: &str| {
+        entries(&stack.scratch, "work", "issue-1").iter().any(|it| it["event"] == event)
+    };
+    eventually("it waits", || has("waiting"));
+    let parent = stack.hub.commit("parent", "Empty the cart", &[("cart.txt", "emptier\n")]);
+    eventually("it is ready", || has("ready"));
+    run.finish().expect(0);
+
+    assert_eq!(phases(&stack.scratch), "RFR");
+    assert_eq!(stack.git(&["rev-parse", "topic^2"]), parent);
+}
+
+#[test]
+fn a_late_conflict_goes_to_the_fixer_and_is_no_reason_to_replan() {
+    let fix = format!(
+        r#"if [ "$run" = 2 ]; then result '"declined": [{{"finding": "R1-F1", "reason": "It is meant."}}]'
+        else {MERGE}; work; result; fi"#
+    );
+    let project = Project::with_settings(
+        &format!("{SETTINGS}[review]\nsoft-rounds = 2\nhard-rounds = 2\n"),
+        &Script { fix: &fix, ..Script::reviewing("object_until 2") }.text(),
+    );
+    project.autoforge("work", &["run", "../cart.md", "--pr", "old", "--yes"]).expect(0);
+    assert_eq!(phases(&project), "RFR");
+
+    let main = push_to_main(&project, "Empty the cart", &[("cart.txt", "emptier\n")]);
+    project.autoforge("work", &["run", "--continue", "task-cart"]).expect(0);
+    assert_eq!(phases(&project), "RFRFR");
+    assert_eq!(project.git("remote.git", &["rev-parse", "old^2"]), main);
 }

@@ -78,3 +78,44 @@ impl Transaction {
         configured.overridden_by(&self.options.budget)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::journal::{Answer, Resumption};
+
+    fn seconds_after(events: &[(i64, Event)]) -> u64 {
+        let at = |second: i64| Timestamp::from_second(second).unwrap();
+        let add = |spent: Spending, (second, event): &(i64, Event)| spent.after(event, at(*second));
+        events.iter().fold(Spending::new(at(0)), add).of(Resource::Time) / 1000
+    }
+
+    fn handed_off() -> Event {
+        Event::HandedOff { invocation: 1.into(), count: 1 }
+    }
+
+    fn answered(seconds: u64) -> Event {
+        let answer = Answer { milliseconds: Some(seconds * 1000), ..Answer::succeeded("") };
+        Event::Answered { invocation: 1.into(), answer }
+    }
+
+    #[test]
+    fn time_at_a_pause_or_a_question_is_not_counted() {
+        let resumed = Event::Resumed(Resumption::default());
+        let events =
+            [(5, handed_off()), (20, answered(15)), (900, resumed), (999, Event::Approved)];
+        assert_eq!(seconds_after(&events), 20);
+    }
+
+    #[test]
+    fn an_agent_that_outlives_a_kill_is_counted_once() {
+        let resumed = || Event::Resumed(Resumption::default());
+        assert_eq!(seconds_after(&[(5, handed_off()), (900, resumed()), (901, answered(60))]), 65);
+        assert_eq!(seconds_after(&[(5, handed_off()), (35, resumed()), (65, answered(60))]), 65);
+    }
+
+    #[test]
+    fn a_clock_that_is_set_back_gives_no_time_back() {
+        assert_eq!(seconds_after(&[(50, handed_off()), (10, answered(0)), (15, Event::Done)]), 55);
+    }
+}
