@@ -81,7 +81,8 @@ impl Hub {
     pub fn merge_and_delete_branch(&self, number: u64, actor: &str, how: Merge) -> String {
         let item = self.item(number);
         let Pull { base, owner, branch, head, .. } = item.pull();
-        let (bare, onto) = (self.bare(&self.state().name), self.tip(base).unwrap());
+        let bare = self.bare(&self.state().name);
+        let onto = self.tip(base).unwrap();
         let tree = self.git(&bare, &["merge-tree", "--write-tree", &onto, head], "");
         let message = format!("{} (#{number})", item.title);
         let mut args = vec!["-c", "user.name=GitHub", "-c", "user.email=github@example.com"];
