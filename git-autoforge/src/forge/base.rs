@@ -45,6 +45,17 @@ impl Connection {
         Ok(Some(BaseTip { branch: branch.clone(), commit }))
     }
 
+    /// As [`Self::find_base`], for a branch that has probably not moved since it was fetched.
+    pub fn refresh_base(&self, repo: &Repo, branch: &BranchName) -> Result<Option<BaseTip>> {
+        match self.base_head(repo, branch)? {
+            Some(commit) if repo.has_commit(&commit)? => {
+                Ok(Some(BaseTip { branch: branch.clone(), commit }))
+            }
+            Some(_) => self.find_base(repo, branch),
+            None => Ok(None),
+        }
+    }
+
     /// The branch into which a deleted one was merged, as the forge's pull requests say.
     pub fn merged_into(&self, repo: &Repo, deleted: &BranchName) -> Result<Option<BaseTip>> {
         let Some(host) = self.host() else { return Ok(None) };

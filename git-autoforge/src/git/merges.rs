@@ -4,12 +4,6 @@ use super::Repo;
 use crate::model::{CommitId, Error, Result};
 use crate::process::Ended;
 
-/// The empty tree, in repositories that use SHA-1 and SHA-256.
-const EMPTY_TREES: [&str; 2] = [
-    "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
-    "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
-];
-
 /// How a merge or a rebase ends.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Merge<T> {
@@ -79,11 +73,11 @@ impl Repo {
     }
 
     fn merged_tree(&self, base: &CommitId, head: &CommitId) -> Result<Merge<String>> {
-        let mut merge = self.durable_git(["merge-tree", "--write-tree", "--no-messages"]);
-        // A forge has none of the merge drivers that the user's checkout names.
-        if let Some(empty) = EMPTY_TREES.iter().find(|id| id.len() == head.as_str().len()) {
-            merge = merge.env("GIT_ATTR_SOURCE", empty);
-        }
+        // A forge has none of the merge drivers that the user's attributes name. git reads them from
+        // the working tree, so it is given a folder that has none.
+        let no_attributes = ["-c", "core.attributesFile=/dev/null", "--work-tree", "."];
+        let merge = self.durable_git(no_attributes).dir(self.git_dir());
+        let merge = merge.args(["merge-tree", "--write-tree", "--no-messages"]);
         let output = merge.args(["--name-only", "-z", base.as_str(), head.as_str()]).run()?;
         let text = output.text();
         let mut fields = text.split('\0').filter(|field| !field.is_empty()).map(String::from);

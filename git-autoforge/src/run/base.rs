@@ -33,11 +33,8 @@ impl BaseStatus {
             return Ok(Self { tip: known, merge, to_validate: None, shows_deleted_base: false });
         }
         let branch = target.pull.as_ref().map_or(&known.branch, |pull| &pull.base);
-        let tip = match connection.base_head(repo, branch)? {
-            Some(commit) if repo.has_commit(&commit)? => BaseTip { branch: branch.clone(), commit },
-            Some(_) => {
-                BaseTip { branch: branch.clone(), commit: connection.fetch_base(repo, branch)? }
-            }
+        let tip = match connection.refresh_base(repo, branch)? {
+            Some(tip) => tip,
             None => {
                 let deleted = BaseTip { branch: branch.clone(), commit: run.base.clone() };
                 connection.successor_of(repo, &deleted, &run.plan.default_branch)?
@@ -122,4 +119,16 @@ impl BaseStatus {
             url: None,
         }
     }
+}
+
+/// Whether the base is gone or conflicts. A forge may start no check on a conflict, so a wait for
+/// one has to end. It makes no call to the forge's API.
+pub(super) fn ends_a_wait(
+    workspace: &Workspace,
+    run: &Transaction,
+    head: &CommitId,
+) -> Result<bool> {
+    let Workspace { repo, connection, .. } = workspace;
+    let tip = connection.refresh_base(repo, &run.plan.base_branch)?;
+    tip.map_or(Ok(true), |tip| repo.would_conflict(&tip.commit, head))
 }

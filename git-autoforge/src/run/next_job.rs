@@ -152,7 +152,8 @@ pub(super) fn next_job(
         .filter(|it| it.commit.as_deref() == Some(snapshot.head.as_str()))
         .cloned()
         .collect();
-    failures.extend(snapshot.base.conflict(&snapshot.head));
+    let conflict = snapshot.base.conflict(&snapshot.head);
+    failures.extend(conflict.clone());
     if findings.is_empty() {
         if !has_had_its_round(run, &snapshot.head) {
             return within_rounds(NextAction::Assign(review));
@@ -180,12 +181,14 @@ pub(super) fn next_job(
             return Err(stop(ResumeWith::Continue, why));
         }
     }
-    if let Some(reason) = reason_to_replan()? {
+    // A conflict alone says nothing against the change.
+    let may_replan = !(findings.is_empty() && failures == conflict.as_slice());
+    if may_replan && let Some(reason) = reason_to_replan()? {
         return escalate(reason);
     }
     // The policy reads reviews alone, and would let a check that never passes go round for ever.
     // An adopted pull request with a long history gets one fix first.
-    if round >= limits.review.hard_rounds && fixes(run).next().is_some() {
+    if may_replan && round >= limits.review.hard_rounds && fixes(run).next().is_some() {
         return escalate(format!("it is not ready after {}", counted(round as usize, "round")));
     }
     let keys =

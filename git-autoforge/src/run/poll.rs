@@ -1,6 +1,6 @@
 //! The reads of the forge that a wait needs.
 
-use super::{Poll, PullSnapshot};
+use super::{Poll, PullSnapshot, base};
 use crate::config;
 use crate::forge::{Check, ForgeError};
 use crate::journal::Transaction;
@@ -42,7 +42,7 @@ pub(super) fn poll(
     // For a minute after a push, the forge may still show an earlier head.
     let is_same = pull.head == *head
         || (repo.has_commit(&pull.head)? && repo.is_ancestor(&pull.head, head)?);
-    if !(pull.is_open && is_same) {
+    if !(pull.is_open && is_same) || base::ends_a_wait(workspace, run, head)? {
         return Ok(None);
     }
     discussion.head = head.clone();

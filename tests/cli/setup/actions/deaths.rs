@@ -1,7 +1,7 @@
 //! Jobs that die, and what frees their tasks.
 
 use super::Project;
-use crate::support::github::{Fault, When};
+use crate::support::github::{AUTHOR, Fault, Merge, When};
 use crate::support::replan::agent_runs;
 
 impl Project {
@@ -80,4 +80,22 @@ fn a_task_that_a_person_took_over_stays_theirs() {
     run.job("publish").expect(3).says("is held by Operator");
     assert_eq!(project.claim_much_later("later", &["2"]), [""; 0]);
     assert_eq!(project.entries(), before);
+}
+
+#[test]
+#[ignore = "needs gh and jq; run scripts/test"]
+fn work_whose_base_was_merged_meanwhile_is_freed_to_start_again_there() {
+    let project = Project::new("work; result");
+    project.hub.commit("parent", "Add prices", &[("prices.txt", "1\n")]);
+    let parent = project.hub.open_pull(AUTHOR, "parent", "Add prices", "");
+    project.hub.state().pull(2).base = "parent".into();
+    let mut run = project.run();
+    run.claim();
+    run.job("work").expect(0);
+    project.hub.merge_and_delete_branch(parent, AUTHOR, Merge::Squash);
+    run.job("publish").expect(4).says("released, as its base was merged into main");
+    project.assert_nothing_published();
+
+    assert_eq!(project.run().claim().len(), 1);
+    assert_eq!(project.entries().pop().unwrap()["plan"]["base_branch"], "main");
 }
