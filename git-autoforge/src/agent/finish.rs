@@ -31,7 +31,8 @@ const STOPPED: i32 = 124;
 pub enum Outcome {
     /// No answer: its supervisor died, or was never started.
     Lost,
-    Interrupted,
+    /// With what it had reported by then.
+    Interrupted(Usage),
     Finished(Finished),
 }
 
@@ -77,7 +78,9 @@ pub fn finish(dir: &Path, progress: &Progress, gate: &Gate) -> Result<Outcome> {
     let given_up = record::read::<String>(&dir.join(record::GIVEN_UP))?;
     let exit_code = match ending {
         Ending::Exited(code) => code,
-        Ending::Interrupted if given_up.is_none() => return Ok(Outcome::Interrupted),
+        Ending::Interrupted if given_up.is_none() => {
+            return Ok(Outcome::Interrupted(summary.usage(run.spent_before)));
+        }
         Ending::Interrupted | Ending::Idle | Ending::TimedOut => STOPPED,
     };
     let stderr = stderr.last_run_tail(STDERR_LIMIT + REDACTION_MARGIN)?;

@@ -11,7 +11,7 @@ use crate::git::checkout;
 use crate::handoff::sentences;
 use crate::journal::{Answer, Effect, Invocation, Job, Outcome, Source, Transaction};
 use crate::model::budget::dollars;
-use crate::model::{Error, Resource, Result};
+use crate::model::{Error, Resource, Result, Usage};
 use crate::phase::{Checkout, JobView, OldAttempt};
 use crate::process::supervisor;
 use crate::ui::Progress;
@@ -99,8 +99,9 @@ pub(super) fn collect(
     design::discard_changes(view, progress)?;
     let finished = match outcome {
         agent::Outcome::Lost => return Ok(None),
-        agent::Outcome::Interrupted => {
-            return Ok(Some(Answer::unsuccessful(Outcome::Interrupted, "interrupted")));
+        agent::Outcome::Interrupted(usage) => {
+            let answer = Answer::unsuccessful(Outcome::Interrupted, "interrupted");
+            return Ok(Some(Answer { usage: reported(usage), ..answer }));
         }
         agent::Outcome::Finished(finished) => finished,
     };
@@ -116,7 +117,7 @@ pub(super) fn collect(
         ),
         None => Answer::succeeded(""),
     };
-    let usage = Some(finished.usage).filter(|usage| *usage != Default::default());
+    let usage = reported(finished.usage);
     let budget = view.transaction.budget(&view.workspace.config.budget);
     if usage.is_none() && budget.caps().any(|(resource, _)| resource != Resource::Time) {
         progress.warn(
@@ -131,6 +132,10 @@ pub(super) fn collect(
         session: finished.session,
         ..answer
     }))
+}
+
+fn reported(usage: Usage) -> Option<Usage> {
+    (usage != Usage::default()).then_some(usage)
 }
 
 fn finish(view: JobView<'_>, dir: &Path, progress: &Progress) -> Result<agent::Outcome> {

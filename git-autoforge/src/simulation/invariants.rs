@@ -165,6 +165,7 @@ impl Instance<'_> {
         );
         if matches!(invocation.effect, Effect::Agent { .. }) {
             rule(!machine.work_is_done, "an agent's finished work is never redone");
+            super::budget::check_agent_may_start(&world.setup.options.budget, &machine.journal);
         }
     }
 

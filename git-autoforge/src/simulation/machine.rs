@@ -96,7 +96,7 @@ impl World {
         }
         let Effect::Command { commit, command, .. } = effect else {
             self.do_work(clone, transaction);
-            return Answer::succeeded("");
+            return super::budget::answer();
         };
         self.machines[clone].answered.push(effect.clone());
         if command == "test" && self.record.quality(commit) == Quality::FailsValidation {

@@ -4,6 +4,7 @@
 //! `SIMULATION_SEEDS=17..18` runs other seeds than the usual ones.
 
 mod base;
+mod budget;
 mod faults;
 mod final_invariants;
 mod forge;

@@ -197,6 +197,7 @@ impl Instance<'_> {
             let flags = Resumption {
                 retry: has("--retry"),
                 max_rounds,
+                budget: super::budget::of_command(command),
                 yes,
                 guidance,
                 ..Resumption::default()

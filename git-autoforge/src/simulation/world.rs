@@ -86,6 +86,7 @@ impl World {
                 review_design: !is_run && seed.is_multiple_of(7),
                 max_rounds: (is_run && percent(10)).then_some(2),
                 reviewer: has_no_reviewer.then(|| NO_REVIEWER.into()),
+                budget: super::budget::of_seed(seed),
                 ..Options::default()
             },
             logins: [percent(80).then_some("operator"), percent(80).then_some("colleague")],

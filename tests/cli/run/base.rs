@@ -59,12 +59,25 @@ fn the_fixer_merges_a_base_that_conflicts_and_its_commits_are_left_alone() {
 }
 
 #[test]
+fn a_newer_base_than_the_fixer_was_given_is_not_held_against_it() {
+    let project = conflicting(
+        r#"git --git-dir "$RUNS/../remote.git" update-ref refs/heads/main refs/heads/next
+        git pull --quiet --no-rebase --no-edit "$RUNS/../remote.git" main >&2 || true; work; result"#,
+    );
+    let next = project.commit("work", &format!("Fixes {}99", '#'), &[("other.txt", "fixed\n")]);
+    project.git("work", &["push", "--quiet", "origin", "main:next"]);
+    adopt(&project).expect(0);
+    assert_eq!(phases(&project), "RFR");
+    assert_eq!(project.git("remote.git", &["rev-parse", "topic^2"]), next);
+}
+
+#[test]
 fn a_conflict_that_is_not_resolved_is_never_ready() {
     let project = conflicting("result");
     // The user's own merge rules would hide it, and a forge has none of them.
     project.write("work/.gitattributes", "cart.txt merge=union\n");
     let task = adopt(&project).expect(3).says("\"merge with the base\" fails").json();
-    assert_eq!(phases(&project), "RF");
+    assert_eq!(phases(&project), "RFR");
 
     project.git("work", &["push", "--quiet", "--force", "origin", "main^:main"]);
     project.autoforge("work", &next_of(&task)).expect(0);

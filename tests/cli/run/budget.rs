@@ -62,6 +62,19 @@ fn a_cap_in_the_settings_stops_a_correction_until_it_is_raised() {
 }
 
 #[test]
+fn the_design_and_the_audit_are_counted() {
+    let implement = r#"if [ "$AUTOFORGE_PHASE" = DESIGN ]; then designed; else work; result; fi"#;
+    let project = reporting("", Script { implement, ..Script::reviewing("reviewed") });
+    for key in ["autoforge.replan.design", "autoforge.replan.audit"] {
+        project.git("work", &["config", key, "on"]);
+    }
+    project.replan(&["--agent", "claude", "--max-cost", "1"]).expect(3).says("$1.00 of $1.00");
+    assert_eq!(phases(&project), "D");
+    project.resume(&["--max-cost", "2", "--yes"]).expect(3).says("$2.00 of $2.00");
+    assert_eq!((phases(&project), project.published()), ("DP".into(), vec![]));
+}
+
+#[test]
 fn any_agent_is_stopped_when_the_time_is_up() {
     let implement = r#"if [ -e "$RUNS/quick" ]; then work; result; else sleep 600; fi"#;
     let project = Project::new(&Script { implement, ..Script::reviewing("reviewed") }.text());

@@ -156,8 +156,10 @@ impl Run<'_> {
     }
 
     fn commits(&self, item: &Item) -> Value {
-        let range = format!("{}..{}", item.pull().base, item.pull().head);
-        let log = self.git(&["log", "--reverse", "--format=%H %cI", &range]);
+        // The base may have been deleted.
+        let (head, base) = (&item.pull().head, format!("^{}", item.pull().base));
+        let log =
+            self.git(&["log", "--ignore-missing", "--reverse", "--format=%H %cI", head, &base]);
         let commit = |(oid, date)| json!({"commit": {"oid": oid, "committedDate": date}});
         log.expect(0).stdout.lines().filter_map(|line| line.split_once(' ')).map(commit).collect()
     }
