@@ -84,6 +84,8 @@ pub struct Issue {
     pub title: String,
     pub body: String,
     pub is_pull_request: bool,
+    /// If not, they need not be asked for.
+    pub may_have_comments: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -26,7 +26,11 @@ impl<'a> IssueReader<'a> {
     ) -> Result<String> {
         let mut pages = Vec::new();
         for issue in issues {
-            let comments = host.issue_comments(issue.number)?;
+            let comments = if issue.may_have_comments {
+                host.issue_comments(issue.number)?
+            } else {
+                Vec::new()
+            };
             let needs_login = !self.include_outsiders && comments.iter().any(|it| !it.by_insider);
             let user = if needs_login { host.viewer()? } else { None };
             let is_users = |post: &Post| user.is_some() && post.login() == user.as_deref();

@@ -49,7 +49,14 @@ impl Gitea {
     pub(super) fn read_issue(&self, number: u64) -> Result<Issue, ForgeError> {
         let WireIssue { number, html_url: url, title, body, pull_request } =
             self.get(&format!("issues/{number}"))?;
-        Ok(Issue { number, url, title, body, is_pull_request: pull_request.is_some() })
+        Ok(Issue {
+            number,
+            url,
+            title,
+            body,
+            is_pull_request: pull_request.is_some(),
+            may_have_comments: true,
+        })
     }
 
     /// Oldest first. Gitea does not give out a comment's earlier versions.

@@ -19,6 +19,7 @@ struct WireIssue {
     title: String,
     body: Option<String>,
     pull_request: Option<IgnoredAny>,
+    comments: Option<u64>,
 }
 
 impl From<WireIssue> for Issue {
@@ -29,6 +30,7 @@ impl From<WireIssue> for Issue {
             title: wire.title,
             body: wire.body.unwrap_or_default(),
             is_pull_request: wire.pull_request.is_some(),
+            may_have_comments: wire.comments != Some(0),
         }
     }
 }
