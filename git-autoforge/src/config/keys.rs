@@ -105,7 +105,7 @@ pub const KEYS: &[Key] = &[
     local("agent.idle-timeout", Kind::Duration, &["15m"], "How long the agent may print nothing."),
     local("agent.timeout", Kind::Duration, &["2h"], "How long one run of the agent may take."),
     local("agent.edit-format", EDIT_FORMAT, &[], "Give the agent the file tools, in this format."),
-    local("reviewer.name", Kind::Text, &[], "As agent.name, for reviews. With no reviewer named, the agent reviews, and each other reviewer key overrides its own."),
+    local("reviewer.name", Kind::Text, &[], "As agent.name, for reviews; `none` leaves them to people and bots. With no reviewer named, the agent reviews, and each other reviewer key overrides its own."),
     local("reviewer.command", Kind::Text, &[], "As agent.command, for reviews."),
     local("reviewer.model", Kind::Text, &[], "As agent.model, for reviews."),
     local("reviewer.args", Kind::List, &[], "As agent.args, for reviews."),

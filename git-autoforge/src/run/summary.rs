@@ -17,6 +17,7 @@ pub fn summary(task: &Task, rounds: &[Round]) -> String {
     let counts: Vec<_> =
         convergence::findings_per_round(rounds).iter().map(usize::to_string).collect();
     let mut lines = vec![match counts.len() {
+        0 if run.options.has_no_reviewer() => "reviews: left to people and bots".to_owned(),
         0 => "rounds: none yet".to_owned(),
         number => format!("rounds: {number}; findings in each: {}", counts.join(", ")),
     }];

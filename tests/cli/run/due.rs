@@ -131,6 +131,11 @@ fn a_persons_finding_and_one_with_no_severity_are_never_deferred() {
     let list = lists_of_deferred(&shop).remove(0);
     assert!(list.contains("everyone") && !list.contains(" @everyone"), "{list}");
     assert!(!list.contains("fixes #9"), "{list}");
+
+    let listed = list.lines().find_map(|row| row.strip_prefix("- ")?.split(',').next()).unwrap();
+    shop.scratch.autoforge("work", &["findings", "2", "--restore", listed]).expect(0);
+    assert_eq!(shop.run(&["--continue"]).expect(0).json()["deferred"], json!([]));
+    assert_eq!(asked(&shop, 4), ["Nit: tell @everyone, it fixes #9"]);
 }
 
 #[test]

@@ -204,6 +204,7 @@ fn with_no_reviewer_a_head_that_nobody_reviewed_is_never_ready() {
 fn none_can_be_configured_and_a_reviewer_can_be_named_later() {
     let shop = Shop::new("[review]\nwait = 0\n", Script::reviewing("reviewed"));
     shop.scratch.git("work", &["config", "autoforge.reviewer.name", "none"]);
+    shop.scratch.autoforge("work", &["doctor"]).says("agent.command is set");
     shop.run(&["1", "--yes"]).expect(3).says("nobody has reviewed");
     assert_eq!(phases(&shop.scratch), "I");
 

@@ -148,7 +148,7 @@ pub struct JobSpec {
     /// The findings that it is told not to act on or raise again.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ruled_out: Vec<RuledOut>,
-    /// Fingerprints of those that other reviewers made, whose ids do not last from round to round.
+    /// Fingerprints of a fix's findings, whose ids do not last from round to round, and failures.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub finding_keys: Vec<String>,
     /// For each of those findings that is a thread, by its id, the id of the thread's first comment.

@@ -47,7 +47,8 @@ pub fn agent(config: &Config) -> Result<Diagnosis> {
             "install claude, codex, opencode or gemini, or set git config autoforge.agent.command",
         ));
     };
-    if config.reviewer.name.is_some() || config.reviewer.command.is_some() {
+    let reviewer = config.reviewer.name.as_deref().filter(|name| *name != journal::NO_REVIEWER);
+    if reviewer.is_some() || config.reviewer.command.is_some() {
         Agent::choose(None, &config.reviewer)?;
     }
     Ok(Diagnosis::ok(if agent.is_custom() {
