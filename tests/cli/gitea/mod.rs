@@ -2,6 +2,7 @@
 
 mod access;
 mod front;
+mod https;
 mod keys;
 mod keywords;
 mod pulls;
