@@ -1,4 +1,4 @@
-//! The README's commands run, and the manual's links lead somewhere.
+//! The commands of the README and the worked example run, and the manual's links lead somewhere.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -10,13 +10,24 @@ use crate::support::github::{AUTHOR, GitHub};
 use crate::support::replan::set_agent;
 use crate::support::{Ran, SOURCE, Scratch, run};
 
+/// `$0` is the replacement's address in the API. Gitea refuses a merge until it has tried one itself.
+const REST_OF_THE_EXAMPLE: &str = r#"
+exec 2>&1
+export GITEA_TOKEN="$(cat ../gitea/token)" XDG_STATE_HOME="$PWD/../state"
+show() { echo "$ $*" && "$@"; }
+show git autoforge run --pr 3 --yes &&
+    curl --silent --show-error --fail --retry 20 --retry-delay 1 --retry-all-errors \
+        --header "Authorization: token $GITEA_TOKEN" --data Do=merge "$0/merge" &&
+    show git autoforge status 3
+"#;
+
 fn read(page: impl AsRef<Path>) -> String {
     std::fs::read_to_string(Path::new(SOURCE).join(page)).unwrap()
 }
 
-/// The lines of the README's code blocks in this language.
-fn lines_in(language: &str) -> Vec<String> {
-    let (page, mut lines, mut is_inside) = (read("README.md"), Vec::new(), false);
+/// The lines of a page's code blocks in this language.
+fn lines_in(page: &str, language: &str) -> Vec<String> {
+    let (page, mut lines, mut is_inside) = (read(page), Vec::new(), false);
     for event in Parser::new(&page) {
         match event {
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(it))) => is_inside = &*it == language,
@@ -40,17 +51,23 @@ fn demo_on(scratch: &mut Scratch, flags: &[&str]) -> Ran {
         .says("It passes.")
 }
 
-#[test]
-fn the_demo_prints_the_run_that_the_readme_shows() {
-    let ran = demo(&[]).says("1.00 among 6 gives").says("done");
-    let (printed, id) = (ran.stdout + &ran.stderr, regex::Regex::new("[0-9a-f]{8,}").unwrap());
-    let shown = lines_in("console");
+/// Each line of the page's console blocks must have been printed, whatever its ids and its spacing.
+fn assert_shows_only(page: &str, printed: &str) {
+    let [id, spaces] = ["[0-9a-f]{8,}", " +"].map(|it| regex::Regex::new(it).unwrap());
+    let shown = lines_in(page, "console");
     assert!(shown.len() > 5);
     for line in shown {
         let pattern = id.replace_all(&regex::escape(&line), "[0-9a-f]+").replace('…', ".*");
+        let pattern = spaces.replace_all(&pattern, "[ \t]+");
         let pattern = regex::Regex::new(&format!("(?m)^{pattern}$")).unwrap();
-        assert!(pattern.is_match(&printed), "{line:?} is not in\n{printed}");
+        assert!(pattern.is_match(printed), "{line:?} is not in\n{printed}");
     }
+}
+
+#[test]
+fn the_demo_prints_the_run_that_the_readme_shows() {
+    let ran = demo(&[]).says("1.00 among 6 gives").says("done");
+    assert_shows_only("README.md", &(ran.stdout + &ran.stderr));
 }
 
 #[test]
@@ -60,7 +77,7 @@ fn the_demo_of_the_loop_gets_stuck_and_ends_ready() {
 
 #[test]
 #[ignore = "needs gitea; run scripts/test"]
-fn the_demo_on_gitea_leaves_both_pages_to_look_at() {
+fn the_demo_on_gitea_leaves_both_pages_and_goes_on_as_in_the_worked_example() {
     let mut scratch = Scratch::new();
     scratch.provide("gitea");
     // Run by root, the server is another user's.
@@ -73,10 +90,15 @@ fn the_demo_on_gitea_leaves_both_pages_to_look_at() {
     let [old, new] = ["The old pull request:", "Its replacement:"].map(|label| {
         run(scratch.command("", "curl").arg("--silent").arg(after(label).unwrap()), "")
     });
+    let clone = after("The repository is").unwrap().split(". Delete").next().unwrap();
+    let pull = after("Its replacement:").unwrap().replace("/demo/", "/api/v1/repos/demo/");
+    let rest = run(scratch.command(clone, "sh").args(["-c", REST_OF_THE_EXAMPLE, &pull]), "");
     run(scratch.command("", "sh").args(["-c", after("until you type:").unwrap()]), "").expect(0);
     old.says("closed this pull request").says("/demo/bills/pulls/3");
     new.says("7 proven").says("<table>").says("Never round: distribute whole cents");
     assert!(!ran.stderr.contains("who has write access"), "{ran:#?}");
+    let rest = rest.expect(0);
+    assert_shows_only("docs/example.md", &[ran.stdout, ran.stderr, rest.stdout].concat());
 }
 
 #[test]
@@ -98,7 +120,7 @@ fn the_commands_work_in_the_order_given() {
     );
 
     let (ours, others): (Vec<_>, Vec<_>) =
-        lines_in("sh").into_iter().partition(|line| line.contains(" autoforge "));
+        lines_in("README.md", "sh").into_iter().partition(|line| line.contains(" autoforge "));
     for line in ours {
         run(scratch.command("work", "sh").args(["-c", &line]), "").expect(0);
     }
