@@ -68,7 +68,7 @@ fn each_comment_says_who_wrote_it_and_the_prompt_leaves_out_quoted_code() {
          Our own remark.\n\n<!-- autoforge-review {marker} -->\n"
     );
     let viewer = stuck.hub.state().viewer();
-    stuck.hub.comment(SOURCE, &viewer, &own);
+    stuck.hub.comment(SOURCE, viewer, &own);
     stuck.replan().expect(0);
 
     let (findings, observations) =
