@@ -44,7 +44,7 @@ start_gitea() {
     for login in author reviewer maintainer; do
         api root POST admin/users "{\"username\": \"$login\", \"email\": \"$login@example.com\",
             \"password\": \"$password\", \"must_change_password\": false}" >/dev/null
-        [ "$login" = maintainer ] && permission=admin || permission=write
+        if [ "$login" = maintainer ]; then permission='admin'; else permission='write'; fi
         api root PUT "repos/demo/bills/collaborators/$login" "{\"permission\": \"$permission\"}"
     done
     api reviewer POST repos/demo/bills/issues \
