@@ -99,8 +99,16 @@ impl Driver<'_, '_> {
             match step {
                 // What is known is journaled even after an interruption; nothing new is begun.
                 Step::Record(event) => {
+                    let answer = match &*event {
+                        Event::Answered { answer, .. } => Some(answer),
+                        _ => None,
+                    };
                     let is_stale_signal = !self.ports.process.interrupted()
-                        && matches!(&*event, Event::Answered { answer, .. } if answer.outcome == Outcome::Interrupted);
+                        && answer.is_some_and(|it| it.outcome == Outcome::Interrupted);
+                    if answer.is_some_and(|it| it.observed) {
+                        // A late write may have been applied between two of the reads.
+                        observations = Observations::default();
+                    }
                     self.record(id, *event)?;
                     if is_stale_signal {
                         // It was meant for an earlier process, and the user has continued since.

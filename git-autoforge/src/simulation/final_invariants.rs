@@ -186,6 +186,10 @@ impl World {
         );
 
         let source = self.forge.pull(source);
+        rule(
+            source.was_reopened || !transaction.warnings.iter().any(|it| it.contains("reopened")),
+            "a reopening is reported only if there was one",
+        );
         let closed_at_once = self.applied(transaction).any(|it| {
             it.write == Write::Close(source.truth.number)
                 && it.applied == Some(it.at)
