@@ -14,7 +14,7 @@ use crate::engine::{Driver, Flags, Ports};
 use crate::journal::{
     Concern, Event, Holder, Journal, Kind, Pause, ResumeWith, Resumption, Task, Transaction,
 };
-use crate::model::{Result, Stage, TransactionId};
+use crate::model::{BranchName, Result, Stage, TransactionId};
 use crate::run::{self, Limits};
 use crate::session::decide::{self, Submission};
 use crate::ui::Progress;
@@ -76,12 +76,14 @@ fn type_next(cell: &RefCell<World>, clone: usize) -> Option<Task> {
     None
 }
 
-/// Where it waits: at a pause, or in a run whose replan has ended for good.
-fn pause_of(task: &Task) -> Option<(TransactionId, Option<Pause>)> {
+/// Where it waits: at a pause, or in a run whose replan has ended for good. Work that had to be
+/// moved to another base may be asked about again.
+fn pause_of(task: &Task) -> Option<(TransactionId, BranchName, Option<Pause>)> {
     let current = task.current()?;
     let is_over =
         current.stage.is_final() && !current.can_retry() && current.resume_with().is_some();
-    (is_over || current.pause.is_some()).then(|| (current.id.clone(), current.pause.clone()))
+    let place = || (current.id.clone(), current.plan.base_branch.clone(), current.pause.clone());
+    (is_over || current.pause.is_some()).then(place)
 }
 
 impl World {
