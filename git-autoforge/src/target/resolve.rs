@@ -49,13 +49,13 @@ pub fn number_in(target: &str, host: Option<&dyn Host>) -> Result<Option<PrNumbe
 pub fn named_pull_request(host: &dyn Host, number: PrNumber, command: &str) -> Result<PullRequest> {
     pull_request(host, number).map_err(|error| {
         // In a fork's clone, the number is more likely to be one of the parent's pull requests.
-        let is_fork = host.repository().is_ok_and(|it| it.parent.is_some());
+        let is_fork = || host.repository().is_ok_and(|it| it.parent.is_some());
         let is_issue = || host.issue(number.0).is_ok_and(|issue| !issue.is_pull_request);
         let pulls = (error.exit == Exit::Usage && is_issue())
             .then(|| host.open_pull_requests_about(number.0).ok())
             .flatten();
         match pulls.as_deref().map(|pulls| closing_issue(host, pulls, number.0)) {
-            Some(pulls) if !(pulls.is_empty() && is_fork) => is_an_issue(number, &pulls, command),
+            Some(pulls) if !(pulls.is_empty() && is_fork()) => is_an_issue(number, &pulls, command),
             _ => error,
         }
     })
