@@ -11,7 +11,7 @@ use crate::engine::{Flow, State};
 use crate::forge::marker;
 use crate::journal::{Effect, Invocation, Ruling, RulingAction, Task, Topic};
 use crate::model::text::{clip, counted};
-use crate::model::{AuthorRole, ChangeRef, CommitId, Finding, Severity};
+use crate::model::{AuthorRole, ChangeRef, CommitId, Evidence, Finding, Severity};
 use crate::ui::one_line;
 
 /// Before this round every finding is fixed.
@@ -41,17 +41,36 @@ pub(super) fn ruling(finding: Finding, change: &ChangeRef, head: &CommitId) -> R
     }
 }
 
-/// Posts the deferred findings that no comment has listed yet.
-pub(super) fn list(state: State<'_>, task: &Task, change: &ChangeRef) -> Flow {
-    let Some(number) = change.number else { return Ok(()) };
+/// The deferrals still to be listed whose findings have another id by now, with that id. The run's
+/// own review gives a new number to a round that others had begun.
+pub(super) fn renumbered(evidence: &Evidence, task: &Task, change: &ChangeRef) -> Vec<Ruling> {
+    let listed = listed_count(task, change);
+    let unlisted = task.deferrals().filter(|(index, it)| it.by_floor && *index >= listed);
+    let with_new_id = |(_, ruling): (usize, &Ruling)| {
+        let mut ruled_out = evidence.ruled_out.iter().map(|it| &it.finding);
+        let now = ruled_out.find(|it| it.origin == ruling.finding.origin)?;
+        (ruling.change.is(change) && now.id != ruling.finding.id)
+            .then(|| Ruling { finding: now.clone(), ..ruling.clone() })
+    };
+    unlisted.filter_map(with_new_id).collect()
+}
+
+/// How many rulings the task had when it last listed its deferrals on this change.
+fn listed_count(task: &Task, change: &ChangeRef) -> usize {
     let listed_up_to = |it: &Invocation| match it.effect {
-        Effect::Comment { number: on, topic: Topic::Deferred(count), .. } if on == number => {
-            it.succeeded().then_some(count)
+        Effect::Comment { number, topic: Topic::Deferred(count), .. } => {
+            (change.number == Some(number) && it.succeeded()).then_some(count)
         }
         _ => None,
     };
     let invocations = task.transactions.iter().flat_map(|it| it.invocations());
-    let listed = invocations.filter_map(listed_up_to).max().unwrap_or(0);
+    invocations.filter_map(listed_up_to).max().unwrap_or(0)
+}
+
+/// Posts the deferred findings that no comment has listed yet.
+pub(super) fn list(state: State<'_>, task: &Task, change: &ChangeRef) -> Flow {
+    let Some(number) = change.number else { return Ok(()) };
+    let listed = listed_count(task, change);
     let mut seen = HashSet::new();
     let unlisted =
         task.deferrals().filter(|(index, Ruling { finding, by_floor, change: on, .. })| {

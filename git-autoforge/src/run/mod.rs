@@ -33,7 +33,7 @@ use self::next_job::NextAction;
 use self::wait::CleanHead;
 use crate::config;
 use crate::engine::Driver;
-use crate::journal::{Event, JobSpec, Journal, ResumeWith, Transaction};
+use crate::journal::{Event, JobSpec, Journal, ResumeWith, Ruling, Transaction};
 use crate::model::text::counted;
 use crate::model::{CommitId, Result, Stage, TransactionId};
 use crate::replan;
@@ -143,6 +143,10 @@ fn choose_next(
     Ok(true)
 }
 
+fn record_rulings(driver: &mut Driver<'_, '_>, id: &TransactionId, all: Vec<Ruling>) -> Result<()> {
+    all.into_iter().try_for_each(|it| driver.record(id, Event::Ruled { ruling: Box::new(it) }))
+}
+
 fn act(
     driver: &mut Driver<'_, '_>,
     id: &TransactionId,
@@ -159,10 +163,9 @@ fn act(
         NextAction::Defer(rulings) => {
             let count = counted(rulings.len(), "finding");
             driver.progress.note(&format!("deferring {count} below review.floor"));
-            rulings
-                .into_iter()
-                .try_for_each(|it| driver.record(id, Event::Ruled { ruling: Box::new(it) }))
+            record_rulings(driver, id, rulings)
         }
+        NextAction::Renumber(rulings) => record_rulings(driver, id, rulings),
         NextAction::Assign(request) => {
             let spec = planner.assign(
                 driver.journal,

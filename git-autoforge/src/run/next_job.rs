@@ -60,6 +60,8 @@ pub(super) enum NextAction {
     Assign(JobRequest),
     Escalate(String),
     Defer(Vec<Ruling>),
+    /// Deferrals to be journaled again, as their findings' ids have changed.
+    Renumber(Vec<Ruling>),
     /// Nothing is left to fix, so it is ready once nothing is awaited.
     Finish,
 }
@@ -83,6 +85,10 @@ pub(super) fn next_job(
     if !deferred.is_empty() {
         let rulings = deferred.into_iter().map(|it| floor::ruling(it, change, &snapshot.head));
         return Ok(NextAction::Defer(rulings.collect()));
+    }
+    let renumbered = floor::renumbered(&snapshot.evidence, task, change);
+    if !renumbered.is_empty() {
+        return Ok(NextAction::Renumber(renumbered));
     }
     let stop =
         |resume_with, why: String| pause(resume_with, format!("{why}\n{}", summary(task, rounds)));

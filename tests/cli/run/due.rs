@@ -133,6 +133,7 @@ fn a_persons_finding_and_one_with_no_severity_are_never_deferred() {
     assert!(!list.contains("fixes #9"), "{list}");
 
     let listed = list.lines().find_map(|row| row.strip_prefix("- ")?.split(',').next()).unwrap();
+    assert_eq!(task["deferred"][0]["id"], listed);
     shop.scratch.autoforge("work", &["findings", "2", "--restore", listed]).expect(0);
     assert_eq!(shop.run(&["--continue"]).expect(0).json()["deferred"], json!([]));
     assert_eq!(asked(&shop, 4), ["Nit: tell @everyone, it fixes #9"]);
