@@ -17,7 +17,8 @@ export GITEA_TOKEN="$(cat ../gitea/token)" XDG_STATE_HOME="$PWD/../state"
 show() { echo "$ $*" && "$@"; }
 show git autoforge run --pr 3 --yes &&
     curl --silent --show-error --fail --retry 20 --retry-delay 1 --retry-all-errors \
-        --header "Authorization: token $GITEA_TOKEN" --data Do=merge "$0/merge" &&
+        --header "Authorization: token $GITEA_TOKEN" --header 'Content-Type: application/json' \
+        --data '{"Do": "merge"}' "$0/merge" &&
     show git autoforge status 3
 "#;
 

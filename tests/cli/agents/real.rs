@@ -340,7 +340,7 @@ fn counts_against_the_budget(agent: &str) {
         flags.extend(["--max-cost", "0.0004"]);
     }
     let ran = project.replan(&flags).expect(3).says("tokens of 100 tokens (--max-tokens)");
-    assert_eq!(ran.stderr.contains("(--max-cost)"), agent == "opencode", "{ran:#?}");
+    assert_eq!(ran.stdout.contains("(--max-cost)"), agent == "opencode", "{ran:#?}");
 }
 
 /// Each turn costs $0.00045. The first run takes two, and the correction would never end.
