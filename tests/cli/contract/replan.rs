@@ -12,6 +12,7 @@ on_each_forge!(
     without_push_access_it_publishes_from_a_fork,
     a_pull_request_from_a_fork_is_replaced_in_the_project,
     another_clone_finishes_from_the_shared_journal,
+    a_stacked_pull_request_is_found_among_more_than_a_page_and_told_how_to_move,
 );
 
 const REPLAN: [&str; 3] = ["replan", "2", "--yes"];
@@ -79,4 +80,26 @@ fn another_clone_finishes_from_the_shared_journal<S: Site>() {
     shop.assert_replaced(&shop.autoforge("other", &take_over));
     shop.autoforge("work", &["sync"]).expect(0);
     assert_eq!(entries(&shop, "work", "issue-1"), entries(&shop, "other", "issue-1"));
+}
+
+fn a_stacked_pull_request_is_found_among_more_than_a_page_and_told_how_to_move<S: Site>() {
+    let shop = Shop::<S>::stuck("");
+    let others = Vec::from_iter((0..52).map(|index| {
+        let branch = format!("other-{index}");
+        shop.site.commit(&branch, "Take a note", &[("note.txt", &branch)]);
+        shop.site.open_pull(AUTHOR, &branch, "Take a note", "")
+    }));
+    // Whichever way they are sorted, one of these is not among the first fifty.
+    let stacked = [others[0], others[51]];
+    stacked.iter().for_each(|number| shop.site.change_base(*number, "old"));
+
+    let listed = shop.json(&["status", "--limit", "100"]).expect(0).json();
+    assert_eq!(listed["pull_requests"].as_array().unwrap().len(), 53);
+    let branch = shop.json(&REPLAN).expect(0).json()["branch"].take();
+    for number in stacked {
+        let [comment] = &shop.site.conversation(number)[..] else { panic!("{number}") };
+        assert!(comment.contains("git rebase --onto"), "{comment}");
+        assert!(comment.contains(branch.as_str().unwrap()), "{comment}");
+    }
+    assert!(shop.site.conversation(others[1]).is_empty());
 }

@@ -33,6 +33,7 @@ pub trait Site: Sync {
     fn commit(&self, head: &str, message: &str, files: &[(&str, &str)]) -> String;
     fn open_issue(&self, title: &str, body: &str) -> u64;
     fn open_pull(&self, author: &str, head: &str, title: &str, body: &str) -> u64;
+    fn change_base(&self, number: u64, base: &str);
     /// Makes it a draft, with [`LABEL`] and the author as assignee.
     fn decorate(&self, number: u64);
     /// Opens a thread on a line of `cart.txt`, at the present head.
@@ -74,6 +75,10 @@ impl Site for GitHub {
 
     fn open_pull(&self, author: &str, head: &str, title: &str, body: &str) -> u64 {
         (**self).open_pull(author, head, title, body)
+    }
+
+    fn change_base(&self, number: u64, base: &str) {
+        self.state().pull(number).base = base.into();
     }
 
     fn decorate(&self, number: u64) {
@@ -170,6 +175,10 @@ impl Site for Gitea {
     fn open_pull(&self, author: &str, head: &str, title: &str, body: &str) -> u64 {
         let pull = json!({ "base": "main", "head": head, "title": title, "body": body });
         self.call(author, "POST", "pulls", pull)["number"].as_u64().unwrap()
+    }
+
+    fn change_base(&self, number: u64, base: &str) {
+        self.call(AUTHOR, "PATCH", &format!("pulls/{number}"), json!({ "base": base }));
     }
 
     fn decorate(&self, number: u64) {
