@@ -134,13 +134,13 @@ fn branch_rules(hosted: &HostedForge, branch: &BranchName, signs: bool) -> Diagn
         RuleKind::RequiresSignatures => (!signs).then_some("git config commit.gpgsign true"),
         RuleKind::RefusesName => Some("set publish.branch-prefix to a prefix that the rule allows"),
         RuleKind::RefusesPush => {
-            Some("exclude these branches from the ruleset, or change publish.branch-prefix")
+            Some("exclude these branches from the rule, or change publish.branch-prefix")
         }
     };
     let (mut kinds, mut fixes): (Vec<_>, Vec<_>) =
         rules.iter().filter_map(|rule| Some((rule.name.as_str(), fix(rule)?))).unzip();
     if kinds.is_empty() {
-        return Diagnosis::ok("no ruleset blocks a new branch");
+        return Diagnosis::ok("no rule blocks a new branch");
     }
     for list in [&mut kinds, &mut fixes] {
         list.sort_unstable();
