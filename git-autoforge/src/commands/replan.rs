@@ -189,7 +189,7 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
     let request = |workspace: &Workspace, task: &Task| {
         progress.stage(&format!("reading the reviews of {}", target.change.url));
         let own_logins = &own_logins(task, login.clone());
-        let trust = Trust { outsiders: args.include_outsiders, own_logins };
+        let trust = Trust { own_logins, ..Trust::outsiders(args.include_outsiders) };
         let mut reviews = target.reviews(workspace, &base.commit, trust)?;
         reviews.evidence = evidence::merge(reviews.evidence, from_files);
         reviews.evidence.check_limits()?;

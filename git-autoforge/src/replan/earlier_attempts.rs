@@ -111,7 +111,7 @@ fn read_on_forge(
         other => other?,
     };
     let own_logins = &own_logins(task, workspace.connection.viewer()?);
-    let trust = Trust { outsiders: include_outsiders, own_logins };
+    let trust = Trust { own_logins, ..Trust::outsiders(include_outsiders) };
     let reviews = Reviews::read(host, &pull, &workspace.config.review, trust)?;
     let findings = reviews.evidence.findings().cloned().collect();
     Ok(Context { findings, observations: reviews.evidence.observations, ..Context::default() })

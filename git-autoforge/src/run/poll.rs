@@ -46,7 +46,8 @@ pub(super) fn poll(
         return Ok(None);
     }
     discussion.head = head.clone();
-    let trust = Trust { outsiders: run.options.include_outsiders, own_logins: &run.logins };
+    let trust =
+        Trust { own_logins: &run.logins, ..Trust::outsiders(run.options.include_outsiders) };
     let responses = Reviews::evidence_in(&mut discussion, &config.review, trust).responses;
     Ok(Some(Poll { checks, responses }))
 }

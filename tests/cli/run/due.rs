@@ -44,6 +44,21 @@ fn a_typo_commit_loses_no_finding() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
+fn a_resolved_thread_is_not_due_however_many_came_after_it() {
+    let shop = Shop::new("", Script::reviewing("reviewed"));
+    let number = shop.open_pull();
+    let texts = Vec::from_iter((0..210).map(|index| format!("Problem {index}")));
+    let mut threads = shop.hub.round(number, REVIEWER, &texts);
+    threads.remove(5);
+    for thread in threads {
+        shop.hub.edit_thread(number, thread, |thread| thread.resolved = true);
+    }
+    shop.run(&ADOPT).expect(0);
+    assert_eq!(asked(&shop, 2), ["Problem 5"]);
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
 fn a_thread_does_not_take_the_place_of_a_deleted_review() {
     let shop =
         Shop::new("", Script::reviewing(r#"if [ "$run" = 1 ]; then object; else reviewed; fi"#));

@@ -79,7 +79,7 @@ impl Subject {
         }
         let task = &history.task;
         let own_logins = &own_logins(task, self.login.clone());
-        let trust = Trust { outsiders: *include_outsiders, own_logins };
+        let trust = Trust { own_logins, ..Trust::outsiders(*include_outsiders) };
         let is_on_it = |it: &&Transaction| {
             it.plan.kind == Kind::Run && it.change.as_ref() == Some(&target.change)
         };

@@ -110,6 +110,10 @@ impl Host for GitHub {
         GitHub::discussion(self, pull, settings)
     }
 
+    fn mark_all_resolved(&self, number: PrNumber, it: &mut Discussion) -> Result<(), ForgeError> {
+        GitHub::mark_all_resolved(self, number, it)
+    }
+
     fn add_failure_details(&self, failures: &mut [VerificationFailure], gate: &Gate) {
         GitHub::add_failure_details(self, failures, gate);
     }

@@ -55,6 +55,18 @@ impl GitHub {
         }
         Ok(discussion)
     }
+
+    pub fn mark_all_resolved(
+        &self,
+        number: PrNumber,
+        discussion: &mut Discussion,
+    ) -> Result<(), ForgeError> {
+        if discussion.threads.len() > graph::NEWEST_THREADS {
+            let read = self.read_pulls(&[number], &graph::RESOLVED, Retry::Yes)?;
+            read.data.into_iter().for_each(|pull| pull.mark_resolved(discussion));
+        }
+        Ok(())
+    }
 }
 
 /// Returns the older heads on which a check may have failed.

@@ -56,7 +56,7 @@ const THREADS: List = List {
 
 /// What REST does not have, or has only at a call for each commit or login.
 pub const EXTRAS: Selection = Selection {
-    // Being resolved changes no finding, so it is not worth a second call for each page of threads.
+    // Only a run acts on a thread's being resolved, so only a run pays for `RESOLVED`.
     fields: "number reviewThreads(last: 100) { nodes { isResolved comments(first: 1) { nodes { id } } } }",
     lists: &[
         list("commits", "commit { oid committedDate statusCheckRollup { state } }"),
@@ -64,6 +64,14 @@ pub const EXTRAS: Selection = Selection {
         REACTIONS,
         list("reviews", "author { __typename login } authorCanPushToRepository"),
     ],
+};
+
+/// How many threads [`EXTRAS`] covers.
+pub const NEWEST_THREADS: usize = 100;
+
+pub const RESOLVED: Selection = Selection {
+    fields: "number",
+    lists: &[list("reviewThreads", "isResolved comments(first: 1) { nodes { id } }")],
 };
 
 /// All that decides a verdict, except the details of comments. Replies and checks do not.

@@ -211,12 +211,12 @@ impl Pull {
         let push = |(at, commit): (_, Option<Commit>)| Some(Push { commit: commit?.oid, at: at? });
         discussion.pushes = commits.chain(forced).filter_map(push).collect();
         discussion.thumbs_up = reactions(self.reactions);
-        let resolved = each(self.review_threads).filter(|thread| thread.is_resolved);
-        let resolved: HashSet<String> =
-            resolved.flat_map(|it| it.comments).map(|it| it.id).collect();
-        for thread in &mut discussion.threads {
-            thread.resolved |= resolved.contains(&thread.opening.id);
-        }
+        mark_resolved(self.review_threads, discussion);
+    }
+
+    /// From [`super::graph::RESOLVED`].
+    pub fn mark_resolved(self, discussion: &mut Discussion) {
+        mark_resolved(self.review_threads, discussion);
     }
 
     /// Older heads whose checks failed, or that a force-push removed from the branch.
@@ -231,5 +231,13 @@ impl Pull {
         let mut seen = HashSet::from([discussion.head.as_str()]);
         let suspects = gone.chain(failed.map(|commit| &commit.oid));
         suspects.filter(|oid| seen.insert(oid)).cloned().collect()
+    }
+}
+
+fn mark_resolved(threads: Option<Connection<GraphThread>>, discussion: &mut Discussion) {
+    let resolved = each(threads).filter(|thread| thread.is_resolved);
+    let resolved: HashSet<String> = resolved.flat_map(|it| it.comments).map(|it| it.id).collect();
+    for thread in &mut discussion.threads {
+        thread.resolved |= resolved.contains(&thread.opening.id);
     }
 }
