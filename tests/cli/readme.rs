@@ -52,14 +52,15 @@ fn demo_on(scratch: &mut Scratch, flags: &[&str]) -> Ran {
         .says("It passes.")
 }
 
-/// Each line of the page's console blocks must have been printed, whatever its ids and its spacing.
-fn assert_shows_only(page: &str, printed: &str) {
+/// Each line of the page's console blocks must have been printed, whatever its ids. Each run of
+/// spaces in it is matched by `spacing`, in which `$0` is that run.
+fn assert_shows_only(page: &str, printed: &str, spacing: &str) {
     let [id, spaces] = ["[0-9a-f]{8,}", " +"].map(|it| regex::Regex::new(it).unwrap());
     let shown = lines_in(page, "console");
     assert!(shown.len() > 5);
     for line in shown {
         let pattern = id.replace_all(&regex::escape(&line), "[0-9a-f]+").replace('…', ".*");
-        let pattern = spaces.replace_all(&pattern, "[ \t]+");
+        let pattern = spaces.replace_all(&pattern, spacing);
         let pattern = regex::Regex::new(&format!("(?m)^{pattern}$")).unwrap();
         assert!(pattern.is_match(printed), "{line:?} is not in\n{printed}");
     }
@@ -68,7 +69,7 @@ fn assert_shows_only(page: &str, printed: &str) {
 #[test]
 fn the_demo_prints_the_run_that_the_readme_shows() {
     let ran = demo(&[]).says("1.00 among 6 gives").says("done");
-    assert_shows_only("README.md", &(ran.stdout + &ran.stderr));
+    assert_shows_only("README.md", &(ran.stdout + &ran.stderr), "$0");
 }
 
 #[test]
@@ -99,7 +100,9 @@ fn the_demo_on_gitea_leaves_both_pages_and_goes_on_as_in_the_worked_example() {
     new.says("7 proven").says("<table>").says("Never round: distribute whole cents");
     assert!(!ran.stderr.contains("who has write access"), "{ran:#?}");
     let rest = rest.expect(0);
-    assert_shows_only("docs/example.md", &[ran.stdout, ran.stderr, rest.stdout].concat());
+    let printed = [ran.stdout, ran.stderr, rest.stdout].concat();
+    // The page shows columns as a terminal does, and this output went to a pipe.
+    assert_shows_only("docs/example.md", &printed, "[ \t]+");
 }
 
 #[test]
