@@ -45,14 +45,21 @@ pub(super) fn ruling(finding: Finding, change: &ChangeRef, head: &CommitId) -> R
 /// own review gives a new number to a round that others had begun.
 pub(super) fn renumbered(evidence: &Evidence, task: &Task, change: &ChangeRef) -> Vec<Ruling> {
     let listed = listed_count(task, change);
-    let unlisted = task.deferrals().filter(|(index, it)| it.by_floor && *index >= listed);
+    let unlisted = deferrals_on(task, change).filter(|(index, _)| *index >= listed);
     let with_new_id = |(_, ruling): (usize, &Ruling)| {
         let mut ruled_out = evidence.ruled_out.iter().map(|it| &it.finding);
         let now = ruled_out.find(|it| it.origin == ruling.finding.origin)?;
-        (ruling.change.is(change) && now.id != ruling.finding.id)
-            .then(|| Ruling { finding: now.clone(), ..ruling.clone() })
+        (now.id != ruling.finding.id).then(|| Ruling { finding: now.clone(), ..ruling.clone() })
     };
     unlisted.filter_map(with_new_id).collect()
+}
+
+/// The floor's own deferrals, each with its index among the rulings.
+fn deferrals_on<'a>(
+    task: &'a Task,
+    change: &ChangeRef,
+) -> impl Iterator<Item = (usize, &'a Ruling)> {
+    task.deferrals().filter(|(_, it)| it.by_floor && it.change.is(change))
 }
 
 /// How many rulings the task had when it last listed its deferrals on this change.
@@ -72,12 +79,11 @@ pub(super) fn list(state: State<'_>, task: &Task, change: &ChangeRef) -> Flow {
     let Some(number) = change.number else { return Ok(()) };
     let listed = listed_count(task, change);
     let mut seen = HashSet::new();
-    let unlisted =
-        task.deferrals().filter(|(index, Ruling { finding, by_floor, change: on, .. })| {
-            // A reviewer may raise the same thing in every round.
-            let problem = (&finding.path, convergence::title(&finding.text));
-            *by_floor && on.is(change) && seen.insert(problem) && *index >= listed
-        });
+    let unlisted = deferrals_on(task, change).filter(|(index, Ruling { finding, .. })| {
+        // A reviewer may raise the same thing in every round.
+        let problem = (&finding.path, convergence::title(&finding.text));
+        seen.insert(problem) && *index >= listed
+    });
     let findings: Vec<_> = unlisted.map(|(_, ruling)| &ruling.finding).collect();
     if findings.is_empty() {
         return Ok(());
