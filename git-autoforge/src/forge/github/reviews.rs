@@ -63,7 +63,7 @@ impl GitHub {
     ) -> Result<(), ForgeError> {
         if discussion.threads.len() > graph::NEWEST_THREADS {
             let read = self.read_pulls(&[number], &graph::RESOLVED, Retry::Yes)?;
-            read.data.into_iter().for_each(|pull| pull.mark_resolved(discussion));
+            read.data.into_iter().for_each(|mut pull| pull.mark_resolved(discussion));
         }
         Ok(())
     }

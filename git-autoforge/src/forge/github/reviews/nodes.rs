@@ -205,18 +205,23 @@ impl Pull {
     }
 
     /// From [`super::graph::EXTRAS`].
-    pub fn add_to(self, discussion: &mut Discussion) {
+    pub fn add_to(mut self, discussion: &mut Discussion) {
+        self.mark_resolved(discussion);
         let commits = each(self.commits).map(|it| (it.commit.committed_date, Some(it.commit)));
         let forced = each(self.timeline_items).map(|it| (Some(it.created_at), it.after_commit));
         let push = |(at, commit): (_, Option<Commit>)| Some(Push { commit: commit?.oid, at: at? });
         discussion.pushes = commits.chain(forced).filter_map(push).collect();
         discussion.thumbs_up = reactions(self.reactions);
-        mark_resolved(self.review_threads, discussion);
     }
 
-    /// From [`super::graph::RESOLVED`].
-    pub fn mark_resolved(self, discussion: &mut Discussion) {
-        mark_resolved(self.review_threads, discussion);
+    /// From [`super::graph::EXTRAS`] or [`super::graph::RESOLVED`].
+    pub fn mark_resolved(&mut self, discussion: &mut Discussion) {
+        let resolved = each(self.review_threads.take()).filter(|thread| thread.is_resolved);
+        let resolved: HashSet<String> =
+            resolved.flat_map(|it| it.comments).map(|it| it.id).collect();
+        for thread in &mut discussion.threads {
+            thread.resolved |= resolved.contains(&thread.opening.id);
+        }
     }
 
     /// Older heads whose checks failed, or that a force-push removed from the branch.
@@ -231,13 +236,5 @@ impl Pull {
         let mut seen = HashSet::from([discussion.head.as_str()]);
         let suspects = gone.chain(failed.map(|commit| &commit.oid));
         suspects.filter(|oid| seen.insert(oid)).cloned().collect()
-    }
-}
-
-fn mark_resolved(threads: Option<Connection<GraphThread>>, discussion: &mut Discussion) {
-    let resolved = each(threads).filter(|thread| thread.is_resolved);
-    let resolved: HashSet<String> = resolved.flat_map(|it| it.comments).map(|it| it.id).collect();
-    for thread in &mut discussion.threads {
-        thread.resolved |= resolved.contains(&thread.opening.id);
     }
 }
