@@ -16,6 +16,7 @@ use crate::model::{Exit, Result};
 use crate::ui::{Ui, harmless};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     Read(read::Args),
     Grep(grep::Args),

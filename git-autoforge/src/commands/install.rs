@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use clap::CommandFactory;
+
 use crate::forge::Extension;
 use crate::model::{Exit, Result};
 use crate::setup::install;
@@ -41,8 +43,8 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     let report = match (args.skill, args.uninstall) {
-        (false, false) => install::install(&super::documented()),
-        (false, true) => install::uninstall(&super::documented()),
+        (false, false) => install::install(super::man_pages(), &super::Cli::command()),
+        (false, true) => install::uninstall(&super::Cli::command()),
         (true, false) => install::install_skill(),
         (true, true) => install::uninstall_skill(),
     }?;

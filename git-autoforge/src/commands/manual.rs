@@ -14,7 +14,7 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     std::fs::create_dir_all(&args.folder).while_trying("create", &args.folder)?;
-    for page in manual::pages(&super::documented()) {
+    for page in super::man_pages() {
         let path = args.folder.join(page.file_name());
         std::fs::write(&path, page.text).while_trying("write", &path)?;
     }

@@ -31,6 +31,7 @@ use serde_json::json;
 
 use self::task_json::Summary;
 use crate::model::{Error, Exit, Result};
+use crate::setup::manual::{Page, pages};
 use crate::ui::{Ui, examples_as_typed, program_name};
 
 /// Get a pull request out of a review loop that will not converge
@@ -48,8 +49,9 @@ struct Cli {
     command: Option<Command>,
 }
 
-// Each variant takes its help from its own argument struct.
+// Each variant takes its help from its own argument struct, which is read only if it is needed.
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
     Replan(replan::Args),
     Run(run::Args),
@@ -108,13 +110,14 @@ fn parse_and_run(args: &[OsString], ui: &Ui) -> Exit {
     if let Some(outcome) = short_cut.or_else(|| check::run_without_parser(args, ui)) {
         return outcome.unwrap_or_else(|error| fail(args, &error, ui));
     }
-    let mut definition = documented().bin_name(program_name());
+    let mut definition = Cli::command().bin_name(program_name());
     let parsed = definition.try_get_matches_from_mut(args);
+    let with_help = || help::grouped(help::with_exit_statuses(definition));
     match parsed.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(Cli { command: Some(command) }) => {
             command.run(ui).unwrap_or_else(|error| fail(args, &error, ui))
         }
-        Ok(Cli { command: None }) => show_help(&help::grouped(definition).render_help(), ui),
+        Ok(Cli { command: None }) => show_help(&with_help().render_help(), ui),
         Err(usage) if usage.use_stderr() => {
             let message = usage.render().to_string();
             ui.progress().note(message.trim_end());
@@ -124,16 +127,15 @@ fn parse_and_run(args: &[OsString], ui: &Ui) -> Exit {
             Exit::Usage
         }
         Err(help) => {
-            // Grouping renders the lists, which every other start of the program can do without.
-            let grouped = help::grouped(definition).try_get_matches_from(args).err();
+            let grouped = with_help().try_get_matches_from(args).err();
             show_help(&grouped.unwrap_or(help).render(), ui)
         }
     }
 }
 
-/// The command line with all its help, from which the man pages and completions are made too.
-fn documented() -> clap::Command {
-    help::with_exit_statuses(Cli::command()).mut_subcommands(help::with_exit_statuses)
+fn man_pages() -> Vec<Page> {
+    let cli = Cli::command().bin_name("git autoforge").disable_help_subcommand(true);
+    pages(&help::with_exit_statuses(cli))
 }
 
 fn show_help(help: &clap::builder::StyledStr, ui: &Ui) -> Exit {

@@ -60,7 +60,7 @@ impl Folders {
     }
 }
 
-pub fn install(cli: &clap::Command) -> Result<Report> {
+pub fn install(pages: Vec<manual::Page>, cli: &clap::Command) -> Result<Report> {
     let (folders, mut report) = (Folders::find()?, Report::default());
     let is_writable = |manual: &&PathBuf| {
         let folder = manual.join("man1");
@@ -70,7 +70,7 @@ pub fn install(cli: &clap::Command) -> Result<Report> {
     let manual = folders.manuals.iter().find(is_writable).unwrap_or(&fallback);
     // An earlier version may have had commands that this one lacks.
     remove_pages(manual)?;
-    for page in manual::pages(cli) {
+    for page in pages {
         let path = manual.join(format!("man{}/{}", page.section, page.file_name()));
         report.man_pages.extend(write_unless_foreign(
             path,

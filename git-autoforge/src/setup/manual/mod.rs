@@ -22,11 +22,10 @@ impl Page {
     }
 }
 
+/// `cli` is built already.
 pub fn pages(cli: &clap::Command) -> Vec<Page> {
-    let mut cli = cli.clone().bin_name("git autoforge").disable_help_subcommand(true);
-    cli.build();
-    let commands = command::shown_under(&cli).map(command::page);
-    [command::overview(&cli), settings::page()].into_iter().chain(commands).collect()
+    let commands = command::shown_under(cli).map(command::page);
+    [command::overview(cli), settings::page()].into_iter().chain(commands).collect()
 }
 
 /// A page that is being written.
