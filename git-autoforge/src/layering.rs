@@ -4,12 +4,18 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
+/// Each package's sources, and its list of modules.
+const PACKAGES: [(&str, &str); 2] = [
+    ("git-autoforge/src", include_str!("lib.rs")),
+    ("core/src", include_str!("../../core/src/lib.rs")),
+];
+
 /// What may name a forge outside `forge/`, as a path prefix and the reason.
 const MAY_NAME_A_FORGE: [(&str, &str); 12] = [
     ("gate/secrets/", "the formats of credentials"),
     ("sandbox/credentials.rs", "where credentials are stored"),
     ("process/environment.rs", "which variables hold credentials"),
-    ("process/supervisor/mod.rs", "hides gh's login from a supervised command"),
+    ("supervisor/mod.rs", "hides gh's login from a supervised command"),
     ("setup/init.rs", "writes the Actions workflow"),
     ("commands/init.rs", "writes the Actions workflow"),
     ("commands/help.rs", "the manual's list of exit statuses"),
@@ -22,7 +28,7 @@ const MAY_NAME_A_FORGE: [(&str, &str); 12] = [
 ];
 
 struct SourceFile {
-    /// Relative to `src/`.
+    /// Relative to its package's `src/`.
     path: String,
     /// With comment lines blanked.
     code: String,
@@ -70,7 +76,11 @@ impl SourceFile {
 }
 
 fn sources() -> Vec<SourceFile> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("git-autoforge/src");
+    PACKAGES.into_iter().flat_map(|(folder, _)| sources_in(folder)).collect()
+}
+
+fn sources_in(folder: &str) -> Vec<SourceFile> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
     let (mut files, mut pending): (_, Vec<PathBuf>) = (Vec::new(), vec![root.clone()]);
     while let Some(path) = pending.pop() {
         let name = path.strip_prefix(&root).unwrap().to_str().unwrap();
@@ -80,7 +90,7 @@ fn sources() -> Vec<SourceFile> {
             files.push(SourceFile::new(name, &std::fs::read_to_string(&path).unwrap()));
         }
     }
-    assert!(files.iter().any(|file| file.path == "forge/mod.rs"));
+    assert!(files.iter().any(|file| file.path == "git/mod.rs"));
     files
 }
 
@@ -91,15 +101,29 @@ fn assert_none(violations: &[String], rule: &str) {
 
 #[test]
 fn a_module_imports_only_from_those_below_it() {
-    let lines = include_str!("lib.rs").lines();
-    let order: Vec<_> = lines.filter_map(|it| it.strip_prefix("mod ")?.strip_suffix(';')).collect();
     let mut violations = Vec::new();
-    for file in sources() {
-        let above = &order[..order.iter().position(|it| *it == file.module()).expect(&file.path)];
-        let upward = file.imports().into_iter().filter(|module| above.contains(module));
-        violations.extend(upward.map(|module| format!("{} imports {module}", file.path)));
+    for (folder, lib) in PACKAGES {
+        let lines = lib.lines().map(|line| line.trim_start_matches("pub "));
+        let order: Vec<_> =
+            lines.filter_map(|it| it.strip_prefix("mod ")?.strip_suffix(';')).collect();
+        for file in sources_in(folder) {
+            let above =
+                &order[..order.iter().position(|it| *it == file.module()).expect(&file.path)];
+            let upward = file.imports().into_iter().filter(|module| above.contains(module));
+            violations.extend(upward.map(|module| format!("{} imports {module}", file.path)));
+        }
     }
     assert_none(&violations, "lib.rs lists the modules from top to bottom");
+}
+
+#[test]
+fn only_the_git_module_runs_git() {
+    let runs_git = Regex::new(r#"\.git\(|git_program\(|Cmd::new\("git"\)"#).unwrap();
+    let files = sources().into_iter().filter(|file| runs_git.is_match(&file.code));
+    let (own, others): (Vec<_>, Vec<_>) =
+        files.map(|it| it.path).partition(|it| it.starts_with("git/"));
+    assert!(own.iter().any(|path| path == "git/repo.rs"));
+    assert_none(&others, "add a function to git/");
 }
 
 #[test]

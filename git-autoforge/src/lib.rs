@@ -1,6 +1,7 @@
 //! Autoforge gets a change out of a review loop that will not converge.
 //!
-//! The product is the command line; this library only lets two binaries share it.
+//! The product is the command line; this library has only its entry point. A release
+//! build does not optimise it, so work that takes processor time belongs in `git-autoforge-core`.
 
 // Top to bottom: a module imports only from those below it.
 #[cfg(test)]
@@ -31,44 +32,35 @@ mod workspace;
 
 mod engine;
 
-mod diagnosis;
-
-mod convergence;
-
 mod evidence;
 
 mod agent;
 
 mod validate;
 
-mod compare;
-
 mod sandbox;
 
-mod edit;
+mod supervisor;
+
+mod mcp;
 
 mod forge;
 
 mod handoff;
 
-mod journal;
-
-mod gate;
-
-mod config;
+mod state_dirs;
 
 mod git;
 
-mod process;
-
-mod ui;
-
-mod model;
+// These are below all the others.
+use git_autoforge_core::{
+    check, compare, config, convergence, diagnosis, edit, gate, journal, model, process, ui,
+};
 
 /// Runs the command line of this process and returns its exit status.
 pub fn main() -> std::process::ExitCode {
     forge::learn_token_variables();
-    commands::dispatch(std::env::args_os().collect()).into()
+    commands::dispatch(process::arguments()).into()
 }
 
 /// What the fuzz targets reach in through.

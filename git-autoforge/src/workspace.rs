@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::agent::Agent;
 use crate::compare::test_files::TestPaths;
-use crate::config::{self, Config, StateDirs};
+use crate::config::{self, Config};
 use crate::engine::{Command, EngineConfig};
 use crate::forge::Connection;
 use crate::gate::Gate;
@@ -14,6 +14,7 @@ use crate::journal::{self, Holder, Options, Plan, Transaction};
 use crate::model::{
     BranchName, CommitId, Error, IoContext, Result, TaskId, TransactionId, VerificationFailure,
 };
+use crate::state_dirs::StateDirs;
 
 pub struct Workspace {
     pub repo: Repo,

@@ -48,7 +48,7 @@ impl Conversation {
 
     /// Notes that it exists. Without `spent`, it will be deleted but not resumed.
     pub fn remember(&self, state: &Path, spent: Option<Usage>) -> Result<()> {
-        crate::config::StateDirs::create(&state.join(INDEX))?;
+        crate::state_dirs::StateDirs::create(&state.join(INDEX))?;
         record::write(&self.entry(state), &spent)
     }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::record::Run;
 use super::{CUSTOM, presets};
 use crate::model::text::clip;
-use crate::process::Ending;
+use crate::supervisor::Ending;
 use crate::ui::one_line;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -15,8 +15,8 @@ use crate::git::watch::Branches;
 use crate::git::{Repo, checkout};
 use crate::model::text::{clip, tail};
 use crate::model::{Result, Usage};
-use crate::process::{Capture, Ending, OutputFile, Stream, supervisor};
 use crate::sandbox;
+use crate::supervisor::{self, Capture, Ending, OutputFile, Stream};
 use crate::ui::Progress;
 
 /// An event must be whole to be read, and JSON can spell one character with six.

@@ -7,14 +7,14 @@ use super::conversation::{self, Conversation};
 use super::presets::{Launch, Preset, Request};
 use super::record::{self, Run};
 use super::{Agent, Assignment, Program, transcript};
-use crate::config::StateDirs;
 use crate::git::Repo;
 use crate::git::watch::Branches;
 use crate::model::{IoContext, Result, Usage};
-use crate::process::sandbox::Access;
-use crate::process::supervisor::{self, State};
-use crate::process::{CommandSpec, Environment};
+use crate::process::Environment;
+use crate::sandbox::Access;
 use crate::sandbox::Confinement;
+use crate::state_dirs::StateDirs;
+use crate::supervisor::{self, CommandSpec, State};
 
 /// The folder, in a run's own, for the settings that a preset writes for it.
 pub(super) const SETTINGS: &str = "settings";

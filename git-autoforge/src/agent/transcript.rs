@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::events::Event;
 use crate::gate::Redactor;
 use crate::model::{IoContext, Result};
-use crate::process::{OutputFile, supervisor};
+use crate::supervisor::{self, OutputFile};
 
 /// How much of a stream's start is kept, and how much of its end.
 const END_LIMIT: usize = 2 << 20;

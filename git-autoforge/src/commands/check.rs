@@ -1,20 +1,13 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::config::{self, Config, user_file};
-use crate::forge;
-use crate::gate::{
-    Gate, Kind, Reference, Report, Rules, Syntax, Violation, baseline, binding, gitleaks, remotes,
-    sarif,
-};
-use crate::git::Repo;
-use crate::git::objects::{DiscoveredRepo, Objects, Span};
-use crate::journal::{self, BranchRole};
+use crate::config::{self, user_file};
+use crate::gate::{Gate, Report, baseline, binding, sarif};
+use crate::git::objects::DiscoveredRepo;
 use crate::model::text::counted;
-use crate::model::{Error, Exit, Result};
-use crate::ui::{Ui, program_name};
-
-const MAX_SHOWN: usize = 100;
+use crate::model::{Exit, Result};
+use crate::ui::Ui;
+use crate::{check, forge};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -72,7 +65,10 @@ pub fn run_without_parser(args: &[OsString], ui: &Ui) -> Option<Result<Exit>> {
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     let report = match &args.text {
         Some(file) => check_text(file)?,
-        None => check_commits(&args, ui)?,
+        None => {
+            let Args { range, all, issue, .. } = &args;
+            check::commits(range.as_deref(), *all, issue, forge::syntax_for, ui)?
+        }
     };
     if args.baseline {
         return write_baseline(&report, args.json, ui);
@@ -82,7 +78,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     } else if args.json {
         ui.json(&report);
     } else {
-        describe(&report).iter().for_each(|line| ui.out(line));
+        check::describe(&report).iter().for_each(|line| ui.out(line));
         let scope = match args.text {
             Some(_) => "the text".to_owned(),
             None => counted(report.commits, "commit"),
@@ -139,122 +135,8 @@ fn check_text(file: &Path) -> Result<Report> {
     let text = user_file::read_even_if_empty(file, "text file")?;
     // Text can be checked anywhere; a repository only adds its own rules.
     let (gate, syntax) = match DiscoveredRepo::discover() {
-        Ok(setup) => configured_gate(&setup)?,
+        Ok(setup) => check::configured_gate(&setup, forge::syntax_for)?,
         Err(_) => (Gate::new(&config::Gate::default())?, forge::DEFAULT_PROVIDER.syntax()),
     };
     Ok(Report { findings: gate.check_text(&text, syntax), ..Report::default() })
-}
-
-fn check_commits(args: &Args, ui: &Ui) -> Result<Report> {
-    let setup = DiscoveredRepo::discover()?;
-    let (gate, syntax) = configured_gate(&setup)?;
-    let objects = Objects::open(&setup.repo)?;
-    let ids = |prefix| Ok::<Vec<_>, Error>(objects.refs(prefix)?.iter().map(|r| r.id).collect());
-    let head: Vec<_> = objects.head()?.into_iter().collect();
-    let span = match &args.range {
-        Some(range) => objects.span(range)?,
-        None if args.all => Span { tips: [ids("refs/")?, head.clone()].concat(), hidden: vec![] },
-        None => Span { tips: head.clone(), hidden: ids("refs/remotes/")? },
-    };
-    let bound = if !args.issue.is_empty() {
-        Some(args.issue.clone())
-    } else if args.all {
-        None
-    } else {
-        let named = args.range.as_deref().and_then(|range| range.rsplit("..").next());
-        let named = named.map(|tip| binding::branch_of(tip, &objects)).transpose()?.flatten();
-        let current = if span.tips == head { objects.current_branch()? } else { None };
-        let branches: Vec<_> = named.iter().chain(&current).map(String::as_str).collect();
-        bound_issues(&setup, &branches)?
-    };
-    let base_remote = Some(remotes::base_remote(&setup).to_owned());
-    let rules =
-        Rules { syntax, bound, home: remotes::home(&setup), honour_marks: true, base_remote };
-    let mut report = gate.check_span(&objects, &span, &rules)?;
-    apply_gitleaks_paths(&setup.repo, &mut report, ui);
-    if args.all {
-        // Most of that history has closed its issues long ago.
-        (report.closes, report.reopens) = Default::default();
-    }
-    Ok(report)
-}
-
-/// The gate as the working tree configures it, and the syntax of this clone's forge.
-pub(super) fn configured_gate(setup: &DiscoveredRepo) -> Result<(Gate, &'static Syntax)> {
-    let file = config::working_tree_file(&setup.repo)?.unwrap_or_default();
-    let config = Config::from_parts(&file, &setup.overrides())?;
-    let provider = forge::provider_for(&config.forge, remotes::home_url(setup).as_deref());
-    Ok((Gate::new(&config.gate)?, provider.syntax()))
-}
-
-pub(super) fn apply_gitleaks_paths(repo: &Repo, report: &mut Report, ui: &Ui) {
-    let read = || {
-        let file = repo.work_tree().map(|top| top.join(gitleaks::FILE_NAME));
-        let file = file.filter(|file| file.exists());
-        file.map(|file| user_file::read_even_if_empty(&file, "file")).transpose()
-    };
-    gitleaks::apply(&mut report.findings, read).iter().for_each(|text| ui.progress().warn(text));
-}
-
-/// The issues of the first of these branches that is bound to any, by git config or as a task's own.
-pub(super) fn bound_issues(setup: &DiscoveredRepo, branches: &[&str]) -> Result<Option<Vec<u64>>> {
-    for branch in branches {
-        let mut issues = binding::configured(setup, branch)?;
-        if issues.is_empty()
-            && let Some(task_name) = binding::task_name(branch)
-        {
-            issues = role_of(&setup.repo, branch)?.bound;
-            // A clone that has no journal can still use the name.
-            if issues.is_empty() {
-                issues.extend(binding::issue_number(task_name).ok());
-            }
-        }
-        if !issues.is_empty() {
-            return Ok(Some(issues));
-        }
-    }
-    Ok(None)
-}
-
-/// Reads every journal, so call it only for a branch that a journal is likely to mention.
-pub(super) fn role_of(repo: &Repo, branch: &str) -> Result<BranchRole> {
-    let histories = journal::read_all(repo)?;
-    Ok(journal::branch_role(histories.iter().map(|history| &history.task), branch))
-}
-
-/// The findings, then the issues that would be closed or reopened.
-pub(super) fn describe(report: &Report) -> Vec<String> {
-    let mut paragraphs: Vec<_> =
-        report.findings.iter().take(MAX_SHOWN).map(describe_finding).collect();
-    if report.findings.len() > MAX_SHOWN {
-        let more = report.findings.len() - MAX_SHOWN;
-        paragraphs.push(format!(
-            "And {more} more. To list them all, run `{} check --json`.",
-            program_name()
-        ));
-    }
-    for references in [&report.closes, &report.reopens] {
-        let Some(verb) = references.first().map(|first| first.action.verb()) else { continue };
-        let issues: Vec<_> = references.iter().map(Reference::to_string).collect();
-        paragraphs.push(format!("On the default branch, this would {verb} {}.", issues.join(", ")));
-    }
-    paragraphs
-}
-
-fn describe_finding(finding: &Violation) -> String {
-    let by_fingerprint = format!("add \"{}\" to gate.allow", finding.fingerprint);
-    let by_mark = match finding.kind {
-        _ if finding.commit.is_none() || finding.line.is_none() => "",
-        Kind::Secret if finding.already_on.is_none() => {
-            ", or mark the line autoforge:allow in that commit"
-        }
-        _ => "",
-    };
-    format!(
-        "{}: {}\n  fix:    {}\n  exempt: {by_fingerprint} in {}{by_mark}",
-        finding.place(),
-        finding.problem,
-        finding.remedy,
-        config::FILE_NAME,
-    )
 }

@@ -101,7 +101,7 @@ impl Command {
 
 /// A command that returns an error has printed no JSON, so that the one document is printed here.
 pub fn dispatch(args: Vec<OsString>) -> Exit {
-    let ui = Ui::new();
+    let ui = Ui::on_standard_streams();
     ui.finish(parse_and_run(&args, &ui))
 }
 

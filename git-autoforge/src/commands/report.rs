@@ -1,11 +1,11 @@
 //! How `replan` and `run` report a task's status.
 
 use super::task_json::Summary;
-use crate::config::StateDirs;
 use crate::engine::description;
 use crate::git::Repo;
 use crate::journal::{self, Ending, ResumeWith, Task, Transaction};
 use crate::model::{Error, Exit, Result, Stage, TaskId};
+use crate::state_dirs::StateDirs;
 use crate::ui::{Ui, reason_as_typed};
 
 /// What to try after a failure that names nothing better.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::model::{Exit, Result};
-use crate::process::supervisor;
+use crate::supervisor;
 use crate::ui::Ui;
 
 /// Run the job in a folder, and keep its output there

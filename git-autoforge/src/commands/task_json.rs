@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::config::StateDirs;
 use crate::engine::evidence::Evidence;
 use crate::journal::{Audit, CheckedRow, Kind, OldTest, Task};
 use crate::model::{BranchName, CommitId, Error, Finding, Stage, TaskId, TransactionId};
+use crate::state_dirs::StateDirs;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Summary {
@@ -69,7 +69,7 @@ impl Summary {
 }
 
 /// Of the latest replan, which in a run may be over already.
-fn latest_evidence(task: &Task) -> Option<Evidence<'_>> {
+pub fn latest_evidence(task: &Task) -> Option<Evidence<'_>> {
     let latest = task.latest()?;
     let mut related = task.transactions.iter().rev().take_while(|it| it.id != latest.id);
     Evidence::of(related.next().unwrap_or(latest))
@@ -81,9 +81,6 @@ pub struct ProofJson {
     ledger: Vec<CheckedRow>,
     copied: Option<u8>,
     audit: Option<AuditJson>,
-    /// The same in words.
-    #[serde(skip)]
-    pub lines: Vec<(&'static str, String)>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -102,7 +99,6 @@ impl ProofJson {
             audit: evidence
                 .audit
                 .map(|audit| AuditJson { passed: audit.passed(), audit: audit.clone() }),
-            lines: evidence.lines(),
         }
     }
 }

@@ -5,11 +5,12 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-use crate::config::{Config, FILE_NAME, StateDirs, nested};
+use crate::config::{Config, FILE_NAME, nested};
 use crate::git::Repo;
 use crate::model::text::{counted, shell_word};
 use crate::model::{CommitId, Error, Exit, Result};
 use crate::process::interrupt;
+use crate::state_dirs::StateDirs;
 use crate::ui::{Ui, one_line};
 use crate::validate::{CommandOutcome, Validator, base};
 

@@ -12,15 +12,9 @@ use super::{bots, labels, phrases, resolution, responses};
 use crate::config;
 use crate::forge::discussion::{Comment, Discussion, Post, Reaction, Review, ReviewState, Thread};
 use crate::forge::marker::{self, Marker as _};
-use crate::model::{Evidence, Finding, Observation, Origin};
+use crate::model::{Evidence, Finding, Observation, Origin, REPLY};
 
-pub(super) const REPLY: &str = "\n\nReply from ";
 pub(super) const DELETED_ACCOUNT: &str = "a deleted account";
-
-/// The reviewer's own part of a finding's text.
-pub fn without_replies(text: &str) -> &str {
-    text.split(REPLY).next().unwrap_or(text)
-}
 
 /// The name of the marker that ends it, if autoforge posted it. A quotation of such a post has none.
 pub(super) fn own_marker(post: &Post) -> Option<&str> {

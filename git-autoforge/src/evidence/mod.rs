@@ -33,22 +33,19 @@ mod roles;
 mod rounds;
 mod rulings;
 mod transcript;
-mod wording;
 
 use std::collections::{HashMap, HashSet};
 
 pub use files::from_files;
-pub use from_discussion::{from_discussion, without_replies};
+pub use from_discussion::from_discussion;
 pub use issue::issue_page;
 pub use own_replies::remove_own_replies;
-pub use phrases::says_it_is_a_repeat;
 pub use quoted_code::without_quoted_code;
 pub use resolution::objection;
 pub use responses::names_login;
 pub use roles::Roles;
-pub use rulings::{Rulings, added_finding};
+pub use rulings::{Rulings, added_finding, gist_of};
 pub use transcript::transcript;
-pub use wording::Wording;
 
 use crate::model::{Evidence, Finding, Round};
 

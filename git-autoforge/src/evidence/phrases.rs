@@ -135,18 +135,6 @@ pub fn begins_with_none(text: &str) -> bool {
         && !has_a_reservation(text)
 }
 
-/// Whether a finding says that it was raised before.
-pub fn says_it_is_a_repeat(text: &str) -> bool {
-    pattern!(
-        r"(?i)(?:previous|earlier|prior|past|last) (?:review|round|comment|feedback)",
-        r"|(?:previously|already) (?:flagged|raised|noted|reported|identified|mentioned)",
-        r"|(?:raised|flagged|noted|reported|mentioned) (?:before|earlier|previously)",
-        r"|remains? (?:un[a-z]+ed|open)|\b(?:unfixed|unaddressed)\b|not (?:yet |been )+(?:fixed|addressed)",
-        r"|still (?:not |un)(?:fixed|addressed|resolved)|\A[^\n.]{0,80}\bstill (?:present|possible|open|there|missing|broken)"
-    )
-    .is_match(&clip(text, 1200))
-}
-
 /// A person's approval in a comment, and the commit that it names. "Concept ACK" is not one.
 pub fn sign_off(text: &str) -> Option<Option<String>> {
     let sign_off = pattern!(

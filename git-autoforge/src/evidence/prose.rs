@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::headings::{self, Topic, is_category, is_marked, is_numbered, topic_of};
 use super::outline::{self, Block, IMPLIED_HEADING, Kind};
-use super::wording::Wording;
 use super::{finding_from, labels, phrases};
+use crate::convergence::Wording;
 use crate::model::Finding;
 use crate::model::text::clip;
 

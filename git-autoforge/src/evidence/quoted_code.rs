@@ -1,6 +1,6 @@
 //! Removes the code that reviews quote, so that a prompt does not show the old attempt's solution.
 
-use super::from_discussion::REPLY;
+use crate::model::REPLY;
 
 const LEFT_OUT: &str = "[a block of the old code is left out]";
 

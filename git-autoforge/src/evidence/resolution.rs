@@ -1,10 +1,11 @@
 //! Which findings their reviewers no longer ask for, and which they ask for again.
 
 use super::classify::Role;
-use super::from_discussion::REPLY;
 use super::phrases;
 use super::rounds::Pass;
+use crate::convergence::says_it_is_a_repeat;
 use crate::forge::discussion::app_name;
+use crate::model::REPLY;
 use crate::model::{AuthorRole, Finding};
 
 /// Nobody can resolve a finding that is not a thread. It holds until its author gives a verdict on
@@ -43,5 +44,5 @@ pub fn objection(finding: &Finding) -> Option<&str> {
     let author = finding.author.as_deref().filter(|_| finding.role != Some(AuthorRole::Bot))?;
     let replies = finding.text.split(REPLY).skip(1);
     let own = replies.filter_map(|reply| reply.strip_prefix(author)?.strip_prefix(":\n"));
-    own.filter(|text| phrases::has_a_reservation(text) || phrases::says_it_is_a_repeat(text)).last()
+    own.filter(|text| phrases::has_a_reservation(text) || says_it_is_a_repeat(text)).last()
 }

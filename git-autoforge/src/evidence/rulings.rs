@@ -1,13 +1,14 @@
 //! Applies the user's rulings to a review history. Pure.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
+use super::free_ids;
 use super::own_reviews::restore_own_reviews;
-use super::{free_ids, without_replies};
 use crate::journal::{Review, Ruling, RulingAction, Task};
 use crate::model::text::clip;
 use crate::model::{
     AuthorRole, ChangeRef, Evidence, Finding, Origin, Round, RuledOut, Superseded, TaskId,
+    without_replies,
 };
 use crate::ui::one_line;
 
@@ -72,7 +73,7 @@ impl Rulings {
         let is_added_here =
             |it: &&Ruling| it.action == RulingAction::Add && it.change.is(&self.change);
         for ruling in self.all.iter().filter(is_added_here) {
-            if !evidence.has(&ruling.finding) {
+            if !has(evidence, &ruling.finding) {
                 add(evidence, ruling);
             }
         }
@@ -86,7 +87,7 @@ impl Rulings {
     pub fn apply_to_earlier_attempts(&self, evidence: &mut Evidence) {
         evidence.ruled_out.retain(|it| it.finding.attempt.is_none());
         for finding in self.all.iter().filter_map(|ruling| self.as_earlier_finding(ruling)) {
-            if !evidence.has(&finding) {
+            if !has(evidence, &finding) {
                 let id = unused_id(evidence, &finding);
                 evidence.earlier_findings.push(Finding { id, ..finding });
             }
@@ -160,42 +161,13 @@ fn unused_id(evidence: &Evidence, finding: &Finding) -> String {
         .unwrap_or_default()
 }
 
-impl Evidence {
-    /// From findings that were stored in a list. Rounds that had none are missing.
-    pub fn from_stored(findings: impl IntoIterator<Item = Finding>) -> Self {
-        let mut findings = Vec::from_iter(findings);
-        findings.sort_by_cached_key(Finding::position);
-        let (earlier_findings, own): (_, Vec<_>) =
-            findings.into_iter().partition(|it| it.attempt.is_some());
-        let mut rounds = BTreeMap::<u32, Vec<Finding>>::new();
-        own.into_iter().for_each(|finding| rounds.entry(finding.round).or_default().push(finding));
-        let rounds =
-            rounds.into_iter().map(|(number, findings)| Round { number, head: None, findings });
-        Self { rounds: rounds.collect(), earlier_findings, ..Self::default() }
-    }
-
-    /// With those that were ruled out.
-    pub fn all_findings(&self) -> impl Iterator<Item = &Finding> {
-        self.findings().chain(self.ruled_out.iter().map(|it| &it.finding))
-    }
-
-    fn has(&self, finding: &Finding) -> bool {
-        self.all_findings().any(|it| it.origin == finding.origin)
-    }
+fn has(evidence: &Evidence, finding: &Finding) -> bool {
+    evidence.all_findings().any(|it| it.origin == finding.origin)
 }
 
-impl Finding {
-    /// Sorts earlier attempts first, and F9 before F10.
-    pub fn position(&self) -> impl Ord + use<> {
-        (self.attempt.unwrap_or(u32::MAX), self.round, self.id.len(), self.id.clone())
-    }
-}
-
-impl RuledOut {
-    /// The start of the finding, without replies or quoted code, and of the reason. Each is one line.
-    pub fn gist(&self, most_bytes: usize) -> (String, Option<String>) {
-        let short = |text: &str| clip(&one_line(text), most_bytes).into_owned();
-        let prose = without_replies(&self.finding.text).split("```").step_by(2);
-        (short(&prose.collect::<Vec<_>>().join(" ")), self.reason.as_deref().map(short))
-    }
+/// The start of the finding, without replies or quoted code, and of the reason. Each is one line.
+pub fn gist_of(ruled_out: &RuledOut, most_bytes: usize) -> (String, Option<String>) {
+    let short = |text: &str| clip(&one_line(text), most_bytes).into_owned();
+    let prose = without_replies(&ruled_out.finding.text).split("```").step_by(2);
+    (short(&prose.collect::<Vec<_>>().join(" ")), ruled_out.reason.as_deref().map(short))
 }

@@ -18,8 +18,11 @@ pub(super) fn provider_named(kind: &str) -> Option<&'static dyn Provider> {
 
 /// Has the tokens in the environment hidden, even by a command that makes no call to a forge.
 pub fn learn_token_variables() {
-    let variables = PROVIDERS.iter().filter_map(|provider| provider.token_variable());
-    variables.flat_map(std::env::var).for_each(|token| known_secrets::add(&token));
+    for provider in &PROVIDERS {
+        if let Some(variable) = provider.token_variable() {
+            known_secrets::add_variable(variable);
+        }
+    }
 }
 
 /// The provider of a journaled transaction.

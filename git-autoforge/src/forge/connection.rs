@@ -118,7 +118,10 @@ impl Connection {
     pub fn provider(&self, settings: &config::Forge) -> &'static dyn super::Provider {
         match self.host() {
             Some(host) => host.provider(),
-            None => super::provider_for(settings, self.remote().map(|remote| remote.url.as_str())),
+            None => super::server::provider_for(
+                settings,
+                self.remote().map(|remote| remote.url.as_str()),
+            ),
         }
     }
 

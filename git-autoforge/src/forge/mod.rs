@@ -36,7 +36,7 @@ pub use plain::default_branch as plain_default_branch;
 pub use provider::{Address, Hint, Limits, Program, Provider};
 pub use remote_choice::{RemoteChoice, connect, learn_credentials};
 use server::ServerUrl;
-pub use server::{Servers, UnknownForge, provider_for};
+pub use server::{Servers, UnknownForge, syntax_for};
 pub use types::{
     Account, BranchRule, ChangeStatus, Check, CheckState, Comment, ForgeError, Issue,
     NewPullRequest, PrState, PullRequest, Repository, RuleKind,

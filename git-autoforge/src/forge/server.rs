@@ -11,6 +11,7 @@ use ureq::http::Uri;
 use super::connect::{PROVIDERS, provider_named};
 use super::{Address, Provider};
 use crate::config;
+use crate::gate::Syntax;
 use crate::git::Repo;
 use crate::git::remote::Remote;
 use crate::git::url::RemoteUrl;
@@ -232,10 +233,19 @@ impl From<UnknownForge> for Error {
     }
 }
 
-/// The provider whose syntax applies in a clone. It starts no program, because the hook calls it.
-pub fn provider_for(settings: &config::Forge, remote_url: Option<&str>) -> &'static dyn Provider {
+/// The syntax that applies in a clone. It starts no program, because the hook calls it.
+pub fn syntax_for(settings: &config::Forge, remote_url: Option<&str>) -> &'static Syntax {
+    provider_for(settings, remote_url).syntax()
+}
+
+pub(super) fn provider_for(
+    settings: &config::Forge,
+    remote_url: Option<&str>,
+) -> &'static dyn Provider {
+    // Only the default provider knows hosts by name, and asking it reads a file.
+    let Some(kind) = &settings.kind else { return super::DEFAULT_PROVIDER };
     let known = remote_url.and_then(RemoteUrl::parse).and_then(|url| known_provider(&url.host));
-    known.or_else(|| provider_named(settings.kind.as_deref()?)).unwrap_or(super::DEFAULT_PROVIDER)
+    known.or_else(|| provider_named(kind)).unwrap_or(super::DEFAULT_PROVIDER)
 }
 
 fn known_provider(host: &str) -> Option<&'static dyn Provider> {

@@ -1,16 +1,6 @@
-//! Everything that knows git: the program, and gix.
+//! The core's `git`, with the parts that only wait for git and the disk.
 
-mod bundle;
 pub mod checkout;
-pub mod commits;
-pub mod credential;
-pub mod diff;
-pub mod merges;
-mod notes;
-pub mod objects;
-pub mod remote;
-mod repo;
-pub mod url;
 pub mod watch;
 
-pub use repo::{Repo, config_entries_outside_a_repo, version};
+pub use git_autoforge_core::git::*;

@@ -13,7 +13,7 @@ use crate::journal::{Answer, Effect, Invocation, Job, Outcome, Source, Transacti
 use crate::model::budget::dollars;
 use crate::model::{Error, Resource, Result, Usage};
 use crate::phase::{Checkout, JobView, OldAttempt};
-use crate::process::supervisor;
+use crate::supervisor;
 use crate::ui::Progress;
 use crate::workspace::Workspace;
 

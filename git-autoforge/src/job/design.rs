@@ -1,10 +1,11 @@
 //! The files of a design: the worktree that it borrows, and the text that a person reads or writes.
 
 use super::JobDirs;
-use crate::config::{StateDirs, user_file};
+use crate::config::user_file;
 use crate::git::checkout;
 use crate::model::{Error, IoContext, Result};
 use crate::phase::{Checkout, JobView, design_is_too_long};
+use crate::state_dirs::StateDirs;
 use crate::ui::Progress;
 
 /// After a design's run, removes the worktree if the agent has changed it. One that is unchanged

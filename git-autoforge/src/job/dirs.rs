@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::config::StateDirs;
 use crate::journal::{Job, Transaction};
 use crate::phase::JobView;
+use crate::state_dirs::StateDirs;
 
 pub struct JobDirs {
     root: PathBuf,

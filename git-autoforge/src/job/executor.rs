@@ -14,7 +14,8 @@ use crate::journal::{Answer, Comparison, Effect, Invocation, Outcome, Transactio
 use crate::model::{CommitId, Error, Exit, Result};
 use crate::phase::JobView;
 use crate::phase::checks::{self, ResultCheck};
-use crate::process::{interrupt, supervisor};
+use crate::process::interrupt;
+use crate::supervisor;
 use crate::ui::{Progress, Ui};
 use crate::workspace::Workspace;
 

@@ -1,5 +1,6 @@
 //! Tells an agent of the findings that were dismissed or deferred.
 
+use crate::evidence::gist_of;
 use crate::model::RuledOut;
 use crate::phase::{ContextFile, JobView};
 
@@ -22,7 +23,7 @@ pub(super) fn file(view: JobView<'_>) -> Option<(String, Vec<u8>)> {
 pub(super) fn for_prompt(view: JobView<'_>) -> String {
     let entry = |it: &RuledOut| {
         let (id, ruling, (gist, reason)) =
-            (&it.finding.id, it.ruling.as_str(), it.gist(MOST_BYTES));
+            (&it.finding.id, it.ruling.as_str(), gist_of(it, MOST_BYTES));
         let path = it.finding.path.as_ref().map(|path| format!(", in {path}")).unwrap_or_default();
         let reason = reason.map(|reason| format!("Reason: {reason}\n")).unwrap_or_default();
         format!("--- {id} {ruling}{path}\n{gist}\n{reason}")

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::command_run::validator;
-use crate::config::StateDirs;
 use crate::git::checkout;
 use crate::model::{CommitId, Error, IoContext, Result};
+use crate::state_dirs::StateDirs;
 use crate::ui::Progress;
 use crate::validate::CommandOutcome;
 use crate::workspace::Workspace;

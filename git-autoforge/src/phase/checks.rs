@@ -2,7 +2,6 @@
 
 use super::JobView;
 use crate::agent::result::{Fields, Object};
-use crate::config::StateDirs;
 use crate::engine::CheckOutcome;
 use crate::engine::description::{self, MAX_BODY_CHARS};
 use crate::engine::evidence::Evidence;
@@ -12,6 +11,7 @@ use crate::journal::{BlockedReport, Candidate};
 use crate::model::limits::MAX_COMMITS;
 pub use crate::model::text::some_of;
 use crate::model::{CommitId, Result};
+use crate::state_dirs::StateDirs;
 
 /// More than this many lines about one rule would only bury the other rules.
 const MOST_OF_A_KIND: usize = 25;

@@ -8,11 +8,11 @@ use std::path::Path;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::config::StateDirs;
 use crate::gate::Gate;
 use crate::git::{Repo, checkout};
 use crate::journal::{Declined, redact_json};
 use crate::model::{CommitId, Error, Finding, IoContext, Observation, Result, VerificationFailure};
+use crate::state_dirs::StateDirs;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ContextFile {

@@ -1,7 +1,8 @@
 //! The findings that the fixer has still to answer. Pure.
 
-use crate::evidence::{objection, without_replies};
+use crate::evidence::objection;
 use crate::journal::{Job, RulingAction, Task, Transaction};
+use crate::model::without_replies;
 use crate::model::{CommitId, Evidence, Finding, Phase, VerificationFailure};
 
 /// The run's own come first. Those of people and bots are due whichever head they were made on.

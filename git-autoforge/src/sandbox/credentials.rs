@@ -7,10 +7,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::bubblewrap::{Access, Freeze, Mounts};
 use super::{home, search_path, user_folder};
-use crate::config::StateDirs;
 use crate::git::watch::{ConfigFile, expand_path};
-use crate::process::sandbox::{Access, Freeze, Mounts};
+use crate::state_dirs::StateDirs;
 
 /// The variable that moves a folder, its usual place in the home folder, and what to hide in it.
 const STORES: &[(&str, &str, &[&str])] = &[

@@ -1,5 +1,6 @@
 //! What an agent or a validation command may read and write: the policy behind `agent.sandbox`.
 
+pub mod bubblewrap;
 mod credentials;
 mod toolchains;
 
@@ -7,11 +8,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 
-use crate::config::{self, Sandbox, StateDirs};
+pub use self::bubblewrap::Access;
+use self::bubblewrap::{Freeze, Mounts};
+use crate::config::{self, Sandbox};
 use crate::git::watch::{self, ConfigFile};
 use crate::git::{Repo, checkout, url};
 use crate::model::{Error, IoContext, Result};
-use crate::process::sandbox::{self, Access, Freeze, Mounts};
+use crate::state_dirs::StateDirs;
 use crate::ui::Progress;
 
 /// The folder, in a job's own, that holds what the sandbox shows in place of the real thing.
@@ -21,7 +24,7 @@ const PLACEHOLDERS: &str = "sandbox";
 pub fn check(mode: Sandbox, progress: &Progress) -> Result<()> {
     static WARNED: Once = Once::new();
     if let (None, Sandbox::Auto) = (program(mode)?, mode)
-        && let Err(why) = sandbox::bubblewrap()
+        && let Err(why) = bubblewrap::find()
     {
         WARNED.call_once(|| {
             progress.warn(&format!(
@@ -36,8 +39,8 @@ pub fn check(mode: Sandbox, progress: &Progress) -> Result<()> {
 fn program(mode: Sandbox) -> Result<Option<&'static Path>> {
     match mode {
         Sandbox::Off => Ok(None),
-        Sandbox::Auto => Ok(sandbox::bubblewrap().ok()),
-        Sandbox::Require => sandbox::bubblewrap().map(Some).map_err(|why| {
+        Sandbox::Auto => Ok(bubblewrap::find().ok()),
+        Sandbox::Require => bubblewrap::find().map(Some).map_err(|why| {
             Error::usage(format!("a sandbox is required, but {why}")).with_next(
                 "install bubblewrap, or run without it: git config autoforge.agent.sandbox auto",
             )

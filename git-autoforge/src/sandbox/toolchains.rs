@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::bubblewrap::{Access, Mounts};
 use super::{home, user_folder};
-use crate::process::sandbox::{Access, Mounts};
 
 /// Folders that hold a tool's settings or programs beside its downloads: the variable that moves
 /// each, its usual place in the home folder, and the parts that a build writes.

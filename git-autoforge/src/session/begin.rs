@@ -1,11 +1,12 @@
 //! Starts a transaction, after checking what would otherwise fail an hour later.
 
-use crate::config::{StateDirs, nested};
+use crate::config::nested;
 use crate::git::checkout;
 use crate::job::make_worktree;
 use crate::journal::{self, Event, Journal, Plan};
 use crate::model::{Error, Result, TransactionId};
 use crate::process::interrupt;
+use crate::state_dirs::StateDirs;
 use crate::ui::{Progress, as_typed};
 use crate::workspace::{Role, Workspace};
 

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::agent;
-use crate::config::StateDirs;
 use crate::git::{Repo, checkout};
 use crate::job::{JobDirs, release_captures};
 use crate::journal::{self, Job, TaskLock, Transaction};
 use crate::model::{Result, TaskId};
 use crate::phase::PhaseSpec;
-use crate::process::supervisor::{self, State};
+use crate::state_dirs::StateDirs;
+use crate::supervisor::{self, State};
 use crate::validate;
 use crate::workspace::Workspace;
 

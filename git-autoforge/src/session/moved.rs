@@ -1,9 +1,9 @@
 //! Finds and repairs the worktrees of a clone that was moved.
 
-use crate::config::StateDirs;
 use crate::git::{Repo, checkout};
 use crate::journal::History;
 use crate::model::Result;
+use crate::state_dirs::StateDirs;
 
 pub(super) fn reconnect_worktrees(repo: &Repo, histories: &[History]) -> Result<()> {
     let transactions = || histories.iter().flat_map(|history| &history.task.transactions);

@@ -13,13 +13,14 @@ use std::time::{Duration, Instant};
 
 pub use outcome::CommandOutcome;
 
-use crate::config::{Config, StateDirs};
+use crate::config::Config;
 use crate::gate::{Gate, Redactor};
 use crate::git::{Repo, checkout};
 use crate::model::{CommitId, IoContext, Result};
-use crate::process::supervisor::{self, State};
-use crate::process::{CommandSpec, Environment, interrupt};
+use crate::process::{Environment, interrupt};
 use crate::sandbox::{self, Confinement};
+use crate::state_dirs::StateDirs;
+use crate::supervisor::{self, CommandSpec, State};
 use crate::ui::Progress;
 
 /// The last line on stderr when it was the set-up that failed.

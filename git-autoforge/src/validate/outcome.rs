@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{SETUP_FAILED, runner, test_run};
 use crate::gate::Redactor;
 use crate::model::{Result, text};
-use crate::process::{Capture, Ending};
+use crate::supervisor::{Capture, Ending};
 
 const TAIL_LINES: usize = 40;
 const TAIL_BYTES: usize = 6000;

@@ -8,11 +8,11 @@ use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use crate::config::StateDirs;
 use crate::git::checkout;
 use crate::model::text::shell_word;
 use crate::model::{IoContext, Result};
 use crate::process::Environment;
+use crate::state_dirs::StateDirs;
 
 /// Begins the line that gives the command's exit status. The runner's own status cannot: ssh
 /// exits with 255 both when the command did and when the connection broke.

@@ -19,7 +19,7 @@ use crate::git::objects::Objects;
 use crate::journal::{Overlay, TestCase, TestOutcome, TestResult, TestStage};
 use crate::model::text::{self, shell_word};
 use crate::model::{CommitId, Error, IoContext, Result};
-use crate::process::supervisor;
+use crate::supervisor;
 
 const FUNCTIONS: &str = include_str!("test_run.sh");
 /// In the export, where no test runner looks.

@@ -56,17 +56,25 @@ fn programs_from_the_crate_and_from_git_run_a_replan_with_no_source_left() {
     snapshot(&scratch, &source);
     let package = ["package", "--quiet", "--locked", "--offline", "--no-verify"];
     run(cargo(&folder).current_dir(&source).args(package), "").expect(0);
-    std::fs::create_dir(&unpacked).unwrap();
-    let archive = concat!("../build/package/git-autoforge-", env!("CARGO_PKG_VERSION"), ".crate");
-    run(scratch.command(&unpacked, "tar").args(["-xzmf", archive, "--strip-components=1"]), "")
-        .expect(0);
-    assert!(unpacked.join("LICENSE-MIT").exists() && unpacked.join("LICENSE-APACHE").exists());
+    let [program, core] = ["git-autoforge", "git-autoforge-core"].map(|name| {
+        let to = unpacked.join(name);
+        std::fs::create_dir_all(&to).unwrap();
+        let archive = format!("../../build/package/{name}-{}.crate", env!("CARGO_PKG_VERSION"));
+        run(scratch.command(&to, "tar").args(["-xzmf", &archive, "--strip-components=1"]), "")
+            .expect(0);
+        assert!(to.join("LICENSE-MIT").is_file() && to.join("LICENSE-APACHE").is_file(), "{name}");
+        to
+    });
+    // The core would come from the registry, where no test can publish it.
+    let patch = format!("--config=patch.crates-io.git-autoforge-core.path={core:?}");
+    let relock = ["update", "--quiet", "--offline", "--workspace", &patch];
+    run(cargo(&folder).current_dir(&program).args(relock), "").expect(0);
 
     let url = format!("file://{}", source.display());
     // Offline, cargo will not fetch even this URL. This does, and stops before it asks a registry.
     run(cargo(&folder).args(["install", "--git", &url]), "").expect(101).says("multiple packages");
     let kinds: [(_, &[_]); 2] = [
-        ("crate", &["--path", unpacked.to_str().unwrap()]),
+        ("crate", &["--path", program.to_str().unwrap(), &patch]),
         ("git", &["--git", &url, "git-autoforge"]),
     ];
     for (root, from) in kinds {
@@ -75,17 +83,9 @@ fn programs_from_the_crate_and_from_git_run_a_replan_with_no_source_left() {
     }
     remove_sources();
     // The dependencies stay; each snapshot would otherwise leave its own programs here for good.
-    run(
-        cargo(&folder).current_dir(SOURCE).args([
-            "clean",
-            "--quiet",
-            "--offline",
-            "-p",
-            "git-autoforge",
-        ]),
-        "",
-    )
-    .expect(0);
+    let clean =
+        ["clean", "--quiet", "--offline", "-p", "git-autoforge", "-p", "git-autoforge-core"];
+    run(cargo(&folder).current_dir(SOURCE).args(clean), "").expect(0);
 
     for (root, _) in kinds {
         let project = Project::new("work; result");

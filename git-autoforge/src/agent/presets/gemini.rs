@@ -9,11 +9,12 @@ use serde_json::{Value, json};
 
 use super::{FILE_TOOLS, Launch, Preset, Request};
 use crate::agent::events::{Event, text_of};
-use crate::config::{StateDirs, user_file};
+use crate::config::user_file;
 use crate::git::checkout;
 use crate::model::{Error, IoContext, Result, Usage};
-use crate::process::sandbox::Access;
+use crate::sandbox::Access;
 use crate::sandbox::user_folder;
+use crate::state_dirs::StateDirs;
 
 pub struct Gemini;
 

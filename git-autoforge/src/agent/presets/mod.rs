@@ -11,11 +11,11 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::events::Event;
-use crate::config::StateDirs;
 use crate::model::Result;
 use crate::process::Environment;
-use crate::process::sandbox::Access;
+use crate::sandbox::Access;
 use crate::sandbox::Confinement;
+use crate::state_dirs::StateDirs;
 
 /// In the order in which they are looked for on PATH.
 pub const PRESETS: [&dyn Preset; 4] =

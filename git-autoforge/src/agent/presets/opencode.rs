@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{FILE_TOOLS, Launch, Preset, Request};
 use crate::agent::events::{Event, sum_of, text_of};
 use crate::model::{Result, Usage};
-use crate::process::sandbox::Access;
+use crate::sandbox::Access;
 use crate::sandbox::user_folder;
 
 pub struct Opencode;

@@ -2,14 +2,15 @@
 
 use serde_json::json;
 
-use crate::config::{Config, StateDirs};
+use crate::config::Config;
 use crate::gate::{Gate, Redactor};
 use crate::git::Repo;
 use crate::handoff::sentences;
 use crate::journal::{Effect, History, Outcome};
 use crate::model::text::clip;
 use crate::model::{Error, Exit, Result};
-use crate::process::supervisor;
+use crate::state_dirs::StateDirs;
+use crate::supervisor;
 use crate::ui::Ui;
 
 /// The most bytes shown of each stream; the files have the rest.

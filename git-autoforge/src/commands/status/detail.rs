@@ -9,6 +9,7 @@ use super::attempts::{Attempt, journaled_reviews};
 use super::row::{PullRow, View, own_marker};
 use super::scope::Scope;
 use super::{Report, has_started};
+use crate::commands::task_json::latest_evidence;
 use crate::convergence::{self, Recurring};
 use crate::diagnosis::Diagnosis;
 use crate::forge::{self, ForgeError, Host, PrState, PullRequest, PullSummary};
@@ -40,6 +41,9 @@ pub struct Detail {
     usage: Usage,
     #[serde(skip)]
     state: Option<PrState>,
+    /// The task's `proof` in words.
+    #[serde(skip)]
+    proof: Vec<(&'static str, String)>,
 }
 
 pub fn read(scope: &Scope, wanted: &str, progress: &Progress) -> Result<Detail> {
@@ -150,6 +154,7 @@ impl Detail {
     }
 
     fn add_history(&mut self, history: &History, scope: &Scope) -> Result<()> {
+        self.proof = latest_evidence(&history.task).map(|it| it.lines()).unwrap_or_default();
         let task = &history.task;
         self.report.tasks = Report::of(&[history], scope).tasks;
         if task.superseded().len() > self.superseded.len() {

@@ -1,7 +1,7 @@
 //! Which repository is meant, and what this machine knows of it.
 
 use super::Args;
-use crate::config::{self, Config, LocalConfig, StateDirs};
+use crate::config::{self, Config, LocalConfig};
 use crate::evidence::Rulings;
 use crate::forge::{
     self, Address, ForgeError, Fork, Hint, Host, RemoteChoice, Servers, Subject, UnknownForge,
@@ -11,6 +11,7 @@ use crate::git::remote::Remote;
 use crate::git::{self, Repo};
 use crate::journal::{self, History, Task};
 use crate::model::{ChangeRef, Error, PrNumber, RepoName, Result, TaskId};
+use crate::state_dirs::StateDirs;
 use crate::target::subject_of;
 use crate::ui::Progress;
 

@@ -1,6 +1,7 @@
 //! The part of a description that lists the dismissed and deferred findings.
 
 use super::{inert, syntax};
+use crate::evidence::gist_of;
 use crate::journal::Transaction;
 use crate::model::RuledOut;
 
@@ -22,7 +23,7 @@ pub(super) fn section(transaction: &Transaction) -> Option<String> {
 }
 
 fn line(ruled_out: &RuledOut) -> String {
-    let (id, (text, reason)) = (inert(&ruled_out.finding.id), ruled_out.gist(MOST_BYTES));
+    let (id, (text, reason)) = (inert(&ruled_out.finding.id), gist_of(ruled_out, MOST_BYTES));
     // A finding from a file has its path here.
     let is_link = |url: &&String| {
         url.starts_with("http") && !url.contains(|c: char| c.is_whitespace() || "()<>".contains(c))

@@ -1,5 +1,6 @@
 //! What makes a round.
 
+use crate::model::without_replies;
 use ReviewState::{Approved, ChangesRequested};
 
 use super::*;

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::git::notes::parse_refs;
+use crate::git::parse_refs;
 use crate::model::{BranchName, CommitId};
 
 /// Only a regular file, and only so much of it: a pipe or a device would never end.

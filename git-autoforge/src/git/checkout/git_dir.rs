@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::ALTERNATES;
 use crate::git::Repo;
-use crate::git::repo::git_program;
+use crate::git::git_program;
 use crate::model::{CommitId, IoContext, Result};
 use crate::process::Cmd;
 

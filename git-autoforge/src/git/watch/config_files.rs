@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::git::Repo;
-use crate::git::repo::{git_program, parse_config};
+use crate::git::{git_program, parse_config};
 use crate::model::{IoContext, Result};
 
 /// An include that names a pipe makes git wait for ever.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Diagnosis;
 use crate::agent::Agent;
-use crate::config::{self, Config, Sandbox, StateDirs, nested};
+use crate::config::{self, Config, Sandbox, nested};
 use crate::forge::RemoteChoice;
 use crate::gate::Gate;
 use crate::gate::hook::install::is_in_place;
@@ -12,7 +12,8 @@ use crate::git::{self, Repo};
 use crate::journal;
 use crate::model::text::counted;
 use crate::model::{IoContext, Result};
-use crate::process::sandbox;
+use crate::sandbox::bubblewrap;
+use crate::state_dirs::StateDirs;
 
 /// The first that can flush refs and loose objects to disk, which the journal relies on.
 const OLDEST_GIT: (u32, u32) = (2, 36);
@@ -69,7 +70,7 @@ pub fn sandbox(config: &Config) -> Diagnosis {
         };
         format!("{remedy}, or turn the sandbox off: git config autoforge.agent.sandbox {mode}")
     };
-    match (config.agent.sandbox, sandbox::bubblewrap()) {
+    match (config.agent.sandbox, bubblewrap::find()) {
         (Sandbox::Off, _) => Diagnosis::skipped("agent.sandbox is off"),
         (_, Ok(program)) => Diagnosis::ok(format!("{} works", program.display())),
         (Sandbox::Require, Err(why)) => {

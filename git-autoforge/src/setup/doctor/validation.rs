@@ -1,11 +1,12 @@
 //! `doctor --validate`: finds a base that fails validation before an agent has worked on it.
 
 use super::Diagnosis;
-use crate::config::{self, Config, StateDirs};
+use crate::config::{self, Config};
 use crate::git::Repo;
 use crate::model::Result;
 use crate::model::text::counted;
 use crate::process::interrupt;
+use crate::state_dirs::StateDirs;
 use crate::ui::Progress;
 use crate::validate::{CommandOutcome, Validator, base};
 

@@ -110,7 +110,7 @@ impl Detail {
             facts.add("branch", &listed(task.branch.as_slice(), ""), COMMAND);
             let worktree = task.worktree.as_ref().map(|path| path.display().to_string());
             facts.add("worktree", &worktree.unwrap_or_default(), COMMAND);
-            for (label, text) in task.proof.iter().flat_map(|proof| &proof.lines) {
+            for (label, text) in &self.proof {
                 facts.plain("proof", &format!("{label}: {text}"));
             }
             facts.plain("cost", self.usage.to_string().trim_start_matches("cost "));

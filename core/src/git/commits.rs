@@ -1,0 +1,268 @@
+//! Questions about history, and remaking commits as the user's.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use bstr::ByteSlice;
+use encoding_rs::{Encoding, UTF_8};
+use gix_object::commit::MessageRef;
+
+use super::Repo;
+use super::objects::{self, ObjectId, Objects};
+use crate::model::{BranchName, CommitId, Error, Result};
+use crate::process::{Cmd, Ended};
+
+#[derive(Clone, Debug)]
+pub struct Commit {
+    pub id: CommitId,
+    pub parents: Vec<CommitId>,
+    pub author_time: String,
+    pub subject: String,
+}
+
+impl Commit {
+    /// Reads only the fields it needs: old histories hold authors that a strict parser refuses.
+    fn read(id: ObjectId, parents: &[ObjectId], bytes: &[u8]) -> Self {
+        let (headers, message) = bytes.split_once_str("\n\n").unwrap_or((bytes, b""));
+        let header = |name: &[u8]| headers.lines().find_map(|line| line.strip_prefix(name));
+        let author_time = header(b"author ").and_then(|line| line.rsplit_str(" ").nth(1));
+        let encoding = header(b"encoding ").and_then(Encoding::for_label).unwrap_or(UTF_8);
+        Self {
+            id: id.to_commit_id(),
+            parents: parents.iter().map(|parent| parent.to_commit_id()).collect(),
+            author_time: author_time.unwrap_or_default().as_bstr().to_string(),
+            subject: encoding.decode(&MessageRef::from_bytes(message).summary()).0.into_owned(),
+        }
+    }
+}
+
+impl Repo {
+    pub fn is_ancestor(&self, ancestor: &CommitId, of: &CommitId) -> Result<bool> {
+        if let Some(answer) = Objects::open(self)?.reaches_soon(of.into(), ancestor.into()) {
+            return Ok(answer);
+        }
+        let output =
+            self.git_once(["merge-base", "--is-ancestor", ancestor.as_str(), of.as_str()]).run()?;
+        match output.ended {
+            Ended::Code(code @ (0 | 1)) => Ok(code == 0),
+            _ => Err(Error::unavailable(format!(
+                "could not compare commits: {}",
+                output.error_text()
+            ))),
+        }
+    }
+
+    pub fn has_commit(&self, commit: &CommitId) -> Result<bool> {
+        Ok(Objects::open(self)?.plain_commit(commit.as_str()).is_some())
+    }
+
+    pub fn tree_of(&self, commit: &CommitId) -> Result<String> {
+        Ok(Objects::open(self)?.commit(commit.into())?.tree.to_string())
+    }
+
+    /// The branch that the user has checked out.
+    pub fn current_branch(&self) -> Result<Option<BranchName>> {
+        let output = self.git(["symbolic-ref", "--quiet", "HEAD"]).run()?;
+        Ok(output.text().strip_prefix("refs/heads/").and_then(|name| name.parse().ok()))
+    }
+
+    /// Whether any of the user's worktrees is on the branch.
+    pub fn is_checked_out(&self, branch: &BranchName) -> Result<bool> {
+        let listing = self.git(["worktree", "list", "--porcelain"]).read("list worktrees")?.text();
+        Ok(listing
+            .lines()
+            .any(|line| line.strip_prefix("branch refs/heads/") == Some(branch.as_str())))
+    }
+
+    /// How many commits `head` has that none of `known` has.
+    pub fn count_commits(&self, known: &[CommitId], head: &CommitId) -> Result<usize> {
+        Ok(self.walk(known, head)?.len())
+    }
+
+    /// Whether a merge is among the commits that `head` has and none of `known` has.
+    pub fn adds_a_merge(&self, known: &[CommitId], head: &CommitId) -> Result<bool> {
+        Ok(self.walk(known, head)?.iter().any(|commit| commit.parents.len() > 1))
+    }
+
+    fn walk(&self, known: &[CommitId], head: &CommitId) -> Result<Vec<objects::Commit>> {
+        let known: Vec<_> = known.iter().map(Into::into).collect();
+        Objects::open(self)?.commits(&[head.into()], &known)
+    }
+
+    /// What `head` has and `base` lacks, parents first.
+    pub fn commits_between(&self, base: &CommitId, head: &CommitId) -> Result<Vec<Commit>> {
+        self.commits_beyond(std::slice::from_ref(base), head)
+    }
+
+    /// What `head` has and none of `known` has, parents first.
+    pub fn commits_beyond(&self, known: &[CommitId], head: &CommitId) -> Result<Vec<Commit>> {
+        let objects = Objects::open(self)?;
+        let mut left: HashMap<_, _> =
+            self.walk(known, head)?.into_iter().map(|it| (it.id, it.parents)).collect();
+        let (mut commits, mut pending) = (Vec::new(), vec![ObjectId::from(head)]);
+        while let Some(&id) = pending.last() {
+            let parents = left.get(&id).into_iter().flatten();
+            match parents.copied().find(|parent| left.contains_key(parent)) {
+                Some(parent) => pending.push(parent),
+                None => {
+                    pending.pop();
+                    let Some(parents) = left.remove(&id) else { continue };
+                    commits.push(Commit::read(id, &parents, &objects.read(id)?.1));
+                }
+            }
+        }
+        Ok(commits)
+    }
+
+    /// Each commit's patch id, which a cherry-pick keeps. Merges and empty commits have none.
+    pub fn patch_ids(&self, commits: &[&Commit]) -> Result<HashMap<CommitId, String>> {
+        let ids: String = commits.iter().map(|commit| format!("{}\n", commit.id)).collect();
+        let patches = self
+            .diff_tree(&["--stdin", "--patch", "--full-index", "--root"])
+            .stdin(ids)
+            .read("read patches")?;
+        let listing = self
+            .git(["patch-id", "--stable"])
+            .stdin(patches.stdout)
+            .read("compare patches")?
+            .text();
+        let pairs = listing.lines().filter_map(|line| line.split_once(' '));
+        Ok(pairs
+            .filter_map(|(patch, commit)| Some((commit.parse().ok()?, patch.to_owned())))
+            .collect())
+    }
+
+    /// The distinct lines, without their indentation, that `head` adds since it left `base`.
+    /// `None` where a shallow clone does not reach that point.
+    pub fn added_lines(&self, base: &CommitId, head: &CommitId) -> Result<Option<HashSet<String>>> {
+        let Some(fork) = self.fork_point(base, head.as_str())? else { return Ok(None) };
+        let added = "--output-indicator-new=>";
+        let diff = self.diff_tree(&["--unified=0", added, fork.as_str(), head.as_str()]);
+        let diff = diff.read("read a diff")?.text();
+        Ok(Some(
+            diff.lines()
+                .filter_map(|line| line.strip_prefix('>'))
+                .map(|line| line.trim().to_owned())
+                .collect(),
+        ))
+    }
+
+    pub fn diffstat(&self, base: &CommitId, head: &CommitId) -> Result<String> {
+        Ok(self
+            .diff_tree(&["--stat=80,50,30", base.as_str(), head.as_str()])
+            .read("read a diff")?
+            .text())
+    }
+
+    /// The arguments name commits by their full ids.
+    pub(super) fn diff_tree(&self, args: &[&str]) -> Cmd {
+        self.git_once(["diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-color"])
+            .args(args)
+    }
+
+    /// The names and contents of the files at the top of a commit's tree.
+    pub fn top_files(&self, commit: &CommitId) -> Result<Vec<(String, Vec<u8>)>> {
+        let objects = Objects::open(self)?;
+        let files = objects.top_files(objects.commit(commit.into())?.tree)?;
+        objects.prefetch(files.iter().map(|file| file.id));
+        files.into_iter().map(|file| Ok((file.path, objects.read(file.id)?.1))).collect()
+    }
+
+    /// The user as `Name <email>`.
+    pub fn identity(&self) -> Result<String> {
+        let output = self.git(["var", "GIT_COMMITTER_IDENT"]).run()?;
+        match output.text().rsplit_once('>') {
+            Some((who, _)) if output.succeeded() => Ok(format!("{who}>")),
+            _ => Err(Error::usage("git does not know who you are, so nothing could be committed")
+                .with_next(
+                    "git config --global user.name NAME && git config --global user.email EMAIL",
+                )),
+        }
+    }
+
+    pub fn signs_commits(&self) -> Result<bool> {
+        let as_flag = self.git_once(["config", "--type=bool", "commit.gpgsign"]);
+        Ok(self.config_value("commit.gpgsign")?.is_some() && as_flag.run()?.text() == "true")
+    }
+
+    /// Signs a throw-away commit, to learn now whether signing works.
+    pub fn try_signing(&self, tree_from: &CommitId) -> Result<()> {
+        let tree = format!("{tree_from}^{{tree}}");
+        let output = self
+            .git(["commit-tree", "-S", "-m", "autoforge: trying the signing key", &tree])
+            .run()?;
+        if output.succeeded() {
+            return Ok(());
+        }
+        Err(Error::usage(format!(
+            "commit.gpgSign is on, but signing fails: {}",
+            output.error_text()
+        ))
+        .with_next("unlock or fix your signing key, until `git commit -S` works"))
+    }
+
+    /// The same commits with the same trees and authors, committed by the user. Those that `known`
+    /// has stay as they are. Returns the new head.
+    pub fn remake(
+        &self,
+        known: &[CommitId],
+        head: &CommitId,
+        sign: bool,
+        sign_off: bool,
+    ) -> Result<CommitId> {
+        let trailer = sign_off
+            .then(|| self.identity())
+            .transpose()?
+            .map(|who| format!("Signed-off-by: {who}"));
+        let mut remade: HashMap<CommitId, CommitId> = HashMap::new();
+        for Commit { id, parents, .. } in self.commits_beyond(known, head)? {
+            let parents: Vec<_> = parents.iter().map(|it| remade.get(it).unwrap_or(it)).collect();
+            let tree = format!("{id}^{{tree}}");
+            let copy = self.copy_commit(&id, &tree, &parents, sign, trailer.as_deref())?;
+            remade.insert(id, copy);
+        }
+        Ok(remade.remove(head).unwrap_or_else(|| head.clone()))
+    }
+
+    /// A commit by the user, with the author and the message of `original`.
+    pub(super) fn copy_commit(
+        &self,
+        original: &CommitId,
+        tree: &str,
+        parents: &[&CommitId],
+        sign: bool,
+        trailer: Option<&str>,
+    ) -> Result<CommitId> {
+        let show =
+            self.git(["rev-list", "-1", "--no-commit-header", "--date=raw", "--encoding=UTF-8"]);
+        let shown = show
+            .args(["--format=%an%x00%ae%x00@%ad%x00%B", original.as_str(), "--"])
+            .read("read a commit")?;
+        let mut fields = shown.stdout.splitn(4, |&byte| byte == 0);
+        let mut command = self.durable_git(["-c", "i18n.commitEncoding=UTF-8", "commit-tree"]);
+        for (name, value) in
+            ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"].into_iter().zip(&mut fields)
+        {
+            command = command.env(name, OsStr::from_bytes(value));
+        }
+        let mut message = [fields.next().unwrap_or_default().trim_ascii_end(), b"\n"].concat();
+        if let Some(trailer) = trailer {
+            let add = self.git([
+                "interpret-trailers",
+                "--no-divider",
+                "--if-exists=addIfDifferent",
+                "--trailer",
+                trailer,
+            ]);
+            message = add.stdin(message).read("sign a commit off")?.stdout;
+        }
+        let command = command.args(parents.iter().flat_map(|parent| ["-p", parent.as_str()]));
+        let command = command.arg(if sign { "-S" } else { "--no-gpg-sign" }).arg(tree);
+        command
+            .stdin(message)
+            .read(if sign { "sign a commit" } else { "write a commit" })?
+            .text()
+            .parse()
+    }
+}

@@ -1,0 +1,235 @@
+//! Reads refs and objects, and writes objects, without starting a process.
+//!
+//! Whatever gix cannot read (reftable, an object that a partial clone lacks, a very large blob) is
+//! asked of the git program. Replace refs and grafts are ignored, as they are by a push.
+
+mod batch;
+mod delta_cache;
+mod diff;
+mod discover;
+mod history;
+pub mod parallel;
+mod refs;
+mod revisions;
+mod trees;
+mod write;
+
+use std::cell::RefCell;
+use std::fmt;
+use std::io::Read;
+use std::str::FromStr;
+
+pub use diff::{ChangedFile, Entry};
+pub use discover::DiscoveredRepo;
+pub use gix_object::Kind;
+use gix_object::{Exists, Find};
+pub use history::Commit;
+pub use revisions::Span;
+pub use trees::{Change, TreeFile};
+
+use self::batch::Batch;
+use self::delta_cache::DeltaCache;
+use super::Repo;
+use crate::model::{CommitId, Error, Result};
+
+/// Larger objects are left to git, which hands them over as a stream.
+const LARGEST_IN_MEMORY: usize = 16 << 20;
+
+/// The id of an object of any kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId(gix_hash::ObjectId);
+
+impl ObjectId {
+    /// Whether this is the id of all zeros, by which git says "nothing".
+    pub fn is_null(&self) -> bool {
+        self.0.is_null()
+    }
+
+    pub fn to_commit_id(self) -> CommitId {
+        self.to_string().parse().expect("an object id is 40 or 64 hex digits")
+    }
+}
+
+impl From<&CommitId> for ObjectId {
+    fn from(id: &CommitId) -> Self {
+        id.as_str().parse().expect("a commit id is 40 or 64 hex digits")
+    }
+}
+
+impl FromStr for ObjectId {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let id = gix_hash::ObjectId::from_hex(text.as_bytes());
+        id.map(Self).map_err(|_| Error::usage(format!("{text:?} is not a full object id")))
+    }
+}
+
+impl fmt::Display for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// An object's content: whole, or to be read piece by piece.
+pub enum Content<'a> {
+    Whole(&'a [u8]),
+    Stream(&'a mut dyn Read),
+}
+
+/// A repository's refs and objects. Each thread takes a clone.
+pub struct Objects {
+    repo: Repo,
+    hash: gix_hash::Kind,
+    store: Option<gix_odb::Handle>,
+    is_partial: bool,
+    may_fetch: bool,
+    batch: RefCell<Option<Batch>>,
+    buffer: RefCell<Vec<u8>>,
+}
+
+impl Clone for Objects {
+    fn clone(&self) -> Self {
+        Self {
+            repo: self.repo.clone(),
+            store: self.store.clone(),
+            batch: RefCell::default(),
+            buffer: RefCell::default(),
+            ..*self
+        }
+    }
+}
+
+impl Objects {
+    pub fn open(repo: &Repo) -> Result<Self> {
+        // git reads extensions from this one file, and few repositories name any.
+        let config = std::fs::read(repo.common_dir().join("config")).unwrap_or_default();
+        let config = String::from_utf8_lossy(&config).to_ascii_lowercase();
+        let hash =
+            if config.contains("objectformat") { hash_kind(repo)? } else { gix_hash::Kind::Sha1 };
+        let options = gix_odb::store::init::Options {
+            alloc_limit_bytes: Some(LARGEST_IN_MEMORY),
+            current_dir: Some(repo.common_dir().to_owned()),
+            ..Default::default()
+        };
+        let store = gix_odb::at_opts(repo.common_dir().join("objects"), hash, None, options);
+        Ok(Self {
+            repo: repo.clone(),
+            hash,
+            store: store.ok().map(|store| store.with_pack_cache(|| Box::<DeltaCache>::default())),
+            is_partial: config.contains("promisor"),
+            may_fetch: true,
+            batch: RefCell::default(),
+            buffer: RefCell::default(),
+        })
+    }
+
+    /// Makes an object that a partial clone lacks an error, where git would fetch it.
+    #[must_use]
+    pub fn offline(self) -> Self {
+        Self { may_fetch: false, ..self }
+    }
+
+    /// Whether the object is here. Nothing is fetched.
+    pub fn has(&self, id: ObjectId) -> bool {
+        match &self.store {
+            Some(store) => id.0.kind() == self.hash && store.exists(&id.0),
+            None => self.clone().offline().visit(id, |_, _| Ok(())).is_ok(),
+        }
+    }
+
+    /// Has a partial clone fetch in one go those of the blobs that it lacks, where reading them
+    /// would fetch each by itself. A failure shows when they are read.
+    pub fn prefetch(&self, blobs: impl Iterator<Item = ObjectId>) {
+        if !(self.is_partial && self.may_fetch) {
+            return;
+        }
+        let wanted: String =
+            blobs.filter(|&id| !self.has(id)).map(|id| format!("{id}\n")).collect();
+        if !wanted.is_empty()
+            && let Ok(promisors) = self.repo.config_entries(r"^remote\..*\.promisor$")
+            && let Some((key, _)) = promisors.first()
+        {
+            let remote = &key["remote.".len()..key.len() - ".promisor".len()];
+            let fetch =
+                self.repo.git(["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--quiet"]);
+            let fetch =
+                fetch.args(["--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"]);
+            let _ = fetch.args(["--filter=blob:none", "--stdin", "--", remote]).stdin(wanted).run();
+        }
+    }
+
+    /// The object's kind and all its bytes. One that is missing or damaged is an error.
+    pub fn read(&self, id: ObjectId) -> Result<(Kind, Vec<u8>)> {
+        let mut bytes = Vec::new();
+        let kind = match self.read_directly(id, &mut bytes) {
+            Some(kind) => kind,
+            None => self.ask_git(id, |kind, stream| {
+                bytes.clear();
+                stream.read_to_end(&mut bytes).map(|_| kind)
+            })?,
+        };
+        Ok((kind, bytes))
+    }
+
+    /// Passes the object to `read`, in bounded memory however large it is.
+    pub fn visit<T>(
+        &self,
+        id: ObjectId,
+        read: impl FnOnce(Kind, Content<'_>) -> std::io::Result<T>,
+    ) -> Result<T> {
+        let mut bytes = self.buffer.take();
+        let seen = match self.read_directly(id, &mut bytes) {
+            Some(kind) => read(kind, Content::Whole(&bytes)).map_err(|cause| unreadable(id, cause)),
+            None => self.ask_git(id, |kind, stream| read(kind, Content::Stream(stream))),
+        };
+        self.buffer.replace(bytes);
+        seen
+    }
+
+    fn read_as(&self, id: ObjectId, wanted: Kind) -> Result<Vec<u8>> {
+        match self.read(id)? {
+            (kind, bytes) if kind == wanted => Ok(bytes),
+            (kind, _) => Err(unreadable(id, format!("it is a {kind}, not a {wanted}"))),
+        }
+    }
+
+    fn read_directly(&self, id: ObjectId, bytes: &mut Vec<u8>) -> Option<Kind> {
+        let store = self.store.as_ref().filter(|_| id.0.kind() == self.hash)?;
+        let found = store.try_find(&id.0, bytes).ok()??;
+        let (kind, length) = (found.kind, found.data.len());
+        bytes.truncate(length);
+        Some(kind)
+    }
+
+    fn ask_git<T>(
+        &self,
+        id: ObjectId,
+        read: impl FnOnce(Kind, &mut dyn Read) -> std::io::Result<T>,
+    ) -> Result<T> {
+        if self.is_partial && !self.may_fetch && self.store.is_some() && !self.has(id) {
+            return Err(unreadable(id, "this partial clone lacks it")
+                .with_next("`git autoforge check --all` fetches what is missing"));
+        }
+        let mut batch = match self.batch.take() {
+            Some(batch) => batch,
+            None => Batch::start(&self.repo, self.may_fetch)?,
+        };
+        // After a failure requests and answers are out of step, so that process is not kept.
+        let seen = batch.ask(id, read).map_err(|cause| unreadable(id, cause))?;
+        self.batch.replace(Some(batch));
+        Ok(seen)
+    }
+}
+
+fn unreadable(id: ObjectId, cause: impl fmt::Display) -> Error {
+    Error::unavailable(format!("could not read object {id}: {cause}"))
+        .with_next("`git fsck` says more; a partial clone needs to reach its remote")
+}
+
+fn hash_kind(repo: &Repo) -> Result<gix_hash::Kind> {
+    let format =
+        repo.git_once(["rev-parse", "--show-object-format"]).read("read the object format")?;
+    let format = format.text();
+    format.parse().map_err(|_| Error::unavailable(format!("{format} object ids are not supported")))
+}

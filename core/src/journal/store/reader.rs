@@ -1,0 +1,187 @@
+//! Reads journals back. Nothing is skipped: a line that cannot be read may be a step that ran.
+
+use serde_json::Value;
+
+use super::notes::{REF_PREFIX, Stored, ref_name};
+use crate::git::Repo;
+use crate::git::objects::{ObjectId, Objects, parallel};
+use crate::journal::{Entry, READABLE, Task, Transaction};
+use crate::model::text::clip;
+use crate::model::{Error, PrNumber, Result, TaskId};
+
+/// A task's journal as it is stored.
+#[derive(Clone, Debug)]
+pub struct History {
+    /// The fold of the entries, as far as they could be read.
+    pub task: Task,
+    /// Why the rest cannot be, which stops all writes to this task.
+    pub unreadable: Option<Unreadable>,
+    pub(super) stored: Stored,
+}
+
+/// Why a journal cannot be read to its end.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unreadable {
+    /// A newer release wrote it. It sorts first, since only that release can tell what is damage.
+    Newer(String),
+    Damaged(String),
+}
+
+impl History {
+    pub fn check_whole(&self) -> Result<()> {
+        let (task, name) = (&self.task.id, ref_name(&self.task.id));
+        match &self.unreadable {
+            None => Ok(()),
+            Some(Unreadable::Newer(what)) => Err(Error::paused(format!(
+                "the journal of {task} was written by a newer autoforge, so this one writes nothing to it: {what}"
+            ))
+            .with_next("upgrade autoforge, and leave the journal as it is")),
+            Some(Unreadable::Damaged(what)) => Err(Error::paused(format!(
+                "the journal of {task} cannot be read in full, so nothing is written to it: {what}. \
+                 Every earlier version of it is in the history of {name}."
+            ))
+            .with_next(format!("git log --patch {name}"))),
+        }
+    }
+
+    /// The lines that are JSON, in order, with any fields that this version does not know.
+    pub fn lines(&self) -> Vec<Value> {
+        let lines =
+            self.stored.lines().into_iter().filter_map(|line| serde_json::from_slice(line).ok());
+        let mut lines: Vec<Value> = lines.collect();
+        lines.sort_by_key(|line| line["seq"].as_u64());
+        lines
+    }
+}
+
+/// A task that has no journal yet has an empty history.
+pub fn read(repo: &Repo, task: &TaskId) -> Result<History> {
+    let name = ref_name(task);
+    let objects = Objects::open(repo)?;
+    let tip = objects.refs(REF_PREFIX)?.into_iter().find(|found| found.name == name);
+    Ok(load(&objects, task.clone(), tip.map(|found| found.id)))
+}
+
+/// Every journal in the repository. One that is damaged does not affect the others.
+pub fn read_all(repo: &Repo) -> Result<Vec<History>> {
+    let objects = Objects::open(repo)?;
+    let tips = objects.refs(REF_PREFIX)?.into_iter();
+    let tips: Vec<(TaskId, _)> = tips
+        .filter_map(|found| Some((found.name.strip_prefix(REF_PREFIX)?.parse().ok()?, found.id)))
+        .collect();
+    Ok(parallel::map(&objects, &tips, 32, |objects, (task, tip)| {
+        load(objects, task.clone(), Some(*tip))
+    }))
+}
+
+fn load(objects: &Objects, id: TaskId, tip: Option<ObjectId>) -> History {
+    let mut stored = Stored { tip: tip.map(ObjectId::to_commit_id), ..Stored::default() };
+    let missing = tip.and_then(|tip| read_notes(objects, tip, &mut stored).err());
+    let mut task = Task::new(id);
+    let unfolded = fold(&stored, &mut task).err();
+    let unreadable = missing.map(|error| Unreadable::Damaged(error.message)).or(unfolded);
+    History { task, unreadable, stored }
+}
+
+fn read_notes(objects: &Objects, tip: ObjectId, stored: &mut Stored) -> Result<()> {
+    for file in objects.files(tip)? {
+        let (_, text) = objects.read(file.id)?;
+        // git fans a large notes tree out into folders named after the first digits.
+        let note = stored.notes.entry(file.path.to_string().replace('/', "")).or_default();
+        note.text.extend(text);
+        note.blob = file.id.to_string();
+    }
+    Ok(())
+}
+
+fn fold(stored: &Stored, task: &mut Task) -> Result<(), Unreadable> {
+    let (mut entries, mut problems) = (Vec::new(), Vec::new());
+    for line in stored.lines() {
+        match serde_json::from_slice::<Entry>(line) {
+            Ok(entry) if READABLE.contains(&entry.v) => entries.push(entry),
+            other => problems.push(explain(line, other.err())),
+        }
+    }
+    let unreadable = problems.into_iter().min();
+    entries.sort_by_key(|entry| entry.seq);
+    entries.dedup();
+    for entry in entries {
+        let outcome = match entry.seq {
+            seq if seq == task.last_seq => Err(format!("two different entries are numbered {seq}")),
+            _ => task.apply(entry),
+        };
+        outcome.map_err(|why| unreadable.clone().unwrap_or(Unreadable::Damaged(why)))?;
+    }
+    unreadable.map_or(Ok(()), Err)
+}
+
+fn explain(line: &[u8], cause: Option<serde_json::Error>) -> Unreadable {
+    let value: Value = serde_json::from_slice(line).unwrap_or_default();
+    let cause = cause.map_or("no such format version".into(), |cause| cause.to_string());
+    // serde says this of an event, and of a phase, effect, outcome or pause at any depth.
+    let unknown = cause.strip_prefix("unknown variant `").and_then(|rest| rest.split('`').next());
+    let seq = &value["seq"];
+    match (value["v"].as_u64(), unknown) {
+        (Some(version), _) if version > u64::from(*READABLE.end()) => {
+            Unreadable::Newer(format!("entry {seq} is in the newer format version {version}"))
+        }
+        (Some(_), Some(name)) => {
+            Unreadable::Newer(format!("entry {seq} has the unknown name {:?}", clip(name, 80)))
+        }
+        _ => Unreadable::Damaged(format!(
+            "this line is damaged ({cause}): {}",
+            clip(&String::from_utf8_lossy(line), 80)
+        )),
+    }
+}
+
+/// The task that a `TASK` argument means: its name, or the number of its issue or of any of its
+/// pull requests. With none given, the only open task, or else the only one.
+pub fn find_task<'a>(histories: &'a [History], wanted: Option<&str>) -> Result<&'a History> {
+    let pick = |fits: &dyn Fn(&History) -> bool| {
+        histories.iter().filter(|history| fits(history)).collect::<Vec<_>>()
+    };
+    let mut found = match wanted {
+        Some(wanted) => pick(&|history| history.task.answers_to(wanted)),
+        None => pick(&|_| true),
+    };
+    let is_open = |history: &&History| history.task.open().is_some();
+    if found.iter().any(is_open) {
+        found.retain(is_open);
+    }
+    let has_started = |history: &&History| history.task.latest().is_some();
+    if found.iter().any(has_started) {
+        found.retain(has_started);
+    }
+    match (&found[..], wanted) {
+        ([only], _) => Ok(only),
+        ([], Some(wanted)) => Err(Error::usage(format!("no task here is called {wanted}"))
+            .with_next("git autoforge status")),
+        ([], None) => Err(Error::usage("autoforge has started nothing in this repository")
+            .with_next("git autoforge status")),
+        (several, _) => {
+            let names: Vec<_> =
+                several.iter().take(10).map(|history| history.task.id.as_str()).collect();
+            Err(Error::usage(format!("say which task you mean: {}", names.join(", ")))
+                .with_next("git autoforge status"))
+        }
+    }
+}
+
+impl Task {
+    pub fn answers_to(&self, name: &str) -> bool {
+        let number = name.trim_start_matches('#').parse::<u64>().ok();
+        let ruled = self.rulings.iter().map(|ruling| &ruling.change);
+        let mut places = self.transactions.iter().flat_map(Transaction::changes).chain(ruled);
+        self.id.as_str() == name
+            || number.is_some_and(|number| {
+                [TaskId::for_issue(number), TaskId::for_pull_request(PrNumber(number))]
+                    .contains(&self.id)
+            })
+            || places.any(|change| {
+                change.url == name
+                    || change.branch.as_str() == name
+                    || (number.is_some() && change.number == number.map(PrNumber))
+            })
+    }
+}

@@ -1,0 +1,16 @@
+//! Starting other programs for a short while, and the environment that they get.
+
+mod cmd;
+mod environment;
+pub mod interrupt;
+pub mod known_secrets;
+mod memo;
+
+pub use cmd::{Cmd, Coprocess, Ended, Output};
+pub use environment::Environment;
+pub use memo::Memo;
+
+/// This program's own arguments, with its name.
+pub fn arguments() -> Vec<std::ffi::OsString> {
+    std::env::args_os().collect()
+}
