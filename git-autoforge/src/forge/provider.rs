@@ -46,6 +46,7 @@ pub trait Provider: Sync {
     }
 
     /// Whether the host is known to be of this kind without `forge.kind`. Starts no program.
+    /// `server::provider_for` counts on only the default provider knowing any.
     fn is_known_host(&self, _host: &str) -> bool {
         false
     }

@@ -1,4 +1,5 @@
-//! scripts/dist, with a stand-in for the compiler, as a release build takes minutes.
+//! How the program is built. scripts/dist gets a stand-in for the compiler, as a release build takes
+//! minutes.
 
 use std::path::Path;
 
@@ -60,4 +61,12 @@ fn a_program_that_needs_a_newer_glibc_is_not_released() {
     needing_glibc(&scratch, "2.2.5 2.34 2.9");
     dist(&scratch, &[]).expect(1).says("needs glibc 2.34");
     assert!(!scratch.path("dist/gh-autoforge-linux-amd64").exists());
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
+fn the_program_is_linked_at_a_fixed_address() {
+    const ET_EXEC: u16 = 2;
+    let program = std::fs::read(env!("CARGO_BIN_EXE_git-autoforge")).unwrap();
+    assert_eq!(u16::from_ne_bytes([program[16], program[17]]), ET_EXEC);
 }
