@@ -106,8 +106,10 @@ pub fn dispatch(args: Vec<OsString>) -> Exit {
 }
 
 fn parse_and_run(args: &[OsString], ui: &Ui) -> Exit {
-    let short_cut = hook::run_without_parser(args, ui);
-    if let Some(outcome) = short_cut.or_else(|| check::run_without_parser(args, ui)) {
+    let short_cut = hook::run_without_parser(args, ui)
+        .or_else(|| check::run_without_parser(args, ui))
+        .or_else(|| file_tools::run_without_parser(args, ui));
+    if let Some(outcome) = short_cut {
         return outcome.unwrap_or_else(|error| fail(args, &error, ui));
     }
     let mut definition = Cli::command().bin_name(program_name());

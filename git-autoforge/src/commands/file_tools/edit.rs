@@ -14,10 +14,10 @@ use crate::model::Result;
 pub struct Args {
     /// How the payload is written
     #[arg(long, value_parser = super::format_parser())]
-    format: Format,
+    pub format: Format,
     /// Print the format's description for a model, and edit nothing
     #[arg(long)]
-    describe: bool,
+    pub describe: bool,
 }
 
 pub fn run(args: &Args) -> Result<String> {
