@@ -4,12 +4,6 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-/// Each package's sources, and its list of modules.
-const PACKAGES: [(&str, &str); 2] = [
-    ("git-autoforge/src", include_str!("lib.rs")),
-    ("core/src", include_str!("../../core/src/lib.rs")),
-];
-
 /// What may name a forge outside `forge/`, as a path prefix and the reason.
 const MAY_NAME_A_FORGE: [(&str, &str); 12] = [
     ("gate/secrets/", "the formats of credentials"),
@@ -28,7 +22,7 @@ const MAY_NAME_A_FORGE: [(&str, &str); 12] = [
 ];
 
 struct SourceFile {
-    /// Relative to its package's `src/`.
+    /// Relative to `src/`.
     path: String,
     /// With comment lines blanked.
     code: String,
@@ -76,11 +70,7 @@ impl SourceFile {
 }
 
 fn sources() -> Vec<SourceFile> {
-    PACKAGES.into_iter().flat_map(|(folder, _)| sources_in(folder)).collect()
-}
-
-fn sources_in(folder: &str) -> Vec<SourceFile> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("git-autoforge/src");
     let (mut files, mut pending): (_, Vec<PathBuf>) = (Vec::new(), vec![root.clone()]);
     while let Some(path) = pending.pop() {
         let name = path.strip_prefix(&root).unwrap().to_str().unwrap();
@@ -102,16 +92,12 @@ fn assert_none(violations: &[String], rule: &str) {
 #[test]
 fn a_module_imports_only_from_those_below_it() {
     let mut violations = Vec::new();
-    for (folder, lib) in PACKAGES {
-        let lines = lib.lines().map(|line| line.trim_start_matches("pub "));
-        let order: Vec<_> =
-            lines.filter_map(|it| it.strip_prefix("mod ")?.strip_suffix(';')).collect();
-        for file in sources_in(folder) {
-            let above =
-                &order[..order.iter().position(|it| *it == file.module()).expect(&file.path)];
-            let upward = file.imports().into_iter().filter(|module| above.contains(module));
-            violations.extend(upward.map(|module| format!("{} imports {module}", file.path)));
-        }
+    let lines = include_str!("lib.rs").lines();
+    let order: Vec<_> = lines.filter_map(|it| it.strip_prefix("mod ")?.strip_suffix(';')).collect();
+    for file in sources() {
+        let above = &order[..order.iter().position(|it| *it == file.module()).expect(&file.path)];
+        let upward = file.imports().into_iter().filter(|module| above.contains(module));
+        violations.extend(upward.map(|module| format!("{} imports {module}", file.path)));
     }
     assert_none(&violations, "lib.rs lists the modules from top to bottom");
 }

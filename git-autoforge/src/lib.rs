@@ -1,7 +1,6 @@
 //! Autoforge gets a change out of a review loop that will not converge.
 //!
-//! The product is the command line; this library has only its entry point. A release
-//! build does not optimise it, so work that takes processor time belongs in `git-autoforge-core`.
+//! The product is the command line; this library has only its entry point.
 
 // Top to bottom: a module imports only from those below it.
 #[cfg(test)]
@@ -32,7 +31,7 @@ mod workspace;
 
 mod engine;
 
-mod evidence;
+mod reviews;
 
 mod agent;
 
@@ -42,20 +41,35 @@ mod sandbox;
 
 mod supervisor;
 
-mod mcp;
-
 mod forge;
 
 mod handoff;
 
 mod state_dirs;
 
+mod check;
+
+mod diagnosis;
+
+mod convergence;
+
+mod compare;
+
+mod edit;
+
+mod journal;
+
+mod gate;
+
+mod config;
+
 mod git;
 
-// These are below all the others.
-use git_autoforge_core::{
-    check, compare, config, convergence, diagnosis, edit, gate, journal, model, process, ui,
-};
+mod process;
+
+mod ui;
+
+mod model;
 
 /// Runs the command line of this process and returns its exit status.
 pub fn main() -> std::process::ExitCode {

@@ -167,7 +167,7 @@ impl Workspace {
     pub fn name_transaction(
         &self,
         task: &TaskId,
-        kind: journal::Kind,
+        kind: journal::TransactionKind,
     ) -> Result<(TransactionId, BranchName)> {
         let mut bits = [0; 16];
         getrandom::fill(&mut bits).map_err(Error::unavailable)?;
@@ -210,11 +210,11 @@ impl Workspace {
 
     /// Refuses a cap that the reports of an agent that may run cannot measure.
     pub fn check_budget(&self, plan: &Plan, options: &Options) -> Result<()> {
-        if plan.kind == journal::Kind::Undo {
+        if plan.kind == journal::TransactionKind::Undo {
             return Ok(());
         }
-        let has_reviewer =
-            plan.kind == journal::Kind::Run || (plan.proof.is_some() && self.wants_audit(options));
+        let has_reviewer = plan.kind == journal::TransactionKind::Run
+            || (plan.proof.is_some() && self.wants_audit(options));
         for (resource, _) in self.config.budget.overridden_by(&options.budget).caps() {
             for role in [Role::Agent].into_iter().chain(has_reviewer.then_some(Role::Reviewer)) {
                 if let Some(agent) = self.agent(options, role)? {

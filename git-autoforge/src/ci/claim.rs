@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Shared, Ticket, as_job, is_held_by_a_job, release, shared_remote};
 use crate::forge::PrState;
 use crate::git::Repo;
-use crate::journal::{Kind, Options, ResumeWith, Task, Transaction, share};
+use crate::journal::{Options, ResumeWith, Task, Transaction, TransactionKind, share};
 use crate::model::{PrNumber, Result, Stage, TaskId};
 use crate::phase::IssueReader;
 use crate::replan::{self, Caller, Declined, Request};
@@ -63,8 +63,8 @@ pub fn claim(repo: &Repo, number: PrNumber, is_wanted: bool, ui: &Ui) -> Result<
 
 fn reason_to_stop_trying(task: &Task, target: &Target) -> Option<String> {
     let is_of_this_head = |it: &&Transaction| {
-        let source = it.plan.source.as_ref().filter(|_| it.plan.kind == Kind::Replan);
-        source.is_some_and(|source| source.change == target.change && source.head == target.head)
+        let old = it.plan.old.as_ref().filter(|_| it.plan.kind == TransactionKind::Replan);
+        old.is_some_and(|old| old.change == target.change && old.head == target.head)
     };
     let tries: Vec<_> = task.transactions.iter().filter(is_of_this_head).collect();
     match tries.iter().find(|it| it.stage != Stage::Aborted) {

@@ -27,11 +27,11 @@ const EXAMPLES: &str = r#"Examples:
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {
     #[command(subcommand)]
-    step: Step,
+    step: CiJob,
 }
 
 #[derive(clap::Subcommand)]
-enum Step {
+enum CiJob {
     /// Lock the tasks of stuck pull requests, and print a ticket for each
     ///
     /// Reads the reviews and pushes the plan and the context. It runs none of the project's code,
@@ -93,9 +93,9 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
         task: Some(args.ticket.task.clone()),
     };
     match args.step {
-        Step::Claim(claims) => claim(&claims, &repo, ui),
-        Step::Work(args) => Ok(reporter(&args).settle(work(&args, &reporter(&args)))),
-        Step::Publish(args) => {
+        CiJob::Claim(claims) => claim(&claims, &repo, ui),
+        CiJob::Work(args) => Ok(reporter(&args).settle(work(&args, &reporter(&args)))),
+        CiJob::Publish(args) => {
             let task = ci::publish(&repo, &args.ticket, &args.bundle, ui);
             let reporter = reporter(&args);
             Ok(reporter.settle(task.and_then(|task| report(&args, &task, &reporter))))

@@ -5,10 +5,10 @@ mod subject;
 
 use self::subject::Subject;
 use super::resume_flags::not_empty;
-use crate::evidence::added_finding;
 use crate::git::Repo;
 use crate::journal::{Ruling, RulingAction, Transaction};
-use crate::model::{Error, Evidence, Exit, Finding, Result};
+use crate::model::{Error, Exit, Finding, Result, ReviewHistory};
+use crate::reviews::added_finding;
 use crate::session::{Session, fetch_if_free};
 use crate::ui::Ui;
 
@@ -70,9 +70,8 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
         if let Err(error) = fetch_if_free(&workspace, &subject.task) {
             ui.progress().warn(&format!("other clones' rulings may be missing: {}", error.message));
         }
-        let evidence =
-            subject.with_rulings(&workspace, subject.read(&workspace, ui.progress())?)?;
-        list::show(&evidence, &subject, &workspace.gate, args.json, ui);
+        let history = subject.with_rulings(&workspace, subject.read(&workspace, ui.progress())?)?;
+        list::show(&history, &subject, &workspace.gate, args.json, ui);
         return Ok(Exit::Done);
     };
 
@@ -96,7 +95,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     let (gate, after) =
         (&session.workspace.gate, subject.with_rulings(&session.workspace, as_read)?);
     for finding in
-        after.all_findings().filter(|it| findings.iter().any(|ruled| ruled.origin == it.origin))
+        after.all_findings().filter(|it| findings.iter().any(|ruled| ruled.key == it.key))
     {
         let what = match action {
             _ if changes(action, &args.reason, finding, &before) => action.past_tense().to_owned(),
@@ -129,17 +128,17 @@ impl Args {
     }
 }
 
-fn named(id: &str, subject: &Subject, evidence: &Evidence) -> Result<Finding> {
-    let found = evidence.all_findings().find(|it| it.id.eq_ignore_ascii_case(id.trim()));
+fn named(id: &str, subject: &Subject, history: &ReviewHistory) -> Result<Finding> {
+    let found = history.all_findings().find(|it| it.id.eq_ignore_ascii_case(id.trim()));
     found.cloned().ok_or_else(|| {
         Error::usage(format!("no such finding in {}: {id}", subject.target.change.url))
             .with_next(subject.command())
     })
 }
 
-fn to_add(text: &str, subject: &Subject, evidence: &Evidence) -> Result<Finding> {
+fn to_add(text: &str, subject: &Subject, history: &ReviewHistory) -> Result<Finding> {
     let finding = added_finding(&subject.target.change, text, subject.login.clone());
-    if let Some(same) = evidence.ruled_out.iter().find(|it| it.finding.origin == finding.origin) {
+    if let Some(same) = history.ruled_out.iter().find(|it| it.finding.key == finding.key) {
         let id = &same.finding.id;
         return Err(Error::usage(format!(
             "that was added as {id}, and is {}",
@@ -147,8 +146,8 @@ fn to_add(text: &str, subject: &Subject, evidence: &Evidence) -> Result<Finding>
         ))
         .with_next(format!("{} --restore {id}", subject.command())));
     }
-    let round = evidence.rounds.last().map_or(1, |last| last.number);
-    let in_round = evidence.all_findings().filter(|it| it.round == round && it.attempt.is_none());
+    let round = history.rounds.last().map_or(1, |last| last.number);
+    let in_round = history.all_findings().filter(|it| it.round == round && it.attempt.is_none());
     Ok(Finding { id: format!("R{round}-F{}", in_round.count() + 1), round, ..finding })
 }
 
@@ -157,12 +156,12 @@ fn changes(
     action: RulingAction,
     reason: &Option<String>,
     finding: &Finding,
-    evidence: &Evidence,
+    history: &ReviewHistory,
 ) -> bool {
     if action == RulingAction::Add {
-        return evidence.all_findings().all(|it| it.origin != finding.origin);
+        return history.all_findings().all(|it| it.key != finding.key);
     }
-    let ruled_out = evidence.ruled_out.iter().find(|it| it.finding.origin == finding.origin);
+    let ruled_out = history.ruled_out.iter().find(|it| it.finding.key == finding.key);
     ruled_out.map(|it| (it.ruling, &it.reason)) != action.disposition().map(|it| (it, reason))
 }
 

@@ -2,11 +2,11 @@ use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 
 use crate::config::Config;
-use crate::gate::hook::install::{self, Installed, Uninstalled};
-use crate::gate::hook::{self, Push, Update};
+use crate::gate::hook::{Push, Update};
 use crate::git::Repo;
 use crate::git::objects::Kind;
 use crate::model::{Error, Exit, Result};
+use crate::setup::hook::{self as install, Installed, Uninstalled};
 use crate::ui::Ui;
 use crate::{check, forge};
 
@@ -65,7 +65,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
 
 /// Runs `hook pre-push` without building the whole command line parser, which would slow every push.
 pub fn run_without_parser(args: &[OsString], ui: &Ui) -> Option<Result<Exit>> {
-    let (remote, url) = hook::plain_call(args)?;
+    let (remote, url) = install::plain_call(args)?;
     Some(pre_push(Some(remote), Some(url), false, ui))
 }
 

@@ -49,14 +49,14 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
         return capture::show(&repo, &histories, id, args.json, ui);
     }
     let shown: Vec<&History> = match journal::find_task(&histories, args.task.as_deref()) {
-        Ok(history) => vec![history],
+        Ok(stored) => vec![stored],
         Err(_) if args.task.is_none() => histories.iter().collect(),
         Err(error) => return Err(error),
     };
     if args.json {
-        let entries = shown.iter().flat_map(|history| {
-            history.lines().into_iter().filter(serde_json::Value::is_object).map(|mut line| {
-                line["task"] = json!(history.task.id);
+        let entries = shown.iter().flat_map(|stored| {
+            stored.lines().into_iter().filter(serde_json::Value::is_object).map(|mut line| {
+                line["task"] = json!(stored.task.id);
                 line
             })
         });
@@ -64,14 +64,14 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     } else if shown.is_empty() {
         ui.progress().note("this repository has no tasks");
     }
-    for history in shown {
+    for stored in shown {
         if !args.json {
-            ui.out(history.task.id.as_str());
-            let lines = history.lines();
-            let rows = lines.iter().filter_map(|line| row(&history.task, line, args.verbose));
+            ui.out(stored.task.id.as_str());
+            let lines = stored.lines();
+            let rows = lines.iter().filter_map(|line| row(&stored.task, line, args.verbose));
             rows.for_each(|row| ui.out(&row));
         }
-        if let Err(damage) = history.check_whole() {
+        if let Err(damage) = stored.check_whole() {
             ui.progress().warn(&damage.message);
         }
     }
@@ -93,24 +93,24 @@ fn row(task: &Task, line: &serde_json::Value, verbose: bool) -> Option<String> {
 fn details(task: &Task, entry: &Entry) -> String {
     match &entry.event {
         Event::Prepared { plan }
-            if let Some((undo, source)) = plan.undo.as_ref().zip(plan.source.as_ref()) =>
+            if let Some((undo, old_change)) = plan.undo.as_ref().zip(plan.old.as_ref()) =>
         {
-            let (old, new) = (&source.change.url, &undo.replacement.url);
+            let (old, new) = (&old_change.change.url, &undo.replacement.url);
             format!("undo of the replan of {old} as {new}\ntransaction {}", entry.transaction)
         }
         Event::Prepared { plan } => {
-            let source = plan.source.as_ref().map(|source| {
-                let findings = counted(source.findings_per_round.iter().sum(), "finding");
+            let old_change = plan.old.as_ref().map(|old_change| {
+                let findings = counted(old_change.findings_per_round.iter().sum(), "finding");
                 format!(
                     " of {} ({findings} in {})",
-                    source.change.url,
-                    counted(source.findings_per_round.len(), "round")
+                    old_change.change.url,
+                    counted(old_change.findings_per_round.len(), "round")
                 )
             });
             format!(
                 "{}{}, attempt {}, on {} at {}\ntransaction {}\n{}{}",
                 plan.kind.as_str(),
-                source.unwrap_or_default(),
+                old_change.unwrap_or_default(),
                 plan.execution_attempt,
                 plan.base_branch,
                 plan.base.short(),
@@ -215,7 +215,7 @@ fn details(task: &Task, entry: &Entry) -> String {
         Event::Paused { pause } => pause.reason.clone(),
         Event::Resumed(resumption) => resumed(resumption),
         Event::Waived { concern } => match concern {
-            Concern::SourceMoved(head) => {
+            Concern::OldMoved(head) => {
                 format!("the old pull request's new head {}", head.short())
             }
             Concern::ReplacementMoved(head) => {

@@ -10,14 +10,14 @@ use super::report::Reporter;
 use super::resume_flags;
 use super::task_json::Summary;
 use crate::engine::Flags;
-use crate::evidence;
 use crate::forge::PrState;
 use crate::git::Repo;
-use crate::journal::{self, Kind, Options, Resumption, Task};
+use crate::journal::{self, Options, Resumption, Task, TransactionKind};
 use crate::model::text::shell_word;
 use crate::model::{BranchName, Error, Exit, Result};
 use crate::phase::IssueReader;
 use crate::replan::{self, Caller, Declined, EarlierAttempts, Obstacle, Request};
+use crate::reviews;
 use crate::session::{Resumed, Session};
 use crate::target::{Connected, IssueArgument, Target, Trust, own_logins};
 use crate::ui::Ui;
@@ -136,7 +136,7 @@ fn reopen(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         ..Resumption::default()
     };
     match args.resume_flags.reopen(
-        Kind::Replan,
+        TransactionKind::Replan,
         args.target.as_deref(),
         resumption,
         args.force,
@@ -152,7 +152,7 @@ fn reopen(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
 
 fn drive(mut session: Session<'_>, flags: Flags, reporter: &Reporter<'_>) -> Result<Exit> {
     if let Some(current) = session.journal.task().current() {
-        let (id, is_undo) = (current.id.clone(), current.plan.kind == Kind::Undo);
+        let (id, is_undo) = (current.id.clone(), current.plan.kind == TransactionKind::Undo);
         let next_step = if is_undo { replan::undo::next_step } else { replan::next_step };
         session.drive(flags, |driver, _| driver.drive(&id, next_step))?;
     }
@@ -164,7 +164,7 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
     let issue =
         args.issue.as_deref().map(|issue| IssueArgument::read(issue, "issue")).transpose()?;
     let epic = args.epic.as_deref().map(|epic| IssueArgument::read(epic, "epic")).transpose()?;
-    let from_files = evidence::from_files(&args.findings)?;
+    let from_files = reviews::from_files(&args.findings)?;
     from_files.check_limits()?;
 
     let (target, connected) = Target::find(
@@ -191,8 +191,8 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         let own_logins = &own_logins(task, login.clone());
         let trust = Trust { own_logins, ..Trust::outsiders(args.include_outsiders) };
         let mut reviews = target.reviews(workspace, &base.commit, trust)?;
-        reviews.evidence = evidence::merge(reviews.evidence, from_files);
-        reviews.evidence.check_limits()?;
+        reviews.history = reviews::merge(reviews.history, from_files);
+        reviews.history.check_limits()?;
         Ok::<_, Error>(Request {
             caller: Caller::Command,
             target: &target,

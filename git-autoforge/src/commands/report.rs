@@ -235,8 +235,7 @@ fn success(transaction: &Transaction) -> Vec<String> {
         let replacement = &undo.replacement.url;
         return vec![format!("{task}: undone; {replacement} no longer replaces {}", change.url)];
     }
-    let Some(source) =
-        transaction.plan.source.as_ref().filter(|_| transaction.stage == Stage::Done)
+    let Some(old) = transaction.plan.old.as_ref().filter(|_| transaction.stage == Stage::Done)
     else {
         return vec![format!("{task}: {} is {}", change.url, transaction.stage)];
     };
@@ -258,6 +257,6 @@ fn success(transaction: &Transaction) -> Vec<String> {
             description::compose(transaction, candidate)
         ));
     }
-    lines.push(format!("{task}: {} replaces {}, which {status}", change.url, source.change.url));
+    lines.push(format!("{task}: {} replaces {}, which {status}", change.url, old.change.url));
     lines
 }

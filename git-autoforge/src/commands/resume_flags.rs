@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::report::Reporter;
-use crate::journal::{Guidance, Kind, Resumption};
+use crate::journal::{Guidance, Resumption, TransactionKind};
 use crate::model::Result;
 use crate::session::{Continuation, Resumed, Session, choose_task};
 
@@ -54,7 +54,7 @@ impl ResumeFlags {
     /// Aborts the task or journals that it continues. `resumption` has the command's own flags.
     pub fn reopen<'a>(
         &self,
-        kind: Kind,
+        kind: TransactionKind,
         target: Option<&str>,
         resumption: Resumption,
         force: bool,

@@ -5,7 +5,7 @@ use super::report::Reporter;
 use super::resume_flags;
 use crate::engine::Flags;
 use crate::git::Repo;
-use crate::journal::{Kind, Options, ResumeWith, Resumption, Task};
+use crate::journal::{Options, ResumeWith, Resumption, Task, TransactionKind};
 use crate::model::{BranchName, Exit, Result, Stage};
 use crate::run::{self, Limits, LivePlanner, RunTarget};
 use crate::session::{Resumed, Session};
@@ -90,7 +90,7 @@ fn reopen(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         ..Resumption::default()
     };
     match args.resume_flags.reopen(
-        Kind::Run,
+        TransactionKind::Run,
         args.target.as_deref(),
         resumption.clone(),
         args.force,

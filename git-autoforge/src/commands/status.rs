@@ -83,7 +83,7 @@ pub struct Args {
 }
 
 #[derive(Default, Serialize)]
-struct Report {
+struct Overview {
     tasks: Vec<Summary>,
     pull_requests: Vec<PullRow>,
     /// Whether the forge was not read, in which case an empty list means nothing.
@@ -128,11 +128,11 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
 fn list(scope: &Scope, args: &Args, ui: &Ui) -> Result<()> {
     let all = scope.histories.iter().chain(&scope.other_histories);
     let mut histories: Vec<&History> = all.filter(|it| has_started(it)).collect();
-    histories.sort_by_cached_key(|history| {
-        let updated = history.task.current().map(|current| current.updated);
-        std::cmp::Reverse((is_open(history), updated))
+    histories.sort_by_cached_key(|stored| {
+        let updated = stored.task.current().map(|current| current.updated);
+        std::cmp::Reverse((is_open(stored), updated))
     });
-    let mut report = Report::of(&histories, scope);
+    let mut report = Overview::of(&histories, scope);
     let read = survey(scope, args, &mut report, ui);
     report.check_read(read, scope)?;
     report.warn(WARNINGS_SHOWN, ui);
@@ -164,7 +164,7 @@ fn list(scope: &Scope, args: &Args, ui: &Ui) -> Result<()> {
 }
 
 /// Whether the forge was asked.
-fn survey(scope: &Scope, args: &Args, report: &mut Report, ui: &Ui) -> Result<bool, ForgeError> {
+fn survey(scope: &Scope, args: &Args, report: &mut Overview, ui: &Ui) -> Result<bool, ForgeError> {
     let Some(host) = scope.host(ui.progress())? else { return Ok(false) };
     let shown = args.limit.map_or(PULLS_READ, |limit| limit as usize);
     let limit = shown.max(PULLS_READ);
@@ -180,8 +180,8 @@ fn survey(scope: &Scope, args: &Args, report: &mut Report, ui: &Ui) -> Result<bo
         ));
     }
     let judge = |(pull, mut discussion)| {
-        let mut evidence = Reviews::evidence_in(&mut discussion, &config.review, Trust::default());
-        PullRow::of(&pull, &mut evidence, scope, &config, View::List)
+        let mut history = Reviews::history_in(&mut discussion, &config.review, Trust::default());
+        PullRow::of(&pull, &mut history, scope, &config, View::List)
     };
     report.pull_requests = survey.pulls.into_iter().map(judge).collect();
     report.pull_requests.sort_by_key(PullRow::rank);
@@ -194,20 +194,20 @@ fn survey(scope: &Scope, args: &Args, report: &mut Report, ui: &Ui) -> Result<bo
     Ok(true)
 }
 
-impl Report {
+impl Overview {
     fn of(histories: &[&History], scope: &Scope) -> Self {
         let mut report = Self::default();
         let Some((repo, state_dirs)) = scope.repo.as_ref().zip(scope.state_dirs.as_ref()) else {
             return report;
         };
-        for history in histories {
-            let mut summary = Summary::of(&history.task, state_dirs);
-            let live = history.task.open().and_then(|open| lock_holder(repo, &open.task));
+        for stored in histories {
+            let mut summary = Summary::of(&stored.task, state_dirs);
+            let live = stored.task.open().and_then(|open| lock_holder(repo, &open.task));
             if let Some(pid) = live {
                 summary.reason = Some(format!("running, as process {}", pid.as_raw_nonzero()));
-                summary.next = Some(format!("git autoforge log {}", history.task.id));
+                summary.next = Some(format!("git autoforge log {}", stored.task.id));
             }
-            if let Err(damage) = history.check_whole() {
+            if let Err(damage) = stored.check_whole() {
                 (summary.reason, summary.next) =
                     (Some(damage.message.clone()), damage.next.clone());
                 summary.error = Some(damage);
@@ -254,13 +254,13 @@ impl Report {
 }
 
 /// A journal may hold nothing but rulings.
-fn has_started(history: &History) -> bool {
-    history.task.latest().is_some() || history.unreadable.is_some()
+fn has_started(stored: &History) -> bool {
+    stored.task.latest().is_some() || stored.unreadable.is_some()
 }
 
 /// A damaged journal waits for a person just as an open transaction does.
-fn is_open(history: &History) -> bool {
-    history.task.open().is_some() || history.unreadable.is_some()
+fn is_open(stored: &History) -> bool {
+    stored.task.open().is_some() || stored.unreadable.is_some()
 }
 
 fn print(text: &str, ui: &Ui) {

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::engine::evidence::Evidence;
-use crate::journal::{Audit, CheckedRow, Kind, OldTest, Task};
+use crate::journal::{Audit, CheckedRow, OldTest, Task, TransactionKind};
 use crate::model::{BranchName, CommitId, Error, Finding, Stage, TaskId, TransactionId};
 use crate::state_dirs::StateDirs;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Summary {
     pub task: Option<TaskId>,
-    pub kind: Option<Kind>,
+    pub kind: Option<TransactionKind>,
     pub stage: Option<Stage>,
     pub transaction: Option<TransactionId>,
     pub execution_attempt: Option<u32>,

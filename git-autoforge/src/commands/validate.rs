@@ -49,7 +49,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Report {
+struct Validated {
     commit: CommitId,
     /// Those that ran, in order.
     commands: Vec<Run>,
@@ -109,8 +109,8 @@ fn validate(
     keep: bool,
     results: Option<&Ui>,
     ui: &Ui,
-) -> Result<Report> {
-    let mut report = Report { commit, commands: Vec::new(), base: None, error: None };
+) -> Result<Validated> {
+    let mut report = Validated { commit, commands: Vec::new(), base: None, error: None };
     let (commands, progress) = (&config.validation.commands, ui.progress());
     if commands.is_empty() {
         progress.warn("no validation commands are set, so nothing was validated");

@@ -2,7 +2,7 @@
 
 use super::{Flow, State, Step, record};
 use crate::git::merges::Merge;
-use crate::journal::{Candidate, Concern, Effect, Event, Job, Kind};
+use crate::journal::{Candidate, Concern, Effect, Event, Job, TransactionKind};
 use crate::model::CommitId;
 use crate::model::text::some_of;
 
@@ -30,7 +30,7 @@ impl State<'_> {
             None => self.validate_rebased(job),
             Some(_) if !transaction.is_frozen() => Err(self.rebase(job, candidate)?),
             // The loop checks this before it ends, and has a fixer to merge the base.
-            Some(_) if plan.kind == Kind::Run => Ok(()),
+            Some(_) if plan.kind == TransactionKind::Run => Ok(()),
             Some(_) => self.validate_pushed(candidate),
         }
     }

@@ -19,7 +19,7 @@ impl<'a> State<'a> {
                  Undo it and continue; if the change is your own, continue with --force.",
                 changes.join("\n  ")
             );
-            return Err(pause(ResumeWith::Undo, reason));
+            return Err(pause(ResumeWith::Revert, reason));
         }
         if changes.is_empty() && self.transaction.is_running_something() {
             return Ok(());

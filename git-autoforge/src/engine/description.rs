@@ -9,7 +9,7 @@ use crate::forge::marker::{self, Marker};
 use crate::forge::{self, Limits};
 use crate::gate::Syntax;
 use crate::journal::{
-    Candidate, LedgerRow, OldTestResult, RowCheck, Source, SourceDiagnosis, Transaction,
+    Candidate, LedgerRow, OldChange, OldDiagnosis, OldTestResult, RowCheck, Transaction,
 };
 use crate::model::text::counted;
 use crate::ui::one_line;
@@ -55,8 +55,8 @@ fn body(candidate: &Candidate) -> String {
 
 fn footer(transaction: &Transaction, candidate: &Candidate) -> String {
     let plan = &transaction.plan;
-    let mut parts: Vec<String> = plan.source.iter().map(credit).collect();
-    let diagnoses = plan.source.iter().flat_map(|source| &source.diagnosis);
+    let mut parts: Vec<String> = plan.old.iter().map(credit).collect();
+    let diagnoses = plan.old.iter().flat_map(|old| &old.diagnosis);
     parts.extend(diagnoses.map(|it| diagnosis(it, syntax(transaction))));
     parts.extend(rulings::section(transaction));
     if !plan.goal.bound.is_empty() {
@@ -111,20 +111,20 @@ pub fn transaction_marker(transaction: &Transaction, candidate: &Candidate) -> m
         historical_findings_considered: candidate.findings_considered,
         unique_failure_constraints: candidate.constraints,
         tests_passed: true,
-        source: plan.source.as_ref().map(|source| source.change.url.clone()),
-        source_head: plan.source.as_ref().map(|source| source.head.clone()),
-        source_rounds: plan.source.as_ref().map_or(0, |source| source.findings_per_round.len()),
+        old: plan.old.as_ref().map(|old| old.change.url.clone()),
+        old_head: plan.old.as_ref().map(|old| old.head.clone()),
+        old_rounds: plan.old.as_ref().map_or(0, |old| old.findings_per_round.len()),
         superseded: plan.earlier_superseded.clone(),
     }
 }
 
-fn credit(source: &Source) -> String {
-    let name = match source.change.number {
-        Some(_) => source.change.url.clone(),
-        None => format!("the branch {}", inert(&source.change.url)),
+fn credit(old: &OldChange) -> String {
+    let name = match old.change.number {
+        Some(_) => old.change.url.clone(),
+        None => format!("the branch {}", inert(&old.change.url)),
     };
-    let author = source.author.as_ref().map(|login| format!(" by @{login}")).unwrap_or_default();
-    match source.findings_per_round.len() {
+    let author = old.author.as_ref().map(|login| format!(" by @{login}")).unwrap_or_default();
+    match old.findings_per_round.len() {
         0 => format!("Supersedes {name}{author}."),
         rounds => format!(
             "Supersedes {name}{author}, and builds on what was learnt in its {}.",
@@ -133,7 +133,7 @@ fn credit(source: &Source) -> String {
     }
 }
 
-fn diagnosis(diagnosis: &SourceDiagnosis, syntax: &Syntax) -> String {
+fn diagnosis(diagnosis: &OldDiagnosis, syntax: &Syntax) -> String {
     let line = |(label, text): &(String, String)| {
         // Most begin with a name of their own, as in "fix-churn: ...".
         let (name, text) = text.split_once(": ").unwrap_or(("", text));

@@ -7,7 +7,8 @@ use serde_json::Value;
 use crate::forge::{BaseTip, Forge, PullRequest};
 use crate::git::merges::Merge;
 use crate::journal::{
-    Answer, Audit, BlockedReport, Candidate, Comparison, Guidance, Invocation, Review, Transaction,
+    Answer, Audit, BlockedReport, Candidate, Comparison, Guidance, Invocation, RunReview,
+    Transaction,
 };
 use crate::model::{CommitId, Result};
 
@@ -110,7 +111,7 @@ pub struct CheckedResult {
 pub enum CheckOutcome {
     Pass(Candidate),
     Designed(String),
-    Reviewed(Review),
+    Reviewed(RunReview),
     Audited(Audit),
     /// Problems that another attempt could fix.
     Correct(Vec<String>),

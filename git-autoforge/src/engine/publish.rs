@@ -104,10 +104,10 @@ impl<'a> State<'a> {
             return Ok(());
         }
         let mut stacked = Vec::new();
-        if let Some(source) =
-            self.transaction.plan.source.as_ref().filter(|_| self.transaction.change.is_none())
+        if let Some(old) =
+            self.transaction.plan.old.as_ref().filter(|_| self.transaction.change.is_none())
         {
-            stacked = self.stacked_on(&source.change)?.to_vec();
+            stacked = self.stacked_on(&old.change)?.to_vec();
         }
         Err(Step::Ask { stacked })
     }
@@ -217,14 +217,13 @@ impl<'a> State<'a> {
 /// The open pull requests that replace `source_url`.
 pub fn other_replacements<'a>(
     open: &'a [PullRequest],
-    source_url: &'a str,
+    old_url: &'a str,
 ) -> impl Iterator<Item = &'a PullRequest> {
     // Both are in one repository, which may have been renamed since the marker was written.
-    let is_the_source = move |url: String| match marker::number_in(source_url) {
+    let is_the_old_one = move |url: String| match marker::number_in(old_url) {
         Some(number) => marker::number_in(&url) == Some(number),
-        None => url == source_url,
+        None => url == old_url,
     };
-    open.iter().filter(move |pull| {
-        marker::genuine(pull).and_then(|it| it.source).is_some_and(is_the_source)
-    })
+    open.iter()
+        .filter(move |pull| marker::genuine(pull).and_then(|it| it.old).is_some_and(is_the_old_one))
 }

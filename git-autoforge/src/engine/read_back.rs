@@ -75,9 +75,8 @@ impl<'a> State<'a> {
     /// For a close or a reopen, which was to leave the pull request in the state `wanted`.
     fn read_back_state(self, number: PrNumber, wanted: PrState) -> Flow<Landed> {
         let plan = &self.transaction.plan;
-        let source = plan.source.iter().map(|it| (&it.change, it.state_changes));
-        let mut planned =
-            source.chain(plan.undo.iter().map(|it| (&it.replacement, it.state_changes)));
+        let old = plan.old.iter().map(|it| (&it.change, it.state_changes));
+        let mut planned = old.chain(plan.undo.iter().map(|it| (&it.replacement, it.state_changes)));
         let Some((change, state_changes)) = planned.find(|(it, _)| it.number == Some(number))
         else {
             // It is a duplicate of our own pull request.

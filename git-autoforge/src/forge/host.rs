@@ -97,7 +97,7 @@ pub trait Host: Sync {
     fn discussion(
         &self,
         pull: &PullRequest,
-        settings: &config::Review,
+        settings: &config::ReviewSettings,
     ) -> Result<Discussion, ForgeError>;
 
     /// Marks the resolved threads that [`Self::discussion`] left unmarked to save calls.
@@ -112,8 +112,11 @@ pub trait Host: Sync {
     fn list_open(&self, filter: &Filter) -> Result<Listing, ForgeError>;
 
     /// Reads many pull requests with their reviews, in as few calls as the server allows.
-    fn survey(&self, numbers: &[PrNumber], settings: &config::Review)
-    -> Result<Survey, ForgeError>;
+    fn survey(
+        &self,
+        numbers: &[PrNumber],
+        settings: &config::ReviewSettings,
+    ) -> Result<Survey, ForgeError>;
 
     fn open(&self, request: &NewPullRequest) -> Result<PullRequest, ForgeError>;
 

@@ -42,10 +42,13 @@ pub struct Transaction {
     pub unique_failure_constraints: u64,
     pub tests_passed: bool,
     /// The URL of the pull request that it replaces; null on a first attempt.
-    pub source: Option<String>,
-    pub source_head: Option<CommitId>,
-    pub source_rounds: usize,
-    /// Those replaced before `source`.
+    #[serde(rename = "source")]
+    pub old: Option<String>,
+    #[serde(rename = "source_head")]
+    pub old_head: Option<CommitId>,
+    #[serde(rename = "source_rounds")]
+    pub old_rounds: usize,
+    /// Those replaced before `old`.
     pub superseded: Vec<Superseded>,
 }
 
@@ -70,7 +73,7 @@ pub struct Undone {
 
 /// On each review that a run posts.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Review {
+pub struct ReviewMarker {
     pub transaction: TransactionId,
     pub round: u32,
     pub head: CommitId,
@@ -132,7 +135,7 @@ impl Marker for Undone {
     const NAME: &str = "undone";
 }
 
-impl Marker for Review {
+impl Marker for ReviewMarker {
     const NAME: &str = "review";
 }
 

@@ -288,7 +288,7 @@ fn split_name(path: &str) -> Option<(&str, RepoName)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::config::keys::{KEYS, Kind};
+    use crate::config::keys::{KEYS, ValueKind};
 
     fn settings(kind: Option<&str>, url: Option<&str>) -> config::Forge {
         let [kind, url] = [kind, url].map(|value| value.map(String::from));
@@ -302,7 +302,7 @@ mod tests {
     #[test]
     fn the_key_allows_exactly_the_providers_and_plain() {
         let key = KEYS.iter().find(|key| key.name == "forge.kind").unwrap();
-        let Kind::OneOf(choices) = key.kind else { panic!() };
+        let ValueKind::OneOf(choices) = key.kind else { panic!() };
         assert_eq!(choices, [kinds(), vec![PLAIN]].concat());
     }
 

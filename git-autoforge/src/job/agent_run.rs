@@ -9,7 +9,7 @@ use crate::agent::result::{self, Object};
 use crate::agent::{self, Agent};
 use crate::git::checkout;
 use crate::handoff::sentences;
-use crate::journal::{Answer, Effect, Invocation, Job, Outcome, Source, Transaction};
+use crate::journal::{Answer, Effect, Invocation, Job, OldChange, Outcome, Transaction};
 use crate::model::budget::dollars;
 use crate::model::{Error, Resource, Result, Usage};
 use crate::phase::{Checkout, JobView, OldAttempt};
@@ -75,9 +75,9 @@ fn conversation_to_continue(view: JobView<'_>) -> Option<&str> {
 
 /// A CI job has the branch and the commit that it runs for in its variables.
 fn hidden_values(view: JobView<'_>) -> Vec<String> {
-    let source = view.transaction.plan.source.as_ref();
-    let Some(Source { change, head, .. }) =
-        source.filter(|_| view.phase().old_attempt == OldAttempt::Hidden)
+    let old = view.transaction.plan.old.as_ref();
+    let Some(OldChange { change, head, .. }) =
+        old.filter(|_| view.phase().old_attempt == OldAttempt::Hidden)
     else {
         return Vec::new();
     };

@@ -33,7 +33,7 @@ fn read_issue(
     progress: &Progress,
 ) -> Result<Option<String>> {
     let goal = &transaction.plan.goal;
-    if goal.from_source {
+    if goal.from_old_change {
         return Ok(None);
     }
     let keep_saved = || {

@@ -4,7 +4,7 @@ use super::fresh_issue;
 use crate::engine::evidence::Evidence;
 use crate::engine::{Decision, description};
 use crate::forge::PullRequest;
-use crate::journal::{Guidance, Kind, ResumeWith};
+use crate::journal::{Guidance, ResumeWith, TransactionKind};
 use crate::model::Result;
 use crate::model::text::{counted, shell_word};
 use crate::phase::JobView;
@@ -62,11 +62,11 @@ pub fn describe(view: JobView<'_>, stacked: &[PullRequest]) -> Result<String> {
                 .is_none()
                 .then(|| format!("open a pull request into {}", plan.base_branch)),
         );
-        actions.push(match (&plan.source, plan.kind) {
-            (Some(source), Kind::Replan) if transaction.options.keep_old => {
-                format!("comment on {}", source.change.url)
+        actions.push(match (&plan.old, plan.kind) {
+            (Some(old), TransactionKind::Replan) if transaction.options.keep_old => {
+                format!("comment on {}", old.change.url)
             }
-            (Some(source), Kind::Replan) => format!("close {}", source.change.url),
+            (Some(old), TransactionKind::Replan) => format!("close {}", old.change.url),
             _ => "post each review on it".into(),
         });
     }

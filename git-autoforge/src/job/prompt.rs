@@ -5,12 +5,12 @@ use serde_json::{Value, json};
 use super::{JobDirs, base, proof_files, rulings};
 use crate::agent::{Agent, prompt};
 use crate::edit::Format;
-use crate::evidence::without_quoted_code;
 use crate::git::checkout;
 use crate::journal::Ending;
 use crate::model::text::{clip, counted};
 use crate::model::{IoContext, Result};
 use crate::phase::{ContextFile, JobView, MAX_DESIGN_CHARS, OldAttempt, SHARED_PROMPT, review};
+use crate::reviews::without_quoted_code;
 
 /// The context folder has all of each.
 const MOST_PROOF_BYTES: usize = 60_000;
@@ -76,8 +76,8 @@ pub(super) fn write_prompt(
         "max_design_chars": MAX_DESIGN_CHARS,
         "commands": config.validation.commands.join("\n"),
         "bound": goal.bound.iter().map(|number| format!("#{number}")).collect::<Vec<_>>(),
-        "diagnosis": view.transaction.plan.source.as_ref().and_then(|source| source.diagnosis.as_ref()),
-        "goal_from_source": goal.from_source,
+        "diagnosis": view.transaction.plan.old.as_ref().and_then(|old_change| old_change.diagnosis.as_ref()),
+        "goal_from_source": goal.from_old_change,
         "require_ledger": config.replan.require_ledger,
         "is_proved": view.is_proved(),
         "test_command": config.validation.test,

@@ -1,8 +1,8 @@
 //! Tells an agent of the findings that were dismissed or deferred.
 
-use crate::evidence::gist_of;
 use crate::model::RuledOut;
 use crate::phase::{ContextFile, JobView};
+use crate::reviews::gist_of;
 
 const FILE: &str = "rulings.json";
 /// In the prompt. The file has all of them, in full.

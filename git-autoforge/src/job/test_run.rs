@@ -14,13 +14,13 @@ use crate::validate::{CommandOutcome, Validator};
 
 pub(super) fn compare(view: JobView<'_>, progress: &Progress) -> Result<Comparison> {
     let (repo, plan) = (&view.workspace.repo, &view.transaction.plan);
-    let (Some(candidate), Some(source)) = (view.job.candidate(), &plan.source) else {
+    let (Some(candidate), Some(old_change)) = (view.job.candidate(), &plan.old) else {
         return Err(Error::usage("there is no replacement to compare with an old change"));
     };
-    progress.stage(&format!("comparing {} with {}", candidate.head.short(), source.change.url));
+    progress.stage(&format!("comparing {} with {}", candidate.head.short(), old_change.change.url));
     let own = Change::read(repo, &view.job.spec.base, &candidate.head)?
         .ok_or_else(|| Error::refused("the candidate does not descend from the base"))?;
-    let old = Change::read(repo, &view.job.spec.base, &source.head)?;
+    let old = Change::read(repo, &view.job.spec.base, &old_change.head)?;
     let paths = view.workspace.test_paths()?;
     compare::compare(repo, &paths, (&own, old.as_ref()), candidate, reviewed_commits(view)?)
 }

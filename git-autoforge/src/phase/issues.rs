@@ -1,10 +1,10 @@
 //! Reads the text of `issue.md` from the forge.
 
-use crate::evidence::issue_page;
 use crate::forge::discussion::Post;
 use crate::forge::{Host, Issue};
 use crate::model::Result;
 use crate::model::text::counted;
+use crate::reviews::issue_page;
 use crate::ui::Progress;
 
 #[derive(Clone, Copy)]

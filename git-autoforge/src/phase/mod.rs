@@ -116,9 +116,9 @@ impl<'a> JobView<'a> {
         let may_see = self.is_proved()
             && self.phase().context.contains(&ContextFile::OldTests)
             && plan.proof.as_ref().is_some_and(|proof| proof.may_run_old_code);
-        let Some(source) = plan.source.as_ref().filter(|_| may_see) else { return Ok(Vec::new()) };
+        let Some(old_change) = plan.old.as_ref().filter(|_| may_see) else { return Ok(Vec::new()) };
         let (old, paths) = (
-            Change::read(&self.workspace.repo, &self.job.spec.base, &source.head)?,
+            Change::read(&self.workspace.repo, &self.job.spec.base, &old_change.head)?,
             self.workspace.test_paths()?,
         );
         let files = old.iter().flat_map(|old| old.test_files(&paths));

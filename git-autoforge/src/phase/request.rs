@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{JobView, OldAttempt};
 use crate::engine::description::{self, MAX_BODY_CHARS};
-use crate::journal::Kind;
+use crate::journal::TransactionKind;
 
 /// The fields that tell of the old attempt.
 const OF_THE_OLD_ATTEMPT: [&str; 7] = [
@@ -27,16 +27,16 @@ impl JobView<'_> {
             .file_name()
             .unwrap_or_default()
             .to_string_lossy();
-        let previous = plan.source.as_ref().filter(|_| plan.kind == Kind::Replan);
+        let old = plan.old.as_ref().filter(|_| plan.kind == TransactionKind::Replan);
         let mut request = json!({
             "phase": job.spec.phase,
             "repository": plan.forge_repo.as_ref().map_or(folder.as_ref(), |forge_repo| forge_repo.repository.as_str()),
             "epic_url": plan.goal.epic_url,
             "issue_url": plan.goal.issue_url,
             "issue_number": plan.goal.bound.first(),
-            "previous_pr_url": previous.map(|source| &source.change.url),
-            "previous_branch": previous.map(|source| &source.change.branch),
-            "previous_head_sha": previous.map(|source| &source.head),
+            "previous_pr_url": old.map(|old| &old.change.url),
+            "previous_branch": old.map(|old| &old.change.branch),
+            "previous_head_sha": old.map(|old| &old.head),
             "pr_url": transaction.change.as_ref().map(|change| &change.url),
             "review_round": job.spec.round,
             "default_branch": plan.default_branch,

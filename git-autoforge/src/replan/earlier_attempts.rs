@@ -4,7 +4,7 @@ use crate::forge::{ForgeError, marker};
 use crate::git::Repo;
 use crate::journal::{Effect, Outcome, Task, Transaction};
 use crate::model::{
-    ChangeRef, Evidence, Finding, Observation, Result, Superseded, VerificationFailure,
+    ChangeRef, Finding, Observation, Result, ReviewHistory, Superseded, VerificationFailure,
 };
 use crate::phase::Context;
 use crate::target::{Reviews, Target, Trust, own_logins};
@@ -22,8 +22,8 @@ impl EarlierAttempts {
         if let Some(marker) = target.pull.as_ref().and_then(marker::genuine) {
             earlier_attempts.escalations =
                 earlier_attempts.escalations.max(marker.escalation_count());
-            let source = marker.source.map(|url| Superseded { url, rounds: marker.source_rounds });
-            for earlier in marker.superseded.into_iter().chain(source) {
+            let old = marker.old.map(|url| Superseded { url, rounds: marker.old_rounds });
+            for earlier in marker.superseded.into_iter().chain(old) {
                 if earlier_attempts.superseded.iter().all(|known| known.url != earlier.url) {
                     earlier_attempts.superseded.push(earlier);
                 }
@@ -36,7 +36,7 @@ impl EarlierAttempts {
     /// observations. `known` names a change whose findings the caller has already.
     pub fn add_to(
         &self,
-        evidence: &mut Evidence,
+        history: &mut ReviewHistory,
         workspace: &Workspace,
         task: &Task,
         known: Option<&String>,
@@ -48,11 +48,7 @@ impl EarlierAttempts {
         {
             let replaced_it = |it: &&Transaction| {
                 it.is_finished_replan()
-                    && it
-                        .plan
-                        .source
-                        .as_ref()
-                        .is_some_and(|source| source.change.url == earlier.url)
+                    && it.plan.old.as_ref().is_some_and(|old| old.change.url == earlier.url)
             };
             let own = match task.transactions.iter().rfind(replaced_it) {
                 Some(replan) => Context::load(&workspace.repo, &replan.plan.context)?,
@@ -62,7 +58,7 @@ impl EarlierAttempts {
             let new = own
                 .observations
                 .into_iter()
-                .filter(|it| it.attempt.is_none() && !evidence.observations.contains(it));
+                .filter(|it| it.attempt.is_none() && !history.observations.contains(it));
             observations.extend(new.map(|it| Observation { attempt: Some(attempt), ..it }));
             findings.extend(
                 own.findings.into_iter().filter(|finding| finding.attempt.is_none()).map(
@@ -75,8 +71,8 @@ impl EarlierAttempts {
                 ),
             );
         }
-        evidence.earlier_findings = findings;
-        evidence.observations.splice(..0, observations);
+        history.earlier_findings = findings;
+        history.observations.splice(..0, observations);
         Ok(())
     }
 }
@@ -113,8 +109,8 @@ fn read_on_forge(
     let own_logins = &own_logins(task, workspace.connection.viewer()?);
     let trust = Trust { own_logins, ..Trust::outsiders(include_outsiders) };
     let reviews = Reviews::read(host, &pull, &workspace.config.review, trust)?;
-    let findings = reviews.evidence.findings().cloned().collect();
-    Ok(Context { findings, observations: reviews.evidence.observations, ..Context::default() })
+    let findings = reviews.history.findings().cloned().collect();
+    Ok(Context { findings, observations: reviews.history.observations, ..Context::default() })
 }
 
 /// Every validation command that a candidate of the task has failed.

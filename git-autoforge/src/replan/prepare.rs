@@ -7,15 +7,15 @@ use crate::config::ProofMode;
 use crate::convergence::{self, Judgement, Verdict};
 use crate::diagnosis::{Cause, Diagnosis, Escalation, FIRST_ROUND, Remedy, escalation};
 use crate::engine::other_replacements;
-use crate::evidence::Rulings;
 use crate::forge::PrState;
 use crate::gate::Gate;
 use crate::journal::{
-    JobSpec, Kind, Options, Plan, ProofPlan, ReviewedCommit, SourceDiagnosis, Task,
+    JobSpec, OldDiagnosis, Options, Plan, ProofPlan, ReviewedCommit, Task, TransactionKind,
 };
 use crate::model::text::{clip, counted};
-use crate::model::{Evidence, Phase, Result, Stage, TransactionId};
+use crate::model::{Phase, Result, ReviewHistory, Stage, TransactionId};
 use crate::phase::Context;
+use crate::reviews::Rulings;
 use crate::target::{GoalText, Target};
 use crate::ui::one_line;
 use crate::workspace::Workspace;
@@ -24,7 +24,7 @@ use crate::workspace::Workspace;
 pub struct PreparedReplan {
     pub id: TransactionId,
     pub plan: Plan,
-    pub evidence: Evidence,
+    pub history: ReviewHistory,
     pub judgement: Judgement,
     pub diagnosis: Diagnosis,
     /// `None` with `force`.
@@ -34,10 +34,10 @@ pub struct PreparedReplan {
 impl Request<'_> {
     fn judgement(&self, workspace: &Workspace, task: &Task) -> Judgement {
         let replans = EarlierAttempts::of(task, self.target).escalations;
-        let evidence = &self.reviews.evidence;
+        let history = &self.reviews.history;
         convergence::judge(
-            &evidence.rounds,
-            evidence.head_is_newer,
+            &history.rounds,
+            history.head_is_newer,
             &workspace.config.review,
             replans < workspace.config.replan.limit,
         )
@@ -51,11 +51,12 @@ impl Request<'_> {
         diagnosis: &Diagnosis,
     ) -> Option<String> {
         let (name, judgement) = (&self.target.change.url, self.judgement(workspace, task));
-        let same_head = task.transactions.iter().filter(|it| {
-            it.plan.source.as_ref().is_some_and(|source| {
-                source.change == self.target.change && source.head == self.target.head
-            }) && it.plan.kind != Kind::Run
-        });
+        let same_head =
+            task.transactions.iter().filter(|it| {
+                it.plan.old.as_ref().is_some_and(|old| {
+                    old.change == self.target.change && old.head == self.target.head
+                }) && it.plan.kind != TransactionKind::Run
+            });
         let tried = same_head.map(|it| it.stage).rfind(|stage| {
             matches!(stage, Stage::Rejected | Stage::Blocked | Stage::Done | Stage::Undone)
         });
@@ -68,7 +69,7 @@ impl Request<'_> {
             ));
         }
         let Judgement { verdict, reason } = &judgement;
-        let (rounds, settings) = (self.reviews.evidence.rounds.len(), &workspace.config.review);
+        let (rounds, settings) = (self.reviews.history.rounds.len(), &workspace.config.review);
         match (escalation(rounds, &judgement, Some(diagnosis), settings), settings.escalate) {
             (Some(Escalation::Replan(_)), _) => None,
             (_, Escalate::Advised) if *verdict <= Verdict::Converging => Some(format!(
@@ -90,34 +91,28 @@ impl Request<'_> {
         let (judgement, earlier_attempts) =
             (self.judgement(workspace, task), EarlierAttempts::of(task, self.target));
         let Self { target, goal_text, reviews, base, holder, options, .. } = self;
-        let mut source = target.as_source(workspace, &reviews)?;
-        source.reviewers.retain(|login| Some(login) != holder.login.as_ref());
-        let mut evidence = reviews.evidence;
-        source.diagnosis =
-            to_store(&diagnosis, &workspace.gate).filter(|_| evidence.rounds.len() >= FIRST_ROUND);
-        let known = Some(&target.change.url).filter(|_| !evidence.rounds.is_empty());
-        earlier_attempts.add_to(
-            &mut evidence,
-            workspace,
-            task,
-            known,
-            options.include_outsiders,
-        )?;
-        rulings.apply_to_earlier_attempts(&mut evidence);
-        workspace.add_failure_details(&mut evidence.failures);
-        evidence.failures.extend(validation_failures(task));
-        evidence.warnings.extend(plain_forge_warning(task, target, &goal_text, workspace)?);
+        let mut old = target.as_old_change(workspace, &reviews)?;
+        old.reviewers.retain(|login| Some(login) != holder.login.as_ref());
+        let mut history = reviews.history;
+        old.diagnosis =
+            to_store(&diagnosis, &workspace.gate).filter(|_| history.rounds.len() >= FIRST_ROUND);
+        let known = Some(&target.change.url).filter(|_| !history.rounds.is_empty());
+        earlier_attempts.add_to(&mut history, workspace, task, known, options.include_outsiders)?;
+        rulings.apply_to_earlier_attempts(&mut history);
+        workspace.add_failure_details(&mut history.failures);
+        history.failures.extend(validation_failures(task));
+        history.warnings.extend(plain_forge_warning(task, target, &goal_text, workspace)?);
         let context = Context {
             issue: goal_text.issue,
             epic: goal_text.epic,
             pull_request: reviews.transcript,
-            findings: evidence.findings().cloned().collect(),
-            observations: evidence.observations.clone(),
-            failures: evidence.failures.clone(),
+            findings: history.findings().cloned().collect(),
+            observations: history.observations.clone(),
+            failures: history.failures.clone(),
             declined: Vec::new(),
         };
         let stored = context.store(&workspace.repo, &workspace.gate)?;
-        let (id, branch) = workspace.name_transaction(&task.id, Kind::Replan)?;
+        let (id, branch) = workspace.name_transaction(&task.id, TransactionKind::Replan)?;
         let open = match target.change.number {
             Some(number) => workspace.connection.forge().open_pull_requests_about(number.0)?,
             None => Vec::new(),
@@ -134,11 +129,11 @@ impl Request<'_> {
             _ if done >= limit && parent.is_none() => Some(Obstacle::Limit { done, limit }),
             other => other.cloned().map(Obstacle::OtherReplacement),
         };
-        let proof = proof_plan(workspace, target, &evidence, options.include_outsiders)?;
+        let proof = proof_plan(workspace, target, &history, options.include_outsiders)?;
         let plan = Plan {
             proof,
             undo: None,
-            kind: Kind::Replan,
+            kind: TransactionKind::Replan,
             parent,
             holder,
             forge_repo: workspace.connection.forge_repo(),
@@ -149,12 +144,12 @@ impl Request<'_> {
                 base: base.commit.clone(),
                 context: stored.clone(),
                 finding_ids: context.findings.into_iter().map(|finding| finding.id).collect(),
-                ruled_out: evidence.ruled_out.clone(),
-                finding_keys: Vec::new(),
+                ruled_out: history.ruled_out.clone(),
+                fingerprints: Vec::new(),
                 threads: Default::default(),
-                round: u32::try_from(evidence.rounds.len()).unwrap_or(u32::MAX),
+                round: u32::try_from(history.rounds.len()).unwrap_or(u32::MAX),
             }),
-            source: Some(source),
+            old: Some(old),
             default_branch: base.default_branch,
             base_branch: base.branch,
             base: base.commit,
@@ -166,7 +161,7 @@ impl Request<'_> {
                 _ if diagnosis.remedy == Remedy::Replan => diagnosis.reason.clone(),
                 _ => format!(
                     "the user asked for it after {}",
-                    counted(evidence.rounds.len(), "review round")
+                    counted(history.rounds.len(), "review round")
                 ),
             }),
             execution_attempt: earlier_attempts.escalations.saturating_add(2),
@@ -180,7 +175,7 @@ impl Request<'_> {
                 ..options
             },
         };
-        Ok(PreparedReplan { id, plan, evidence, judgement, diagnosis, obstacle })
+        Ok(PreparedReplan { id, plan, history, judgement, diagnosis, obstacle })
     }
 }
 
@@ -188,7 +183,7 @@ impl Request<'_> {
 fn proof_plan(
     workspace: &Workspace,
     target: &Target,
-    evidence: &Evidence,
+    history: &ReviewHistory,
     include_outsiders: bool,
 ) -> Result<Option<ProofPlan>> {
     if workspace.config.replan.proof == ProofMode::Off {
@@ -201,7 +196,7 @@ fn proof_plan(
         }
         _ => true,
     };
-    let rounds = evidence.rounds.iter().filter(|round| !round.findings.is_empty());
+    let rounds = history.rounds.iter().filter(|round| !round.findings.is_empty());
     let reviewed = rounds.map(|round| ReviewedCommit {
         // A findings file does not say which commit was reviewed.
         commit: round
@@ -215,7 +210,7 @@ fn proof_plan(
 }
 
 /// The remedy is left out unless it is this replan: the user has already decided.
-fn to_store(diagnosis: &Diagnosis, gate: &Gate) -> Option<SourceDiagnosis> {
+fn to_store(diagnosis: &Diagnosis, gate: &Gate) -> Option<OldDiagnosis> {
     let shown = match (diagnosis.cause, diagnosis.remedy) {
         (Cause::Unknown, _) => return None,
         (Cause::None, _) => 0,
@@ -225,7 +220,7 @@ fn to_store(diagnosis: &Diagnosis, gate: &Gate) -> Option<SourceDiagnosis> {
     let lines = diagnosis.conclusion().into_iter().take(shown).chain(diagnosis.facts());
     let safe = |text: &str| clip(&one_line(&gate.redact(text)), 300).into_owned();
     let lines: Vec<_> = lines.map(|(label, text)| (label.to_owned(), safe(&text))).collect();
-    (!lines.is_empty()).then(|| SourceDiagnosis { cause: diagnosis.cause.as_str().into(), lines })
+    (!lines.is_empty()).then(|| OldDiagnosis { cause: diagnosis.cause.as_str().into(), lines })
 }
 
 /// Warns of mistakes that the plain forge cannot detect, as it has no pull requests or issue numbers.
@@ -240,7 +235,7 @@ fn plain_forge_warning(
     let Some((done, replacement)) = done.and_then(|it| Some((it, it.change.as_ref()?))) else {
         return Ok(None);
     };
-    if done.plan.source.as_ref().is_some_and(|source| source.head == target.head) {
+    if done.plan.old.as_ref().is_some_and(|old| old.head == target.head) {
         return Ok(Some(format!("{} already replaces this commit", replacement.url)));
     }
     let is_another = *replacement != target.change

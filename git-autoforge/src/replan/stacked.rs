@@ -3,21 +3,25 @@
 use crate::engine::description::inert;
 use crate::engine::{Flow, State};
 use crate::forge::{PrState, marker};
-use crate::journal::{Source, Topic};
+use crate::journal::{OldChange, Topic};
 use crate::model::text::shell_word;
 use crate::model::{ChangeRef, PrNumber};
 
 /// Only once the old pull request is closed: until then they may stay where they are. Their bases
 /// are left to their authors, who have to rebase first. A comment that fails is only a warning.
-pub(super) fn tell_how_to_move(state: State<'_>, source: &Source, replacement: &ChangeRef) -> Flow {
+pub(super) fn tell_how_to_move(
+    state: State<'_>,
+    old_change: &OldChange,
+    replacement: &ChangeRef,
+) -> Flow {
     let transaction = state.transaction;
-    let numbers = source.change.number.zip(replacement.number);
+    let numbers = old_change.change.number.zip(replacement.number);
     let Some((old, new)) = numbers.filter(|_| transaction.race().is_none()) else { return Ok(()) };
-    for pull in state.stacked_on(&source.change)?.iter().filter(|pull| pull.number != new) {
-        if state.status(&source.change)?.state != PrState::Closed {
+    for pull in state.stacked_on(&old_change.change)?.iter().filter(|pull| pull.number != new) {
+        if state.status(&old_change.change)?.state != PrState::Closed {
             break;
         }
-        let text = instructions(state, source, (old, new), pull.number);
+        let text = instructions(state, old_change, (old, new), pull.number);
         let marker = marker::Stacked { transaction: transaction.id.clone() };
         state.warn_if_failed(state.comment(
             pull.number,
@@ -31,7 +35,7 @@ pub(super) fn tell_how_to_move(state: State<'_>, source: &Source, replacement: &
 
 fn instructions(
     state: State<'_>,
-    source: &Source,
+    old_change: &OldChange,
     (old, new): (PrNumber, PrNumber),
     stacked: PrNumber,
 ) -> String {
@@ -42,7 +46,7 @@ fn instructions(
     // The forge's own refs outlast the branches. Of two that are fetched, FETCH_HEAD is the first.
     let mut commands = vec![
         format!("git fetch origin {} {}", provider.head_ref(new), provider.head_ref(old)),
-        format!("git rebase --onto FETCH_HEAD {}", source.head),
+        format!("git rebase --onto FETCH_HEAD {}", old_change.head),
         "git push --force-with-lease".into(),
     ];
     let mut notes = String::new();

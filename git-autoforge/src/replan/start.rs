@@ -5,7 +5,7 @@ use std::fmt;
 use super::prepare::PreparedReplan;
 use crate::journal::{Goal, Holder, Journal, Options, Task};
 use crate::model::text::counted;
-use crate::model::{Error, Evidence, Result, TransactionId};
+use crate::model::{Error, Result, ReviewHistory, TransactionId};
 use crate::session::begin;
 use crate::target::{Base, GoalText, Reviews, Target};
 use crate::ui::Progress;
@@ -97,10 +97,10 @@ pub fn prepare(
     progress: &Progress,
 ) -> Result<Result<PreparedReplan, String>> {
     let rulings = request.target.rulings(&workspace.repo, &task.id)?;
-    rulings.apply(&mut request.reviews.evidence);
+    rulings.apply(&mut request.reviews.history);
     let Request { target, base, reviews, .. } = &request;
     let diagnosis =
-        target.diagnose(workspace, &task.transactions, &base.commit, &reviews.evidence)?;
+        target.diagnose(workspace, &task.transactions, &base.commit, &reviews.history)?;
     if let Some(reason) =
         request.reason_to_skip(workspace, task, &diagnosis).filter(|_| request.if_stuck)
     {
@@ -118,9 +118,9 @@ pub fn prepare(
     options.design = may_design(workspace, &request.goal_text.goal, options, progress)?;
     let prepared = request.plan(workspace, task, diagnosis, &rulings)?;
     match caller {
-        Caller::Command => report_evidence(&prepared.evidence, progress),
+        Caller::Command => report_history(&prepared.history, progress),
         Caller::Ci if prepared.obstacle.is_none() => {
-            prepared.evidence.warnings.iter().for_each(|warning| progress.warn(warning));
+            prepared.history.warnings.iter().for_each(|warning| progress.warn(warning));
         }
         Caller::Ci | Caller::Run(_) => {}
     }
@@ -135,7 +135,7 @@ fn may_design(
     progress: &Progress,
 ) -> Result<bool> {
     const WHY: &str = "a design needs an issue, as it must not see the old description";
-    if !goal.from_source {
+    if !goal.from_old_change {
         return Ok(options.review_design || workspace.config.replan.design != Some(false));
     }
     if options.review_design {
@@ -147,22 +147,22 @@ fn may_design(
     Ok(false)
 }
 
-fn report_evidence(evidence: &Evidence, progress: &Progress) {
-    evidence.warnings.iter().for_each(|warning| progress.warn(warning));
-    if evidence.withheld > 0 {
-        let comments = counted(evidence.withheld, "comment");
+fn report_history(history: &ReviewHistory, progress: &Progress) {
+    history.warnings.iter().for_each(|warning| progress.warn(warning));
+    if history.withheld > 0 {
+        let comments = counted(history.withheld, "comment");
         progress.warn(&format!(
             "withheld {comments} from people without write access; --include-outsiders reads them"
         ));
     }
-    let findings = evidence.findings().count();
+    let findings = history.findings().count();
     progress.note(&format!(
         "{} in {}",
         counted(findings, "finding"),
-        counted(evidence.rounds.len(), "round")
+        counted(history.rounds.len(), "round")
     ));
-    if !evidence.ruled_out.is_empty() {
-        let count = counted(evidence.ruled_out.len(), "finding");
+    if !history.ruled_out.is_empty() {
+        let count = counted(history.ruled_out.len(), "finding");
         progress.note(&format!("left out {count} that you dismissed or deferred"));
     }
     if findings == 0 {

@@ -5,7 +5,7 @@ use super::proof::{OnObjection, prove};
 use crate::engine::{Flow, State, other_replacements, pause, record};
 use crate::forge::marker::{self, Marker};
 use crate::forge::{ChangeStatus, PrState, PullRequest};
-use crate::journal::{Concern, Event, Job, ResumeWith, Source};
+use crate::journal::{Concern, Event, Job, OldChange, ResumeWith};
 use crate::model::CommitId;
 
 /// It is never complete: its last step is to record `done`.
@@ -17,48 +17,48 @@ pub fn next_step(state: State<'_>) -> Flow {
 
 /// Runs none of the project's code. The caller has seen to it that the candidate may be published.
 pub fn publish(state: State<'_>) -> Flow {
-    let (job, source) = job_and_source(state)?;
+    let (job, old) = job_and_old_change(state)?;
     if let Some(candidate) = job.candidate() {
-        let replacement = state.propose(candidate, || still_wanted(state, source))?;
-        super::supersede::next_step(state, source, replacement, candidate)?;
+        let replacement = state.propose(candidate, || still_wanted(state, old))?;
+        super::supersede::next_step(state, old, replacement, candidate)?;
     }
     Err(record(Event::Done))
 }
 
 /// All that comes before the question whether to publish.
 pub fn build_and_prove(state: State<'_>, on_objection: OnObjection) -> Flow {
-    let (job, source) = job_and_source(state)?;
+    let (job, old) = job_and_old_change(state)?;
     design(state, job)?;
     state.implement(job)?;
     state.accept(job, |problems| record(Event::Rejected { problems }))?;
-    prove(state, job, source, on_objection)
+    prove(state, job, old, on_objection)
 }
 
-fn job_and_source(state: State<'_>) -> Flow<(&Job, &Source)> {
-    let both = state.transaction.main_job().zip(state.transaction.plan.source.as_ref());
+fn job_and_old_change(state: State<'_>) -> Flow<(&Job, &OldChange)> {
+    let both = state.transaction.main_job().zip(state.transaction.plan.old.as_ref());
     both.ok_or_else(|| {
         pause(ResumeWith::Abort, "the journal's plan has no old pull request or no job")
     })
 }
 
 /// Passed before the push, and again before the pull request is opened.
-fn still_wanted(state: State<'_>, source: &Source) -> Flow {
-    let name = &source.change.url;
-    let status = state.status(&source.change)?;
+fn still_wanted(state: State<'_>, old: &OldChange) -> Flow {
+    let name = &old.change.url;
+    let status = state.status(&old.change)?;
     if status.state == PrState::Merged {
         return Err(state.reject_or_pause(vec![format!(
             "{name} was merged while its replacement was being built"
         )]));
     }
-    if let Some(head) = unseen_head(state, source, status) {
+    if let Some(head) = unseen_head(state, old, status) {
         let reason = format!(
             "{name} gained new commits while its replacement was being built (it is now at {}). \
              Look at them: the replacement does not have them.",
             head.short()
         );
-        state.pause_unless_waived(Concern::SourceMoved(head.clone()), reason)?;
+        state.pause_unless_waived(Concern::OldMoved(head.clone()), reason)?;
     }
-    let others = state.open_pull_requests_about(&source.change)?;
+    let others = state.open_pull_requests_about(&old.change)?;
     for rival in other_replacements(others, name).filter(|pull| !has_our_id(state, pull)) {
         state.pause_unless_waived(
             Concern::Rival(rival.url.clone()),
@@ -88,12 +88,11 @@ fn warn_of_copies(state: State<'_>, open: &[PullRequest]) -> Flow {
 /// A head of the old pull request that neither the plan nor the user has accounted for.
 pub(super) fn unseen_head<'a>(
     state: State<'_>,
-    source: &Source,
+    old: &OldChange,
     status: &'a ChangeStatus,
 ) -> Option<&'a CommitId> {
     let is_known = |head: &CommitId| {
-        *head == source.head
-            || state.transaction.waived.contains(&Concern::SourceMoved(head.clone()))
+        *head == old.head || state.transaction.waived.contains(&Concern::OldMoved(head.clone()))
     };
     status.tip.iter().chain(&status.head).find(|head| !is_known(head))
 }

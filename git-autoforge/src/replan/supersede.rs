@@ -3,13 +3,13 @@
 use super::steps::unseen_head;
 use crate::engine::{Flow, State, Step, pause, pause_for, record};
 use crate::forge::{Hint, PrState, marker};
-use crate::journal::{Candidate, Concern, Effect, Event, Outcome, ResumeWith, Source, Topic};
+use crate::journal::{Candidate, Concern, Effect, Event, OldChange, Outcome, ResumeWith, Topic};
 use crate::model::{ChangeRef, Metadata, PrNumber};
 
 #[derive(Clone, Copy)]
 struct Swap<'a> {
     state: State<'a>,
-    source: &'a Source,
+    old: &'a OldChange,
     number: PrNumber,
     replacement: &'a ChangeRef,
     candidate: &'a Candidate,
@@ -17,18 +17,18 @@ struct Swap<'a> {
 
 pub(super) fn next_step<'a>(
     state: State<'a>,
-    source: &'a Source,
+    old: &'a OldChange,
     replacement: &'a ChangeRef,
     candidate: &'a Candidate,
 ) -> Flow {
-    let Some(number) = source.change.number else { return Ok(()) };
-    let swap = Swap { state, source, number, replacement, candidate };
+    let Some(number) = old.change.number else { return Ok(()) };
+    let swap = Swap { state, old, number, replacement, candidate };
     if swap.link()? && !state.transaction.options.keep_old && swap.close()? {
         swap.recheck()?;
     }
     swap.carry_over()?;
     // Last, because it lists the stacked pull requests again after every write that follows it.
-    super::stacked::tell_how_to_move(state, source, replacement)?;
+    super::stacked::tell_how_to_move(state, old, replacement)?;
     state.report_duplicates(replacement)
 }
 
@@ -57,7 +57,7 @@ impl Swap<'_> {
         {
             let reason = format!(
                 "could not comment on {}: {}\nWith --force it finishes, leaving that pull request open and unlinked.",
-                self.source.change.url, answer.stderr
+                self.old.change.url, answer.stderr
             );
             return Err(pause_for(Concern::Comment, reason));
         }
@@ -69,18 +69,18 @@ impl Swap<'_> {
         if self.state.transaction.left_open().is_some() {
             return Ok(());
         }
-        let name = &self.source.change.url;
-        let status = self.state.status(&self.source.change)?;
+        let name = &self.old.change.url;
+        let status = self.state.status(&self.old.change)?;
         let problem = match self.state.discrepancy(self.replacement, self.candidate)? {
             Some(how) => format!("the replacement {how}"),
             None if status.state == PrState::Merged => format!("{name} has been merged"),
             None if let Some((pull, base)) =
-                status.pull_request.as_ref().zip(self.source.base.as_ref())
+                status.pull_request.as_ref().zip(self.old.base.as_ref())
                 && ![base, &self.state.transaction.plan.base_branch].contains(&&pull.base) =>
             {
                 format!("{name} is now into {}, not {base}", pull.base)
             }
-            None => match unseen_head(self.state, self.source, status) {
+            None => match unseen_head(self.state, self.old, status) {
                 Some(head) => format!("{name} gained new commits (it is now at {})", head.short()),
                 None if status.state == PrState::Closed => {
                     return Err(leave_open(format!("{name} is closed already")));
@@ -100,7 +100,7 @@ impl Swap<'_> {
     }
 
     fn touched_since_the_plan(self) -> Flow<bool> {
-        Ok(self.state.state_changes(self.number)? > self.source.state_changes)
+        Ok(self.state.state_changes(self.number)? > self.old.state_changes)
     }
 
     /// Whether our close went through.
@@ -111,11 +111,11 @@ impl Swap<'_> {
         let guard = || {
             // A merge is a close too, but one that the user has to hear of.
             if self.touched_since_the_plan()?
-                && self.state.status(&self.source.change)?.state != PrState::Merged
+                && self.state.status(&self.old.change)?.state != PrState::Merged
             {
                 return Err(leave_open(format!(
                     "a person has closed or reopened {} meanwhile",
-                    self.source.change.url
+                    self.old.change.url
                 )));
             }
             self.both_unchanged()
@@ -137,19 +137,19 @@ impl Swap<'_> {
     fn recheck(self) -> Flow {
         let transaction = self.state.transaction;
         if !transaction.is_rechecked() {
-            let source = self.state.status(&self.source.change)?;
-            let race = match unseen_head(self.state, self.source, source) {
-                _ if source.state == PrState::Open => {
+            let old = self.state.status(&self.old.change)?;
+            let race = match unseen_head(self.state, self.old, old) {
+                _ if old.state == PrState::Open => {
                     self.state.warn(format!(
                         "{} has been reopened, and is left open",
-                        self.source.change.url
+                        self.old.change.url
                     ))?;
                     None
                 }
-                _ if source.state == PrState::Merged => {
+                _ if old.state == PrState::Merged => {
                     self.state.warn(format!(
                         "{} was merged just as it was to be closed, so {} may no longer be needed",
-                        self.source.change.url, self.replacement.url
+                        self.old.change.url, self.replacement.url
                     ))?;
                     None
                 }
@@ -176,7 +176,7 @@ impl Swap<'_> {
         if invocation.outcome() != Some(Outcome::Failed) {
             self.state.require(invocation)?;
         }
-        let url = &self.source.change.url;
+        let url = &self.old.change.url;
         let reopen = |at| self.state.provider().hint(Hint::Reopen(at, self.number));
         let reason = format!(
             "while {url} was being closed, {race}. Autoforge never reopens anything; to do so, run\n  {}",
@@ -210,7 +210,7 @@ impl Swap<'_> {
 
     /// As the old pull request has them now: a label that someone took off must not come back.
     fn metadata_to_copy(self) -> Flow<Vec<Metadata>> {
-        let Some(pull) = &self.state.status(&self.source.change)?.pull_request else {
+        let Some(pull) = &self.state.status(&self.old.change)?.pull_request else {
             return Ok(Vec::new());
         };
         let labels: Vec<_> = pull
@@ -224,7 +224,7 @@ impl Swap<'_> {
             self.state.transaction.logins.iter().flatten().any(|it| it.eq_ignore_ascii_case(login))
         };
         let reviewers: Vec<_> =
-            self.source.reviewers.iter().filter(|login| !is_author(login)).cloned().collect();
+            self.old.reviewers.iter().filter(|login| !is_author(login)).cloned().collect();
         let unless_empty = |list: Vec<String>| Some(list).filter(|list| !list.is_empty());
         let metadata_to_copy = [
             unless_empty(pull.assignees.clone()).map(Metadata::Assignees),

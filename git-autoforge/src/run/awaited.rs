@@ -7,10 +7,10 @@ use jiff::Timestamp;
 
 use crate::config;
 use crate::engine::{Flow, State, record};
-use crate::evidence::names_login;
 use crate::forge::{Check, CheckState};
 use crate::journal::{Concern, Event, Pause, ResumeWith, Wait};
 use crate::model::{CommitId, Notice, Responses};
+use crate::reviews::names_login;
 
 /// How long checks get to start, and a bot to take back its notice.
 const GRACE: Duration = Duration::from_secs(120);
@@ -29,7 +29,7 @@ pub(super) struct Situation<'a> {
     /// Whether the base or an earlier head had checks.
     pub expects_checks: bool,
     pub now: Timestamp,
-    pub settings: &'a config::Review,
+    pub settings: &'a config::ReviewSettings,
 }
 
 #[derive(Debug, PartialEq, Eq)]

@@ -1,20 +1,18 @@
 //! The findings that the fixer has still to answer. Pure.
 
-use crate::evidence::objection;
 use crate::journal::{Job, RulingAction, Task, Transaction};
 use crate::model::without_replies;
-use crate::model::{CommitId, Evidence, Finding, Phase, VerificationFailure};
+use crate::model::{CommitId, Finding, Phase, ReviewHistory, VerificationFailure};
+use crate::reviews::objection;
 
 /// The run's own come first. Those of people and bots are due whichever head they were made on.
-pub(super) fn findings(run: &Transaction, task: &Task, evidence: &Evidence) -> Vec<Finding> {
+pub(super) fn findings(run: &Transaction, task: &Task, history: &ReviewHistory) -> Vec<Finding> {
     let own = || run.reviews().iter().flat_map(|review| &review.findings);
     let is_ruled_out =
-        |it: &Finding| evidence.ruled_out.iter().any(|ruled| ruled.finding.origin == it.origin);
+        |it: &Finding| history.ruled_out.iter().any(|ruled| ruled.finding.key == it.key);
     let is_restored = |it: &Finding| {
         let mut rulings = task.rulings.iter();
-        rulings.any(|ruling| {
-            ruling.action == RulingAction::Restore && ruling.finding.origin == it.origin
-        })
+        rulings.any(|ruling| ruling.action == RulingAction::Restore && ruling.finding.key == it.key)
     };
     // Each of its reviews is of the whole change, and so replaces the one before.
     let latest = run.reviews().last().map_or(&[][..], |review| &review.findings);
@@ -23,9 +21,9 @@ pub(super) fn findings(run: &Transaction, task: &Task, evidence: &Evidence) -> V
         .filter(|it| fixes_given(run, it).next().is_none())
         .cloned()
         .collect();
-    for round in &evidence.rounds {
+    for round in &history.rounds {
         for finding in &round.findings {
-            let is_own = own().any(|it| it.origin == finding.origin);
+            let is_own = own().any(|it| it.key == finding.key);
             let is_answered = fixes_given(run, finding)
                 .any(|fix| !round.head.as_ref().is_some_and(|head| came_after(run, fix, head)));
             if !(is_own || finding.is_resolved || is_answered) {
@@ -38,16 +36,16 @@ pub(super) fn findings(run: &Transaction, task: &Task, evidence: &Evidence) -> V
 
 /// Names what a fix was asked, as ids are counted anew at each reading. It changes if the finding
 /// is reworded, or if its author replies that it is not fixed.
-pub(super) fn key(finding: &Finding) -> String {
+pub(super) fn fingerprint(finding: &Finding) -> String {
     let identity = match &finding.url {
-        None => format!("{:?}", finding.origin),
+        None => format!("{:?}", finding.key),
         url => format!("{url:?} {:?} {}", finding.path, without_replies(&finding.text)),
     };
     digest(&(identity + objection(finding).unwrap_or_default()))
 }
 
 /// The same for a failed check, by its name.
-pub(super) fn key_of_failure(failure: &VerificationFailure) -> String {
+pub(super) fn failure_fingerprint(failure: &VerificationFailure) -> String {
     digest(&format!("failure {}", failure.name))
 }
 
@@ -56,7 +54,7 @@ pub(super) fn was_left(run: &Transaction, head: &CommitId, failure: &Verificatio
     let mut idle = fixes(run).filter(|job| {
         job.is_pushed() && job.spec.start == *head && job.latest_head() == Some(head)
     });
-    idle.any(|job| job.spec.finding_keys.contains(&key_of_failure(failure)))
+    idle.any(|job| job.spec.fingerprints.contains(&failure_fingerprint(failure)))
 }
 
 fn digest(identity: &str) -> String {
@@ -69,8 +67,8 @@ pub(super) fn fixes(run: &Transaction) -> impl Iterator<Item = &Job> {
 
 /// The published fixes that were given this finding.
 fn fixes_given<'a>(run: &'a Transaction, finding: &Finding) -> impl Iterator<Item = &'a Job> {
-    let key = key(finding);
-    fixes(run).filter(move |job| job.is_pushed() && job.spec.finding_keys.contains(&key))
+    let fingerprint = fingerprint(finding);
+    fixes(run).filter(move |job| job.is_pushed() && job.spec.fingerprints.contains(&fingerprint))
 }
 
 /// A bot that overwrites one comment can say the same of a head that has the fix.

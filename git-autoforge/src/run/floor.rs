@@ -11,7 +11,7 @@ use crate::engine::{Flow, State};
 use crate::forge::marker;
 use crate::journal::{Effect, Invocation, Ruling, RulingAction, Task, Topic};
 use crate::model::text::{clip, counted};
-use crate::model::{AuthorRole, ChangeRef, CommitId, Evidence, Finding, Severity};
+use crate::model::{AuthorRole, ChangeRef, CommitId, Finding, ReviewHistory, Severity};
 use crate::ui::one_line;
 
 /// Before this round every finding is fixed.
@@ -25,7 +25,7 @@ pub(super) fn below(floor: Severity, round: u32, due: &[Finding], task: &Task) -
         round >= FIRST_ROUND
             && it.role == Some(AuthorRole::Bot)
             && it.severity_class().is_some_and(|severity| severity < floor)
-            && task.rulings.iter().all(|ruling| ruling.finding.origin != it.origin)
+            && task.rulings.iter().all(|ruling| ruling.finding.key != it.key)
     };
     due.iter().filter(is_deferred).cloned().collect()
 }
@@ -43,12 +43,12 @@ pub(super) fn ruling(finding: Finding, change: &ChangeRef, head: &CommitId) -> R
 
 /// The deferrals still to be listed whose findings have another id by now, with that id. The run's
 /// own review gives a new number to a round that others had begun.
-pub(super) fn renumbered(evidence: &Evidence, task: &Task, change: &ChangeRef) -> Vec<Ruling> {
+pub(super) fn renumbered(history: &ReviewHistory, task: &Task, change: &ChangeRef) -> Vec<Ruling> {
     let listed = listed_count(task, change);
     let unlisted = deferrals_on(task, change).filter(|(index, _)| *index >= listed);
     let with_new_id = |(_, ruling): (usize, &Ruling)| {
-        let mut ruled_out = evidence.ruled_out.iter().map(|it| &it.finding);
-        let now = ruled_out.find(|it| it.origin == ruling.finding.origin)?;
+        let mut ruled_out = history.ruled_out.iter().map(|it| &it.finding);
+        let now = ruled_out.find(|it| it.key == ruling.finding.key)?;
         (now.id != ruling.finding.id).then(|| Ruling { finding: now.clone(), ..ruling.clone() })
     };
     unlisted.filter_map(with_new_id).collect()

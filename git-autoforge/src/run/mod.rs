@@ -21,7 +21,7 @@ mod wait;
 
 pub use base::BaseStatus;
 pub use next_job::{JobRequest, PullSnapshot};
-pub use planner::{LivePlanner, own_evidence, own_rounds};
+pub use planner::{LivePlanner, own_history, own_rounds};
 pub use reopen::reopen_if_needed;
 #[cfg(test)]
 pub use replies::threads_of;
@@ -72,7 +72,7 @@ pub trait Planner {
 /// When a review counts as stuck, and how often it may then be replanned.
 #[derive(Clone, Copy)]
 pub struct Limits<'a> {
-    pub review: &'a config::Review,
+    pub review: &'a config::ReviewSettings,
     pub replans: u32,
 }
 

@@ -9,7 +9,7 @@ use crate::engine::{Flow, State, pause};
 use crate::forge::{Check, PrState};
 use crate::journal::{Concern, Job, ResumeWith, Ruling, Task, Transaction};
 use crate::model::text::counted;
-use crate::model::{CommitId, Evidence, Finding, Phase, UnreadChecks, VerificationFailure};
+use crate::model::{CommitId, Finding, Phase, ReviewHistory, UnreadChecks, VerificationFailure};
 
 /// The state of a run's pull request.
 #[derive(Clone, Debug)]
@@ -18,7 +18,7 @@ pub struct PullSnapshot {
     pub head: CommitId,
     pub base: BaseStatus,
     /// Every round, the run's own included.
-    pub evidence: Evidence,
+    pub history: ReviewHistory,
     pub transcript: String,
     /// Read before the reviews: what a bot posts before its check ends is then in `evidence`.
     pub checks: Vec<Check>,
@@ -72,7 +72,7 @@ pub(super) fn next_job(
     snapshot: &PullSnapshot,
     limits: Limits<'_>,
 ) -> Flow<NextAction> {
-    let (run, rounds) = (state.transaction, &snapshot.evidence.rounds);
+    let (run, rounds) = (state.transaction, &snapshot.history.rounds);
     let Some(change) = &run.change else {
         return Err(pause(ResumeWith::Abort, "the journal names no pull request"));
     };
@@ -80,13 +80,13 @@ pub(super) fn next_job(
     snapshot.base.follow(state)?;
     let (round, next_round) = round_numbers(run, snapshot);
     let review = JobRequest::Review { round: next_round };
-    let findings = due::findings(run, task, &snapshot.evidence);
+    let findings = due::findings(run, task, &snapshot.history);
     let deferred = floor::below(limits.review.floor, round, &findings, task);
     if !deferred.is_empty() {
         let rulings = deferred.into_iter().map(|it| floor::ruling(it, change, &snapshot.head));
         return Ok(NextAction::Defer(rulings.collect()));
     }
-    let renumbered = floor::renumbered(&snapshot.evidence, task, change);
+    let renumbered = floor::renumbered(&snapshot.history, task, change);
     if !renumbered.is_empty() {
         return Ok(NextAction::Renumber(renumbered));
     }
@@ -117,8 +117,7 @@ pub(super) fn next_job(
         }
         within_rounds(NextAction::Escalate(reason))
     };
-    let judgement =
-        convergence::judge(rounds, snapshot.evidence.head_is_newer, limits.review, true);
+    let judgement = convergence::judge(rounds, snapshot.history.head_is_newer, limits.review, true);
     let escalation =
         escalation(rounds.len(), &judgement, snapshot.diagnosis.as_ref(), limits.review);
     let reason_to_replan = || match &escalation {
@@ -152,7 +151,7 @@ pub(super) fn next_job(
     }
 
     let mut failures: Vec<_> = snapshot
-        .evidence
+        .history
         .failures
         .iter()
         .filter(|it| it.commit.as_deref() == Some(snapshot.head.as_str()))
@@ -197,14 +196,17 @@ pub(super) fn next_job(
     if may_replan && round >= limits.review.hard_rounds && fixes(run).next().is_some() {
         return escalate(format!("it is not ready after {}", counted(round as usize, "round")));
     }
-    let keys =
-        findings.iter().map(due::key).chain(failures.iter().map(due::key_of_failure)).collect();
+    let keys = findings
+        .iter()
+        .map(due::fingerprint)
+        .chain(failures.iter().map(due::failure_fingerprint))
+        .collect();
     within_rounds(NextAction::Assign(JobRequest::Fix { round, findings, keys, failures }))
 }
 
 /// Checks that could not be read have not passed.
 fn require_readable_checks(state: State<'_>, snapshot: &PullSnapshot) -> Flow {
-    match &snapshot.evidence.unread_checks {
+    match &snapshot.history.unread_checks {
         Some(UnreadChecks::ForNow(why)) => Err(pause(ResumeWith::Later, why)),
         Some(UnreadChecks::Refused(why)) => {
             state.warn(format!("look at its checks yourself: {why}"))
@@ -222,7 +224,7 @@ fn has_landed(job: &Job, snapshot: &PullSnapshot) -> bool {
 fn round_numbers(run: &Transaction, snapshot: &PullSnapshot) -> (u32, u32) {
     let head = snapshot.head.as_str();
     let of_all =
-        snapshot.evidence.rounds.last().map(|it| (it.number, it.head.as_deref() == Some(head)));
+        snapshot.history.rounds.last().map(|it| (it.number, it.head.as_deref() == Some(head)));
     let own = run.latest_round().map(|(number, of)| (*number, of.as_str() == head));
     let known = || of_all.into_iter().chain(own);
     // With no reviewer of its own, a run adds nothing to the round that a head already has.

@@ -10,7 +10,8 @@ use crate::forge::PrState;
 use crate::journal::{self, JobSpec, Journal, Transaction};
 use crate::model::text::counted;
 use crate::model::{
-    AuthorRole, ChangeRef, CommitId, Error, Evidence, Observation, Result, Round, TransactionId,
+    AuthorRole, ChangeRef, CommitId, Error, Observation, Result, ReviewHistory, Round,
+    TransactionId,
 };
 use crate::phase::Context;
 use crate::replan::{self, Caller, Declined, Obstacle, Request};
@@ -39,16 +40,16 @@ impl<'a> LivePlanner<'a> {
         };
         let reviews = target.reviews(self.workspace, &run.plan.base, trust)?;
         if target.pull.is_none() {
-            return Ok(Reviews { evidence: own_evidence(run, &target.head), ..reviews });
+            return Ok(Reviews { history: own_history(run, &target.head), ..reviews });
         }
-        let evidence = &reviews.evidence;
-        let withheld = (evidence.withheld > 0).then(|| {
+        let history = &reviews.history;
+        let withheld = (history.withheld > 0).then(|| {
             format!(
                 "withheld {} from people without write access",
-                counted(evidence.withheld, "comment")
+                counted(history.withheld, "comment")
             )
         });
-        for warning in evidence
+        for warning in history
             .warnings
             .iter()
             .chain(&withheld)
@@ -65,35 +66,35 @@ impl<'a> LivePlanner<'a> {
         run: &Transaction,
         target: &Target,
         base: &CommitId,
-        evidence: &Evidence,
+        history: &ReviewHistory,
     ) -> Result<Option<Diagnosis>> {
         let config = &self.workspace.config;
-        if config.review.escalate != Escalate::Advised || evidence.rounds.len() < FIRST_ROUND {
+        if config.review.escalate != Escalate::Advised || history.rounds.len() < FIRST_ROUND {
             return Ok(None);
         }
-        target.diagnose(self.workspace, std::slice::from_ref(run), base, evidence).map(Some)
+        target.diagnose(self.workspace, std::slice::from_ref(run), base, history).map(Some)
     }
 }
 
 /// A branch without a pull request has only the reviews in the journal.
-pub fn own_evidence(run: &Transaction, head: &CommitId) -> Evidence {
+pub fn own_history(run: &Transaction, head: &CommitId) -> ReviewHistory {
     let observations = run.reviews().iter().flat_map(|review| &review.observations);
     let observation = |text: &String| Observation {
         text: text.clone(),
         role: Some(AuthorRole::Bot),
         ..Observation::default()
     };
-    Evidence {
+    ReviewHistory {
         rounds: own_rounds(run),
         head_is_newer: run.reviews().last().is_some_and(|last| last.head != *head),
         observations: observations.map(observation).collect(),
-        ..Evidence::default()
+        ..ReviewHistory::default()
     }
 }
 
 /// The reviews that the run itself has made of its present pull request.
 pub fn own_rounds(run: &Transaction) -> Vec<Round> {
-    let round = |it: &journal::Review| Round {
+    let round = |it: &journal::RunReview| Round {
         number: it.round,
         head: Some(it.head.to_string()),
         findings: it.findings.clone(),
@@ -117,13 +118,12 @@ impl Planner for LivePlanner<'_> {
             match read {
                 Ok(read) => checks = read,
                 Err(unread) => {
-                    reviews.evidence.unread_checks =
-                        reviews.evidence.unread_checks.max(Some(unread))
+                    reviews.history.unread_checks = reviews.history.unread_checks.max(Some(unread))
                 }
             }
             let rulings = target.rulings(&self.workspace.repo, &run.task)?;
-            rulings.apply(&mut reviews.evidence);
-            rulings.apply_to_earlier_attempts(&mut reviews.evidence);
+            rulings.apply(&mut reviews.history);
+            rulings.apply_to_earlier_attempts(&mut reviews.history);
             reviews
         } else {
             Reviews::default()
@@ -138,11 +138,11 @@ impl Planner for LivePlanner<'_> {
         };
         let base = BaseStatus::read(self.workspace, run, &target)?;
         Ok(PullSnapshot {
-            diagnosis: self.diagnose(run, &target, &base.tip.commit, &reviews.evidence)?,
+            diagnosis: self.diagnose(run, &target, &base.tip.commit, &reviews.history)?,
             base,
             state: target.state,
             head: target.head,
-            evidence: reviews.evidence,
+            history: reviews.history,
             transcript: reviews.transcript,
             checks,
             has_candidate,
@@ -167,7 +167,7 @@ impl Planner for LivePlanner<'_> {
         let Workspace { repo, gate, .. } = self.workspace;
         remove_finished(self.workspace, run)?;
         let (phase, round) = (request.phase(), request.round());
-        let (findings, finding_keys, failures) = match request {
+        let (findings, fingerprints, failures) = match request {
             JobRequest::Review { .. } => {
                 let head = snapshot.head.short();
                 self.progress.note(&match run.options.has_no_reviewer() {
@@ -176,10 +176,10 @@ impl Planner for LivePlanner<'_> {
                     }
                     false => format!("round {round}: reviewing {head}"),
                 });
-                let evidence = &snapshot.evidence;
+                let history = &snapshot.history;
                 let failures =
-                    [evidence.failures.clone(), replan::validation_failures(journal.task())];
-                (evidence.findings().cloned().collect(), Vec::new(), failures.concat())
+                    [history.failures.clone(), replan::validation_failures(journal.task())];
+                (history.findings().cloned().collect(), Vec::new(), failures.concat())
             }
             JobRequest::Fix { findings, keys, mut failures, .. } => {
                 let counts = [(findings.len(), "finding"), (failures.len(), "failed check")];
@@ -194,7 +194,7 @@ impl Planner for LivePlanner<'_> {
         let context = Context {
             pull_request: snapshot.transcript.clone(),
             findings,
-            observations: [earlier, snapshot.evidence.observations.clone()].concat(),
+            observations: [earlier, snapshot.history.observations.clone()].concat(),
             failures,
             declined: run.declined().to_vec(),
             ..Context::load(repo, run.goal_context())?
@@ -211,8 +211,8 @@ impl Planner for LivePlanner<'_> {
             base,
             context: stored,
             finding_ids,
-            ruled_out: snapshot.evidence.ruled_out.clone(),
-            finding_keys,
+            ruled_out: snapshot.history.ruled_out.clone(),
+            fingerprints,
             threads,
             round,
         })

@@ -35,7 +35,7 @@ pub(super) fn poll(
         read => read.unwrap_or_default(),
     };
     // With no authors, the earlier versions of their comments are not fetched.
-    let latest_only = config::Review { authors: Vec::new(), ..config.review.clone() };
+    let latest_only = config::ReviewSettings { authors: Vec::new(), ..config.review.clone() };
     let Some((pull, mut discussion)) = host.survey(&[number], &latest_only)?.pulls.pop() else {
         return Ok(None);
     };
@@ -48,7 +48,7 @@ pub(super) fn poll(
     discussion.head = head.clone();
     let trust =
         Trust { own_logins: &run.logins, ..Trust::outsiders(run.options.include_outsiders) };
-    let responses = Reviews::evidence_in(&mut discussion, &config.review, trust).responses;
+    let responses = Reviews::history_in(&mut discussion, &config.review, trust).responses;
     Ok(Some(Poll { checks, responses }))
 }
 
@@ -63,7 +63,7 @@ pub(super) fn had_checks(
     let bases = run.job().map(|job| &job.spec.base).into_iter().chain([&run.plan.base]).cloned();
     let worked_on = run.jobs.iter().rev().map(|job| job.spec.start.clone());
     let reviewed =
-        snapshot.evidence.rounds.iter().rev().filter_map(|it| it.head.as_ref()?.parse().ok());
+        snapshot.history.rounds.iter().rev().filter_map(|it| it.head.as_ref()?.parse().ok());
     let parent = workspace.repo.resolve(&format!("{}^", snapshot.head))?;
     let mut commits: Vec<CommitId> = Vec::new();
     for commit in bases.chain(parent).chain(worked_on).chain(reviewed) {

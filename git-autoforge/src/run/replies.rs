@@ -11,7 +11,7 @@ use crate::phase::review::comment::declined_reason;
 
 /// The value of `JobSpec::threads`.
 pub fn threads_of(findings: &[Finding]) -> BTreeMap<String, String> {
-    let thread = |it: &Finding| Some((it.id.clone(), it.origin.as_ref()?.opening_post()?.into()));
+    let thread = |it: &Finding| Some((it.id.clone(), it.key.as_ref()?.opening_post()?.into()));
     findings.iter().filter_map(thread).collect()
 }
 

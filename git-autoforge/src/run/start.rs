@@ -3,7 +3,7 @@
 use super::issue_checks;
 use crate::forge::{self, PrState};
 use crate::git::Repo;
-use crate::journal::{Event, Holder, JobSpec, Kind, NO_REVIEWER, Options, Plan, Task};
+use crate::journal::{Event, Holder, JobSpec, NO_REVIEWER, Options, Plan, Task, TransactionKind};
 use crate::model::{BranchName, Error, Phase, Result, TaskId, TransactionId};
 use crate::phase::{Context, IssueReader};
 use crate::replan::EarlierAttempts;
@@ -104,34 +104,34 @@ fn plan(
     holder: Holder,
     options: Options,
 ) -> Result<(TransactionId, Plan)> {
-    let (id, new_branch) = workspace.name_transaction(&task.id, Kind::Run)?;
+    let (id, new_branch) = workspace.name_transaction(&task.id, TransactionKind::Run)?;
     let context = Context { issue: goal_text.issue, epic: goal_text.epic, ..Context::default() }
         .store(&workspace.repo, &workspace.gate)?;
-    let (source, earlier_attempts) = match &target {
+    let (old, earlier_attempts) = match &target {
         Some(target) => {
             check_adoptable(workspace, target)?;
             let reviews =
                 target.reviews(workspace, &base, Trust::outsiders(options.include_outsiders))?;
-            (Some(target.as_source(workspace, &reviews)?), EarlierAttempts::of(task, target))
+            (Some(target.as_old_change(workspace, &reviews)?), EarlierAttempts::of(task, target))
         }
         None => (
             None,
             EarlierAttempts { escalations: task.escalation_count(), superseded: task.superseded() },
         ),
     };
-    let spec = source.is_none().then(|| JobSpec {
+    let spec = old.is_none().then(|| JobSpec {
         phase: Phase::Implement,
         start: base.clone(),
         base: base.clone(),
         context: context.clone(),
         finding_ids: Vec::new(),
         ruled_out: Vec::new(),
-        finding_keys: Vec::new(),
+        fingerprints: Vec::new(),
         threads: Default::default(),
         round: 1,
     });
     let plan = Plan {
-        kind: Kind::Run,
+        kind: TransactionKind::Run,
         proof: None,
         undo: None,
         parent: None,
@@ -139,7 +139,7 @@ fn plan(
         forge_repo: workspace.connection.forge_repo(),
         goal: goal_text.goal,
         branch: target.map_or(new_branch, |target| target.change.branch),
-        source,
+        old,
         default_branch,
         base_branch,
         base,

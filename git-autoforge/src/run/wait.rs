@@ -20,7 +20,7 @@ pub struct Poll {
 pub(super) struct CleanHead<'a> {
     snapshot: &'a PullSnapshot,
     planner: &'a dyn Planner,
-    settings: &'a config::Review,
+    settings: &'a config::ReviewSettings,
     expects_checks: bool,
 }
 
@@ -29,9 +29,9 @@ impl<'a> CleanHead<'a> {
         run: &Transaction,
         snapshot: &'a PullSnapshot,
         planner: &'a dyn Planner,
-        settings: &'a config::Review,
+        settings: &'a config::ReviewSettings,
     ) -> Result<Self> {
-        let has_none = snapshot.checks.is_empty() && snapshot.evidence.unread_checks.is_none();
+        let has_none = snapshot.checks.is_empty() && snapshot.history.unread_checks.is_none();
         let expects_checks =
             has_none && !settings.wait.is_zero() && planner.had_checks(run, snapshot)?;
         Ok(Self { snapshot, planner, settings, expects_checks })
@@ -65,8 +65,8 @@ impl<'a> CleanHead<'a> {
 
     fn situation(&self, now: jiff::Timestamp) -> Situation<'a> {
         let Self { snapshot, settings, expects_checks, .. } = *self;
-        let PullSnapshot { head, checks, evidence, .. } = snapshot;
-        Situation { head, checks, responses: &evidence.responses, expects_checks, now, settings }
+        let PullSnapshot { head, checks, history, .. } = snapshot;
+        Situation { head, checks, responses: &history.responses, expects_checks, now, settings }
     }
 
     /// Polls until something has happened that may change what to do next.
@@ -91,7 +91,7 @@ impl<'a> CleanHead<'a> {
             }
             // If a poll fails, the full read that follows reports why.
             let Ok(Some(Poll { checks, responses })) = self.planner.poll(run, head) else { break };
-            let may_have_work = responses.submitted != self.snapshot.evidence.responses.submitted
+            let may_have_work = responses.submitted != self.snapshot.history.responses.submitted
                 || checks.iter().any(|check| check.state == CheckState::Failed);
             let polled = Situation {
                 checks: &checks,

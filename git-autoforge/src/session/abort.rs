@@ -7,7 +7,7 @@ use super::resume::{catch_up, tampering};
 use super::{Continuation, Resumed, Session, fresh_history};
 use crate::engine::Flags;
 use crate::git::Repo;
-use crate::journal::{Kind, ResumeWith, Task, TaskLock};
+use crate::journal::{ResumeWith, Task, TaskLock, TransactionKind};
 use crate::model::{Exit, Result, TaskId};
 use crate::process::interrupt;
 use crate::ui::Ui;
@@ -17,7 +17,7 @@ const TIME_TO_STOP: Duration = Duration::from_secs(60);
 
 impl<'a> Session<'a> {
     /// Ends the task's open transactions, after stopping any process that is at work on them.
-    pub fn abort(repo: Repo, task: &TaskId, kind: Kind, ui: &'a Ui) -> Result<Task> {
+    pub fn abort(repo: Repo, task: &TaskId, kind: TransactionKind, ui: &'a Ui) -> Result<Task> {
         let lock = stop_holder(&repo, task, ui)?;
         // First, so that whatever is wrong with the journal or the network, nothing runs on.
         stop_jobs(&repo, task)?;

@@ -27,9 +27,8 @@ pub fn begin(
             let worktree = workspace.state_dirs.job(&task, id, 0).join(StateDirs::WORKTREE);
             make_worktree(workspace, &worktree, &spec.start, progress)?;
         }
-        let named = [&plan.base, &plan.context]
-            .into_iter()
-            .chain(plan.source.as_ref().map(|source| &source.head));
+        let named =
+            [&plan.base, &plan.context].into_iter().chain(plan.old.as_ref().map(|old| &old.head));
         journal::pin_all(&workspace.repo, &task, named)
     };
     if let Err(error) = prepare() {
@@ -69,10 +68,7 @@ fn preflight(workspace: &Workspace, plan: &Plan, progress: &Progress) -> Result<
     if workspace.config.validation.commands.is_empty() {
         progress.warn(&as_typed("validation.commands is empty, so only the agent's word says that its work passes; `git autoforge init` suggests some"));
     }
-    let head = plan
-        .source
-        .as_ref()
-        .filter(|source| source.change.branch == plan.branch)
-        .map(|source| &source.head);
+    let head =
+        plan.old.as_ref().filter(|old| old.change.branch == plan.branch).map(|old| &old.head);
     workspace.connection.check_push_access(head.unwrap_or(&plan.base), &plan.branch)
 }

@@ -1,6 +1,6 @@
 //! Which events `--continue` and `--take-over` write. Pure, and shared with the simulation.
 
-use crate::journal::{Event, Holder, Kind, ResumeWith, Resumption, Task, Transaction};
+use crate::journal::{Event, Holder, ResumeWith, Resumption, Task, Transaction, TransactionKind};
 use crate::model::{CommitId, Error, Result, Stage, TransactionId};
 use crate::phase::PhaseSpec;
 
@@ -94,8 +94,8 @@ pub fn admit_guidance(task: &Task, flags: &Resumption) -> Result<Resumption> {
         );
     }
     match outer.plan.kind {
-        Kind::Undo => refuse("--guidance cannot be used: an undo runs no agent", resume),
-        Kind::Replan if !current.can_rework() => {
+        TransactionKind::Undo => refuse("--guidance cannot be used: an undo runs no agent", resume),
+        TransactionKind::Replan if !current.can_rework() => {
             refuse("--guidance cannot be used: the work is already being published", resume)
         }
         _ => Ok(Resumption { retry: flags.retry || current.can_retry(), ..flags.clone() }),

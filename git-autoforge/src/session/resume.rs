@@ -13,7 +13,7 @@ use crate::job::{
     JobDirs, edited_design, repository_changes_since, result_was_edited, submit_result,
 };
 use crate::journal::{
-    self, History, Kind, ResumeWith, Resumption, Task, TaskLock, Transaction, share,
+    self, History, ResumeWith, Resumption, Task, TaskLock, Transaction, TransactionKind, share,
 };
 use crate::model::{Error, Result, TaskId};
 use crate::phase::JobView;
@@ -100,7 +100,7 @@ impl<'a> Session<'a> {
     pub fn resume(
         repo: Repo,
         task: &TaskId,
-        kind: Kind,
+        kind: TransactionKind,
         flags: &Continuation,
         ui: &'a Ui,
     ) -> Result<Resumed<'a>> {
@@ -109,7 +109,7 @@ impl<'a> Session<'a> {
         let lock = TaskLock::take(&repo, task)?;
         let here = journal::this_clone(&repo)?;
         let may_reopen = |it: &Transaction| {
-            kind == Kind::Run && decide::may_look_again(it, &here, flags.take_over)
+            kind == TransactionKind::Run && decide::may_look_again(it, &here, flags.take_over)
         };
         let history = catch_up(&repo, task, flags.force)?;
         let resumption = decide::admit_guidance(&history.task, &flags.resumption)?;
@@ -126,7 +126,7 @@ impl<'a> Session<'a> {
     pub(super) fn reopen(
         repo: Repo,
         history: History,
-        (kind, resume_with): (Kind, ResumeWith),
+        (kind, resume_with): (TransactionKind, ResumeWith),
         lock: TaskLock,
         flags: &Continuation,
         continues: impl Fn(&Transaction) -> bool,

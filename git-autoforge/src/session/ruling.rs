@@ -2,7 +2,7 @@
 
 use super::{Session, fresh_history};
 use crate::journal::{self, Event, Job, JobSpec, ResumeWith, Ruling, TaskLock};
-use crate::model::{Error, Evidence, Finding, Phase, Result, TaskId};
+use crate::model::{Error, Finding, Phase, Result, ReviewHistory, TaskId};
 use crate::phase::Context;
 use crate::target::rulings_on;
 use crate::ui::Ui;
@@ -23,9 +23,9 @@ impl<'a> Session<'a> {
         let lock = TaskLock::take(&workspace.repo, task).map_err(|error| {
             error.with_next("stop it with Ctrl-C, run this again, then use --continue")
         })?;
-        let history = fresh_history(&workspace.repo, task, workspace.shared_remote())?;
+        let stored = fresh_history(&workspace.repo, task, workspace.shared_remote())?;
         // An entry from here would make the holder's journal diverge, and stop it from publishing.
-        if let Some(open) = history.task.open()
+        if let Some(open) = stored.task.open()
             && open.holder.id != journal::this_clone(&workspace.repo)?.id
         {
             return Err(Error::paused(format!(
@@ -34,7 +34,7 @@ impl<'a> Session<'a> {
             ))
             .with_next(open.command_for(ResumeWith::TakeOver)));
         }
-        Self::with(workspace, history, lock, ui)
+        Self::with(workspace, stored, lock, ui)
     }
 
     pub fn rule(&mut self, ruling: Ruling) -> Result<()> {
@@ -59,34 +59,33 @@ impl<'a> Session<'a> {
         }
         let context = Context::load(repo, &job.spec.context)?;
         let given = context.findings.iter().chain(job.spec.ruled_out.iter().map(|it| &it.finding));
-        let mut evidence = Evidence::from_stored(given.cloned());
-        rulings.apply(&mut evidence);
-        rulings.apply_to_earlier_attempts(&mut evidence);
+        let mut history = ReviewHistory::from_stored(given.cloned());
+        rulings.apply(&mut history);
+        rulings.apply_to_earlier_attempts(&mut history);
         let findings: Vec<_> = match job.spec.phase {
             // A fix keeps to its own findings. The run gives the others to the next one.
             Phase::Fix => {
-                let counts =
-                    |it: &&Finding| evidence.findings().any(|other| other.origin == it.origin);
+                let counts = |it: &&Finding| history.findings().any(|other| other.key == it.key);
                 context.findings.iter().filter(counts).cloned().collect()
             }
-            _ => evidence.findings().cloned().collect(),
+            _ => history.findings().cloned().collect(),
         };
         let finding_ids: Vec<_> = findings.iter().map(|it| it.id.clone()).collect();
         let is_unchanged = finding_ids.len() == job.spec.finding_ids.len()
-            && evidence.ruled_out.len() == job.spec.ruled_out.len()
-            && evidence.ruled_out.iter().all(|it| job.spec.ruled_out.contains(it));
+            && history.ruled_out.len() == job.spec.ruled_out.len()
+            && history.ruled_out.iter().all(|it| job.spec.ruled_out.contains(it));
         if is_unchanged {
             return Ok(());
         }
         let context = Context { findings, ..context }.store(repo, gate)?;
         journal::pin(repo, &current.task, &context)?;
         let mut spec =
-            JobSpec { context, finding_ids, ruled_out: evidence.ruled_out, ..job.spec.clone() };
+            JobSpec { context, finding_ids, ruled_out: history.ruled_out, ..job.spec.clone() };
         // What the fix is no longer given gets no reply, and is due again if it is restored.
         spec.threads.retain(|id, _| spec.finding_ids.contains(id));
-        let keys = job.spec.finding_ids.iter().zip(&job.spec.finding_keys);
+        let keys = job.spec.finding_ids.iter().zip(&job.spec.fingerprints);
         let kept = keys.filter(|(id, _)| spec.finding_ids.contains(id));
-        spec.finding_keys = kept.map(|(_, key)| key.clone()).collect();
+        spec.fingerprints = kept.map(|(_, key)| key.clone()).collect();
         self.journal.record(&current.id.clone(), Event::Reassigned { spec })
     }
 

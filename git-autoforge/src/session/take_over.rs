@@ -33,7 +33,7 @@ pub fn fetch_what_it_names(repo: &Repo, connection: &Connection, task: &Task) ->
     for transaction in task.latest().into_iter().chain(task.current()) {
         let plan = &transaction.plan;
         let mut needed = vec![(&plan.base, None), (&transaction.base, None)];
-        needed.extend(plan.source.as_ref().map(|source| (&source.head, Some(&source.change))));
+        needed.extend(plan.old.as_ref().map(|old| (&old.head, Some(&old.change))));
         needed
             .extend(transaction.published_head.as_ref().zip(transaction.change.as_ref().map(Some)));
         for (commit, change) in needed {

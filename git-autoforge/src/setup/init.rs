@@ -14,7 +14,7 @@ pub const WORKFLOW_PATH: &str = ".github/workflows/autoforge.yml";
 const WORKFLOW: &str = include_str!("workflow.yml");
 
 #[derive(Serialize)]
-pub struct Report {
+pub struct Written {
     pub files: Vec<File>,
     pub guessed: Guess,
 }
@@ -26,13 +26,13 @@ pub struct File {
     pub written: bool,
 }
 
-pub fn write(repo: &Repo, top: &Path, with_workflow: bool) -> Result<Report> {
+pub fn write(repo: &Repo, top: &Path, with_workflow: bool) -> Result<Written> {
     let guessed = guess::validation(repo, top)?;
     let mut files = vec![create(top, config::FILE_NAME, &settings(&guessed))?];
     if with_workflow {
         files.push(create(top, WORKFLOW_PATH, WORKFLOW)?);
     }
-    Ok(Report { files, guessed })
+    Ok(Written { files, guessed })
 }
 
 fn create(top: &Path, name: &'static str, text: &str) -> Result<File> {

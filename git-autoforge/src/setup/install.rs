@@ -14,7 +14,7 @@ use crate::process::Cmd;
 const SIGNATURE: &str = "# Written by `git autoforge install`.";
 
 #[derive(Default, Serialize)]
-pub struct Report {
+pub struct Installation {
     /// What was written or removed.
     pub man_pages: Vec<PathBuf>,
     pub completions: Vec<PathBuf>,
@@ -60,8 +60,8 @@ impl Folders {
     }
 }
 
-pub fn install(pages: Vec<manual::Page>, cli: &clap::Command) -> Result<Report> {
-    let (folders, mut report) = (Folders::find()?, Report::default());
+pub fn install(pages: Vec<manual::Page>, cli: &clap::Command) -> Result<Installation> {
+    let (folders, mut report) = (Folders::find()?, Installation::default());
     let is_writable = |manual: &&PathBuf| {
         let folder = manual.join("man1");
         std::fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(folder)).is_ok()
@@ -98,8 +98,8 @@ pub fn install(pages: Vec<manual::Page>, cli: &clap::Command) -> Result<Report> 
     Ok(report)
 }
 
-pub fn uninstall(cli: &clap::Command) -> Result<Report> {
-    let (folders, mut report) = (Folders::find()?, Report::default());
+pub fn uninstall(cli: &clap::Command) -> Result<Installation> {
+    let (folders, mut report) = (Folders::find()?, Installation::default());
     for manual in &folders.manuals {
         report.man_pages.extend(remove_pages(manual)?);
     }
@@ -111,14 +111,14 @@ pub fn uninstall(cli: &clap::Command) -> Result<Report> {
     Ok(report)
 }
 
-pub fn install_skill() -> Result<Report> {
-    let mut report = Report::default();
+pub fn install_skill() -> Result<Installation> {
+    let mut report = Installation::default();
     report.skills = skill::install(&mut report.warnings)?;
     Ok(report)
 }
 
-pub fn uninstall_skill() -> Result<Report> {
-    Ok(Report { skills: skill::uninstall()?, ..Report::default() })
+pub fn uninstall_skill() -> Result<Installation> {
+    Ok(Installation { skills: skill::uninstall()?, ..Installation::default() })
 }
 
 fn remove_pages(manual: &Path) -> Result<Vec<PathBuf>> {

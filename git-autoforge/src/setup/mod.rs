@@ -3,6 +3,7 @@
 pub mod completions;
 pub mod doctor;
 mod guess;
+pub mod hook;
 pub mod init;
 pub mod install;
 pub mod manual;

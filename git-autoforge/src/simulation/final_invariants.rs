@@ -7,7 +7,7 @@ use super::machine::Quality;
 use super::plans;
 use super::world::World;
 use crate::forge::PrState;
-use crate::journal::{Concern, Ending, Entry, Kind, Task, Transaction};
+use crate::journal::{Concern, Ending, Entry, Task, Transaction, TransactionKind};
 use crate::model::Stage;
 
 impl World {
@@ -51,7 +51,7 @@ impl World {
             && stage == Stage::Done
             && self.record.sent.iter().all(|sent| sent.fate != WriteFault::Refused)
         {
-            let is_closed = !self.forge.pull(plans::SOURCE).is_open();
+            let is_closed = !self.forge.pull(plans::OLD).is_open();
             let should_be = self.setup.on_github && !self.setup.options.keep_old;
             rule(is_closed == should_be, "faults alone never leave the old pull request open");
         }
@@ -146,15 +146,15 @@ impl World {
 
     fn check_refusal(&self, transaction: &Transaction) {
         rule(
-            transaction.plan.kind == Kind::Run || self.applied(transaction).count() == 0,
+            transaction.plan.kind == TransactionKind::Run || self.applied(transaction).count() == 0,
             "a rejected or blocked replan has published nothing",
         );
         let head = transaction.job().and_then(|job| job.latest_head()).unwrap();
-        let source = self.plan_of(transaction).source;
+        let old = self.plan_of(transaction).old;
         rule(
             self.record.quality(head) != Quality::Good
                 || self.base.outdated.contains(head)
-                || source.is_some_and(|it| self.forge.pull(it).truth.state == PrState::Merged),
+                || old.is_some_and(|it| self.forge.pull(it).truth.state == PrState::Merged),
             "good work is refused only if its source was merged",
         );
     }
@@ -173,31 +173,30 @@ impl World {
             self.applied(transaction).any(|sent| is_push(&sent)) || was_in_doubt,
             "someone else's branch is never adopted",
         );
-        let (Some(number), Some(source)) = (change.number, plan.source) else { return };
+        let (Some(number), Some(old)) = (change.number, plan.old) else { return };
         rule(
             self.record.opened().any(|it| it == (number, &plan.branch)),
             "someone else's pull request is never adopted",
         );
         rule(
-            self.applied(transaction).any(|sent| sent.write.is_link_on(source))
+            self.applied(transaction).any(|sent| sent.write.is_link_on(old))
                 || (transaction.waived.contains(&Concern::Comment)
                     && self.record.forced.iter().any(|it| it.starts_with("could not comment"))),
             "the old pull request gets its comment, unless the user let that go",
         );
 
-        let source = self.forge.pull(source);
+        let old = self.forge.pull(old);
         rule(
-            source.was_reopened || !transaction.warnings.iter().any(|it| it.contains("reopened")),
+            old.was_reopened || !transaction.warnings.iter().any(|it| it.contains("reopened")),
             "a reopening is reported only if there was one",
         );
         let closed_at_once = self.applied(transaction).any(|it| {
-            it.write == Write::Close(source.truth.number)
+            it.write == Write::Close(old.truth.number)
                 && it.applied == Some(it.at)
                 && it.clone.to_string() == transaction.holder.id
         });
-        let can_be_seen = !self.setup.from_fork && !source.was_reopened;
-        if closed_at_once && can_be_seen && !self.record.is_accounted_for(plan, &source.truth.head)
-        {
+        let can_be_seen = !self.setup.from_fork && !old.was_reopened;
+        if closed_at_once && can_be_seen && !self.record.is_accounted_for(plan, &old.truth.head) {
             rule(false, "a commit that slips in before the close is reported");
         }
     }

@@ -84,15 +84,15 @@ impl Pull {
 }
 
 impl ForgeModel {
-    pub fn new(source: PullRequest) -> Self {
-        let branches = [(source.branch.clone(), source.head.clone())].into();
+    pub fn new(old: PullRequest) -> Self {
+        let branches = [(old.branch.clone(), old.head.clone())].into();
         let mut forge = Self { branches, pulls: Vec::new(), deleted_base: None, seconds: 0 };
-        forge.add(source);
+        forge.add(old);
         forge
     }
 
     pub fn next_number(&self) -> PrNumber {
-        PrNumber(plans::SOURCE.0 + self.pulls.len() as u64)
+        PrNumber(plans::OLD.0 + self.pulls.len() as u64)
     }
 
     pub fn add(&mut self, truth: PullRequest) -> &mut Pull {

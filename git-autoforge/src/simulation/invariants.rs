@@ -10,7 +10,9 @@ use super::plans::{self, CONFIG};
 use super::proof::ProofRecord;
 use super::world::{Instance, World};
 use crate::forge::PrState;
-use crate::journal::{Effect, Entry, Event, Invocation, Kind, Outcome, Plan, ResumeWith};
+use crate::journal::{
+    Effect, Entry, Event, Invocation, Outcome, Plan, ResumeWith, TransactionKind,
+};
 use crate::model::{BranchName, CommitId, InvocationId, PrNumber, TransactionId};
 
 /// Unwinds a schedule, with the rule that it broke.
@@ -48,18 +50,18 @@ pub struct Record {
 pub struct Planned {
     pub id: TransactionId,
     pub branch: BranchName,
-    pub source: Option<PrNumber>,
-    pub source_head: Option<CommitId>,
+    pub old: Option<PrNumber>,
+    pub old_head: Option<CommitId>,
 }
 
 impl Planned {
     pub fn of(id: &TransactionId, plan: &Plan) -> Self {
-        let source = plan.source.as_ref().filter(|_| plan.kind == Kind::Replan);
+        let old = plan.old.as_ref().filter(|_| plan.kind == TransactionKind::Replan);
         Self {
             id: id.clone(),
             branch: plan.branch.clone(),
-            source: source.map(|source| source.change.number.unwrap_or(plans::SOURCE)),
-            source_head: source.map(|source| source.head.clone()),
+            old: old.map(|old| old.change.number.unwrap_or(plans::OLD)),
+            old_head: old.map(|old| old.head.clone()),
         }
     }
 }
@@ -108,7 +110,7 @@ impl Record {
 
     /// Whether the old pull request's head is the planned one, or one that the user was shown and let pass.
     pub fn is_accounted_for(&self, plan: &Planned, head: &CommitId) -> bool {
-        plan.source_head.as_ref() == Some(head) || self.was_forced_past(head.short())
+        plan.old_head.as_ref() == Some(head) || self.was_forced_past(head.short())
     }
 }
 
@@ -195,7 +197,7 @@ impl Instance<'_> {
             "other clones are told of a write before it is sent",
         );
         self.check_repeat(world, write);
-        self.check_base_of_write(world, write, plan.source.is_some());
+        self.check_base_of_write(world, write, plan.old.is_some());
         match write {
             Write::Push { commit, branch, expected } => {
                 rule(record.is_validated(commit), "only a validated commit is pushed");
@@ -203,11 +205,11 @@ impl Instance<'_> {
                     record.works[commit] == Quality::Good || world.was_forced_past(commit),
                     "only accepted work is pushed",
                 );
-                if plan.source.is_some() {
+                if plan.old.is_some() {
                     world.check_is_proved(commit);
                 }
                 let is_ours = record.plans.iter().any(|plan| plan.branch == *branch);
-                let is_fix = plan.source.is_none() && expected.is_some() && is_ours;
+                let is_fix = plan.old.is_none() && expected.is_some() && is_ours;
                 rule(
                     is_fix || (*branch == plan.branch && expected.is_none()),
                     "only our own branch is pushed to",
@@ -246,17 +248,16 @@ impl Instance<'_> {
 
     fn check_still_wanted(&self, world: &World, plan: &Planned) {
         let record = &world.record;
-        let (Some(source), window) = (plan.source, self.window.borrow()) else { return };
+        let (Some(old), window) = (plan.old, self.window.borrow()) else { return };
         rule(
             window.saw(|read_made| {
-                matches!(read_made, Read::Pull { number, state, head, .. } if *number == source
+                matches!(read_made, Read::Pull { number, state, head, .. } if *number == old
                     && *state != PrState::Merged && record.is_accounted_for(plan, head))
             }),
             "publishing follows a read of the old pull request, unmerged and at a head that the user knows",
         );
         let is_known = |number: &PrNumber| {
-            !record.rivals.contains(&(*number, source))
-                || record.was_forced_past(&plans::url(*number))
+            !record.rivals.contains(&(*number, old)) || record.was_forced_past(&plans::url(*number))
         };
         rule(
             !world.setup.on_github || window.saw(
@@ -268,7 +269,7 @@ impl Instance<'_> {
 
     fn check_close(&self, world: &World, plan: &Planned, closed: PrNumber) {
         let (record, window) = (&world.record, self.window.borrow());
-        rule(plan.source == Some(closed), "only the old pull request is closed");
+        rule(plan.old == Some(closed), "only the old pull request is closed");
         rule(!world.setup.options.keep_old, "--keep-old closes nothing");
         rule(
             !world.machines[self.clone].saw_reopened.contains(&closed),
@@ -362,7 +363,7 @@ impl Instance<'_> {
                 ResumeWith::Later => "a pause says to try later",
                 ResumeWith::Yes => "a pause names --yes",
                 ResumeWith::Force => "a pause names --force",
-                ResumeWith::Undo => "a pause asks for an undoing",
+                ResumeWith::Revert => "a pause asks for an undoing",
                 ResumeWith::MoreBudget => "a pause names a higher cap",
                 ResumeWith::Design => "a design waits for review",
                 ResumeWith::MoreRounds => "a pause names --max-rounds",
@@ -375,7 +376,7 @@ impl Instance<'_> {
 }
 
 impl Write {
-    pub fn is_link_on(&self, source: PrNumber) -> bool {
-        matches!(self, Self::Comment(number, body) if *number == source && body.contains("autoforge-superseded"))
+    pub fn is_link_on(&self, old: PrNumber) -> bool {
+        matches!(self, Self::Comment(number, body) if *number == old && body.contains("autoforge-superseded"))
     }
 }

@@ -16,7 +16,7 @@ use crate::engine::{
 use crate::forge::{BaseTip, PullRequest};
 use crate::git::merges::Merge;
 use crate::journal::{
-    Answer, BlockedReport, Candidate, Comparison, Effect, Invocation, JobSpec, Outcome, Review,
+    Answer, BlockedReport, Candidate, Comparison, Effect, Invocation, JobSpec, Outcome, RunReview,
     Transaction,
 };
 use crate::model::{CommitId, Finding, InvocationId, Phase, PrNumber, Result};
@@ -165,7 +165,7 @@ impl Executor for Instance<'_> {
                     let finds = world.machines[self.clone].finds_something;
                     let finding =
                         Finding { id: format!("R{}-F1", spec.round), ..Finding::default() };
-                    CheckOutcome::Reviewed(Review {
+                    CheckOutcome::Reviewed(RunReview {
                         round: spec.round,
                         head: head.clone(),
                         findings: Vec::from_iter(finds.then_some(finding)),

@@ -29,7 +29,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
 
-use crate::journal::Kind;
+use crate::journal::TransactionKind;
 use invariants::Broken;
 use world::World;
 
@@ -39,7 +39,7 @@ struct Played {
     trace: Vec<String>,
 }
 
-fn play(kind: Kind, seed: u64, traced: bool) -> Played {
+fn play(kind: TransactionKind, seed: u64, traced: bool) -> Played {
     let world = RefCell::new(World::new(kind, seed, traced));
     let outcome = catch_unwind(AssertUnwindSafe(|| {
         let task = user::run_to_the_end(&world);
@@ -66,7 +66,7 @@ fn chosen_seeds() -> Option<Range<u64>> {
 
 /// `to_reach` has a count and a state on each line. A rule means nothing unless enough schedules
 /// get to the states that it is about.
-fn explore(kind: Kind, schedules: u64, to_reach: &str) {
+fn explore(kind: TransactionKind, schedules: u64, to_reach: &str) {
     let seeds = chosen_seeds().unwrap_or(0..schedules);
     let played: Vec<_> =
         seeds.into_par_iter().map(|seed| (seed, play(kind, seed, false))).collect();
@@ -93,17 +93,19 @@ fn explore(kind: Kind, schedules: u64, to_reach: &str) {
 
 #[test]
 fn no_replan_breaks_a_rule() {
-    explore(Kind::Replan, 10_000, include_str!("reach/replan.txt"));
+    explore(TransactionKind::Replan, 10_000, include_str!("reach/replan.txt"));
 }
 
 #[test]
 fn no_run_breaks_a_rule() {
-    explore(Kind::Run, 2_500, include_str!("reach/run.txt"));
+    explore(TransactionKind::Run, 2_500, include_str!("reach/run.txt"));
 }
 
 #[test]
 fn a_seed_always_gives_the_same_schedule() {
-    for (kind, seed) in [Kind::Replan, Kind::Run].into_iter().cycle().zip(0..20) {
+    for (kind, seed) in
+        [TransactionKind::Replan, TransactionKind::Run].into_iter().cycle().zip(0..20)
+    {
         assert_eq!(play(kind, seed, true).trace, play(kind, seed, true).trace);
         assert_eq!(play(kind, seed, true).reached, play(kind, seed, false).reached);
     }

@@ -132,11 +132,11 @@ impl Forge for Instance<'_> {
 
     fn status(&self, change: &ChangeRef) -> Result<ChangeStatus> {
         self.read(|world| {
-            let number = change.number.unwrap_or(plans::SOURCE);
+            let number = change.number.unwrap_or(plans::OLD);
             let pull = world.forge.pull(number);
             let (shown, state) = (world.forge.shown(pull), pull.truth.state);
             let tip = world.forge.branches.get(&change.branch).cloned();
-            let is_out_of_reach = world.setup.from_fork && number == plans::SOURCE;
+            let is_out_of_reach = world.setup.from_fork && number == plans::OLD;
             let status = match change.number {
                 Some(_) => ChangeStatus {
                     state,

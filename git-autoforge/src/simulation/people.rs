@@ -2,11 +2,11 @@
 
 use super::forge::Write;
 use super::machine::Quality;
-use super::plans::{self, SOURCE};
+use super::plans::{self, OLD};
 use super::world::World;
 use crate::forge::marker::{self, Marker};
 use crate::forge::{Account, PrState, PullRequest};
-use crate::journal::Kind;
+use crate::journal::TransactionKind;
 use crate::model::{BranchName, PrNumber, TransactionId};
 
 fn stranger() -> Account {
@@ -23,25 +23,25 @@ impl World {
     }
 
     fn try_an_action(&mut self) -> Option<&'static str> {
-        let adopted = (self.setup.kind == Kind::Run && self.setup.adopts).then_some(SOURCE);
+        let adopted = (self.setup.kind == TransactionKind::Run && self.setup.adopts).then_some(OLD);
         let ours = self.record.opened().last().map(|(number, _)| number).or(adopted);
         if let Some(action) = ours.and_then(|number| self.meddle_with_a_thread(number)) {
             return Some(action);
         }
         let plan = self.record.plans.last()?;
-        let (id, branch, source) = (plan.id.clone(), plan.branch.clone(), plan.source);
-        let actions = if self.setup.kind == Kind::Run { 36 } else { 24 };
+        let (id, branch, old) = (plan.id.clone(), plan.branch.clone(), plan.old);
+        let actions = if self.setup.kind == TransactionKind::Run { 36 } else { 24 };
         Some(match self.faults.rng.u32(..actions) {
-            0..3 => self.push_to(source?).map(|()| "the old pull request gains a commit")?,
-            3 => self
-                .set_state(source?, PrState::Merged)
-                .map(|()| "the old pull request is merged")?,
-            4..6 => self
-                .set_state(source?, PrState::Closed)
-                .map(|()| "the old pull request is closed")?,
-            6..11 => self
-                .set_state(source?, PrState::Open)
-                .map(|()| "the old pull request is reopened")?,
+            0..3 => self.push_to(old?).map(|()| "the old pull request gains a commit")?,
+            3 => {
+                self.set_state(old?, PrState::Merged).map(|()| "the old pull request is merged")?
+            }
+            4..6 => {
+                self.set_state(old?, PrState::Closed).map(|()| "the old pull request is closed")?
+            }
+            6..11 => {
+                self.set_state(old?, PrState::Open).map(|()| "the old pull request is reopened")?
+            }
             11 | 24..32 => self.push_to(ours?).map(|()| "our pull request is pushed to")?,
             12..15 => {
                 self.set_state(ours?, PrState::Closed).map(|()| "our pull request is closed")?
@@ -52,13 +52,13 @@ impl World {
             18 => self.make_our_branch(branch)?,
             19 => self.open_from_our_branch(branch)?,
             20 => {
-                self.open_with_marker(&id, plans::branch("copy"), source?, "our marker is copied")?
+                self.open_with_marker(&id, plans::branch("copy"), old?, "our marker is copied")?
             }
             21 => {
                 let id = TransactionId::from(u128::from(self.step));
                 let branch = plans::branch(&format!("autoforge/7-replan-{id}"));
-                self.record.rivals.push((self.forge.next_number(), source?));
-                self.open_with_marker(&id, branch, source?, "a rival replacement is opened")?
+                self.record.rivals.push((self.forge.next_number(), old?));
+                self.open_with_marker(&id, branch, old?, "a rival replacement is opened")?
             }
             22..24 => self.copy_our_comment()?,
             _ => {
@@ -133,7 +133,7 @@ impl World {
         &mut self,
         id: &TransactionId,
         branch: BranchName,
-        source: PrNumber,
+        old: PrNumber,
         action: &'static str,
     ) -> Option<&'static str> {
         let marker = marker::Transaction {
@@ -142,12 +142,12 @@ impl World {
             historical_findings_considered: 0,
             unique_failure_constraints: 0,
             tests_passed: true,
-            source: Some(plans::url(source)),
-            source_head: None,
-            source_rounds: 1,
+            old: Some(plans::url(old)),
+            old_head: None,
+            old_rounds: 1,
             superseded: Vec::new(),
         };
-        let head = self.forge.pull(SOURCE).truth.head.clone();
+        let head = self.forge.pull(OLD).truth.head.clone();
         let pull = plans::pull_request(self.forge.next_number(), stranger(), branch, head);
         self.forge.add(PullRequest { body: marker.render(), ..pull });
         Some(action)

@@ -7,11 +7,11 @@ use crate::config;
 use crate::forge::{BaseTip, CheckState};
 use crate::git::merges::Merge;
 use crate::journal::{Event, JobSpec, Journal, Plan, Transaction};
-use crate::model::{CommitId, Evidence, Phase, Result, TransactionId, VerificationFailure};
+use crate::model::{CommitId, Phase, Result, ReviewHistory, TransactionId, VerificationFailure};
 use crate::run::{JobRequest, Planner, Poll, PullSnapshot, own_rounds};
 
 /// Low, so that a short schedule has replans and reaches their limit.
-pub static REVIEW: config::Review = config::Review {
+pub static REVIEW: config::ReviewSettings = config::ReviewSettings {
     soft_rounds: 2,
     hard_rounds: 2,
     escalate: config::Escalate::Stuck,
@@ -34,12 +34,12 @@ impl Planner for Instance<'_> {
             let failure =
                 VerificationFailure { commit: Some(head.to_string()), ..Default::default() };
             let rounds = world.with_rounds_of_bot(own_rounds(run), &head);
-            let evidence = Evidence {
+            let history = ReviewHistory {
                 head_is_newer: rounds.last().is_some_and(|it| it.head != Some(head.to_string())),
                 rounds,
                 failures: Vec::from_iter(fails.then_some(failure)),
                 responses,
-                ..Evidence::default()
+                ..ReviewHistory::default()
             };
             let has_candidate = run.candidate().is_some_and(|it| world.record.has(&head, &it.head));
             let fails = fails || matches!(base.merge, Merge::Conflicts(_));
@@ -51,7 +51,7 @@ impl Planner for Instance<'_> {
                     state,
                     head,
                     base,
-                    evidence,
+                    history,
                     transcript: String::new(),
                     checks,
                     has_candidate,
@@ -87,7 +87,7 @@ impl Planner for Instance<'_> {
             spec.base = snapshot.base.tip.commit.clone();
             if let JobRequest::Fix { findings, keys, .. } = request {
                 spec.finding_ids = findings.into_iter().map(|finding| finding.id).collect();
-                spec.finding_keys = keys;
+                spec.fingerprints = keys;
                 spec.threads = world.threads_for_fix(run);
             }
             (Read::Branch, spec)
@@ -103,8 +103,8 @@ impl Planner for Instance<'_> {
     ) -> Result<Option<String>> {
         let number = journal.transaction(run)?.change.as_ref().unwrap().number.unwrap();
         let (id, plan) = self.read(|world| {
-            let (id, source) = (world.faults.rng.u128(..).into(), world.forge.pull(number));
-            let BaseTip { branch: base_branch, commit: base } = world.base.tip(&source.truth.base);
+            let (id, old) = (world.faults.rng.u128(..).into(), world.forge.pull(number));
+            let BaseTip { branch: base_branch, commit: base } = world.base.tip(&old.truth.base);
             let spec = plans::spec(Phase::ReplanReexecute, base.clone(), 1);
             let plan = Plan {
                 spec: Some(JobSpec { base: base.clone(), ..spec }),
@@ -113,7 +113,7 @@ impl Planner for Instance<'_> {
                 parent: Some(run.clone()),
                 holder: plans::holder(&world.setup, self.clone),
                 earlier_escalations: journal.task().escalation_count(),
-                ..plans::replan(&world.setup, &id, &source.truth, source.state_changes)
+                ..plans::replan(&world.setup, &id, &old.truth, old.state_changes)
             };
             // What people did to it before the plan is part of the plan.
             world.forge.pull_mut(number).was_reopened = false;

@@ -8,17 +8,17 @@ use super::world::Setup;
 use crate::config::ProofMode;
 use crate::engine::{Command, EngineConfig};
 use crate::forge::{Account, PrState, PullRequest};
-use crate::journal::{Goal, Holder, JobSpec, Kind, Plan, Source};
+use crate::journal::{Goal, Holder, JobSpec, OldChange, Plan, TransactionKind};
 use crate::model::{
     BranchName, Budget, ChangeRef, CommitId, ForgeRepo, Phase, PrNumber, TaskId, TransactionId,
 };
 
 pub const BASE: u64 = 1;
 const CONTEXT: u64 = 2;
-const SOURCE_HEAD: u64 = 3;
+const OLD_HEAD: u64 = 3;
 pub const FIRST_ROUND: u64 = 4;
 pub const FIXED_COMMITS: u64 = 4;
-pub const SOURCE: PrNumber = PrNumber(10);
+pub const OLD: PrNumber = PrNumber(10);
 
 pub static CONFIG: LazyLock<EngineConfig> = LazyLock::new(|| EngineConfig {
     commands: vec![Command::new("lint"), Command::new("test")],
@@ -75,8 +75,8 @@ pub fn pull_request(
     }
 }
 
-pub fn source(setup: &Setup) -> PullRequest {
-    let pull = pull_request(SOURCE, account(Some("author")), branch("old"), commit(SOURCE_HEAD));
+pub fn old(setup: &Setup) -> PullRequest {
+    let pull = pull_request(OLD, account(Some("author")), branch("old"), commit(OLD_HEAD));
     let head_repository = if setup.from_fork { "author/r" } else { "o/r" }.parse().ok();
     let base = branch(if setup.is_stacked { PARENT } else { "main" });
     PullRequest { base, milestone: setup.has_terminal.then_some(1), head_repository, ..pull }
@@ -88,7 +88,7 @@ pub fn holder(setup: &Setup, clone: usize) -> Holder {
 }
 
 pub fn spec(phase: Phase, start: CommitId, round: u32) -> JobSpec {
-    let (finding_ids, finding_keys) = Default::default();
+    let (finding_ids, fingerprints) = Default::default();
     JobSpec {
         phase,
         start,
@@ -96,7 +96,7 @@ pub fn spec(phase: Phase, start: CommitId, round: u32) -> JobSpec {
         context: commit(CONTEXT),
         finding_ids,
         ruled_out: Vec::new(),
-        finding_keys,
+        fingerprints,
         threads: Default::default(),
         round,
     }
@@ -104,15 +104,19 @@ pub fn spec(phase: Phase, start: CommitId, round: u32) -> JobSpec {
 
 /// The plan of the first command.
 pub fn first(setup: &Setup, id: &TransactionId) -> Plan {
-    let plan = replan(setup, id, &source(setup), 0);
+    let plan = replan(setup, id, &old(setup), 0);
     match setup.kind {
-        Kind::Replan | Kind::Undo => plan,
-        Kind::Run if setup.adopts => {
-            Plan { kind: Kind::Run, branch: branch("old"), spec: None, proof: None, ..plan }
-        }
-        Kind::Run => Plan {
-            kind: Kind::Run,
-            source: None,
+        TransactionKind::Replan | TransactionKind::Undo => plan,
+        TransactionKind::Run if setup.adopts => Plan {
+            kind: TransactionKind::Run,
+            branch: branch("old"),
+            spec: None,
+            proof: None,
+            ..plan
+        },
+        TransactionKind::Run => Plan {
+            kind: TransactionKind::Run,
+            old: None,
             proof: None,
             branch: branch(&format!("autoforge/7-run-{id}")),
             spec: Some(spec(Phase::Implement, commit(BASE), 1)),
@@ -121,16 +125,11 @@ pub fn first(setup: &Setup, id: &TransactionId) -> Plan {
     }
 }
 
-pub fn replan(
-    setup: &Setup,
-    id: &TransactionId,
-    source: &PullRequest,
-    state_changes: usize,
-) -> Plan {
-    let number = setup.on_github.then_some(source.number);
+pub fn replan(setup: &Setup, id: &TransactionId, old: &PullRequest, state_changes: usize) -> Plan {
+    let number = setup.on_github.then_some(old.number);
     let repository = || "o/r".parse().unwrap();
     Plan {
-        kind: Kind::Replan,
+        kind: TransactionKind::Replan,
         proof: setup.proves.then(|| proof::plan(setup)),
         undo: None,
         parent: None,
@@ -142,18 +141,18 @@ pub fn replan(
             publish_to: repository(),
         }),
         goal: Goal { bound: vec![7], ..Goal::default() },
-        source: Some(Source {
+        old: Some(OldChange {
             diagnosis: None,
-            change: ChangeRef { number, url: source.url.clone(), branch: source.branch.clone() },
-            head: source.head.clone(),
+            change: ChangeRef { number, url: old.url.clone(), branch: old.branch.clone() },
+            head: old.head.clone(),
             author: None,
             findings_per_round: Vec::new(),
             state_changes,
-            base: Some(source.base.clone()),
+            base: Some(old.base.clone()),
             reviewers: Vec::new(),
         }),
         default_branch: branch("main"),
-        base_branch: source.base.clone(),
+        base_branch: old.base.clone(),
         base: commit(BASE),
         branch: branch(&format!("autoforge/7-replan-{id}")),
         reason: String::new(),

@@ -47,7 +47,7 @@ pub fn comparison(transaction: &Transaction) -> Comparison {
     Comparison {
         old_tests: vec![OLD_TEST.into()],
         only_support: false,
-        old_files: overlay(&transaction.plan.source.as_ref().unwrap().head, OLD_TEST),
+        old_files: overlay(&transaction.plan.old.as_ref().unwrap().head, OLD_TEST),
         own_files: overlay(&transaction.candidate().unwrap().head, NEW_TEST),
         portable_names: vec![NEW_TEST.into()],
         available: vec![plans::commit(plans::FIRST_ROUND)],

@@ -11,7 +11,7 @@ use crate::forge::discussion::{Post, Thread};
 use crate::forge::marker::{self, Marker};
 use crate::forge::{Account, Comment, PullRequest};
 use crate::journal::{Declined, JobSpec, Transaction};
-use crate::model::{CommitId, Finding, Origin, PrNumber};
+use crate::model::{CommitId, Finding, FindingKey, PrNumber};
 use crate::run::threads_of;
 
 const STACKED_BRANCH: &str = "on-top";
@@ -25,7 +25,7 @@ pub fn declined(spec: &JobSpec, head: &CommitId) -> Vec<Declined> {
 impl ForgeModel {
     pub fn with_stack(mut self, has_stack: bool) -> Self {
         if has_stack {
-            let old = &self.pull(plans::SOURCE).truth;
+            let old = &self.pull(plans::OLD).truth;
             let (author, branch) = (plans::account(Some("author")), plans::branch(STACKED_BRANCH));
             let pull = plans::pull_request(self.next_number(), author, branch, old.head.clone());
             self.add(PullRequest { base: old.branch.clone(), ..pull });
@@ -57,7 +57,7 @@ impl World {
         let open = ids.filter(|id| answered_threads(run).all(|answered| answered != *id));
         let finding = |id: &String| Finding {
             id: format!("in-{id}"),
-            origin: Some(Origin::thread(id)),
+            key: Some(FindingKey::thread(id)),
             ..Finding::default()
         };
         threads_of(&open.map(finding).collect::<Vec<_>>())
@@ -117,12 +117,12 @@ impl World {
         let number = stacked.number;
         let is_on_it = |write: &Write| matches!(write, Write::Comment(on, _) if *on == number);
         let is_told = self.record.sent.iter().any(|sent| is_on_it(&sent.write));
-        let old = self.forge.pull(plans::SOURCE);
+        let old = self.forge.pull(plans::OLD);
         rule(
             !is_told || (old.state_changes > 0 && !self.setup.from_fork),
             "only a pull request on a closed one's own branch is told to move",
         );
-        let replaces_it = replan.plan.source.as_ref().unwrap().change.number == Some(plans::SOURCE);
+        let replaces_it = replan.plan.old.as_ref().unwrap().change.number == Some(plans::OLD);
         if replaces_it && !old.is_open() && !self.record.people_acted && !self.setup.from_fork {
             let is_there =
                 self.is_made_or_reported(replan, is_on_it, &format!("comment on {number}"));

@@ -12,7 +12,8 @@ use super::storage::{self, ADOPT};
 use super::world::{Instance, Killed, World};
 use crate::engine::{Driver, Flags, Ports};
 use crate::journal::{
-    Concern, Event, Holder, Journal, Kind, Pause, ResumeWith, Resumption, Task, Transaction,
+    Concern, Event, Holder, Journal, Pause, ResumeWith, Resumption, Task, Transaction,
+    TransactionKind,
 };
 use crate::model::{BranchName, Result, Stage, TransactionId};
 use crate::run::{self, Limits};
@@ -112,12 +113,12 @@ impl World {
         }
         let machine = &mut self.machines[clone];
         match (&current.pause, resume_with) {
-            (Some(_), ResumeWith::Undo)
+            (Some(_), ResumeWith::Revert)
                 if machine.hooks != machine.trusted_hooks && self.faults.rng.bool() =>
             {
                 machine.hooks = machine.trusted_hooks
             }
-            (Some(pause), ResumeWith::Force | ResumeWith::Undo) => {
+            (Some(pause), ResumeWith::Force | ResumeWith::Revert) => {
                 if pause.reason.contains(&format!("hooks, version {}", machine.hooks)) {
                     machine.trusted_hooks = machine.hooks;
                 }
@@ -192,7 +193,7 @@ impl Instance<'_> {
         }
         if has("--continue") {
             let max_rounds = command.split_once("--max-rounds ").map(|(_, it)| it.parse().unwrap());
-            let yes = has("--yes") && self.world().setup.kind == Kind::Run;
+            let yes = has("--yes") && self.world().setup.kind == TransactionKind::Run;
             // Another clone may have got further since the user looked.
             let is_guided = has("--guidance") && journal.task().current().unwrap().can_rework();
             let guidance = is_guided.then(|| steering::guidance(has("--review-design")));
@@ -224,7 +225,7 @@ impl Instance<'_> {
         };
         if has("--abort") {
             driver.abort(self.trusts_its_hooks())?;
-        } else if kind == Kind::Run {
+        } else if kind == TransactionKind::Run {
             self.drive_run(&mut driver, &id)?;
         } else {
             driver.drive(&id, crate::replan::next_step)?;

@@ -11,7 +11,7 @@ use super::world::{Instance, World};
 use crate::config;
 use crate::forge::{Check, CheckState, PrState};
 use crate::journal::{Concern, Event, Pause, ResumeWith, Transaction};
-use crate::model::{CommitId, Finding, Origin, Responses, Round, Stage};
+use crate::model::{CommitId, Finding, FindingKey, Responses, Round, Stage};
 use crate::run::Poll;
 
 pub const WAIT: Duration = Duration::from_secs(1800);
@@ -76,9 +76,9 @@ impl Responders {
         }
     }
 
-    pub fn settings(&self) -> config::Review {
+    pub fn settings(&self) -> config::ReviewSettings {
         let wait_for = Vec::from_iter(self.needs_bot.then(|| BOT.into()));
-        config::Review { wait_for, ..REVIEW.clone() }
+        config::ReviewSettings { wait_for, ..REVIEW.clone() }
     }
 
     pub fn has_check(&self) -> bool {
@@ -116,7 +116,7 @@ impl World {
             timetable.reviews_at(time).next()?;
             let findings = timetable.reviews_at(time).filter(|(_, finds)| *finds).map(|(at, _)| {
                 let id = format!("{}-{at}", head.short());
-                Finding { origin: Some(Origin::thread(&id)), id, ..Finding::default() }
+                Finding { key: Some(FindingKey::thread(&id)), id, ..Finding::default() }
             });
             Some(Round { number: 0, head: Some(head.to_string()), findings: findings.collect() })
         };

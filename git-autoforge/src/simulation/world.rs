@@ -13,7 +13,7 @@ use super::machine::Machine;
 use super::storage::Entries;
 use super::waiting::Responders;
 use super::{plans, user};
-use crate::journal::{Kind, NO_REVIEWER, Options};
+use crate::journal::{NO_REVIEWER, Options, TransactionKind};
 use crate::model::CommitId;
 
 /// No command needs nearly this many steps.
@@ -39,7 +39,7 @@ pub struct World {
 /// How the project and the first command are set up.
 #[derive(Clone, Debug)]
 pub struct Setup {
-    pub kind: Kind,
+    pub kind: TransactionKind,
     /// Whether a run adopts a pull request, rather than starting from an issue.
     pub adopts: bool,
     pub is_stacked: bool,
@@ -62,10 +62,10 @@ pub struct Setup {
 }
 
 impl World {
-    pub fn new(kind: Kind, seed: u64, traced: bool) -> Self {
+    pub fn new(kind: TransactionKind, seed: u64, traced: bool) -> Self {
         let mut rng = fastrand::Rng::with_seed(seed);
         let mut percent = |percent| rng.u32(..100) < percent;
-        let (is_run, yes) = (kind == Kind::Run, percent(70));
+        let (is_run, yes) = (kind == TransactionKind::Run, percent(70));
         let mut base = BaseModel::new(seed);
         let responders = Responders::new(seed);
         let has_no_reviewer = is_run && responders.replaces_the_reviewer;
@@ -108,7 +108,7 @@ impl World {
                     130
                 },
             ),
-            forge: ForgeModel::new(plans::source(&setup)).with_stack(seed.is_multiple_of(4)),
+            forge: ForgeModel::new(plans::old(&setup)).with_stack(seed.is_multiple_of(4)),
             base,
             responders,
             setup,

@@ -3,20 +3,20 @@
 use super::Target;
 use crate::compare::test_files::TestPaths;
 use crate::config::Config;
-use crate::diagnosis::{self, Diagnosis, FIRST_ROUND, Remedy, Review};
+use crate::diagnosis::{self, Diagnosis, FIRST_ROUND, Remedy, ReviewState};
 use crate::forge::{Hint, PrState, Provider, PullRequest};
 use crate::git::Repo;
 use crate::git::objects::Objects;
 use crate::git::remote::Remote;
 use crate::journal::Transaction;
 use crate::model::text::shell_word;
-use crate::model::{BranchName, CommitId, Evidence, Result};
+use crate::model::{BranchName, CommitId, Result, ReviewHistory};
 use crate::phase::declined_in_review;
 use crate::workspace::Workspace;
 
 /// A change and what its reviews found.
 pub struct Reviewed<'a> {
-    pub evidence: &'a Evidence,
+    pub history: &'a ReviewHistory,
     pub branch: &'a BranchName,
     pub head: &'a CommitId,
     /// Those of its task.
@@ -27,12 +27,12 @@ impl Reviewed<'_> {
     /// `commits` is a clone that has the reviewed commits, and the head of the base branch in it.
     /// If there is none, its error says why.
     pub fn diagnose(&self, commits: Result<(&Repo, &CommitId)>, config: &Config) -> Diagnosis {
-        let Evidence { rounds, failures, .. } = self.evidence;
+        let ReviewHistory { rounds, failures, .. } = self.history;
         let may_be_checks =
             rounds.len() >= FIRST_ROUND && rounds[rounds.len() - 1].findings.is_empty();
         let conflicts =
             |(repo, base): &(&Repo, &CommitId)| repo.would_conflict(base, self.head) == Ok(true);
-        let review = Review {
+        let review = ReviewState {
             rounds,
             declined: &self.declined(),
             failed_checks: failures
@@ -41,7 +41,7 @@ impl Reviewed<'_> {
                 .count(),
             has_conflict: may_be_checks && commits.as_ref().is_ok_and(conflicts),
         };
-        let history = commits.and_then(|(repo, base)| {
+        let versions = commits.and_then(|(repo, base)| {
             diagnosis::read_history(
                 repo,
                 base,
@@ -49,7 +49,7 @@ impl Reviewed<'_> {
                 &TestPaths::new(&config.validation.test_paths)?,
             )
         });
-        diagnosis::diagnose(review, history)
+        diagnosis::diagnose(review, versions)
     }
 
     /// From the journal and, for a clone that has none, from the reviews that a run posted.
@@ -57,18 +57,18 @@ impl Reviewed<'_> {
         let is_on_it =
             |run: &&Transaction| run.change.as_ref().is_some_and(|it| it.branch == *self.branch);
         let journaled = self.transactions.iter().filter(is_on_it).flat_map(Transaction::declined);
-        let observations = self.evidence.observations.iter().map(|it| &it.text);
-        let remarks = self.evidence.own_remarks.iter().chain(observations);
+        let observations = self.history.observations.iter().map(|it| &it.text);
+        let remarks = self.history.own_remarks.iter().chain(observations);
         let posted = remarks.flat_map(|text| declined_in_review(text));
         journaled.map(|it| it.finding.as_str()).chain(posted).map(String::from).collect()
     }
 }
 
 /// The reviewed commits that this clone lacks. After a force-push, only their ids can fetch them.
-fn missing_commits(repo: &Repo, evidence: &Evidence) -> Result<Vec<String>> {
+fn missing_commits(repo: &Repo, history: &ReviewHistory) -> Result<Vec<String>> {
     let objects = Objects::open(repo)?;
     let heads =
-        evidence.rounds.iter().filter_map(|round| round.head.as_ref()?.parse::<CommitId>().ok());
+        history.rounds.iter().filter_map(|round| round.head.as_ref()?.parse::<CommitId>().ok());
     Ok(heads.filter(|head| !objects.has(head.into())).map(|head| head.to_string()).collect())
 }
 
@@ -78,10 +78,10 @@ pub fn fetch_reviewed(
     remote: &Remote,
     provider: &dyn Provider,
     pull: &PullRequest,
-    evidence: &Evidence,
+    history: &ReviewHistory,
 ) -> Result<CommitId> {
     let (base, head) = (pull.base.to_ref(), [provider.head_ref(pull.number)]);
-    let missing = missing_commits(repo, evidence)?;
+    let missing = missing_commits(repo, history)?;
     let base = match remote.fetch_commit_with(&base, &[&head[..], &missing].concat()) {
         // One commit that is gone fails the whole fetch. The diagnosis will name it.
         Err(_) if !missing.is_empty() => remote.fetch_commit_with(&base, &head)?,
@@ -116,16 +116,16 @@ impl Target {
         workspace: &Workspace,
         transactions: &[Transaction],
         base: &CommitId,
-        evidence: &Evidence,
+        history: &ReviewHistory,
     ) -> Result<Diagnosis> {
         let Workspace { repo, connection, config, .. } = workspace;
-        let missing = missing_commits(repo, evidence)?;
+        let missing = missing_commits(repo, history)?;
         if let Some(remote) = connection.remote().filter(|_| !missing.is_empty()) {
             // If it fails, the diagnosis names the commit that is missing.
             let _ = remote.fetch(&missing);
         }
         let reviewed =
-            Reviewed { evidence, branch: &self.change.branch, head: &self.head, transactions };
+            Reviewed { history, branch: &self.change.branch, head: &self.head, transactions };
         let diagnosis = reviewed.diagnose(Ok((repo, base)), config);
         let name =
             self.change.number.map_or_else(|| self.change.url.clone(), |it| it.0.to_string());

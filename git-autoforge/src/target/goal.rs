@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use crate::config::user_file;
-use crate::evidence::issue_page;
 use crate::forge::{ForgeError, Hint, Host, Issue, PullRequest, Subject};
 use crate::journal::Goal;
 use crate::model::{Error, Result, TaskId};
 use crate::phase::IssueReader;
+use crate::reviews::issue_page;
 use crate::ui::Progress;
 
 /// An `N|FILE` argument. A file is read at once, so that a bad one fails before anything else is done.

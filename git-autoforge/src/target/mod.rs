@@ -16,7 +16,7 @@ use self::resolve::{branch_named, named_pull_request, number_in, pull_request_fr
 use crate::forge::marker::{self, Marker};
 use crate::forge::{self, PrState, PullRequest, UnknownForge};
 use crate::git::Repo;
-use crate::journal::{self, Goal, Source};
+use crate::journal::{self, Goal, OldChange};
 use crate::model::{BranchName, ChangeRef, CommitId, Error, Result, TaskId};
 use crate::phase::{Context, IssueReader};
 use crate::ui::Progress;
@@ -140,7 +140,7 @@ impl Target {
         })
     }
 
-    pub fn as_source(&self, workspace: &Workspace, reviews: &Reviews) -> Result<Source> {
+    pub fn as_old_change(&self, workspace: &Workspace, reviews: &Reviews) -> Result<OldChange> {
         let author = self
             .pull
             .as_ref()
@@ -151,10 +151,10 @@ impl Target {
             .number
             .map(|number| workspace.connection.forge().state_changes(number))
             .transpose()?;
-        Ok(Source {
+        Ok(OldChange {
             change: self.change.clone(),
             head: self.head.clone(),
-            findings_per_round: crate::convergence::findings_per_round(&reviews.evidence.rounds),
+            findings_per_round: crate::convergence::findings_per_round(&reviews.history.rounds),
             state_changes: state_changes.unwrap_or(0),
             base: self.pull.as_ref().map(|pull| pull.base.clone()),
             reviewers: reviews
@@ -236,7 +236,7 @@ impl Target {
             TaskId::for_pull_request,
         );
         let goal =
-            Goal { issue_url: self.change.url.clone(), from_source: true, ..Goal::default() };
+            Goal { issue_url: self.change.url.clone(), from_old_change: true, ..Goal::default() };
         Ok(GoalText::of_text(
             task,
             goal,

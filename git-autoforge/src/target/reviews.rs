@@ -1,19 +1,19 @@
 //! The one reader of a change's reviews.
 
 use super::Target;
-use crate::evidence::Rulings;
 use crate::forge::discussion::Discussion;
 use crate::forge::{ForgeError, Host, PullRequest};
 use crate::git::Repo;
 use crate::journal::{self, Task};
-use crate::model::{ChangeRef, CommitId, Evidence, Result, TaskId};
+use crate::model::{ChangeRef, CommitId, Result, ReviewHistory, TaskId};
+use crate::reviews::Rulings;
 use crate::workspace::Workspace;
-use crate::{config, evidence};
+use crate::{config, reviews};
 
 /// Everything that was said about a change.
 #[derive(Default)]
 pub struct Reviews {
-    pub evidence: Evidence,
+    pub history: ReviewHistory,
     pub transcript: String,
     pub reviewers: Vec<String>,
 }
@@ -51,35 +51,35 @@ impl Reviews {
     pub fn read(
         host: &dyn Host,
         pull: &PullRequest,
-        settings: &config::Review,
+        settings: &config::ReviewSettings,
         trust: Trust<'_>,
     ) -> Result<Self, ForgeError> {
         let mut discussion = host.discussion(pull, settings)?;
         if trust.all_resolved {
             host.mark_all_resolved(pull.number, &mut discussion)?;
         }
-        let roles = evidence::Roles::of(pull, &discussion);
-        let mut evidence = Self::evidence_in(&mut discussion, settings, trust);
-        roles.mark_author(&mut evidence);
+        let roles = reviews::Roles::of(pull, &discussion);
+        let mut history = Self::history_in(&mut discussion, settings, trust);
+        roles.mark_author(&mut history);
         Ok(Self {
-            evidence,
-            transcript: evidence::transcript(pull, &discussion, &roles, trust.outsiders),
+            history,
+            transcript: reviews::transcript(pull, &discussion, &roles, trust.outsiders),
             reviewers: discussion.human_reviewers(),
         })
     }
 
     /// For a discussion that was fetched together with many others.
-    pub fn evidence_in(
+    pub fn history_in(
         discussion: &mut Discussion,
-        settings: &config::Review,
+        settings: &config::ReviewSettings,
         trust: Trust<'_>,
-    ) -> Evidence {
+    ) -> ReviewHistory {
         for comment in &mut discussion.comments {
             let is_author = |login: &String| comment.post.login() == Some(login);
             comment.post.by_insider |= trust.own_logins.iter().flatten().any(is_author);
         }
-        evidence::remove_own_replies(discussion);
-        evidence::from_discussion(discussion, settings, trust.outsiders)
+        reviews::remove_own_replies(discussion);
+        reviews::from_discussion(discussion, settings, trust.outsiders)
     }
 }
 
@@ -102,6 +102,6 @@ impl Target {
         // The forge's head can lag behind the one that git reported.
         let pull = PullRequest { head: self.head.clone(), ..pull.clone() };
         let reviews = Reviews::read(host, &pull, &workspace.config.review, trust)?;
-        reviews.evidence.check_limits().map(|()| reviews)
+        reviews.history.check_limits().map(|()| reviews)
     }
 }

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
+use crate::edit::mcp;
 use crate::edit::{Format, Tools};
-use crate::mcp;
 use crate::model::{Exit, Result};
 
 /// Serve read, grep, write and edit to an agent over MCP

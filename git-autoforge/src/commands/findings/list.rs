@@ -8,7 +8,7 @@ use super::subject::Subject;
 use crate::gate::Gate;
 use crate::journal::redact_json;
 use crate::model::text::clip;
-use crate::model::{Evidence, Finding, Origin};
+use crate::model::{Finding, FindingKey, ReviewHistory};
 use crate::ui::table::{self, Cell, DIM, Fit, Table};
 use crate::ui::{Ui, one_line};
 
@@ -22,13 +22,13 @@ struct Row<'a> {
     reason: Option<&'a str>,
 }
 
-pub fn show(evidence: &Evidence, subject: &Subject, gate: &Gate, as_json: bool, ui: &Ui) {
-    let counting = evidence.findings().map(|finding| Row {
+pub fn show(history: &ReviewHistory, subject: &Subject, gate: &Gate, as_json: bool, ui: &Ui) {
+    let counting = history.findings().map(|finding| Row {
         finding,
-        ruling: finding.origin.as_ref().is_some_and(Origin::is_added).then_some(ADDED),
+        ruling: finding.key.as_ref().is_some_and(FindingKey::is_added).then_some(ADDED),
         reason: None,
     });
-    let ruled_out = evidence.ruled_out.iter().map(|it| Row {
+    let ruled_out = history.ruled_out.iter().map(|it| Row {
         finding: &it.finding,
         ruling: Some(it.ruling.as_str()),
         reason: it.reason.as_deref(),

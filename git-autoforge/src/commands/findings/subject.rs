@@ -2,29 +2,31 @@
 
 use super::Args;
 use crate::git::Repo;
-use crate::journal::{self, History, Kind, Task, Transaction};
+use crate::journal::{self, History, Task, Transaction, TransactionKind};
 use crate::model::text::{counted, shell_word};
-use crate::model::{ChangeRef, CommitId, Evidence, Exit, Origin, PrNumber, Result, TaskId};
+use crate::model::{
+    ChangeRef, CommitId, Exit, FindingKey, PrNumber, Result, ReviewHistory, TaskId,
+};
 use crate::phase::{Context, IssueReader};
 use crate::replan::EarlierAttempts;
-use crate::run::own_evidence;
+use crate::run::own_history;
 use crate::target::{Connected, Target, Trust, closing_issue, own_logins};
 use crate::ui::Progress;
 use crate::workspace::Workspace;
-use crate::{evidence, forge};
+use crate::{forge, reviews};
 
 pub struct Subject {
     pub target: Target,
     pub task: TaskId,
     pub login: Option<String>,
     base: CommitId,
-    from_files: Evidence,
+    from_files: ReviewHistory,
     include_outsiders: bool,
 }
 
 impl Subject {
     pub fn find(repo: Repo, args: &Args, progress: &Progress) -> Result<(Self, Workspace)> {
-        let from_files = evidence::from_files(&args.findings)?;
+        let from_files = reviews::from_files(&args.findings)?;
         let histories = journal::read_all(&repo)?;
         let named = args.target.as_deref().and_then(|name| task_named(&histories, name));
         let argument = named.and_then(Task::change).map(name_of).or_else(|| args.target.clone());
@@ -44,7 +46,7 @@ impl Subject {
             found => found?,
         };
 
-        let tasks = histories.iter().map(|history| &history.task);
+        let tasks = histories.iter().map(|stored| &stored.task);
         let concerned = tasks.filter_map(|task| last_on(task, &target.change));
         let concerned = concerned.max_by_key(|it| it.updated);
         let task = match named.map(|task| &task.id).or(concerned.map(|it| &it.task)) {
@@ -70,22 +72,22 @@ impl Subject {
     }
 
     /// The findings as a replan would read them, before any ruling.
-    pub fn read(&self, workspace: &Workspace, progress: &Progress) -> Result<Evidence> {
+    pub fn read(&self, workspace: &Workspace, progress: &Progress) -> Result<ReviewHistory> {
         let Self { target, include_outsiders, .. } = self;
         progress.stage(&format!("reading the reviews of {}", target.change.url));
-        let history = journal::read(&workspace.repo, &self.task)?;
-        if let Err(damage) = history.check_whole() {
+        let stored = journal::read(&workspace.repo, &self.task)?;
+        if let Err(damage) = stored.check_whole() {
             progress.warn(&damage.message);
         }
-        let task = &history.task;
+        let task = &stored.task;
         let own_logins = &own_logins(task, self.login.clone());
         let trust = Trust { own_logins, ..Trust::outsiders(*include_outsiders) };
         let is_on_it = |it: &&Transaction| {
-            it.plan.kind == Kind::Run && it.change.as_ref() == Some(&target.change)
+            it.plan.kind == TransactionKind::Run && it.change.as_ref() == Some(&target.change)
         };
         let reviewed = match task.transactions.iter().rfind(is_on_it) {
-            Some(run) if target.pull.is_none() => own_evidence(run, &target.head),
-            _ => target.reviews(workspace, &self.base, trust)?.evidence,
+            Some(run) if target.pull.is_none() => own_history(run, &target.head),
+            _ => target.reviews(workspace, &self.base, trust)?.history,
         };
         let replanned = self
             .last_replan(task)
@@ -101,49 +103,53 @@ impl Subject {
         // A run that has moved on to a replacement keeps no reviews of the old branch.
         let has_no_reviews = target.pull.is_none() && reviewed.rounds.is_empty();
         let from_files = match self.from_files.rounds[..] {
-            [] => Evidence::from_stored(stored.filter(|it| {
-                let is_added = it.origin.as_ref().is_some_and(Origin::is_added);
-                let is_in_file = it.origin.as_ref().is_some_and(Origin::is_in_file);
+            [] => ReviewHistory::from_stored(stored.filter(|it| {
+                let is_added = it.key.as_ref().is_some_and(FindingKey::is_added);
+                let is_in_file = it.key.as_ref().is_some_and(FindingKey::is_in_file);
                 it.attempt.is_none() && !is_added && (is_in_file || has_no_reviews)
             })),
             _ => self.from_files.clone(),
         };
-        let mut evidence = evidence::merge(reviewed, from_files);
+        let mut history = reviews::merge(reviewed, from_files);
         let earlier = EarlierAttempts::of(task, target);
         earlier.add_to(
-            &mut evidence,
+            &mut history,
             workspace,
             task,
             Some(&target.change.url),
             *include_outsiders,
         )?;
         // An older release stored none.
-        let in_rounds = evidence.rounds.iter_mut().flat_map(|round| &mut round.findings);
-        for finding in in_rounds.filter(|it| it.origin.is_none()) {
-            finding.origin = Some(Origin::in_file(finding));
+        let in_rounds = history.rounds.iter_mut().flat_map(|round| &mut round.findings);
+        for finding in in_rounds.filter(|it| it.key.is_none()) {
+            finding.key = Some(FindingKey::in_file(finding));
         }
-        evidence.warnings.iter().for_each(|warning| progress.warn(warning));
-        if evidence.withheld > 0 {
-            let comments = counted(evidence.withheld, "comment");
+        history.warnings.iter().for_each(|warning| progress.warn(warning));
+        if history.withheld > 0 {
+            let comments = counted(history.withheld, "comment");
             progress.warn(&format!(
                 "withheld {comments} from people without write access; --include-outsiders reads them"
             ));
         }
-        Ok(evidence)
+        Ok(history)
     }
 
-    pub fn with_rulings(&self, workspace: &Workspace, mut evidence: Evidence) -> Result<Evidence> {
+    pub fn with_rulings(
+        &self,
+        workspace: &Workspace,
+        mut history: ReviewHistory,
+    ) -> Result<ReviewHistory> {
         let rulings = self.target.rulings(&workspace.repo, &self.task)?;
-        rulings.apply(&mut evidence);
-        rulings.apply_to_earlier_attempts(&mut evidence);
-        Ok(evidence)
+        rulings.apply(&mut history);
+        rulings.apply_to_earlier_attempts(&mut history);
+        Ok(history)
     }
 
     /// It has the findings that were read from files.
     fn last_replan<'a>(&self, task: &'a Task) -> Option<&'a Transaction> {
         task.transactions.iter().rfind(|it| {
-            let source = it.plan.source.as_ref().filter(|_| it.plan.kind == Kind::Replan);
-            source.is_some_and(|source| source.change.is(&self.target.change))
+            let old = it.plan.old.as_ref().filter(|_| it.plan.kind == TransactionKind::Replan);
+            old.is_some_and(|old| old.change.is(&self.target.change))
         })
     }
 }
@@ -151,7 +157,7 @@ impl Subject {
 /// By its own name or its issue's number. The number of a pull request means that pull request.
 fn task_named<'a>(histories: &'a [History], name: &str) -> Option<&'a Task> {
     let issue = name.trim_start_matches('#').parse().ok().map(TaskId::for_issue);
-    let mut tasks = histories.iter().map(|history| &history.task);
+    let mut tasks = histories.iter().map(|stored| &stored.task);
     tasks.find(|task| task.id.as_str() == name || Some(&task.id) == issue.as_ref())
 }
 

@@ -7,7 +7,7 @@ use crate::commands::task_json::Summary;
 use crate::convergence::findings_per_round;
 use crate::diagnosis::Diagnosis;
 use crate::gate::Gate;
-use crate::journal::{Kind, redact_json};
+use crate::journal::{TransactionKind, redact_json};
 use crate::model::text::{clip, counted};
 use crate::model::{Error, Exit};
 use crate::replan::PreparedReplan;
@@ -20,37 +20,37 @@ pub fn show(
     reporter: &Reporter<'_>,
     obstacle: Option<Error>,
 ) -> Exit {
-    let PreparedReplan { plan, evidence, judgement, diagnosis, .. } = prepared;
+    let PreparedReplan { plan, history, judgement, diagnosis, .. } = prepared;
     let ui = reporter.ui;
     if let Some(obstacle) = &obstacle {
         ui.progress().warn(&format!("a real run would stop: {}", obstacle.message));
     }
-    let source = plan.source.as_ref();
+    let old = plan.old.as_ref();
     if reporter.json {
         let mut document = json!(Summary {
             task: reporter.task.clone(),
-            kind: Some(Kind::Replan),
+            kind: Some(TransactionKind::Replan),
             execution_attempt: Some(plan.execution_attempt),
             escalation_count: Some(plan.earlier_escalations),
-            review_round: Some(evidence.rounds.len()),
+            review_round: Some(history.rounds.len()),
             superseded: plan.earlier_superseded.iter().map(|it| it.url.clone()).collect(),
             reason: Some(obstacle.as_ref().map_or(&plan.reason, |it| &it.message).clone()),
             next: obstacle.and_then(|it| it.next),
             ..Summary::default()
         });
         for (name, value) in [
-            ("source", json!(source.map(|source| &source.change.url))),
+            ("source", json!(old.map(|old| &old.change.url))),
             ("issue_url", json!(plan.goal.issue_url)),
             ("base_branch", json!(plan.base_branch)),
             ("base", json!(plan.base)),
             ("guidance", json!(plan.options.guidance)),
             ("verdict", json!(judgement.verdict)),
             ("diagnosis", json!(diagnosis)),
-            ("findings_per_round", json!(findings_per_round(&evidence.rounds))),
-            ("findings", json!(evidence.findings().collect::<Vec<_>>())),
-            ("observations", json!(evidence.observations)),
-            ("verification_failures", json!(evidence.failures)),
-            ("withheld", json!(evidence.withheld)),
+            ("findings_per_round", json!(findings_per_round(&history.rounds))),
+            ("findings", json!(history.findings().collect::<Vec<_>>())),
+            ("observations", json!(history.observations)),
+            ("verification_failures", json!(history.failures)),
+            ("withheld", json!(history.withheld)),
         ] {
             document[name] = value;
         }
@@ -66,9 +66,7 @@ pub fn show(
             .iter()
             .map(|task| format!("task:     {task}, attempt {}", plan.execution_attempt)),
     );
-    lines.extend(
-        source.map(|source| format!("replaces: {} at {}", source.change.url, source.head.short())),
-    );
+    lines.extend(old.map(|old| format!("replaces: {} at {}", old.change.url, old.head.short())));
     lines.push(format!("issue:    {}", plan.goal.issue_url));
     lines.extend(plan.goal.epic_url.iter().map(|epic| format!("epic:     {epic}")));
     lines.push(format!("base:     {} at {}", plan.base_branch, plan.base.short()));
@@ -78,20 +76,20 @@ pub fn show(
     lines.extend(plan.options.guidance.iter().map(|text| format!("guidance: {}", gist(text))));
     lines.push(format!(
         "\n{} in {}",
-        counted(evidence.findings().count(), "finding"),
-        counted(evidence.rounds.len(), "round")
+        counted(history.findings().count(), "finding"),
+        counted(history.rounds.len(), "round")
     ));
-    for finding in evidence.findings() {
+    for finding in history.findings() {
         let change =
             finding.path.as_ref().map(|path| format!("{}: ", gist(path))).unwrap_or_default();
         lines.push(format!("  {:<10} {change}{}", finding.id, gist(&finding.text)));
     }
-    lines.push(counted(evidence.observations.len(), "observation"));
-    lines.extend(evidence.observations.iter().map(|it| format!("  {}", gist(&it.text))));
-    lines.push(counted(evidence.failures.len(), "verification failure"));
-    lines.extend(evidence.failures.iter().map(|it| format!("  {}", gist(&it.name))));
+    lines.push(counted(history.observations.len(), "observation"));
+    lines.extend(history.observations.iter().map(|it| format!("  {}", gist(&it.text))));
+    lines.push(counted(history.failures.len(), "verification failure"));
+    lines.extend(history.failures.iter().map(|it| format!("  {}", gist(&it.name))));
     ui.out(&lines.join("\n"));
-    if !evidence.rounds.is_empty() {
+    if !history.rounds.is_empty() {
         ui.out(&format!("\n{}", render(diagnosis, gate)));
     }
     Exit::Done

@@ -3,7 +3,7 @@
 use crate::commands::report::Reporter;
 use crate::engine::Flags;
 use crate::forge::Connection;
-use crate::journal::Kind;
+use crate::journal::TransactionKind;
 use crate::model::{Error, Exit, Result};
 use crate::replan::undo;
 use crate::session::{Continuation, Resumed, Session, choose_task, shared_history};
@@ -13,9 +13,9 @@ pub fn run(wanted: Option<&str>, flags: Flags, reporter: &mut Reporter<'_>) -> R
     let (repo, ui) = (reporter.repo.clone(), reporter.ui);
     let id = reporter.task.insert(choose_task(&repo, wanted)?).clone();
     let history = shared_history(&repo, &id)?;
-    if history.task.open().is_some_and(|open| open.plan.kind == Kind::Undo) {
+    if history.task.open().is_some_and(|open| open.plan.kind == TransactionKind::Undo) {
         let continuation = Continuation { force: flags.force, ..Continuation::default() };
-        return match Session::resume(repo, &id, Kind::Replan, &continuation, ui)? {
+        return match Session::resume(repo, &id, TransactionKind::Replan, &continuation, ui)? {
             Resumed::Open(session) => super::drive(*session, flags, reporter),
             Resumed::Ended(task) => reporter.report(&task),
         };

@@ -4,20 +4,21 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::git::Repo;
-use crate::journal::{Effect, Kind, LedgerRow, Outcome, Task, Transaction};
-use crate::model::{ChangeRef, CommitId, Evidence, Finding, Stage, TransactionId, Usage};
+use crate::journal::{Effect, LedgerRow, Outcome, Task, Transaction, TransactionKind};
+use crate::model::{ChangeRef, CommitId, Finding, ReviewHistory, Stage, TransactionId, Usage};
 
 /// One transaction.
 #[derive(Serialize)]
 pub struct Attempt {
     pub transaction: TransactionId,
-    pub kind: Kind,
+    pub kind: TransactionKind,
     pub execution_attempt: u32,
     pub stage: Stage,
     #[serde(skip)]
     pub subject: String,
     /// The URL or branch of what it replaces or adopts.
-    pub source: Option<String>,
+    #[serde(rename = "source")]
+    pub old: Option<String>,
     /// Of the old pull request, or in a run, of the run's own reviews.
     pub findings_per_round: Vec<usize>,
     pub replacement: Option<String>,
@@ -56,7 +57,7 @@ impl Attempt {
             execution_attempt: plan.execution_attempt,
             stage: transaction.stage,
             subject: subject(transaction),
-            source: plan.source.as_ref().map(|source| source.change.url.clone()),
+            old: plan.old.as_ref().map(|old| old.change.url.clone()),
             findings_per_round: findings_per_round(transaction),
             replacement: transaction.change.as_ref().map(|change| change.url.clone()),
             started: transaction.started,
@@ -73,36 +74,43 @@ impl Attempt {
 pub fn subject(transaction: &Transaction) -> String {
     let name =
         |change: &ChangeRef| change.number.map_or_else(|| change.url.clone(), |it| it.to_string());
-    let source = transaction.plan.source.as_ref().map(|source| name(&source.change));
-    if let Some((undo, source)) = transaction.plan.undo.as_ref().zip(source.as_ref()) {
-        return format!("undo of the replan of {source} as {}", name(&undo.replacement));
+    let old = transaction.plan.old.as_ref().map(|old| name(&old.change));
+    if let Some((undo, old)) = transaction.plan.undo.as_ref().zip(old.as_ref()) {
+        return format!("undo of the replan of {old} as {}", name(&undo.replacement));
     }
-    match (transaction.plan.kind, source, transaction.change.as_ref().map(name)) {
-        (Kind::Replan, Some(source), Some(change)) => format!("replan of {source} as {change}"),
-        (Kind::Replan, Some(source), None) => format!("replan of {source}"),
+    match (transaction.plan.kind, old, transaction.change.as_ref().map(name)) {
+        (TransactionKind::Replan, Some(old), Some(change)) => {
+            format!("replan of {old} as {change}")
+        }
+        (TransactionKind::Replan, Some(old), None) => format!("replan of {old}"),
         (kind, _, Some(change)) => format!("{} on {change}", kind.as_str()),
         (kind, _, None) => kind.as_str().to_owned(),
     }
 }
 
 pub fn findings_per_round(transaction: &Transaction) -> Vec<usize> {
-    match &transaction.plan.source {
-        Some(source) if transaction.plan.kind != Kind::Run => source.findings_per_round.clone(),
+    match &transaction.plan.old {
+        Some(old) if transaction.plan.kind != TransactionKind::Run => {
+            old.findings_per_round.clone()
+        }
         _ => transaction.reviews().iter().map(|review| review.findings.len()).collect(),
     }
 }
 
 /// The latest review history that the journal holds, and the change that it is of.
-pub fn journaled_reviews<'a>(repo: &Repo, task: &'a Task) -> Option<(&'a ChangeRef, Evidence)> {
+pub fn journaled_reviews<'a>(
+    repo: &Repo,
+    task: &'a Task,
+) -> Option<(&'a ChangeRef, ReviewHistory)> {
     task.transactions.iter().rev().find_map(|transaction| {
         let reviewed = transaction.reviews().iter().flat_map(|review| review.findings.clone());
         let (change, findings): (_, Vec<Finding>) = if transaction.reviews().is_empty() {
             // A clone that fetched only the notes lacks the context.
             let file = repo.file_at(&transaction.plan.context, "findings.json").ok()??;
-            (&transaction.plan.source.as_ref()?.change, serde_json::from_slice(&file).ok()?)
+            (&transaction.plan.old.as_ref()?.change, serde_json::from_slice(&file).ok()?)
         } else {
             (transaction.change.as_ref()?, reviewed.collect())
         };
-        Some((change, Evidence::from_stored(findings)))
+        Some((change, ReviewHistory::from_stored(findings)))
     })
 }

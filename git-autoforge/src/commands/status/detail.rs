@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::attempts::{Attempt, journaled_reviews};
 use super::row::{PullRow, View, own_marker};
 use super::scope::Scope;
-use super::{Report, has_started};
+use super::{Overview, has_started};
 use crate::commands::task_json::latest_evidence;
 use crate::convergence::{self, Recurring};
 use crate::diagnosis::Diagnosis;
@@ -24,7 +24,7 @@ use crate::ui::Progress;
 #[derive(Default, Serialize)]
 pub struct Detail {
     #[serde(flatten)]
-    pub report: Report,
+    pub report: Overview,
     /// The changes that were replaced, oldest first.
     superseded: Vec<Superseded>,
     attempts: Vec<Attempt>,
@@ -50,29 +50,29 @@ pub fn read(scope: &Scope, wanted: &str, progress: &Progress) -> Result<Detail> 
     let number = forge::parse_change_url(wanted).map(|(_, number)| number.0);
     let number = number.or_else(|| wanted.trim_start_matches('#').parse().ok());
     let name = number.map_or_else(|| wanted.to_owned(), |number| number.to_string());
-    let is_journaled = scope.histories.iter().any(|history| history.task.answers_to(&name));
-    let history =
+    let is_journaled = scope.histories.iter().any(|stored| stored.task.answers_to(&name));
+    let stored =
         is_journaled.then(|| journal::find_task(&scope.histories, Some(&name))).transpose()?;
 
     let mut detail = Detail::default();
     let read = scope.host(progress).and_then(|host| {
         let Some(host) = host else { return Ok(false) };
         if let Some(pull) =
-            pull_request(host.as_ref(), scope, &name, history.map(|history| &history.task))?
+            pull_request(host.as_ref(), scope, &name, stored.map(|stored| &stored.task))?
         {
             detail.add_pull_request(host.as_ref(), pull, scope)?;
         }
         Ok(true)
     });
-    if let (Err(error), None) = (&read, history) {
+    if let (Err(error), None) = (&read, stored) {
         return Err(error.clone().into());
     }
     detail.report.check_read(read, scope)?;
 
     let task = detail.report.pull_requests.first().map(|pull| &pull.task);
-    match history.or_else(|| scope.histories.iter().find(|it| Some(&it.task.id) == task)) {
-        Some(history) if task.is_some() && !has_started(history) => {}
-        Some(history) => detail.add_history(history, scope)?,
+    match stored.or_else(|| scope.histories.iter().find(|it| Some(&it.task.id) == task)) {
+        Some(stored) if task.is_some() && !has_started(stored) => {}
+        Some(stored) => detail.add_history(stored, scope)?,
         None if task.is_some() => {}
         None if let Some(unknown) = scope.unknown_forge.clone().filter(|_| number.is_some()) => {
             return Err(unknown.into());
@@ -129,34 +129,34 @@ impl Detail {
             None
         });
         let config = scope.config(file.as_deref(), warnings)?;
-        let mut evidence = Reviews::read(host, &pull, &config.review, Trust::default())?.evidence;
+        let mut history = Reviews::read(host, &pull, &config.review, Trust::default())?.history;
         self.state = Some(pull.state);
         let summary = PullSummary::from(pull.clone());
         let view = if self.state == Some(PrState::Open) { View::Detail } else { View::Closed };
-        let row = PullRow::of(&summary, &mut evidence, scope, &config, view);
-        self.diagnose_pull(host.provider(), &pull, &row, &evidence, scope, &config);
+        let row = PullRow::of(&summary, &mut history, scope, &config, view);
+        self.diagnose_pull(host.provider(), &pull, &row, &history, scope, &config);
         // Reviewers quote leaked credentials and checks print them, and this may end up in a log.
         let gate = Gate::new(&config.gate).map_err(ForgeError::Unavailable)?;
-        let findings = evidence.rounds.iter_mut().flat_map(|round| &mut round.findings);
-        let failures = evidence.failures.iter_mut().map(|failure| &mut failure.text);
+        let findings = history.rounds.iter_mut().flat_map(|round| &mut round.findings);
+        let failures = history.failures.iter_mut().map(|failure| &mut failure.text);
         for text in findings.map(|finding| &mut finding.text).chain(failures) {
             *text = gate.redact(text).into_owned();
         }
         if let Some(marker) = own_marker(&summary) {
-            let source = marker.source.map(|url| Superseded { url, rounds: marker.source_rounds });
-            self.superseded = marker.superseded.into_iter().chain(source).collect();
+            let old = marker.old.map(|url| Superseded { url, rounds: marker.old_rounds });
+            self.superseded = marker.superseded.into_iter().chain(old).collect();
         }
-        self.look_for_repeats(&pull.url, &evidence.rounds);
-        (self.failed_checks, self.withheld) = (evidence.failures, evidence.withheld);
-        self.ruled_out = evidence.ruled_out.len();
+        self.look_for_repeats(&pull.url, &history.rounds);
+        (self.failed_checks, self.withheld) = (history.failures, history.withheld);
+        self.ruled_out = history.ruled_out.len();
         self.report.pull_requests.push(row);
         Ok(())
     }
 
-    fn add_history(&mut self, history: &History, scope: &Scope) -> Result<()> {
-        self.proof = latest_evidence(&history.task).map(|it| it.lines()).unwrap_or_default();
-        let task = &history.task;
-        self.report.tasks = Report::of(&[history], scope).tasks;
+    fn add_history(&mut self, stored: &History, scope: &Scope) -> Result<()> {
+        self.proof = latest_evidence(&stored.task).map(|it| it.lines()).unwrap_or_default();
+        let task = &stored.task;
+        self.report.tasks = Overview::of(&[stored], scope).tasks;
         if task.superseded().len() > self.superseded.len() {
             self.superseded = task.superseded();
         }
@@ -164,11 +164,11 @@ impl Detail {
         self.usage =
             self.attempts.iter().fold(Usage::default(), |sum, attempt| sum + attempt.usage);
         if self.recurring_in.is_none()
-            && let Some((change, mut evidence)) =
+            && let Some((change, mut history)) =
                 scope.repo.as_ref().and_then(|it| journaled_reviews(it, task))
         {
-            scope.rulings(&task.id, change).apply(&mut evidence);
-            self.look_for_repeats(&change.url, &evidence.rounds);
+            scope.rulings(&task.id, change).apply(&mut history);
+            self.look_for_repeats(&change.url, &history.rounds);
         }
         self.diagnose_branch(task, scope)
     }

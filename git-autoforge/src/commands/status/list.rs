@@ -3,7 +3,7 @@
 use anstyle::{AnsiColor, Style};
 
 use super::row::PullRow;
-use super::{Report, is_open};
+use super::{Overview, is_open};
 use crate::commands::task_json::Summary;
 use crate::convergence::Verdict;
 use crate::journal::{History, Task};
@@ -18,7 +18,7 @@ const ROUNDS_CHARTED: usize = 12;
 const ENDED_SHOWN: usize = 5;
 
 /// `histories` are those of the report's tasks, the open ones first.
-pub fn render(report: &Report, histories: &[&History], width: Option<usize>) -> String {
+pub fn render(report: &Overview, histories: &[&History], width: Option<usize>) -> String {
     let tasks: Vec<_> = report.tasks.iter().zip(histories.iter().map(|it| &it.task)).collect();
     let (open, ended) = tasks.split_at(histories.partition_point(|history| is_open(history)));
     if width.is_none() {

@@ -10,7 +10,7 @@ use crate::convergence::{self, Judgement, Verdict};
 use crate::forge::marker::{self, Marker};
 use crate::forge::{Hint, PullSummary};
 use crate::journal::{History, Transaction};
-use crate::model::{ChangeRef, Evidence, PrNumber, TaskId};
+use crate::model::{ChangeRef, PrNumber, ReviewHistory, TaskId};
 
 #[derive(Serialize)]
 pub struct PullRow {
@@ -46,7 +46,7 @@ impl PullRow {
     /// It applies the user's rulings to `evidence` first.
     pub fn of(
         pull: &PullSummary,
-        evidence: &mut Evidence,
+        history: &mut ReviewHistory,
         scope: &Scope,
         config: &Config,
         view: View,
@@ -55,45 +55,45 @@ impl PullRow {
         // A list of pull requests does not check the names of their branches.
         if let Ok(branch) = pull.branch.parse() {
             let change = ChangeRef { number: Some(pull.number), url: pull.url.clone(), branch };
-            scope.rulings(&task, &change).apply(evidence);
+            scope.rulings(&task, &change).apply(history);
         }
-        let history = scope.histories.iter().find(|history| history.task.id == task);
-        let journaled = history.map(|history| history.task.escalation_count());
+        let stored = scope.histories.iter().find(|stored| stored.task.id == task);
+        let journaled = stored.map(|stored| stored.task.escalation_count());
         let marked = own_marker(pull).map(|marker| marker.escalation_count());
         let escalation_count = journaled.max(marked).unwrap_or(0);
         let replans_left = escalation_count < config.replan.limit;
         let Judgement { verdict, mut reason } = convergence::judge(
-            &evidence.rounds,
-            evidence.head_is_newer,
+            &history.rounds,
+            history.head_is_newer,
             &config.review,
             replans_left,
         );
-        if verdict == Verdict::Unreviewed && evidence.withheld > 0 {
+        if verdict == Verdict::Unreviewed && history.withheld > 0 {
             reason.push_str(" by anyone with write access");
         }
         // A stuck pull request awaits review for much of its life, and must stay visible.
         let as_reviewed =
-            convergence::judge(&evidence.rounds, false, &config.review, replans_left).verdict;
+            convergence::judge(&history.rounds, false, &config.review, replans_left).verdict;
         let needs_attention = as_reviewed <= Verdict::Circling;
         if needs_attention && verdict == Verdict::AwaitingReview {
             let was = if as_reviewed == Verdict::Circling { "circling" } else { "stuck" };
             reason.push_str(&format!("; until then it was {was}"));
         }
-        let journaled_next = history.and_then(|history| next_in_journal(history, pull, verdict));
+        let journaled_next = stored.and_then(|stored| next_in_journal(stored, pull, verdict));
         Self {
             number: pull.number,
             url: pull.url.clone(),
             title: pull.title.clone(),
             author: pull.author.as_ref().map(|author| author.login.clone()),
             task,
-            findings_per_round: convergence::findings_per_round(&evidence.rounds),
+            findings_per_round: convergence::findings_per_round(&history.rounds),
             verdict,
             reason,
             is_next_from_journal: journaled_next.is_some(),
             next: journaled_next.or_else(|| next_for(verdict, view, pull, scope)),
             escalation_count,
             needs_attention,
-            warnings: evidence.warnings.clone(),
+            warnings: history.warnings.clone(),
         }
     }
 
@@ -115,8 +115,8 @@ pub fn own_marker(pull: &PullSummary) -> Option<marker::Transaction> {
 
 fn task_of(pull: &PullSummary, scope: &Scope) -> TaskId {
     let concerned =
-        |history: &&History| history.task.transactions.iter().any(|it| concerns(it, pull));
-    let journaled = scope.histories.iter().find(concerned).map(|history| history.task.id.clone());
+        |stored: &&History| stored.task.transactions.iter().any(|it| concerns(it, pull));
+    let journaled = scope.histories.iter().find(concerned).map(|stored| stored.task.id.clone());
     let marked = || Some(own_marker(pull).and(marker::Implementation::find(&pull.body))?.task);
     let closed = || {
         let home = scope.address.as_ref().map(|address| &address.name);
@@ -131,19 +131,21 @@ fn task_of(pull: &PullSummary, scope: &Scope) -> TaskId {
 }
 
 fn concerns(transaction: &Transaction, pull: &PullSummary) -> bool {
-    let source = transaction.plan.source.iter().map(|source| &source.change);
-    source.chain(&transaction.change).any(|change| change.number == Some(pull.number))
+    let old = transaction.plan.old.iter().map(|old| &old.change);
+    old.chain(&transaction.change).any(|change| change.number == Some(pull.number))
 }
 
 /// The next command if a transaction is working on it, has replaced it, or has failed at this head.
-fn next_in_journal(history: &History, pull: &PullSummary, verdict: Verdict) -> Option<String> {
-    let current = history.task.current().filter(|current| concerns(current, pull));
+fn next_in_journal(stored: &History, pull: &PullSummary, verdict: Verdict) -> Option<String> {
+    let current = stored.task.current().filter(|current| concerns(current, pull));
     let replaces_it = |transaction: &&Transaction| {
-        transaction.plan.source.as_ref().is_some_and(|source| {
-            source.change.number == Some(pull.number) && source.head == pull.head
-        })
+        transaction
+            .plan
+            .old
+            .as_ref()
+            .is_some_and(|old| old.change.number == Some(pull.number) && old.head == pull.head)
     };
-    let mut done = history.task.transactions.iter().filter(|it| it.is_finished_replan());
+    let mut done = stored.task.transactions.iter().filter(|it| it.is_finished_replan());
     if let Some(replacement) = done.rfind(replaces_it).and_then(|it| it.change.as_ref()?.number) {
         return Some(format!("git autoforge status {}", replacement.0));
     }

@@ -2,7 +2,6 @@
 
 use super::Args;
 use crate::config::{self, Config, LocalConfig};
-use crate::evidence::Rulings;
 use crate::forge::{
     self, Address, ForgeError, Fork, Hint, Host, RemoteChoice, Servers, Subject, UnknownForge,
 };
@@ -11,6 +10,7 @@ use crate::git::remote::Remote;
 use crate::git::{self, Repo};
 use crate::journal::{self, History, Task};
 use crate::model::{ChangeRef, Error, PrNumber, RepoName, Result, TaskId};
+use crate::reviews::Rulings;
 use crate::state_dirs::StateDirs;
 use crate::target::subject_of;
 use crate::ui::Progress;

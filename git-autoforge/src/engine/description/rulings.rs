@@ -1,9 +1,9 @@
 //! The part of a description that lists the dismissed and deferred findings.
 
 use super::{inert, syntax};
-use crate::evidence::gist_of;
 use crate::journal::Transaction;
 use crate::model::RuledOut;
+use crate::reviews::gist_of;
 
 /// Together these bound the section, whose bytes the agent cannot cut.
 const MOST_LISTED: usize = 30;

@@ -113,7 +113,7 @@ impl Host for Gitea {
     fn discussion(
         &self,
         pull: &PullRequest,
-        settings: &config::Review,
+        settings: &config::ReviewSettings,
     ) -> Result<Discussion, ForgeError> {
         let (mut discussion, warning) = self.posts_of(pull, settings)?;
         discussion.warnings.extend(warning);
@@ -128,7 +128,7 @@ impl Host for Gitea {
     fn survey(
         &self,
         numbers: &[PrNumber],
-        settings: &config::Review,
+        settings: &config::ReviewSettings,
     ) -> Result<Survey, ForgeError> {
         self.read_each(numbers, settings)
     }

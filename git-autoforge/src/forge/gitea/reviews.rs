@@ -59,7 +59,7 @@ impl Gitea {
     pub(super) fn posts_of(
         &self,
         pull: &PullRequest,
-        settings: &config::Review,
+        settings: &config::ReviewSettings,
     ) -> Result<(Discussion, Option<String>), ForgeError> {
         let reviews = self.reviews(pull.number)?;
         let timeline = self.timeline(pull.number)?;
@@ -80,7 +80,7 @@ impl Gitea {
     fn thumbs_up(
         &self,
         number: PrNumber,
-        settings: &config::Review,
+        settings: &config::ReviewSettings,
     ) -> Result<Vec<Reaction>, ForgeError> {
         #[derive(Deserialize)]
         struct WireReaction {

@@ -34,7 +34,7 @@ impl Gitea {
     pub(super) fn read_each(
         &self,
         numbers: &[PrNumber],
-        settings: &config::Review,
+        settings: &config::ReviewSettings,
     ) -> Result<Survey, ForgeError> {
         let read = |number: &PrNumber| {
             let listed = self.listed.lock().unwrap_or_else(PoisonError::into_inner).remove(number);

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::GitHub;
-use super::job_log::{Step, failing_steps};
+use super::job_log::{ActionsStep, failing_steps};
 use crate::forge::ForgeError;
 use crate::forge::parallel::in_parallel;
 use crate::gate::Gate;
@@ -102,7 +102,7 @@ impl GitHub {
             failing_steps(&self.get_text(&self.path(&format!("actions/jobs/{job}/logs")))?);
         steps.retain(|step| !step.output.trim().is_empty());
         let steps = &steps[steps.len().saturating_sub(MOST_STEPS)..];
-        let shown = steps.iter().map(|Step { command, output }| {
+        let shown = steps.iter().map(|ActionsStep { command, output }| {
             let of = command.as_ref().map(|it| format!(" of `{}`", clip(&gate.redact(it), 100)));
             let output = gate.redact(last_lines(output, REDACTED_BYTES));
             let end = last_lines(&output, LOG_BYTES / steps.len()).trim_end();

@@ -105,7 +105,7 @@ impl Host for GitHub {
     fn discussion(
         &self,
         pull: &PullRequest,
-        settings: &config::Review,
+        settings: &config::ReviewSettings,
     ) -> Result<Discussion, ForgeError> {
         GitHub::discussion(self, pull, settings)
     }
@@ -125,7 +125,7 @@ impl Host for GitHub {
     fn survey(
         &self,
         numbers: &[PrNumber],
-        settings: &config::Review,
+        settings: &config::ReviewSettings,
     ) -> Result<Survey, ForgeError> {
         GitHub::survey(self, numbers, settings)
     }

@@ -8,7 +8,7 @@ const ERROR: &str = "##[error]";
 const CLEANUP: &str = "Post job cleanup.";
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Step {
+pub struct ActionsStep {
     /// The first line of its script, or its action. `None` outside the workflow's own steps.
     pub command: Option<String>,
     /// Up to its last error, without times and colours.
@@ -17,10 +17,10 @@ pub struct Step {
 
 /// The steps that reported an error, in order, or else the last step. There can be several,
 /// because a step may be allowed to fail, or may run after a failure.
-pub fn failing_steps(log: &str) -> Vec<Step> {
+pub fn failing_steps(log: &str) -> Vec<ActionsStep> {
     let (mut failing, mut last) = (Vec::new(), None);
-    let (mut step, mut error_end, mut is_in_header) = (Step::default(), None, false);
-    let mut finish = |mut step: Step, error_end: Option<usize>| match error_end {
+    let (mut step, mut error_end, mut is_in_header) = (ActionsStep::default(), None, false);
+    let mut finish = |mut step: ActionsStep, error_end: Option<usize>| match error_end {
         Some(end) => {
             step.output.truncate(end);
             failing.push(step);
@@ -32,7 +32,7 @@ pub fn failing_steps(log: &str) -> Vec<Step> {
         let command = line.strip_prefix(STEP_START).map(str::to_owned);
         if command.is_some() || line == CLEANUP {
             is_in_header = command.is_some();
-            let next = Step { command, output: String::new() };
+            let next = ActionsStep { command, output: String::new() };
             finish(std::mem::replace(&mut step, next), error_end.take());
         } else if line == GROUP_END {
             is_in_header = false;

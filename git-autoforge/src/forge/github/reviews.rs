@@ -32,7 +32,7 @@ impl GitHub {
     pub fn discussion(
         &self,
         pull: &PullRequest,
-        settings: &config::Review,
+        settings: &config::ReviewSettings,
     ) -> Result<Discussion, ForgeError> {
         let (said, of_head) = thread::scope(|scope| {
             let of_head = scope.spawn(|| self.failures_of(&pull.head));

@@ -11,7 +11,7 @@ use super::{Checkout, ContextFile, JobView, OldAttempt, PhaseSpec};
 use crate::agent::result::{Fields, Object};
 use crate::compare::{Change, changes_only_white_space};
 use crate::engine::CheckOutcome;
-use crate::journal::{Candidate, Source};
+use crate::journal::{Candidate, OldChange};
 use crate::model::Result;
 use crate::workspace::Role;
 
@@ -76,16 +76,16 @@ fn template(view: JobView<'_>) -> Value {
 }
 
 fn check(check: &mut ResultCheck<'_>, result: Option<&Object>) -> Result<Option<CheckOutcome>> {
-    let source = check.view.transaction.plan.source.as_ref();
+    let old_change = check.view.transaction.plan.old.as_ref();
     let mut reused_percent = None;
     if check.check_history(true)?
-        && let Some(source) = source
+        && let Some(old_change) = old_change
     {
-        check_inheritance(check, source)?;
+        check_inheritance(check, old_change)?;
         if check.view.is_proved() {
-            check_is_more_than_white_space(check, source)?;
+            check_is_more_than_white_space(check, old_change)?;
         }
-        reused_percent = measure_reuse(check, source)?;
+        reused_percent = measure_reuse(check, old_change)?;
     }
     let Some(result) = result else { return Ok(None) };
     let mut fields = Fields::of(result, &mut check.corrections);
@@ -139,13 +139,17 @@ fn finding_urls(view: JobView<'_>) -> Result<BTreeMap<String, String>> {
     Ok(findings.filter_map(|it| Some((it.id, it.url.filter(is_link)?))).collect())
 }
 
-fn check_is_more_than_white_space(check: &mut ResultCheck<'_>, source: &Source) -> Result<()> {
+fn check_is_more_than_white_space(
+    check: &mut ResultCheck<'_>,
+    old_change: &OldChange,
+) -> Result<()> {
     let (repo, base) = (&check.view.workspace.repo, &check.view.job.spec.start);
     let only_white_space = |head| {
         let change = Change::read(repo, base, head)?;
         change.map(|change| changes_only_white_space(repo, &change)).transpose()
     };
-    if only_white_space(check.head)? == Some(true) && only_white_space(&source.head)? == Some(false)
+    if only_white_space(check.head)? == Some(true)
+        && only_white_space(&old_change.head)? == Some(false)
     {
         check.rejections.push("it changes only white space, where the old change did more".into());
     }
@@ -153,10 +157,10 @@ fn check_is_more_than_white_space(check: &mut ResultCheck<'_>, source: &Source) 
 }
 
 /// The replacement may resemble the old pull request, but must not be made of it.
-fn check_inheritance(check: &mut ResultCheck<'_>, source: &Source) -> Result<()> {
+fn check_inheritance(check: &mut ResultCheck<'_>, old_change: &OldChange) -> Result<()> {
     let (repo, base) = (&check.view.workspace.repo, &check.view.job.spec.start);
     let (old, new) =
-        (repo.commits_between(base, &source.head)?, repo.commits_between(base, check.head)?);
+        (repo.commits_between(base, &old_change.head)?, repo.commits_between(base, check.head)?);
     // Only commits with the same author date can be cherry-picks, so few patches need reading.
     let pairs: Vec<_> = new
         .iter()
@@ -189,10 +193,10 @@ fn check_inheritance(check: &mut ResultCheck<'_>, source: &Source) -> Result<()>
     Ok(())
 }
 
-fn measure_reuse(check: &ResultCheck<'_>, source: &Source) -> Result<Option<u8>> {
+fn measure_reuse(check: &ResultCheck<'_>, old_change: &OldChange) -> Result<Option<u8>> {
     let (repo, base) = (&check.view.workspace.repo, &check.view.job.spec.start);
     let (Some(mut old), Some(new)) =
-        (repo.added_lines(base, &source.head)?, repo.added_lines(base, check.head)?)
+        (repo.added_lines(base, &old_change.head)?, repo.added_lines(base, check.head)?)
     else {
         return Ok(None);
     };

@@ -1,7 +1,7 @@
 //! A review as it is posted, in the form that `evidence` reads back. Pure.
 
 use crate::forge::marker;
-use crate::journal::{Declined, Review, Transaction};
+use crate::journal::{Declined, RunReview, Transaction};
 use crate::model::Finding;
 use crate::model::text::clip;
 use crate::ui::one_line;
@@ -10,7 +10,7 @@ const DECLINED_HEADING: &str = "## Declined by the fixer";
 const MOST_DECLINED: usize = 20;
 
 /// `run` is the run that made the review, whose last fix may have declined findings.
-pub fn render(run: &Transaction, review: &Review) -> String {
+pub fn render(run: &Transaction, review: &RunReview) -> String {
     let mut parts = vec![format!(
         "# AI Code Review — Round {}\n\nReviewed commit: {}",
         review.round, review.head
@@ -51,8 +51,12 @@ pub fn declined_in_review(text: &str) -> impl Iterator<Item = &str> {
     list.filter_map(|line| Some(line.strip_prefix("- ")?.split_once(": ")?.0))
 }
 
-pub fn marker(run: &Transaction, review: &Review) -> marker::Review {
-    marker::Review { transaction: run.id.clone(), round: review.round, head: review.head.clone() }
+pub fn marker(run: &Transaction, review: &RunReview) -> marker::ReviewMarker {
+    marker::ReviewMarker {
+        transaction: run.id.clone(),
+        round: review.round,
+        head: review.head.clone(),
+    }
 }
 
 fn finding(finding: &Finding) -> String {

@@ -10,7 +10,7 @@ use crate::agent::result::{Fields, Object};
 use crate::engine::CheckOutcome;
 use crate::engine::description;
 use crate::forge::marker::Marker;
-use crate::journal::Review;
+use crate::journal::RunReview;
 use crate::model::{AuthorRole, Finding, Phase, Result};
 use crate::workspace::Role;
 
@@ -65,7 +65,7 @@ fn read_review(check: &mut ResultCheck<'_>, result: &Object) -> Option<CheckOutc
         role: Some(role),
         ..finding
     });
-    let review = Review {
+    let review = RunReview {
         round,
         head: spec.start.clone(),
         findings: numbered.collect(),
@@ -97,7 +97,7 @@ fn read_finding(row: &mut Fields<'_>, earlier: &[String]) -> Option<Finding> {
 }
 
 /// Each text by itself, so that none leaves a fence for the next to close, and then all as posted.
-fn review_violations(view: JobView<'_>, review: &Review) -> Vec<String> {
+fn review_violations(view: JobView<'_>, review: &RunReview) -> Vec<String> {
     let findings = review
         .findings
         .iter()

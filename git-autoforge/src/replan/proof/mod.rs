@@ -9,8 +9,8 @@ use crate::config::ProofMode;
 use crate::engine::evidence::Evidence;
 use crate::engine::{Flow, State, Step, TestResults, digest, pause_for, record};
 use crate::journal::{
-    Audit, Candidate, Comparison, Concern, Effect, Event, Gap, Job, JobSpec, Proof, ProofPlan,
-    Source, TestCase, TestStage,
+    Audit, Candidate, Comparison, Concern, Effect, Event, Gap, Job, JobSpec, OldChange, Proof,
+    ProofPlan, TestCase, TestStage,
 };
 use crate::model::{CommitId, Phase};
 
@@ -40,7 +40,7 @@ struct Inputs<'a> {
 pub fn prove<'a>(
     state: State<'a>,
     job: &'a Job,
-    source: &'a Source,
+    old: &'a OldChange,
     on_objection: OnObjection,
 ) -> Flow {
     let transaction = state.transaction;
@@ -54,7 +54,7 @@ pub fn prove<'a>(
     };
     let Some(proof) = &job.proof else {
         let comparison = job.comparison.as_ref().ok_or(Step::Compare)?;
-        let old_head = &source.head;
+        let old_head = &old.head;
         return Inputs { state, job, candidate, comparison, plan, old_head }.test();
     };
     match &job.audit {

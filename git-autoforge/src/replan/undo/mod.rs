@@ -6,8 +6,8 @@ pub use steps::next_step;
 
 use crate::forge::{ChangeStatus, PrState};
 use crate::journal::{
-    self, Effect, Event, Invocation, JobSpec, Journal, Kind, Options, Plan, Source, Task, Topic,
-    Transaction, UndoPlan,
+    self, Effect, Event, Invocation, JobSpec, Journal, OldChange, Options, Plan, Task, Topic,
+    Transaction, TransactionKind, UndoPlan,
 };
 use crate::model::text::shell_word;
 use crate::model::{ChangeRef, CommitId, Error, Result, Stage};
@@ -16,7 +16,8 @@ use crate::workspace::Workspace;
 /// The task's latest replan that published a replacement, even if that one is undone already, so
 /// that repeating the command never undoes a second.
 pub fn latest_replan(task: &Task) -> Result<&Transaction> {
-    let has_published = |it: &&Transaction| it.plan.kind == Kind::Replan && it.change.is_some();
+    let has_published =
+        |it: &&Transaction| it.plan.kind == TransactionKind::Replan && it.change.is_some();
     task.transactions.iter().rfind(has_published).ok_or_else(|| {
         Error::refused(format!(
             "{} has no replan to undo: none has published a replacement",
@@ -41,14 +42,14 @@ pub fn prepare(
     force: bool,
 ) -> Result<Option<PreparedUndo>> {
     let replan = latest_replan(task)?;
-    let (Some(source), Some(replacement)) = (&replan.plan.source, &replan.change) else {
+    let (Some(old_change), Some(replacement)) = (&replan.plan.old, &replan.change) else {
         return Err(Error::unavailable("the journal's plan has no old pull request"));
     };
     if replan.stage == Stage::Undone {
         return Ok(None);
     }
     let forge = workspace.connection.forge();
-    let (old, new) = (forge.status(&source.change)?, forge.status(replacement)?);
+    let (old, new) = (forge.status(&old_change.change)?, forge.status(replacement)?);
     if new.state == PrState::Merged {
         return Err(Error::refused(steps::was_merged(replacement))
             .with_next(format!("git autoforge status {}", task.id)));
@@ -66,13 +67,13 @@ pub fn prepare(
         head: new.newest_head().cloned(),
         state_changes: state_changes(replacement)?,
     };
-    let source = Source {
-        head: old.newest_head().unwrap_or(&source.head).clone(),
-        state_changes: state_changes(&source.change)?,
+    let old_change = OldChange {
+        head: old.newest_head().unwrap_or(&old_change.head).clone(),
+        state_changes: state_changes(&old_change.change)?,
         diagnosis: None,
-        ..source.clone()
+        ..old_change.clone()
     };
-    let mut summary = summary(&source, &old, replacement, &new);
+    let mut summary = summary(&old_change, &old, replacement, &new);
     if gained.is_some() {
         summary += &format!(" The commits that it has gained stay on {}.", replacement.branch);
     }
@@ -80,10 +81,10 @@ pub fn prepare(
     let without_findings =
         |spec| JobSpec { finding_ids: Vec::new(), ruled_out: Vec::new(), ..spec };
     let plan = Plan {
-        kind: Kind::Undo,
+        kind: TransactionKind::Undo,
         parent: None,
         holder: workspace.holder(workspace.connection.viewer()?)?,
-        source: Some(source),
+        old: Some(old_change),
         base,
         reason: format!("the user asked to undo the replan {}", replan.id),
         execution_attempt: replan.plan.earlier_escalations.saturating_add(1),
@@ -101,8 +102,8 @@ impl PreparedUndo {
     /// Journals it. The caller holds the task's lock, and drives the undo next.
     pub fn begin(self, workspace: &Workspace, journal: &mut Journal<'_>) -> Result<()> {
         let (task, plan) = (journal.task().id.clone(), self.plan);
-        let (id, _) = workspace.name_transaction(&task, Kind::Undo)?;
-        let heads = plan.source.iter().map(|source| &source.head);
+        let (id, _) = workspace.name_transaction(&task, TransactionKind::Undo)?;
+        let heads = plan.old.iter().map(|old_change| &old_change.head);
         let heads = heads.chain(plan.undo.iter().flat_map(|undo| &undo.head));
         for commit in heads.chain([&plan.base]) {
             if workspace.repo.has_commit(commit)? {
@@ -115,18 +116,18 @@ impl PreparedUndo {
 }
 
 fn summary(
-    source: &Source,
+    old_change: &OldChange,
     old: &ChangeStatus,
     replacement: &ChangeRef,
     new: &ChangeStatus,
 ) -> String {
-    let (name, other) = (&source.change.url, &replacement.url);
+    let (name, other) = (&old_change.change.url, &replacement.url);
     if replacement.number.is_none() {
         let gone = match old.state {
             PrState::Closed => format!(
                 "\n{name} has been deleted; `git branch {} {}` brings it back.",
                 shell_word(name),
-                source.head
+                old_change.head
             ),
             _ => String::new(),
         };

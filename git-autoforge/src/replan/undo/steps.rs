@@ -2,17 +2,17 @@
 
 use crate::engine::{Flow, State, pause, record};
 use crate::forge::{ChangeStatus, PrState, marker};
-use crate::journal::{Concern, Effect, Event, Outcome, ResumeWith, Source, Topic, UndoPlan};
+use crate::journal::{Concern, Effect, Event, OldChange, Outcome, ResumeWith, Topic, UndoPlan};
 use crate::model::{ChangeRef, CommitId, PrNumber};
 
 /// It is never complete: its last step is to record `undone`.
 pub fn next_step(state: State<'_>) -> Flow {
     let plan = &state.transaction.plan;
-    let Some((source, undo)) = plan.source.as_ref().zip(plan.undo.as_ref()) else {
+    let Some((old_change, undo)) = plan.old.as_ref().zip(plan.undo.as_ref()) else {
         return Err(pause(ResumeWith::Abort, "the journal's plan does not say what to undo"));
     };
-    let steps = Undo { state, source, undo };
-    match source.change.number.zip(undo.replacement.number) {
+    let steps = Undo { state, old_change, undo };
+    match old_change.change.number.zip(undo.replacement.number) {
         // Reopen first: a crash in between must not leave the work without a pull request.
         Some((old, replacement)) => steps.reopen(old).and_then(|()| steps.close(replacement))?,
         None => steps.replacement_is_unchanged()?,
@@ -45,20 +45,20 @@ pub(super) fn gained_commits(replacement: &ChangeRef, head: &CommitId) -> String
 #[derive(Clone, Copy)]
 struct Undo<'a> {
     state: State<'a>,
-    source: &'a Source,
+    old_change: &'a OldChange,
     undo: &'a UndoPlan,
 }
 
 impl Undo<'_> {
     fn reopen(self, number: PrNumber) -> Flow {
         let effect = Effect::Reopen { number };
-        if !self.is_needed(&effect, &self.source.change, PrState::Closed)? {
+        if !self.is_needed(&effect, &self.old_change.change, PrState::Closed)? {
             return Ok(());
         }
         let invocation = self.state.deliver(effect, || self.replacement_is_unchanged())?;
         if let Some(answer) = invocation.answer.as_ref().filter(|it| it.outcome == Outcome::Failed)
         {
-            let Source { change, head, .. } = self.source;
+            let OldChange { change, head, .. } = self.old_change;
             let reason = format!(
                 "could not reopen {}: {}\nIf its branch {} was deleted or force-pushed, put it back at {head}. \
                  Otherwise ask a maintainer to reopen it. Then continue. To cancel, use --abort.",
@@ -70,7 +70,7 @@ impl Undo<'_> {
     }
 
     fn close(self, number: PrNumber) -> Flow {
-        let (old, replacement) = (&self.source.change, &self.undo.replacement);
+        let (old, replacement) = (&self.old_change.change, &self.undo.replacement);
         let guard = || self.replacement_is_unchanged().and_then(|()| self.old_is_not_closed());
         let text = format!(
             "The replan that opened this pull request was undone, and the work continues in {}. \
@@ -112,12 +112,12 @@ impl Undo<'_> {
     }
 
     fn old_is_not_closed(self) -> Flow {
-        if self.state.status(&self.source.change)?.state != PrState::Closed {
+        if self.state.status(&self.old_change.change)?.state != PrState::Closed {
             return Ok(());
         }
         let reason = format!(
             "{} has been closed again, so {} was left as it is. Reopen the old one and continue. To cancel, use --abort.",
-            self.source.change.url, self.undo.replacement.url
+            self.old_change.change.url, self.undo.replacement.url
         );
         Err(pause(ResumeWith::Continue, reason))
     }

@@ -7,12 +7,12 @@ use crate::agent::Agent;
 use crate::config::{self, Config, Sandbox, nested};
 use crate::forge::RemoteChoice;
 use crate::gate::Gate;
-use crate::gate::hook::install::is_in_place;
 use crate::git::{self, Repo};
 use crate::journal;
 use crate::model::text::counted;
 use crate::model::{IoContext, Result};
 use crate::sandbox::bubblewrap;
+use crate::setup::hook::is_in_place;
 use crate::state_dirs::StateDirs;
 
 /// The first that can flush refs and loose objects to disk, which the journal relies on.

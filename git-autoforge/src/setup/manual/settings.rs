@@ -3,7 +3,7 @@
 use roff::bold;
 
 use super::{Draft, Page};
-use crate::config::keys::{KEYS, Key, Kind};
+use crate::config::keys::{KEYS, Key, ValueKind};
 
 const DESCRIPTION: &str = "\
 `.autoforge.toml`, at the top of a repository, holds the settings that a project shares. Git config
@@ -70,14 +70,14 @@ pub fn table() -> String {
 
 fn kind(key: &Key) -> String {
     match key.kind {
-        Kind::Text => "text".into(),
-        Kind::List => "a list".into(),
-        Kind::Flag => "`true` or `false`".into(),
-        Kind::Count { least } => format!("a number from {least}"),
-        Kind::Duration => "a time with its unit".into(),
-        Kind::DurationOrZero => "a time with its unit, or 0".into(),
-        Kind::Cap(resource) => resource.expected().into(),
-        Kind::OneOf(choices) => format!("one of `{}`", choices.join("`, `")),
+        ValueKind::Text => "text".into(),
+        ValueKind::List => "a list".into(),
+        ValueKind::Flag => "`true` or `false`".into(),
+        ValueKind::Count { least } => format!("a number from {least}"),
+        ValueKind::Duration => "a time with its unit".into(),
+        ValueKind::DurationOrZero => "a time with its unit, or 0".into(),
+        ValueKind::Cap(resource) => resource.expected().into(),
+        ValueKind::OneOf(choices) => format!("one of `{}`", choices.join("`, `")),
     }
 }
 

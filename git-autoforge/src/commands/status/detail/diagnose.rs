@@ -8,8 +8,8 @@ use crate::convergence::Verdict;
 use crate::diagnosis::{Diagnosis, FIRST_ROUND, Remedy};
 use crate::forge::{PrState, Provider, PullRequest};
 use crate::journal::Task;
-use crate::model::{Error, Evidence, Result};
-use crate::run::own_evidence;
+use crate::model::{Error, Result, ReviewHistory};
+use crate::run::own_history;
 use crate::target::{Reviewed, fetch_reviewed, remedy_command};
 
 impl Detail {
@@ -18,14 +18,14 @@ impl Detail {
         provider: &dyn Provider,
         pull: &PullRequest,
         row: &PullRow,
-        evidence: &Evidence,
+        history: &ReviewHistory,
         scope: &Scope,
         config: &Config,
     ) {
         let fetched = match scope.repo.as_ref().zip(scope.remote.as_ref()) {
-            _ if evidence.rounds.is_empty() => Err(Error::unavailable("nothing has been reviewed")),
+            _ if history.rounds.is_empty() => Err(Error::unavailable("nothing has been reviewed")),
             None => Err(Error::usage("the reviewed commits can be read only in a clone")),
-            Some((repo, remote)) => match fetch_reviewed(repo, remote, provider, pull, evidence) {
+            Some((repo, remote)) => match fetch_reviewed(repo, remote, provider, pull, history) {
                 Ok(base) => Ok((repo, base)),
                 Err(error) => {
                     self.report.warnings.push(error.message);
@@ -33,9 +33,9 @@ impl Detail {
                 }
             },
         };
-        let history = scope.histories.iter().find(|history| history.task.id == row.task);
-        let transactions = history.map_or(&[][..], |history| &history.task.transactions);
-        let reviewed = Reviewed { evidence, branch: &pull.branch, head: &pull.head, transactions };
+        let stored = scope.histories.iter().find(|stored| stored.task.id == row.task);
+        let transactions = stored.map_or(&[][..], |stored| &stored.task.transactions);
+        let reviewed = Reviewed { history, branch: &pull.branch, head: &pull.head, transactions };
         let commits = fetched.as_ref().map(|(repo, base)| (*repo, base)).map_err(Error::clone);
         let diagnosis = reviewed.diagnose(commits, config);
         let next = match (diagnosis.remedy, row.verdict) {
@@ -49,7 +49,7 @@ impl Detail {
             }
             // Too early to diagnose, so only the verdict has anything to say.
             (Remedy::Continue, Verdict::Stuck | Verdict::NeedsPerson)
-                if evidence.rounds.len() < FIRST_ROUND =>
+                if history.rounds.len() < FIRST_ROUND =>
             {
                 row.next.clone()
             }
@@ -67,11 +67,11 @@ impl Detail {
             && let (Some(review), Some(job)) = (run.reviews().last(), run.job())
         {
             let head = run.published_head.as_ref().unwrap_or(&review.head);
-            let mut evidence = own_evidence(run, head);
-            scope.rulings(&task.id, change).apply(&mut evidence);
-            let (evidence, transactions) = (&evidence, &task.transactions);
+            let mut history = own_history(run, head);
+            scope.rulings(&task.id, change).apply(&mut history);
+            let (history, transactions) = (&history, &task.transactions);
             let config = scope.config(Some(&run.plan.settings), &mut self.report.warnings)?;
-            let reviewed = Reviewed { evidence, branch: &change.branch, head, transactions };
+            let reviewed = Reviewed { history, branch: &change.branch, head, transactions };
             let next = self.report.tasks.first().and_then(|task| task.next.clone());
             self.diagnosis =
                 Some(Diagnosis { next, ..reviewed.diagnose(Ok((repo, &job.spec.base)), &config) });

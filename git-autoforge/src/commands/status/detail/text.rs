@@ -9,7 +9,7 @@ use crate::commands::status::list::{
 };
 use crate::diagnosis::Cause;
 use crate::forge::PrState;
-use crate::journal::{Kind, Outcome};
+use crate::journal::{Outcome, TransactionKind};
 use crate::model::text::counted;
 use crate::ui::one_line;
 use crate::ui::table::{self, Cell, Fit, Table};
@@ -163,7 +163,7 @@ impl Detail {
             let seconds = attempt.updated.duration_since(attempt.started).as_secs().max(0);
             let cells = vec![
                 match attempt.kind {
-                    Kind::Undo => Cell::plain(""),
+                    TransactionKind::Undo => Cell::plain(""),
                     _ => Cell::plain(attempt.execution_attempt),
                 },
                 Cell::plain(&attempt.subject),

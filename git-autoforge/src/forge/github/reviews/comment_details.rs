@@ -67,7 +67,7 @@ impl GitHub {
     pub(super) fn add_comment_details(
         &self,
         all: &mut [&mut Discussion],
-        settings: &config::Review,
+        settings: &config::ReviewSettings,
     ) -> Option<ForgeError> {
         let batches = batches(all, settings);
         let slices: Vec<_> = batches.iter().map(Vec::as_slice).collect();
@@ -154,7 +154,7 @@ impl GitHub {
 }
 
 /// Reactions are cheap, so they share the queries for histories.
-fn batches(all: &[&mut Discussion], settings: &config::Review) -> Vec<Vec<Wanted>> {
+fn batches(all: &[&mut Discussion], settings: &config::ReviewSettings) -> Vec<Vec<Wanted>> {
     let mut batches: Vec<Vec<Wanted>> = Vec::new();
     for part in [Part::History, Part::Reactions] {
         let needs_it = |comment: &Comment| match part {

@@ -64,7 +64,7 @@ impl GitHub {
     pub fn survey(
         &self,
         numbers: &[PrNumber],
-        settings: &config::Review,
+        settings: &config::ReviewSettings,
     ) -> Result<Survey, ForgeError> {
         let batches: Vec<_> = numbers.chunks(PULLS_IN_A_QUERY).collect();
         let read = read_batches(&batches, |numbers, retry| self.read_whole(numbers, retry));

@@ -1,9 +1,0 @@
-//! The file system: which paths may be touched, and writing several files as one.
-
-mod folder;
-mod transaction;
-mod worktree;
-
-pub use folder::{Attributes, Folder, Kind};
-pub use transaction::{Content, HeldSignals, Transaction};
-pub use worktree::{LastLink, Worktree};

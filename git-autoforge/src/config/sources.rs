@@ -1,0 +1,233 @@
+//! Reads the file and git config into checked values.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use toml::de::{DeTable, DeValue};
+
+use super::FILE_NAME;
+use super::keys::{KEYS, Key, ValueKind};
+use crate::model::{Budget, Error, Resource, Result};
+
+/// Each key's values, spelled as git config would and known to fit the key's kind.
+pub(super) struct Values(HashMap<&'static str, Vec<String>>);
+
+impl Values {
+    pub fn read(file: &str, overrides: &[(String, String)]) -> Result<Self> {
+        let defaults =
+            KEYS.iter().map(|key| (key.name, key.default.iter().map(|&v| v.into()).collect()));
+        let mut values: HashMap<_, _> = defaults.collect();
+        values.extend(from_file(file)?);
+        values.extend(from_git_config(overrides)?);
+        Ok(Self(values))
+    }
+
+    pub fn list(&self, name: &str) -> Vec<String> {
+        self.0[name].iter().filter(|value| !value.trim().is_empty()).cloned().collect()
+    }
+
+    pub fn text(&self, name: &str) -> Option<String> {
+        self.0[name].last().filter(|value| !value.is_empty()).cloned()
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        self.text(name).and_then(|value| parse_flag(&value)).unwrap_or_default()
+    }
+
+    pub fn count(&self, name: &str) -> u32 {
+        self.text(name).and_then(|value| value.parse().ok()).unwrap_or_default()
+    }
+
+    pub fn budget(&self) -> Budget {
+        let cap = |it: Resource| it.parse(&self.text(&format!("budget.max-{}", it.noun()))?).ok();
+        Resource::ALL.into_iter().filter_map(|it| Some((it, cap(it)?))).collect()
+    }
+
+    pub fn duration(&self, name: &str) -> Duration {
+        self.text(name).and_then(|value| parse_duration(&value)).unwrap_or_default()
+    }
+}
+
+fn from_file(file: &str) -> Result<Vec<(&'static str, Vec<String>)>> {
+    let place = |offset: usize| {
+        let line = file.bytes().take(offset).filter(|&b| b == b'\n').count() + 1;
+        format!("{FILE_NAME} line {line}")
+    };
+    let document = DeTable::parse(file).map_err(|cause| {
+        let place = place(cause.span().map_or(0, |span| span.start));
+        Error::usage(format!("{place}: {}", cause.message()))
+            .with_next("fix that line; the file is TOML, with text in straight quotes")
+    })?;
+    let mut found = Vec::new();
+    for (section, content) in document.get_ref() {
+        let entries = match content.get_ref() {
+            DeValue::Table(table) => table,
+            _ => return Err(unknown_key(&place(section.span().start), section.get_ref())),
+        };
+        for (name, value) in entries {
+            let place = place(name.span().start);
+            let name = format!("{}.{}", section.get_ref(), name.get_ref());
+            let key = find(&name).ok_or_else(|| unknown_key(&place, &name))?;
+            if key.git_config_only {
+                return Err(Error::usage(format!(
+                    "{place}: {name} is each user's own choice, so a repository cannot set it"
+                ))
+                .with_next(format!("remove it, and run `git config autoforge.{name} VALUE`")));
+            }
+            let values = spelled(key, value.get_ref()).ok_or_else(|| wrong_value(&place, key))?;
+            found.push((key.name, values));
+        }
+    }
+    Ok(found)
+}
+
+fn spelled(key: &Key, value: &DeValue<'_>) -> Option<Vec<String>> {
+    let values = match (key.kind, value) {
+        (ValueKind::List, DeValue::Array(items)) => items
+            .iter()
+            .map(|item| item.get_ref().as_str().map(String::from))
+            .collect::<Option<_>>()?,
+        (_, DeValue::String(text)) => vec![text.to_string()],
+        (ValueKind::Flag, DeValue::Boolean(flag)) => vec![flag.to_string()],
+        (ValueKind::Count { .. } | ValueKind::DurationOrZero, DeValue::Integer(number)) => {
+            vec![u32::from_str_radix(number.as_str(), number.radix()).ok()?.to_string()]
+        }
+        (ValueKind::Cap(_), DeValue::Integer(number)) if number.radix() == 10 => {
+            vec![number.as_str().into()]
+        }
+        (ValueKind::Cap(_), DeValue::Float(number)) => vec![number.as_str().into()],
+        _ => return None,
+    };
+    values.iter().all(|value| fits(key.kind, value)).then_some(values)
+}
+
+fn from_git_config(entries: &[(String, String)]) -> Result<HashMap<&'static str, Vec<String>>> {
+    let mut found: HashMap<_, Vec<_>> = HashMap::new();
+    for (full_name, value) in entries {
+        let place = format!("git config {full_name}");
+        let name = full_name.strip_prefix("autoforge.").unwrap_or(full_name);
+        let key = find(name).ok_or_else(|| unknown_key(&place, name))?;
+        if !fits(key.kind, value) {
+            return Err(wrong_value(&place, key));
+        }
+        found.entry(key.name).or_default().push(value.clone());
+    }
+    Ok(found)
+}
+
+fn find(name: &str) -> Option<&'static Key> {
+    KEYS.iter().find(|key| key.name == name)
+}
+
+fn fits(kind: ValueKind, value: &str) -> bool {
+    match kind {
+        ValueKind::Text | ValueKind::List => !value.contains('\0'),
+        ValueKind::Flag => parse_flag(value).is_some(),
+        ValueKind::Count { least } => value.parse::<u32>().is_ok_and(|count| count >= least),
+        ValueKind::Duration => parse_duration(value).is_some(),
+        ValueKind::DurationOrZero => humantime::parse_duration(value).is_ok(),
+        ValueKind::Cap(resource) => resource.parse(value).is_ok(),
+        ValueKind::OneOf(choices) => choices.contains(&value),
+    }
+}
+
+fn parse_flag(value: &str) -> Option<bool> {
+    match value.to_ascii_lowercase().as_str() {
+        "true" | "yes" | "on" | "1" => Some(true),
+        "false" | "no" | "off" | "0" | "" => Some(false),
+        _ => None,
+    }
+}
+
+fn parse_duration(value: &str) -> Option<Duration> {
+    // Longer than anyone waits, and short enough to add to a clock without overflow.
+    const LONGEST: Duration = Duration::from_secs(10 * 365 * 86_400);
+    let duration = humantime::parse_duration(value).ok().filter(|duration| !duration.is_zero());
+    duration.map(|duration| duration.min(LONGEST))
+}
+
+fn unknown_key(place: &str, name: &str) -> Error {
+    let distance = |key: &&Key| {
+        let last_part = key.name.rsplit('.').next().unwrap_or_default();
+        strsim::levenshtein(name, key.name).min(strsim::levenshtein(name, last_part))
+    };
+    let nearest = KEYS.iter().min_by_key(distance).map_or("", |key| key.name);
+    Error::usage(format!("{place}: unknown key {name}; the nearest known key is {nearest}"))
+        .with_next("correct or remove it")
+}
+
+fn wrong_value(place: &str, key: &Key) -> Error {
+    let wanted = match key.kind {
+        ValueKind::Text => "text in quotes".into(),
+        ValueKind::List => r#"a list of text, such as ["one", "two"]"#.into(),
+        ValueKind::Flag => "true or false".into(),
+        ValueKind::Count { least } => format!("a whole number, {least} or more"),
+        ValueKind::Duration => r#"a length of time with its unit, such as "90s" or "30m""#.into(),
+        ValueKind::DurationOrZero => {
+            r#"0, or a length of time with its unit, such as "30m""#.into()
+        }
+        ValueKind::Cap(resource) => resource.expected().into(),
+        ValueKind::OneOf(choices) => format!("one of {}", choices.join(", ")),
+    };
+    Error::usage(format!("{place}: {} must be {wanted}", key.name))
+        .with_next("correct or remove it")
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::config::Config;
+
+    fn error_text(file: &str) -> String {
+        Config::from_parts(file, &[]).unwrap_err().message
+    }
+
+    #[test]
+    fn git_config_overrides_the_file_key_by_key() {
+        let file = "[validation]\ncommands = ['a']\nsetup = 'npm ci'\n[replan]\nlimit = 5\n";
+        let overrides =
+            ["b", "c"].map(|value| ("autoforge.validation.commands".into(), value.into()));
+        let config = Config::from_parts(file, &overrides).unwrap();
+        assert_eq!(config.validation.commands, ["b", "c"]);
+        assert_eq!(config.validation.setup, ["npm ci"]);
+        assert_eq!((config.replan.limit, config.replan.corrections), (5, 2));
+    }
+
+    #[test]
+    fn each_reviewer_key_overrides_the_agents_by_itself() {
+        let agent_with = |entries: &[(&str, &str)]| {
+            let entries =
+                entries.iter().map(|(key, value)| (format!("autoforge.{key}"), value.to_string()));
+            let Config { mut agent, reviewer, .. } =
+                Config::from_parts("", &entries.collect::<Vec<_>>()).unwrap();
+            agent.override_with(&reviewer);
+            format!("{agent:?}").split("given").next().unwrap().to_owned()
+        };
+        for key in super::KEYS.iter().filter(|key| key.name.starts_with("reviewer.")) {
+            let agents = key.name.replace("reviewer", "agent");
+            let value = match key.kind {
+                _ if matches!(&*agents, "agent.name" | "agent.command") => continue,
+                super::ValueKind::OneOf(choices) => choices[1],
+                _ => "7s",
+            };
+            let kept = [("agent.timeout", "1m"), ("agent.model", "own")];
+            let with = |name| agent_with(&[&kept[..], &[(name, value)]].concat());
+            assert_eq!(with(key.name), with(&agents));
+        }
+    }
+
+    #[test]
+    fn mistakes_name_the_line_and_the_remedy() {
+        assert_eq!(
+            error_text("[validation]\n\ncomands = []"),
+            ".autoforge.toml line 3: unknown key validation.comands; the nearest known key is validation.commands"
+        );
+        assert!(error_text("limit = 1").ends_with("the nearest known key is replan.limit"));
+        assert!(
+            error_text("[replan]\nlimit = -1")
+                .contains("line 2: replan.limit must be a whole number")
+        );
+        assert!(error_text("[validation]\ntimeout = 30").contains("with its unit"));
+        assert!(error_text("[agent]\ncommand = 'x'").contains("a repository cannot set it"));
+        assert!(error_text("\n[replan").starts_with(".autoforge.toml line 2:"));
+    }
+}

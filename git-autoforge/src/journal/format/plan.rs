@@ -1,0 +1,213 @@
+//! What a transaction settles before any work starts.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{ProofPlan, Resumption};
+use crate::model::{
+    BranchName, Budget, ChangeRef, CommitId, ForgeRepo, Phase, RuledOut, Superseded, TransactionId,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TransactionKind {
+    Replan,
+    Run,
+    Undo,
+}
+
+impl TransactionKind {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Replan => "replan",
+            Self::Run => "run",
+            Self::Undo => "undo",
+        }
+    }
+
+    /// The subcommand that drives it.
+    pub fn command(self) -> &'static str {
+        match self {
+            Self::Replan | Self::Undo => "replan",
+            Self::Run => "run",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub kind: TransactionKind,
+    /// The run that opened this replan.
+    pub parent: Option<TransactionId>,
+    pub holder: Holder,
+    /// `None` for the plain forge.
+    #[serde(rename = "site")]
+    pub forge_repo: Option<ForgeRepo>,
+    pub goal: Goal,
+    /// The change that a replan replaces, or that a run adopts.
+    #[serde(rename = "source")]
+    pub old: Option<OldChange>,
+    pub default_branch: BranchName,
+    /// The fold keeps this current when the change is retargeted.
+    pub base_branch: BranchName,
+    /// The base at the start. The settings are always read from it.
+    pub base: CommitId,
+    /// The branch that is published to.
+    pub branch: BranchName,
+    pub reason: String,
+    pub execution_attempt: u32,
+    /// How many replans of the task were done before this transaction.
+    pub earlier_escalations: u32,
+    pub earlier_superseded: Vec<Superseded>,
+    /// A commit whose tree is the read context as it was prepared.
+    pub context: CommitId,
+    /// The agent's first job; a run that adopts a pull request has none yet.
+    #[serde(rename = "assignment")]
+    pub spec: Option<JobSpec>,
+    /// The text of `.autoforge.toml`, for the record. Commands are never taken from it.
+    pub settings: String,
+    pub options: Options,
+    /// Set on a replan whose replacement is tested against the old change before it is published.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<ProofPlan>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undo: Option<UndoPlan>,
+}
+
+/// What an undo closes. The plan's `old` is what it reopens.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UndoPlan {
+    pub replan: TransactionId,
+    #[serde(rename = "place")]
+    pub replacement: ChangeRef,
+    /// The head that the user agreed to give up. A branch that was deleted has none.
+    pub head: Option<CommitId>,
+    /// As in [`OldChange`].
+    pub state_changes: usize,
+}
+
+/// The clone that may drive a transaction.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Holder {
+    pub id: String,
+    pub name: String,
+    /// Its account on the forge, where there is one and it can be asked for.
+    pub login: Option<String>,
+}
+
+/// What the change is for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Goal {
+    /// A file's name in the plain forge; the old pull request's own URL where it has no issue.
+    pub issue_url: String,
+    /// The issues that the change may close. The first names the task.
+    pub bound: Vec<u64>,
+    pub epic_url: Option<String>,
+    /// Whether only the old pull request's description says what is wanted.
+    #[serde(rename = "from_source")]
+    pub from_old_change: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OldChange {
+    #[serde(rename = "place")]
+    pub change: ChangeRef,
+    pub head: CommitId,
+    pub author: Option<String>,
+    pub findings_per_round: Vec<usize>,
+    /// How often it had been closed or reopened. Any more means that a person has acted on it.
+    pub state_changes: usize,
+    /// The branch that its pull request is into.
+    #[serde(default)]
+    pub base: Option<BranchName>,
+    /// The people who reviewed it.
+    pub reviewers: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<OldDiagnosis>,
+}
+
+/// Why the old pull request's review looped, as text for the prompt and the description.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OldDiagnosis {
+    pub cause: String,
+    /// Labels and texts, which may name files.
+    pub lines: Vec<(String, String)>,
+}
+
+/// One job for an agent.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct JobSpec {
+    pub phase: Phase,
+    /// The commit that its worktree starts at.
+    pub start: CommitId,
+    /// The head of the base branch when it was assigned.
+    pub base: CommitId,
+    /// A commit whose tree is its read context.
+    pub context: CommitId,
+    /// The findings that its result must account for.
+    pub finding_ids: Vec<String>,
+    /// The findings that it is told not to act on or raise again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ruled_out: Vec<RuledOut>,
+    /// Fingerprints of a fix's findings, whose ids do not last from round to round, and failures.
+    #[serde(default, rename = "finding_keys", skip_serializing_if = "Vec::is_empty")]
+    pub fingerprints: Vec<String>,
+    /// For each of those findings that is a thread, by its id, the id of the thread's first comment.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub threads: BTreeMap<String, String>,
+    /// The review round that it produces or answers.
+    pub round: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    pub agent: Option<String>,
+    pub reviewer: Option<String>,
+    pub manual: bool,
+    pub draft: bool,
+    pub keep_old: bool,
+    pub include_outsiders: bool,
+    pub max_rounds: Option<u32>,
+    /// The caps that flags gave. Those of the settings are read anew by each process.
+    #[serde(skip_serializing_if = "Budget::is_empty")]
+    pub budget: Budget,
+    /// A run publishes many times, so its `--yes` lasts. A replan's is for one command.
+    pub yes: bool,
+    /// Other replacements of the old pull request that `--force` set aside at the start.
+    pub ignored_rivals: Vec<String>,
+    /// The replan may begin with a design. Whether it does is up to the clone that runs the agent.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub design: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub review_design: bool,
+    /// Oldest first, with that of earlier attempts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub guidance: Vec<String>,
+}
+
+/// As the reviewer's name, it leaves reviewing to people and bots.
+pub const NO_REVIEWER: &str = "none";
+
+impl Options {
+    pub fn has_no_reviewer(&self) -> bool {
+        self.reviewer.as_deref() == Some(NO_REVIEWER)
+    }
+}
+
+impl Options {
+    /// As the flags of a `--continue` change them.
+    #[must_use]
+    pub fn resumed_with(&self, flags: &Resumption) -> Self {
+        Self {
+            agent: flags.agent.clone().or(self.agent.clone()),
+            manual: self.manual && flags.agent.is_none(),
+            reviewer: flags.reviewer.clone().or(self.reviewer.clone()),
+            max_rounds: flags.max_rounds.or(self.max_rounds),
+            budget: self.budget.overridden_by(&flags.budget),
+            yes: self.yes || flags.yes,
+            ..self.clone()
+        }
+    }
+}

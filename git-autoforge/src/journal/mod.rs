@@ -1,0 +1,85 @@
+//! The journal: one notes ref a task, one JSON line an event. There is no other store.
+
+mod format;
+mod state;
+mod store;
+
+pub use format::*;
+pub use state::*;
+pub use store::*;
+
+use crate::model::{CommitId, Error, Result, TransactionId};
+
+/// Where entries are kept.
+pub trait Store {
+    /// The entry as it will be stored. The fold sees only this form, so that a process that
+    /// resumes knows exactly what the first one knew.
+    fn redact(&self, entry: Entry) -> Result<Entry>;
+
+    /// Makes the entry durable, in the note of the commit it concerns.
+    fn append(&mut self, entry: &Entry, concerns: &CommitId) -> Result<()>;
+
+    /// Announces the journal to other clones, where it is shared. An error means that another
+    /// clone may hold the task, so nothing may be written outside.
+    fn share(&mut self, task: &Task) -> Result<()>;
+
+    /// How someone else had changed the stored entries, if the last append had to undo that.
+    fn take_interference(&mut self) -> Option<String>;
+}
+
+/// A task's journal, open for writing.
+pub struct Journal<'a> {
+    store: Box<dyn Store + 'a>,
+    task: Task,
+}
+
+impl<'a> Journal<'a> {
+    pub fn new(store: impl Store + 'a, task: Task) -> Self {
+        Self { store: Box::new(store), task }
+    }
+
+    pub fn task(&self) -> &Task {
+        &self.task
+    }
+
+    pub fn transaction(&self, id: &TransactionId) -> Result<&Transaction> {
+        let missing = || Error::unavailable(format!("{} has no transaction {id}", self.task.id));
+        self.task.transaction(id).ok_or_else(missing)
+    }
+
+    /// Records a ruling outside any transaction.
+    pub fn record_ruling(&mut self, ruling: Ruling) -> Result<()> {
+        self.record(&TransactionId::from(0), Event::Ruled { ruling: Box::new(ruling) })
+    }
+
+    pub fn record(&mut self, transaction: &TransactionId, event: Event) -> Result<()> {
+        let entry = self.store.redact(self.task.next_entry(transaction, event))?;
+        // Fold first: an entry that the fold refuses would make the journal unreadable for good.
+        let mut task = self.task.clone();
+        task.apply(entry.clone())
+            .map_err(|why| Error::unavailable(format!("refusing to journal: {why}")))?;
+        let concerns = match &entry.event {
+            Event::Ruled { ruling } => Some(&ruling.head),
+            _ => task.transaction(transaction).map(commit_concerned),
+        };
+        if let Some(commit) = concerns {
+            self.store.append(&entry, commit)?;
+        }
+        self.task = task;
+        Ok(())
+    }
+
+    pub fn share(&mut self) -> Result<()> {
+        self.store.share(&self.task)
+    }
+
+    pub fn take_interference(&mut self) -> Option<String> {
+        self.store.take_interference()
+    }
+}
+
+fn commit_concerned(transaction: &Transaction) -> &CommitId {
+    let candidate = transaction.job().and_then(Job::latest_head);
+    let old = transaction.plan.old.as_ref().map(|old| &old.head);
+    candidate.or(transaction.published_head.as_ref()).or(old).unwrap_or(&transaction.plan.base)
+}

@@ -1,0 +1,123 @@
+//! What only a replan, or only a run, keeps track of.
+
+use super::{InvalidEvent, Transaction};
+use crate::journal::{Declined, RunReview, TransactionKind, Wait};
+use crate::model::{CommitId, TransactionId};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Progress {
+    Replan(ReplanProgress),
+    Run(RunProgress),
+    Undo,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct ReplanProgress {
+    pub left_open: Option<String>,
+    pub rechecked: bool,
+    pub race: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct RunProgress {
+    pub reviews: Vec<RunReview>,
+    pub reviews_made: u32,
+    pub declined: Vec<Declined>,
+    pub finished_replans: Vec<TransactionId>,
+    pub latest_round: Option<(u32, CommitId)>,
+    /// Oldest first.
+    pub waits: Vec<Wait>,
+    /// Whether the last wait's deadline still holds.
+    pub is_waiting: bool,
+    pub unsettled: Vec<String>,
+}
+
+impl Progress {
+    pub fn new(kind: TransactionKind) -> Self {
+        match kind {
+            TransactionKind::Replan => Self::Replan(ReplanProgress::default()),
+            TransactionKind::Run => Self::Run(RunProgress::default()),
+            TransactionKind::Undo => Self::Undo,
+        }
+    }
+
+    pub fn replan_mut(&mut self) -> Result<&mut ReplanProgress, InvalidEvent> {
+        match self {
+            Self::Replan(replan) => Ok(replan),
+            Self::Run(_) | Self::Undo => Err("belongs in a replan"),
+        }
+    }
+
+    pub fn run_mut(&mut self) -> Result<&mut RunProgress, InvalidEvent> {
+        match self {
+            Self::Run(run) => Ok(run),
+            Self::Replan(_) | Self::Undo => Err("belongs in a run"),
+        }
+    }
+
+    fn replan(&self) -> Option<&ReplanProgress> {
+        if let Self::Replan(replan) = self { Some(replan) } else { None }
+    }
+
+    fn run(&self) -> Option<&RunProgress> {
+        if let Self::Run(run) = self { Some(run) } else { None }
+    }
+}
+
+impl Transaction {
+    /// Why a replan does not close the old pull request.
+    pub fn left_open(&self) -> Option<&str> {
+        self.progress.replan()?.left_open.as_deref()
+    }
+
+    /// Whether a replan has read both pull requests again after the close.
+    pub fn is_rechecked(&self) -> bool {
+        self.progress.replan().is_some_and(|replan| replan.rechecked)
+    }
+
+    /// What changed while a replan was closing the old pull request.
+    pub fn race(&self) -> Option<&str> {
+        self.progress.replan()?.race.as_deref()
+    }
+
+    /// A run's reviews of its current pull request.
+    pub fn reviews(&self) -> &[RunReview] {
+        self.progress.run().map_or(&[], |run| &run.reviews)
+    }
+
+    /// The number and head of the run's last review of its current pull request, even a skipped one.
+    pub fn latest_round(&self) -> Option<&(u32, CommitId)> {
+        self.progress.run()?.latest_round.as_ref()
+    }
+
+    /// The wait whose deadline applies to this head.
+    pub fn wait_on(&self, head: &CommitId) -> Option<&Wait> {
+        let run = self.progress.run().filter(|run| run.is_waiting)?;
+        run.waits.last().filter(|wait| wait.head == *head)
+    }
+
+    /// A head is awaited again if the user continues after a wait has ended.
+    pub fn first_wait_on(&self, head: &CommitId) -> Option<&Wait> {
+        self.progress.run()?.waits.iter().find(|wait| wait.head == *head)
+    }
+
+    /// The checks that had not finished when a run was called ready.
+    pub fn unsettled(&self) -> &[String] {
+        self.progress.run().map_or(&[], |run| &run.unsettled)
+    }
+
+    /// How many reviews a run has made of all its pull requests together.
+    pub fn reviews_made(&self) -> u32 {
+        self.progress.run().map_or(0, |run| run.reviews_made)
+    }
+
+    /// The findings that a run's fixer has declined on its current pull request.
+    pub fn declined(&self) -> &[Declined] {
+        self.progress.run().map_or(&[], |run| &run.declined)
+    }
+
+    /// The replans whose replacements a run has continued with.
+    pub fn finished_replans(&self) -> &[TransactionId] {
+        self.progress.run().map_or(&[], |run| &run.finished_replans)
+    }
+}

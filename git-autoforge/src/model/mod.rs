@@ -1,0 +1,26 @@
+//! The types that every other module uses. No I/O.
+
+pub mod budget;
+mod change;
+mod error;
+mod finding_key;
+mod ids;
+pub mod limits;
+mod responses;
+mod review;
+mod ruling;
+mod stage;
+pub mod text;
+
+pub use budget::{Budget, Cap, Resource};
+pub use change::{ChangeRef, ForgeRepo, Metadata, Superseded};
+pub use error::{Error, Exit, IoContext, Result};
+pub use finding_key::FindingKey;
+pub use ids::{BranchName, CommitId, InvocationId, PrNumber, RepoName, TaskId, TransactionId};
+pub use responses::{Notice, NoticeKind, Responses};
+pub use review::{
+    Anchor, AuthorRole, Finding, Observation, REPLY, ReviewHistory, Round, Severity, UnreadChecks,
+    VerificationFailure, without_replies,
+};
+pub use ruling::{Disposition, RuledOut};
+pub use stage::{Phase, Stage, Usage};

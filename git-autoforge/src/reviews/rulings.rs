@@ -1,0 +1,172 @@
+//! Applies the user's rulings to a review history. Pure.
+
+use std::collections::{HashMap, HashSet};
+
+use super::free_ids;
+use super::own_reviews::restore_own_reviews;
+use crate::journal::{Ruling, RulingAction, RunReview, Task};
+use crate::model::text::clip;
+use crate::model::{
+    AuthorRole, ChangeRef, Finding, FindingKey, ReviewHistory, Round, RuledOut, Superseded, TaskId,
+    without_replies,
+};
+use crate::ui::one_line;
+
+/// The rulings that bear on one change.
+pub struct Rulings {
+    change: ChangeRef,
+    /// The changes that it replaces, oldest first.
+    superseded: Vec<Superseded>,
+    /// Oldest first.
+    all: Vec<Ruling>,
+    /// The index of the last ruling on each finding.
+    latest: HashMap<FindingKey, usize>,
+    /// What the task's latest run has posted on it. Deleting a comment is no ruling.
+    own_reviews: Vec<RunReview>,
+    /// What the task's replans left out, under the ids that their descriptions show.
+    left_out: Vec<Finding>,
+}
+
+impl Rulings {
+    /// Those of the task, which have the last word, and those that other tasks have on the same
+    /// changes. A pull request moves to another task when it is given an issue.
+    pub fn among<'a>(
+        tasks: impl Iterator<Item = &'a Task> + Clone,
+        task: &TaskId,
+        change: &ChangeRef,
+    ) -> Self {
+        let own = tasks.clone().find(|it| it.id == *task);
+        let superseded = own.map(Task::superseded).unwrap_or_default();
+        let others = tasks.filter(|it| it.id != *task).flat_map(|it| &it.rulings).filter(|it| {
+            it.change.is(change) || superseded.iter().any(|old| old.url == it.change.url)
+        });
+        let all: Vec<_> = others.chain(own.iter().flat_map(|it| &it.rulings)).cloned().collect();
+        let keys = all.iter().enumerate();
+        let latest = keys.filter_map(|(index, it)| Some((it.finding.key.clone()?, index)));
+        let run = own
+            .and_then(Task::latest)
+            .filter(|it| it.change.as_ref().is_some_and(|it| it.is(change)));
+        let own_reviews =
+            run.filter(|_| change.number.is_some()).map_or(Vec::new(), |it| it.reviews().to_vec());
+        let replans =
+            own.iter().flat_map(|it| &it.transactions).filter(|it| it.is_finished_replan());
+        let left_out = replans.flat_map(|it| &it.plan.spec).flat_map(|spec| &spec.ruled_out);
+        let left_out =
+            left_out.map(|it| it.finding.clone()).filter(|it| it.attempt.is_none()).collect();
+        let (change, latest) = (change.clone(), latest.collect());
+        Self { change, superseded, all, latest, own_reviews, left_out }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    /// The last ruling on a finding, which may have restored it.
+    pub fn on(&self, finding: &Finding) -> Option<&Ruling> {
+        self.all.get(*self.latest.get(finding.key.as_ref()?)?)
+    }
+
+    /// Adds the user's findings to the rounds, and moves the dismissed and deferred ones out of
+    /// them. No other finding's id changes, and applying it again changes nothing.
+    pub fn apply(&self, history: &mut ReviewHistory) {
+        restore_own_reviews(history, &self.own_reviews);
+        let is_added_here =
+            |it: &&Ruling| it.action == RulingAction::Add && it.change.is(&self.change);
+        for ruling in self.all.iter().filter(is_added_here) {
+            if !has(history, &ruling.finding) {
+                add(history, ruling);
+            }
+        }
+        for round in &mut history.rounds {
+            history.ruled_out.extend(self.take_ruled_out(&mut round.findings));
+        }
+    }
+
+    /// The same for `earlier_findings`, once they are read. An earlier attempt was not given the
+    /// findings that were ruled out then, so those come from their rulings.
+    pub fn apply_to_earlier_attempts(&self, history: &mut ReviewHistory) {
+        history.ruled_out.retain(|it| it.finding.attempt.is_none());
+        for finding in self.all.iter().filter_map(|ruling| self.as_earlier_finding(ruling)) {
+            if !has(history, &finding) {
+                let id = unused_id(history, &finding);
+                history.earlier_findings.push(Finding { id, ..finding });
+            }
+        }
+        history.earlier_findings.sort_by_cached_key(Finding::position);
+        let ruled_out = self.take_ruled_out(&mut history.earlier_findings);
+        history.ruled_out.splice(..0, ruled_out);
+    }
+
+    fn as_earlier_finding(&self, Ruling { finding, change, .. }: &Ruling) -> Option<Finding> {
+        let is_of_it = |(old, attempt): &(&Superseded, u32)| match finding.attempt {
+            Some(stated) => *attempt == stated,
+            None => old.url == change.url,
+        };
+        let (old, attempt) = self.superseded.iter().zip(1..).find(is_of_it)?;
+        let finding = self.left_out.iter().rfind(|it| it.key == finding.key).unwrap_or(finding);
+        let id = match finding.attempt {
+            Some(_) => finding.id.clone(),
+            None => format!("A{attempt}-{}", finding.id),
+        };
+        let earlier = Finding { id, attempt: Some(attempt), repeats: None, ..finding.clone() };
+        (old.url != self.change.url).then_some(earlier)
+    }
+
+    fn take_ruled_out(&self, findings: &mut Vec<Finding>) -> Vec<RuledOut> {
+        let mut ruled_out = Vec::new();
+        findings.retain(|finding| {
+            let Some(last) = self.on(finding) else { return true };
+            let Some(ruling) = last.action.disposition() else { return true };
+            let (finding, reason) = (finding.clone(), last.reason.clone());
+            ruled_out.push(RuledOut { finding, ruling, reason });
+            false
+        });
+        ruled_out
+    }
+}
+
+/// The finding that `findings --add TEXT` makes, still without a round or an id.
+pub fn added_finding(change: &ChangeRef, text: &str, author: Option<String>) -> Finding {
+    let finding =
+        Finding { author, role: Some(AuthorRole::Maintainer), ..super::finding_from(text) };
+    Finding { key: Some(FindingKey::added(change, &finding)), ..finding }
+}
+
+/// It joins the round of the head that it was added to. Until that head is reviewed, it is in the
+/// round that was then the latest: a new round would renumber those that follow.
+fn add(history: &mut ReviewHistory, Ruling { finding, head, .. }: &Ruling) {
+    let (rounds, head) = (&mut history.rounds, Some(head.to_string()));
+    if rounds.is_empty() {
+        rounds.push(Round { number: 1, head: head.clone(), findings: Vec::new() });
+    }
+    let of_head = rounds.iter().rposition(|round| round.head == head);
+    let then_latest = || rounds.iter().position(|round| round.number >= finding.round);
+    let index = of_head.or_else(then_latest).unwrap_or(rounds.len() - 1);
+    let round = rounds[index].number;
+    let mut taken = history.all_findings().map(|it| it.id.clone()).collect();
+    let id = free_ids(round, &mut taken).next().unwrap_or_default();
+    history.rounds[index].findings.push(Finding { id, round, ..finding.clone() });
+}
+
+/// The earlier finding's own id, unless another has had it since a comment was deleted.
+fn unused_id(history: &ReviewHistory, finding: &Finding) -> String {
+    let taken: HashSet<_> = history.all_findings().map(|it| &it.id).collect();
+    let (attempt, round) = (finding.attempt.unwrap_or_default(), finding.round);
+    let others = (1..).map(|index| format!("A{attempt}-R{round}-F{index}"));
+    [finding.id.clone()]
+        .into_iter()
+        .chain(others)
+        .find(|id| !taken.contains(id))
+        .unwrap_or_default()
+}
+
+fn has(history: &ReviewHistory, finding: &Finding) -> bool {
+    history.all_findings().any(|it| it.key == finding.key)
+}
+
+/// The start of the finding, without replies or quoted code, and of the reason. Each is one line.
+pub fn gist_of(ruled_out: &RuledOut, most_bytes: usize) -> (String, Option<String>) {
+    let short = |text: &str| clip(&one_line(text), most_bytes).into_owned();
+    let prose = without_replies(&ruled_out.finding.text).split("```").step_by(2);
+    (short(&prose.collect::<Vec<_>>().join(" ")), ruled_out.reason.as_deref().map(short))
+}

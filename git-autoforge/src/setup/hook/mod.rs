@@ -1,0 +1,125 @@
+//! Installs the hook in front of any existing one, and uninstalls it.
+
+mod managers;
+mod script;
+
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+pub use self::managers::Managed;
+pub use self::script::plain_call;
+use crate::git::Repo;
+use crate::model::{Error, IoContext, Result};
+
+pub enum Installed {
+    /// `earlier` is the new path of the hook that was there before.
+    Written { hook: PathBuf, earlier: Option<PathBuf> },
+    /// Nothing was changed.
+    Managed(Managed),
+}
+
+pub enum Uninstalled {
+    Removed {
+        hook: PathBuf,
+        restored: bool,
+    },
+    Absent,
+    /// The gate was added to this file by hand, and nothing was changed.
+    Managed(Managed),
+}
+
+/// The hook that git would run, and the path to which an existing one is moved.
+struct Slot {
+    hook: PathBuf,
+    earlier: PathBuf,
+}
+
+impl Slot {
+    fn of(repo: &Repo) -> Result<Self> {
+        let hook = repo.hooks_dir()?.join("pre-push");
+        let earlier = hook.with_file_name(format!("pre-push{}", script::EARLIER_SUFFIX));
+        // The pre-commit framework moves the hook that it finds there, and still runs it.
+        let moved = hook.with_added_extension("legacy");
+        let was_moved = text_of(&moved)?.is_some_and(|text| script::is_ours(&text))
+            && text_of(&hook)?.is_some_and(|text| managers::is_from_pre_commit(&text));
+        Ok(Self { hook: if was_moved { moved } else { hook }, earlier })
+    }
+}
+
+fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| found.permissions().mode() & 0o100 != 0)
+}
+
+/// `None` if nothing is there. A broken link counts as an empty file.
+fn text_of(path: &Path) -> Result<Option<String>> {
+    let Ok(found) = path.symlink_metadata() else { return Ok(None) };
+    let bytes = match std::fs::read(path) {
+        Err(_) if found.is_symlink() => Vec::new(),
+        read => read.while_trying("read", path)?,
+    };
+    Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
+}
+
+pub fn install(repo: &Repo, validate: bool) -> Result<Installed> {
+    let Slot { hook, earlier } = Slot::of(repo)?;
+    let present = text_of(&hook)?;
+    let text = present.as_deref().unwrap_or_default();
+    if !script::is_ours(text)
+        && let Some(managed) = managers::owner_of(repo, &hook, text, validate)?
+    {
+        return Ok(Installed::Managed(managed));
+    }
+    let foreign = present.filter(|text| !script::is_ours(text));
+    let chained = text_of(&earlier)?;
+    if foreign.is_some() && chained.is_some() && foreign != chained {
+        let (hook, earlier) = (hook.display(), earlier.display());
+        return Err(Error::usage(format!("{hook} and {earlier} are two different hooks of yours"))
+            .with_next("merge them into the first, delete the second, then run `git autoforge hook install`"));
+    }
+
+    let folder = hook.parent().unwrap_or(&hook);
+    std::fs::create_dir_all(folder)
+        .while_trying("create the hooks folder", folder)
+        .map_err(|error| error.with_next("check where `git config core.hooksPath` points"))?;
+    let program = std::env::current_exe().unwrap_or_default();
+    let chained = foreign.as_deref().or(chained.as_deref());
+    let text = script::render(&program.to_string_lossy(), validate, chained);
+    // Written in full before anything moves, so that a full disk leaves the old hook running.
+    let mut draft = tempfile::NamedTempFile::new_in(folder).while_trying("write in", folder)?;
+    draft
+        .write_all(text.as_bytes())
+        .and_then(|()| draft.as_file().set_permissions(PermissionsExt::from_mode(0o755)))
+        .while_trying("write", &hook)?;
+    if foreign.is_some() {
+        std::fs::rename(&hook, &earlier).while_trying("move", &hook)?;
+    }
+    draft.persist(&hook).map_err(|failure| failure.error).while_trying("write", &hook)?;
+    Ok(Installed::Written { hook, earlier: Some(earlier).filter(|it| is_executable(it)) })
+}
+
+pub fn uninstall(repo: &Repo) -> Result<Uninstalled> {
+    let Slot { hook, earlier } = Slot::of(repo)?;
+    let text = text_of(&hook)?.unwrap_or_default();
+    if !script::is_ours(&text) {
+        let managed =
+            managers::owner_of(repo, &hook, &text, false)?.filter(|it| it.has_gate(false));
+        return Ok(managed.map_or(Uninstalled::Absent, Uninstalled::Managed));
+    }
+    let restored = earlier.symlink_metadata().is_ok();
+    if restored {
+        std::fs::rename(&earlier, &hook).while_trying("restore", &earlier)?;
+    } else {
+        std::fs::remove_file(&hook).while_trying("remove", &hook)?;
+    }
+    Ok(Uninstalled::Removed { hook, restored })
+}
+
+/// Whether git would run the gate before a push, through our hook or a manager's.
+pub fn is_in_place(repo: &Repo) -> Result<bool> {
+    let Slot { hook, .. } = Slot::of(repo)?;
+    let text = text_of(&hook)?.unwrap_or_default();
+    let runs = is_executable(&hook);
+    let managed = managers::owner_of(repo, &hook, &text, false)?;
+    Ok(runs && (script::is_ours(&text) || managed.is_some_and(|managed| managed.has_gate(false))))
+}
