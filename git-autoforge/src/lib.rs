@@ -31,6 +31,8 @@ mod workspace;
 
 mod engine;
 
+mod triage;
+
 mod reviews;
 
 mod agent;
@@ -48,10 +50,6 @@ mod handoff;
 mod state_dirs;
 
 mod check;
-
-mod diagnosis;
-
-mod convergence;
 
 mod compare;
 

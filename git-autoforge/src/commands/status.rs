@@ -120,8 +120,6 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
         let clone = scope.hint(Hint::Clone);
         ui.hint(&format!("a replan runs in a clone of the repository; `{clone}` makes one"));
     }
-    // Freeing a thousand journals piece by piece takes a tenth of the whole run.
-    std::mem::forget(scope);
     Ok(Exit::Done)
 }
 

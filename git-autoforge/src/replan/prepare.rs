@@ -4,8 +4,6 @@ use super::earlier_attempts::{EarlierAttempts, validation_failures};
 use super::start::{Caller, Obstacle, Request};
 use crate::config::Escalate;
 use crate::config::ProofMode;
-use crate::convergence::{self, Judgement, Verdict};
-use crate::diagnosis::{Cause, Diagnosis, Escalation, FIRST_ROUND, Remedy, escalation};
 use crate::engine::other_replacements;
 use crate::forge::PrState;
 use crate::gate::Gate;
@@ -17,6 +15,9 @@ use crate::model::{Phase, Result, ReviewHistory, Stage, TransactionId};
 use crate::phase::Context;
 use crate::reviews::Rulings;
 use crate::target::{GoalText, Target};
+use crate::triage::{
+    self, Cause, Diagnosis, Escalation, FIRST_ROUND, Judgement, Remedy, Verdict, escalation,
+};
 use crate::ui::one_line;
 use crate::workspace::Workspace;
 
@@ -35,7 +36,7 @@ impl Request<'_> {
     fn judgement(&self, workspace: &Workspace, task: &Task) -> Judgement {
         let replans = EarlierAttempts::of(task, self.target).escalations;
         let history = &self.reviews.history;
-        convergence::judge(
+        triage::judge(
             &history.rounds,
             history.head_is_newer,
             &workspace.config.review,

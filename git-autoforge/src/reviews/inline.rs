@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use super::Wording;
 use super::{labels, markup};
-use crate::convergence::Wording;
 use crate::forge::discussion::{Discussion, Post, Review, Thread, app_name};
 use crate::model::Finding;
 

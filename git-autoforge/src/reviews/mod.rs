@@ -33,6 +33,7 @@ mod roles;
 mod rounds;
 mod rulings;
 mod transcript;
+mod wording;
 
 use std::collections::{HashMap, HashSet};
 
@@ -46,6 +47,7 @@ pub use responses::names_login;
 pub use roles::Roles;
 pub use rulings::{Rulings, added_finding, gist_of};
 pub use transcript::transcript;
+pub use wording::{Wording, says_it_is_a_repeat};
 
 use crate::model::{Finding, ReviewHistory, Round};
 

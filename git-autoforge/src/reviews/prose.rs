@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
+use super::Wording;
 use super::headings::{self, Topic, is_category, is_marked, is_numbered, topic_of};
 use super::outline::{self, Block, BlockKind, IMPLIED_HEADING};
 use super::{finding_from, labels, phrases};
-use crate::convergence::Wording;
 use crate::model::Finding;
 use crate::model::text::clip;
 

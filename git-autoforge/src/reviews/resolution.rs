@@ -3,7 +3,7 @@
 use super::classify::Role;
 use super::phrases;
 use super::rounds::Pass;
-use crate::convergence::says_it_is_a_repeat;
+use super::says_it_is_a_repeat;
 use crate::forge::discussion::app_name;
 use crate::model::REPLY;
 use crate::model::{AuthorRole, Finding};

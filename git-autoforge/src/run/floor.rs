@@ -5,13 +5,13 @@
 use std::collections::HashSet;
 
 use super::steps::still_open;
-use crate::convergence;
 use crate::engine::description::inert;
 use crate::engine::{Flow, State};
 use crate::forge::marker;
 use crate::journal::{Effect, Invocation, Ruling, RulingAction, Task, Topic};
 use crate::model::text::{clip, counted};
 use crate::model::{AuthorRole, ChangeRef, CommitId, Finding, ReviewHistory, Severity};
+use crate::triage;
 use crate::ui::one_line;
 
 /// Before this round every finding is fixed.
@@ -81,7 +81,7 @@ pub(super) fn list(state: State<'_>, task: &Task, change: &ChangeRef) -> Flow {
     let mut seen = HashSet::new();
     let unlisted = deferrals_on(task, change).filter(|(index, Ruling { finding, .. })| {
         // A reviewer may raise the same thing in every round.
-        let problem = (&finding.path, convergence::title(&finding.text));
+        let problem = (&finding.path, triage::title(&finding.text));
         seen.insert(problem) && *index >= listed
     });
     let findings: Vec<_> = unlisted.map(|(_, ruling)| &ruling.finding).collect();
@@ -130,7 +130,7 @@ fn row(finding: &Finding) -> String {
         None => format!(" ({path})"),
     });
     let severity = finding.severity.as_deref().unwrap_or_default();
-    let title = convergence::title(&finding.text);
+    let title = triage::title(&finding.text);
     let text = format!("{}, {severity}: {title}{}", finding.id, place.unwrap_or_default());
     let text = inert(&one_line(&clip(&text, 250)));
     let link = finding.url.as_ref().map(|url| format!(" ([comment]({url}))"));

@@ -3,13 +3,12 @@
 use super::due::fixes;
 use super::steps::require_open;
 use super::{BaseStatus, Limits, due, floor, summary};
-use crate::convergence;
-use crate::diagnosis::{Diagnosis, Escalation, escalation};
 use crate::engine::{Flow, State, pause};
 use crate::forge::{Check, PrState};
 use crate::journal::{Concern, Job, ResumeWith, Ruling, Task, Transaction};
 use crate::model::text::counted;
 use crate::model::{CommitId, Finding, Phase, ReviewHistory, UnreadChecks, VerificationFailure};
+use crate::triage::{self, Diagnosis, Escalation, escalation};
 
 /// The state of a run's pull request.
 #[derive(Clone, Debug)]
@@ -117,7 +116,7 @@ pub(super) fn next_job(
         }
         within_rounds(NextAction::Escalate(reason))
     };
-    let judgement = convergence::judge(rounds, snapshot.history.head_is_newer, limits.review, true);
+    let judgement = triage::judge(rounds, snapshot.history.head_is_newer, limits.review, true);
     let escalation =
         escalation(rounds.len(), &judgement, snapshot.diagnosis.as_ref(), limits.review);
     let reason_to_replan = || match &escalation {

@@ -5,7 +5,6 @@ use std::collections::HashSet;
 
 use super::{BaseStatus, JobRequest, Planner, Poll, PullSnapshot, poll};
 use crate::config::Escalate;
-use crate::diagnosis::{Diagnosis, FIRST_ROUND};
 use crate::forge::PrState;
 use crate::journal::{self, JobSpec, Journal, Transaction};
 use crate::model::text::counted;
@@ -17,6 +16,7 @@ use crate::phase::Context;
 use crate::replan::{self, Caller, Declined, Obstacle, Request};
 use crate::session::cleanup::remove_finished;
 use crate::target::{Base, GoalText, Reviews, Target, Trust};
+use crate::triage::{Diagnosis, FIRST_ROUND};
 use crate::ui::Progress;
 use crate::workspace::Workspace;
 

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use crate::convergence;
 use crate::journal::{Ruling, Task};
 use crate::model::text::counted;
 use crate::model::{Round, Usage};
 use crate::phase::review::comment::declined_line;
+use crate::triage;
 use crate::ui::one_line;
 
 const MOST_RECURRING: usize = 5;
@@ -14,8 +14,7 @@ const MOST_RECURRING: usize = 5;
 /// The rounds, what keeps coming back, the time and the cost of the task's latest run.
 pub fn summary(task: &Task, rounds: &[Round]) -> String {
     let Some(run) = task.latest() else { return String::new() };
-    let counts: Vec<_> =
-        convergence::findings_per_round(rounds).iter().map(usize::to_string).collect();
+    let counts: Vec<_> = triage::findings_per_round(rounds).iter().map(usize::to_string).collect();
     let mut lines = vec![match counts.len() {
         0 if run.options.has_no_reviewer() => "reviews: left to people and bots".to_owned(),
         0 => "rounds: none yet".to_owned(),
@@ -23,14 +22,14 @@ pub fn summary(task: &Task, rounds: &[Round]) -> String {
     }];
     lines.extend(run.declined().iter().map(|it| format!("declined: {}", declined_line(it))));
     lines.extend(task.deferrals().map(|(_, Ruling { finding, .. })| {
-        format!("deferred: {}: {}", finding.id, one_line(&convergence::title(&finding.text)))
+        format!("deferred: {}: {}", finding.id, one_line(&triage::title(&finding.text)))
     }));
     lines.extend(
         task.superseded()
             .iter()
             .map(|it| format!("replaced: {} after {}", it.url, counted(it.rounds, "round"))),
     );
-    let recurring = convergence::recurring(rounds);
+    let recurring = triage::recurring(rounds);
     lines.extend(recurring.findings.iter().take(MOST_RECURRING).map(|finding| {
         format!(
             "keeps coming back, in {}: {}",

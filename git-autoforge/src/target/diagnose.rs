@@ -3,7 +3,6 @@
 use super::Target;
 use crate::compare::test_files::TestPaths;
 use crate::config::Config;
-use crate::diagnosis::{self, Diagnosis, FIRST_ROUND, Remedy, ReviewState};
 use crate::forge::{Hint, PrState, Provider, PullRequest};
 use crate::git::Repo;
 use crate::git::objects::Objects;
@@ -12,6 +11,7 @@ use crate::journal::Transaction;
 use crate::model::text::shell_word;
 use crate::model::{BranchName, CommitId, Result, ReviewHistory};
 use crate::phase::declined_in_review;
+use crate::triage::{self, Diagnosis, FIRST_ROUND, Remedy, ReviewState};
 use crate::workspace::Workspace;
 
 /// A change and what its reviews found.
@@ -42,14 +42,14 @@ impl Reviewed<'_> {
             has_conflict: may_be_checks && commits.as_ref().is_ok_and(conflicts),
         };
         let versions = commits.and_then(|(repo, base)| {
-            diagnosis::read_history(
+            triage::read_history(
                 repo,
                 base,
                 rounds,
                 &TestPaths::new(&config.validation.test_paths)?,
             )
         });
-        diagnosis::diagnose(review, versions)
+        triage::diagnose(review, versions)
     }
 
     /// From the journal and, for a clone that has none, from the reviews that a run posted.

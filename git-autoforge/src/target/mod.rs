@@ -154,7 +154,7 @@ impl Target {
         Ok(OldChange {
             change: self.change.clone(),
             head: self.head.clone(),
-            findings_per_round: crate::convergence::findings_per_round(&reviews.history.rounds),
+            findings_per_round: crate::triage::findings_per_round(&reviews.history.rounds),
             state_changes: state_changes.unwrap_or(0),
             base: self.pull.as_ref().map(|pull| pull.base.clone()),
             reviewers: reviews

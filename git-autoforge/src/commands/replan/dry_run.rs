@@ -4,13 +4,12 @@ use serde_json::json;
 
 use crate::commands::report::Reporter;
 use crate::commands::task_json::Summary;
-use crate::convergence::findings_per_round;
-use crate::diagnosis::Diagnosis;
 use crate::gate::Gate;
 use crate::journal::{TransactionKind, redact_json};
 use crate::model::text::{clip, counted};
 use crate::model::{Error, Exit};
 use crate::replan::PreparedReplan;
+use crate::triage::{Diagnosis, findings_per_round};
 use crate::ui::one_line;
 use crate::ui::table::{terminal_width, wrapped};
 

@@ -10,8 +10,6 @@ use super::row::{PullRow, View, own_marker};
 use super::scope::Scope;
 use super::{Overview, has_started};
 use crate::commands::task_json::latest_evidence;
-use crate::convergence::{self, Recurring};
-use crate::diagnosis::Diagnosis;
 use crate::forge::{self, ForgeError, Host, PrState, PullRequest, PullSummary};
 use crate::gate::Gate;
 use crate::journal::{self, History, Task};
@@ -19,6 +17,7 @@ use crate::model::{
     BranchName, Error, PrNumber, Result, Round, Superseded, Usage, VerificationFailure,
 };
 use crate::target::{Reviews, Trust};
+use crate::triage::{self, Diagnosis, Recurring};
 use crate::ui::Progress;
 
 #[derive(Default, Serialize)]
@@ -174,7 +173,7 @@ impl Detail {
     }
 
     fn look_for_repeats(&mut self, url: &str, rounds: &[Round]) {
-        self.recurring = convergence::recurring(rounds);
+        self.recurring = triage::recurring(rounds);
         self.recurring_in = (self.recurring != Recurring::default()).then(|| url.to_owned());
     }
 }

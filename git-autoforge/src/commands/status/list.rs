@@ -5,10 +5,10 @@ use anstyle::{AnsiColor, Style};
 use super::row::PullRow;
 use super::{Overview, is_open};
 use crate::commands::task_json::Summary;
-use crate::convergence::Verdict;
 use crate::journal::{History, Task};
 use crate::model::Stage;
 use crate::model::text::clip;
+use crate::triage::Verdict;
 use crate::ui::table::{self, Cell, DIM, Fit, Table};
 
 pub const BOLD: Style = Style::new().bold();

@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use super::scope::Scope;
 use crate::config::Config;
-use crate::convergence::{self, Judgement, Verdict};
 use crate::forge::marker::{self, Marker};
 use crate::forge::{Hint, PullSummary};
 use crate::journal::{History, Transaction};
 use crate::model::{ChangeRef, PrNumber, ReviewHistory, TaskId};
+use crate::triage::{self, Judgement, Verdict};
 
 #[derive(Serialize)]
 pub struct PullRow {
@@ -62,18 +62,14 @@ impl PullRow {
         let marked = own_marker(pull).map(|marker| marker.escalation_count());
         let escalation_count = journaled.max(marked).unwrap_or(0);
         let replans_left = escalation_count < config.replan.limit;
-        let Judgement { verdict, mut reason } = convergence::judge(
-            &history.rounds,
-            history.head_is_newer,
-            &config.review,
-            replans_left,
-        );
+        let Judgement { verdict, mut reason } =
+            triage::judge(&history.rounds, history.head_is_newer, &config.review, replans_left);
         if verdict == Verdict::Unreviewed && history.withheld > 0 {
             reason.push_str(" by anyone with write access");
         }
         // A stuck pull request awaits review for much of its life, and must stay visible.
         let as_reviewed =
-            convergence::judge(&history.rounds, false, &config.review, replans_left).verdict;
+            triage::judge(&history.rounds, false, &config.review, replans_left).verdict;
         let needs_attention = as_reviewed <= Verdict::Circling;
         if needs_attention && verdict == Verdict::AwaitingReview {
             let was = if as_reviewed == Verdict::Circling { "circling" } else { "stuck" };
@@ -86,7 +82,7 @@ impl PullRow {
             title: pull.title.clone(),
             author: pull.author.as_ref().map(|author| author.login.clone()),
             task,
-            findings_per_round: convergence::findings_per_round(&history.rounds),
+            findings_per_round: triage::findings_per_round(&history.rounds),
             verdict,
             reason,
             is_next_from_journal: journaled_next.is_some(),

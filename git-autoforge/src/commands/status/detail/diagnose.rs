@@ -4,13 +4,12 @@ use super::Detail;
 use crate::commands::status::row::PullRow;
 use crate::commands::status::scope::Scope;
 use crate::config::Config;
-use crate::convergence::Verdict;
-use crate::diagnosis::{Diagnosis, FIRST_ROUND, Remedy};
 use crate::forge::{PrState, Provider, PullRequest};
 use crate::journal::Task;
 use crate::model::{Error, Result, ReviewHistory};
 use crate::run::own_history;
 use crate::target::{Reviewed, fetch_reviewed, remedy_command};
+use crate::triage::{Diagnosis, FIRST_ROUND, Remedy, Verdict};
 
 impl Detail {
     pub(super) fn diagnose_pull(

@@ -7,10 +7,10 @@ use crate::commands::status::attempts::Attempt;
 use crate::commands::status::list::{
     BOLD, COMMAND, chart, listed, section, stage_style, typed, verdict_style,
 };
-use crate::diagnosis::Cause;
 use crate::forge::PrState;
 use crate::journal::{Outcome, TransactionKind};
 use crate::model::text::counted;
+use crate::triage::Cause;
 use crate::ui::one_line;
 use crate::ui::table::{self, Cell, Fit, Table};
 

@@ -5,8 +5,8 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use super::{Wording, says_it_is_a_repeat};
 use crate::model::{Finding, Round, without_replies};
+use crate::reviews::{Wording, says_it_is_a_repeat};
 
 /// How many findings the index keeps under one key. A word that many share identifies none.
 const KEPT: usize = 6;

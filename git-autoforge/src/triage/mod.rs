@@ -6,9 +6,12 @@
 mod commits;
 mod escalate;
 mod facts;
+mod recurring;
+mod repeats;
 mod reversals;
 mod rules;
 mod trace;
+mod verdict;
 mod version;
 
 use std::fmt;
@@ -18,7 +21,9 @@ use serde::{Serialize, Serializer};
 pub use self::commits::read_history;
 pub use self::escalate::{Escalation, escalation};
 use self::facts::{Growth, HotFile, Origins};
+pub use self::recurring::{Recurring, in_each_of_the_last_three, recurring, title};
 pub use self::rules::{FIRST_ROUND, ReviewState, diagnose};
+pub use self::verdict::{Judgement, Verdict, findings_per_round, is_level, judge};
 use crate::model::text::counted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

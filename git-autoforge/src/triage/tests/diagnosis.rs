@@ -1,11 +1,11 @@
 use std::collections::BTreeSet;
 
-use super::facts::{History, Part};
-use super::version::{File, Version, lines_of};
-use super::*;
 use crate::config::{Config, Escalate};
-use crate::convergence::judge;
 use crate::model::{Anchor, Error, Finding, Round};
+use crate::triage::facts::{History, Part};
+use crate::triage::judge;
+use crate::triage::version::{File, Version, lines_of};
+use crate::triage::*;
 
 /// Files, each as its lines with a space between them.
 type Tree<'a> = &'a [(&'a str, &'a str)];

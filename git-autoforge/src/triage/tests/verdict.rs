@@ -1,7 +1,8 @@
 use Verdict::*;
 
-use super::*;
-use crate::model::Finding;
+use crate::config;
+use crate::model::{Finding, Round};
+use crate::triage::*;
 
 const SETTINGS: config::ReviewSettings = config::ReviewSettings {
     soft_rounds: 12,

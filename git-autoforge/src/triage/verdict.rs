@@ -1,16 +1,10 @@
 //! Is this review stuck? Pure.
 
-mod recurring;
-mod repeats;
-mod wording;
-
 use std::fmt;
 
 use serde::Serialize;
 
-pub use recurring::{Recurring, in_each_of_the_last_three, recurring, title};
-pub use wording::{Wording, says_it_is_a_repeat};
-
+use super::recurring;
 use crate::config;
 use crate::model::Round;
 use crate::model::text::counted;
@@ -124,6 +118,3 @@ fn first_matching_rule(
     };
     (Verdict::Converging, reason)
 }
-
-#[cfg(test)]
-mod tests;

@@ -3,8 +3,6 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use regex::Regex;
-
 use crate::model::text::clip;
 use crate::model::{Finding, without_replies};
 
@@ -93,15 +91,14 @@ impl Wording {
 
 /// Whether a finding says that it was raised before.
 pub fn says_it_is_a_repeat(text: &str) -> bool {
-    const PHRASES: &str = concat!(
+    let phrases = pattern!(
         r"(?i)(?:previous|earlier|prior|past|last) (?:review|round|comment|feedback)",
         r"|(?:previously|already) (?:flagged|raised|noted|reported|identified|mentioned)",
         r"|(?:raised|flagged|noted|reported|mentioned) (?:before|earlier|previously)",
         r"|remains? (?:un[a-z]+ed|open)|\b(?:unfixed|unaddressed)\b|not (?:yet |been )+(?:fixed|addressed)",
         r"|still (?:not |un)(?:fixed|addressed|resolved)|\A[^\n.]{0,80}\bstill (?:present|possible|open|there|missing|broken)"
     );
-    static COMPILED: LazyLock<Regex> = LazyLock::new(|| Regex::new(PHRASES).expect("it is valid"));
-    COMPILED.is_match(&clip(text, COMPARED_BYTES))
+    phrases.is_match(&clip(text, COMPARED_BYTES))
 }
 
 fn words_of(token: &str) -> impl Iterator<Item = &str> {

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use super::facts::{History, hot_files};
 use super::trace::Provenance;
 use super::{Cause, Diagnosis};
-use crate::convergence;
 use crate::model::text::counted;
 use crate::model::{Result, Round, Severity};
+use crate::triage;
 
 /// Before this round, a review is not called a loop.
 pub const FIRST_ROUND: usize = 4;
@@ -61,7 +61,7 @@ fn first_that_fits(review: ReviewState<'_>, history: &Result<History>) -> (Cause
         Ok(history) => history,
         Err(error) => return (Cause::Unknown, error.message.clone()),
     };
-    let is_level = convergence::is_level(rounds);
+    let is_level = triage::is_level(rounds);
     reversals(history)
         .or_else(|| recurring(rounds))
         .or_else(|| fix_churn(rounds, history).filter(|_| is_level))
@@ -85,7 +85,7 @@ fn declined_returns(review: ReviewState<'_>) -> Option<(Cause, String)> {
     }
     let latest = review.rounds.last()?.number;
     let findings = || review.rounds.iter().flat_map(|round| &round.findings);
-    convergence::recurring(review.rounds).findings.iter().find_map(|chain| {
+    triage::recurring(review.rounds).findings.iter().find_map(|chain| {
         let ids: HashSet<_> = chain.ids.iter().filter(|id| review.declined.contains(id)).collect();
         let declined = findings().find(|finding| ids.contains(&finding.id))?;
         let returns = chain.rounds.iter().filter(|round| **round > declined.round).count();
@@ -110,7 +110,7 @@ fn reversals(history: &History) -> Option<(Cause, String)> {
 }
 
 fn recurring(rounds: &[Round]) -> Option<(Cause, String)> {
-    let id = &convergence::in_each_of_the_last_three(rounds)?.id;
+    let id = &triage::in_each_of_the_last_three(rounds)?.id;
     Some((Cause::Recurring, format!("finding {id} came up in each of the last three rounds")))
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Diagnosis, Remedy};
 use crate::config::{self, Escalate};
-use crate::convergence::{Judgement, Verdict};
+use crate::triage::{Judgement, Verdict};
 
 /// With the reason.
 #[derive(Debug, PartialEq, Eq)]

@@ -1,0 +1,2 @@
+mod diagnosis;
+mod verdict;
