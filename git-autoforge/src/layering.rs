@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// What may name a forge outside `forge/`, as a path prefix and the reason.
-const MAY_NAME_A_FORGE: [(&str, &str); 12] = [
+const MAY_NAME_A_FORGE: [(&str, &str); 13] = [
     ("gate/secrets/", "the formats of credentials"),
     ("sandbox/credentials.rs", "where credentials are stored"),
     ("process/environment.rs", "which variables hold credentials"),
@@ -18,6 +18,7 @@ const MAY_NAME_A_FORGE: [(&str, &str); 12] = [
     // These are below `forge/`, so they cannot ask it.
     ("gate/remotes.rs", "the hook's default remote"),
     ("git/watch.rs", "git config keys that an agent must not change"),
+    ("journal/upgrade.rs", "earlier versions stored no kind for it"),
     ("journal/format/effect.rs", "the hand-off sentences are a contract"),
 ];
 

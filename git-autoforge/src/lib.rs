@@ -72,7 +72,7 @@ mod model;
 /// Runs the command line of this process and returns its exit status.
 pub fn main() -> std::process::ExitCode {
     forge::learn_token_variables();
-    commands::dispatch(process::arguments()).into()
+    commands::dispatch().into()
 }
 
 /// What the fuzz targets reach in through.

@@ -44,7 +44,7 @@ impl Mode {
     /// In CI the remote's journal is the lock, whatever `journal.share` says.
     pub fn pushes_journal(self, config: &Config) -> bool {
         match self {
-            Self::Local => config.share_journal,
+            Self::Local => config.journal.share,
             Self::CiClaim | Self::CiPublish => true,
             Self::CiWork => false,
         }
@@ -145,14 +145,14 @@ impl Workspace {
         TestPaths::new(&self.config.validation.test_paths)
     }
 
-    /// An `agent.command` was written before there were designs, so it gets one only on request.
+    /// An `agent.command` may not know the design phase, so it gets one only on request.
     pub fn wants_design(&self, options: &Options) -> bool {
-        self.config.replan.design.unwrap_or_else(|| self.is_preset(options, Role::Agent))
+        self.config.replan.design.is_on(|| self.is_preset(options, Role::Agent))
     }
 
-    /// The same holds for audits.
+    /// An `agent.command` or `reviewer.command` may not know the audit phase either.
     pub fn wants_audit(&self, options: &Options) -> bool {
-        self.config.replan.audit.unwrap_or_else(|| {
+        self.config.replan.audit.is_on(|| {
             !self.has_no_reviewer(options)
                 && self.is_preset(options, Role::Agent)
                 && self.is_preset(options, Role::Reviewer)
@@ -173,8 +173,8 @@ impl Workspace {
         getrandom::fill(&mut bits).map_err(Error::unavailable)?;
         let id = TransactionId::from(u128::from_be_bytes(bits));
         let target = task.issue_number().map_or(task.to_string(), |number| number.to_string());
-        let branch =
-            format!("{}{target}-{}-{id}", self.config.publish.branch_prefix, kind.as_str());
+        let prefix = &self.config.publish.branch_prefix;
+        let branch = format!("{prefix}{target}-{}-{id}", kind.as_str());
         let branch = branch
             .parse()
             .map_err(|error: Error| error.with_next("correct publish.branch-prefix"))?;
@@ -194,7 +194,7 @@ impl Workspace {
 
     /// Who does a role's work; `None` is a person.
     pub fn agent(&self, options: &Options, role: Role) -> Result<Option<Agent>> {
-        let Config { agent, reviewer, .. } = &self.config;
+        let Config { agent, reviewer, reviewing_agent, .. } = &self.config;
         let has_reviewer = !self.has_no_reviewer(options)
             && (options.reviewer.is_some()
                 || reviewer.name.is_some()
@@ -203,8 +203,8 @@ impl Workspace {
             Role::Reviewer if has_reviewer => Agent::choose(options.reviewer.as_deref(), reviewer),
             _ if options.manual => Ok(None),
             Role::Agent => Agent::choose(options.agent.as_deref(), agent),
-            Role::Reviewer => Ok(Agent::choose(options.agent.as_deref(), agent)?
-                .map(|it| it.overridden_by(reviewer))),
+            Role::Reviewer => Ok(Agent::choose(options.agent.as_deref(), reviewing_agent)?
+                .map(|it| it.with_model_of(reviewer))),
         }
     }
 

@@ -79,10 +79,13 @@ impl Agent {
         Ok(program.map(|program| Self { program, settings }))
     }
 
-    /// The same program, with each setting that was given in `settings`.
+    /// Takes the model and the arguments that `other` sets, whichever program was chosen.
     #[must_use]
-    pub fn overridden_by(mut self, settings: &config::Agent) -> Self {
-        self.settings.override_with(settings);
+    pub fn with_model_of(mut self, other: &config::Agent) -> Self {
+        self.settings.model = other.model.clone().or(self.settings.model);
+        if !other.args.is_empty() {
+            self.settings.args.clone_from(&other.args);
+        }
         self
     }
 

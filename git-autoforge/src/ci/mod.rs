@@ -133,7 +133,7 @@ impl Shared {
 
 /// Ends a transaction that has published nothing, so that the task is free again.
 fn release(session: &mut Session<'_>, id: &TransactionId, why: &str) -> Result<()> {
-    session.journal.record(id, Event::Warned { message: why.into() })?;
+    session.journal.record(id, Event::warning(why.into()))?;
     session.journal.record(id, Event::Aborted { published: Vec::new(), in_doubt: Vec::new() })?;
     session.journal.share()
 }

@@ -12,7 +12,7 @@ use crate::engine::CheckOutcome;
 use crate::engine::evidence::Evidence;
 use crate::git::Repo;
 use crate::git::objects::Objects;
-use crate::journal::{self, Candidate, Effect, Entry, Event, Proof, READABLE, Task, Transaction};
+use crate::journal::{self, Candidate, Effect, Entry, Event, Proof, Task, Transaction};
 use crate::model::{CommitId, Error, Result, TransactionId};
 use crate::phase::JobView;
 use crate::phase::checks::ResultCheck;
@@ -58,7 +58,7 @@ pub fn is_ready(workspace: &Workspace, transaction: &Transaction) -> bool {
     let settings = &workspace.config.replan;
     let is_proved = |evidence: Evidence<'_>| {
         evidence.objections(settings.proof == ProofMode::Require).is_empty()
-            && (evidence.audit.is_some() || settings.audit != Some(true))
+            && (evidence.audit.is_some() || !settings.audit.is_on(|| false))
     };
     let needs_proof = transaction.plan.proof.is_some()
         && settings.proof != ProofMode::Off
@@ -85,7 +85,7 @@ fn added_entries(repo: &Repo, task: &Task, tip: &CommitId) -> Result<Vec<Entry>>
         return Err(Error::refused(format!("it adds more than {MOST_ENTRIES} entries")));
     }
     let read = |(line, seq): (&Value, u64)| match serde_json::from_value::<Entry>(line.clone()) {
-        Ok(entry) if entry.seq == seq && READABLE.contains(&entry.v) => Ok(entry),
+        Ok(entry) if entry.seq == seq && entry.v == journal::VERSION => Ok(entry),
         Ok(_) => Err(unreadable(format!("entry {seq} is missing, doubled or of another version"))),
         Err(cause) => Err(unreadable(cause.to_string())),
     };
@@ -109,7 +109,7 @@ fn admit(entry: Entry) -> Result<Option<Event>> {
     match entry.event {
         Event::Watched { .. } => Ok(None),
         Event::Paused { pause } => {
-            Ok(Some(Event::Warned { message: format!("the job stopped: {}", pause.reason) }))
+            Ok(Some(Event::warning(format!("the job stopped: {}", pause.reason))))
         }
         Event::Tested { proof } => {
             Ok(Some(Event::Tested { proof: Proof { from_ci: true, ..proof } }))

@@ -1,4 +1,3 @@
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::config::{self, user_file};
@@ -24,7 +23,7 @@ Examples:
 ///
 /// Reads everything that pushing the commits would publish: every version of every file, messages, author
 /// fields and annotated tags. Only what a commit adds is reported. Exits 1 if anything is found.
-#[derive(Default, clap::Args)]
+#[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {
     /// A range such as main..HEAD, or one commit [default: what no remote-tracking branch has]
@@ -48,18 +47,6 @@ pub struct Args {
     /// Print the findings as SARIF 2.1.0, for code scanning
     #[arg(long, conflicts_with_all = ["json", "baseline"])]
     sarif: bool,
-}
-
-/// Runs `check [RANGE]` without building the command line parser, which takes a tenth of its time.
-pub fn run_without_parser(args: &[OsString], ui: &Ui) -> Option<Result<Exit>> {
-    let range = match args {
-        [_, name] if name == "check" => None,
-        [_, name, range] if name == "check" => {
-            Some(range.to_str().filter(|it| !it.starts_with('-'))?)
-        }
-        _ => return None,
-    };
-    Some(run(Args { range: range.map(String::from), ..Args::default() }, ui))
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {

@@ -6,7 +6,6 @@ mod mcp;
 mod read;
 mod write;
 
-use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::path::Path;
 
@@ -17,21 +16,12 @@ use crate::model::{Exit, Result};
 use crate::ui::{Ui, harmless};
 
 #[derive(clap::Subcommand)]
-#[command(defer = true)]
 pub enum Command {
     Read(read::Args),
     Grep(grep::Args),
     Write(write::Args),
     Edit(edit::Args),
     Mcp(mcp::Args),
-}
-
-/// Runs `edit --format NAME` without the command line parser, which takes a sixth of a small edit.
-pub fn run_without_parser(args: &[OsString], ui: &Ui) -> Option<Result<Exit>> {
-    let [_, name, flag, format] = args else { return None };
-    let format =
-        (name == "edit" && flag == "--format").then(|| format.to_str()?.parse().ok())??;
-    Some(run(Command::Edit(edit::Args { format, describe: false }), ui))
 }
 
 pub fn run(command: Command, ui: &Ui) -> Result<Exit> {

@@ -51,12 +51,8 @@ fn own_meanings(command: &str) -> [Option<&'static str>; 3] {
     meanings.map(|meaning| Some(meaning).filter(|meaning| !meaning.is_empty()))
 }
 
-/// Builds the whole command line, since until then a subcommand has no help to add them to.
-pub fn with_exit_statuses(mut cli: clap::Command) -> clap::Command {
-    cli.build();
-    let is_ours = |command: &clap::Command| command.get_name() != "help";
-    add_exit_statuses(cli)
-        .mut_subcommands(|it| if is_ours(&it) { add_exit_statuses(it) } else { it })
+pub fn with_exit_statuses(cli: clap::Command) -> clap::Command {
+    add_exit_statuses(cli).mut_subcommands(add_exit_statuses)
 }
 
 fn add_exit_statuses(command: clap::Command) -> clap::Command {
@@ -70,8 +66,10 @@ fn add_exit_statuses(command: clap::Command) -> clap::Command {
     command.after_long_help(format!("{}Exit status:{rows}", before.unwrap_or_default()))
 }
 
-/// Lists the commands of a built command line under two headings, where clap has only one.
-pub fn grouped(cli: clap::Command) -> clap::Command {
+/// Lists the commands under two headings, where clap has only one.
+pub fn grouped(mut cli: clap::Command) -> clap::Command {
+    // Building adds the `help` command, which is listed too.
+    cli.build();
     let style = *cli.get_styles().get_header();
     let list = |for_programs: bool| {
         let rows = cli

@@ -63,12 +63,6 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     }
 }
 
-/// Runs `hook pre-push` without building the whole command line parser, which would slow every push.
-pub fn run_without_parser(args: &[OsString], ui: &Ui) -> Option<Result<Exit>> {
-    let (remote, url) = install::plain_call(args)?;
-    Some(pre_push(Some(remote), Some(url), false, ui))
-}
-
 fn install(validate: bool, ui: &Ui) -> Result<Exit> {
     let repo = Repo::discover()?;
     match install::install(&repo, validate)? {

@@ -67,7 +67,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     for stored in shown {
         if !args.json {
             ui.out(stored.task.id.as_str());
-            let lines = stored.lines();
+            let lines = stored.upgraded_lines();
             let rows = lines.iter().filter_map(|line| row(&stored.task, line, args.verbose));
             rows.for_each(|row| ui.out(&row));
         }
@@ -182,7 +182,7 @@ fn details(task: &Task, entry: &Entry) -> String {
         Event::Retargeted { branch, base } => format!("onto {branch} at {}", base.short()),
         Event::Opened { change } => change.url.clone(),
         Event::LeftOpen { reason: text }
-        | Event::Warned { message: text }
+        | Event::Warned { message: text, .. }
         | Event::Rechecked { race: Some(text) } => text.clone(),
         Event::Reviewed { review } => {
             format!(

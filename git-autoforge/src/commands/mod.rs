@@ -23,13 +23,9 @@ mod sync;
 mod task_json;
 mod validate;
 
-use std::ffi::OsString;
-
 use clap::{CommandFactory, FromArgMatches};
-
 use serde_json::json;
 
-use self::task_json::Summary;
 use crate::model::{Error, Exit, Result};
 use crate::setup::manual::{Page, pages};
 use crate::ui::{Ui, examples_as_typed, program_name};
@@ -49,9 +45,8 @@ struct Cli {
     command: Option<Command>,
 }
 
-// Each variant takes its help from its own argument struct, which is read only if it is needed.
+// Each variant takes its help from its own argument struct.
 #[derive(clap::Subcommand)]
-#[command(defer = true)]
 enum Command {
     Replan(replan::Args),
     Run(run::Args),
@@ -99,39 +94,30 @@ impl Command {
     }
 }
 
-/// A command that returns an error has printed no JSON, so that the one document is printed here.
-pub fn dispatch(args: Vec<OsString>) -> Exit {
+pub fn dispatch() -> Exit {
     let ui = Ui::on_standard_streams();
-    ui.finish(parse_and_run(&args, &ui))
+    ui.finish(parse_and_run(&ui))
 }
 
-fn parse_and_run(args: &[OsString], ui: &Ui) -> Exit {
-    let short_cut = hook::run_without_parser(args, ui)
-        .or_else(|| check::run_without_parser(args, ui))
-        .or_else(|| file_tools::run_without_parser(args, ui));
-    if let Some(outcome) = short_cut {
-        return outcome.unwrap_or_else(|error| fail(args, &error, ui));
-    }
-    let mut definition = Cli::command().bin_name(program_name());
-    let parsed = definition.try_get_matches_from_mut(args);
-    let with_help = || help::grouped(help::with_exit_statuses(definition));
-    match parsed.and_then(|matches| Cli::from_arg_matches(&matches)) {
-        Ok(Cli { command: Some(command) }) => {
-            command.run(ui).unwrap_or_else(|error| fail(args, &error, ui))
-        }
+fn parse_and_run(ui: &Ui) -> Exit {
+    let definition = || Cli::command().bin_name(program_name());
+    let with_help = || help::grouped(help::with_exit_statuses(definition()));
+    match definition().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches)) {
+        Ok(Cli { command: Some(command) }) => command.run(ui).unwrap_or_else(|error| {
+            ui.error(&error);
+            print_error_as_json(&error, ui);
+            error.exit
+        }),
         Ok(Cli { command: None }) => show_help(&with_help().render_help(), ui),
         Err(usage) if usage.use_stderr() => {
             let message = usage.render().to_string();
             ui.progress().note(message.trim_end());
             let first_paragraph = message.split("\n\n").next().unwrap_or_default();
             let error = Error::usage(first_paragraph.trim_start_matches("error: "));
-            print_failure_document(args, &error.with_next("git autoforge -h"), ui);
+            print_error_as_json(&error.with_next("git autoforge -h"), ui);
             Exit::Usage
         }
-        Err(help) => {
-            let grouped = with_help().try_get_matches_from(args).err();
-            show_help(&grouped.unwrap_or(help).render(), ui)
-        }
+        Err(help) => show_help(&with_help().try_get_matches().err().unwrap_or(help).render(), ui),
     }
 }
 
@@ -145,22 +131,10 @@ fn show_help(help: &clap::builder::StyledStr, ui: &Ui) -> Exit {
     Exit::Done
 }
 
-fn fail(args: &[OsString], error: &Error, ui: &Ui) -> Exit {
-    ui.error(error);
-    print_failure_document(args, error, ui);
-    error.exit
-}
-
-fn print_failure_document(args: &[OsString], error: &Error, ui: &Ui) {
-    if args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json") {
-        // The fields that a reader of this command's document counts on are there, and empty.
-        let mut document = match args.get(1).and_then(|name| name.to_str()) {
-            Some("replan" | "run") => json!(Summary::default()),
-            Some("status") => json!({ "tasks": [] }),
-            Some("findings") => json!({ "findings": [] }),
-            _ => json!({}),
-        };
-        document["error"] = json!(error);
-        ui.json(&document);
+/// A command that returns an error has printed no JSON, so its one document is printed here. The
+/// flag is looked for in the raw arguments, because the error may be that they do not parse.
+fn print_error_as_json(error: &Error, ui: &Ui) {
+    if std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json") {
+        ui.json(&json!({ "error": error }));
     }
 }

@@ -90,7 +90,7 @@ pub const KEYS: &[Key] = &[
     shared("publish.branch-prefix", ValueKind::Text, &["autoforge/"], "The start of each new branch's name."),
     shared("publish.signoff", ValueKind::Flag, &["false"], "Add your Signed-off-by to each commit."),
     shared("publish.labels", ValueKind::List, &[], "Globs of labels to carry over to a replacement."),
-    shared("publish.replies", ValueKind::Flag, &["false"], "In a run, reply to each thread that a fix answered or declined. `init` writes true."),
+    shared("publish.replies", ValueKind::Flag, &["true"], "In a run, reply to each thread that a fix answered or declined."),
     shared("gate.allow", ValueKind::List, &[], "Fingerprints of findings to let through."),
     shared("gate.allow-paths", ValueKind::List, &[], "Globs of paths that are not searched for secrets."),
     shared("gate.rules", ValueKind::List, &[], "Regular expressions for extra secrets."),

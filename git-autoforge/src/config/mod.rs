@@ -1,7 +1,6 @@
 //! Settings: `.autoforge.toml`, overridden key by key by git config `autoforge.<section>.<key>`.
 
 pub mod keys;
-mod local;
 pub mod nested;
 pub mod review_bots;
 mod sources;
@@ -9,29 +8,34 @@ pub mod user_file;
 
 use std::time::Duration;
 
-pub use local::{Forge, LocalConfig};
-use sources::Values;
+use serde::Deserialize;
 
 use crate::git::Repo;
 use crate::model::{Budget, CommitId, Error, Result, Severity};
 
 pub const FILE_NAME: &str = ".autoforge.toml";
 
-#[derive(Clone, Debug)]
+/// Each field is a key of [`keys::KEYS`], which has its default and its meaning.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub struct Config {
     pub validation: Validation,
     pub replan: Replan,
     pub review: ReviewSettings,
+    #[serde(default)]
     pub budget: Budget,
     pub publish: Publish,
     pub gate: Gate,
-    pub share_journal: bool,
+    pub journal: Journal,
     pub agent: Agent,
     pub reviewer: Agent,
+    /// For reviews when no reviewer is named: the agent, with each reviewer key that is set.
+    pub reviewing_agent: Agent,
     pub forge: Forge,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub struct Validation {
     pub setup: Vec<String>,
     pub commands: Vec<String>,
@@ -42,18 +46,40 @@ pub struct Validation {
     pub runner: Option<String>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub struct Replan {
     pub limit: u32,
     pub corrections: u32,
-    pub require_ledger: bool,
+    pub ledger: LedgerMode,
     pub proof: ProofMode,
-    /// For these two, `None` is `auto`.
-    pub design: Option<bool>,
-    pub audit: Option<bool>,
+    pub design: Switch,
+    pub audit: Switch,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum LedgerMode {
+    Ask,
+    Require,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Switch {
+    Auto,
+    On,
+    Off,
+}
+
+impl Switch {
+    pub fn is_on(self, when_auto: impl FnOnce() -> bool) -> bool {
+        self == Self::On || (self == Self::Auto && when_auto())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum ProofMode {
     #[default]
     Check,
@@ -61,7 +87,8 @@ pub enum ProofMode {
     Off,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub struct ReviewSettings {
     pub soft_rounds: u32,
     pub hard_rounds: u32,
@@ -72,29 +99,33 @@ pub struct ReviewSettings {
     pub floor: Severity,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Escalate {
     Stuck,
     Advised,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub struct Publish {
+    #[serde(default)]
     pub branch_prefix: String,
     pub signoff: bool,
     pub labels: Vec<String>,
     pub replies: bool,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub struct Gate {
     pub allow: Vec<String>,
     pub allow_paths: Vec<String>,
     pub rules: Vec<String>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub struct Agent {
     pub name: Option<String>,
     pub command: Option<String>,
@@ -106,11 +137,24 @@ pub struct Agent {
     pub idle_timeout: Duration,
     pub timeout: Duration,
     pub edit_format: Option<String>,
-    /// The keys of its section that git config sets.
-    given: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Deserialize)]
+pub struct Journal {
+    pub share: bool,
+}
+
+/// Only git config sets these, because they are needed before the base's file can be fetched.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Forge {
+    pub kind: Option<String>,
+    pub url: Option<String>,
+    pub remote: Option<String>,
+    pub timeout: Duration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Sandbox {
     Auto,
     Require,
@@ -128,112 +172,14 @@ impl Config {
         Self::from_parts(file, &repo.config_entries(r"^autoforge\.")?)
     }
 
-    /// The defaults and git config, for when the file cannot be read.
+    /// The defaults and git config, for when the file cannot be read or is not fetched yet.
     pub fn without_file(repo: &Repo) -> Result<Self> {
         Self::with_file(repo, "")
     }
 
     /// `overrides` are git config entries, with their `autoforge.` prefix.
     pub fn from_parts(file: &str, overrides: &[(String, String)]) -> Result<Self> {
-        let values = Values::read(file, overrides)?;
-        let unless_auto = |key| values.text(key).filter(|it| it != "auto").map(|it| it == "on");
-        Ok(Self {
-            validation: Validation {
-                setup: values.list("validation.setup"),
-                commands: values.list("validation.commands"),
-                test: values.text("validation.test").filter(|command| !command.trim().is_empty()),
-                test_paths: values.list("validation.test-paths"),
-                timeout: values.duration("validation.timeout"),
-                env: values.list("validation.env"),
-                runner: values.text("validation.runner"),
-            },
-            replan: Replan {
-                limit: values.count("replan.limit"),
-                corrections: values.count("replan.corrections"),
-                require_ledger: values.text("replan.ledger").as_deref() == Some("require"),
-                proof: match values.text("replan.proof").as_deref() {
-                    Some("require") => ProofMode::Require,
-                    Some("off") => ProofMode::Off,
-                    _ => ProofMode::Check,
-                },
-                design: unless_auto("replan.design"),
-                audit: unless_auto("replan.audit"),
-            },
-            review: ReviewSettings {
-                soft_rounds: values.count("review.soft-rounds"),
-                hard_rounds: values.count("review.hard-rounds"),
-                escalate: match values.text("review.escalate").as_deref() {
-                    Some("advised") => Escalate::Advised,
-                    _ => Escalate::Stuck,
-                },
-                authors: values.list("review.authors"),
-                wait: values.duration("review.wait"),
-                wait_for: values.list("review.wait-for"),
-                floor: match values.text("review.floor").as_deref() {
-                    Some("blocker") => Severity::Blocker,
-                    Some("major") => Severity::Major,
-                    _ => Severity::Minor,
-                },
-            },
-            budget: values.budget(),
-            publish: Publish {
-                branch_prefix: values.text("publish.branch-prefix").unwrap_or_default(),
-                signoff: values.flag("publish.signoff"),
-                labels: values.list("publish.labels"),
-                replies: values.flag("publish.replies"),
-            },
-            gate: Gate {
-                allow: values.list("gate.allow"),
-                allow_paths: values.list("gate.allow-paths"),
-                rules: values.list("gate.rules"),
-            },
-            share_journal: values.flag("journal.share"),
-            agent: Agent::read(&values, overrides, "agent"),
-            reviewer: Agent::read(&values, overrides, "reviewer"),
-            forge: Forge::read(&values),
-        })
-    }
-}
-
-impl Agent {
-    /// Takes over each setting that was given for `other`, except the choice of the program.
-    pub fn override_with(&mut self, other: &Self) {
-        for key in &other.given {
-            match key.as_str() {
-                "model" => self.model.clone_from(&other.model),
-                "args" => self.args.clone_from(&other.args),
-                "env" => self.env.clone_from(&other.env),
-                "sandbox" => self.sandbox = other.sandbox,
-                "writable" => self.writable.clone_from(&other.writable),
-                "idle-timeout" => self.idle_timeout = other.idle_timeout,
-                "timeout" => self.timeout = other.timeout,
-                "edit-format" => self.edit_format.clone_from(&other.edit_format),
-                _ => {}
-            }
-        }
-    }
-
-    fn read(values: &Values, overrides: &[(String, String)], section: &str) -> Self {
-        let prefix = format!("autoforge.{section}.");
-        let given = overrides.iter().filter_map(|(name, _)| name.strip_prefix(&prefix));
-        let key = |name: &str| format!("{section}.{name}");
-        Self {
-            name: values.text(&key("name")),
-            command: values.text(&key("command")),
-            model: values.text(&key("model")),
-            args: values.list(&key("args")),
-            env: values.list(&key("env")),
-            sandbox: match values.text(&key("sandbox")).as_deref() {
-                Some("require") => Sandbox::Require,
-                Some("off") => Sandbox::Off,
-                _ => Sandbox::Auto,
-            },
-            writable: values.list(&key("writable")),
-            idle_timeout: values.duration(&key("idle-timeout")),
-            timeout: values.duration(&key("timeout")),
-            edit_format: values.text(&key("edit-format")),
-            given: given.map(String::from).collect(),
-        }
+        serde_json::from_value(sources::merged(file, overrides)?).map_err(Error::usage)
     }
 }
 
@@ -245,8 +191,8 @@ pub fn working_tree_file(repo: &Repo) -> Result<Option<String>> {
     path.map(|path| user_file::read_even_if_empty(&path, "config file")).transpose()
 }
 
-/// The file as a commit has it. A mistake in it names the commit, as the working tree's may be
-/// valid.
+/// The text of `.autoforge.toml` in a commit. An error names the commit, because the file in the
+/// working tree may be valid.
 pub fn committed_file(repo: &Repo, commit: &CommitId) -> Result<Option<String>> {
     let Some(bytes) = repo.file_at(commit, FILE_NAME)? else { return Ok(None) };
     let text = user_file::decode(&bytes, &format!("{FILE_NAME} in {}", commit.short()))?;

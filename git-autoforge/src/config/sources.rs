@@ -1,54 +1,77 @@
-//! Reads the file and git config into checked values.
+//! Merges the defaults, the file and git config. Each value is checked where it is read, so that a
+//! mistake can name its line or its key.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
+use serde_json::{Value, json};
 use toml::de::{DeTable, DeValue};
 
 use super::FILE_NAME;
 use super::keys::{KEYS, Key, ValueKind};
-use crate::model::{Budget, Error, Resource, Result};
+use crate::model::{Error, Result};
 
-/// Each key's values, spelled as git config would and known to fit the key's kind.
-pub(super) struct Values(HashMap<&'static str, Vec<String>>);
+/// The keys that one source sets, with their values spelled as git config would.
+type Layer = BTreeMap<&'static str, Vec<String>>;
 
-impl Values {
-    pub fn read(file: &str, overrides: &[(String, String)]) -> Result<Self> {
-        let defaults =
-            KEYS.iter().map(|key| (key.name, key.default.iter().map(|&v| v.into()).collect()));
-        let mut values: HashMap<_, _> = defaults.collect();
-        values.extend(from_file(file)?);
-        values.extend(from_git_config(overrides)?);
-        Ok(Self(values))
+/// Every setting, in the shape that [`super::Config`] is deserialized from.
+pub(super) fn merged(file: &str, overrides: &[(String, String)]) -> Result<Value> {
+    let mut given = from_file(file)?;
+    given.extend(from_git_config(overrides)?);
+    let mut document = json!({});
+    for key in KEYS {
+        let value = match given.get(key.name) {
+            Some(values) => typed(key.kind, values),
+            None => typed(key.kind, key.default),
+        };
+        let (section, name) = key.name.split_once('.').unwrap_or_default();
+        match key.kind {
+            _ if value.is_null() => {}
+            ValueKind::Cap(resource) => document[section][resource.unit()] = value,
+            _ => document[section][name] = value,
+        }
     }
-
-    pub fn list(&self, name: &str) -> Vec<String> {
-        self.0[name].iter().filter(|value| !value.trim().is_empty()).cloned().collect()
+    document["reviewing-agent"] = document["agent"].clone();
+    let of_reviewer = given.keys().filter_map(|name| name.strip_prefix("reviewer."));
+    for name in of_reviewer.filter(|name| !["name", "command"].contains(name)) {
+        document["reviewing-agent"][name] = document["reviewer"][name].clone();
     }
-
-    pub fn text(&self, name: &str) -> Option<String> {
-        self.0[name].last().filter(|value| !value.is_empty()).cloned()
-    }
-
-    pub fn flag(&self, name: &str) -> bool {
-        self.text(name).and_then(|value| parse_flag(&value)).unwrap_or_default()
-    }
-
-    pub fn count(&self, name: &str) -> u32 {
-        self.text(name).and_then(|value| value.parse().ok()).unwrap_or_default()
-    }
-
-    pub fn budget(&self) -> Budget {
-        let cap = |it: Resource| it.parse(&self.text(&format!("budget.max-{}", it.noun()))?).ok();
-        Resource::ALL.into_iter().filter_map(|it| Some((it, cap(it)?))).collect()
-    }
-
-    pub fn duration(&self, name: &str) -> Duration {
-        self.text(name).and_then(|value| parse_duration(&value)).unwrap_or_default()
-    }
+    Ok(document)
 }
 
-fn from_file(file: &str) -> Result<Vec<(&'static str, Vec<String>)>> {
+/// A list has all of its values, and any other key the last one. Blank text counts as unset.
+fn typed(kind: ValueKind, values: &[impl AsRef<str>]) -> Value {
+    let mut values = values.iter().map(AsRef::as_ref);
+    let is_set = |text: &&str| !text.trim().is_empty();
+    if kind == ValueKind::List {
+        return values.filter(is_set).collect();
+    }
+    values.next_back().and_then(|text| parse(kind, text)).unwrap_or_default()
+}
+
+/// `None` if the text is no value of this kind.
+fn parse(kind: ValueKind, text: &str) -> Option<Value> {
+    // This is longer than anyone waits, and short enough to add to a clock without overflow.
+    const LONGEST: Duration = Duration::from_secs(10 * 365 * 86_400);
+    let duration = || humantime::parse_duration(text).ok().map(|it| it.min(LONGEST));
+    Some(match kind {
+        ValueKind::Text | ValueKind::List if text.contains('\0') => return None,
+        ValueKind::Text if text.trim().is_empty() => Value::Null,
+        ValueKind::Text | ValueKind::List => json!(text),
+        ValueKind::Flag => match text.to_ascii_lowercase().as_str() {
+            "true" | "yes" | "on" | "1" => json!(true),
+            "false" | "no" | "off" | "0" | "" => json!(false),
+            _ => return None,
+        },
+        ValueKind::Count { least } => json!(text.parse::<u32>().ok().filter(|it| *it >= least)?),
+        ValueKind::Duration => json!(duration().filter(|it| !it.is_zero())?),
+        ValueKind::DurationOrZero => json!(duration()?),
+        ValueKind::Cap(resource) => json!(resource.parse(text).ok()?),
+        ValueKind::OneOf(choices) => json!(choices.iter().find(|it| **it == text)?),
+    })
+}
+
+fn from_file(file: &str) -> Result<Layer> {
     let place = |offset: usize| {
         let line = file.bytes().take(offset).filter(|&b| b == b'\n').count() + 1;
         format!("{FILE_NAME} line {line}")
@@ -58,7 +81,7 @@ fn from_file(file: &str) -> Result<Vec<(&'static str, Vec<String>)>> {
         Error::usage(format!("{place}: {}", cause.message()))
             .with_next("fix that line; the file is TOML, with text in straight quotes")
     })?;
-    let mut found = Vec::new();
+    let mut found = Layer::new();
     for (section, content) in document.get_ref() {
         let entries = match content.get_ref() {
             DeValue::Table(table) => table,
@@ -75,7 +98,7 @@ fn from_file(file: &str) -> Result<Vec<(&'static str, Vec<String>)>> {
                 .with_next(format!("remove it, and run `git config autoforge.{name} VALUE`")));
             }
             let values = spelled(key, value.get_ref()).ok_or_else(|| wrong_value(&place, key))?;
-            found.push((key.name, values));
+            found.insert(key.name, values);
         }
     }
     Ok(found)
@@ -98,16 +121,16 @@ fn spelled(key: &Key, value: &DeValue<'_>) -> Option<Vec<String>> {
         (ValueKind::Cap(_), DeValue::Float(number)) => vec![number.as_str().into()],
         _ => return None,
     };
-    values.iter().all(|value| fits(key.kind, value)).then_some(values)
+    values.iter().all(|value| parse(key.kind, value).is_some()).then_some(values)
 }
 
-fn from_git_config(entries: &[(String, String)]) -> Result<HashMap<&'static str, Vec<String>>> {
-    let mut found: HashMap<_, Vec<_>> = HashMap::new();
+fn from_git_config(entries: &[(String, String)]) -> Result<Layer> {
+    let mut found = Layer::new();
     for (full_name, value) in entries {
         let place = format!("git config {full_name}");
         let name = full_name.strip_prefix("autoforge.").unwrap_or(full_name);
         let key = find(name).ok_or_else(|| unknown_key(&place, name))?;
-        if !fits(key.kind, value) {
+        if parse(key.kind, value).is_none() {
             return Err(wrong_value(&place, key));
         }
         found.entry(key.name).or_default().push(value.clone());
@@ -117,33 +140,6 @@ fn from_git_config(entries: &[(String, String)]) -> Result<HashMap<&'static str,
 
 fn find(name: &str) -> Option<&'static Key> {
     KEYS.iter().find(|key| key.name == name)
-}
-
-fn fits(kind: ValueKind, value: &str) -> bool {
-    match kind {
-        ValueKind::Text | ValueKind::List => !value.contains('\0'),
-        ValueKind::Flag => parse_flag(value).is_some(),
-        ValueKind::Count { least } => value.parse::<u32>().is_ok_and(|count| count >= least),
-        ValueKind::Duration => parse_duration(value).is_some(),
-        ValueKind::DurationOrZero => humantime::parse_duration(value).is_ok(),
-        ValueKind::Cap(resource) => resource.parse(value).is_ok(),
-        ValueKind::OneOf(choices) => choices.contains(&value),
-    }
-}
-
-fn parse_flag(value: &str) -> Option<bool> {
-    match value.to_ascii_lowercase().as_str() {
-        "true" | "yes" | "on" | "1" => Some(true),
-        "false" | "no" | "off" | "0" | "" => Some(false),
-        _ => None,
-    }
-}
-
-fn parse_duration(value: &str) -> Option<Duration> {
-    // Longer than anyone waits, and short enough to add to a clock without overflow.
-    const LONGEST: Duration = Duration::from_secs(10 * 365 * 86_400);
-    let duration = humantime::parse_duration(value).ok().filter(|duration| !duration.is_zero());
-    duration.map(|duration| duration.min(LONGEST))
 }
 
 fn unknown_key(place: &str, name: &str) -> Error {
@@ -197,10 +193,8 @@ mod tests {
         let agent_with = |entries: &[(&str, &str)]| {
             let entries =
                 entries.iter().map(|(key, value)| (format!("autoforge.{key}"), value.to_string()));
-            let Config { mut agent, reviewer, .. } =
-                Config::from_parts("", &entries.collect::<Vec<_>>()).unwrap();
-            agent.override_with(&reviewer);
-            format!("{agent:?}").split("given").next().unwrap().to_owned()
+            let config = Config::from_parts("", &entries.collect::<Vec<_>>()).unwrap();
+            format!("{:?}", config.reviewing_agent)
         };
         for key in super::KEYS.iter().filter(|key| key.name.starts_with("reviewer.")) {
             let agents = key.name.replace("reviewer", "agent");
@@ -212,6 +206,21 @@ mod tests {
             let kept = [("agent.timeout", "1m"), ("agent.model", "own")];
             let with = |name| agent_with(&[&kept[..], &[(name, value)]].concat());
             assert_eq!(with(key.name), with(&agents));
+        }
+    }
+
+    #[test]
+    fn every_choice_and_every_empty_text_gives_a_config() {
+        for key in super::KEYS {
+            let values = match key.kind {
+                super::ValueKind::OneOf(choices) => choices,
+                super::ValueKind::Text | super::ValueKind::List => &[""],
+                _ => continue,
+            };
+            for value in values {
+                let entry = (format!("autoforge.{}", key.name), (*value).to_owned());
+                assert_eq!(Config::from_parts("", &[entry]).err(), None, "{}", key.name);
+            }
         }
     }
 

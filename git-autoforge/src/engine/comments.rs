@@ -42,7 +42,8 @@ impl<'a> State<'a> {
     pub fn warn_if_failed(self, invocation: &Invocation) -> Flow {
         match invocation.answer.as_ref().filter(|_| !invocation.succeeded()) {
             Some(answer) => {
-                self.warn(format!("could not {}: {}", invocation.effect.describe(), answer.stderr))
+                let summary = format!("could not {}", invocation.effect.describe());
+                self.warn_with_detail(&summary, Some(&answer.stderr))
             }
             None => Ok(()),
         }

@@ -182,7 +182,7 @@ impl Driver<'_, '_> {
 
     pub fn record(&mut self, id: &TransactionId, event: Event) -> Result<()> {
         match &event {
-            Event::Warned { message } => self.progress.warn(message),
+            Event::Warned { message, .. } => self.progress.warn(message),
             Event::LeftOpen { reason } => {
                 self.progress.warn(&format!("not closing the old pull request: {reason}"))
             }

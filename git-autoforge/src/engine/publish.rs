@@ -20,8 +20,8 @@ impl<'a> State<'a> {
             title: candidate.title.clone(),
             body: description::compose(self.transaction, candidate),
             draft: plan.options.draft,
-            branch: Some(plan.branch.clone()),
-            base: Some(plan.base_branch.clone()),
+            branch: plan.branch.clone(),
+            base: plan.base_branch.clone(),
         });
         let announce_both = |push: &Effect| {
             guard()?;
@@ -163,9 +163,9 @@ impl<'a> State<'a> {
 
     /// A request to open the pull request that went through before the base changed.
     fn opened_on_old_base(self) -> Flow<Option<Effect>> {
-        let current = Some(&self.transaction.plan.base_branch);
+        let current = &self.transaction.plan.base_branch;
         for it in self.transaction.current_attempt() {
-            if matches!(&it.effect, Effect::Open { base, .. } if base.as_ref() != current)
+            if matches!(&it.effect, Effect::Open { base, .. } if base != current)
                 && (it.succeeded()
                     || (it.may_have_happened() && matches!(self.read_back(it)?, Landed::Yes(_))))
             {

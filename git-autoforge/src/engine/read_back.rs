@@ -30,10 +30,7 @@ impl<'a> State<'a> {
             Effect::Open { branch, .. } => {
                 let candidate =
                     self.transaction.job_of(&invocation.id).and_then(|it| it.candidate());
-                self.read_back_open(
-                    branch.as_ref().unwrap_or(&self.transaction.plan.branch),
-                    candidate,
-                )
+                self.read_back_open(branch, candidate)
             }
             Effect::Comment { .. } | Effect::Reply { .. } => {
                 Ok(found(self.copies_of(&invocation.effect)?.first().copied()))

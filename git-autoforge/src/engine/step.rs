@@ -2,13 +2,12 @@
 
 use std::fmt::Display;
 
-use sha2::{Digest, Sha256};
-
 use super::query::{Observations, Query};
 use super::read_back::{Landed, observed};
 use crate::config::ProofMode;
 use crate::forge::{Account, PullRequest};
 use crate::handoff::{self, Move};
+pub use crate::journal::digest;
 use crate::journal::{
     Answer, Concern, Effect, Event, Invocation, Outcome, Pause, ResumeWith, Transaction,
 };
@@ -91,11 +90,6 @@ impl Command {
     }
 }
 
-/// Names a text in the journal, where redaction could change the text itself.
-pub fn digest(text: &str) -> String {
-    hex::encode(&Sha256::digest(text)[..8])
-}
-
 /// All that a decision may depend on.
 #[derive(Clone, Copy)]
 pub struct State<'a> {
@@ -143,12 +137,17 @@ impl<'a> State<'a> {
 
     /// Tells the user, once.
     pub fn warn(self, message: String) -> Flow {
-        // The journal's copy may have been redacted, so only the words before any detail count.
-        let gist = |text: &'_ str| text.split(": ").next().map(String::from);
-        if self.transaction.warnings.iter().any(|known| gist(known) == gist(&message)) {
+        self.warn_with_detail(&message, None)
+    }
+
+    /// Tells the user once, even if the detail is different the next time.
+    pub fn warn_with_detail(self, summary: &str, detail: Option<&str>) -> Flow {
+        let digest = digest(summary);
+        if self.transaction.warned_of.contains(&digest) {
             return Ok(());
         }
-        Err(record(Event::Warned { message }))
+        let message = detail.map_or(summary.into(), |detail| format!("{summary}: {detail}"));
+        Err(record(Event::Warned { message, digest }))
     }
 
     /// Journals an intent ahead of its turn.

@@ -38,8 +38,8 @@ pub(super) fn write(
             let pull = forge.open(&NewPullRequest {
                 title: title.clone(),
                 body: body.clone(),
-                base: base.as_ref().unwrap_or(&plan.base_branch).clone(),
-                branch: branch.as_ref().unwrap_or(&plan.branch).clone(),
+                base: base.clone(),
+                branch: branch.clone(),
                 owner: plan
                     .forge_repo
                     .as_ref()

@@ -27,12 +27,7 @@ pub fn learn_token_variables() {
 
 /// The provider of a journaled transaction.
 pub fn provider_of(repository: Option<&ForgeRepo>) -> &'static dyn Provider {
-    repository.and_then(|it| provider_named(it.forge.as_deref()?)).unwrap_or(DEFAULT_PROVIDER)
-}
-
-/// The kind that a plan stores. The default provider has none, so older releases can read its plans.
-pub(super) fn stored_kind(provider: &dyn Provider) -> Option<String> {
-    Some(provider.kind()).filter(|kind| *kind != DEFAULT_PROVIDER.kind()).map(String::from)
+    repository.and_then(|it| provider_named(&it.forge)).unwrap_or(DEFAULT_PROVIDER)
 }
 
 /// The address has no server to send a token to, until [`super::Servers::locate`] finds one.

@@ -1,6 +1,5 @@
 //! The forge that a transaction works against.
 
-use super::connect::stored_kind;
 use super::plain::Plain;
 use super::{Address, Forge, Hint, Host, HostedForge, RemoteChoice, provider_of};
 use crate::config;
@@ -25,7 +24,7 @@ impl Connection {
             choice.remote.clone().ok_or_else(|| Error::usage("this repository has no remote"))?;
         let repository = host.repository()?.clone();
         let mut forge_repo = ForgeRepo {
-            forge: stored_kind(host.provider()),
+            forge: host.provider().kind().into(),
             host: host.address().host,
             repository: repository.name.clone(),
             publish_to: repository.name,
@@ -170,7 +169,7 @@ impl Connection {
 }
 
 fn is_on_server_of(forge_repo: &ForgeRepo, address: &Address) -> bool {
-    address.host == forge_repo.host && stored_kind(address.provider) == forge_repo.forge
+    address.host == forge_repo.host && address.provider.kind() == forge_repo.forge
 }
 
 /// The first remote on the server whose repository fits, the chosen one before any other.
@@ -193,12 +192,9 @@ fn no_remote_for(choice: &RemoteChoice, forge_repo: &ForgeRepo, name: &RepoName)
     }
     let server = choice.address.as_ref().filter(|address| is_on_server_of(forge_repo, address));
     let url = server.map_or_else(|| format!("https://{host}"), Address::server_url);
-    let on = match &forge_repo.forge {
-        Some(_) => format!("{} at ", provider_of(Some(forge_repo)).name()),
-        None => String::new(),
-    };
+    let on = provider_of(Some(forge_repo)).name();
     Error::usage(format!(
-        "this transaction works on {on}{host}/{name}, and no remote of this clone points there"
+        "this transaction works on {on} at {host}/{name}, and no remote of this clone points there"
     ))
     .with_next(format!("git remote add NAME {url}/{name}.git"))
 }

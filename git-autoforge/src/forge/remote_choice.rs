@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::connect::{PROVIDERS, named_in_environment, repository_from_environment};
 use super::{Address, Fork, Host, Servers, Subject, UnknownForge};
-use crate::config::{self, LocalConfig};
+use crate::config::{self, Config};
 use crate::git::Repo;
 use crate::git::remote::Remote;
 use crate::model::{Error, ForgeRepo, RepoName, Result};
@@ -29,7 +29,7 @@ pub struct RemoteChoice {
 impl RemoteChoice {
     /// Uses no network.
     pub fn of(repo: &Repo) -> Result<Self> {
-        Self::with(repo, &LocalConfig::read(repo)?.forge)
+        Self::with(repo, &Config::without_file(repo)?.forge)
     }
 
     /// For a caller that has already read the settings.

@@ -292,7 +292,7 @@ mod tests {
 
     fn settings(kind: Option<&str>, url: Option<&str>) -> config::Forge {
         let [kind, url] = [kind, url].map(|value| value.map(String::from));
-        config::Forge { kind, url, ..config::LocalConfig::from_entries(&[]).unwrap().forge }
+        config::Forge { kind, url, ..config::Config::from_parts("", &[]).unwrap().forge }
     }
 
     fn gitea_at(url: &str) -> Servers {

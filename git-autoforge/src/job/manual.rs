@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::prompt::write_prompt;
 use super::{JobDirs, design, make_worktree};
 use crate::agent::result::{self, Object};
+use crate::config::LedgerMode;
 use crate::config::user_file;
 use crate::gate::Redactor;
 use crate::model::{IoContext, Result};
@@ -66,7 +67,7 @@ pub(super) fn blank_result(view: JobView<'_>) -> Object {
     // A person need not write a ledger, but it is how findings are proven.
     let config = &view.workspace.config;
     let can_prove = view.is_proved() && config.validation.test.is_some();
-    if !config.replan.require_ledger && !can_prove {
+    if config.replan.ledger == LedgerMode::Ask && !can_prove {
         blank.shift_remove("ledger");
     }
     blank

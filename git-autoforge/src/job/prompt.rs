@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::{JobDirs, base, proof_files, rulings};
 use crate::agent::{Agent, prompt};
+use crate::config::LedgerMode;
 use crate::edit::Format;
 use crate::git::checkout;
 use crate::journal::Ending;
@@ -78,7 +79,7 @@ pub(super) fn write_prompt(
         "bound": goal.bound.iter().map(|number| format!("#{number}")).collect::<Vec<_>>(),
         "diagnosis": view.transaction.plan.old.as_ref().and_then(|old_change| old_change.diagnosis.as_ref()),
         "goal_from_source": goal.from_old_change,
-        "require_ledger": config.replan.require_ledger,
+        "require_ledger": config.replan.ledger == LedgerMode::Require,
         "is_proved": view.is_proved(),
         "test_command": config.validation.test,
         "old_tests": has_old_tests,

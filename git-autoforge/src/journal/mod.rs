@@ -3,6 +3,7 @@
 mod format;
 mod state;
 mod store;
+pub mod upgrade;
 
 pub use format::*;
 pub use state::*;

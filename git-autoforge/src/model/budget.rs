@@ -27,13 +27,20 @@ pub enum Resource {
 pub struct Cap(pub Option<u64>);
 
 impl Resource {
-    pub const ALL: [Self; 3] = [Self::Time, Self::Cost, Self::Tokens];
-
     /// Its flag is `--max-NOUN`, and its key `budget.max-NOUN`.
     pub fn noun(self) -> &'static str {
         match self {
             Self::Time => "time",
             Self::Cost => "cost",
+            Self::Tokens => "tokens",
+        }
+    }
+
+    /// What its amounts count, which is also its stored name.
+    pub fn unit(self) -> &'static str {
+        match self {
+            Self::Time => "milliseconds",
+            Self::Cost => "microdollars",
             Self::Tokens => "tokens",
         }
     }
@@ -173,7 +180,7 @@ mod tests {
 
     #[test]
     fn what_is_no_amount_is_refused() {
-        for resource in Resource::ALL {
+        for resource in [Resource::Time, Resource::Cost, Resource::Tokens] {
             for text in ["", "0", "0s", "-1", "NaN", "inf", "1,5", "five", "k"] {
                 assert!(resource.parse(text).is_err(), "{resource:?} {text}");
             }
@@ -183,7 +190,7 @@ mod tests {
 
     #[test]
     fn the_cap_that_is_suggested_reads_back_above_what_was_spent() {
-        for resource in Resource::ALL {
+        for resource in [Resource::Time, Resource::Cost, Resource::Tokens] {
             for spent in [0, 1, 59_999, 3_600_001, 987_654_321_987] {
                 let word = resource.spell(resource.next_cap(spent));
                 assert!(word.chars().all(|c| c.is_ascii_alphanumeric() || c == '.'), "{word}");
@@ -194,7 +201,10 @@ mod tests {
 
     #[test]
     fn a_later_cap_replaces_or_removes_an_earlier_one() {
-        let set = Budget::from_iter(Resource::ALL.map(|resource| (resource, Cap(Some(1)))));
+        let set = Budget::from_iter(
+            [Resource::Time, Resource::Cost, Resource::Tokens]
+                .map(|resource| (resource, Cap(Some(1)))),
+        );
         let later = Budget::from_iter([(Time, Cap(None)), (Cost, Cap(Some(9)))]);
         assert_eq!(Vec::from_iter(set.overridden_by(&later).caps()), [(Cost, 9), (Tokens, 1)]);
     }

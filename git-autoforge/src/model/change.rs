@@ -6,10 +6,9 @@ use super::{BranchName, PrNumber, RepoName};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ForgeRepo {
-    /// The kind of forge, unless it is the default one. The server's URL is not stored: each clone
-    /// takes that from its own git config.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub forge: Option<String>,
+    /// The kind of forge, as in `forge.kind`. The server's URL is not stored: each clone takes that
+    /// from its own git config.
+    pub forge: String,
     pub host: String,
     pub repository: RepoName,
     /// Where branches are pushed: the repository itself, or the user's fork of it.

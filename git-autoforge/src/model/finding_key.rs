@@ -1,11 +1,11 @@
-//! Where a finding came from.
+//! A finding's lasting identity.
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
 use super::{ChangeRef, CommitId, Finding, TransactionId};
 
-/// A key that stays with a finding when other comments are added or deleted, as its id does not.
+/// Stays with a finding when other comments are added or deleted, which can change its id.
 ///
 /// Journals store it, so a change to how one is made loses the rulings on its findings.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -37,6 +37,10 @@ impl FindingKey {
     /// From `findings --add`.
     pub fn added(change: &ChangeRef, finding: &Finding) -> Self {
         Self(format!("added:{}", digest(&format!("{} {}", change.url, content_digest(finding)))))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
     }
 
     pub fn is_added(&self) -> bool {

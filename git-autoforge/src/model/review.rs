@@ -16,7 +16,7 @@ pub struct Finding {
     pub round: u32,
     pub text: String,
     pub author: Option<String>,
-    /// Missing where a file gave it, or an older release stored it.
+    /// `None` if it is not known, as for a finding from a file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub role: Option<AuthorRole>,
     pub severity: Option<String>,
@@ -25,7 +25,7 @@ pub struct Finding {
     #[serde(skip)]
     pub anchor: Anchor,
     pub url: Option<String>,
-    /// Missing only in a context that an older release stored.
+    /// Identifies it across readings, for rulings.
     #[serde(rename = "origin", skip_serializing_if = "Option::is_none")]
     pub key: Option<FindingKey>,
     /// Set on findings carried over from an earlier attempt of the task.
@@ -85,7 +85,8 @@ pub struct Anchor {
 }
 
 /// How bad a finding is, on one scale for all reviewers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Severity {
     Minor,
     Major,

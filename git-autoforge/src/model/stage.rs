@@ -73,14 +73,6 @@ impl Phase {
         matches!(self, Self::Design | Self::Audit)
     }
 
-    /// The oldest journal format that has it.
-    pub const fn format_version(self) -> u32 {
-        match self {
-            Self::ReplanReexecute | Self::Implement | Self::Review | Self::Fix => 1,
-            Self::Design | Self::Audit => 2,
-        }
-    }
-
     /// The stage of a transaction whose agent is at work on this phase.
     pub const fn stage(self) -> Stage {
         match self {

@@ -102,11 +102,13 @@ impl Context {
                 Error::unavailable(format!("{name} in the saved context is damaged: {cause}"))
             })
         }
+        let mut findings = list(ContextFile::Findings, text)?;
+        crate::journal::upgrade::findings(&mut findings);
         Ok(Self {
             issue: text(ContextFile::Issue),
             epic: text(ContextFile::Epic),
             pull_request: text(ContextFile::PullRequest),
-            findings: list(ContextFile::Findings, text)?,
+            findings,
             observations: list(ContextFile::Observations, text)?,
             failures: list(ContextFile::Failures, text)?,
             declined: list(ContextFile::Declined, text)?,

@@ -9,8 +9,3 @@ mod memo;
 pub use cmd::{Cmd, Coprocess, Ended, Output};
 pub use environment::Environment;
 pub use memo::Memo;
-
-/// This program's own arguments, with its name.
-pub fn arguments() -> Vec<std::ffi::OsString> {
-    std::env::args_os().collect()
-}

@@ -136,7 +136,7 @@ fn may_design(
 ) -> Result<bool> {
     const WHY: &str = "a design needs an issue, as it must not see the old description";
     if !goal.from_old_change {
-        return Ok(options.review_design || workspace.config.replan.design != Some(false));
+        return Ok(options.review_design || workspace.config.replan.design.is_on(|| true));
     }
     if options.review_design {
         return Err(Error::usage(WHY).with_next("add --issue, or leave out --review-design"));

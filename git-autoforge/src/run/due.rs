@@ -34,17 +34,26 @@ pub(super) fn findings(run: &Transaction, task: &Task, history: &ReviewHistory) 
     due
 }
 
-/// Names what a fix was asked, as ids are counted anew at each reading. It changes if the finding
-/// is reworded, or if its author replies that it is not fixed.
+/// Identifies a finding that a fix was given, since ids are counted anew at each reading. It changes
+/// if the finding is reworded, or if its author replies that it is not fixed.
+///
+/// Journals store only this hash, which cannot be upgraded. So the text that is hashed must never
+/// change, or a continued run would be given its answered findings again.
 pub(super) fn fingerprint(finding: &Finding) -> String {
-    let identity = match &finding.url {
-        None => format!("{:?}", finding.key),
-        url => format!("{url:?} {:?} {}", finding.path, without_replies(&finding.text)),
+    let optional =
+        |text: Option<&str>| text.map_or("None".into(), |text| format!("Some({text:?})"));
+    let identity = match (finding.url.as_deref(), &finding.key) {
+        (None, None) => "None".into(),
+        (None, Some(key)) => format!("Some(Origin({:?}))", key.as_str()),
+        (url, _) => {
+            let path = optional(finding.path.as_deref());
+            format!("{} {path} {}", optional(url), without_replies(&finding.text))
+        }
     };
     digest(&(identity + objection(finding).unwrap_or_default()))
 }
 
-/// The same for a failed check, by its name.
+/// Identifies a failed check that a fix was given, by its name.
 pub(super) fn failure_fingerprint(failure: &VerificationFailure) -> String {
     digest(&format!("failure {}", failure.name))
 }
@@ -75,4 +84,19 @@ fn fixes_given<'a>(run: &'a Transaction, finding: &Finding) -> impl Iterator<Ite
 fn came_after(run: &Transaction, fix: &Job, head: &str) -> bool {
     let mut later = run.jobs.iter().filter(|job| job.number > fix.number);
     fix.spec.start.as_str() != head && later.any(|job| job.spec.start.as_str() == head)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::FindingKey;
+
+    #[test]
+    fn fingerprints_are_those_that_journals_hold() {
+        let key = Some(FindingKey::thread("9"));
+        let finding = Finding { key, text: "Wrong".into(), ..Finding::default() };
+        assert_eq!(fingerprint(&finding), "5f72ff66");
+        let (url, path) = (Some("https://example.com/1".into()), Some("a.py".into()));
+        assert_eq!(fingerprint(&Finding { url, path, ..finding }), "562fe20d");
+    }
 }

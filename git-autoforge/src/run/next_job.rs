@@ -208,7 +208,7 @@ fn require_readable_checks(state: State<'_>, snapshot: &PullSnapshot) -> Flow {
     match &snapshot.history.unread_checks {
         Some(UnreadChecks::ForNow(why)) => Err(pause(ResumeWith::Later, why)),
         Some(UnreadChecks::Refused(why)) => {
-            state.warn(format!("look at its checks yourself: {why}"))
+            state.warn_with_detail("look at its checks yourself", Some(why))
         }
         None => Ok(()),
     }

@@ -90,7 +90,7 @@ pub fn start(target: RunTarget, mut options: Options, force: bool, ui: &Ui) -> R
     let (id, plan) = plan(workspace, task, goal_text, adopted, base, holder, options)?;
     begin(workspace, &mut session.journal, &id, plan, ui.progress())?;
     for message in warnings {
-        session.journal.record(&id, Event::Warned { message })?;
+        session.journal.record(&id, Event::warning(message))?;
     }
     Ok(session)
 }

@@ -63,7 +63,7 @@ fn sharing_remote(repo: &Repo, transaction: Option<&Transaction>) -> Result<Opti
         None => Config::load(repo),
     };
     let config = config.or_else(|_| Config::without_file(repo))?;
-    if !config.share_journal {
+    if !config.journal.share {
         return Ok(None);
     }
     let forge_repo = transaction.and_then(|transaction| transaction.plan.forge_repo.as_ref());

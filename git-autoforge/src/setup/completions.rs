@@ -40,11 +40,5 @@ pub fn scripts(cli: &clap::Command) -> [(&'static str, String); 3] {
 /// The generator would offer hidden subcommands too.
 fn without_hidden(cli: &clap::Command, name: &'static str) -> clap::Command {
     let shown = cli.get_subcommands().filter(|command| !command.is_hide_set());
-    // `help` copies what it offers from the others, whose parts are deferred until they are built.
-    let built = shown.map(|command| {
-        let mut command = command.clone().bin_name(format!("{name} {}", command.get_name()));
-        command.build();
-        command
-    });
-    clap::Command::new(name).version(env!("CARGO_PKG_VERSION")).subcommands(built)
+    clap::Command::new(name).version(env!("CARGO_PKG_VERSION")).subcommands(shown.cloned())
 }

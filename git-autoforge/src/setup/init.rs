@@ -85,10 +85,6 @@ commands = {}
 [replan]
 # How often one issue is replanned before autoforge asks you.
 # limit = 2
-
-[publish]
-# In a run, reply to each review thread with the commit that answers it, or the reason why none does.
-replies = true
 ",
         list(&guess.setup),
         list(&guess.commands)

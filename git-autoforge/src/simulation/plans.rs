@@ -135,7 +135,7 @@ pub fn replan(setup: &Setup, id: &TransactionId, old: &PullRequest, state_change
         parent: None,
         holder: holder(setup, 0),
         forge_repo: setup.on_github.then(|| ForgeRepo {
-            forge: None,
+            forge: "github".into(),
             host: "forge.example".into(),
             repository: repository(),
             publish_to: repository(),

@@ -89,7 +89,7 @@ fn an_agent_that_finds_the_helpers_token_cannot_record_or_publish_it() {
     let ran = shop.json(&["replan", "2", "--yes"]).expect(0);
     let journal = entries(&shop, "work", "issue-1");
     let plan = &journal[0];
-    assert_eq!((&plan["v"], &plan["plan"]["site"]["forge"]), (&2.into(), &"gitea".into()));
+    assert_eq!(plan["plan"]["site"]["forge"], "gitea");
     let recorded = format!("{ran:?} {journal:?} {:?}", shop.site.list("pulls"));
     assert!(recorded.contains("[redacted ") && !recorded.contains(&SERVER.token), "{recorded}");
     let mut search = shop.command("", "grep");

@@ -23,7 +23,6 @@ fn an_agent_that_knows_no_new_field_and_keeps_the_behaviour_goes_through_in_one_
     assert_eq!((agent_runs(&project), &task["proof"]["audit"]), (1, &Value::Null));
     assert!(project.read("runs/context-1/old-tests/tests/helpers.sh").starts_with("touch"));
     assert!(!project.path("ran").exists(), "a support file was run");
-    assert!(project.entries().iter().all(|entry| entry["v"] == 2));
     let status = project.autoforge("work", &["status", "task-cart"]).expect(0);
     status.says("2 of 2 files passed");
 }
@@ -231,7 +230,6 @@ fn with_the_proof_off_nothing_is_run_and_older_releases_can_read_the_journal() {
     assert!(
         !project.path("exports").exists() && !project.path("runs/context-1/old-tests").exists()
     );
-    assert!(project.entries().iter().all(|entry| entry["v"] == 1));
 }
 
 #[test]

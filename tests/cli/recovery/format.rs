@@ -63,7 +63,7 @@ fn a_replan_that_version_1_paused_is_finished_without_its_agent() {
     assert_eq!(scratch.git("work", &["show", &file]), "correct, in attempt 2 run 1");
     let after = entries(&scratch, "work", TASK);
     assert!(after.starts_with(&before));
-    assert!(after.iter().all(|entry| entry["v"] == 1), "{after:?}");
+    assert!(after[before.len()..].iter().all(|entry| entry["v"] == 3), "{after:?}");
 }
 
 const JOURNAL: &str = "refs/notes/autoforge/task-cart";
@@ -82,38 +82,12 @@ fn whatever_a_newer_release_wrote_asks_for_an_upgrade_and_is_kept() {
     let project = project("work; result");
     project.replan(&[]).expect(3);
     project.autoforge("work", &["sync"]).expect(0);
-    let whole = project.git("work", &["rev-parse", JOURNAL]);
-    let invoked =
-        |effect| json!({ "event": "invoked", "invocation": "0".repeat(16), "effect": effect });
-    let paused = |pause| json!({ "event": "paused", "pause": pause });
-    for (version, entry, cause) in [
-        (99, json!({ "event": "approved" }), "format version 99"),
-        (1, json!({ "event": "levitated" }), "levitated"),
-        (1, invoked(json!({ "kind": "teleport" })), "teleport"),
-        (2, invoked(json!({ "kind": "agent", "phase": "DREAM", "agent": "x" })), "DREAM"),
-        (1, paused(json!({ "reason": "", "way_out": "pray" })), "pray"),
-        (1, paused(json!({ "reason": "", "way_out": "force", "concern": { "omen": 1 } })), "omen"),
-    ] {
-        project.git("work", &["update-ref", JOURNAL, &whole]);
-        let newer = add_entry(&project, version, entry);
-        let refused = project.resume(&["--yes"]).expect(3).says(cause).says("upgrade autoforge");
-        assert!(!refused.stderr.contains("damaged") && !refused.stderr.contains("git log"));
-        project.autoforge("work", &["log"]).expect(0).says("prepared").says("newer autoforge");
-        project.autoforge("work", &["gc", "--force"]).expect(0).says("kept");
-        project.autoforge("work", &["sync", TASK, "--force"]).expect(3).says("upgrade autoforge");
-        assert_eq!(project.git("work", &["rev-parse", JOURNAL]), newer);
-    }
-}
-
-#[test]
-fn a_transaction_that_has_reached_version_2_is_continued_in_it() {
-    let project = project("work; result");
-    project.git("work", &["config", "autoforge.replan.proof", "off"]);
-    project.replan(&[]).expect(3);
-    add_entry(&project, 2, json!({ "event": "warned", "message": "from version 2" }));
-    let logged = || project.autoforge("work", &["log", "--json"]).json()["entries"].clone();
-    let before = logged().as_array().unwrap().len();
-    project.resume(&["--yes"]).expect(0);
-    let added = logged().as_array().unwrap()[before..].to_vec();
-    assert!(added.len() > 3 && added.iter().all(|entry| entry["v"] == 2), "{added:?}");
+    let newer = add_entry(&project, 4, json!({ "event": "levitated" }));
+    let refused = project.resume(&["--yes"]).expect(3).says("format version 4");
+    let refused = refused.says("upgrade autoforge");
+    assert!(!refused.stderr.contains("damaged") && !refused.stderr.contains("git log"));
+    project.autoforge("work", &["log"]).expect(0).says("prepared").says("newer autoforge");
+    project.autoforge("work", &["gc", "--force"]).expect(0).says("kept");
+    project.autoforge("work", &["sync", TASK, "--force"]).expect(3).says("upgrade autoforge");
+    assert_eq!(project.git("work", &["rev-parse", JOURNAL]), newer);
 }

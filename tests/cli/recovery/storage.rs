@@ -67,6 +67,7 @@ fn a_damaged_note_stops_its_task_alone_until_it_is_put_right() {
     for (line, cause) in [
         (r#"{"v":1,"seq":"#.to_owned(), "damaged"),
         (with("at", json!("yesterday")), "damaged"),
+        (with("event", json!("levitated")), "levitated"),
         (with("seq", json!(99)), "99"),
     ] {
         project.git("work", &["update-ref", JOURNAL, &whole]);

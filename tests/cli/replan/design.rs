@@ -27,7 +27,6 @@ fn a_command_gets_no_design_unless_its_user_asks() {
     project.replan(&["--yes"]).expect(0);
     assert_eq!(phases_run(&project), ["REPLAN_REEXECUTE"]);
     assert!(!project.path("runs/context-1/design.md").exists());
-    assert!(project.entries().iter().all(|entry| entry["v"] == 1));
 }
 
 #[test]

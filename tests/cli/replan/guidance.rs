@@ -31,7 +31,6 @@ fn it_ranks_just_below_the_rules_and_stays_text() {
     );
     let prepared = &project.entries()[0];
     assert_eq!(prepared["plan"]["options"]["guidance"][0], "Use integers.");
-    assert_eq!(prepared["v"], 2, "an older release would ignore it");
     project.resume(&[TASK, "--guidance", "More."]).expect(2).says("has ended");
 }
 

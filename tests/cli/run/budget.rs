@@ -44,7 +44,6 @@ fn cost_is_counted_across_phases_and_replans_and_what_is_left_is_passed_on() {
     assert_eq!(follow(&project, &task).expect(0).json()["stage"], "ready");
     let caps = project.read("caps").replace("--max-budget-usd ", "");
     assert_eq!(caps, "1.5\n0.5\n1\n3\n");
-    assert!(project.entries().iter().all(|entry| entry["v"] == 2));
 }
 
 #[test]

@@ -5,9 +5,8 @@ use serde_json::json;
 use super::github::Shop;
 use super::{Script, phases, texts};
 use crate::support::github::{BOT, Fault, OPERATOR, REVIEWER, When};
-use crate::support::replan::{entries, given};
+use crate::support::replan::given;
 
-const ON: &str = "[publish]\nreplies = true\n";
 const ADOPT: [&str; 3] = ["--pr", "2", "--yes"];
 
 /// Pull request 2, with a person's thread on line 1 and a bot's on line 2. They join the round of the
@@ -41,7 +40,7 @@ fn addressed(shop: &Shop) -> String {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn each_thread_gets_the_commit_or_the_reason_once_across_kills() {
-    let shop = shop(ON, r#"fix; declining "$(because R2-F2 'The name is\npublic')""#);
+    let shop = shop("", r#"fix; declining "$(because R2-F2 'The name is\npublic')""#);
     let kills = shop.run_with_a_kill_at_each_write("--pr 2 --yes");
 
     let declined = "Autoforge's fixer declined this: The name is public";
@@ -55,14 +54,12 @@ fn each_thread_gets_the_commit_or_the_reason_once_across_kills() {
     assert!(!shop.scratch.read("runs/context-3/pull-request.md").contains("Autoforge's fixer"));
     let status = shop.scratch.autoforge("work", &["status", "--json"]).expect(0).json();
     assert_eq!(status["pull_requests"][0]["findings_per_round"], json!([2, 0]));
-    let entries = entries(&shop.scratch, "work", "issue-1");
-    assert_eq!(entries.iter().find(|it| it["effect"]["kind"] == "reply").unwrap()["v"], 2);
 }
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn by_default_there_are_none() {
-    let shop = shop("", "fix; result");
+fn they_can_be_turned_off() {
+    let shop = shop("[publish]\nreplies = false\n", "fix; result");
     shop.run(&ADOPT).expect(0);
     assert_eq!((phases(&shop.scratch).as_str(), replies(&shop).concat().len()), ("RFR", 0));
 }
@@ -72,7 +69,7 @@ fn by_default_there_are_none() {
 fn a_reason_is_gated_and_a_later_run_does_not_repeat_it() {
     let fix = r#"reason='It is meant'; [ "$run" != 2 ] || reason='Ask @everyone, it fixes #9'
         declining "$(because R2-F1 "$reason"), $(because R2-F2 "$reason")""#;
-    let shop = shop(ON, fix);
+    let shop = shop("", fix);
     shop.hub.fault(When::request("POST", "/replies"), Fault::DoneThenStatus(502));
     shop.run(&ADOPT).expect(0).says("would notify someone").says("would close that issue");
     let once = [["Autoforge's fixer declined this: It is meant"]; 2];
@@ -85,7 +82,7 @@ fn a_reason_is_gated_and_a_later_run_does_not_repeat_it() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn a_refused_reply_is_a_warning_and_the_others_are_sent() {
-    let shop = shop(ON, "fix; result");
+    let shop = shop("", "fix; result");
     shop.hub.fault(When::request("POST", "/replies"), Fault::Status(422));
     let task = shop.run(&ADOPT).expect(0).json();
     assert!(task["warnings"].to_string().contains("could not reply to thread"), "{task:#}");

@@ -128,7 +128,7 @@ fn a_poll_takes_three_calls_and_no_signal_resets_the_deadline() {
     let time = |name| entry["wait"][name].as_str().unwrap().parse::<jiff::Timestamp>().unwrap();
     assert_eq!(
         (time("until").duration_since(time("since")).as_mins(), &entry["v"]),
-        (30, &json!(2))
+        (30, &json!(3))
     );
 
     shop.hub.finish_check(&head(&shop.hub), "build", "success", "");

@@ -19,7 +19,6 @@ fn initialised(files: &[(&str, &str)]) -> (Scratch, toml::Value) {
     scratch.commit("work", "Start", files);
     scratch.autoforge("work", &["init"]).expect(0).says("wrote .autoforge.toml");
     let file: toml::Table = scratch.read("work/.autoforge.toml").parse().unwrap();
-    assert_eq!(file["publish"]["replies"].as_bool(), Some(true));
     (scratch, file["validation"].clone())
 }
 

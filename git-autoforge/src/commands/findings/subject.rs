@@ -119,11 +119,6 @@ impl Subject {
             Some(&target.change.url),
             *include_outsiders,
         )?;
-        // An older release stored none.
-        let in_rounds = history.rounds.iter_mut().flat_map(|round| &mut round.findings);
-        for finding in in_rounds.filter(|it| it.key.is_none()) {
-            finding.key = Some(FindingKey::in_file(finding));
-        }
         history.warnings.iter().for_each(|warning| progress.warn(warning));
         if history.withheld > 0 {
             let comments = counted(history.withheld, "comment");

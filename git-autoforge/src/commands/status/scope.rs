@@ -1,7 +1,7 @@
 //! Which repository is meant, and what this machine knows of it.
 
 use super::Args;
-use crate::config::{self, Config, LocalConfig};
+use crate::config::{self, Config};
 use crate::forge::{
     self, Address, ForgeError, Fork, Hint, Host, RemoteChoice, Servers, Subject, UnknownForge,
 };
@@ -38,7 +38,7 @@ impl Scope {
     pub fn find(args: &Args, progress: &Progress) -> Result<Self> {
         let setup = DiscoveredRepo::discover();
         let own = |setup: &DiscoveredRepo| {
-            let local = LocalConfig::from_entries(&setup.overrides())?;
+            let local = Config::from_parts("", &setup.overrides())?;
             RemoteChoice::with(&setup.repo, &local.forge)
         };
         let named = named_repository(args, || own(setup.as_ref().ok()?).ok())?;
@@ -110,7 +110,7 @@ impl Scope {
 
     pub fn host(&self, progress: &Progress) -> Result<Option<Box<dyn Host>>, ForgeError> {
         let Some(address) = &self.address else { return Ok(None) };
-        let local = LocalConfig::from_entries(&self.overrides).map_err(ForgeError::Unavailable)?;
+        let local = Config::from_parts("", &self.overrides).map_err(ForgeError::Unavailable)?;
         Ok(Some(address.client(local.forge.timeout, progress)))
     }
 
@@ -181,7 +181,7 @@ fn named_repository(
         Some(clone) => clone.servers(),
         None => {
             let entries = git::config_entries_outside_a_repo(r"^autoforge\.")?;
-            &Servers::read(&LocalConfig::from_entries(&entries)?.forge)?
+            &Servers::read(&Config::from_parts("", &entries)?.forge)?
         }
     };
     let home = clone.as_ref().and_then(|clone| clone.address.as_ref());

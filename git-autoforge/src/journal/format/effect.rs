@@ -36,10 +36,8 @@ pub enum Effect {
         title: String,
         body: String,
         draft: bool,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        branch: Option<BranchName>,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        base: Option<BranchName>,
+        branch: BranchName,
+        base: BranchName,
     },
     /// `body` ends in a marker, by which the comment is recognised.
     Comment {

@@ -115,6 +115,8 @@ pub enum Event {
     /// Something the user should know, which stops nothing.
     Warned {
         message: String,
+        /// Names the warning, so that it is given only once.
+        digest: String,
     },
 
     Reviewed {
@@ -163,6 +165,12 @@ pub enum Event {
         published: Vec<String>,
         in_doubt: Vec<String>,
     },
+}
+
+impl Event {
+    pub fn warning(message: String) -> Self {
+        Self::Warned { digest: super::digest(&message), message }
+    }
 }
 
 /// A result that may be published, once it is validated.

@@ -73,7 +73,10 @@ impl Transaction {
                 let replan = self.progress.replan_mut()?;
                 (replan.rechecked, replan.race) = (true, race);
             }
-            Event::Warned { message } => self.warnings.push(message),
+            Event::Warned { message, digest } => {
+                self.warnings.push(message);
+                self.warned_of.push(digest);
+            }
             Event::Reviewed { mut review } => {
                 for finding in &mut review.findings {
                     finding.key = Some(FindingKey::in_run(&self.id, &review.head, &finding.id));
@@ -195,11 +198,7 @@ impl Transaction {
         Ok(())
     }
 
-    fn invoke(&mut self, id: InvocationId, mut effect: Effect) -> Result<(), InvalidEvent> {
-        if let Effect::Open { branch, base, .. } = &mut effect {
-            branch.get_or_insert_with(|| self.plan.branch.clone());
-            base.get_or_insert_with(|| self.plan.base_branch.clone());
-        }
+    fn invoke(&mut self, id: InvocationId, effect: Effect) -> Result<(), InvalidEvent> {
         let invocation = Invocation { id, effect, handoffs: 0, answer: None, retry_allowed: false };
         self.job_mut()?.invocations.push(invocation);
         Ok(())

@@ -1,6 +1,6 @@
 //! State as a pure fold over entries.
 
-use crate::journal::{Entry, Event, Ruling, Transaction, TransactionKind};
+use crate::journal::{Entry, Event, Ruling, Transaction, TransactionKind, VERSION};
 use crate::model::{ChangeRef, Stage, Superseded, TaskId, TransactionId};
 
 /// One issue's whole history.
@@ -22,7 +22,7 @@ impl Task {
     /// The entry that would follow the others now.
     pub fn next_entry(&self, transaction: &TransactionId, event: Event) -> Entry {
         Entry {
-            v: self.version_for(transaction, &event),
+            v: VERSION,
             seq: self.last_seq + 1,
             at: jiff::Timestamp::now(),
             transaction: transaction.clone(),
@@ -39,7 +39,7 @@ impl Task {
                 entry.seq
             ));
         }
-        let Entry { v, seq, at, transaction: id, event } = entry;
+        let Entry { seq, at, transaction: id, event, .. } = entry;
         let invalid = |why: &str| format!("entry {seq} {why}");
         let known = self.transactions.iter().position(|transaction| transaction.id == id);
         // A run and its replans have one budget.
@@ -77,9 +77,6 @@ impl Task {
                 self.transactions[index].apply(event, at).map_err(invalid)?;
                 self.pass_watch_on(index);
             }
-        }
-        if let Some(transaction) = self.transactions.iter_mut().rfind(|it| it.id == id) {
-            transaction.version = transaction.version.max(v);
         }
         for transaction in &mut self.transactions {
             if transaction.plan.parent.as_ref().unwrap_or(&transaction.id) == &root {
@@ -177,7 +174,9 @@ mod tests {
     #[test]
     fn a_run_keeps_the_watch_of_a_replan_that_was_aborted() {
         let lines = include_str!("../../../../tests/fixtures/journal-v1/replanned.jsonl").lines();
-        let mut entries = lines.map(|line| serde_json::from_str::<Entry>(line).unwrap());
+        let mut lines: Vec<_> = lines.map(|line| serde_json::from_str(line).unwrap()).collect();
+        crate::journal::upgrade::entries(&mut lines);
+        let mut entries = lines.into_iter().map(|line| serde_json::from_value(line).unwrap());
         let mut task = Task::new(TaskId::for_issue(7));
         while task.transactions.get(1).is_none_or(|replan| replan.watch.is_none()) {
             task.apply(entries.next().unwrap()).unwrap();

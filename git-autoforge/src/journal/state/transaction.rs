@@ -15,8 +15,6 @@ use crate::model::{ChangeRef, CommitId, InvocationId, Stage, TaskId, Transaction
 pub struct Transaction {
     pub task: TaskId,
     pub id: TransactionId,
-    /// The highest format version among its entries.
-    pub version: u32,
     pub plan: Plan,
     /// The plan's base, or the head of the new one when the change was last retargeted.
     pub base: CommitId,
@@ -45,6 +43,8 @@ pub struct Transaction {
     pub published_head: Option<CommitId>,
     pub waived: Vec<Concern>,
     pub warnings: Vec<String>,
+    /// The digests of those warnings.
+    pub warned_of: Vec<String>,
     pub pause: Option<Pause>,
     /// The pause that the user last continued from, and so has read.
     pub resumed_from: Option<Pause>,
@@ -65,7 +65,6 @@ impl Transaction {
         let mut transaction = Self {
             task,
             id,
-            version: 1,
             base: plan.base.clone(),
             stage: Stage::Prepared,
             spending: Spending::new(at),
@@ -84,6 +83,7 @@ impl Transaction {
             published_head: adopted.map(|old| old.head.clone()),
             waived: plan.options.ignored_rivals.iter().cloned().map(Concern::Rival).collect(),
             warnings: Vec::new(),
+            warned_of: Vec::new(),
             pause: None,
             resumed_from: None,
             ending: None,

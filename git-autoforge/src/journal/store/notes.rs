@@ -155,23 +155,18 @@ impl Stored {
     }
 }
 
-fn to_json(entry: &Entry) -> Result<serde_json::Value> {
-    serde_json::to_value(entry).map_err(Error::unavailable)
-}
-
 impl Store for Notes {
     fn redact(&self, entry: Entry) -> Result<Entry> {
-        let mut value = to_json(&entry)?;
+        let mut value = serde_json::to_value(entry).map_err(Error::unavailable)?;
         redact_json(&self.gate, &mut value);
-        // From bytes, as the reader does: each further deserializer of `Entry` is slow to compile.
-        serde_json::from_slice(value.to_string().as_bytes()).map_err(|cause| {
+        serde_json::from_value(value).map_err(|cause| {
             Error::usage(format!("redaction damaged a journal entry: {cause}"))
                 .with_next("narrow the patterns in gate.rules")
         })
     }
 
     fn append(&mut self, entry: &Entry, concerns: &CommitId) -> Result<()> {
-        let line = to_json(entry)?.to_string();
+        let line = serde_json::to_string(entry).map_err(Error::unavailable)?;
         let (name, message) = (ref_name(&self.task), format!("{}: entry {}", self.task, entry.seq));
         let mut expected = self.stored.tip.clone();
         for _ in 0..50 {

@@ -1,11 +1,14 @@
 //! Reads journals back. Nothing is skipped: a line that cannot be read may be a step that ran.
 
+use std::fmt::Display;
+
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::notes::{REF_PREFIX, Stored, ref_name};
 use crate::git::Repo;
 use crate::git::objects::{ObjectId, Objects, parallel};
-use crate::journal::{Entry, READABLE, Task, Transaction};
+use crate::journal::{Entry, Task, Transaction, VERSION, upgrade};
 use crate::model::text::clip;
 use crate::model::{Error, PrNumber, Result, TaskId};
 
@@ -44,7 +47,14 @@ impl History {
         }
     }
 
-    /// The lines that are JSON, in order, with any fields that this version does not know.
+    /// The lines that are JSON, in order and in today's format.
+    pub fn upgraded_lines(&self) -> Vec<Value> {
+        let mut lines = self.lines();
+        upgrade::entries(&mut lines);
+        lines
+    }
+
+    /// The lines that are JSON, in order and as they are stored.
     pub fn lines(&self) -> Vec<Value> {
         let lines =
             self.stored.lines().into_iter().filter_map(|line| serde_json::from_slice(line).ok());
@@ -95,15 +105,20 @@ fn read_notes(objects: &Objects, tip: ObjectId, stored: &mut Stored) -> Result<(
 }
 
 fn fold(stored: &Stored, task: &mut Task) -> Result<(), Unreadable> {
-    let (mut entries, mut problems) = (Vec::new(), Vec::new());
+    let (mut lines, mut problems) = (Vec::new(), Vec::new());
     for line in stored.lines() {
-        match serde_json::from_slice::<Entry>(line) {
-            Ok(entry) if READABLE.contains(&entry.v) => entries.push(entry),
-            other => problems.push(explain(line, other.err())),
+        match serde_json::from_slice::<Value>(line) {
+            Ok(line) => lines.push(line),
+            Err(cause) => problems.push(damaged(&String::from_utf8_lossy(line), cause)),
         }
     }
+    lines.sort_by_key(|line| line["seq"].as_u64());
+    upgrade::entries(&mut lines);
+    let mut entries: Vec<_> = lines
+        .iter()
+        .filter_map(|line| parse(line).map_err(|why| problems.push(why)).ok())
+        .collect();
     let unreadable = problems.into_iter().min();
-    entries.sort_by_key(|entry| entry.seq);
     entries.dedup();
     for entry in entries {
         let outcome = match entry.seq {
@@ -115,24 +130,22 @@ fn fold(stored: &Stored, task: &mut Task) -> Result<(), Unreadable> {
     unreadable.map_or(Ok(()), Err)
 }
 
-fn explain(line: &[u8], cause: Option<serde_json::Error>) -> Unreadable {
-    let value: Value = serde_json::from_slice(line).unwrap_or_default();
-    let cause = cause.map_or("no such format version".into(), |cause| cause.to_string());
-    // serde says this of an event, and of a phase, effect, outcome or pause at any depth.
-    let unknown = cause.strip_prefix("unknown variant `").and_then(|rest| rest.split('`').next());
-    let seq = &value["seq"];
-    match (value["v"].as_u64(), unknown) {
-        (Some(version), _) if version > u64::from(*READABLE.end()) => {
-            Unreadable::Newer(format!("entry {seq} is in the newer format version {version}"))
+fn parse(line: &Value) -> Result<Entry, Unreadable> {
+    match line["v"].as_u64() {
+        Some(version) if version == u64::from(VERSION) => {
+            Entry::deserialize(line).map_err(|cause| damaged(&line.to_string(), cause))
         }
-        (Some(_), Some(name)) => {
-            Unreadable::Newer(format!("entry {seq} has the unknown name {:?}", clip(name, 80)))
-        }
-        _ => Unreadable::Damaged(format!(
-            "this line is damaged ({cause}): {}",
-            clip(&String::from_utf8_lossy(line), 80)
-        )),
+        Some(version) if version > u64::from(VERSION) => Err(Unreadable::Newer(format!(
+            "entry {} is in the newer format version {version}",
+            line["seq"]
+        ))),
+        _ => Err(damaged(&line.to_string(), "no such format version")),
     }
+}
+
+fn damaged(line: &str, cause: impl Display) -> Unreadable {
+    let cause = clip(&cause.to_string(), 120).to_string();
+    Unreadable::Damaged(format!("this line is damaged ({cause}): {}", clip(line, 80)))
 }
 
 /// The task that a `TASK` argument means: its name, or the number of its issue or of any of its
@@ -155,8 +168,9 @@ pub fn find_task<'a>(histories: &'a [History], wanted: Option<&str>) -> Result<&
     }
     match (&found[..], wanted) {
         ([only], _) => Ok(only),
-        ([], Some(wanted)) => Err(Error::usage(format!("no task here is called {wanted}"))
-            .with_next("git autoforge status")),
+        ([], Some(wanted)) => {
+            Err(Error::usage(format!("no such task: {wanted}")).with_next("git autoforge status"))
+        }
         ([], None) => Err(Error::usage("autoforge has started nothing in this repository")
             .with_next("git autoforge status")),
         (several, _) => {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use crate::agent::result::Fields;
 use crate::compare::test_names;
+use crate::config::LedgerMode;
 use crate::journal::{Explanation, LedgerRow};
 use crate::model::CommitId;
 use crate::model::Result;
@@ -24,7 +25,7 @@ pub(super) fn read_ledger(
     view: JobView<'_>,
     constraints: Option<u64>,
 ) -> Vec<LedgerRow> {
-    if !fields.has("ledger") && !view.workspace.config.replan.require_ledger {
+    if !fields.has("ledger") && view.workspace.config.replan.ledger == LedgerMode::Ask {
         return Vec::new();
     }
     let Some(ledger) = fields.rows("ledger", |row| read_row(row, view)) else { return Vec::new() };

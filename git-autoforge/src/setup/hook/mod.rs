@@ -8,7 +8,6 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 pub use self::managers::Managed;
-pub use self::script::plain_call;
 use crate::git::Repo;
 use crate::model::{Error, IoContext, Result};
 

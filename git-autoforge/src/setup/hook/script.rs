@@ -1,7 +1,5 @@
 //! The text of the hook.
 
-use std::ffi::{OsStr, OsString};
-
 use crate::model::text::shell_word;
 
 /// What is added to the name of a hook that was there first.
@@ -41,16 +39,6 @@ printf %s "${{updates%.}}" | {gate} || exit
 printf %s "${{updates%.}}" | {run_earlier}
 "#
     )
-}
-
-/// The remote and its URL, if this is the command line of a hook without flags.
-pub fn plain_call(args: &[OsString]) -> Option<(&OsStr, &OsStr)> {
-    let ([_, hook, action, dashes @ .., remote, url], false) = (args, args.len() > 6) else {
-        return None;
-    };
-    let is_option = |arg: &OsString| arg.as_encoded_bytes().starts_with(b"-");
-    let is_plain = dashes.iter().all(|arg| arg == "--") && !is_option(remote) && !is_option(url);
-    (hook == "hook" && action == "pre-push" && is_plain).then_some((remote, url))
 }
 
 /// Whether a hook would still do its work under another name.

@@ -1,6 +1,6 @@
 //! The design that comes first, and what it must not see.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::github::stuck::{ISSUE, SOURCE, Stuck, TASK};
 use crate::support::github::{Fault, REVIEWER, When};
@@ -54,7 +54,7 @@ fn nothing_of_the_old_attempt_reaches_the_design() {
     }
     assert_eq!(stuck.read("runs/context-2/design.md"), "Design of run 1\n");
     let designed = stuck.entries().into_iter().find(|it| it["event"] == "designed").unwrap();
-    assert_eq!((&designed["design"], &designed["v"]), (&json!("Design of run 1"), &json!(2)));
+    assert_eq!(designed["design"], "Design of run 1");
     stuck.autoforge("work", &["log", TASK]).expect(0).says("Design of run 1").says("Use integers.");
 }
 
