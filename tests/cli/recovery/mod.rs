@@ -8,6 +8,7 @@ mod interrupted;
 mod log;
 mod moved;
 mod only_copy;
+mod released;
 mod sharing;
 mod side_by_side;
 mod storage;
