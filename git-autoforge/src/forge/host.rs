@@ -100,11 +100,6 @@ pub trait Host: Sync {
         settings: &config::ReviewSettings,
     ) -> Result<Discussion, ForgeError>;
 
-    /// Marks the resolved threads that [`Self::discussion`] left unmarked to save calls.
-    fn mark_all_resolved(&self, _: PrNumber, _: &mut Discussion) -> Result<(), ForgeError> {
-        Ok(())
-    }
-
     /// Adds to the text of failed checks what the forge keeps elsewhere, such as the end of a log,
     /// redacted. It costs calls for each, so it is only for what an agent is about to read.
     fn add_failure_details(&self, _failures: &mut [VerificationFailure], _gate: &Gate) {}

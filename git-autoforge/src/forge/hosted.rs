@@ -127,7 +127,7 @@ impl Forge for HostedForge {
     }
 
     fn open(&self, request: &NewPullRequest) -> Result<PullRequest, ForgeError> {
-        let home = self.publish_to().map_err(|error| ForgeError::Unavailable(error.into()))?;
+        let home = self.publish_to().map_err(ForgeError::not_sent)?;
         self.host.open(&NewPullRequest { owner: home.owner().to_owned(), ..request.clone() })
     }
 

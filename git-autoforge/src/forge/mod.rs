@@ -4,6 +4,7 @@
 //! To support another server, implement [`Provider`] and [`Host`] in a new folder, and list it in
 //! `connect`.
 
+mod api;
 mod base;
 mod connect;
 mod connection;

@@ -153,6 +153,13 @@ pub enum ForgeError {
     Unavailable(Error),
 }
 
+impl ForgeError {
+    /// Converts the failure of a read that came before a write, which was therefore not sent.
+    pub(super) fn not_sent(self) -> Self {
+        Self::Unavailable(self.into())
+    }
+}
+
 impl From<ForgeError> for Error {
     fn from(error: ForgeError) -> Self {
         match error {

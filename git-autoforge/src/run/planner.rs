@@ -33,11 +33,7 @@ impl<'a> LivePlanner<'a> {
     }
 
     fn read(&self, run: &Transaction, target: &Target) -> Result<Reviews> {
-        let trust = Trust {
-            outsiders: run.options.include_outsiders,
-            own_logins: &run.logins,
-            all_resolved: true,
-        };
+        let trust = Trust { outsiders: run.options.include_outsiders, own_logins: &run.logins };
         let reviews = target.reviews(self.workspace, &run.plan.base, trust)?;
         if target.pull.is_none() {
             return Ok(Reviews { history: own_history(run, &target.head), ..reviews });

@@ -18,15 +18,13 @@ pub struct Reviews {
     pub reviewers: Vec<String>,
 }
 
-/// Whose comments to read, besides those of people with write access, and how thoroughly.
+/// Whose comments to read, besides those of people with write access.
 #[derive(Clone, Copy, Default)]
 pub struct Trust<'a> {
     pub outsiders: bool,
     /// The logins that autoforge posts as. From a fork they have no write access, but their
     /// reviews still count.
     pub own_logins: &'a [Option<String>],
-    /// Whether every resolved thread must be known as such, which can cost calls.
-    pub all_resolved: bool,
 }
 
 impl Trust<'_> {
@@ -55,9 +53,6 @@ impl Reviews {
         trust: Trust<'_>,
     ) -> Result<Self, ForgeError> {
         let mut discussion = host.discussion(pull, settings)?;
-        if trust.all_resolved {
-            host.mark_all_resolved(pull.number, &mut discussion)?;
-        }
         let roles = reviews::Roles::of(pull, &discussion);
         let mut history = Self::history_in(&mut discussion, settings, trust);
         roles.mark_author(&mut history);

@@ -1,4 +1,5 @@
-//! Reads that fail, come in pages, or are out of date.
+//! Reads through the real gh that fail, come in pages, or are out of date. The rules of retrying
+//! are tested in-process, in `forge/api`.
 
 use super::stuck::{REPLACEMENT, SOURCE, Stuck, Write, for_each};
 use crate::support::github::{AUTHOR, Fault, OUTSIDER, REVIEWER, When};
@@ -14,16 +15,11 @@ fn threads() -> When {
 #[ignore = "needs gh; run scripts/test"]
 fn a_read_that_fails_once_is_tried_again() {
     use Fault::*;
-    let faults =
-        [Status(500), RetryAfter(1), QuotaSpent(0), Hang, Cut, DoneThenCutShort, DoneThenGarbled];
-    for_each(faults, |fault| {
-        let stuck = Stuck::with_installed_gh();
-        if fault == Hang {
-            stuck.configure("forge.timeout", "5s");
-        }
-        stuck.hub.fault(threads(), fault);
-        stuck.autoforge("work", &DRY_RUN).expect(0).says("Floats lose cents");
-    });
+    let stuck = Stuck::with_installed_gh();
+    stuck.hub.fault(threads(), Cut);
+    stuck.hub.fault(When::request("GET", "/pulls/2/reviews"), DoneThenCutShort);
+    stuck.hub.fault(When::request("GET", "/issues/2/comments"), RetryAfter(0));
+    stuck.autoforge("work", &DRY_RUN).expect(0).says("Floats lose cents").says("rate limit");
 }
 
 #[test]
@@ -35,8 +31,8 @@ fn partial_evidence_is_no_evidence() {
         stuck.hub.comment(SOURCE, REVIEWER, "One");
         stuck.hub.comment(SOURCE, REVIEWER, "Two");
         stuck.hub.state().page_size = 1;
-        stuck.hub.fault(When::request("GET", list).skip(1).always(), Fault::Status(502));
-        stuck.replan().expect(4).says("502");
+        stuck.hub.fault(When::request("GET", list).skip(1).always(), Fault::Status(403));
+        stuck.replan().expect(4).says("403");
         stuck.assert_nothing_published();
         assert_eq!((agent_runs(&stuck), stuck.entries().len()), (0, 0));
     });
@@ -67,19 +63,17 @@ fn extras_that_cannot_be_read_are_only_a_warning() {
     let stuck = Stuck::with_installed_gh();
     let extras = ["/graphql", "/check-runs", "/status", "/statuses", "/parent", "/reactions"];
     let is_extra = When::matching(move |it| extras.iter().any(|end| it.path.ends_with(end)));
-    stuck.hub.fault(is_extra.always(), Fault::Status(500));
+    stuck.hub.fault(is_extra.always(), Fault::Status(404));
     stuck.assert_replaced(&stuck.replan().says("warning"));
 }
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn a_rate_limit_that_is_long_or_does_not_lift_is_exit_4_with_the_time() {
-    for_each([(Fault::QuotaSpent(3000), 1), (Fault::RetryAfter(1), 3)], |(fault, tries)| {
-        let stuck = Stuck::with_installed_gh();
-        stuck.hub.fault(When::any().always(), fault);
-        stuck.replan().expect(4).says("rate limit is reached until 20").says(" UTC");
-        assert_eq!(stuck.hub.log().len(), tries);
-    });
+fn a_long_rate_limit_is_exit_4_with_the_time() {
+    let stuck = Stuck::with_installed_gh();
+    stuck.hub.fault(When::any().always(), Fault::QuotaSpent(3000));
+    stuck.replan().expect(4).says("rate limit is reached until 20").says(" UTC");
+    assert_eq!(stuck.hub.log().len(), 1);
 }
 
 #[test]

@@ -1,16 +1,17 @@
 //! Who has write access. Only an admin of the repository may ask that about another person.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::Gitea;
-use super::transport::encode;
 use super::wire::logins;
 use crate::forge::ForgeError;
+use crate::forge::api::encode;
 use crate::forge::discussion::Post;
+use crate::forge::parallel::locked;
 
 #[derive(Default)]
 pub struct Cache {
@@ -67,7 +68,7 @@ impl Gitea {
         struct Answer {
             permission: String,
         }
-        let asked = || self.access.asked.lock().unwrap_or_else(PoisonError::into_inner);
+        let asked = || locked(&self.access.asked);
         if let Some(known) = asked().get(login) {
             return Ok(*known);
         }

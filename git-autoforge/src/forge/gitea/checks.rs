@@ -47,7 +47,7 @@ impl Gitea {
             statuses: List<Status>,
         }
         let (mut checks, server) = (Vec::new(), self.address.server_url());
-        self.api.each_page(&self.path(&format!("commits/{commit}/status?"))?, |page: Page| {
+        self.each_page(&format!("commits/{commit}/status"), |page: Page| {
             let items = page.statuses.len();
             checks.extend(page.statuses.items().filter_map(|status| status.into_check(&server)));
             Some(items)

@@ -2,8 +2,8 @@
 
 use super::Gitea;
 use super::access::Access;
-use super::transport::encode;
 use crate::config;
+use crate::forge::api::encode;
 use crate::forge::discussion::{Discussion, Post, Thread};
 use crate::forge::{
     Address, BranchRule, Check, Comment, Filter, ForgeError, Host, Issue, Listing, NewPullRequest,
@@ -98,7 +98,7 @@ impl Host for Gitea {
     }
 
     fn state_changes(&self, number: PrNumber) -> Result<usize, ForgeError> {
-        let events = self.timeline(number)?.into_iter();
+        let events = self.timeline(number, &self.reviews(number)?)?.into_iter();
         Ok(events.filter(|it| matches!(&*it.kind, "close" | "reopen" | "merge_pull")).count())
     }
 

@@ -4,11 +4,11 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
-use ureq::http::Method;
 
 use super::Gitea;
-use super::repository::not_sent;
+use super::reviews::WireReview;
 use super::wire::{WirePost, account};
+use crate::forge::api::Method;
 use crate::forge::{Comment, ForgeError, Issue, discussion};
 use crate::model::{Metadata, PrNumber};
 
@@ -61,7 +61,7 @@ impl Gitea {
 
     /// Oldest first. Gitea does not give out a comment's earlier versions.
     pub(super) fn conversation(&self, number: u64) -> Result<Vec<discussion::Comment>, ForgeError> {
-        let comments = self.get_list::<WireComment>(&format!("issues/{number}/comments"))?;
+        let comments = self.get_unpaged::<WireComment>(&format!("issues/{number}/comments"))?;
         let comments = comments.into_iter().map(|comment| discussion::Comment {
             post: comment.post.into_post("comment", comment.created_at),
             edited_at: Some(comment.updated_at).filter(|at| *at != comment.created_at),
@@ -70,8 +70,13 @@ impl Gitea {
         Ok(comments.collect())
     }
 
-    pub(super) fn timeline(&self, number: PrNumber) -> Result<Vec<Event>, ForgeError> {
-        self.get_list(&format!("issues/{}/timeline", number.0))
+    pub(super) fn timeline(
+        &self,
+        number: PrNumber,
+        reviews: &[WireReview],
+    ) -> Result<Vec<Event>, ForgeError> {
+        let inline_comments = reviews.iter().map(|review| review.comments_count).sum();
+        self.get_timeline(&format!("issues/{}/timeline", number.0), inline_comments)
     }
 
     pub(super) fn post_comment(&self, number: PrNumber, text: &str) -> Result<Comment, ForgeError> {
@@ -93,11 +98,11 @@ impl Gitea {
 
     /// They can only be replaced, and one who can no longer be assigned fails the whole request.
     fn add_assignees(&self, number: PrNumber, logins: &[String]) -> Result<(), ForgeError> {
-        let mut wanted = self.pull(number).map_err(not_sent)?.assignees;
+        let mut wanted = self.pull(number).map_err(ForgeError::not_sent)?.assignees;
         wanted.extend_from_slice(logins);
         wanted.sort();
         wanted.dedup();
-        let assignable = self.assignable().map_err(not_sent)?;
+        let assignable = self.assignable().map_err(ForgeError::not_sent)?;
         let (assignees, others): (Vec<_>, Vec<_>) =
             wanted.into_iter().partition(|login| assignable.contains(login));
         self.edit_as_writer(number, &json!({"assignees": assignees}))?;
@@ -110,7 +115,7 @@ impl Gitea {
 
     /// Without write access, Gitea would answer as if it had made the change.
     fn edit_as_writer(&self, number: PrNumber, change: &Value) -> Result<(), ForgeError> {
-        if self.details().map_err(not_sent)?.repository.can_push == Some(false) {
+        if self.details().map_err(ForgeError::not_sent)?.repository.can_push == Some(false) {
             let message = format!("that needs write access to {}", self.name());
             return Err(ForgeError::Refused { status: 403, message });
         }

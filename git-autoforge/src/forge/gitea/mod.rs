@@ -4,9 +4,9 @@ mod access;
 mod checks;
 mod host;
 mod issues;
+mod lists;
 mod provider;
 mod pulls;
-mod reply;
 mod repository;
 mod reviews;
 mod rules;
@@ -21,7 +21,7 @@ use std::sync::{Mutex, OnceLock};
 
 pub use provider::GiteaProvider;
 
-use self::transport::Api;
+use super::api::Api;
 use super::{Address, PullRequest};
 use crate::model::{PrNumber, RepoName};
 
@@ -31,6 +31,7 @@ struct Gitea {
     /// With the name that was given, which may be a former one.
     address: Address,
     repository: OnceLock<repository::Details>,
+    page_size: OnceLock<usize>,
     access: access::Cache,
     /// What `list_open` found, so that `survey` need not read each again.
     listed: Mutex<HashMap<PrNumber, PullRequest>>,
@@ -42,6 +43,7 @@ impl Gitea {
             api,
             address,
             repository: OnceLock::new(),
+            page_size: OnceLock::new(),
             access: access::Cache::default(),
             listed: Mutex::default(),
         }

@@ -1,10 +1,12 @@
 //! Gitea's URLs and limits, and what messages tell the user to do there.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::pulls::DRAFT_PREFIX;
-use super::transport::Api;
+use super::transport::Http;
 use super::{Gitea, token};
+use crate::forge::api::{Api, SystemClock};
 use crate::forge::{Address, Hint, Host, Limits, Provider};
 use crate::gate::Syntax;
 use crate::git::url::RemoteUrl;
@@ -69,7 +71,8 @@ impl Provider for GiteaProvider {
     }
 
     fn client(&self, address: &Address, timeout: Duration, progress: &Progress) -> Box<dyn Host> {
-        Box::new(Gitea::new(Api::new(address, timeout, progress), address.clone()))
+        let api = Api::new(Arc::new(Http::new(address, timeout)), Arc::new(SystemClock), progress);
+        Box::new(Gitea::new(api, address.clone()))
     }
 
     /// The server may be under a sub-path, so the URL is read from its end.

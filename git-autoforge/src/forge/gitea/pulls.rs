@@ -6,11 +6,10 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
-use ureq::http::Method;
 
 use super::Gitea;
-use super::transport::encode;
 use super::wire::{List, NamedRepository, User, account, logins};
+use crate::forge::api::{Method, encode};
 use crate::forge::{ForgeError, NewPullRequest, PrState, PullRequest};
 use crate::model::{BranchName, CommitId, PrNumber};
 use crate::process::interrupt;
@@ -123,7 +122,7 @@ impl Gitea {
         if !self.details()?.can_have_pulls {
             return Ok(found);
         }
-        self.api.each_page(&self.path(&format!("pulls?{query}&"))?, |page: List<WirePull>| {
+        self.each_page(&format!("pulls?{query}"), |page: List<WirePull>| {
             let items = page.len();
             // One without a head can be neither judged nor replaced, and must not hide the rest.
             for pull in page.items().flat_map(PullRequest::try_from).filter(&keep) {

@@ -3,14 +3,13 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use ureq::http::Method;
 
 use super::Gitea;
-use super::transport::{Request, decode, not_gitea, retrying};
-use super::wire::{List, NamedRepository, User};
+use super::wire::{NamedRepository, User};
 use crate::config;
+use crate::forge::api::{Method, Request};
 use crate::forge::{ForgeError, Repository};
-use crate::model::{BranchName, RepoName};
+use crate::model::{BranchName, Error, RepoName};
 
 pub struct Details {
     pub repository: Repository,
@@ -64,22 +63,8 @@ impl Gitea {
         if let Some(known) = self.repository.get() {
             return Ok(known);
         }
-        let wire = retrying(|| self.read_under_its_current_name())?;
+        let wire: WireRepository = self.api.get(&format!("repos/{}", self.address.name))?;
         Ok(self.repository.get_or_init(|| wire.into()))
-    }
-
-    fn read_under_its_current_name(&self) -> Result<WireRepository, ForgeError> {
-        let mut names = vec![self.address.name.clone()];
-        loop {
-            let path = format!("repos/{}", names[names.len() - 1]);
-            let request = Request::get(&path);
-            let reply = self.api.send(&request)?;
-            match reply.moved_to() {
-                // The owner and the repository may both have been renamed.
-                Some(name) if !names.contains(&name) && names.len() < 3 => names.push(name),
-                _ => return decode(&request, &self.api.judge(&request, reply)?),
-            }
-        }
     }
 
     /// The API's path for `rest`, such as `pulls/12`. Under a former name it would be redirected.
@@ -91,19 +76,15 @@ impl Gitea {
         self.api.get(&self.path(rest)?)
     }
 
-    /// For the lists that come whole when no page is asked for.
-    pub(super) fn get_list<T: DeserializeOwned>(&self, rest: &str) -> Result<Vec<T>, ForgeError> {
-        Ok(self.get::<List<T>>(rest)?.items().collect())
-    }
-
     pub(super) fn write<T: DeserializeOwned>(
         &self,
         method: Method,
         rest: &str,
         body: &Value,
     ) -> Result<T, ForgeError> {
-        let path = self.path(rest).map_err(not_sent)?;
-        self.api.write(&Request { method, path: &path, body: Some(body) })
+        let path = self.path(rest).map_err(ForgeError::not_sent)?;
+        let request = Request::with_body(method, &path, body);
+        self.api.decode(&request, &self.api.exchange(&request)?)
     }
 
     pub(super) fn login(&self) -> Result<String, ForgeError> {
@@ -123,7 +104,7 @@ impl Gitea {
     }
 
     pub(super) fn read_settings_file(&self) -> Result<Option<String>, ForgeError> {
-        match self.api.get_bytes(&self.path(&format!("raw/{}", config::FILE_NAME))?) {
+        match self.api.get_text(&self.path(&format!("raw/{}", config::FILE_NAME))?) {
             Ok(bytes) => config::user_file::decode(&bytes, config::FILE_NAME)
                 .map(Some)
                 .map_err(|error| ForgeError::Refused { status: 200, message: error.message }),
@@ -133,7 +114,12 @@ impl Gitea {
     }
 }
 
-/// For a read that failed on the way to a write.
-pub fn not_sent(error: ForgeError) -> ForgeError {
-    ForgeError::Unavailable(error.into())
+/// Explains the failure of a path that every Gitea has.
+fn not_gitea(error: ForgeError) -> ForgeError {
+    let ForgeError::NotFound { message, .. } = error else { return error };
+    ForgeError::Unavailable(
+        Error::unavailable(format!("there is no Gitea at forge.url: {message}")).with_next(
+            "set `git config autoforge.forge.url` to the server's front page, with its sub-path",
+        ),
+    )
 }

@@ -20,7 +20,7 @@ pub struct WireReview {
     /// As its poster gave it, so it may be anything.
     commit_id: String,
     dismissed: bool,
-    pub comments_count: u64,
+    pub comments_count: usize,
     submitted_at: Timestamp,
 }
 
@@ -51,10 +51,10 @@ impl WireReview {
 
 impl Gitea {
     pub(super) fn reviews(&self, number: PrNumber) -> Result<Vec<WireReview>, ForgeError> {
-        self.get_list(&format!("pulls/{}/reviews", number.0))
+        self.get_all(&format!("pulls/{}/reviews", number.0))
     }
 
-    /// The discussion without its checks, and a warning if access could only be estimated. Four
+    /// The discussion without its checks, and a warning if access could only be estimated. Five
     /// calls, and one for each review with inline comments.
     pub(super) fn posts_of(
         &self,
@@ -62,7 +62,7 @@ impl Gitea {
         settings: &config::ReviewSettings,
     ) -> Result<(Discussion, Option<String>), ForgeError> {
         let reviews = self.reviews(pull.number)?;
-        let timeline = self.timeline(pull.number)?;
+        let timeline = self.timeline(pull.number, &reviews)?;
         let mut discussion = Discussion {
             threads: self.threads_in(pull, &reviews)?,
             reviews: reviews.iter().filter_map(|review| review.submitted(&timeline)).collect(),
@@ -89,7 +89,7 @@ impl Gitea {
             created_at: Timestamp,
         }
         let mut found = Vec::new();
-        for wire in self.get_list::<WireReaction>(&format!("issues/{}/reactions", number.0))? {
+        for wire in self.get_all::<WireReaction>(&format!("issues/{}/reactions", number.0))? {
             let Some(author) = account(wire.user).filter(|_| wire.content == "+1") else {
                 continue;
             };

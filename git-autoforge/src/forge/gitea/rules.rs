@@ -17,7 +17,7 @@ struct Protection {
 
 impl Gitea {
     pub(super) fn protections(&self, branch: &BranchName) -> Result<Vec<BranchRule>, ForgeError> {
-        Ok(rules_for(branch.as_str(), self.get_list("branch_protections")?))
+        Ok(rules_for(branch.as_str(), self.get_unpaged("branch_protections")?))
     }
 }
 

@@ -1,10 +1,8 @@
 //! Many open pull requests at once.
 
-use std::sync::PoisonError;
-
 use super::Gitea;
 use crate::config;
-use crate::forge::parallel::in_parallel;
+use crate::forge::parallel::{in_parallel, locked};
 use crate::forge::{Filter, ForgeError, Listing, Survey};
 use crate::model::PrNumber;
 
@@ -21,8 +19,7 @@ impl Gitea {
         let more = pulls.len() > filter.limit;
         pulls.truncate(filter.limit);
         let numbers = pulls.iter().map(|pull| pull.number).collect();
-        *self.listed.lock().unwrap_or_else(PoisonError::into_inner) =
-            pulls.into_iter().map(|pull| (pull.number, pull)).collect();
+        *locked(&self.listed) = pulls.into_iter().map(|pull| (pull.number, pull)).collect();
         let settings_file = match self.read_settings_file() {
             // A token may be allowed to read pull requests, and not the code.
             Err(ForgeError::Refused { .. }) => None,
@@ -37,7 +34,7 @@ impl Gitea {
         settings: &config::ReviewSettings,
     ) -> Result<Survey, ForgeError> {
         let read = |number: &PrNumber| {
-            let listed = self.listed.lock().unwrap_or_else(PoisonError::into_inner).remove(number);
+            let listed = locked(&self.listed).remove(number);
             let pull = listed.map_or_else(|| self.pull(*number), Ok)?;
             self.posts_of(&pull, settings).map(|posts| (pull, posts))
         };

@@ -4,12 +4,11 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
-use ureq::http::Method;
 
 use super::Gitea;
-use super::repository::not_sent;
 use super::reviews::WireReview;
 use super::wire::WirePost;
+use crate::forge::api::Method;
 use crate::forge::discussion::{Post, Review, ReviewState, Thread};
 use crate::forge::{Account, Comment, ForgeError, PullRequest};
 use crate::model::{Anchor, PrNumber};
@@ -41,7 +40,7 @@ impl Gitea {
         for wire in reviews.iter().filter(|review| review.comments_count > 0) {
             let Some(review) = wire.submitted(&[]) else { continue };
             let rest = format!("pulls/{}/reviews/{}/comments", pull.number.0, wire.post.id);
-            inline.extend(self.get_list(&rest)?.into_iter().map(|it| (it, review.clone())));
+            inline.extend(self.get_unpaged(&rest)?.into_iter().map(|it| (it, review.clone())));
         }
         Ok(threads(inline, pull.author.as_ref()))
     }
@@ -53,11 +52,11 @@ impl Gitea {
         thread: &Thread,
         text: &str,
     ) -> Result<Comment, ForgeError> {
-        let reviews = self.reviews(number).map_err(not_sent)?;
+        let reviews = self.reviews(number).map_err(ForgeError::not_sent)?;
         let mut pending = reviews.iter().filter(|review| review.state == "PENDING").peekable();
         // The server would submit it along with the reply. An admin also sees other people's.
         if pending.peek().is_some() {
-            let login = self.login().map_err(not_sent)?;
+            let login = self.login().map_err(ForgeError::not_sent)?;
             if pending.any(|it| it.post.user.as_ref().is_some_and(|user| user.login == login)) {
                 let message = format!("a reply would submit your pending review of {number}");
                 return Err(ForgeError::Refused { status: 409, message });

@@ -1,160 +1,87 @@
-//! Requests to the server that git config names, and what each way of failing means.
+//! Delivers requests over HTTP, to the server that git config names.
 
 use std::io::ErrorKind;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::de::DeserializeOwned;
 use serde_json::Value;
-use ureq::http::{self, Method};
+use ureq::http;
 use ureq::tls::{RootCerts, TlsConfig};
 
-use super::reply::{Reply, status_text};
+use super::GiteaProvider;
 use super::token::{Token, how_to_get_one};
-use crate::forge::{Address, ForgeError, ServerUrl};
-use crate::model::{Error, Result};
+use crate::forge::api::{Reply, Request, Transport};
+use crate::forge::{Address, ForgeError, Provider, ServerUrl};
+use crate::model::text::clip;
+use crate::model::{Error, RepoName, Result};
 use crate::process::interrupt;
-use crate::ui::Progress;
 
-const READ_BACK_OFF: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
-const LONGEST_RATE_LIMIT_WAIT: Duration = Duration::from_secs(60);
 const INTERRUPT_CHECK: Duration = Duration::from_millis(50);
 const LARGEST_REPLY: u64 = 256 << 20;
-/// The most that a server allows by default.
-const PAGE_SIZE: usize = 50;
+/// A repository and its owner may both have been renamed.
+const MOST_RENAMES: usize = 2;
 const CHECK_THE_URL: &str = "check the network and `git config autoforge.forge.url`";
 
-/// Makes text safe as one segment of a path or one value of a query.
-pub fn encode(text: &str) -> String {
-    utf8_percent_encode(text, NON_ALPHANUMERIC).to_string()
-}
-
-#[derive(Clone)]
-pub struct Api {
-    /// An error here is that of every call, so that a command that makes none still works.
+pub struct Http {
+    /// An error here is returned by every call, so that a command that makes none still works.
     login: Result<Login>,
-    progress: Progress,
 }
 
-#[derive(Clone)]
 struct Login {
     server: ServerUrl,
     token: Token,
     agent: ureq::Agent,
 }
 
-pub struct Request<'a> {
-    pub method: Method,
-    /// Below `/api/v1`.
-    pub path: &'a str,
-    pub body: Option<&'a Value>,
-}
-
-impl<'a> Request<'a> {
-    pub fn get(path: &'a str) -> Self {
-        Self { method: Method::GET, path, body: None }
-    }
-}
-
-impl std::fmt::Display for Request<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} {}", self.method, self.path.split('?').next().unwrap_or_default())
-    }
-}
-
-impl Api {
+impl Http {
     /// Finds the token now, so that it is redacted from whatever runs before the first call.
-    pub fn new(address: &Address, timeout: Duration, progress: &Progress) -> Self {
+    pub fn new(address: &Address, timeout: Duration) -> Self {
         let login = address.named_server().and_then(|server| {
             let token = Token::find(server, &address.name, timeout)?;
             Ok(Login { agent: agent(server, timeout), server: server.clone(), token })
         });
-        Self { login, progress: progress.clone() }
+        Self { login }
+    }
+}
+
+impl Transport for Http {
+    fn name(&self) -> &'static str {
+        GiteaProvider.name()
     }
 
-    pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, ForgeError> {
-        let request = Request::get(path);
-        retrying(|| decode(&request, &self.exchange(&request)?))
+    /// No redirect is followed. A renamed repository is asked for again, on the same server.
+    fn send(&self, request: &Request) -> Result<Reply, ForgeError> {
+        let login = self.login.as_ref().map_err(|error| ForgeError::Unavailable(error.clone()))?;
+        let mut reply = login.send(request)?;
+        for _ in 0..MOST_RENAMES {
+            let Some(name) = moved_to(&reply).filter(|_| is_for_a_repository(request)) else {
+                break;
+            };
+            reply = login.send(&Request::get(&format!("repos/{name}")))?;
+        }
+        if reply.status >= 300 {
+            // A proxy's error may repeat the request.
+            reply.body = login.token.remove_from(&reply.text()).into();
+        }
+        Ok(reply)
     }
 
-    /// A reply's body, as it is.
-    pub fn get_bytes(&self, path: &str) -> Result<Vec<u8>, ForgeError> {
-        retrying(|| Ok(self.exchange(&Request::get(path))?.body))
-    }
-
-    /// Hands each page to `take`, which says how many items it had, or `None` to stop.
-    /// `path` ends in `?` or `&`.
-    pub fn each_page<P: DeserializeOwned>(
-        &self,
-        path: &str,
-        mut take: impl FnMut(P) -> Option<usize>,
-    ) -> Result<(), ForgeError> {
-        let mut previous = Vec::new();
-        for number in 1.. {
-            let path = format!("{path}limit={PAGE_SIZE}&page={number}");
-            let request = Request::get(&path);
-            let (page, reply) = retrying(|| {
-                let reply = self.exchange(&request)?;
-                Ok((decode(&request, &reply)?, reply))
-            })?;
-            if reply.body == previous {
-                return Err(ForgeError::Unanswered(format!("Gitea's pages of {request} repeat")));
+    fn explain(&self, request: &Request, reply: &Reply, message: &str) -> Option<Error> {
+        let Login { server, token, .. } = self.login.as_ref().ok()?;
+        match reply.status {
+            300..=399 => Some(redirected(request, reply, token)),
+            status @ (401 | 403) if status == 401 || reply.text().contains("required scope") => {
+                let message = format!("{message}; the token is from {}", token.source);
+                Some(Error::unavailable(message).with_next(how_to_get_one(server)))
             }
-            // Not every version links the pages of every list.
-            match take(page) {
-                Some(items @ 1..) if reply.has_next_page() || items == PAGE_SIZE => {}
-                _ => break,
-            }
-            previous = reply.body;
+            _ => None,
         }
-        Ok(())
     }
+}
 
-    /// Sends a write once. Whether to repeat it is for the caller, which first reads again.
-    pub fn write<T: DeserializeOwned>(&self, request: &Request) -> Result<T, ForgeError> {
-        decode(request, &self.exchange(request)?)
-    }
-
-    fn exchange(&self, request: &Request) -> Result<Reply, ForgeError> {
-        self.judge(request, self.send(request)?)
-    }
-
-    /// Passes a 2xx reply on, and makes an error of any other.
-    pub fn judge(&self, request: &Request, reply: Reply) -> Result<Reply, ForgeError> {
-        if (200..300).contains(&reply.status) {
-            return Ok(reply);
-        }
-        let Login { server, token, .. } = self.login()?;
-        let (status, reason) = (reply.status, token.remove_from(&reply.reason()));
-        let message = format!("Gitea answered {request} with {}", status_text(status, &reason));
-        Err(match status {
-            300..400 => redirected(request, &reply, token),
-            401 | 403 if status == 401 || reason.contains("required scope") => unavailable(
-                format!("{message}; the token is from {}", token.source),
-                how_to_get_one(server),
-            ),
-            404 | 410 => ForgeError::NotFound { status, message },
-            429 => match reply.rate_limit().filter(|wait| *wait <= LONGEST_RATE_LIMIT_WAIT) {
-                Some(wait) => {
-                    let span = humantime::format_duration(wait);
-                    self.progress.note(&format!("Waiting {span} for the server's rate limit"));
-                    interrupt::sleep(wait);
-                    ForgeError::Unanswered(message)
-                }
-                None => unavailable(message, "wait for the server's rate limit to end"),
-            },
-            400..500 if status != 408 => ForgeError::Refused { status, message },
-            _ => ForgeError::Unanswered(message),
-        })
-    }
-
-    /// Any reply, whatever its status.
-    pub fn send(&self, request: &Request) -> Result<Reply, ForgeError> {
-        if interrupt::requested() {
-            return Err(ForgeError::Unavailable(Error::unavailable("interrupted")));
-        }
-        let Login { server, token, agent } = self.login()?;
+impl Login {
+    fn send(&self, request: &Request) -> Result<Reply, ForgeError> {
+        let Self { server, token, agent } = self;
         let outgoing = http::Request::builder()
             .method(&request.method)
             .uri(format!("{server}/api/v1/{}", request.path))
@@ -171,47 +98,16 @@ impl Api {
             return match receiver.recv_timeout(INTERRUPT_CHECK) {
                 Ok(Ok(reply)) => Ok(reply),
                 Ok(Err(cause)) => Err(match remedy_if_not_sent(&cause) {
-                    Some(next) => {
-                        unavailable(format!("could not connect to {server}: {cause}"), next)
-                    }
+                    Some(next) => ForgeError::Unavailable(
+                        Error::unavailable(format!("could not connect to {server}: {cause}"))
+                            .with_next(next),
+                    ),
                     None => unanswered(&cause),
                 }),
                 Err(RecvTimeoutError::Timeout) if !interrupt::requested() => continue,
                 Err(_) => Err(unanswered(&"it was interrupted")),
             };
         }
-    }
-
-    fn login(&self) -> Result<&Login, ForgeError> {
-        self.login.as_ref().map_err(|error| ForgeError::Unavailable(error.clone()))
-    }
-}
-
-/// Repeats a read that got no answer.
-pub fn retrying<T>(read: impl Fn() -> Result<T, ForgeError>) -> Result<T, ForgeError> {
-    let mut pauses = READ_BACK_OFF.into_iter();
-    loop {
-        match (read(), pauses.next()) {
-            (Err(ForgeError::Unanswered(_)), Some(pause)) => interrupt::sleep(pause),
-            (outcome, _) => return outcome,
-        }
-    }
-}
-
-pub fn decode<T: DeserializeOwned>(request: &Request, reply: &Reply) -> Result<T, ForgeError> {
-    serde_json::from_slice(&reply.body).map_err(|cause| {
-        ForgeError::Unanswered(format!("Gitea's answer to {request} is unreadable: {cause}"))
-    })
-}
-
-/// For a path that every Gitea has, and this server lacks.
-pub fn not_gitea(error: ForgeError) -> ForgeError {
-    match error {
-        ForgeError::NotFound { message, .. } => unavailable(
-            format!("there is no Gitea at forge.url: {message}"),
-            "set `git config autoforge.forge.url` to the server's front page, with its sub-path",
-        ),
-        other => other,
     }
 }
 
@@ -267,24 +163,46 @@ fn remedy_if_not_sent(cause: &ureq::Error) -> Option<&'static str> {
     }
 }
 
-fn redirected(request: &Request, reply: &Reply, token: &Token) -> ForgeError {
-    match reply.moved_to().filter(|name| !request.path.contains(&format!("/{name}/"))) {
-        Some(name) if request.path.matches('/').count() > 2 => ForgeError::Unavailable(
-            Error::unavailable(format!("the repository has just been renamed to {name}")),
-        ),
-        _ => {
-            let location = token.remove_from(reply.header("location").unwrap_or_default());
-            unavailable(
-                format!(
-                    "the server answered {request} with {}, and a redirect is never followed",
-                    status_text(reply.status, location.split('?').next().unwrap_or_default())
-                ),
-                "if the server has moved, set `git config autoforge.forge.url` to its new URL",
-            )
-        }
-    }
+/// Whether it asks for `repos/OWNER/NAME` itself, and not for something in it.
+fn is_for_a_repository(request: &Request) -> bool {
+    request.path.strip_prefix("repos/").is_some_and(|name| name.matches('/').count() == 1)
 }
 
-fn unavailable(message: String, next: impl std::fmt::Display) -> ForgeError {
-    ForgeError::Unavailable(Error::unavailable(message).with_next(next))
+/// Returns the new name, if the reply redirects to a repository. The rest of the URL is ignored.
+fn moved_to(reply: &Reply) -> Option<RepoName> {
+    let location = reply.header("location").filter(|_| (300..400).contains(&reply.status))?;
+    let (_, path) = location.split('?').next()?.split_once("/api/v1/repos/")?;
+    path.splitn(3, '/').take(2).collect::<Vec<_>>().join("/").parse().ok()
+}
+
+fn redirected(request: &Request, reply: &Reply, token: &Token) -> Error {
+    let is_new = |name: &RepoName| !request.path.contains(&format!("/{name}/"));
+    if let Some(name) = moved_to(reply).filter(is_new).filter(|_| !is_for_a_repository(request)) {
+        return Error::unavailable(format!("the repository has just been renamed to {name}"));
+    }
+    let location = token.remove_from(reply.header("location").unwrap_or_default());
+    Error::unavailable(format!(
+        "the server answered {request} with {} ({}), and a redirect is never followed",
+        reply.status,
+        clip(location.split('?').next().unwrap_or_default(), 500)
+    ))
+    .with_next("if the server has moved, set `git config autoforge.forge.url` to its new URL")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::forge::api::scripted::reply;
+
+    #[test]
+    fn only_a_name_is_taken_from_a_redirect() {
+        let moved = |status, to: &str| {
+            moved_to(&reply(status, &format!("Location: {to}\n"), "")).map(|name| name.to_string())
+        };
+        assert_eq!(moved(301, "/api/v1/repos/o/new").unwrap(), "o/new");
+        assert_eq!(moved(307, "https://other/git/api/v1/repos/p/r/pulls?page=1").unwrap(), "p/r");
+        assert_eq!(moved(302, "https://login.example.com/?to=/api/v1/repos/o/r"), None);
+        assert_eq!(moved(301, "/api/v1/repos/../admin"), None);
+        assert_eq!(moved(201, "/api/v1/repos/o/r"), None);
+    }
 }

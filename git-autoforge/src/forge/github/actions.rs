@@ -76,7 +76,7 @@ impl GitHub {
         let page = url.split(['?', '#']).next()?.strip_prefix("https://")?;
         match page.split('/').collect::<Vec<_>>()[..] {
             [host, _, _, "actions", "runs", _, "job", id] | [host, _, _, "runs", id]
-                if host.eq_ignore_ascii_case(&self.host) =>
+                if host.eq_ignore_ascii_case(&self.address.host) =>
             {
                 id.parse().ok()
             }
@@ -85,7 +85,7 @@ impl GitHub {
     }
 
     fn annotations(&self, job: u64, gate: &Gate) -> Result<String, ForgeError> {
-        let path = self.path(&format!("check-runs/{job}/annotations"));
+        let path = format!("check-runs/{job}/annotations");
         let (mut all, _) = self.get_first::<Annotation>(&path)?;
         all.retain(|it| !it.is("notice"));
         if all.is_empty() {
@@ -98,8 +98,8 @@ impl GitHub {
     }
 
     fn log_end(&self, job: u64, gate: &Gate) -> Result<String, ForgeError> {
-        let mut steps =
-            failing_steps(&self.get_text(&self.path(&format!("actions/jobs/{job}/logs")))?);
+        let log = self.rest.get_text(&self.path(&format!("actions/jobs/{job}/logs")))?;
+        let mut steps = failing_steps(&String::from_utf8_lossy(&log));
         steps.retain(|step| !step.output.trim().is_empty());
         let steps = &steps[steps.len().saturating_sub(MOST_STEPS)..];
         let shown = steps.iter().map(|ActionsStep { command, output }| {

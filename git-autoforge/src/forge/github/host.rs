@@ -1,6 +1,6 @@
 //! [`Host`] for GitHub. The requests are in the other files of this folder, by subject.
 
-use super::{GitHub, GitHubProvider};
+use super::GitHub;
 use crate::config;
 use crate::forge::discussion::{Discussion, Post, Thread};
 use crate::forge::{
@@ -12,11 +12,12 @@ use crate::model::{BranchName, CommitId, Metadata, PrNumber, RepoName, Verificat
 
 impl Host for GitHub {
     fn address(&self) -> Address {
-        Address::new(&GitHubProvider, self.host.clone(), self.name().clone())
+        self.address.with_name(self.name().clone())
     }
 
     fn for_repository(&self, name: RepoName) -> Box<dyn Host> {
-        Box::new(GitHub::for_repository(self, name))
+        let (rest, graph) = (self.rest.clone(), self.graph.clone());
+        Box::new(Self::new(self.address.with_name(name), rest, graph, &self.progress))
     }
 
     fn repository(&self) -> Result<&Repository, ForgeError> {
@@ -108,10 +109,6 @@ impl Host for GitHub {
         settings: &config::ReviewSettings,
     ) -> Result<Discussion, ForgeError> {
         GitHub::discussion(self, pull, settings)
-    }
-
-    fn mark_all_resolved(&self, number: PrNumber, it: &mut Discussion) -> Result<(), ForgeError> {
-        GitHub::mark_all_resolved(self, number, it)
     }
 
     fn add_failure_details(&self, failures: &mut [VerificationFailure], gate: &Gate) {

@@ -5,8 +5,8 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::GitHub;
-use super::transport::Write;
 use super::wire::{User, account};
+use crate::forge::api::Method;
 use crate::forge::discussion::Thread;
 use crate::forge::{Comment, ForgeError, Issue};
 use crate::model::PrNumber;
@@ -56,12 +56,12 @@ struct WireEvent {
 
 impl GitHub {
     pub fn issue(&self, number: u64) -> Result<Issue, ForgeError> {
-        self.get::<WireIssue>(&self.path(&format!("issues/{number}"))).map(Into::into)
+        self.get::<WireIssue>(&format!("issues/{number}")).map(Into::into)
     }
 
     /// The parent may live in another repository, which only its URL shows.
     pub fn parent_issue(&self, number: u64) -> Result<Option<Issue>, ForgeError> {
-        match self.get::<WireIssue>(&self.path(&format!("issues/{number}/parent"))) {
+        match self.get::<WireIssue>(&format!("issues/{number}/parent")) {
             Ok(parent) => Ok(Some(parent.into())),
             Err(ForgeError::NotFound { .. }) => Ok(None),
             Err(error) => Err(error),
@@ -70,7 +70,7 @@ impl GitHub {
 
     /// An older Enterprise Server has no sub-issues, and answers 404.
     pub fn open_sub_issues(&self, number: u64) -> Result<Vec<Issue>, ForgeError> {
-        match self.get_all::<WireIssue>(&self.path(&format!("issues/{number}/sub_issues"))) {
+        match self.get_all::<WireIssue>(&format!("issues/{number}/sub_issues")) {
             Ok(all) => {
                 Ok(all.into_iter().filter(|it| it.state == "open").map(Into::into).collect())
             }
@@ -81,19 +81,18 @@ impl GitHub {
 
     /// The conversation, oldest first.
     pub fn comments(&self, number: PrNumber) -> Result<Vec<Comment>, ForgeError> {
-        let path = self.path(&format!("issues/{}/comments", number.0));
+        let path = format!("issues/{}/comments", number.0);
         Ok(self.get_all::<WireComment>(&path)?.into_iter().map(Into::into).collect())
     }
 
     pub fn state_changes(&self, number: PrNumber) -> Result<usize, ForgeError> {
-        let all = self.get_all::<WireEvent>(&self.path(&format!("issues/{}/events", number.0)))?;
+        let all = self.get_all::<WireEvent>(&format!("issues/{}/events", number.0))?;
         Ok(all.iter().filter(|it| matches!(&*it.event, "closed" | "reopened" | "merged")).count())
     }
 
     pub fn comment(&self, number: PrNumber, text: &str) -> Result<Comment, ForgeError> {
         let (rest, body) = (&format!("issues/{}/comments", number.0), json!({"body": text}));
-        let write = Write { method: "POST", rest, body, done: 201, needs_fresh_read: false };
-        self.write::<WireComment>(write).map(Into::into)
+        self.create::<WireComment>(rest, &body).map(Into::into)
     }
 
     pub fn reply(&self, number: PrNumber, to: &Thread, text: &str) -> Result<Comment, ForgeError> {
@@ -106,28 +105,24 @@ impl GitHub {
         })?;
         let rest = &format!("pulls/{}/comments/{id}/replies", number.0);
         let body = json!({"body": text});
-        let write = Write { method: "POST", rest, body, done: 201, needs_fresh_read: false };
-        self.write::<WireComment>(write).map(Into::into)
+        self.create::<WireComment>(rest, &body).map(Into::into)
     }
 
     /// Adds rather than sets, as a bot may have labelled it already.
     pub fn add_labels(&self, number: PrNumber, labels: &[String]) -> Result<(), ForgeError> {
         let (rest, body) = (&format!("issues/{}/labels", number.0), json!({"labels": labels}));
-        let write = Write { method: "POST", rest, body, done: 200, needs_fresh_read: false };
-        self.write::<IgnoredAny>(write).map(drop)
+        self.write::<IgnoredAny>(Method::POST, rest, &body, 200).map(drop)
     }
 
     /// Without push access GitHub answers as if it had added them.
     pub fn add_assignees(&self, number: PrNumber, logins: &[String]) -> Result<(), ForgeError> {
         let rest = &format!("issues/{}/assignees", number.0);
         let body = json!({"assignees": logins});
-        let write = Write { method: "POST", rest, body, done: 201, needs_fresh_read: false };
-        self.write::<IgnoredAny>(write).map(drop)
+        self.create::<IgnoredAny>(rest, &body).map(drop)
     }
 
     pub fn set_milestone(&self, number: PrNumber, milestone: u64) -> Result<(), ForgeError> {
         let (rest, body) = (&format!("issues/{}", number.0), json!({"milestone": milestone}));
-        let write = Write { method: "PATCH", rest, body, done: 200, needs_fresh_read: false };
-        self.write::<IgnoredAny>(write).map(drop)
+        self.write::<IgnoredAny>(Method::PATCH, rest, &body, 200).map(drop)
     }
 }

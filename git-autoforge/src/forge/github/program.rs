@@ -4,15 +4,27 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::GitHubProvider;
-use super::transport::{OLDEST_SUPPORTED_GH, version_in};
 use crate::forge::Provider;
 use crate::model::{Error, IoContext, Result};
 use crate::process::Cmd;
 
 const NAME: &str = "gh-autoforge";
+const OLDEST_SUPPORTED_GH: (u32, u32) = (2, 40);
 
-fn gh() -> Cmd {
-    Cmd::new("gh").env("GH_NO_UPDATE_NOTIFIER", "1").timeout(Duration::from_secs(60))
+/// Returns a gh that prints plain output and asks nothing.
+pub fn gh() -> Cmd {
+    Cmd::new("gh")
+        .without_env(["CLICOLOR_FORCE", "GH_FORCE_TTY", "GH_DEBUG", "DEBUG"])
+        .env("NO_COLOR", "1")
+        .env("GH_PAGER", "cat")
+        .env("GH_PROMPT_DISABLED", "1")
+        .env("GH_NO_UPDATE_NOTIFIER", "1")
+        .timeout(Duration::from_secs(60))
+}
+
+fn version_in(printed: &str) -> Option<(u32, u32)> {
+    let mut numbers = printed.strip_prefix("gh version ")?.split('.').map(str::parse);
+    Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
 }
 
 /// Its name and version. An error says why it cannot be used.
@@ -85,5 +97,17 @@ impl Extension {
         let _ = std::fs::remove_file(self.folder.join(NAME));
         self.folder.ancestors().take(2).for_each(|folder| drop(std::fs::remove_dir(folder)));
         Ok(was_registered.then(|| self.registered.clone()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn versions_compare_as_numbers() {
+        assert!(version_in("gh version 2.102.0 (2026-01-01)").unwrap() > OLDEST_SUPPORTED_GH);
+        assert!(version_in("gh version 2.23.0+dfsg1").unwrap() < OLDEST_SUPPORTED_GH);
+        assert_eq!(version_in("gh version DEV"), None);
     }
 }

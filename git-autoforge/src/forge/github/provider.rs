@@ -1,9 +1,12 @@
 //! GitHub's URLs and limits, and the gh commands that messages suggest.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::installation::{default_host, known_hosts};
+use super::transport::Gh;
 use super::{GitHub, address, program};
+use crate::forge::api::{Api, SystemClock};
 use crate::forge::server::ssh_host_name;
 use crate::forge::{Address, Hint, Host, Limits, Program, Provider};
 use crate::gate::Syntax;
@@ -68,7 +71,9 @@ impl Provider for GitHubProvider {
     }
 
     fn client(&self, address: &Address, timeout: Duration, progress: &Progress) -> Box<dyn Host> {
-        Box::new(GitHub::new(&address.host, address.name.clone(), timeout, progress.clone()))
+        let gh = Arc::new(Gh::new(&address.host, timeout, progress));
+        let api = || Api::new(gh.clone(), Arc::new(SystemClock), progress);
+        Box::new(GitHub::new(address.clone(), api(), api(), progress))
     }
 
     fn program(&self) -> Option<Program> {

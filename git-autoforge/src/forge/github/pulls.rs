@@ -5,8 +5,8 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::GitHub;
-use super::transport::{Write, encode};
 use super::wire::{NamedRepository, User, account};
+use crate::forge::api::{Method, encode};
 use crate::forge::{ForgeError, NewPullRequest, PrState, PullRequest, Which};
 use crate::model::{BranchName, CommitId, PrNumber};
 
@@ -76,7 +76,7 @@ impl From<WirePull> for PullRequest {
 
 impl GitHub {
     pub fn pull_request(&self, number: PrNumber) -> Result<PullRequest, ForgeError> {
-        self.get::<WirePull>(&self.path(&format!("pulls/{}", number.0))).map(Into::into)
+        self.get::<WirePull>(&format!("pulls/{}", number.0)).map(Into::into)
     }
 
     /// The pull requests from one branch, in any state, newest first.
@@ -99,7 +99,7 @@ impl GitHub {
 
     pub fn has_pull_requests(&self, which: Which) -> Result<bool, ForgeError> {
         let state = if which == Which::Open { "open" } else { "all" };
-        let path = self.path(&format!("pulls?state={state}&per_page=1"));
+        let path = format!("pulls?state={state}&per_page=1");
         Ok(!self.get::<Vec<IgnoredAny>>(&path)?.is_empty())
     }
 
@@ -113,7 +113,7 @@ impl GitHub {
     /// One call, and a second if more than a hundred are open. GitHub records a mention some time
     /// after it is made, so the newest hundred are always included.
     pub fn open_pull_requests_about(&self, number: u64) -> Result<Vec<PullRequest>, ForgeError> {
-        let (newest, has_more) = self.get_first::<WirePull>(&self.path("pulls?state=open"))?;
+        let (newest, has_more) = self.get_first::<WirePull>("pulls?state=open")?;
         let mut pulls: Vec<PullRequest> = newest.into_iter().map(Into::into).collect();
         if has_more {
             match self.open_pull_requests_mentioning(number) {
@@ -125,7 +125,7 @@ impl GitHub {
     }
 
     fn pull_requests(&self, query: &str) -> Result<Vec<PullRequest>, ForgeError> {
-        let pulls = self.get_all::<WirePull>(&self.path(&format!("pulls?{query}")))?;
+        let pulls = self.get_all::<WirePull>(&format!("pulls?{query}"))?;
         // One that is opened between two pages pushes another onto both.
         Ok(newest_first(pulls.into_iter().map(Into::into).collect()))
     }
@@ -138,9 +138,7 @@ impl GitHub {
             "head": format!("{}:{}", new.owner, new.branch),
             "draft": new.draft,
         });
-        let write =
-            Write { method: "POST", rest: "pulls", body, done: 201, needs_fresh_read: false };
-        self.write::<WirePull>(write).map(Into::into)
+        self.create::<WirePull>("pulls", &body).map(Into::into)
     }
 
     /// Closes it unmerged, or reopens it.
@@ -149,8 +147,7 @@ impl GitHub {
         let (wanted, action, other) =
             if open { ("open", "reopening", "closed") } else { ("closed", "close", "open") };
         let (rest, body) = (&format!("pulls/{}", number.0), json!({"state": wanted}));
-        let write = Write { method: "PATCH", rest, body, done: 200, needs_fresh_read: true };
-        let pull = PullRequest::from(self.write::<WirePull>(write)?);
+        let pull = PullRequest::from(self.write::<WirePull>(Method::PATCH, rest, &body, 200)?);
         if (pull.state == PrState::Open) != open {
             let message =
                 format!("GitHub accepted the {action} of {number}, but shows it as {other}");
@@ -163,8 +160,7 @@ impl GitHub {
     pub fn request_reviewers(&self, number: PrNumber, logins: &[String]) -> Result<(), ForgeError> {
         let rest = &format!("pulls/{}/requested_reviewers", number.0);
         let body = json!({"reviewers": logins});
-        let write = Write { method: "POST", rest, body, done: 201, needs_fresh_read: false };
-        self.write::<IgnoredAny>(write).map(drop)
+        self.create::<IgnoredAny>(rest, &body).map(drop)
     }
 }
 

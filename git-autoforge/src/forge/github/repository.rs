@@ -44,13 +44,17 @@ impl GitHub {
         if let Some(known) = self.repository.get() {
             return Ok(known);
         }
-        let wire: WireRepository = self.get(&format!("repos/{}", self.given_name))?;
-        Ok(self.repository.get_or_init(|| wire.into()))
+        let read = self.read_repository(&self.address.name)?;
+        Ok(self.repository.get_or_init(|| read))
+    }
+
+    pub(super) fn read_repository(&self, name: &RepoName) -> Result<Repository, ForgeError> {
+        self.rest.get::<WireRepository>(&format!("repos/{name}")).map(Into::into)
     }
 
     /// Our own login; `None` for a workflow's or an app's token, which may not ask.
     pub fn viewer(&self) -> Result<Option<String>, ForgeError> {
-        match self.get::<User>("user") {
+        match self.rest.get::<User>("user") {
             Ok(user) => Ok(Some(user.login)),
             Err(ForgeError::Refused { status: 403, .. }) => Ok(None),
             Err(error) => Err(error),

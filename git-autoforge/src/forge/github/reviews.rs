@@ -18,8 +18,9 @@ use std::thread;
 pub(super) use self::access::Access;
 use self::nodes::Pull;
 use super::GitHub;
-use super::transport::{Graph, Retry};
+use super::requests::Graph;
 use crate::config;
+use crate::forge::api::Retry;
 use crate::forge::discussion::Discussion;
 use crate::forge::parallel::{in_parallel, joined};
 use crate::forge::{ForgeError, PullRequest};
@@ -54,18 +55,6 @@ impl GitHub {
             discussion.warnings.extend(read.warnings);
         }
         Ok(discussion)
-    }
-
-    pub fn mark_all_resolved(
-        &self,
-        number: PrNumber,
-        discussion: &mut Discussion,
-    ) -> Result<(), ForgeError> {
-        if discussion.threads.len() > graph::NEWEST_THREADS {
-            let read = self.read_pulls(&[number], &graph::RESOLVED, Retry::Yes)?;
-            read.data.into_iter().for_each(|mut pull| pull.mark_resolved(discussion));
-        }
-        Ok(())
     }
 }
 

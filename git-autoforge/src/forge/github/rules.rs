@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::GitHub;
-use super::transport::encode;
+use crate::forge::api::encode;
 use crate::forge::{BranchRule, ForgeError, RuleKind};
 use crate::model::BranchName;
 
@@ -38,7 +38,7 @@ impl Rule {
 impl GitHub {
     /// The branch need not exist. Rules that we may bypass are listed too.
     pub fn branch_rules(&self, branch: &BranchName) -> Result<Vec<BranchRule>, ForgeError> {
-        let path = self.path(&format!("rules/branches/{}", encode(branch.as_str())));
+        let path = format!("rules/branches/{}", encode(branch.as_str()));
         let relevant = |rule: Rule| {
             let kind = match rule.kind.as_str() {
                 "required_signatures" => RuleKind::RequiresSignatures,

@@ -10,9 +10,10 @@ use serde_json::json;
 
 use super::in_parallel;
 use super::nodes::Pull;
+use crate::forge::api::encode;
 use crate::forge::discussion::Post;
-use crate::forge::github::transport::encode;
-use crate::forge::github::{GitHub, locked};
+use crate::forge::github::GitHub;
+use crate::forge::parallel::locked;
 use crate::forge::{Account, ForgeError};
 
 pub fn is_probably_insider(author: Option<&Account>, association: &str) -> bool {
@@ -46,7 +47,7 @@ impl GitHub {
         if let Some(known) = self.known_access(login).filter(|it| *it != Access::ProbablyNoWrite) {
             return Ok(known == Access::Write);
         }
-        let path = self.path(&format!("collaborators/{}/permission", encode(login)));
+        let path = format!("collaborators/{}/permission", encode(login));
         let can_write = match self.get::<Permission>(&path) {
             Err(ForgeError::NotFound { .. }) => false,
             answer => answer?.can_write(),

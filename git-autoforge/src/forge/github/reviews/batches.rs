@@ -2,7 +2,7 @@
 
 use super::in_parallel;
 use crate::forge::ForgeError;
-use crate::forge::github::transport::Retry;
+use crate::forge::api::Retry;
 
 /// One answer for each item of each batch, in order. `ask` gives one for each item that it is given.
 ///

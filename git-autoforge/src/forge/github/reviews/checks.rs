@@ -102,7 +102,7 @@ impl GitHub {
         }
 
         let read = |list| {
-            let pages = self.get_pages::<Page>(&self.path(&format!("commits/{commit}/{list}")))?;
+            let pages = self.get_pages::<Page>(&format!("commits/{commit}/{list}"))?;
             Ok(pages.into_iter().flat_map(|page| page.check_runs).collect())
         };
         thread::scope(|scope| {

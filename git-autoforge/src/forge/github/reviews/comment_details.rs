@@ -9,9 +9,9 @@ use super::batches::read_batches;
 use super::nodes::{Connection, Thumb, reactions};
 use crate::config;
 use crate::forge::ForgeError;
+use crate::forge::api::Retry;
 use crate::forge::discussion::{Comment, Discussion, Version};
 use crate::forge::github::GitHub;
-use crate::forge::github::transport::Retry;
 
 /// Each version is a whole text, so histories are slow to read.
 const HISTORIES_IN_A_QUERY: usize = 50;

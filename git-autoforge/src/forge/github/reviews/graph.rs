@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 
 use super::nodes::Pull;
 use crate::forge::ForgeError;
+use crate::forge::api::Retry;
 use crate::forge::github::GitHub;
-use crate::forge::github::transport::{Graph, Retry};
+use crate::forge::github::requests::Graph;
 use crate::model::PrNumber;
 
 /// What to ask of each pull request.
@@ -56,22 +57,14 @@ const THREADS: List = List {
 
 /// What REST does not have, or has only at a call for each commit or login.
 pub const EXTRAS: Selection = Selection {
-    // Only a run acts on a thread's being resolved, so only a run pays for `RESOLVED`.
-    fields: "number reviewThreads(last: 100) { nodes { isResolved comments(first: 1) { nodes { id } } } }",
+    fields: "number",
     lists: &[
         list("commits", "commit { oid committedDate statusCheckRollup { state } }"),
         FORCE_PUSHES,
         REACTIONS,
         list("reviews", "author { __typename login } authorCanPushToRepository"),
+        list("reviewThreads", "isResolved comments(first: 1) { nodes { id } }"),
     ],
-};
-
-/// How many threads [`EXTRAS`] covers.
-pub const NEWEST_THREADS: usize = 100;
-
-pub const RESOLVED: Selection = Selection {
-    fields: "number",
-    lists: &[list("reviewThreads", "isResolved comments(first: 1) { nodes { id } }")],
 };
 
 /// All that decides a verdict, except the details of comments. Replies and checks do not.

@@ -214,8 +214,7 @@ impl Pull {
         discussion.thumbs_up = reactions(self.reactions);
     }
 
-    /// From [`super::graph::EXTRAS`] or [`super::graph::RESOLVED`].
-    pub fn mark_resolved(&mut self, discussion: &mut Discussion) {
+    fn mark_resolved(&mut self, discussion: &mut Discussion) {
         let resolved = each(self.review_threads.take()).filter(|thread| thread.is_resolved);
         let resolved: HashSet<String> =
             resolved.flat_map(|it| it.comments).map(|it| it.id).collect();

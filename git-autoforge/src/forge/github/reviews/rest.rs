@@ -83,7 +83,7 @@ pub fn review_state(state: &str) -> Option<ReviewState> {
 
 impl GitHub {
     pub fn issue_comments(&self, number: u64) -> Result<Vec<Post>, ForgeError> {
-        let all = self.get_all::<WireComment>(&self.path(&format!("issues/{number}/comments")))?;
+        let all = self.get_all::<WireComment>(&format!("issues/{number}/comments"))?;
         let mut posts: Vec<_> = all.into_iter().map(|it| it.post.dated(it.created_at)).collect();
         if let Some(warning) = self.check_access_one_by_one(posts.iter_mut().collect())? {
             self.progress.warn(&warning);
@@ -92,11 +92,11 @@ impl GitHub {
     }
 
     pub fn threads(&self, number: PrNumber) -> Result<Vec<Thread>, ForgeError> {
-        Ok(threads(self.get_all(&self.path(&format!("pulls/{}/comments", number.0)))?, &[]))
+        Ok(threads(self.get_all(&format!("pulls/{}/comments", number.0))?, &[]))
     }
 
     pub(super) fn posts_of(&self, pull: &PullRequest) -> Result<Discussion, ForgeError> {
-        let path = |kind, list| self.path(&format!("{kind}/{}/{list}", pull.number.0));
+        let path = |kind, list| format!("{kind}/{}/{list}", pull.number.0);
         let (reviews, inline, comments) = thread::scope(|scope| {
             let reviews = scope.spawn(|| self.get_all::<WireReview>(&path("pulls", "reviews")));
             let inline = scope.spawn(|| self.get_all::<WireInline>(&path("pulls", "comments")));

@@ -8,9 +8,9 @@ use super::batches::read_batches;
 use super::graph::{EXTRAS, WHOLE};
 use super::nodes::{Actor, Connection, Pull};
 use crate::config;
+use crate::forge::api::Retry;
 use crate::forge::discussion::Discussion;
 use crate::forge::github::GitHub;
-use crate::forge::github::transport::Retry;
 use crate::forge::{Account, Filter, ForgeError, Listing, PullSummary, Survey};
 use crate::model::PrNumber;
 
