@@ -51,7 +51,7 @@ mod state_dirs;
 
 mod check;
 
-mod compare;
+mod proof;
 
 mod edit;
 

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use crate::agent::Agent;
-use crate::compare::test_files::TestPaths;
 use crate::config::{self, Config};
 use crate::engine::{Command, EngineConfig};
 use crate::forge::Connection;
@@ -14,6 +13,7 @@ use crate::journal::{self, Holder, Options, Plan, Transaction};
 use crate::model::{
     BranchName, CommitId, Error, IoContext, Result, TaskId, TransactionId, VerificationFailure,
 };
+use crate::proof::TestPaths;
 use crate::state_dirs::StateDirs;
 
 pub struct Workspace {
@@ -208,13 +208,18 @@ impl Workspace {
         }
     }
 
+    /// Whether a replan tests its replacement against the old change.
+    pub fn proves(&self) -> bool {
+        self.config.replan.proof != crate::config::ProofMode::Off
+    }
+
     /// Refuses a cap that the reports of an agent that may run cannot measure.
     pub fn check_budget(&self, plan: &Plan, options: &Options) -> Result<()> {
         if plan.kind == journal::TransactionKind::Undo {
             return Ok(());
         }
         let has_reviewer = plan.kind == journal::TransactionKind::Run
-            || (plan.proof.is_some() && self.wants_audit(options));
+            || (self.proves() && self.wants_audit(options));
         for (resource, _) in self.config.budget.overridden_by(&options.budget).caps() {
             for role in [Role::Agent].into_iter().chain(has_reviewer.then_some(Role::Reviewer)) {
                 if let Some(agent) = self.agent(options, role)? {

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::notes_ref;
 use crate::config::ProofMode;
 use crate::engine::CheckOutcome;
-use crate::engine::evidence::Evidence;
+use crate::engine::ProofSummary;
 use crate::git::Repo;
 use crate::git::objects::Objects;
 use crate::journal::{self, Candidate, Effect, Entry, Event, Proof, Task, Transaction};
@@ -56,16 +56,14 @@ pub fn examine(
 /// Whether a transaction has an accepted candidate, with a finished proof and no objection to it.
 pub fn is_ready(workspace: &Workspace, transaction: &Transaction) -> bool {
     let settings = &workspace.config.replan;
-    let is_proved = |evidence: Evidence<'_>| {
-        evidence.objections(settings.proof == ProofMode::Require).is_empty()
-            && (evidence.audit.is_some() || !settings.audit.is_on(|| false))
+    let is_proved = |summary: ProofSummary<'_>| {
+        summary.objections(settings.proof == ProofMode::Require).is_empty()
+            && (summary.audit.is_some() || !settings.audit.is_on(|| false))
     };
-    let needs_proof = transaction.plan.proof.is_some()
-        && settings.proof != ProofMode::Off
-        && !transaction.approved;
+    let needs_proof = workspace.proves() && !transaction.approved;
     !transaction.stage.is_final()
         && transaction.job().is_some_and(|job| job.is_accepted() && job.number == 0)
-        && (!needs_proof || Evidence::of(transaction).is_some_and(is_proved))
+        && (!needs_proof || ProofSummary::of(transaction).is_some_and(is_proved))
 }
 
 /// The entries that follow ours, all of which must be there unchanged.

@@ -226,7 +226,7 @@ fn details(task: &Task, entry: &Entry) -> String {
             Concern::Unmerged(head) => format!("whether {} merges with its base", head.short()),
             Concern::ReplanLimit(_) => "the replan limit".into(),
             Concern::Unanswered(head) => format!("review.wait-for on {}", head.short()),
-            Concern::Evidence { head, .. } => format!("the evidence against {}", head.short()),
+            Concern::Objections { head, .. } => format!("the evidence against {}", head.short()),
             Concern::Race => "what changed during the close".into(),
             Concern::Comment => "the comment that was refused".into(),
         },

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::engine::evidence::Evidence;
+use crate::engine::ProofSummary;
 use crate::journal::{Audit, CheckedRow, OldTest, Task, TransactionKind};
 use crate::model::{BranchName, CommitId, Error, Finding, Stage, TaskId, TransactionId};
 use crate::state_dirs::StateDirs;
@@ -60,7 +60,7 @@ impl Summary {
             context: existing(StateDirs::CONTEXT),
             reason: current.reason(),
             next: current.resume_with().map(|resume_with| current.command_for(resume_with)),
-            proof: latest_evidence(task).map(ProofJson::of),
+            proof: latest_proof(task).map(ProofJson::of),
             unsettled: outer.unsettled().to_vec(),
             deferred: task.deferrals().map(|(_, ruling)| ruling.finding.clone()).collect(),
             ..unstarted
@@ -69,10 +69,10 @@ impl Summary {
 }
 
 /// Of the latest replan, which in a run may be over already.
-pub fn latest_evidence(task: &Task) -> Option<Evidence<'_>> {
+pub fn latest_proof(task: &Task) -> Option<ProofSummary<'_>> {
     let latest = task.latest()?;
     let mut related = task.transactions.iter().rev().take_while(|it| it.id != latest.id);
-    Evidence::of(related.next().unwrap_or(latest))
+    ProofSummary::of(related.next().unwrap_or(latest))
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -91,12 +91,12 @@ struct AuditJson {
 }
 
 impl ProofJson {
-    fn of(evidence: Evidence<'_>) -> Self {
+    fn of(summary: ProofSummary<'_>) -> Self {
         Self {
-            old_tests: evidence.proof.old_tests.clone(),
-            ledger: evidence.proof.ledger.clone(),
-            copied: evidence.proof.likeness.copied,
-            audit: evidence
+            old_tests: summary.proof.old_tests.clone(),
+            ledger: summary.proof.ledger.clone(),
+            copied: summary.proof.likeness.copied,
+            audit: summary
                 .audit
                 .map(|audit| AuditJson { passed: audit.passed(), audit: audit.clone() }),
         }

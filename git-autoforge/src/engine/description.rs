@@ -4,7 +4,7 @@ mod rulings;
 
 use std::collections::BTreeMap;
 
-use super::evidence::Evidence;
+use super::ProofSummary;
 use crate::forge::marker::{self, Marker};
 use crate::forge::{self, Limits};
 use crate::gate::Syntax;
@@ -25,28 +25,25 @@ fn syntax(transaction: &Transaction) -> &'static Syntax {
     forge::provider_of(transaction.plan.forge_repo.as_ref()).syntax()
 }
 
-/// More than the lines of evidence can take, with all that was set aside.
-const ROOM_FOR_EVIDENCE: usize = 4000;
+/// More than the proof's summary can take, with all that was set aside.
+const ROOM_FOR_PROOF: usize = 4000;
 
 /// Only the ledger is cut to fit.
 pub fn compose(transaction: &Transaction, candidate: &Candidate) -> String {
-    let evidence = Evidence::of(transaction);
+    let summary = ProofSummary::of(transaction);
     let (body, footer) = (body(candidate), footer(transaction, candidate));
-    let body = body + &evidence.map(evidence_section).unwrap_or_default();
+    let body = body + &summary.map(proof_section).unwrap_or_default();
     let room = limits(transaction).description_bytes.saturating_sub(body.len() + footer.len());
-    format!("{body}{}{footer}", ledger_table(candidate, evidence, room))
+    format!("{body}{}{footer}", ledger_table(candidate, summary, room))
 }
 
-/// The bytes that cannot be cut, reckoned before there is any evidence.
+/// The bytes that cannot be cut, reckoned before there is a proof.
 pub fn least_size(transaction: &Transaction, candidate: &Candidate) -> usize {
     let explanations =
         candidate.old_tests.iter().map(|it| explanation_line(&it.path, &it.reason).len());
-    let evidence = transaction
-        .plan
-        .proof
-        .as_ref()
-        .map_or(0, |_| ROOM_FOR_EVIDENCE + explanations.sum::<usize>());
-    body(candidate).len() + evidence + footer(transaction, candidate).len()
+    let is_replan = transaction.plan.kind == crate::journal::TransactionKind::Replan;
+    let summary = if is_replan { ROOM_FOR_PROOF + explanations.sum::<usize>() } else { 0 };
+    body(candidate).len() + summary + footer(transaction, candidate).len()
 }
 
 fn body(candidate: &Candidate) -> String {
@@ -78,17 +75,17 @@ fn footer(transaction: &Transaction, candidate: &Candidate) -> String {
     parts.join("\n\n")
 }
 
-pub fn evidence_section(evidence: Evidence<'_>) -> String {
-    let summary =
-        evidence.summary().into_iter().map(|(label, text)| format!("- **{label}:** {text}\n"));
-    let set_aside = evidence.set_aside().into_iter();
+pub fn proof_section(summary: ProofSummary<'_>) -> String {
+    let lines =
+        summary.summary().into_iter().map(|(label, text)| format!("- **{label}:** {text}\n"));
+    let set_aside = summary.set_aside().into_iter();
     let set_aside =
         set_aside.map(|text| format!("- **Set aside to publish it:** {}\n", inert(&text)));
     let mut section = String::from("Checked by Autoforge:\n\n");
-    section.extend(set_aside.chain(summary));
+    section.extend(set_aside.chain(lines));
     section += "\nA finding is *proven* if its tests pass here and fail on the old code, and *passing* if they only \
         pass here. The summary at the top and the ledger's text are the agent's own account.\n\n";
-    let explained = evidence.proof.old_tests_that(OldTestResult::Explained);
+    let explained = summary.proof.old_tests_that(OldTestResult::Explained);
     let explained: String = explained
         .map(|it| explanation_line(&it.path, it.reason.as_deref().unwrap_or_default()))
         .collect();
@@ -143,10 +140,10 @@ fn diagnosis(diagnosis: &OldDiagnosis, syntax: &Syntax) -> String {
     format!("Diagnosis of that review:\n{}", syntax.without_actions(&lines))
 }
 
-fn ledger_table(candidate: &Candidate, evidence: Option<Evidence<'_>>, room: usize) -> String {
+fn ledger_table(candidate: &Candidate, summary: Option<ProofSummary<'_>>, room: usize) -> String {
     const ROOM_FOR_THE_END: usize = 100;
     let ledger = &candidate.ledger;
-    let (heading, rule) = if evidence.is_some() { ("| Check ", "|---") } else { ("", "") };
+    let (heading, rule) = if summary.is_some() { ("| Check ", "|---") } else { ("", "") };
     let mut table = format!(
         "<details>\n<summary>Failure ledger: {}</summary>\n\n\
          {heading}| Constraint | Findings | Evidence |\n{rule}|---|---|---|\n",
@@ -156,8 +153,8 @@ fn ledger_table(candidate: &Candidate, evidence: Option<Evidence<'_>>, room: usi
         return String::new();
     }
     for (shown, row) in ledger.iter().enumerate() {
-        let check = evidence
-            .map(|it| it.proof.ledger.get(shown).map_or(RowCheck::Claimed, |row| row.check));
+        let check =
+            summary.map(|it| it.proof.ledger.get(shown).map_or(RowCheck::Claimed, |row| row.check));
         let check = check.map(|check| format!("| {check} ")).unwrap_or_default();
         let line = check + &ledger_line(row, &candidate.finding_urls);
         if table.len() + line.len() + ROOM_FOR_THE_END > room {

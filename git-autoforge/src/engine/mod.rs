@@ -12,8 +12,8 @@ mod comments;
 pub mod description;
 mod driver;
 mod duplicates;
-pub mod evidence;
 mod ports;
+mod proof_summary;
 mod publish;
 mod query;
 mod read_back;
@@ -26,6 +26,7 @@ pub use driver::{Driver, Flags};
 pub use ports::{
     CheckOutcome, CheckedResult, Decision, Executor, Ports, Process, Prompter, TamperCheck,
 };
+pub use proof_summary::ProofSummary;
 pub use publish::other_replacements;
 pub use step::{Command, EngineConfig, Flow, State, Step, digest, pause, pause_for, record};
 pub use test_runs::TestResults;

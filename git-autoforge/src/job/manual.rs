@@ -66,7 +66,7 @@ pub(super) fn blank_result(view: JobView<'_>) -> Object {
     blank.shift_remove("head_sha");
     // A person need not write a ledger, but it is how findings are proven.
     let config = &view.workspace.config;
-    let can_prove = view.is_proved() && config.validation.test.is_some();
+    let can_prove = view.workspace.proves() && config.validation.test.is_some();
     if config.replan.ledger == LedgerMode::Ask && !can_prove {
         blank.shift_remove("ledger");
     }

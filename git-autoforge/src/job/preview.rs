@@ -1,7 +1,7 @@
 //! What the user is shown before anything is published.
 
 use super::fresh_issue;
-use crate::engine::evidence::Evidence;
+use crate::engine::ProofSummary;
 use crate::engine::{Decision, description};
 use crate::forge::PullRequest;
 use crate::journal::{Guidance, ResumeWith, TransactionKind};
@@ -15,9 +15,9 @@ pub fn describe(view: JobView<'_>, stacked: &[PullRequest]) -> Result<String> {
     let (transaction, repo, start) = (view.transaction, &view.workspace.repo, &view.job.spec.start);
     let plan = &transaction.plan;
     let mut lines = vec![String::new()];
-    let evidence = Evidence::of(transaction);
-    if let Some(evidence) = evidence {
-        lines.extend(evidence.lines().into_iter().map(|(label, text)| format!("{label}: {text}")));
+    let summary = ProofSummary::of(transaction);
+    if let Some(summary) = summary {
+        lines.extend(summary.lines().into_iter().map(|(label, text)| format!("{label}: {text}")));
         lines.push(String::new());
     }
     if let Some(candidate) = view.job.candidate() {
@@ -30,14 +30,11 @@ pub fn describe(view: JobView<'_>, stacked: &[PullRequest]) -> Result<String> {
                 .map(|commit| format!(" {} {}", commit.id.short(), one_line(&commit.subject))),
         );
         lines.push(repo.diffstat(start, &candidate.head)?);
-        if evidence.is_none() {
+        if summary.is_none() {
             lines.push(match &view.workspace.config.validation.commands[..] {
                 [] => "Validation: none is configured".into(),
                 commands => format!("Validation passed: {}", commands.join("; ")),
             });
-            lines.extend(candidate.reused_percent.map(|percent| {
-                format!("{percent}% of the lines that the old change added appear again")
-            }));
         }
     }
     for pull in stacked {

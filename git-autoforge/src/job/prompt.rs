@@ -80,7 +80,7 @@ pub(super) fn write_prompt(
         "diagnosis": view.transaction.plan.old.as_ref().and_then(|old_change| old_change.diagnosis.as_ref()),
         "goal_from_source": goal.from_old_change,
         "require_ledger": config.replan.ledger == LedgerMode::Require,
-        "is_proved": view.is_proved(),
+        "proves": view.workspace.proves(),
         "test_command": config.validation.test,
         "old_tests": has_old_tests,
         "proof": proof.map(|text| clip(&text, MOST_PROOF_BYTES).into_owned()),

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::engine::evidence::Evidence;
+use crate::engine::ProofSummary;
 use crate::git::objects::Objects;
 use crate::model::Result;
 use crate::phase::{ContextFile, JobView};
@@ -32,7 +32,7 @@ pub(super) fn old_tests(view: JobView<'_>) -> Result<Vec<(String, Vec<u8>)>> {
 /// The text of `proof.json`: the agent's claims beside the results of testing them.
 pub(super) fn proof(view: JobView<'_>) -> Option<String> {
     let may_see = view.phase().context.contains(&ContextFile::Proof);
-    let proof = Evidence::of(view.transaction).filter(|_| may_see)?.proof;
+    let proof = ProofSummary::of(view.transaction).filter(|_| may_see)?.proof;
     let rows =
         view.transaction.candidate()?.ledger.iter().zip(&proof.ledger).map(|(row, checked)| {
             let mut row = json!(row);
@@ -40,7 +40,7 @@ pub(super) fn proof(view: JobView<'_>) -> Option<String> {
             row
         });
     // Even the names of an outsider's files are that outsider's text.
-    let may_see_old = view.transaction.plan.proof.as_ref()?.may_run_old_code;
+    let may_see_old = view.transaction.plan.proof.may_run_old_code;
     let document = json!({
         "ledger": rows.collect::<Vec<_>>(),
         "old_tests": if may_see_old { &proof.old_tests[..] } else { &[] },

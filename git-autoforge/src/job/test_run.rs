@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::command_run::validator;
-use crate::compare::{self, Change};
 use crate::git::objects::Objects;
 use crate::journal::{self, Answer, Comparison, Outcome, TestOutcome, TestResult, TestStage};
 use crate::model::{CommitId, Error, Result};
 use crate::phase::JobView;
+use crate::proof::{self, Change};
 use crate::ui::Progress;
 use crate::validate::{CommandOutcome, Validator};
 
@@ -22,13 +22,13 @@ pub(super) fn compare(view: JobView<'_>, progress: &Progress) -> Result<Comparis
         .ok_or_else(|| Error::refused("the candidate does not descend from the base"))?;
     let old = Change::read(repo, &view.job.spec.base, &old_change.head)?;
     let paths = view.workspace.test_paths()?;
-    compare::compare(repo, &paths, (&own, old.as_ref()), candidate, reviewed_commits(view)?)
+    proof::compare(repo, &paths, (&own, old.as_ref()), candidate, reviewed_commits(view)?)
 }
 
 /// A force-push leaves reviewed commits that only the forge has, and perhaps no longer.
 fn reviewed_commits(view: JobView<'_>) -> Result<Vec<CommitId>> {
     let (repo, plan) = (&view.workspace.repo, &view.transaction.plan);
-    let reviewed = plan.proof.iter().flat_map(|proof| &proof.reviewed).map(|it| &it.commit);
+    let reviewed = plan.proof.reviewed.iter().map(|it| &it.commit);
     let reviewed = BTreeSet::from_iter(reviewed);
     let is_here = |objects: &Objects, commit: &CommitId| objects.commit(commit.into()).is_ok();
     if let Some(remote) = view.workspace.connection.remote() {

@@ -40,6 +40,9 @@ pub(super) fn entries(entries: &mut [Value]) {
 
 fn plan(plan: &mut Value) {
     fill(&mut plan["site"], "forge", json!("github"));
+    // Without a record of the author's access, old code is run only where it is the user's own.
+    let may_run_old_code = plan["site"].is_null() || plan["options"]["include_outsiders"] == true;
+    fill(plan, "proof", json!({ "may_run_old_code": may_run_old_code, "reviewed": [] }));
 }
 
 /// Gives an object a field that it lacks. Anything else is damage, which the reader reports.

@@ -3,8 +3,8 @@
 use super::JobView;
 use crate::agent::result::{Fields, Object};
 use crate::engine::CheckOutcome;
+use crate::engine::ProofSummary;
 use crate::engine::description::{self, MAX_BODY_CHARS};
-use crate::engine::evidence::Evidence;
 use crate::gate;
 use crate::git::checkout::{self, Inspection};
 use crate::journal::{BlockedReport, Candidate};
@@ -285,7 +285,7 @@ pub fn text_violations(view: JobView<'_>, candidate: &Candidate) -> Vec<String> 
         violations.extend(found.find(|found| !found.is_empty()).unwrap_or_default());
     }
     // Its parts may have come from a journal that somebody else wrote.
-    let evidence = Evidence::of(view.transaction).map(description::evidence_section);
+    let evidence = ProofSummary::of(view.transaction).map(description::proof_section);
     violations.extend(evidence.iter().flat_map(|text| violations_in(view, "evidence", text)));
     violations.truncate(MOST_OF_A_KIND);
     violations

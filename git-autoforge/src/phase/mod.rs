@@ -21,12 +21,11 @@ use serde_json::Value;
 
 use self::checks::ResultCheck;
 use crate::agent::result::Object;
-use crate::compare::Change;
-use crate::config::ProofMode;
 use crate::engine::CheckOutcome;
 use crate::git::diff::Entry;
 use crate::journal::{Job, Transaction};
 use crate::model::{CommitId, Error, Phase, Result};
+use crate::proof::Change;
 use crate::workspace::{Role, Workspace};
 
 /// The macros that every phase's prompt can import as `shared`.
@@ -104,18 +103,12 @@ impl<'a> JobView<'a> {
         PhaseSpec::of(self.job.spec.phase)
     }
 
-    /// Whether its candidate is to be tested against the old change.
-    pub fn is_proved(self) -> bool {
-        self.transaction.plan.proof.is_some()
-            && self.workspace.config.replan.proof != ProofMode::Off
-    }
-
     /// The old change's test and support files, if the agent may see them.
     pub fn old_test_files(self) -> Result<Vec<(String, Entry)>> {
         let plan = &self.transaction.plan;
-        let may_see = self.is_proved()
+        let may_see = self.workspace.proves()
             && self.phase().context.contains(&ContextFile::OldTests)
-            && plan.proof.as_ref().is_some_and(|proof| proof.may_run_old_code);
+            && plan.proof.may_run_old_code;
         let Some(old_change) = plan.old.as_ref().filter(|_| may_see) else { return Ok(Vec::new()) };
         let (old, paths) = (
             Change::read(&self.workspace.repo, &self.job.spec.base, &old_change.head)?,

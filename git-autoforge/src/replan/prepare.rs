@@ -1,9 +1,8 @@
-//! Gathers the evidence for a replan, and makes its plan.
+//! Gathers the review history for a replan, and makes its plan.
 
 use super::earlier_attempts::{EarlierAttempts, validation_failures};
 use super::start::{Caller, Obstacle, Request};
 use crate::config::Escalate;
-use crate::config::ProofMode;
 use crate::engine::other_replacements;
 use crate::forge::PrState;
 use crate::gate::Gate;
@@ -180,16 +179,12 @@ impl Request<'_> {
     }
 }
 
-/// `None` where the proof is turned off, so that older releases can continue the replan.
 fn proof_plan(
     workspace: &Workspace,
     target: &Target,
     history: &ReviewHistory,
     include_outsiders: bool,
-) -> Result<Option<ProofPlan>> {
-    if workspace.config.replan.proof == ProofMode::Off {
-        return Ok(None);
-    }
+) -> Result<ProofPlan> {
     let may_run_old_code = match target.pull.as_ref().zip(workspace.connection.host()) {
         Some((pull, host)) if !include_outsiders && pull.head_repository != Some(host.name()) => {
             pull.author.as_ref().map(|it| host.has_write_access(&it.login)).transpose()?
@@ -207,7 +202,7 @@ fn proof_plan(
             .unwrap_or(target.head.clone()),
         findings: round.findings.iter().map(|finding| finding.id.clone()).collect(),
     });
-    Ok(Some(ProofPlan { may_run_old_code, reviewed: reviewed.collect() }))
+    Ok(ProofPlan { may_run_old_code, reviewed: reviewed.collect() })
 }
 
 /// The remedy is left out unless it is this replan: the user has already decided.

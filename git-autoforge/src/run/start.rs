@@ -132,7 +132,7 @@ fn plan(
     });
     let plan = Plan {
         kind: TransactionKind::Run,
-        proof: None,
+        proof: Default::default(),
         undo: None,
         parent: None,
         holder,

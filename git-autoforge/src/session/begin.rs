@@ -55,7 +55,7 @@ fn preflight(workspace: &Workspace, plan: &Plan, progress: &Progress) -> Result<
     if let Some(agent) = workspace.agent(&plan.options, Role::Agent)? {
         agent.preflight(progress)?;
     }
-    if plan.proof.is_some() {
+    if plan.kind == crate::journal::TransactionKind::Replan && workspace.proves() {
         workspace.test_paths()?;
         if workspace.wants_audit(&plan.options) && workspace.mode.may_run_project_code() {
             workspace

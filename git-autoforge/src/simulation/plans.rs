@@ -30,6 +30,9 @@ pub static CONFIG: LazyLock<EngineConfig> = LazyLock::new(|| EngineConfig {
     replies: true,
 });
 
+pub static WITHOUT_PROOF: LazyLock<EngineConfig> =
+    LazyLock::new(|| EngineConfig { proof: ProofMode::Off, ..CONFIG.clone() });
+
 pub fn task() -> TaskId {
     TaskId::for_issue(7)
 }
@@ -111,13 +114,13 @@ pub fn first(setup: &Setup, id: &TransactionId) -> Plan {
             kind: TransactionKind::Run,
             branch: branch("old"),
             spec: None,
-            proof: None,
+            proof: Default::default(),
             ..plan
         },
         TransactionKind::Run => Plan {
             kind: TransactionKind::Run,
             old: None,
-            proof: None,
+            proof: Default::default(),
             branch: branch(&format!("autoforge/7-run-{id}")),
             spec: Some(spec(Phase::Implement, commit(BASE), 1)),
             ..plan
@@ -130,7 +133,7 @@ pub fn replan(setup: &Setup, id: &TransactionId, old: &PullRequest, state_change
     let repository = || "o/r".parse().unwrap();
     Plan {
         kind: TransactionKind::Replan,
-        proof: setup.proves.then(|| proof::plan(setup)),
+        proof: proof::plan(setup),
         undo: None,
         parent: None,
         holder: holder(setup, 0),

@@ -68,7 +68,8 @@ impl World {
             (self.setup.may_run_old_code, Quality::BreaksOldTest),
             (self.setup.audits, Quality::FailsAudit),
         ];
-        let found = flaws.into_iter().filter(|(can, _)| *can && transaction.plan.proof.is_some());
+        let is_replan = transaction.plan.kind == crate::journal::TransactionKind::Replan;
+        let found = flaws.into_iter().filter(|(can, _)| *can && self.setup.proves && is_replan);
         found.flat_map(|(_, flaw)| [flaw; 3]).collect()
     }
 
@@ -121,7 +122,7 @@ impl World {
             Event::Audited { audit } => {
                 self.reach(if audit.passed() { "an audit passes" } else { "an audit objects" })
             }
-            Event::Waived { concern: Concern::Evidence { head, .. } } => {
+            Event::Waived { concern: Concern::Objections { head, .. } } => {
                 let was_shown = self.record.forced.iter().any(|it| it.starts_with("the evidence"));
                 rule(was_shown, "only evidence that a pause has shown is set aside");
                 self.record.proof.forced_past.push(head.clone());

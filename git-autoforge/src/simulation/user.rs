@@ -219,7 +219,7 @@ impl Instance<'_> {
                 prompter: self,
                 process: self,
             },
-            config: &CONFIG,
+            config: if self.world().setup.proves { &CONFIG } else { &plans::WITHOUT_PROOF },
             progress: &Progress::silent(),
             flags: Flags { yes: has("--yes"), force: has("--force") },
         };

@@ -1,7 +1,6 @@
 //! Gathers what the diagnosis of a change needs: its reviewed commits, checks and declined findings.
 
 use super::Target;
-use crate::compare::test_files::TestPaths;
 use crate::config::Config;
 use crate::forge::{Hint, PrState, Provider, PullRequest};
 use crate::git::Repo;
@@ -11,6 +10,7 @@ use crate::journal::Transaction;
 use crate::model::text::shell_word;
 use crate::model::{BranchName, CommitId, Result, ReviewHistory};
 use crate::phase::declined_in_review;
+use crate::proof::TestPaths;
 use crate::triage::{self, Diagnosis, FIRST_ROUND, Remedy, ReviewState};
 use crate::workspace::Workspace;
 

@@ -5,11 +5,11 @@ use std::io::Read;
 
 use super::facts::History;
 use super::version::{File, Lines, Version, lines_of};
-use crate::compare::Generated;
-use crate::compare::test_files::{FileRole, TestPaths};
 use crate::git::Repo;
 use crate::git::objects::{Commit, Content, Entry, ObjectId, Objects};
 use crate::model::{CommitId, Error, Result, Round};
+use crate::proof::Generated;
+use crate::proof::{FileRole, TestPaths};
 
 /// `base` is the head of the base branch. An error says why the history cannot be known.
 pub fn read_history(

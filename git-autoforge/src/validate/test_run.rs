@@ -13,12 +13,12 @@ use regex::Regex;
 
 use super::outcome::last_lines;
 use super::{CommandOutcome, Validator};
-use crate::compare::test_files::is_safe;
-use crate::compare::test_names;
 use crate::git::objects::Objects;
 use crate::journal::{Overlay, TestCase, TestOutcome, TestResult, TestStage};
 use crate::model::text::{self, shell_word};
 use crate::model::{CommitId, Error, IoContext, Result};
+use crate::proof::test_files::is_safe;
+use crate::proof::test_names;
 use crate::supervisor;
 
 const FUNCTIONS: &str = include_str!("test_run.sh");

@@ -106,7 +106,7 @@ fn an_outsiders_code_is_neither_run_nor_shown_unless_that_is_asked_for() {
             assert_eq!(scratch.read("exports").lines().count(), 1);
             assert_describes(
                 &task,
-                &["the old code was not run, as its author has no write access"],
+                &["the old code was not run, as its author is not known to have write access"],
             );
         }
     }

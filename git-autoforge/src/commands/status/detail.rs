@@ -9,7 +9,7 @@ use super::attempts::{Attempt, journaled_reviews};
 use super::row::{PullRow, View, own_marker};
 use super::scope::Scope;
 use super::{Overview, has_started};
-use crate::commands::task_json::latest_evidence;
+use crate::commands::task_json::latest_proof;
 use crate::forge::{self, ForgeError, Host, PrState, PullRequest, PullSummary};
 use crate::gate::Gate;
 use crate::journal::{self, History, Task};
@@ -153,7 +153,7 @@ impl Detail {
     }
 
     fn add_history(&mut self, stored: &History, scope: &Scope) -> Result<()> {
-        self.proof = latest_evidence(&stored.task).map(|it| it.lines()).unwrap_or_default();
+        self.proof = latest_proof(&stored.task).map(|it| it.lines()).unwrap_or_default();
         let task = &stored.task;
         self.report.tasks = Overview::of(&[stored], scope).tasks;
         if task.superseded().len() > self.superseded.len() {

@@ -188,8 +188,6 @@ pub struct Candidate {
     pub findings_considered: u64,
     #[serde(default)]
     pub constraints: u64,
-    /// How much of what the old pull request added is added again.
-    pub reused_percent: Option<u8>,
     #[serde(default)]
     pub declined: Vec<Declined>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -210,7 +208,6 @@ impl Candidate {
             ledger,
             findings_considered: 0,
             constraints: 0,
-            reused_percent: None,
             declined,
             old_tests,
             finding_urls,
@@ -368,7 +365,8 @@ pub enum Concern {
     /// A reviewer or a check that must answer on this head has not.
     Unanswered(CommitId),
     /// The objections to a replacement, by their digest. `required` is `replan.proof = "require"`.
-    Evidence {
+    #[serde(rename = "evidence")]
+    Objections {
         head: CommitId,
         digest: String,
         required: bool,

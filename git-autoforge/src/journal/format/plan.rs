@@ -68,9 +68,8 @@ pub struct Plan {
     /// The text of `.autoforge.toml`, for the record. Commands are never taken from it.
     pub settings: String,
     pub options: Options,
-    /// Set on a replan whose replacement is tested against the old change before it is published.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub proof: Option<ProofPlan>,
+    /// Empty for a run or an undo.
+    pub proof: ProofPlan,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub undo: Option<UndoPlan>,
 }

@@ -61,7 +61,7 @@ impl Transaction {
     /// The agent's own question, or the problems of its work, that the guidance answers.
     fn last_stop(&self) -> Option<Ending> {
         let objections =
-            self.pause.as_ref().filter(|it| matches!(it.concern, Some(Concern::Evidence { .. })));
+            self.pause.as_ref().filter(|it| matches!(it.concern, Some(Concern::Objections { .. })));
         let objections = objections.map(|pause| Ending::Rejected(vec![pause.reason.clone()]));
         let unanswered = self.job().filter(|job| job.is_working()).and_then(|job| {
             job.corrections.last().cloned().map(Ending::Rejected).or(job.last_stop.clone())

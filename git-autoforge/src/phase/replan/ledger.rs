@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use crate::agent::result::Fields;
-use crate::compare::test_names;
 use crate::config::LedgerMode;
 use crate::journal::{Explanation, LedgerRow};
 use crate::model::CommitId;
 use crate::model::Result;
 use crate::phase::JobView;
 use crate::phase::checks::some_of;
+use crate::proof::test_names;
 
 const DISPOSITIONS: [&str; 6] = [
     "prevented_by_design",
@@ -28,7 +28,7 @@ pub(super) fn read_ledger(
     if !fields.has("ledger") && view.workspace.config.replan.ledger == LedgerMode::Ask {
         return Vec::new();
     }
-    let Some(ledger) = fields.rows("ledger", |row| read_row(row, view)) else { return Vec::new() };
+    let Some(ledger) = fields.rows("ledger", read_row) else { return Vec::new() };
     let ids = &view.job.spec.finding_ids;
     let known: HashSet<_> = ids.iter().collect();
     let listed: HashSet<_> = ledger.iter().flat_map(|row| &row.findings).collect();
@@ -52,12 +52,11 @@ pub(super) fn read_ledger(
     ledger
 }
 
-fn read_row(row: &mut Fields<'_>, view: JobView<'_>) -> Option<LedgerRow> {
+fn read_row(row: &mut Fields<'_>) -> Option<LedgerRow> {
     let (constraint, category, evidence) =
         (row.words("constraint"), row.text("category"), row.text("evidence"));
     let (findings, disposition) = (row.texts("findings"), row.one_of("disposition", &DISPOSITIONS));
-    let tests =
-        if view.is_proved() && row.has("tests") { row.texts("tests") } else { Some(Vec::new()) };
+    let tests = if row.has("tests") { row.texts("tests") } else { Some(Vec::new()) };
     for name in tests.iter().flatten() {
         if let Some(problem) = test_names::problem_with(name) {
             row.report("tests", format!("has {name:?}, which {problem}"));

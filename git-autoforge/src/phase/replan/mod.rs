@@ -9,14 +9,11 @@ use serde_json::{Value, json};
 use super::checks::{ResultCheck, some_of};
 use super::{Checkout, ContextFile, JobView, OldAttempt, PhaseSpec};
 use crate::agent::result::{Fields, Object};
-use crate::compare::{Change, changes_only_white_space};
 use crate::engine::CheckOutcome;
 use crate::journal::{Candidate, OldChange};
 use crate::model::Result;
+use crate::proof::{Change, changes_only_white_space};
 use crate::workspace::Role;
-
-/// Shorter lines, such as closing braces, turn up in any two programs.
-const TELLING_LINE_LENGTH: usize = 12;
 
 pub(super) static SPEC: PhaseSpec = PhaseSpec {
     role: Role::Agent,
@@ -63,29 +60,25 @@ fn template(view: JobView<'_>) -> Value {
         ("pr_body", json!("")),
         (
             "ledger",
-            json!([{ "constraint": "", "category": "", "findings": ["<id>"], "disposition": "covered_by_test", "evidence": "" }]),
+            json!([{ "constraint": "", "category": "", "findings": ["<id>"], "disposition": "covered_by_test", "evidence": "", "tests": [] }]),
         ),
+        ("old_tests", json!([])),
     ];
     for (name, value) in echoes(view).into_iter().chain(own) {
         template[name] = value;
-    }
-    if view.is_proved() {
-        (template["ledger"][0]["tests"], template["old_tests"]) = (json!([]), json!([]));
     }
     template
 }
 
 fn check(check: &mut ResultCheck<'_>, result: Option<&Object>) -> Result<Option<CheckOutcome>> {
     let old_change = check.view.transaction.plan.old.as_ref();
-    let mut reused_percent = None;
     if check.check_history(true)?
         && let Some(old_change) = old_change
     {
         check_inheritance(check, old_change)?;
-        if check.view.is_proved() {
+        if check.view.workspace.proves() {
             check_is_more_than_white_space(check, old_change)?;
         }
-        reused_percent = measure_reuse(check, old_change)?;
     }
     let Some(result) = result else { return Ok(None) };
     let mut fields = Fields::of(result, &mut check.corrections);
@@ -96,7 +89,7 @@ fn check(check: &mut ResultCheck<'_>, result: Option<&Object>) -> Result<Option<
     let constraints = fields.count("unique_failure_constraints");
     let ledger = ledger::read_ledger(&mut fields, check.view, constraints);
     let mut old_tests = Vec::new();
-    if check.view.is_proved() {
+    if check.view.workspace.proves() {
         old_tests = ledger::read_explanations(&mut fields, check.view)?;
         check.corrections.extend(ledger::invented_tests(check.view, check.head, &ledger)?);
     }
@@ -108,7 +101,6 @@ fn check(check: &mut ResultCheck<'_>, result: Option<&Object>) -> Result<Option<
         old_tests,
         findings_considered: considered.unwrap_or(0),
         constraints: constraints.unwrap_or(0),
-        reused_percent,
         ..check.read_description(result)
     };
     check.check_description(&candidate);
@@ -191,17 +183,4 @@ fn check_inheritance(check: &mut ResultCheck<'_>, old_change: &OldChange) -> Res
         ));
     }
     Ok(())
-}
-
-fn measure_reuse(check: &ResultCheck<'_>, old_change: &OldChange) -> Result<Option<u8>> {
-    let (repo, base) = (&check.view.workspace.repo, &check.view.job.spec.start);
-    let (Some(mut old), Some(new)) =
-        (repo.added_lines(base, &old_change.head)?, repo.added_lines(base, check.head)?)
-    else {
-        return Ok(None);
-    };
-    old.retain(|line| line.len() >= TELLING_LINE_LENGTH);
-    Ok((old.intersection(&new).count() * 100)
-        .checked_div(old.len())
-        .and_then(|percent| percent.try_into().ok()))
 }

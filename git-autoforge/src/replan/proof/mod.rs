@@ -6,7 +6,7 @@ mod old_tests;
 use self::ledger::LedgerTests;
 use self::old_tests::OldTests;
 use crate::config::ProofMode;
-use crate::engine::evidence::Evidence;
+use crate::engine::ProofSummary;
 use crate::engine::{Flow, State, Step, TestResults, digest, pause_for, record};
 use crate::journal::{
     Audit, Candidate, Comparison, Concern, Effect, Event, Gap, Job, JobSpec, OldChange, Proof,
@@ -48,13 +48,10 @@ pub fn prove<'a>(
     if let Some(audit) = transaction.job().filter(|current| current.nested_in.is_some()) {
         return Err(run_audit(state, audit, is_wanted));
     }
-    let (true, Some(plan), Some(candidate)) = (is_wanted, &transaction.plan.proof, job.candidate())
-    else {
-        return Ok(());
-    };
+    let (true, Some(candidate)) = (is_wanted, job.candidate()) else { return Ok(()) };
     let Some(proof) = &job.proof else {
         let comparison = job.comparison.as_ref().ok_or(Step::Compare)?;
-        let old_head = &old.head;
+        let (plan, old_head) = (&transaction.plan.proof, &old.head);
         return Inputs { state, job, candidate, comparison, plan, old_head }.test();
     };
     match &job.audit {
@@ -161,7 +158,7 @@ fn check_objections(
 ) -> Flow {
     let required = state.config.proof == ProofMode::Require;
     let objections =
-        Evidence::of(state.transaction).map(|it| it.objections(required)).unwrap_or_default();
+        ProofSummary::of(state.transaction).map(|it| it.objections(required)).unwrap_or_default();
     if objections.is_empty() {
         return Ok(());
     }
@@ -170,7 +167,7 @@ fn check_objections(
     }
     // `--force` sets aside exactly what a pause has shown, and never works in advance.
     let concern =
-        Concern::Evidence { head: head.clone(), digest: digest(&objections.concat()), required };
+        Concern::Objections { head: head.clone(), digest: digest(&objections.concat()), required };
     if state.transaction.waived.contains(&concern) {
         return Ok(());
     }

@@ -91,7 +91,7 @@ pub fn prepare(
         spec: replan.plan.spec.clone().map(without_findings),
         settings: workspace.settings.clone(),
         options: Options::default(),
-        proof: None,
+        proof: Default::default(),
         undo: Some(undo),
         ..replan.plan.clone()
     };

@@ -11,7 +11,7 @@ pub use generated::Generated;
 pub use likeness::changes_only_white_space;
 use sha2::{Digest, Sha256};
 
-use self::test_files::{FileRole, TestPaths};
+pub use self::test_files::{FileRole, TestPaths};
 use crate::git::Repo;
 use crate::git::diff::{ChangedFile, Entry};
 use crate::git::objects::Objects;

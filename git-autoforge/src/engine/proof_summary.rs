@@ -14,7 +14,7 @@ use crate::ui::one_line;
 const MOST_LISTED: usize = 10;
 
 #[derive(Clone, Copy)]
-pub struct Evidence<'a> {
+pub struct ProofSummary<'a> {
     transaction: &'a Transaction,
     job: &'a Job,
     head: &'a CommitId,
@@ -22,7 +22,7 @@ pub struct Evidence<'a> {
     pub audit: Option<&'a Audit>,
 }
 
-impl<'a> Evidence<'a> {
+impl<'a> ProofSummary<'a> {
     /// `None` until the current candidate has been tested.
     pub fn of(transaction: &'a Transaction) -> Option<Self> {
         let job = transaction.main_job()?;
@@ -65,7 +65,7 @@ impl<'a> Evidence<'a> {
     /// The objections that the user published it in spite of.
     pub fn set_aside(self) -> Vec<String> {
         let required = self.transaction.waived.iter().rev().find_map(|concern| match concern {
-            Concern::Evidence { head, required, .. } if head == self.head => Some(*required),
+            Concern::Objections { head, required, .. } if head == self.head => Some(*required),
             _ => None,
         });
         // Without a waiver, objections that remain were passed over by turning the proof off.
@@ -207,7 +207,9 @@ impl<'a> Evidence<'a> {
 
 fn describe(gap: Gap) -> &'static str {
     match gap {
-        Gap::OutsidersCode => "the old code was not run, as its author has no write access",
+        Gap::OutsidersCode => {
+            "the old code was not run, as its author is not known to have write access"
+        }
         Gap::NoCommonHistory => "the old change could not be compared, as the clone is too shallow",
         Gap::NoTestCommand => "no finding can be proven, as validation.test is not set",
         Gap::TestCommandPassesAnyName => {
