@@ -15,6 +15,8 @@ mod ci;
 
 mod setup;
 
+mod check;
+
 mod run;
 
 mod replan;
@@ -48,8 +50,6 @@ mod forge;
 mod handoff;
 
 mod state_dirs;
-
-mod check;
 
 mod proof;
 

@@ -7,31 +7,23 @@ pub use push::push;
 pub use text::describe;
 
 use crate::config::{self, Config, user_file};
+use crate::forge;
 use crate::gate::{Gate, Report, Rules, Syntax, binding, gitleaks, remotes};
-use crate::git::Repo;
-use crate::git::objects::{DiscoveredRepo, Objects, Span};
+use crate::git::objects::Objects;
+use crate::git::{Repo, Span};
 use crate::journal::{self, BranchRole};
 use crate::model::{Error, Result};
 use crate::ui::Ui;
 
-/// Gives the syntax of the forge that the settings or a remote's URL name.
-pub type SyntaxFor = fn(&config::Forge, Option<&str>) -> &'static Syntax;
-
 /// Checks a range, everything, or else what is not pushed yet. `issues` may be closed by it.
-pub fn commits(
-    range: Option<&str>,
-    all: bool,
-    issues: &[u64],
-    syntax_for: SyntaxFor,
-    ui: &Ui,
-) -> Result<Report> {
-    let setup = DiscoveredRepo::discover()?;
-    let (gate, syntax) = configured_gate(&setup, syntax_for)?;
-    let objects = Objects::open(&setup.repo)?;
-    let ids = |prefix| Ok::<Vec<_>, Error>(objects.refs(prefix)?.iter().map(|r| r.id).collect());
-    let head: Vec<_> = objects.head()?.into_iter().collect();
+pub fn commits(range: Option<&str>, all: bool, issues: &[u64], ui: &Ui) -> Result<Report> {
+    let repo = Repo::discover()?;
+    let (gate, syntax) = configured_gate(&repo)?;
+    let objects = Objects::open(&repo)?;
+    let ids = |prefix| Ok::<Vec<_>, Error>(repo.refs(prefix)?.iter().map(|r| r.id).collect());
+    let head: Vec<_> = repo.head()?.into_iter().collect();
     let span = match range {
-        Some(range) => objects.span(range)?,
+        Some(range) => repo.span(range)?,
         None if all => Span { tips: [ids("refs/")?, head.clone()].concat(), hidden: vec![] },
         None => Span { tips: head.clone(), hidden: ids("refs/remotes/")? },
     };
@@ -41,16 +33,16 @@ pub fn commits(
         None
     } else {
         let named = range.and_then(|range| range.rsplit("..").next());
-        let named = named.map(|tip| binding::branch_of(tip, &objects)).transpose()?.flatten();
-        let current = if span.tips == head { objects.current_branch()? } else { None };
+        let named = named.map(|tip| binding::branch_of(tip, &repo)).transpose()?.flatten();
+        let current = if span.tips == head { binding::branch_of("HEAD", &repo)? } else { None };
         let branches: Vec<_> = named.iter().chain(&current).map(String::as_str).collect();
-        bound_issues(&setup, &branches)?
+        bound_issues(&repo, &branches)?
     };
-    let base_remote = Some(remotes::base_remote(&setup).to_owned());
+    let base_remote = Some(remotes::base_remote(&repo).to_owned());
     let rules =
-        Rules { syntax, bound, home: remotes::home(&setup), honour_marks: true, base_remote };
+        Rules { syntax, bound, home: remotes::home(&repo), honour_marks: true, base_remote };
     let mut report = gate.check_span(&objects, &span, &rules)?;
-    apply_gitleaks_paths(&setup.repo, &mut report, ui);
+    apply_gitleaks_paths(&repo, &mut report, ui);
     if all {
         // Most of that history has closed its issues long ago.
         (report.closes, report.reopens) = Default::default();
@@ -59,13 +51,10 @@ pub fn commits(
 }
 
 /// The gate as the working tree configures it, and the syntax of this clone's forge.
-pub fn configured_gate(
-    setup: &DiscoveredRepo,
-    syntax_for: SyntaxFor,
-) -> Result<(Gate, &'static Syntax)> {
-    let file = config::working_tree_file(&setup.repo)?.unwrap_or_default();
-    let config = Config::from_parts(&file, &setup.overrides())?;
-    let syntax = syntax_for(&config.forge, remotes::home_url(setup).as_deref());
+pub fn configured_gate(repo: &Repo) -> Result<(Gate, &'static Syntax)> {
+    let file = config::working_tree_file(repo)?.unwrap_or_default();
+    let config = Config::from_parts(&file, &repo.overrides())?;
+    let syntax = forge::syntax_for(&config.forge, remotes::home_url(repo).as_deref());
     Ok((Gate::new(&config.gate)?, syntax))
 }
 
@@ -79,13 +68,13 @@ fn apply_gitleaks_paths(repo: &Repo, report: &mut Report, ui: &Ui) {
 }
 
 /// The issues of the first of these branches that is bound to any, by git config or as a task's own.
-fn bound_issues(setup: &DiscoveredRepo, branches: &[&str]) -> Result<Option<Vec<u64>>> {
+fn bound_issues(repo: &Repo, branches: &[&str]) -> Result<Option<Vec<u64>>> {
     for branch in branches {
-        let mut issues = binding::configured(setup, branch)?;
+        let mut issues = binding::configured(repo, branch)?;
         if issues.is_empty()
             && let Some(task_name) = binding::task_name(branch)
         {
-            issues = role_of(&setup.repo, branch)?.bound;
+            issues = role_of(repo, branch)?.bound;
             // A clone that has no journal can still use the name.
             if issues.is_empty() {
                 issues.extend(binding::issue_number(task_name).ok());

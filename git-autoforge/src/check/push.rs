@@ -3,28 +3,26 @@
 use std::ffi::OsStr;
 use std::io::{IsTerminal, Read};
 
-use super::{SyntaxFor, apply_gitleaks_paths, bound_issues, configured_gate, describe, role_of};
-use crate::gate::hook::{self, Push, Update};
+use super::{apply_gitleaks_paths, bound_issues, configured_gate, describe, role_of};
+use crate::gate::hook::{self, Update};
 use crate::gate::remotes::{self, Destination};
 use crate::gate::{Rules, Syntax, Violation};
-use crate::git::objects::{DiscoveredRepo, Objects};
+use crate::git::Repo;
+use crate::git::objects::Objects;
 use crate::model::text::counted;
-use crate::model::{Error, Exit, Result};
+use crate::model::{Error, Result};
 use crate::ui::Ui;
 
-/// Checks the push whose refs are on stdin. `if_clean` runs unless it is refused or only deletes.
+/// Checks the push whose refs are on stdin, and returns them unless it is refused.
 pub fn push(
+    repo: &Repo,
     remote: Option<&OsStr>,
     url: Option<&OsStr>,
-    syntax_for: SyntaxFor,
-    if_clean: fn(&Push<'_>, &Ui) -> Result<Exit>,
     ui: &Ui,
-) -> Result<Exit> {
-    let setup = DiscoveredRepo::discover()?;
-    let objects = Objects::open(&setup.repo)?.offline();
-    let updates = read_updates(&objects)?;
+) -> Result<Vec<Update>> {
+    let updates = read_updates(repo)?;
     if updates.iter().all(|update| update.new.is_none()) {
-        return Ok(Exit::Done);
+        return Ok(updates);
     }
     let given = |arg: Option<&OsStr>, variable| {
         let arg = arg.map(OsStr::to_owned).or_else(|| std::env::var_os(variable));
@@ -34,22 +32,21 @@ pub fn push(
         name: given(remote, "PRE_COMMIT_REMOTE_NAME"),
         url: given(url, "PRE_COMMIT_REMOTE_URL"),
     };
-    let (gate, syntax) = configured_gate(&setup, syntax_for)?;
-    let rules = updates.iter().map(|it| rules_for(it, syntax, &destination, &setup, &objects));
+    let (gate, syntax) = configured_gate(repo)?;
+    let rules = updates.iter().map(|update| rules_for(update, syntax, &destination, repo));
     let rules = rules.collect::<Result<Vec<_>>>()?;
-    let push =
-        Push { setup: &setup, objects: &objects, destination: &destination, updates: &updates };
-    let mut report = gate.check_push(&push, &rules)?;
-    apply_gitleaks_paths(&setup.repo, &mut report, ui);
+    let objects = Objects::open(repo)?.offline();
+    let mut report = gate.check_push(&objects, &destination, &updates, &rules)?;
+    apply_gitleaks_paths(repo, &mut report, ui);
 
-    warn_about_superseded_branches(&push, ui)?;
+    warn_about_superseded_branches(repo, &updates, ui)?;
     describe(&report).iter().for_each(|paragraph| ui.progress().note(paragraph));
     if !report.findings.is_empty() {
         let found = counted(report.findings.len(), "finding");
         return Err(Error::refused(format!("the push was stopped by {found}; nothing was sent"))
             .with_next(next_step(&report.findings)));
     }
-    if_clean(&push, ui)
+    Ok(updates)
 }
 
 fn next_step(findings: &[Violation]) -> String {
@@ -63,11 +60,11 @@ fn next_step(findings: &[Violation]) -> String {
     }
 }
 
-fn warn_about_superseded_branches(push: &Push<'_>, ui: &Ui) -> Result<()> {
-    let written = push.updates.iter().filter(|update| update.new.is_some());
+fn warn_about_superseded_branches(repo: &Repo, updates: &[Update], ui: &Ui) -> Result<()> {
+    let written = updates.iter().filter(|update| update.new.is_some());
     for branch in written.filter_map(Update::remote_branch) {
-        if push.objects.has_ref(&format!("refs/autoforge/superseded/{branch}"))?
-            && let Some(replacement) = role_of(&push.setup.repo, branch)?.superseded_by
+        if repo.has_ref(&format!("refs/autoforge/superseded/{branch}"))?
+            && let Some(replacement) = role_of(repo, branch)?.superseded_by
         {
             ui.progress().warn(&format!(
                 "{branch} was superseded by {replacement}, which will not get these commits"
@@ -77,7 +74,7 @@ fn warn_about_superseded_branches(push: &Push<'_>, ui: &Ui) -> Result<()> {
     Ok(())
 }
 
-fn read_updates(objects: &Objects) -> Result<Vec<Update>> {
+fn read_updates(repo: &Repo) -> Result<Vec<Update>> {
     let mut input = Vec::new();
     let at_terminal = std::io::stdin().is_terminal();
     if !at_terminal {
@@ -85,7 +82,7 @@ fn read_updates(objects: &Objects) -> Result<Vec<Update>> {
         read.map_err(|cause| Error::unavailable(format!("could not read the refs: {cause}")))?;
     }
     if input.is_empty()
-        && let Some(update) = hook::update_from_pre_commit(objects)?
+        && let Some(update) = hook::update_from_pre_commit(repo)?
     {
         return Ok(vec![update]);
     }
@@ -100,14 +97,13 @@ fn rules_for(
     update: &Update,
     syntax: &'static Syntax,
     destination: &Destination,
-    setup: &DiscoveredRepo,
-    objects: &Objects,
+    repo: &Repo,
 ) -> Result<Rules> {
-    let local = update.local_branch(objects)?;
+    let local = update.local_branch(repo)?;
     let branches: Vec<_> = local.as_deref().into_iter().chain(update.remote_branch()).collect();
-    let bound = bound_issues(setup, &branches)?;
+    let bound = bound_issues(repo, &branches)?;
     // What the destination itself lacks is not on its default branch, whatever a stale ref says.
-    let base = Some(remotes::base_remote(setup)).filter(|it| !destination.is_tracked_by(setup, it));
+    let base = Some(remotes::base_remote(repo)).filter(|it| !destination.is_tracked_by(repo, it));
     let base_remote = base.map(String::from);
-    Ok(Rules { syntax, bound, home: remotes::home(setup), honour_marks: true, base_remote })
+    Ok(Rules { syntax, bound, home: remotes::home(repo), honour_marks: true, base_remote })
 }

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use crate::config::{self, user_file};
 use crate::gate::{Gate, Report, baseline, binding, sarif};
-use crate::git::objects::DiscoveredRepo;
+use crate::git::Repo;
 use crate::model::text::counted;
 use crate::model::{Exit, Result};
 use crate::ui::Ui;
@@ -54,7 +54,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
         Some(file) => check_text(file)?,
         None => {
             let Args { range, all, issue, .. } = &args;
-            check::commits(range.as_deref(), *all, issue, forge::syntax_for, ui)?
+            check::commits(range.as_deref(), *all, issue, ui)?
         }
     };
     if args.baseline {
@@ -90,13 +90,13 @@ fn print_sarif(report: &Report, text_file: Option<&Path>, ui: &Ui) {
 }
 
 fn write_baseline(report: &Report, json: bool, ui: &Ui) -> Result<Exit> {
-    let setup = DiscoveredRepo::discover()?;
+    let repo = Repo::discover()?;
     let entries = report.findings.iter().map(|finding| {
         (finding.fingerprint.as_str(), format!("{}, {}", finding.rule, finding.place()))
     });
-    let added = baseline::allow(&setup.repo, &entries.collect::<Vec<_>>())?;
+    let added = baseline::allow(&repo, &entries.collect::<Vec<_>>())?;
     let file = config::FILE_NAME;
-    if !setup.values("autoforge.gate.allow").is_empty() {
+    if !repo.config_values("autoforge.gate.allow").is_empty() {
         ui.progress().warn(&format!(
             "git config autoforge.gate.allow overrides the list in {file}; move its values there and unset it"
         ));
@@ -121,8 +121,8 @@ fn check_text(file: &Path) -> Result<Report> {
     let file = if file == Path::new("-") { Path::new("/dev/stdin") } else { file };
     let text = user_file::read_even_if_empty(file, "text file")?;
     // Text can be checked anywhere; a repository only adds its own rules.
-    let (gate, syntax) = match DiscoveredRepo::discover() {
-        Ok(setup) => check::configured_gate(&setup, forge::syntax_for)?,
+    let (gate, syntax) = match Repo::discover() {
+        Ok(repo) => check::configured_gate(&repo)?,
         Err(_) => (Gate::new(&config::Gate::default())?, forge::DEFAULT_PROVIDER.syntax()),
     };
     Ok(Report { findings: gate.check_text(&text, syntax), ..Report::default() })

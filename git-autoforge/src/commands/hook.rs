@@ -1,14 +1,14 @@
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 
+use crate::check;
 use crate::config::Config;
-use crate::gate::hook::{Push, Update};
+use crate::gate::hook::Update;
 use crate::git::Repo;
-use crate::git::objects::Kind;
+use crate::git::objects::{Kind, Objects};
 use crate::model::{Error, Exit, Result};
 use crate::setup::hook::{self as install, Installed, Uninstalled};
 use crate::ui::Ui;
-use crate::{check, forge};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -114,20 +114,22 @@ fn uninstall(ui: &Ui) -> Result<Exit> {
 }
 
 fn pre_push(remote: Option<&OsStr>, url: Option<&OsStr>, validate: bool, ui: &Ui) -> Result<Exit> {
-    let if_clean = if validate { validate_tips } else { |_: &Push<'_>, _: &Ui| Ok(Exit::Done) };
-    check::push(remote, url, forge::syntax_for, if_clean, ui)
+    let repo = Repo::discover()?;
+    let updates = check::push(&repo, remote, url, ui)?;
+    let sends_something = updates.iter().any(|update| update.new.is_some());
+    if validate && sends_something { validate_tips(&repo, &updates, ui) } else { Ok(Exit::Done) }
 }
 
-fn validate_tips(push: &Push<'_>, ui: &Ui) -> Result<Exit> {
-    let repo = &push.setup.repo;
+fn validate_tips(repo: &Repo, updates: &[Update], ui: &Ui) -> Result<Exit> {
+    let objects = Objects::open(repo)?.offline();
     let config = Config::load(repo)?;
     let mut validated = HashSet::new();
     // Notes and other such refs point at commits too, but not at the project's code.
     let is_code = |update: &&Update| {
         update.remote_branch().is_some() || update.remote.starts_with("refs/tags/")
     };
-    for tip in push.updates.iter().filter(is_code).filter_map(|update| update.new) {
-        if let (Kind::Commit, commit, _) = push.objects.peel(tip)?
+    for tip in updates.iter().filter(is_code).filter_map(|update| update.new) {
+        if let (Kind::Commit, commit, _) = objects.peel(tip)?
             && validated.insert(commit)
         {
             let exit = super::validate::for_hook(repo, &config, &commit.to_commit_id(), ui)?;

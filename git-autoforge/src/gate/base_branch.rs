@@ -4,7 +4,8 @@
 use std::collections::HashSet;
 
 use super::{Violation, ViolationKind};
-use crate::git::objects::{Commit, ObjectId, Objects, Span};
+use crate::git::Span;
+use crate::git::objects::{Commit, ObjectId, Objects};
 use crate::model::Result;
 
 #[derive(Default)]
@@ -17,7 +18,9 @@ pub struct BaseBranch {
 impl BaseBranch {
     /// `commits` are those of `span`, whose tips are commits.
     pub fn of(objects: &Objects, remote: &str, span: &Span, commits: &[Commit]) -> Result<Self> {
-        let Some(branch) = objects.default_branch(remote)? else { return Ok(Self::default()) };
+        let Some(branch) = objects.repo().default_branch(remote)? else {
+            return Ok(Self::default());
+        };
         let hidden = [&span.hidden[..], &[branch.id]].concat();
         let mut commits: HashSet<_> = commits.iter().map(|commit| commit.id).collect();
         for own in objects.commits(&span.tips, &hidden)? {

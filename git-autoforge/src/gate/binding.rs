@@ -1,6 +1,6 @@
 //! The issues that a branch is bound to. Its commits may close only these.
 
-use crate::git::objects::{DiscoveredRepo, Objects};
+use crate::git::Repo;
 use crate::model::{Error, Result, TransactionId};
 
 /// An issue's number as people write it, with or without its `#`.
@@ -10,17 +10,17 @@ pub fn issue_number(text: &str) -> Result<u64, String> {
 }
 
 /// The branch that a revision such as `topic~2` or `HEAD^` starts from, if it is one.
-pub fn branch_of(revision: &str, objects: &Objects) -> Result<Option<String>> {
+pub fn branch_of(revision: &str, repo: &Repo) -> Result<Option<String>> {
     match revision.split(['~', '^']).next().unwrap_or_default() {
-        "HEAD" | "@" | "" => objects.current_branch(),
+        "HEAD" | "@" | "" => Ok(repo.current_branch()?.map(|branch| branch.to_string())),
         name => Ok(Some(name.strip_prefix("refs/heads/").unwrap_or(name).to_owned())),
     }
 }
 
 /// The issues in `branch.<name>.autoforge-issue`, which may be repeated or hold a list.
-pub fn configured(setup: &DiscoveredRepo, branch: &str) -> Result<Vec<u64>> {
+pub fn configured(repo: &Repo, branch: &str) -> Result<Vec<u64>> {
     let key = format!("branch.{branch}.autoforge-issue");
-    let words = setup.values(&key).into_iter().flat_map(|value| value.split([',', ' ']));
+    let words = repo.config_values(&key).into_iter().flat_map(|value| value.split([',', ' ']));
     let numbers = words.filter(|word| !word.is_empty()).map(issue_number);
     numbers.collect::<Result<_, _>>().map_err(|cause| {
         let key_word = crate::model::text::shell_word(&key);

@@ -13,9 +13,9 @@ use super::content::{Secret, secrets_in, secrets_in_file, secrets_in_stream};
 use super::secrets::SecretFile;
 use super::violation::fingerprint;
 use super::{Action, Gate, Reference, Syntax, Violation, ViolationKind};
-use crate::git::Repo;
 use crate::git::objects::parallel;
-use crate::git::objects::{self, Change, Commit, Content, ObjectId, Objects, Span, TreeFile};
+use crate::git::objects::{self, Change, Commit, Content, ObjectId, Objects, TreeFile};
+use crate::git::{Repo, Span};
 use crate::model::{CommitId, RepoName, Result};
 
 const REWRITE: &str = "remove it from that commit (removing it in a later commit is not enough)";
@@ -214,8 +214,7 @@ impl Gate {
         changes.retain(|change| !self.allowed_paths.is_match(&change.file.path));
         changes.sort_unstable_by(|a, b| a.file.path.cmp(&b.file.path));
 
-        let (_, bytes) = objects.read(commit.id)?;
-        let mut findings = self.secrets_in_fields(&bytes, rules.honour_marks);
+        let mut findings = self.secrets_in_fields(&commit.bytes, rules.honour_marks);
         for change in changes.iter().filter(|change| change.before.is_empty()) {
             let secrets = secrets_in(&self.scanner, change.file.path.as_bytes());
             findings.extend(secrets.iter().map(|secret| Violation {
@@ -223,7 +222,7 @@ impl Gate {
                 ..self.finding_in_file(secret, &change.file)
             }));
         }
-        let message = String::from_utf8_lossy(split_message(&bytes).1);
+        let message = String::from_utf8_lossy(split_message(&commit.bytes).1);
         let (refused, references) = check_references(&message, rules);
         findings.extend(refused);
         let tree = Some(commit.tree);

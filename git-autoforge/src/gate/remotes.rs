@@ -1,6 +1,7 @@
 //! What is known, without the network, about where a push goes.
 
-use crate::git::objects::{DiscoveredRepo, ObjectId, Objects};
+use crate::git::Repo;
+use crate::git::objects::ObjectId;
 use crate::git::url::{RemoteUrl, local_path, rewritten};
 use crate::model::{RepoName, Result};
 
@@ -12,20 +13,15 @@ pub struct Destination {
 
 impl Destination {
     /// The tips that the destination was last seen to have, except for the branches in `reported`.
-    pub fn known_tips(
-        &self,
-        setup: &DiscoveredRepo,
-        objects: &Objects,
-        reported: &[&str],
-    ) -> Result<Vec<ObjectId>> {
-        let remotes = setup.each("remote", "url");
+    pub fn known_tips(&self, repo: &Repo, reported: &[&str]) -> Result<Vec<ObjectId>> {
+        let remotes = repo.config_each("remote", "url");
         let mut tips = Vec::new();
-        for (remote, _) in remotes.iter().filter(|(remote, _)| self.is_tracked_by(setup, remote)) {
+        for (remote, _) in remotes.iter().filter(|(remote, _)| self.is_tracked_by(repo, remote)) {
             let prefix = |remote| format!("refs/remotes/{remote}/");
             // The refs of a remote named `origin/old` are among those of `origin`.
             let nested = remotes.iter().filter(|(other, _)| other.len() > remote.len());
             let nested: Vec<_> = nested.map(|(other, _)| prefix(other)).collect();
-            let refs = objects.refs(&prefix(remote))?.into_iter();
+            let refs = repo.refs(&prefix(remote))?.into_iter();
             let own = refs.filter(|found| !nested.iter().any(|n| found.name.starts_with(n)));
             let start = prefix(remote).len();
             let is_wanted = |branch: &str| branch != "HEAD" && !reported.contains(&branch);
@@ -35,45 +31,45 @@ impl Destination {
     }
 
     /// A remote's tracking refs describe its fetch URL, and a push may go to a different one.
-    pub fn is_tracked_by(&self, setup: &DiscoveredRepo, remote: &str) -> bool {
-        let urls = setup.values(&format!("remote.{remote}.url"));
+    pub fn is_tracked_by(&self, repo: &Repo, remote: &str) -> bool {
+        let urls = repo.config_values(&format!("remote.{remote}.url"));
         let pushes_where_it_fetches = urls.len() == 1
-            && setup.values(&format!("remote.{remote}.pushurl")).is_empty()
-            && setup.each("url", "pushinsteadof").is_empty();
+            && repo.config_values(&format!("remote.{remote}.pushurl")).is_empty()
+            && repo.config_each("url", "pushinsteadof").is_empty();
         remote == self.name && pushes_where_it_fetches
-            || urls.first().is_some_and(|url| place(&expanded(setup, url)) == place(&self.url))
+            || urls.first().is_some_and(|url| place(&expanded(repo, url)) == place(&self.url))
     }
 }
 
 /// The URL of the repository whose issues a bare number refers to: that of the chosen remote, else
 /// origin.
-pub fn home_url(setup: &DiscoveredRepo) -> Option<String> {
-    let remote = chosen_remote(setup).unwrap_or("origin");
-    Some(expanded(setup, setup.values(&format!("remote.{remote}.url")).first()?))
+pub fn home_url(repo: &Repo) -> Option<String> {
+    let remote = chosen_remote(repo).unwrap_or("origin");
+    Some(expanded(repo, repo.config_values(&format!("remote.{remote}.url")).first()?))
 }
 
 /// That repository's name.
-pub fn home(setup: &DiscoveredRepo) -> Option<RepoName> {
-    let url = place(&home_url(setup)?);
+pub fn home(repo: &Repo) -> Option<RepoName> {
+    let url = place(&home_url(repo)?);
     let mut parts = url.rsplit('/');
     let name = parts.next()?;
     format!("{}/{name}", parts.next()?).parse().ok()
 }
 
 /// The remote that pull requests go to, which a fork is a copy of.
-pub fn base_remote(setup: &DiscoveredRepo) -> &str {
-    let has_upstream = !setup.values("remote.upstream.url").is_empty();
-    chosen_remote(setup).unwrap_or(if has_upstream { "upstream" } else { "origin" })
+pub fn base_remote(repo: &Repo) -> &str {
+    let has_upstream = !repo.config_values("remote.upstream.url").is_empty();
+    chosen_remote(repo).unwrap_or(if has_upstream { "upstream" } else { "origin" })
 }
 
-fn chosen_remote(setup: &DiscoveredRepo) -> Option<&str> {
-    let default = || setup.each("remote", "gh-resolved").pop().map(|(remote, _)| remote);
-    setup.values("autoforge.forge.remote").pop().or_else(default)
+fn chosen_remote(repo: &Repo) -> Option<&str> {
+    let default = || repo.config_each("remote", "gh-resolved").pop().map(|(remote, _)| remote);
+    repo.config_values("autoforge.forge.remote").pop().or_else(default)
 }
 
 /// The URL once `url.<base>.insteadOf` is applied.
-fn expanded(setup: &DiscoveredRepo, url: &str) -> String {
-    rewritten(url, setup.each("url", "insteadof")).unwrap_or_else(|| url.to_owned())
+fn expanded(repo: &Repo, url: &str) -> String {
+    rewritten(url, repo.config_each("url", "insteadof")).unwrap_or_else(|| url.to_owned())
 }
 
 /// Host and path, which are the same over https and ssh. A local path stays as it is.

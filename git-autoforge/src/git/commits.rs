@@ -4,67 +4,34 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use bstr::ByteSlice;
-use encoding_rs::{Encoding, UTF_8};
-use gix_object::commit::MessageRef;
-
 use super::Repo;
-use super::objects::{self, ObjectId, Objects};
+use super::objects::{Commit, ObjectId, Objects};
 use crate::model::{BranchName, CommitId, Error, Result};
-use crate::process::{Cmd, Ended};
-
-#[derive(Clone, Debug)]
-pub struct Commit {
-    pub id: CommitId,
-    pub parents: Vec<CommitId>,
-    pub author_time: String,
-    pub subject: String,
-}
-
-impl Commit {
-    /// Reads only the fields it needs: old histories hold authors that a strict parser refuses.
-    fn read(id: ObjectId, parents: &[ObjectId], bytes: &[u8]) -> Self {
-        let (headers, message) = bytes.split_once_str("\n\n").unwrap_or((bytes, b""));
-        let header = |name: &[u8]| headers.lines().find_map(|line| line.strip_prefix(name));
-        let author_time = header(b"author ").and_then(|line| line.rsplit_str(" ").nth(1));
-        let encoding = header(b"encoding ").and_then(Encoding::for_label).unwrap_or(UTF_8);
-        Self {
-            id: id.to_commit_id(),
-            parents: parents.iter().map(|parent| parent.to_commit_id()).collect(),
-            author_time: author_time.unwrap_or_default().as_bstr().to_string(),
-            subject: encoding.decode(&MessageRef::from_bytes(message).summary()).0.into_owned(),
-        }
-    }
-}
+use crate::process::Cmd;
 
 impl Repo {
     pub fn is_ancestor(&self, ancestor: &CommitId, of: &CommitId) -> Result<bool> {
-        if let Some(answer) = Objects::open(self)?.reaches_soon(of.into(), ancestor.into()) {
-            return Ok(answer);
-        }
-        let output =
-            self.git_once(["merge-base", "--is-ancestor", ancestor.as_str(), of.as_str()]).run()?;
-        match output.ended {
-            Ended::Code(code @ (0 | 1)) => Ok(code == 0),
-            _ => Err(Error::unavailable(format!(
-                "could not compare commits: {}",
-                output.error_text()
-            ))),
-        }
+        Ok(Objects::open(self)?.merge_base(ancestor.into(), of.into())? == Some(ancestor.into()))
     }
 
+    /// Where `commit` and the revision diverged, if they share any history.
+    pub fn fork_point(&self, commit: &CommitId, revision: &str) -> Result<Option<CommitId>> {
+        let Some(other) = self.resolve(revision)? else { return Ok(None) };
+        if !self.has_commit(commit)? {
+            return Ok(None);
+        }
+        let fork = Objects::open(self)?.merge_base(commit.into(), (&other).into())?;
+        Ok(fork.map(ObjectId::to_commit_id))
+    }
+
+    /// Whether the commit is here. Nothing is fetched.
     pub fn has_commit(&self, commit: &CommitId) -> Result<bool> {
-        Ok(Objects::open(self)?.plain_commit(commit.as_str()).is_some())
+        let objects = Objects::open(self)?;
+        Ok(objects.has(commit.into()) && objects.commit(commit.into()).is_ok())
     }
 
     pub fn tree_of(&self, commit: &CommitId) -> Result<String> {
         Ok(Objects::open(self)?.commit(commit.into())?.tree.to_string())
-    }
-
-    /// The branch that the user has checked out.
-    pub fn current_branch(&self) -> Result<Option<BranchName>> {
-        let output = self.git(["symbolic-ref", "--quiet", "HEAD"]).run()?;
-        Ok(output.text().strip_prefix("refs/heads/").and_then(|name| name.parse().ok()))
     }
 
     /// Whether any of the user's worktrees is on the branch.
@@ -85,7 +52,7 @@ impl Repo {
         Ok(self.walk(known, head)?.iter().any(|commit| commit.parents.len() > 1))
     }
 
-    fn walk(&self, known: &[CommitId], head: &CommitId) -> Result<Vec<objects::Commit>> {
+    fn walk(&self, known: &[CommitId], head: &CommitId) -> Result<Vec<Commit>> {
         let known: Vec<_> = known.iter().map(Into::into).collect();
         Objects::open(self)?.commits(&[head.into()], &known)
     }
@@ -97,18 +64,16 @@ impl Repo {
 
     /// What `head` has and none of `known` has, parents first.
     pub fn commits_beyond(&self, known: &[CommitId], head: &CommitId) -> Result<Vec<Commit>> {
-        let objects = Objects::open(self)?;
         let mut left: HashMap<_, _> =
-            self.walk(known, head)?.into_iter().map(|it| (it.id, it.parents)).collect();
+            self.walk(known, head)?.into_iter().map(|it| (it.id, it)).collect();
         let (mut commits, mut pending) = (Vec::new(), vec![ObjectId::from(head)]);
         while let Some(&id) = pending.last() {
-            let parents = left.get(&id).into_iter().flatten();
+            let parents = left.get(&id).into_iter().flat_map(|commit| &commit.parents);
             match parents.copied().find(|parent| left.contains_key(parent)) {
                 Some(parent) => pending.push(parent),
                 None => {
                     pending.pop();
-                    let Some(parents) = left.remove(&id) else { continue };
-                    commits.push(Commit::read(id, &parents, &objects.read(id)?.1));
+                    commits.extend(left.remove(&id));
                 }
             }
         }
@@ -116,7 +81,7 @@ impl Repo {
     }
 
     /// Each commit's patch id, which a cherry-pick keeps. Merges and empty commits have none.
-    pub fn patch_ids(&self, commits: &[&Commit]) -> Result<HashMap<CommitId, String>> {
+    pub fn patch_ids(&self, commits: &[&Commit]) -> Result<HashMap<ObjectId, String>> {
         let ids: String = commits.iter().map(|commit| format!("{}\n", commit.id)).collect();
         let patches = self
             .diff_tree(&["--stdin", "--patch", "--full-index", "--root"])
@@ -155,10 +120,8 @@ impl Repo {
             .text())
     }
 
-    /// The arguments name commits by their full ids.
     pub(super) fn diff_tree(&self, args: &[&str]) -> Cmd {
-        self.git_once(["diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-color"])
-            .args(args)
+        self.git(["diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-color"]).args(args)
     }
 
     /// The names and contents of the files at the top of a commit's tree.
@@ -182,8 +145,7 @@ impl Repo {
     }
 
     pub fn signs_commits(&self) -> Result<bool> {
-        let as_flag = self.git_once(["config", "--type=bool", "commit.gpgsign"]);
-        Ok(self.config_value("commit.gpgsign")?.is_some() && as_flag.run()?.text() == "true")
+        Ok(self.gix().config_snapshot().boolean("commit.gpgsign") == Some(true))
     }
 
     /// Signs a throw-away commit, to learn now whether signing works.
@@ -217,6 +179,9 @@ impl Repo {
             .map(|who| format!("Signed-off-by: {who}"));
         let mut remade: HashMap<CommitId, CommitId> = HashMap::new();
         for Commit { id, parents, .. } in self.commits_beyond(known, head)? {
+            let (id, parents) =
+                (id.to_commit_id(), parents.into_iter().map(ObjectId::to_commit_id));
+            let parents: Vec<_> = parents.collect();
             let parents: Vec<_> = parents.iter().map(|it| remade.get(it).unwrap_or(it)).collect();
             let tree = format!("{id}^{{tree}}");
             let copy = self.copy_commit(&id, &tree, &parents, sign, trailer.as_deref())?;

@@ -58,14 +58,16 @@ impl Repo {
         }
         let (sign, mut rebased) = (self.signs_commits()?, Merge::Clean(onto.clone()));
         for commit in self.commits_between(from, head)? {
-            let [parent] = &commit.parents[..] else {
-                return Ok(Merge::Unknown(format!("{} is a merge commit", commit.id.short())));
+            let id = commit.id.to_commit_id();
+            let [parent] = commit.parents[..] else {
+                return Ok(Merge::Unknown(format!("{} is a merge commit", id.short())));
             };
             rebased = rebased.and_then(|tip| {
                 // This makes the commit's parent the merge base, as `--merge-base` does from git 2.40.
-                let ours = self.trial_commit(&format!("{tip}^{{tree}}"), &[parent])?;
-                self.merged_tree(&ours, &commit.id)?.and_then(|tree| {
-                    self.copy_commit(&commit.id, &tree, &[&tip], sign, None).map(Merge::Clean)
+                let ours =
+                    self.trial_commit(&format!("{tip}^{{tree}}"), &[&parent.to_commit_id()])?;
+                self.merged_tree(&ours, &id)?.and_then(|tree| {
+                    self.copy_commit(&id, &tree, &[&tip], sign, None).map(Merge::Clean)
                 })
             })?;
         }

@@ -3,15 +3,19 @@
 mod bundle;
 pub mod checkout;
 pub mod commits;
+mod config;
 pub mod credential;
 pub mod diff;
 pub mod merges;
 mod notes;
 pub mod objects;
+mod refs;
 pub mod remote;
 mod repo;
 pub mod url;
 pub mod watch;
 
+pub use config::config_entries_outside_a_repo;
 pub use notes::parse_refs;
-pub use repo::{Repo, config_entries_outside_a_repo, git_program, parse_config, version};
+pub use refs::Span;
+pub use repo::{Repo, git_program, version};

@@ -85,7 +85,7 @@ impl Repo {
 
     /// The refs below `prefix`, which ends in a slash, with what they point at.
     pub fn refs_under(&self, prefix: &str) -> Result<BTreeMap<String, CommitId>> {
-        let refs = Objects::open(self)?.refs(prefix)?;
+        let refs = self.refs(prefix)?;
         Ok(refs.into_iter().map(|found| (found.name, found.id.to_commit_id())).collect())
     }
 

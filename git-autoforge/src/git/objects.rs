@@ -1,16 +1,11 @@
-//! Reads refs and objects, and writes objects, without starting a process.
+//! Reads and writes objects without starting a process.
 //!
-//! Whatever gix cannot read (reftable, an object that a partial clone lacks, a very large blob) is
-//! asked of the git program. Replace refs and grafts are ignored, as they are by a push.
+//! Whatever gix cannot read (an object that a partial clone lacks, a very large blob) is asked of
+//! the git program. Replace refs and grafts are ignored, as they are by a push.
 
 mod batch;
-mod delta_cache;
-mod diff;
-mod discover;
 mod history;
 pub mod parallel;
-mod refs;
-mod revisions;
 mod trees;
 mod write;
 
@@ -19,25 +14,21 @@ use std::fmt;
 use std::io::Read;
 use std::str::FromStr;
 
-pub use diff::{ChangedFile, Entry};
-pub use discover::DiscoveredRepo;
-pub use gix_object::Kind;
-use gix_object::{Exists, Find};
+pub use gix::objs::Kind;
+use gix::objs::{Exists, Find};
 pub use history::Commit;
-pub use revisions::Span;
-pub use trees::{Change, TreeFile};
+pub use trees::{Change, ChangedFile, Entry, TreeFile};
 
 use self::batch::Batch;
-use self::delta_cache::DeltaCache;
 use super::Repo;
 use crate::model::{CommitId, Error, Result};
 
 /// Larger objects are left to git, which hands them over as a stream.
-const LARGEST_IN_MEMORY: usize = 16 << 20;
+pub(super) const LARGEST_IN_MEMORY: usize = 16 << 20;
 
-/// The id of an object of any kind.
+/// The id of an object of any kind. A [`CommitId`] is the form that the journal and the forges use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ObjectId(gix_hash::ObjectId);
+pub struct ObjectId(pub(super) gix::ObjectId);
 
 impl ObjectId {
     /// Whether this is the id of all zeros, by which git says "nothing".
@@ -60,7 +51,7 @@ impl FromStr for ObjectId {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let id = gix_hash::ObjectId::from_hex(text.as_bytes());
+        let id = gix::ObjectId::from_hex(text.as_bytes());
         id.map(Self).map_err(|_| Error::usage(format!("{text:?} is not a full object id")))
     }
 }
@@ -77,12 +68,12 @@ pub enum Content<'a> {
     Stream(&'a mut dyn Read),
 }
 
-/// A repository's refs and objects. Each thread takes a clone.
+/// One thread's access to a repository's objects, with its caches.
 pub struct Objects {
     repo: Repo,
-    hash: gix_hash::Kind,
-    store: Option<gix_odb::Handle>,
-    is_partial: bool,
+    gix: gix::Repository,
+    /// The commits whose parents a shallow clone lacks.
+    shallow: Option<gix::shallow::Commits>,
     may_fetch: bool,
     batch: RefCell<Option<Batch>>,
     buffer: RefCell<Vec<u8>>,
@@ -92,36 +83,30 @@ impl Clone for Objects {
     fn clone(&self) -> Self {
         Self {
             repo: self.repo.clone(),
-            store: self.store.clone(),
+            gix: self.repo.gix(),
+            shallow: self.shallow.clone(),
+            may_fetch: self.may_fetch,
             batch: RefCell::default(),
             buffer: RefCell::default(),
-            ..*self
         }
     }
 }
 
 impl Objects {
     pub fn open(repo: &Repo) -> Result<Self> {
-        // git reads extensions from this one file, and few repositories name any.
-        let config = std::fs::read(repo.common_dir().join("config")).unwrap_or_default();
-        let config = String::from_utf8_lossy(&config).to_ascii_lowercase();
-        let hash =
-            if config.contains("objectformat") { hash_kind(repo)? } else { gix_hash::Kind::Sha1 };
-        let options = gix_odb::store::init::Options {
-            alloc_limit_bytes: Some(LARGEST_IN_MEMORY),
-            current_dir: Some(repo.common_dir().to_owned()),
-            ..Default::default()
-        };
-        let store = gix_odb::at_opts(repo.common_dir().join("objects"), hash, None, options);
+        let gix = repo.gix();
         Ok(Self {
             repo: repo.clone(),
-            hash,
-            store: store.ok().map(|store| store.with_pack_cache(|| Box::<DeltaCache>::default())),
-            is_partial: config.contains("promisor"),
+            shallow: gix.shallow_commits().map_err(from_gix)?,
+            gix,
             may_fetch: true,
             batch: RefCell::default(),
             buffer: RefCell::default(),
         })
+    }
+
+    pub fn repo(&self) -> &Repo {
+        &self.repo
     }
 
     /// Makes an object that a partial clone lacks an error, where git would fetch it.
@@ -132,25 +117,21 @@ impl Objects {
 
     /// Whether the object is here. Nothing is fetched.
     pub fn has(&self, id: ObjectId) -> bool {
-        match &self.store {
-            Some(store) => id.0.kind() == self.hash && store.exists(&id.0),
-            None => self.clone().offline().visit(id, |_, _| Ok(())).is_ok(),
-        }
+        id.0.kind() == self.gix.object_hash() && self.gix.objects.exists(&id.0)
+    }
+
+    /// The remote from which a partial clone gets what it lacks.
+    fn promisor(&self) -> Option<&str> {
+        self.repo.config_each("remote", "promisor").first().map(|(remote, _)| *remote)
     }
 
     /// Has a partial clone fetch in one go those of the blobs that it lacks, where reading them
     /// would fetch each by itself. A failure shows when they are read.
     pub fn prefetch(&self, blobs: impl Iterator<Item = ObjectId>) {
-        if !(self.is_partial && self.may_fetch) {
-            return;
-        }
+        let Some(remote) = self.promisor().filter(|_| self.may_fetch) else { return };
         let wanted: String =
             blobs.filter(|&id| !self.has(id)).map(|id| format!("{id}\n")).collect();
-        if !wanted.is_empty()
-            && let Ok(promisors) = self.repo.config_entries(r"^remote\..*\.promisor$")
-            && let Some((key, _)) = promisors.first()
-        {
-            let remote = &key["remote.".len()..key.len() - ".promisor".len()];
+        if !wanted.is_empty() {
             let fetch =
                 self.repo.git(["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--quiet"]);
             let fetch =
@@ -195,8 +176,10 @@ impl Objects {
     }
 
     fn read_directly(&self, id: ObjectId, bytes: &mut Vec<u8>) -> Option<Kind> {
-        let store = self.store.as_ref().filter(|_| id.0.kind() == self.hash)?;
-        let found = store.try_find(&id.0, bytes).ok()??;
+        if id.0.kind() != self.gix.object_hash() {
+            return None;
+        }
+        let found = self.gix.objects.try_find(&id.0, bytes).ok()??;
         let (kind, length) = (found.kind, found.data.len());
         bytes.truncate(length);
         Some(kind)
@@ -207,7 +190,7 @@ impl Objects {
         id: ObjectId,
         read: impl FnOnce(Kind, &mut dyn Read) -> std::io::Result<T>,
     ) -> Result<T> {
-        if self.is_partial && !self.may_fetch && self.store.is_some() && !self.has(id) {
+        if !self.may_fetch && self.promisor().is_some() && !self.has(id) {
             return Err(unreadable(id, "this partial clone lacks it")
                 .with_next("`git autoforge check --all` fetches what is missing"));
         }
@@ -227,9 +210,10 @@ fn unreadable(id: ObjectId, cause: impl fmt::Display) -> Error {
         .with_next("`git fsck` says more; a partial clone needs to reach its remote")
 }
 
-fn hash_kind(repo: &Repo) -> Result<gix_hash::Kind> {
-    let format =
-        repo.git_once(["rev-parse", "--show-object-format"]).read("read the object format")?;
-    let format = format.text();
-    format.parse().map_err(|_| Error::unavailable(format!("{format} object ids are not supported")))
+/// Our own error, if one passed through gix, or else what gix says.
+fn from_gix(error: gix::Error) -> Error {
+    error.downcast_any_ref::<Error>().cloned().unwrap_or_else(|| {
+        Error::unavailable(format!("could not read the repository: {}", error.probable_cause()))
+            .with_next("`git fsck` says more")
+    })
 }

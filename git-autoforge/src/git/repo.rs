@@ -1,14 +1,16 @@
-//! The user's repository, reached through the git program.
+//! The user's repository. gix reads it, and the git program writes its refs and uses the network.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use regex::Regex;
+use gix::ThreadSafeRepository;
 
-use super::objects::Objects;
-use crate::model::{CommitId, Error, Result};
-use crate::process::{Cmd, Memo};
+use super::config;
+use super::objects::{LARGEST_IN_MEMORY, Objects};
+use crate::model::{CommitId, Error, IoContext, Result};
+use crate::process::Cmd;
 
 /// Variables by which a parent, above all git running a hook, points git at a repository.
 const LOCATION_VARIABLES: [&str; 8] = [
@@ -39,110 +41,137 @@ pub fn version() -> Result<String> {
     Ok(git_program().arg("--version").read("ask git for its version")?.text())
 }
 
+/// An open repository. Its clones share it, also between threads.
 #[derive(Clone, Debug)]
-pub struct Repo {
+pub struct Repo(Arc<Opened>);
+
+#[derive(Debug)]
+struct Opened {
+    gix: ThreadSafeRepository,
+    config: Vec<config::Entry>,
     git_dir: PathBuf,
     common_dir: PathBuf,
     work_tree: Option<PathBuf>,
-    pub memo: Memo,
+}
+
+fn open_options() -> gix::open::Options {
+    config::open_options().config_overrides([
+        // A push sends the commits that replace refs hide.
+        "core.useReplaceRefs=false",
+        &format!("gitoxide.objects.allocLimit={LARGEST_IN_MEMORY}"),
+        // Each thread has both caches. A tree is read for its own commit and again for the next.
+        "core.deltaBaseCacheLimit=8m",
+        "gitoxide.objects.cacheLimit=2m",
+    ])
 }
 
 impl Repo {
-    /// A repository whose absolute paths are already known.
-    pub fn at(git_dir: PathBuf, common_dir: PathBuf, work_tree: Option<PathBuf>) -> Self {
-        Self { git_dir, common_dir, work_tree, memo: Memo::default() }
-    }
-
     /// The repository that git itself would use here.
     pub fn discover() -> Result<Self> {
-        let output = Cmd::new("git")
-            .args(["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"])
-            .arg("--show-toplevel")
-            .run()?;
-        // In a bare repository git prints the first two, then fails on the third.
-        let lines = output.stdout.split(|&b| b == b'\n').filter(|line| !line.is_empty());
-        let mut paths = lines.map(|line| PathBuf::from(OsStr::from_bytes(line)));
-        match (paths.next(), paths.next()) {
-            (Some(git_dir), Some(common_dir)) => Ok(Self::at(git_dir, common_dir, paths.next())),
-            _ => Err(Error::usage(format!("this needs a git repository: {}", output.error_text()))
-                .with_next("run it inside a clone of the project")),
+        let here = std::env::current_dir().while_trying("find", Path::new("."))?;
+        let search = gix::discover::upwards::Options {
+            match_ceiling_dir_or_error: false,
+            ..Default::default()
+        };
+        let found = ThreadSafeRepository::discover_with_environment_overrides_opts(
+            &here,
+            search,
+            |_, _| open_options(),
+        );
+        let found = found.map_err(|cause| match cause.is_not_found() {
+            true => Error::usage(format!(
+                "this needs a git repository, and {} is not in one",
+                here.display()
+            ))
+            .with_next("run it inside a clone of the project"),
+            false => config::unreadable_config(&cause),
+        })?;
+        let repository = found.to_thread_local();
+        // Someone else's config can name programs to run. git knows every way in which the user
+        // can allow that, and says how to.
+        if repository.git_dir_trust() != gix::sec::Trust::Full {
+            let asked = Cmd::new("git").args(["rev-parse", "--git-dir"]).run()?;
+            if !asked.succeeded() {
+                return Err(Error::usage(format!(
+                    "git refuses this repository: {}",
+                    asked.error_text()
+                )));
+            }
         }
+        // With GIT_DIR alone, as in a hook, git takes the current folder for the working tree.
+        let config = repository.config_snapshot();
+        let is_here = std::env::var_os("GIT_DIR").is_some()
+            && config.string("core.worktree").is_none()
+            && config.boolean("core.bare") == Some(false);
+        let work_tree = if is_here { Some(here) } else { found.work_tree.clone() };
+        Self::new(found, work_tree.as_deref())
+    }
+
+    /// The repository in this git folder, such as a submodule's, without its working tree.
+    pub fn at(git_dir: &Path) -> Result<Self> {
+        let opened = ThreadSafeRepository::open_opts(git_dir, open_options().open_path_as_is(true));
+        let failed =
+            |cause| Error::unavailable(format!("could not open {}: {cause}", git_dir.display()));
+        Self::new(opened.map_err(failed)?, None)
+    }
+
+    fn new(mut gix: ThreadSafeRepository, work_tree: Option<&Path>) -> Result<Self> {
+        // The git commands that we run do not get GIT_NAMESPACE either.
+        gix.refs.namespace = None;
+        let repository = gix.to_thread_local();
+        let real = |path: &Path| path.canonicalize().while_trying("find", path);
+        Ok(Self(Arc::new(Opened {
+            config: config::entries_in(&repository.config_snapshot()),
+            git_dir: real(repository.git_dir())?,
+            common_dir: real(repository.common_dir())?,
+            work_tree: work_tree.map(real).transpose()?,
+            gix,
+        })))
+    }
+
+    pub(super) fn gix(&self) -> gix::Repository {
+        self.0.gix.to_thread_local()
+    }
+
+    pub(super) fn config(&self) -> &[config::Entry] {
+        &self.0.config
     }
 
     /// This worktree's own git folder.
     pub fn git_dir(&self) -> &Path {
-        &self.git_dir
+        &self.0.git_dir
     }
 
     /// The git folder that all worktrees share.
     pub fn common_dir(&self) -> &Path {
-        &self.common_dir
+        &self.0.common_dir
     }
 
     pub fn work_tree(&self) -> Option<&Path> {
-        self.work_tree.as_deref()
+        self.0.work_tree.as_deref()
     }
 
     /// A git command in this repository; see [`git_program`].
     pub fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Cmd {
-        let top = self.work_tree().unwrap_or(&self.git_dir);
-        git_program().dir(top).arg("--git-dir").arg(&self.git_dir).args(args)
+        let top = self.work_tree().unwrap_or(self.git_dir());
+        git_program().dir(top).arg("--git-dir").arg(self.git_dir()).args(args)
     }
 
-    /// As [`Self::git`], for a question about full object ids, whose answer cannot change.
-    pub(super) fn git_once(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Cmd {
-        self.git(args).once(&self.memo)
-    }
-
-    /// The commit that a revision names, if any.
-    pub fn resolve(&self, revision: &str) -> Result<Option<CommitId>> {
-        if let Some(commit) = Objects::open(self)?.plain_commit(revision) {
-            return Ok(Some(commit.to_commit_id()));
-        }
-        let commit = format!("{revision}^{{commit}}");
-        let output =
-            self.git(["rev-parse", "--verify", "--quiet", "--end-of-options", &commit]).run()?;
-        Ok(output.text().parse().ok().filter(|_| output.succeeded()))
-    }
-
-    /// The ref that a symbolic ref points to, if it is one.
-    pub fn symbolic_ref(&self, name: &str) -> Result<Option<String>> {
-        let output = self.git(["symbolic-ref", "--quiet", name]).run()?;
-        Ok(output.succeeded().then(|| output.text()))
-    }
-
-    /// Where `commit` and the revision diverged, if they share any history.
-    pub fn fork_point(&self, commit: &CommitId, revision: &str) -> Result<Option<CommitId>> {
-        let Some(other) = self.resolve(revision)? else { return Ok(None) };
-        if Objects::open(self)?.reaches_soon((&other).into(), commit.into()) == Some(true) {
-            return Ok(Some(commit.clone()));
-        }
-        let found = self.git_once(["merge-base", commit.as_str(), other.as_str()]);
-        Ok(found.run()?.text().parse().ok())
+    /// The folder in which git looks for hooks.
+    pub fn hooks_dir(&self) -> Result<PathBuf> {
+        let top = self.work_tree().unwrap_or(self.git_dir());
+        // Not `self.git`, which points core.hooksPath at nothing.
+        let git = Cmd::new("git").dir(top).arg("--git-dir").arg(self.git_dir());
+        let found = git.args(["rev-parse", "--git-path", "hooks"]).read("find the hooks folder")?;
+        let path = found.stdout.strip_suffix(b"\n").unwrap_or(&found.stdout);
+        let folder = top.join(OsStr::from_bytes(path));
+        // It may be a link to a tracked folder, which the caller has to know.
+        Ok(folder.canonicalize().unwrap_or(folder))
     }
 
     pub fn is_tracked(&self, path: &Path) -> Result<bool> {
         let list = self.git(["--literal-pathspecs", "ls-files", "--error-unmatch", "--"]);
         Ok(list.arg(path).run()?.succeeded())
-    }
-
-    /// Every git config entry whose key matches, in order of rising precedence. A key with no
-    /// value is git's way to write `true`. The config is read once, so what an agent writes there
-    /// later changes nothing here.
-    pub fn config_entries(&self, key_pattern: &str) -> Result<Vec<(String, String)>> {
-        read_config(self.git_once(["config"]), key_pattern)
-    }
-
-    /// The value of one git config key, spelled with its section and name in lower case.
-    pub fn config_value(&self, key: &str) -> Result<Option<String>> {
-        let mut entries = self.config_entries(&format!("^{}$", regex::escape(key)))?;
-        Ok(entries.pop().map(|(_, value)| value))
-    }
-
-    /// Whether the key's value comes from this clone's own config or from the command line.
-    pub fn is_set_for_this_clone(&self, key: &str) -> Result<bool> {
-        let found = self.git(["config", "--show-scope", "--get", key]).run()?.text();
-        Ok(matches!(found.split('\t').next(), Some("local" | "worktree" | "command")))
     }
 
     /// What to try, in order, where no remote says which branch is the default.
@@ -164,25 +193,4 @@ impl Repo {
         let blob = objects.blob_at(objects.commit(commit.into())?.tree, path)?;
         blob.map(|blob| Ok(objects.read(blob)?.1)).transpose()
     }
-}
-
-/// As [`Repo::config_entries`], for a command that runs with no repository.
-pub fn config_entries_outside_a_repo(key_pattern: &str) -> Result<Vec<(String, String)>> {
-    read_config(git_program().arg("config"), key_pattern)
-}
-
-fn read_config(git_config: Cmd, key_pattern: &str) -> Result<Vec<(String, String)>> {
-    let output = git_config.args(["--list", "--null"]).run()?;
-    if !output.succeeded() {
-        return Err(Error::usage(format!("could not read git config: {}", output.error_text())));
-    }
-    let wanted = Regex::new(key_pattern).map_err(Error::usage)?;
-    Ok(parse_config(&output.stdout).into_iter().filter(|(key, _)| wanted.is_match(key)).collect())
-}
-
-/// What `git config --list --null` prints.
-pub fn parse_config(listing: &[u8]) -> Vec<(String, String)> {
-    let text = String::from_utf8_lossy(listing);
-    let entries = text.split_terminator('\0').map(|it| it.split_once('\n').unwrap_or((it, "true")));
-    entries.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
 }

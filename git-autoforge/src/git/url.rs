@@ -1,6 +1,6 @@
 //! Remote URLs, in every form that git accepts.
 
-use gix_url::Scheme;
+use gix::url::Scheme;
 
 use super::Repo;
 use crate::model::Result;
@@ -18,7 +18,7 @@ pub struct RemoteUrl {
 impl RemoteUrl {
     /// Reads a URL or the scp-like `user@host:path`. A local path or a remote helper is `None`.
     pub fn parse(url: &str) -> Option<Self> {
-        let url = gix_url::parse(url.trim()).ok()?;
+        let url = gix::url::parse(url.trim()).ok()?;
         let scheme = Scheme::from(url.scheme.as_str().to_ascii_lowercase().as_str());
         if !matches!(scheme, Scheme::Https | Scheme::Http | Scheme::Ssh | Scheme::Git) {
             return None;
@@ -35,7 +35,7 @@ impl RemoteUrl {
 
 /// The folder that a URL names, if it is on this machine.
 pub fn local_path(url: &str) -> Option<String> {
-    let url = gix_url::parse(url).ok().filter(|url| url.scheme == Scheme::File)?;
+    let url = gix::url::parse(url).ok().filter(|url| url.scheme == Scheme::File)?;
     Some(url.path.to_string())
 }
 
@@ -54,7 +54,7 @@ impl Repo {
     pub fn remote_prefixes(&self) -> Result<Vec<String>> {
         let entries = self.config_entries(r"^(remote\..*\.url|url\..*\.(push)?insteadof)$")?;
         let is_plain_remote = |prefix: &String| {
-            gix_url::parse(format!("{prefix}r").as_str()).is_ok_and(|url| match url.scheme {
+            gix::url::parse(format!("{prefix}r").as_str()).is_ok_and(|url| match url.scheme {
                 Scheme::Ssh => url.password.is_none(),
                 Scheme::File => false,
                 _ => url.user.is_none() && !prefix.contains(['?', '@']),

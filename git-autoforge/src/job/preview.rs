@@ -24,11 +24,9 @@ pub fn describe(view: JobView<'_>, stacked: &[PullRequest]) -> Result<String> {
         lines.extend((!candidate.title.is_empty()).then(|| format!("Title: {}", candidate.title)));
         let commits = repo.commits_beyond(&view.published(&candidate.head)?, &candidate.head)?;
         lines.push(format!("{} on {}:", counted(commits.len(), "commit"), start.short()));
-        lines.extend(
-            commits
-                .iter()
-                .map(|commit| format!(" {} {}", commit.id.short(), one_line(&commit.subject))),
-        );
+        lines.extend(commits.iter().map(|commit| {
+            format!(" {} {}", commit.id.to_commit_id().short(), one_line(&commit.subject()))
+        }));
         lines.push(repo.diffstat(start, &candidate.head)?);
         if summary.is_none() {
             lines.push(match &view.workspace.config.validation.commands[..] {

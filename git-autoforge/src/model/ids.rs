@@ -155,7 +155,7 @@ fn is_task_name(text: &str) -> bool {
 }
 
 fn is_branch_name(text: &str) -> bool {
-    gix_validate::reference::name(format!("refs/heads/{text}").as_str().into()).is_ok()
+    gix::validate::reference::name(format!("refs/heads/{text}").as_str().into()).is_ok()
 }
 
 fn is_repo_name(text: &str) -> bool {

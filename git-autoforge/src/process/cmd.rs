@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use duct::{Expression, Handle};
 
-use super::{Memo, interrupt};
+use super::interrupt;
 use crate::model::{Error, Result};
 
 /// How often a command with a time limit checks for an interruption.
@@ -26,7 +26,6 @@ pub struct Cmd {
     env: BTreeMap<OsString, Option<OsString>>,
     input: Vec<u8>,
     timeout: Option<Duration>,
-    memo: Option<Memo>,
 }
 
 /// A running command that answers requests. Dropping it kills the command.
@@ -128,13 +127,6 @@ impl Cmd {
         self
     }
 
-    /// For a command whose answer depends only on its arguments and its input. Once it has
-    /// succeeded, it is not run again.
-    pub fn once(mut self, memo: &Memo) -> Self {
-        self.memo = Some(memo.clone());
-        self
-    }
-
     /// Starts it with its input and output piped, and its errors discarded.
     pub fn spawn(self) -> Result<Coprocess> {
         let start = || {
@@ -148,15 +140,7 @@ impl Cmd {
 
     /// Runs it to its end. Only a failure to run it at all is an error.
     pub fn run(self) -> Result<Output> {
-        let memo = self.memo.as_ref();
-        if let Some(stdout) = memo.and_then(|memo| memo.recall(&self.args, &self.input)) {
-            return Ok(Output { ended: Ended::Code(0), stdout, stderr: Vec::new() });
-        }
-        let output = self.capture().map_err(|cause| self.could_not_run(&cause))?;
-        if let Some(memo) = memo.filter(|_| output.succeeded()) {
-            memo.remember(&self.args, &self.input, &output.stdout);
-        }
-        Ok(output)
+        self.capture().map_err(|cause| self.could_not_run(&cause))
     }
 
     /// Runs it, and makes any failure an error that begins "could not `purpose`".

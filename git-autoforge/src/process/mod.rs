@@ -4,8 +4,6 @@ mod cmd;
 mod environment;
 pub mod interrupt;
 pub mod known_secrets;
-mod memo;
 
 pub use cmd::{Cmd, Coprocess, Ended, Output};
 pub use environment::Environment;
-pub use memo::Memo;

@@ -73,9 +73,9 @@ fn most_shared(
     // Most files are the same in most versions.
     let mut by_blob = HashMap::<ObjectId, Lines>::new();
     let mut most = 0;
-    for version in commits.iter().map(|commit| &commit.id).chain(reviewed) {
+    for version in commits.iter().map(|it| Ok(it.tree)).chain(reviewed.iter().map(tree_of)) {
         let mut added = HashMap::<&[u8], i64>::new();
-        for change in objects.changes(tree_of(version)?, &[start])? {
+        for change in objects.changes(version?, &[start])? {
             let before = change.before.iter().map(|id| (*id, -1));
             for (id, sign) in before.chain([(change.file.id, 1)]) {
                 if let hash_map::Entry::Vacant(unread) = by_blob.entry(id) {

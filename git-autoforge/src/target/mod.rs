@@ -130,7 +130,7 @@ impl Target {
                 let subjects: String = repo
                     .commits_between(base, &self.head)?
                     .iter()
-                    .map(|it| format!("- {}\n", it.subject))
+                    .map(|it| format!("- {}\n", it.subject()))
                     .collect();
                 format!(
                     "# Branch {}\n\nIts commits, oldest first:\n\n{subjects}",

@@ -107,3 +107,24 @@ fn settings_are_read_from_wherever_git_reads_them() {
     scratch.commit("work", "Leak", &[("a", &token(1))]);
     scratch.git("work", &["-c", "autoforge.gate.allow-paths=a", "push"]);
 }
+
+#[test]
+fn a_git_folder_that_is_kept_elsewhere_works() {
+    let scratch = project_with_hook();
+    scratch.git("work", &["init", "--quiet", "--separate-git-dir", "../elsewhere.git"]);
+    gate_works(&scratch);
+    scratch.write("work/.autoforge.toml", "gate.allow-paths = ['d']");
+    passes_silently(push(&scratch, &[]));
+}
+
+#[test]
+fn an_author_whom_only_git_accepts_does_not_stop_the_walk() {
+    let scratch = project();
+    let leak = scratch.commit("work", "Leak", &[("a", &token(1))]);
+    let tree = scratch.git("work", &["rev-parse", "HEAD^{tree}"]);
+    let text = format!("tree {tree}\nparent {leak}\nauthor nobody\ncommitter nobody\n\nOld\n");
+    scratch.write("commit", text);
+    let odd = scratch.git("work", &["hash-object", "-wt", "commit", "--literally", "../commit"]);
+    scratch.git("work", &["update-ref", "HEAD", &odd]);
+    assert_eq!(places(check(&scratch, &[])), ["a:1"]);
+}

@@ -13,7 +13,7 @@ fn nothing_that_the_worktree_names_is_run() {
         for key in filter.mine.clean core.fsmonitor uploadpack.packObjectsHook core.alternateRefsCommand; do
             git config $key {trap}
         done
-        mkdir .git/hooks; for hook in post-index-change reference-transaction; do cp {trap} .git/hooks/$hook; done
+        mkdir -p .git/hooks; for hook in post-index-change reference-transaction; do cp {trap} .git/hooks/$hook; done
         printf 'cart.txt filter=mine\\ndocs/* filter=global\\n' > .gitattributes
         echo .gitattributes > .git/info/exclude
         touch cart.txt docs/a.md",

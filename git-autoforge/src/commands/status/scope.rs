@@ -5,7 +5,6 @@ use crate::config::{self, Config};
 use crate::forge::{
     self, Address, ForgeError, Fork, Hint, Host, RemoteChoice, Servers, Subject, UnknownForge,
 };
-use crate::git::objects::DiscoveredRepo;
 use crate::git::remote::Remote;
 use crate::git::{self, Repo};
 use crate::journal::{self, History, Task};
@@ -36,24 +35,24 @@ pub struct Scope {
 
 impl Scope {
     pub fn find(args: &Args, progress: &Progress) -> Result<Self> {
-        let setup = DiscoveredRepo::discover();
-        let own = |setup: &DiscoveredRepo| {
-            let local = Config::from_parts("", &setup.overrides())?;
-            RemoteChoice::with(&setup.repo, &local.forge)
+        let repo = Repo::discover();
+        let own = |repo: &Repo| {
+            let local = Config::from_parts("", &repo.overrides())?;
+            RemoteChoice::with(repo, &local.forge)
         };
-        let named = named_repository(args, || own(setup.as_ref().ok()?).ok())?;
-        match (setup, named) {
-            (Ok(setup), None) if args.offline => Self::in_clone(setup, None),
-            (Ok(setup), None) => {
-                let subject = |choice: &_| subject(&setup.repo, choice, args.task.as_deref());
-                let choice = own(&setup)?.follow(subject, progress);
-                Self::in_clone(setup, Some(choice))
+        let named = named_repository(args, || own(repo.as_ref().ok()?).ok())?;
+        match (repo, named) {
+            (Ok(repo), None) if args.offline => Self::in_clone(repo, None),
+            (Ok(repo), None) => {
+                let subject = |choice: &_| subject(&repo, choice, args.task.as_deref());
+                let choice = own(&repo)?.follow(subject, progress);
+                Self::in_clone(repo, Some(choice))
             }
             (Err(error), None) => {
                 Err(error.with_next("run it in a clone, or name one: -R OWNER/REPO"))
             }
-            (Ok(setup), Some(named))
-                if let Ok(choice) = own(&setup)
+            (Ok(repo), Some(named))
+                if let Ok(choice) = own(&repo)
                     && let subject = (!args.offline).then(|| Subject::In(named.name.clone()))
                     && let choice = choice.follow(|_| subject, progress)
                     && choice
@@ -62,7 +61,7 @@ impl Scope {
                         .is_some_and(|it| it.is(&named.host, &named.name)) =>
             {
                 let address = Some(named).filter(|_| !args.offline);
-                Ok(Self { address, ..Self::in_clone(setup, Some(choice))? })
+                Ok(Self { address, ..Self::in_clone(repo, Some(choice))? })
             }
             (_, Some(named)) if args.offline => Err(Error::usage(format!(
                 "--offline reads a clone's journal, and this is no clone of {}",
@@ -84,9 +83,9 @@ impl Scope {
         }
     }
 
-    fn in_clone(setup: DiscoveredRepo, choice: Option<RemoteChoice>) -> Result<Self> {
-        let mut histories = journal::read_all(&setup.repo)?;
-        let state_dirs = (!histories.is_empty()).then(|| StateDirs::of(&setup.repo)).transpose()?;
+    fn in_clone(repo: Repo, choice: Option<RemoteChoice>) -> Result<Self> {
+        let mut histories = journal::read_all(&repo)?;
+        let state_dirs = (!histories.is_empty()).then(|| StateDirs::of(&repo)).transpose()?;
         let choice = choice.as_ref();
         let is_other = |history: &mut History| {
             choice.and_then(|choice| choice.not_chosen.as_ref()).is_some_and(|other| {
@@ -103,8 +102,8 @@ impl Scope {
             address: choice.and_then(|choice| choice.address.clone()),
             remote: choice.and_then(|choice| choice.remote.clone()),
             unknown_forge: choice.and_then(RemoteChoice::unknown_forge),
-            overrides: setup.overrides(),
-            repo: Some(setup.repo),
+            overrides: repo.overrides(),
+            repo: Some(repo),
         })
     }
 

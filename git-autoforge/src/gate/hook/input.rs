@@ -1,7 +1,8 @@
 //! What git, or a hook manager in its place, tells a pre-push hook.
 
 use crate::gate::binding;
-use crate::git::objects::{ObjectId, Objects};
+use crate::git::Repo;
+use crate::git::objects::ObjectId;
 use crate::model::text::clip;
 use crate::model::{Error, Result};
 
@@ -22,8 +23,8 @@ impl Update {
         self.remote.strip_prefix("refs/heads/")
     }
 
-    pub fn local_branch(&self, objects: &Objects) -> Result<Option<String>> {
-        binding::branch_of(&self.local, objects)
+    pub fn local_branch(&self, repo: &Repo) -> Result<Option<String>> {
+        binding::branch_of(&self.local, repo)
     }
 }
 
@@ -50,10 +51,10 @@ fn parse_line(line: &str) -> Option<Update> {
 }
 
 /// The pre-commit framework keeps git's input to itself, and describes one ref in variables.
-pub fn update_from_pre_commit(objects: &Objects) -> Result<Option<Update>> {
+pub fn update_from_pre_commit(repo: &Repo) -> Result<Option<Update>> {
     let var = |name: &str| std::env::var(format!("PRE_COMMIT_{name}")).ok();
     let Some(local) = var("LOCAL_BRANCH").or_else(|| var("TO_REF")) else { return Ok(None) };
-    let new = objects.span(&var("TO_REF").unwrap_or_else(|| local.clone()))?.tips.pop();
+    let new = repo.span(&var("TO_REF").unwrap_or_else(|| local.clone()))?.tips.pop();
     // For a new branch its FROM_REF is only a guess at where the branch began.
     Ok(Some(Update { local, new, remote: var("REMOTE_BRANCH").unwrap_or_default(), old: None }))
 }

@@ -1,13 +1,13 @@
-//! A git folder written by hand, which is quicker than `git init` and takes no template.
+//! The git folder of a private checkout, or of our view of one.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::ALTERNATES;
-use crate::git::Repo;
-use crate::git::git_program;
-use crate::model::{CommitId, IoContext, Result};
+use crate::git::objects::ObjectId;
+use crate::git::{Repo, git_program};
+use crate::model::{CommitId, Error, IoContext, Result};
 use crate::process::Cmd;
 
 pub struct GitDir {
@@ -16,27 +16,33 @@ pub struct GitDir {
 }
 
 impl GitDir {
-    /// A repository for the files in `top`, detached at `head`. Its refs are always plain files,
-    /// whatever the user's are, so that we can read them without git.
-    pub fn create(
-        git_dir: &Path,
-        top: &Path,
-        head: &CommitId,
-        settings: &[(String, String)],
-    ) -> Result<Self> {
-        for folder in ["objects/info", "objects/pack", "refs/heads", "refs/tags", "info"] {
-            std::fs::create_dir_all(git_dir.join(folder)).while_trying("create", git_dir)?;
-        }
-        let mut config = String::from(match head.as_str().len() {
-            40 => "[core]\n\trepositoryformatversion = 0\n",
-            _ => "[extensions]\n\tobjectformat = sha256\n[core]\n\trepositoryformatversion = 1\n",
-        });
-        config.push_str("\tbare = false\n");
-        config.extend(settings.iter().map(|(key, value)| config_entry(key, value)));
-        let private = Self { git_dir: git_dir.into(), top: top.into() };
-        private.write("config", config)?;
-        private.write("HEAD", format!("{head}\n"))?;
-        Ok(private)
+    /// Makes `folder/.git`, with no commit, for the files in `top`. gix takes no template of the
+    /// user's, and always keeps refs as plain files, which we can read without git.
+    pub fn create(folder: &Path, top: &Path, format_of: &CommitId) -> Result<Self> {
+        let object_hash = Some(ObjectId::from(format_of).0.kind());
+        let options = gix::create::Options { object_hash, ..Default::default() };
+        gix::create::into(folder, gix::create::Kind::WithWorktree, options).map_err(|cause| {
+            let (folder, cause) = (folder.display(), cause.probable_cause());
+            Error::unavailable(format!("could not create a repository in {folder}: {cause}"))
+        })?;
+        Ok(Self { git_dir: folder.join(".git"), top: top.into() })
+    }
+
+    /// Detaches HEAD at a commit, and adds these settings to the config.
+    pub fn set_up(&self, head: &CommitId, settings: &[(String, String)]) -> Result<()> {
+        let path = self.git_dir.join("config");
+        let add = || -> gix::Result<_> {
+            let source = gix::config::Source::Local;
+            let mut config = gix::config::File::from_path_no_includes(path.clone(), source)?;
+            for (key, value) in settings {
+                config.set_raw_value(key.as_str(), value.as_str())?;
+            }
+            Ok(config.to_bstring())
+        };
+        let failed =
+            |cause| Error::unavailable(format!("could not write {}: {cause}", path.display()));
+        self.write("config", add().map_err(failed)?)?;
+        self.write("HEAD", format!("{head}\n"))
     }
 
     pub fn git_dir(&self) -> &Path {
@@ -71,17 +77,4 @@ impl GitDir {
         let alternates = self.git_dir.join(ALTERNATES);
         std::fs::remove_file(&alternates).while_trying("remove", &alternates)
     }
-}
-
-fn config_entry(key: &str, value: &str) -> String {
-    let (section, name) = key.rsplit_once('.').unwrap_or_default();
-    let header = match section.split_once('.') {
-        Some((section, subsection)) => format!("{section} {}", quoted(subsection)),
-        None => section.into(),
-    };
-    format!("[{header}]\n\t{name} = {}\n", quoted(value))
-}
-
-fn quoted(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
 }

@@ -84,7 +84,8 @@ fn populate(
     history: History,
 ) -> Result<()> {
     parent_repo.fetch_missing_files(commit)?;
-    let private = GitDir::create(&top.join(".git"), top, commit, &parent_repo.settings())?;
+    let private = GitDir::create(top, top, commit)?;
+    private.set_up(commit, &parent_repo.settings())?;
     private.borrow_from(parent_repo.repo())?;
     // Tags are listed meanwhile, since a large project has thousands.
     let (tags, files) = std::thread::scope(|scope| {

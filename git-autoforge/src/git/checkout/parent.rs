@@ -51,7 +51,7 @@ impl ParentRepo {
 
     /// A submodule that the user does not have, and that we fetched from `url`.
     pub fn fetched(git_dir: &Path, url: &str, is_trusted: bool) -> Result<Self> {
-        let mut parent_repo = Self::open(&Repo::at(git_dir.into(), git_dir.into(), None))?;
+        let mut parent_repo = Self::open(&Repo::at(git_dir)?)?;
         parent_repo.config.push(("remote.origin.url".into(), url.into()));
         Ok(Self { is_trusted, ..parent_repo })
     }
@@ -90,9 +90,8 @@ impl ParentRepo {
         }
         settings.extend(self.identity());
         settings.extend(FIXED_SETTINGS.map(|(key, value)| (key.into(), value.into())));
-        // Only where needed, as some hook managers refuse to install once this is set. The last
-        // value is always the one that our own git calls are given.
-        if self.config.iter().filter(|(key, _)| key == "core.hookspath").count() > 1 {
+        // Only where needed, as some hook managers refuse to install once this is set.
+        if self.value("core.hookspath").is_some() {
             settings.push(("core.hooksPath".into(), "/dev/null".into()));
         }
         settings

@@ -86,7 +86,7 @@ impl Submodule<'_> {
         let git_dirs = absorbed.into_iter().map(|dir| dir.join(self.name)).chain(embedded);
         git_dirs
             .filter(|dir| dir.is_dir())
-            .map(|dir| Repo::at(dir.clone(), dir, None))
+            .filter_map(|dir| Repo::at(&dir).ok())
             .find(|copy| matches!(copy.resolve(self.commit.as_str()), Ok(Some(_))))
     }
 
@@ -108,10 +108,7 @@ impl Submodule<'_> {
     /// Makes a repository at `top` and fetches into it. That has the commit if the source does.
     pub fn download(&self, source: &Source, top: &Path) -> Result<GitDir> {
         let Source { url, is_configured, is_known } = source;
-        let git_dir = top.join(".git");
-        let private = GitDir::create(&git_dir, top, &self.commit, &[])?;
-        // Until the commit is here, a HEAD that names it would stop the fetch.
-        private.write("HEAD", "ref: refs/heads/unborn\n")?;
+        let private = GitDir::create(top, top, &self.commit)?;
         let fetch = |option: &str, what: &str| {
             let mut git = private.git(["-c", "fetch.fsckObjects=true"]);
             if !is_configured {
@@ -142,9 +139,9 @@ impl Submodule<'_> {
         history: History,
     ) -> Result<()> {
         let Some(source) = self.source(parent_repo, declared)? else { return Ok(()) };
-        let git_dir = self.download(&source, top)?.git_dir().to_owned();
-        let fetched = ParentRepo::fetched(&git_dir, &source.url, source.is_known)?;
-        let private = GitDir::create(&git_dir, top, &self.commit, &parent_repo.settings())?;
+        let private = self.download(&source, top)?;
+        let fetched = ParentRepo::fetched(private.git_dir(), &source.url, source.is_known)?;
+        private.set_up(&self.commit, &parent_repo.settings())?;
         super::write_files(&fetched, &private, &self.commit)?;
         populate(&fetched, &private, top, history)
     }

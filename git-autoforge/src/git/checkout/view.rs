@@ -8,7 +8,7 @@ use super::inspect::git_dir_of;
 use super::{ALTERNATES, GitDir, ParentRepo, TIMEOUT};
 use crate::git::Repo;
 use crate::model::{CommitId, IoContext, Result};
-use crate::process::{Cmd, Memo};
+use crate::process::Cmd;
 
 /// A git folder of our own over a checkout's files and objects.
 pub struct View {
@@ -17,7 +17,6 @@ pub struct View {
     /// The checkout's own git folder, in which git is never run.
     pub theirs: PathBuf,
     settings: Vec<(String, String)>,
-    memo: Memo,
     _folder: tempfile::TempDir,
 }
 
@@ -49,9 +48,11 @@ impl View {
     ) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("autoforge-view").tempdir();
         let folder = folder.while_trying("create a folder in", &std::env::temp_dir())?;
-        let private = GitDir::create(folder.path(), &top, head, &settings)?;
+        let private = GitDir::create(folder.path(), &top, head)?;
+        private.set_up(head, &settings)?;
         // Linked one by one, to leave out their alternates and their commit graph.
-        let (their_objects, our_objects) = (theirs.join("objects"), folder.path().join("objects"));
+        let (their_objects, our_objects) =
+            (theirs.join("objects"), private.git_dir().join("objects"));
         let link = || {
             std::fs::remove_dir(our_objects.join("pack"))?;
             for entry in their_objects.read_dir()? {
@@ -65,7 +66,7 @@ impl View {
         link().while_trying("read", &their_objects)?;
         private
             .write("info/exclude", read_text(&theirs.join("info/exclude")).unwrap_or_default())?;
-        Ok(Self { private, top, theirs, settings, memo: Memo::default(), _folder: folder })
+        Ok(Self { private, top, theirs, settings, _folder: folder })
     }
 
     /// With no config but ours there is no filter for their attributes to name.
@@ -80,6 +81,6 @@ impl View {
 
     /// The path and commit of each submodule of HEAD.
     pub fn submodules(&self) -> Result<Vec<(String, CommitId)>> {
-        super::gitlinks::in_tree(self.git(["ls-tree"]).once(&self.memo), "HEAD")
+        super::gitlinks::in_tree(self.git(["ls-tree"]), "HEAD")
     }
 }

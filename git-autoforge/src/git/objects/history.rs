@@ -1,40 +1,62 @@
-//! Commits and tags, and the commits that one set of tips has and another lacks.
+//! Commits and tags, and walks through them.
 
-use std::collections::{BinaryHeap, HashMap, HashSet, VecDeque};
+use bstr::ByteSlice;
+use encoding_rs::{Encoding, UTF_8};
+use gix::objs::commit::MessageRef;
+use gix::objs::{Data, Find, TagRefIter};
+use gix::revision::plumbing::merge_base;
+use gix::revwalk::Graph;
+use gix::traverse::commit::Simple;
+use gix::traverse::commit::simple::{CommitTimeOrder, Sorting};
 
-use super::{Kind, ObjectId, Objects, unreadable};
+use super::{Kind, ObjectId, Objects, from_gix, unreadable};
 use crate::model::Result;
-
-/// Commits to look past the apparent end of a walk, in case a clock was wrong. git allows as many.
-const SLOP: usize = 5;
 
 #[derive(Clone, Debug)]
 pub struct Commit {
     pub id: ObjectId,
     pub tree: ObjectId,
-    /// None at the edge of a shallow clone.
+    /// Empty at the edge of a shallow clone.
     pub parents: Vec<ObjectId>,
     /// When it was committed, in seconds.
     pub time: i64,
+    /// The whole object.
+    pub bytes: Vec<u8>,
 }
 
 impl Commit {
     /// Reads only the fields it needs: old histories hold authors that a strict parser refuses.
-    pub(super) fn parse(id: ObjectId, bytes: &[u8]) -> Result<Self> {
-        let mut lines = bytes.split(|&b| b == b'\n').take_while(|line| !line.is_empty()).peekable();
-        let tree = lines.next().and_then(|line| id_field(line, b"tree "));
+    fn parse(id: ObjectId, bytes: Vec<u8>) -> Result<Self> {
+        let parse_id = |hex| gix::ObjectId::from_hex(hex).ok().map(ObjectId);
+        let mut lines = bytes.lines();
+        let tree = lines.next().and_then(|line| parse_id(line.strip_prefix(b"tree ")?));
         let tree = tree.ok_or_else(|| unreadable(id, "the commit names no tree"))?;
-        let mut parents = Vec::new();
-        while let Some(line) = lines.next_if(|line| line.starts_with(b"parent ")) {
-            let parent = id_field(line, b"parent ");
-            parents.push(parent.ok_or_else(|| unreadable(id, "a parent's id is damaged"))?);
-        }
-        let time = lines
-            .find(|line| line.starts_with(b"committer "))
-            .and_then(|line| str::from_utf8(line.rsplit(|&b| b == b' ').nth(1)?).ok())
-            .and_then(|seconds| seconds.parse().ok());
-        Ok(Self { id, tree, parents, time: time.unwrap_or(0) })
+        let parents = lines.map_while(|line| line.strip_prefix(b"parent ")).map(parse_id);
+        let parents = parents.collect::<Option<_>>();
+        let parents = parents.ok_or_else(|| unreadable(id, "a parent's id is damaged"))?;
+        Ok(Self { id, tree, parents, time: time_of(&bytes, "committer "), bytes })
     }
+
+    /// When it was first written, in seconds. A rebase and a cherry-pick keep that.
+    pub fn author_time(&self) -> i64 {
+        time_of(&self.bytes, "author ")
+    }
+
+    pub fn subject(&self) -> String {
+        let message = self.bytes.split_once_str("\n\n").map_or(&[][..], |(_, message)| message);
+        let encoding = header(&self.bytes, "encoding ").and_then(Encoding::for_label);
+        encoding.unwrap_or(UTF_8).decode(&MessageRef::from_bytes(message).summary()).0.into_owned()
+    }
+}
+
+fn header<'a>(commit: &'a [u8], name: &str) -> Option<&'a [u8]> {
+    let mut headers = commit.lines().take_while(|line| !line.is_empty());
+    headers.find_map(|line| line.strip_prefix(name.as_bytes()))
+}
+
+fn time_of(commit: &[u8], role: &str) -> i64 {
+    let seconds = header(commit, role).and_then(|line| line.rsplit(|&byte| byte == b' ').nth(1));
+    seconds.and_then(|seconds| seconds.to_str().ok()?.parse().ok()).unwrap_or(0)
 }
 
 /// An annotated tag.
@@ -43,13 +65,13 @@ pub struct Tag {
     pub bytes: Vec<u8>,
 }
 
-fn id_field(line: &[u8], name: &[u8]) -> Option<ObjectId> {
-    gix_hash::ObjectId::from_hex(line.strip_prefix(name)?).ok().map(ObjectId)
-}
-
 impl Objects {
     pub fn commit(&self, id: ObjectId) -> Result<Commit> {
-        Commit::parse(id, &self.read_as(id, Kind::Commit)?)
+        let mut commit = Commit::parse(id, self.read_as(id, Kind::Commit)?)?;
+        if self.shallow.as_ref().is_some_and(|edge| edge.binary_search(&id.0).is_ok()) {
+            commit.parents.clear();
+        }
+        Ok(commit)
     }
 
     /// What an id points to once annotated tags are followed, and the tags on the way.
@@ -61,165 +83,54 @@ impl Objects {
                 return Ok((kind, id, tags));
             }
             let bytes = self.read_as(id, Kind::Tag)?;
-            let first_line = bytes.split(|&b| b == b'\n').next().unwrap_or_default();
-            let target = id_field(first_line, b"object ");
-            let target = target.ok_or_else(|| unreadable(id, "the tag names no object"))?;
+            let target = TagRefIter::from_bytes(&bytes, id.0.kind()).target_id();
+            let target = target.map_err(|_| unreadable(id, "the tag names no object"))?;
             tags.push(Tag { id, bytes });
-            id = target;
+            id = ObjectId(target);
         }
-    }
-
-    /// The ids of `known` at which every path back from `tip` ends, if all end within `limit`
-    /// commits. Unlike [`Self::commits`], this reads none of the known ones.
-    pub fn edge(&self, tip: ObjectId, known: &[ObjectId], limit: usize) -> Option<Vec<ObjectId>> {
-        let known: HashSet<_> = known.iter().collect();
-        let (mut edge, mut inside, mut pending) = (Vec::new(), HashSet::new(), vec![tip]);
-        while let Some(id) = pending.pop() {
-            if known.contains(&id) {
-                edge.push(id);
-            } else if inside.insert(id) {
-                pending.extend(self.commit(id).ok().filter(|_| inside.len() <= limit)?.parents);
-            }
-        }
-        Some(edge)
-    }
-
-    /// Whether `ancestor` is in the history of `tip`, if a short walk settles that.
-    pub(in crate::git) fn reaches_soon(&self, tip: ObjectId, ancestor: ObjectId) -> Option<bool> {
-        const MOST_COMMITS: usize = 64;
-        let (mut seen, mut pending) = (HashSet::new(), VecDeque::from([tip]));
-        while let Some(id) = pending.pop_front() {
-            if !self.has(id) || seen.len() > MOST_COMMITS {
-                return None;
-            } else if id == ancestor {
-                return Some(true);
-            } else if seen.insert(id) {
-                pending.extend(self.commit(id).ok()?.parents);
-            }
-        }
-        self.has(ancestor).then_some(false)
     }
 
     /// The commits that `tips` reach and `hidden` do not, newest first. A hidden id that is not
-    /// here, or is no commit, hides nothing.
+    /// here, or leads to no commit, hides nothing.
     pub fn commits(&self, tips: &[ObjectId], hidden: &[ObjectId]) -> Result<Vec<Commit>> {
-        let hidden_ids: HashSet<_> = hidden.iter().copied().collect();
-        let mut walk = Walk::new(self);
-        for &tip in tips.iter().filter(|tip| !hidden_ids.contains(tip)) {
-            walk.reach(tip, false)?;
-        }
-        if walk.wanted_in_queue == 0 {
-            return Ok(Vec::new());
-        }
-        for &id in hidden {
-            if walk.reach(id, true).is_err()
-                && self.has(id)
-                && let Ok((Kind::Commit, commit, _)) = self.peel(id)
-            {
-                walk.reach(commit, true)?;
-            }
-        }
-        walk.finish(hidden)
+        let hidden =
+            hidden.iter().filter(|&&id| self.has(id)).filter_map(|&id| match self.peel(id) {
+                Ok((Kind::Commit, commit, _)) => Some(commit.0),
+                _ => None,
+            });
+        let walk = Simple::new(tips.iter().map(|tip| tip.0), Ancestry(self))
+            .sorting(Sorting::ByCommitTime(CommitTimeOrder::NewestFirst))
+            .and_then(|walk| walk.hide(hidden))
+            .map_err(from_gix)?;
+        walk.map(|found| self.commit(ObjectId(found.map_err(from_gix)?.id))).collect()
+    }
+
+    /// The newest commit that both have in their history, if there is one.
+    pub(in crate::git) fn merge_base(
+        &self,
+        one: ObjectId,
+        other: ObjectId,
+    ) -> Result<Option<ObjectId>> {
+        let bases = merge_base(one.0, &[other.0], &mut Graph::new(Ancestry(self), None));
+        Ok(bases.map_err(from_gix)?.map(|bases| ObjectId(*bases.first())))
     }
 }
 
-struct Node {
-    commit: Commit,
-    hidden: bool,
-    expanded: bool,
-}
+/// Shows gix's walks only the parents and the time of each commit. They then stop at the edge of a
+/// shallow clone, and do not refuse an author whom git accepts.
+struct Ancestry<'a>(&'a Objects);
 
-struct Walk<'a> {
-    objects: &'a Objects,
-    shallow: HashSet<ObjectId>,
-    nodes: Vec<Node>,
-    index: HashMap<ObjectId, usize>,
-    /// Newest first; of equal times, the one met first.
-    queue: BinaryHeap<(i64, std::cmp::Reverse<usize>)>,
-    wanted_in_queue: usize,
-}
-
-impl<'a> Walk<'a> {
-    fn new(objects: &'a Objects) -> Self {
-        let shallow = std::fs::read_to_string(objects.repo.common_dir().join("shallow"));
-        Self {
-            objects,
-            shallow: shallow.unwrap_or_default().lines().flat_map(str::parse).collect(),
-            nodes: Vec::new(),
-            index: HashMap::new(),
-            queue: BinaryHeap::new(),
-            wanted_in_queue: 0,
-        }
-    }
-
-    fn reach(&mut self, id: ObjectId, hidden: bool) -> Result<()> {
-        if let Some(&known) = self.index.get(&id) {
-            if hidden {
-                self.hide(known);
-            }
-            return Ok(());
-        }
-        if hidden && !self.objects.has(id) {
-            return Ok(());
-        }
-        let mut commit = self.objects.commit(id)?;
-        if self.shallow.contains(&id) {
-            commit.parents.clear();
-        }
-        self.queue.push((commit.time, std::cmp::Reverse(self.nodes.len())));
-        self.index.insert(id, self.nodes.len());
-        self.nodes.push(Node { commit, hidden, expanded: false });
-        self.wanted_in_queue += usize::from(!hidden);
-        Ok(())
-    }
-
-    fn hide(&mut self, start: usize) {
-        let mut pending = vec![start];
-        while let Some(at) = pending.pop() {
-            let node = &mut self.nodes[at];
-            if std::mem::replace(&mut node.hidden, true) {
-                continue;
-            }
-            self.wanted_in_queue -= usize::from(!node.expanded);
-            pending.extend(node.commit.parents.iter().filter_map(|id| self.index.get(id)));
-        }
-    }
-
-    /// Whether every wanted commit descends from `base`, so that `base` cannot reach any of them.
-    fn all_descend_from(&self, base: ObjectId) -> bool {
-        let is_wanted = |id| self.index.get(id).is_some_and(|&at| !self.nodes[at].hidden);
-        self.nodes.iter().filter(|node| !node.hidden).all(|node| {
-            node.commit.parents.iter().any(|parent| *parent == base || is_wanted(parent))
-        })
-    }
-
-    fn finish(mut self, hidden_tips: &[ObjectId]) -> Result<Vec<Commit>> {
-        let mut order = Vec::new();
-        let (mut oldest_wanted, mut slop) = (i64::MAX, SLOP);
-        while let Some((time, std::cmp::Reverse(at))) = self.queue.pop() {
-            let node = &mut self.nodes[at];
-            node.expanded = true;
-            let (hidden, parents) = (node.hidden, node.commit.parents.clone());
-            if !hidden {
-                self.wanted_in_queue -= 1;
-                oldest_wanted = oldest_wanted.min(time);
-                order.push(at);
-            }
-            for parent in parents {
-                self.reach(parent, hidden)?;
-            }
-            // The usual range is a few commits on top of its base, and needs no older commit read.
-            let is_last_wanted = !hidden && self.wanted_in_queue == 0;
-            if is_last_wanted && matches!(hidden_tips, [base] if self.all_descend_from(*base)) {
-                break;
-            }
-            let may_matter = self.wanted_in_queue > 0 || time >= oldest_wanted;
-            slop = if may_matter { SLOP } else { slop - 1 };
-            if slop == 0 {
-                break;
-            }
-        }
-        let wanted = order.into_iter().map(|at| &self.nodes[at]).filter(|node| !node.hidden);
-        Ok(wanted.map(|node| node.commit.clone()).collect())
+impl Find for Ancestry<'_> {
+    fn try_find<'a>(
+        &self,
+        id: &gix::oid,
+        buffer: &'a mut Vec<u8>,
+    ) -> gix::Result<Option<Data<'a>>> {
+        let commit = self.0.commit(ObjectId(id.to_owned())).map_err(gix::Error::from_error)?;
+        let Commit { tree, parents, time, .. } = commit;
+        let parents: String = parents.iter().map(|parent| format!("parent {parent}\n")).collect();
+        let who = format!("x <x> {time} +0000");
+        *buffer = format!("tree {tree}\n{parents}author {who}\ncommitter {who}\n\n").into_bytes();
+        Ok(Some(Data { kind: Kind::Commit, object_hash: id.kind(), data: buffer }))
     }
 }

@@ -1,11 +1,11 @@
 //! The files of a tree, and those that set it apart from other trees.
 
-use std::cmp::Ordering;
+use bstr::{BString, ByteSlice};
+use gix::diff::tree::{self as tree_diff, Recorder, State, recorder};
+use gix::objs::tree::EntryMode;
+use gix::objs::{Data, Find, TreeRefIter};
 
-use gix_object::TreeRefIter;
-use gix_object::tree::EntryRef;
-
-use super::{Kind, ObjectId, Objects, unreadable};
+use super::{Kind, ObjectId, Objects, from_gix, unreadable};
 use crate::model::Result;
 
 /// A blob in a tree: a file or a symbolic link.
@@ -24,37 +24,67 @@ pub struct Change {
     pub before: Vec<ObjectId>,
 }
 
+/// A path at which two trees differ.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ChangedFile<Path = String> {
+    pub path: Path,
+    pub before: Option<Entry>,
+    pub after: Option<Entry>,
+}
+
+/// What a tree has at one path, other than a folder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub id: ObjectId,
+    pub mode: u32,
+}
+
+impl Entry {
+    fn new(mode: EntryMode, id: gix::ObjectId) -> Option<Self> {
+        (!mode.is_tree()).then(|| Self { id: ObjectId(id), mode: mode.kind() as u32 })
+    }
+
+    /// Not a symbolic link or a submodule.
+    pub fn is_regular(self) -> bool {
+        self.mode & 0o170_000 == 0o100_000
+    }
+
+    pub fn is_executable(self) -> bool {
+        self.mode & 0o100 != 0
+    }
+
+    pub fn is_submodule(self) -> bool {
+        self.mode == 0o160_000
+    }
+
+    fn blob(self) -> Option<ObjectId> {
+        (!self.is_submodule()).then_some(self.id)
+    }
+}
+
 impl Objects {
     /// Every blob below a tree, or below a commit's tree, in no particular order.
     pub fn files(&self, tree_or_commit: ObjectId) -> Result<Vec<TreeFile>> {
-        let tree = match self.read(tree_or_commit)? {
-            (Kind::Commit, bytes) => super::Commit::parse(tree_or_commit, &bytes)?.tree,
+        let tree = match self.visit(tree_or_commit, |kind, _| Ok(kind))? {
+            Kind::Commit => self.commit(tree_or_commit)?.tree,
             _ => tree_or_commit,
         };
         Ok(self.changes(tree, &[])?.into_iter().map(|change| change.file).collect())
     }
 
     /// The blob at a path below a tree, if there is one.
-    pub fn blob_at(&self, tree: ObjectId, path: &str) -> Result<Option<ObjectId>> {
-        let (name, rest) =
-            path.split_once('/').map_or((path, None), |(name, rest)| (name, Some(rest)));
-        let bytes = self.read_as(tree, Kind::Tree)?;
-        let mut entries = TreeRefIter::from_bytes(&bytes, self.hash).map_while(Result::ok);
-        match (entries.find(|entry| entry.filename == name), rest) {
-            (Some(entry), None) if entry.mode.is_blob_or_symlink() => {
-                Ok(Some(ObjectId(entry.oid.to_owned())))
-            }
-            (Some(entry), Some(rest)) if entry.mode.is_tree() => {
-                self.blob_at(ObjectId(entry.oid.to_owned()), rest)
-            }
-            _ => Ok(None),
-        }
+    pub fn blob_at(&self, tree: ObjectId, path: impl AsRef<[u8]>) -> Result<Option<ObjectId>> {
+        let (bytes, mut buffer) = (self.read_as(tree, Kind::Tree)?, Vec::new());
+        let names = path.as_ref().split(|&byte| byte == b'/');
+        let top = TreeRefIter::from_bytes(&bytes, tree.0.kind());
+        let found = top.lookup_entry(Trees(self), &mut buffer, names).map_err(from_gix)?;
+        Ok(found.and_then(|entry| Entry::new(entry.mode, entry.oid)?.blob()))
     }
 
     /// The blobs of a tree, without those of its folders.
     pub fn top_files(&self, tree: ObjectId) -> Result<Vec<TreeFile>> {
         let bytes = self.read_as(tree, Kind::Tree)?;
-        let entries = TreeRefIter::from_bytes(&bytes, self.hash).map_while(Result::ok);
+        let entries = TreeRefIter::from_bytes(&bytes, tree.0.kind()).map_while(Result::ok);
         let blobs = entries.filter(|entry| entry.mode.is_blob_or_symlink());
         Ok(Vec::from_iter(blobs.map(|entry| TreeFile {
             path: entry.filename.to_string(),
@@ -68,47 +98,77 @@ impl Objects {
         if older.contains(&tree) {
             return Ok(changes);
         }
-        let mut folders = vec![(String::new(), tree, older.to_vec())];
-        while let Some((folder, tree, older)) = folders.pop() {
-            let bytes = self.read_as(tree, Kind::Tree)?;
-            let older = older.iter().map(|&id| self.read_as(id, Kind::Tree));
-            let older = older.collect::<Result<Vec<_>>>()?;
-            // Damage in an older tree only makes more look new.
-            let mut older: Vec<_> = older
-                .iter()
-                .map(|bytes| TreeRefIter::from_bytes(bytes, self.hash))
-                .map(|entries| entries.map_while(Result::ok).peekable())
-                .collect();
-            let mut before = Vec::new();
-            for entry in TreeRefIter::from_bytes(&bytes, self.hash) {
-                let entry = entry.map_err(|cause| unreadable(tree, cause))?;
-                before.clear();
-                for entries in &mut older {
-                    while entries.next_if(|old| order(old, &entry).is_lt()).is_some() {}
-                    let same_name = entries.next_if(|old| order(old, &entry).is_eq());
-                    let same_name = same_name.filter(|old| !old.mode.is_commit());
-                    before.extend(same_name.map(|old| ObjectId(old.oid.to_owned())));
-                }
-                let id = ObjectId(entry.oid.to_owned());
-                if entry.mode.is_commit() || before.contains(&id) {
-                    continue;
-                }
-                let path = folder.clone() + &String::from_utf8_lossy(entry.filename);
-                if entry.mode.is_tree() {
-                    folders.push((path + "/", id, before.clone()));
-                } else {
-                    changes.push(Change { file: TreeFile { path, id }, before: before.clone() });
-                }
+        for ChangedFile { path, before, after } in self.differences(older.first().copied(), tree)? {
+            let Some(id) = after.and_then(Entry::blob) else { continue };
+            let mut before = Vec::from_iter(before.and_then(Entry::blob));
+            for &other in older.iter().skip(1) {
+                before.extend(self.blob_at(other, &path)?);
+            }
+            if !before.contains(&id) {
+                let path = path.to_str_lossy().into_owned();
+                changes.push(Change { file: TreeFile { path, id }, before });
             }
         }
         Ok(changes)
     }
+
+    /// Files, links and submodules, in the order of their paths. `None` is the empty tree. A
+    /// renamed file is one that is removed and one that is added.
+    pub fn diff(&self, from: Option<ObjectId>, to: ObjectId) -> Result<Vec<ChangedFile>> {
+        let files = self.differences(from, to)?.into_iter();
+        let mut files = Vec::from_iter(files.map(|ChangedFile { path, before, after }| {
+            ChangedFile { path: path.to_str_lossy().into_owned(), before, after }
+        }));
+        files.sort_by(|one, other| one.path.cmp(&other.path));
+        Ok(files)
+    }
+
+    fn differences(
+        &self,
+        from: Option<ObjectId>,
+        to: ObjectId,
+    ) -> Result<Vec<ChangedFile<BString>>> {
+        let old = from.map(|from| self.read_as(from, Kind::Tree)).transpose()?.unwrap_or_default();
+        let (new, mut found) = (self.read_as(to, Kind::Tree)?, Recorder::default());
+        let [old, new] = [&old, &new].map(|bytes| TreeRefIter::from_bytes(bytes, to.0.kind()));
+        let compared = gix::diff::tree(old, new, State::default(), Trees(self), &mut found);
+        compared.map_err(|failure| match failure {
+            tree_diff::Error::Failure(cause) => from_gix(cause),
+            other => unreadable(to, other),
+        })?;
+        let files = found.records.into_iter().map(|record| match record {
+            recorder::Change::Addition { entry_mode, oid, path, .. } => {
+                ChangedFile { path, before: None, after: Entry::new(entry_mode, oid) }
+            }
+            recorder::Change::Deletion { entry_mode, oid, path, .. } => {
+                ChangedFile { path, before: Entry::new(entry_mode, oid), after: None }
+            }
+            recorder::Change::Modification {
+                previous_entry_mode,
+                previous_oid,
+                entry_mode,
+                oid,
+                path,
+            } => {
+                let before = Entry::new(previous_entry_mode, previous_oid);
+                ChangedFile { path, before, after: Entry::new(entry_mode, oid) }
+            }
+        });
+        Ok(files.filter(|file| file.before != file.after).collect())
+    }
 }
 
-/// git's order, in which a folder's name ends in a slash.
-fn order(one: &EntryRef<'_>, other: &EntryRef<'_>) -> Ordering {
-    if one.filename == other.filename {
-        return one.mode.is_tree().cmp(&other.mode.is_tree());
+/// Gives gix the trees that it asks for, also those that a partial clone must fetch.
+struct Trees<'a>(&'a Objects);
+
+impl Find for Trees<'_> {
+    fn try_find<'a>(
+        &self,
+        id: &gix::oid,
+        buffer: &'a mut Vec<u8>,
+    ) -> gix::Result<Option<Data<'a>>> {
+        let tree = self.0.read_as(ObjectId(id.to_owned()), Kind::Tree);
+        *buffer = tree.map_err(gix::Error::from_error)?;
+        Ok(Some(Data { kind: Kind::Tree, object_hash: id.kind(), data: buffer }))
     }
-    one.cmp(other)
 }

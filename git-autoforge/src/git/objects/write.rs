@@ -3,8 +3,8 @@
 use std::fs::{self, File};
 use std::io;
 
-use gix_object::Write;
-use gix_odb::loose;
+use gix::objs::Write;
+use gix::odb::loose;
 
 use super::{Kind, ObjectId, Objects};
 use crate::model::{IoContext, Result};
@@ -14,13 +14,14 @@ const LEFT_TO_GIT: [&str; 2] = ["core.sharedrepository", "extensions.compatobjec
 
 impl Objects {
     pub fn write(&self, kind: Kind, content: &[u8]) -> Result<ObjectId> {
-        if !self.repo.config_entries(&LEFT_TO_GIT.join("|"))?.is_empty() {
+        if LEFT_TO_GIT.iter().any(|key| !self.repo.config_values(key).is_empty()) {
             let kind = kind.to_string();
             let git = ["hash-object", "-w", "--no-filters", "--stdin", "-t", &kind];
             let written = self.repo.durable_git(git).stdin(content);
             return written.read("write to the repository")?.text().parse();
         }
-        let store = loose::Store::at(self.repo.common_dir().join("objects"), self.hash);
+        let store =
+            loose::Store::at(self.repo.common_dir().join("objects"), self.gix.object_hash());
         write_loose(&store, kind, content).while_trying("write to", store.path())
     }
 

@@ -7,9 +7,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::git::Repo;
-use crate::git::{git_program, parse_config};
-use crate::model::{IoContext, Result};
+use crate::git::{Repo, config};
+use crate::model::{Error, Result};
 
 /// An include that names a pipe makes git wait for ever.
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -43,7 +42,7 @@ pub fn config_files(repo: &Repo) -> Result<Vec<ConfigFile>> {
         if !path.canonicalize().is_ok_and(|real| real.is_file() && seen.insert(real)) {
             continue;
         }
-        let file = ConfigFile { entries: entries_of(repo, &path)?, path };
+        let file = ConfigFile { entries: entries_of(&path)?, path };
         unread.extend(file.includes());
         files.push(file);
     }
@@ -94,10 +93,10 @@ fn files_that_git_reads(repo: &Repo) -> Result<Vec<PathBuf>> {
     Ok(paths.into_iter().map(|path| top.join(OsStr::from_bytes(path))).collect())
 }
 
-/// The file is read each time, and git parses only content that it has not seen.
-fn entries_of(repo: &Repo, path: &Path) -> Result<Vec<(String, String)>> {
-    let content = fs::read(path).while_trying("read", path)?;
-    let parse = git_program().dir("/").args(["config", "--list", "--null", "--no-includes"]);
-    let parse = parse.args(["--file", "-"]).stdin(content).once(&repo.memo);
-    Ok(parse_config(&parse.read(&format!("read {}", path.display()))?.stdout))
+fn entries_of(path: &Path) -> Result<Vec<(String, String)>> {
+    let file = gix::config::File::from_path_no_includes(path.into(), gix::config::Source::Local);
+    let file = file.map_err(|cause| {
+        Error::unavailable(format!("could not read {}: {}", path.display(), cause.probable_cause()))
+    })?;
+    Ok(config::entries_in(&file).into_iter().map(|entry| (entry.key, entry.value)).collect())
 }

@@ -68,14 +68,14 @@ impl History {
 pub fn read(repo: &Repo, task: &TaskId) -> Result<History> {
     let name = ref_name(task);
     let objects = Objects::open(repo)?;
-    let tip = objects.refs(REF_PREFIX)?.into_iter().find(|found| found.name == name);
+    let tip = repo.refs(REF_PREFIX)?.into_iter().find(|found| found.name == name);
     Ok(load(&objects, task.clone(), tip.map(|found| found.id)))
 }
 
 /// Every journal in the repository. One that is damaged does not affect the others.
 pub fn read_all(repo: &Repo) -> Result<Vec<History>> {
     let objects = Objects::open(repo)?;
-    let tips = objects.refs(REF_PREFIX)?.into_iter();
+    let tips = repo.refs(REF_PREFIX)?.into_iter();
     let tips: Vec<(TaskId, _)> = tips
         .filter_map(|found| Some((found.name.strip_prefix(REF_PREFIX)?.parse().ok()?, found.id)))
         .collect();

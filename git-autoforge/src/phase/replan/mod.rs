@@ -157,7 +157,9 @@ fn check_inheritance(check: &mut ResultCheck<'_>, old_change: &OldChange) -> Res
     let pairs: Vec<_> = new
         .iter()
         .flat_map(|new| {
-            old.iter().filter(|old| old.author_time == new.author_time).map(move |old| (new, old))
+            old.iter()
+                .filter(|old| old.author_time() == new.author_time())
+                .map(move |old| (new, old))
         })
         .collect();
     if pairs.is_empty() {
@@ -167,10 +169,11 @@ fn check_inheritance(check: &mut ResultCheck<'_>, old_change: &OldChange) -> Res
         repo.patch_ids(&pairs.iter().flat_map(|(new, old)| [*new, *old]).collect::<Vec<_>>())?;
     let (mut own, mut picked) = (Vec::new(), Vec::new());
     for (new, old) in pairs {
+        let [new_id, old_id] = [new, old].map(|commit| commit.id.to_commit_id());
         if new.id == old.id {
-            own.push(new.id.short());
+            own.push(new_id.short().to_owned());
         } else if patches.get(&new.id).is_some_and(|patch| patches.get(&old.id) == Some(patch)) {
-            picked.push(format!("{} of {}", new.id.short(), old.id.short()));
+            picked.push(format!("{} of {}", new_id.short(), old_id.short()));
         }
     }
     if !own.is_empty() {
