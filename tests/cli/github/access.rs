@@ -8,7 +8,7 @@ use crate::support::replan::agent_runs;
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn without_push_access_it_publishes_from_a_fork_and_links_what_it_cannot_close() {
-    let mut stuck = Stuck::with_installed_gh();
+    let mut stuck = Stuck::new();
     stuck.hub.revoke_push_access();
     stuck.decorate_source();
     stuck.hub.comment(SOURCE, OUTSIDER, "Nobody may ask about my access.");
@@ -102,7 +102,7 @@ fn an_old_pull_request_whose_fork_was_deleted_is_still_replaced() {
 #[ignore = "needs gh; run scripts/test"]
 fn tokens_that_may_not_ask_everything_still_know_their_own_writes() {
     for_each([Token::Workflow, Token::FineGrained], |token| {
-        let stuck = Stuck::with_installed_gh();
+        let stuck = Stuck::new();
         stuck.hub.state().token = token;
         stuck.hub.fault(Write::Open.when(), Fault::DoneThenCut);
         stuck.hub.fault(Write::Comment.when(), Fault::DoneThenCut);
@@ -128,7 +128,7 @@ fn a_missing_or_expired_login_is_found_before_any_work() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn a_login_that_expires_midway_loses_nothing() {
-    let stuck = Stuck::with_installed_gh();
+    let stuck = Stuck::new();
     stuck.hub.before(Write::Comment.when(), |hub| hub.state().token = Token::Expired);
     stuck.replan().expect(4).says("gh auth login");
     stuck.hub.state().token = Token::Classic;
@@ -139,7 +139,7 @@ fn a_login_that_expires_midway_loses_nothing() {
 #[ignore = "needs gh; run scripts/test"]
 fn a_repository_that_has_moved_is_written_to_under_its_new_name() {
     for_each([false, true], |midway| {
-        let stuck = Stuck::with_installed_gh();
+        let stuck = Stuck::new();
         if midway {
             stuck.autoforge("work", &["replan", "2"]).expect(3);
         }
@@ -155,7 +155,7 @@ fn a_repository_that_has_moved_is_written_to_under_its_new_name() {
 #[ignore = "needs gh; run scripts/test"]
 fn a_write_that_a_redirect_turned_into_a_read_is_not_mistaken_for_done() {
     for_each(Write::ALL, |write| {
-        let stuck = Stuck::with_installed_gh();
+        let stuck = if write == Write::Close { Stuck::with_installed_gh() } else { Stuck::new() };
         stuck.hub.before(write.when(), |hub| hub.rename("acme/store"));
         let pause = stuck.replan().expect(4).says("renamed to acme/store");
         stuck.assert_replaced(&stuck.follow_hint(&pause, "--continue"));

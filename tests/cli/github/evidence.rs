@@ -24,7 +24,7 @@ fn review_at_length(stuck: &Stuck, threads: usize) -> Vec<String> {
 
 /// Counts starts of gh, not requests, from here on.
 fn count_gh_calls(stuck: &Stuck) -> impl Fn() -> usize {
-    let (gh, tally) = (stuck.provide("gh"), stuck.write("gh-calls", ""));
+    let (gh, tally) = (stuck.path("bin/gh").read_link().unwrap(), stuck.write("gh-calls", ""));
     stuck
         .script("bin/gh", &format!("echo >>'{}'\nexec '{}' \"$@\"", tally.display(), gh.display()));
     move || std::fs::read(&tally).unwrap().len()

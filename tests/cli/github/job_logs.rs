@@ -41,7 +41,10 @@ fn assert_told(stuck: &Stuck, run: usize) {
 fn a_replan_gets_the_annotations_and_the_redacted_end_of_the_failing_step() {
     // Recent versions of gh need a flag to print a log, and older ones refuse that flag.
     for_each([true, false], |is_recent| {
-        let stuck = if is_recent { Stuck::with_installed_gh() } else { Stuck::new() };
+        let stuck = Stuck::with_installed_gh();
+        if let (false, Ok(older)) = (is_recent, which::which("gh-pinned")) {
+            stuck.provide_as("gh", &older);
+        }
         fail_a_job(&stuck.hub, &stuck.hub.tip("old").unwrap());
         if !is_recent {
             stuck.hub.push_to(SOURCE);

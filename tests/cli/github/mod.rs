@@ -1,4 +1,4 @@
-//! Replans on GitHub: the real binary, git and gh, against the stand-in.
+//! Replans on GitHub: the real binary and git, against the stand-in.
 
 mod access;
 mod crashes;

@@ -9,7 +9,7 @@ use crate::support::replan::{agent_runs, given};
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn a_pull_request_is_replaced_linked_and_closed() {
-    let stuck = Stuck::new();
+    let stuck = Stuck::with_installed_gh();
     stuck.hub.commit("main", "Move on", &[("later.txt", "The clone does not have this.\n")]);
     let done = stuck.replan();
     let replacement = stuck.assert_replaced(&done);
@@ -129,7 +129,7 @@ fn an_old_pull_request_with_no_issue_is_its_own_task() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn people_milestone_chosen_labels_and_draft_are_carried_over() {
-    let stuck = Stuck::new();
+    let stuck = Stuck::with_installed_gh();
     stuck.decorate_source();
     stuck.hub.review(SOURCE, OPERATOR, "COMMENTED", "I would be the new author");
     stuck.hub.state().pull(SOURCE).draft = true;

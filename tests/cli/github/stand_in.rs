@@ -1,8 +1,10 @@
-//! The stand-in itself, held against GitHub's published description.
+//! The stand-ins themselves, held against GitHub's published description and the real gh.
 
 use serde_json::{Value, json};
 
-use crate::support::github::{AUTHOR, BOT, DELETED, GitHub, OPERATOR, OUTSIDER, REVIEWER, schema};
+use crate::support::github::{
+    AUTHOR, BOT, DELETED, Fault, GitHub, OPERATOR, OUTSIDER, REVIEWER, When, schema,
+};
 use crate::support::{Scratch, run};
 
 fn api(scratch: &Scratch, method: &str, path: &str, body: &Value) {
@@ -78,4 +80,45 @@ fn every_route_answers_as_the_published_schema_says() {
     reply["head"]["sha"] = 1.into();
     reply.as_object_mut().unwrap().remove("number");
     assert_eq!(schema::departures(&log).len(), 3, "the check must be able to fail");
+}
+
+/// What `gh api` exits with, and the status, the link to the next page and the body that it prints.
+fn printed(scratch: &Scratch, method: &str, path: &str, body: &str) -> (Option<i32>, Vec<String>) {
+    let mut gh = scratch.command("", "gh");
+    gh.args(["api", "-i", "--hostname", "github.com", "-X", method, path]);
+    if !body.is_empty() {
+        gh.args(["--input", "-"]);
+    }
+    let ran = run(&mut gh, body);
+    let (head, body) = ran.stdout.split_once("\r\n\r\n").unwrap_or_default();
+    let head = head.lines().filter(|line| line.starts_with("HTTP/") || line.starts_with("Link:"));
+    (ran.code, head.chain([body]).map(String::from).collect())
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn the_quick_gh_sends_and_prints_what_the_real_one_does() {
+    let [quick, real] = [false, true].map(|is_real| {
+        let mut scratch = Scratch::new();
+        let hub = GitHub::start(&mut scratch);
+        if is_real {
+            scratch.provide("gh");
+        }
+        hub.open_many_pulls(2);
+        let comment = r#"{"body": "Naïve"}"#;
+        let mut replies = vec![
+            printed(&scratch, "GET", "repos/acme/shop/pulls?per_page=1", ""),
+            printed(&scratch, "GET", "repos/acme/shop/pulls/9", ""),
+            printed(&scratch, "POST", "repos/acme/shop/issues/1/comments", comment),
+        ];
+        hub.fault(When::any(), Fault::Cut);
+        replies.push(printed(&scratch, "POST", "repos/acme/shop/issues/1/comments", comment));
+        hub.rename("acme/store");
+        replies.push(printed(&scratch, "POST", "repos/acme/shop/issues/1/comments", comment));
+        let requests = hub.log().into_iter().map(|exchange| format!("{:?}", exchange.request));
+        (replies, Vec::from_iter(requests))
+    });
+    assert_eq!(quick, real);
+    let statuses = Vec::from_iter(real.0.iter().map(|(status, _)| status.unwrap()));
+    assert_eq!(statuses, [0, 1, 0, 1, 0]);
 }

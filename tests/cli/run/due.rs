@@ -1,4 +1,4 @@
-//! Which findings the fixer is given, and which `review.floor` defers, through the real gh.
+//! Which findings the fixer is given, and which `review.floor` defers.
 
 use serde_json::json;
 

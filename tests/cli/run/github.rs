@@ -1,4 +1,4 @@
-//! The loop through the real gh.
+//! The loop on GitHub.
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
@@ -80,6 +80,7 @@ impl Shop {
 #[ignore = "needs gh; run scripts/test"]
 fn clean_at_round_3() {
     let shop = Shop::new("", Script::reviewing("object_until 3"));
+    shop.scratch.provide("gh");
     let task = shop.run(&["1", "--yes"]).expect(0).json();
 
     let item = shop.hub.item(2);

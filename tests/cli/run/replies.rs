@@ -1,4 +1,4 @@
-//! `publish.replies`, through the real gh.
+//! Replies in review threads.
 
 use serde_json::json;
 
@@ -83,6 +83,7 @@ fn a_reason_is_gated_and_a_later_run_does_not_repeat_it() {
 #[ignore = "needs gh; run scripts/test"]
 fn a_refused_reply_is_a_warning_and_the_others_are_sent() {
     let shop = shop("", "fix; result");
+    shop.scratch.provide("gh");
     shop.hub.fault(When::request("POST", "/replies"), Fault::Status(422));
     let task = shop.run(&ADOPT).expect(0).json();
     assert!(task["warnings"].to_string().contains("could not reply to thread"), "{task:#}");

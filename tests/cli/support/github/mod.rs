@@ -1,4 +1,4 @@
-//! A stateful stand-in for GitHub, which the real gh reaches over a unix socket.
+//! A stateful stand-in for GitHub, which gh reaches over a unix socket.
 //!
 //! It hosts one project, [`REPOSITORY`], and its forks. Their branches are real bare repositories,
 //! which the scratch machine's git finds under `https://github.com/`.
@@ -15,7 +15,7 @@ pub mod schema;
 mod server;
 pub mod state;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use faults::{Fault, When};
@@ -23,7 +23,7 @@ pub use http::{Exchange, Request};
 pub use repositories::Merge;
 use state::{Item, State};
 
-use super::Scratch;
+use super::{AUTOFORGE, Scratch};
 
 pub const REPOSITORY: &str = "acme/shop";
 
@@ -59,14 +59,15 @@ pub struct Hub {
 impl GitHub {
     /// Logs the scratch machine's gh in to a new project, whose `main` holds one commit.
     ///
-    /// That gh is the release which scripts/tools/gh pins for its quick start, if it could be
-    /// fetched. A test of how gh itself behaves calls `provide("gh")` next, for the installed one.
+    /// That gh is tests/quick_gh, unless cargo was told to build only the tests. A test of how gh
+    /// itself behaves, or of a feature's whole way to GitHub, calls `provide("gh")` next.
     pub fn start(scratch: &mut Scratch) -> Self {
         let hub = Hub { root: scratch.path(""), state: Arc::default(), script: Arc::default() };
         let socket = scratch.path("github.sock");
-        match which::which("gh-pinned") {
-            Ok(pinned) => scratch.provide_as("gh", &pinned),
-            Err(_) => drop(scratch.provide("gh")),
+        scratch.provide_as("real-gh", &scratch.provide("gh"));
+        let quick = Path::new(AUTOFORGE).with_file_name("examples/quick-gh");
+        if quick.exists() {
+            scratch.provide_as("gh", &quick);
         }
         scratch.write(
             "home/.config/gh/config.yml",
