@@ -19,8 +19,8 @@ use crate::run::BaseStatus;
 pub const PARENT: &str = "parent";
 
 /// What a commit of the base does to a change that lacks it.
-#[derive(Clone, Copy, PartialEq)]
-enum Clash {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Clash {
     Conflicts,
     FailsValidation,
 }
@@ -55,6 +55,11 @@ impl BaseModel {
         }
     }
 
+    /// It moves only when a scenario says so.
+    pub fn still() -> Self {
+        Self { moves_left: 0, ..Self::new(0) }
+    }
+
     pub fn starts_stacked(&mut self) -> bool {
         self.moves_left > 0 && self.rng.u32(..100) < 60
     }
@@ -78,10 +83,15 @@ impl World {
             return;
         }
         self.base.moves_left -= 1;
-        (self.faults.count, self.record.people_acted) = (self.faults.count + 1, true);
-        self.base.main = self.new_commit(&self.base.main.clone());
         let clashes = [None, Some(Clash::Conflicts), Some(Clash::FailsValidation)];
         let clash = self.base.rng.choice(clashes).flatten();
+        self.move_the_base(clash);
+    }
+
+    /// Adds a commit to `main`. Under a stacked pull request, the first one merges [`PARENT`].
+    pub fn move_the_base(&mut self, clash: Option<Clash>) {
+        (self.faults.count, self.record.people_acted) = (self.faults.count + 1, true);
+        self.base.main = self.new_commit(&self.base.main.clone());
         self.base.clashes.extend(clash.map(|clash| (self.base.main.clone(), clash)));
         if !self.setup.is_stacked || self.base.squash.is_some() {
             return self.reach("the base moves");
@@ -94,7 +104,7 @@ impl World {
         self.reach("the base is merged and deleted");
     }
 
-    fn includes(&self, head: &CommitId, base: &CommitId) -> bool {
+    pub fn includes(&self, head: &CommitId, base: &CommitId) -> bool {
         let mut merges = self.base.second_parents.iter();
         self.record.has(head, base)
             || merges.any(|(merge, it)| self.record.has(head, merge) && self.record.has(it, base))
@@ -179,7 +189,7 @@ impl World {
     }
 
     /// Whether validation has passed on `head` together with the commit that merged [`PARENT`].
-    fn is_validated_on_main(&self, head: &CommitId) -> bool {
+    pub fn is_validated_on_main(&self, head: &CommitId) -> bool {
         let Some(squash) = &self.base.squash else { return true };
         let is_proof = |((of, base), merge): (&(CommitId, CommitId), &CommitId)| {
             of == head && self.record.has(base, squash) && self.record.is_validated(merge)

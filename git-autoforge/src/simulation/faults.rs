@@ -77,6 +77,15 @@ impl Faults {
         }
     }
 
+    /// Nothing goes wrong, and nothing that is left to chance happens.
+    pub fn none() -> Self {
+        Self { most: 0, ..Self::new(Rng::with_seed(0), 1) }
+    }
+
+    pub fn are_off(&self) -> bool {
+        self.most == 0
+    }
+
     fn draw<T: Copy>(&mut self, kinds: fn(&Self) -> &(u32, Vec<T>)) -> Option<T> {
         let (percent, count) = (kinds(self).0, kinds(self).1.len());
         let is_calm = self.quiet_steps > 0 || self.count >= self.most;
@@ -107,6 +116,6 @@ impl Faults {
     }
 
     pub fn percent(&mut self, percent: u32) -> bool {
-        self.rng.u32(..100) < percent
+        !self.are_off() && self.rng.u32(..100) < percent
     }
 }

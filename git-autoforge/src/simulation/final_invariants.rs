@@ -22,6 +22,7 @@ impl World {
                     self.check_abort(transaction, published, in_doubt)
                 }
                 Some(_) => self.check_refusal(transaction),
+                None if transaction.plan.kind == TransactionKind::Undo => {}
                 None if transaction.stage == Stage::Ready => {
                     self.check_rounds(transaction);
                     self.check_threads_have_replies(transaction);
@@ -44,7 +45,7 @@ impl World {
         }
         let only_faults = !self.record.people_acted && self.setup.percent_poor_work == 0;
         rule(
-            !only_faults || matches!(stage, Stage::Done | Stage::Ready),
+            !only_faults || matches!(stage, Stage::Done | Stage::Ready | Stage::Undone),
             "faults alone never keep it from its goal",
         );
         if only_faults
@@ -127,6 +128,7 @@ impl World {
                 Write::Comment(number, _) => format!("comment on {number}"),
                 Write::Reply(_, thread, _) => format!("reply to thread {thread} "),
                 Write::Close(number) => format!("close {number}"),
+                Write::Reopen(number) => format!("reopen {number}"),
                 Write::CarryOver(_, noun) => format!("carry the {noun}"),
             };
             lines.iter().any(|line| line.starts_with(&words))

@@ -40,6 +40,7 @@ pub enum Write {
     /// The thread's id, and the body.
     Reply(PrNumber, String, String),
     Close(PrNumber),
+    Reopen(PrNumber),
     CarryOver(PrNumber, &'static str),
 }
 
@@ -143,6 +144,17 @@ impl ForgeModel {
         pull.comments.push_mut(Comment { url, author: Some(author), body: body.into() }).clone()
     }
 
+    fn change_state(&mut self, number: PrNumber, wanted: PrState) -> Reply {
+        match self.pull(number).truth.state {
+            PrState::Merged => Reply::Unprocessable("it is merged"),
+            state if state == wanted => Reply::Unchanged,
+            _ => {
+                self.pull_mut(number).set_state(wanted);
+                Reply::Done
+            }
+        }
+    }
+
     /// `lag` is how many seconds a pull request takes to show the head that this write gives it.
     pub fn apply(&mut self, write: &Write, author: Account, lag: u64) -> Reply {
         match write {
@@ -175,14 +187,8 @@ impl ForgeModel {
             }
             Write::Comment(number, body) => Reply::Comment(self.post(*number, author, body)),
             Write::Reply(number, thread, body) => self.reply(*number, thread, author, body),
-            Write::Close(number) => match self.pull(*number).truth.state {
-                PrState::Merged => Reply::Unprocessable("it is merged"),
-                PrState::Closed => Reply::Unchanged,
-                PrState::Open => {
-                    self.pull_mut(*number).set_state(PrState::Closed);
-                    Reply::Done
-                }
-            },
+            Write::Close(number) => self.change_state(*number, PrState::Closed),
+            Write::Reopen(number) => self.change_state(*number, PrState::Open),
             Write::CarryOver(..) => Reply::Done,
         }
     }

@@ -8,6 +8,7 @@ use super::forge::Write;
 use super::machine::Quality;
 use super::plans::{self, CONFIG};
 use super::proof::ProofRecord;
+use super::undo::Swapped;
 use super::world::{Instance, World};
 use crate::forge::PrState;
 use crate::journal::{
@@ -52,6 +53,7 @@ pub struct Planned {
     pub branch: BranchName,
     pub old: Option<PrNumber>,
     pub old_head: Option<CommitId>,
+    undo: Option<Swapped>,
 }
 
 impl Planned {
@@ -62,6 +64,7 @@ impl Planned {
             branch: plan.branch.clone(),
             old: old.map(|old| old.change.number.unwrap_or(plans::OLD)),
             old_head: old.map(|old| old.head.clone()),
+            undo: Swapped::of(plan),
         }
     }
 }
@@ -197,6 +200,10 @@ impl Instance<'_> {
             "other clones are told of a write before it is sent",
         );
         self.check_repeat(world, write);
+        if let Some(swapped) = plan.undo {
+            self.check_write_of_undo(swapped, write);
+            return id;
+        }
         self.check_base_of_write(world, write, plan.old.is_some());
         match write {
             Write::Push { commit, branch, expected } => {
@@ -219,6 +226,7 @@ impl Instance<'_> {
             Write::Open(_) => self.check_still_wanted(world, plan),
             Write::Close(number) => self.check_close(world, plan, *number),
             Write::Reply(number, thread, body) => world.check_reply(*number, thread, body),
+            Write::Reopen(_) => rule(false, "only an undo reopens"),
             Write::Comment(..) | Write::CarryOver(..) => {}
         }
         id
@@ -231,7 +239,7 @@ impl Instance<'_> {
             Write::Open(_) => Read::PullsFrom,
             Write::Comment(..) => Read::Comments,
             Write::Reply(..) => Read::Threads,
-            Write::Close(_) => Read::Events,
+            Write::Close(_) | Write::Reopen(_) => Read::Events,
             Write::CarryOver(..) => return,
         };
         let read_at =

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::faults::Ending;
 use super::invariants::rule;
+use super::script::Moment;
 use super::storage::Entries;
 use super::world::{Instance, World};
 use super::{proof, steering};
@@ -67,7 +68,8 @@ impl World {
             return self.record.proof.audited.push(start.clone());
         }
         if *phase == Phase::Review {
-            machine.finds_something = self.faults.percent(60);
+            let scripted = self.script.reviews.pop_front();
+            machine.finds_something = scripted.unwrap_or_else(|| self.faults.percent(60));
             self.record.reviewed_clean.extend((!machine.finds_something).then(|| start.clone()));
             return;
         }
@@ -95,6 +97,7 @@ impl World {
             return self.run_tests(transaction, commit, stages);
         }
         let Effect::Command { commit, command, .. } = effect else {
+            self.act_at(Moment::Working);
             self.do_work(clone, transaction);
             return super::budget::answer();
         };

@@ -1,5 +1,6 @@
 //! Thousands of seeded schedules of faults and people, against the production driver, decisions,
-//! hand-offs and fold. Only the engine's ports and the journal's store are models.
+//! hand-offs and fold. Only the engine's ports and the journal's store are models. `scenarios/` tells
+//! named stories on the same models.
 //!
 //! `SIMULATION_SEEDS=17..18` runs other seeds than the usual ones.
 
@@ -16,8 +17,11 @@ mod planner;
 mod plans;
 mod proof;
 mod replies;
+mod scenarios;
+mod script;
 mod steering;
 mod storage;
+mod undo;
 mod user;
 mod waiting;
 mod world;

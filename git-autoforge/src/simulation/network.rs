@@ -4,6 +4,7 @@ use super::faults::WriteFault;
 use super::forge::{Reply, Write};
 use super::invariants::{Read, Sent, rule};
 use super::plans;
+use super::script::Moment;
 use super::world::{Instance, World};
 use crate::forge::discussion::Thread;
 use crate::forge::{ChangeStatus, Comment, Forge, ForgeError, NewPullRequest, PullRequest};
@@ -14,6 +15,11 @@ impl World {
     /// How many seconds a head lags: mostly none, and at most GitHub's minute.
     pub fn lag(&mut self) -> u64 {
         if self.faults.percent(30) { self.faults.rng.u64(1..=60) } else { 0 }
+    }
+
+    /// When a write that is held up lands. A scenario lands its own.
+    fn landing_step(&mut self) -> u64 {
+        if self.faults.are_off() { u64::MAX } else { self.step + self.faults.rng.u64(1..60) }
     }
 
     fn land(&mut self, index: usize) -> Reply {
@@ -47,7 +53,7 @@ impl Instance<'_> {
     pub fn read<T>(&self, read: impl FnOnce(&mut World) -> (Read, T)) -> Result<T> {
         self.act(|world| {
             self.check_trust(world);
-            if world.faults.fails() {
+            if world.script.reads_fail || world.faults.fails() {
                 world.reach("a read fails");
                 return Err(Error::unavailable("HTTP 500"));
             }
@@ -60,11 +66,11 @@ impl Instance<'_> {
 
     fn write(&self, write: Write) -> Result<Reply, ForgeError> {
         self.act(|world| {
-            let fate = world.faults.fate();
+            let (fate, request) = (world.fate_of(&write), write.request());
             world.note(format_args!("{} sends {:.60}: {fate:?}", self.clone, format!("{write:?}")));
             let transaction = self.check_write(world, &write);
             self.forget(world);
-            let due = (fate == WriteFault::Late).then(|| world.step + world.faults.rng.u64(1..60));
+            let due = (fate == WriteFault::Late).then(|| world.landing_step());
             let (index, clone, at) = (world.record.sent.len(), self.clone, world.step);
             world.record.sent.push(Sent {
                 write,
@@ -72,12 +78,14 @@ impl Instance<'_> {
                 clone,
                 at,
                 fate,
-                due,
+                due: None,
                 applied: None,
                 made: None,
             });
             let unanswered = || Err(ForgeError::Unanswered("HTTP 502".into()));
-            match fate {
+            world.act_at(Moment::Before(request));
+            world.record.sent[index].due = due;
+            let reply = match fate {
                 WriteFault::Answered => match world.land(index) {
                     Reply::Unprocessable(why) => {
                         Err(ForgeError::Refused { status: 422, message: why.into() })
@@ -96,7 +104,9 @@ impl Instance<'_> {
                     unanswered()
                 }
                 WriteFault::Dropped | WriteFault::Late => unanswered(),
-            }
+            };
+            world.act_at(Moment::After(request));
+            reply
         })
     }
 
@@ -207,6 +217,10 @@ impl Forge for Instance<'_> {
 
     fn close(&self, number: PrNumber) -> Result<(), ForgeError> {
         self.write(Write::Close(number)).map(drop)
+    }
+
+    fn reopen(&self, number: PrNumber) -> Result<(), ForgeError> {
+        self.write(Write::Reopen(number)).map(drop)
     }
 
     fn carry_over(&self, number: PrNumber, metadata: &Metadata) -> Result<(), ForgeError> {

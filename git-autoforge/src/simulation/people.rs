@@ -79,7 +79,7 @@ impl World {
         Some(())
     }
 
-    fn set_state(&mut self, number: PrNumber, state: PrState) -> Option<()> {
+    pub fn set_state(&mut self, number: PrNumber, state: PrState) -> Option<()> {
         let pull = &self.forge.pull(number).truth;
         let is_possible = match state {
             PrState::Open => {
@@ -115,7 +115,7 @@ impl World {
     }
 
     /// With the same description that we would give it, if we have sent that.
-    fn open_from_our_branch(&mut self, branch: BranchName) -> Option<&'static str> {
+    pub fn open_from_our_branch(&mut self, branch: BranchName) -> Option<&'static str> {
         let head = self.forge.branches.get(&branch)?.clone();
         if self.forge.has_open_pull_from(&branch) {
             return None;
@@ -129,7 +129,7 @@ impl World {
         Some("someone else opens a pull request from our branch")
     }
 
-    fn open_with_marker(
+    pub fn open_with_marker(
         &mut self,
         id: &TransactionId,
         branch: BranchName,
@@ -153,7 +153,7 @@ impl World {
         Some(action)
     }
 
-    fn copy_our_comment(&mut self) -> Option<&'static str> {
+    pub fn copy_our_comment(&mut self) -> Option<&'static str> {
         let (number, body) = self.record.sent.iter().rev().find_map(|sent| match &sent.write {
             Write::Comment(number, body) => Some((*number, body)),
             _ => None,

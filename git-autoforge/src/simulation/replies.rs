@@ -49,7 +49,11 @@ impl World {
     /// Reviewers open some threads. A fix is given those, and any that no pushed fix was given.
     pub fn threads_for_fix(&mut self, run: &Transaction) -> BTreeMap<String, String> {
         let number = run.change.as_ref().unwrap().number.unwrap();
-        for index in 0..self.faults.rng.u32(..3) {
+        let count = match self.faults.are_off() {
+            true => self.forge.pull(number).threads.is_empty().into(),
+            false => self.faults.rng.u32(..3),
+        };
+        for index in 0..count {
             let opening = Post { id: format!("thread-{}-{index}", self.step), ..Post::default() };
             self.forge.pull_mut(number).threads.push(Thread { opening, ..Thread::default() });
         }

@@ -12,7 +12,7 @@ use super::storage::{self, ADOPT};
 use super::world::{Instance, Killed, World};
 use crate::engine::{Driver, Flags, Ports};
 use crate::journal::{
-    Concern, Event, Holder, Journal, Pause, ResumeWith, Resumption, Task, Transaction,
+    Concern, Event, Holder, Journal, Pause, Plan, ResumeWith, Resumption, Task, Transaction,
     TransactionKind,
 };
 use crate::model::{BranchName, Result, Stage, TransactionId};
@@ -150,7 +150,7 @@ impl World {
 }
 
 /// Runs one command, and gives the journal as it left it, unless it was killed or failed.
-fn type_in(world: &RefCell<World>, clone: usize, command: &str) -> Option<Task> {
+pub fn type_in(world: &RefCell<World>, clone: usize, command: &str) -> Option<Task> {
     let instance = Instance::new(world, clone);
     instance.world().note(format_args!("{clone} $ {command}"));
     instance.world().machines[clone].is_busy = true;
@@ -179,7 +179,11 @@ impl Instance<'_> {
         let mut journal = Journal::new(self, self.catch_up()?);
         let here = plans::holder(&self.world().setup, self.clone);
         match journal.task().latest() {
-            None => self.begin(&mut journal)?,
+            None => self.begin(&mut journal, |world, id| plans::first(&world.setup, id))?,
+            Some(replan) if has("--undo") => {
+                let plan = self.world().plan_to_undo(replan);
+                self.begin(&mut journal, |_, _| plan)?
+            }
             Some(outer)
                 if !decide::can_continue(outer, has("--retry"))
                     && !decide::may_look_again(outer, &here, has("--take-over")) =>
@@ -227,6 +231,8 @@ impl Instance<'_> {
             driver.abort(self.trusts_its_hooks())?;
         } else if kind == TransactionKind::Run {
             self.drive_run(&mut driver, &id)?;
+        } else if kind == TransactionKind::Undo {
+            driver.drive(&id, crate::replan::undo::next_step)?;
         } else {
             driver.drive(&id, crate::replan::next_step)?;
         }
@@ -265,9 +271,13 @@ impl Instance<'_> {
         Ok(journal.fold())
     }
 
-    fn begin(&self, journal: &mut Journal<'_>) -> Result<()> {
+    fn begin(
+        &self,
+        journal: &mut Journal<'_>,
+        plan: impl FnOnce(&World, &TransactionId) -> Plan,
+    ) -> Result<()> {
         let id = TransactionId::from(self.world().faults.rng.u128(..));
-        let plan = plans::first(&self.world().setup, &id);
+        let plan = plan(&self.world(), &id);
         self.world().record.plans.push(Planned::of(&id, &plan));
         journal.record(&id, Event::Prepared { plan: Box::new(plan) })?;
         journal.share()

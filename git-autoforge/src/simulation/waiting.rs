@@ -76,6 +76,17 @@ impl Responders {
         }
     }
 
+    /// A project with no check and no bot.
+    pub fn none() -> Self {
+        Self {
+            has_check: false,
+            has_bot: false,
+            needs_bot: false,
+            replaces_the_reviewer: false,
+            ..Self::new(0)
+        }
+    }
+
     pub fn settings(&self) -> config::ReviewSettings {
         let wait_for = Vec::from_iter(self.needs_bot.then(|| BOT.into()));
         config::ReviewSettings { wait_for, ..REVIEW.clone() }

@@ -10,6 +10,7 @@ use super::faults::{Disturbance, Faults};
 use super::forge::ForgeModel;
 use super::invariants::{Record, Window, rule};
 use super::machine::Machine;
+use super::script::Script;
 use super::storage::Entries;
 use super::waiting::Responders;
 use super::{plans, user};
@@ -22,6 +23,7 @@ const MOST_STEPS: u64 = 20_000;
 pub struct World {
     pub setup: Setup,
     pub faults: Faults,
+    pub script: Script,
     pub forge: ForgeModel,
     pub base: BaseModel,
     pub responders: Responders,
@@ -61,7 +63,43 @@ pub struct Setup {
     pub guides: bool,
 }
 
+impl Setup {
+    /// One user with no terminal, on a forge, with the default settings.
+    pub fn plain(kind: TransactionKind) -> Self {
+        Self {
+            kind,
+            adopts: false,
+            is_stacked: false,
+            on_github: true,
+            from_fork: false,
+            shares_journal: false,
+            has_terminal: false,
+            yes: true,
+            options: Options { yes: kind == TransactionKind::Run, ..Options::default() },
+            logins: [Some("operator"), Some("colleague")],
+            percent_poor_work: 0,
+            proves: true,
+            may_run_old_code: true,
+            audits: false,
+            designs: false,
+            guides: false,
+        }
+    }
+}
+
 impl World {
+    /// A world in which only what is scripted happens.
+    pub fn calm(setup: Setup) -> Self {
+        Self {
+            faults: Faults::none(),
+            forge: ForgeModel::new(plans::old(&setup)),
+            base: BaseModel::still(),
+            responders: Responders::none(),
+            setup,
+            ..Self::new(TransactionKind::Replan, 0, true)
+        }
+    }
+
     pub fn new(kind: TransactionKind, seed: u64, traced: bool) -> Self {
         let mut rng = fastrand::Rng::with_seed(seed);
         let mut percent = |percent| rng.u32(..100) < percent;
@@ -109,6 +147,7 @@ impl World {
                 },
             ),
             forge: ForgeModel::new(plans::old(&setup)).with_stack(seed.is_multiple_of(4)),
+            script: Script::default(),
             base,
             responders,
             setup,
@@ -181,7 +220,7 @@ impl<'a> Instance<'a> {
         rule(world.step < MOST_STEPS, "every command ends");
         world.land_late_writes(false);
         world.let_the_base_move();
-        match world.faults.disturbance() {
+        match world.disturbance() {
             Some(Disturbance::Crash) => {
                 world.reach("a process is killed");
                 resume_unwind(Box::new(Killed));

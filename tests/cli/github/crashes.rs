@@ -1,20 +1,19 @@
-//! SIGKILL before and after everything that a replan or an undo does outside itself. The product
-//! has no switch for this: it is killed while the stand-in holds a request, or by a wrapper around git.
+//! SIGKILL of the real program, whose journal, worktrees and pins must survive it. The product has
+//! no switch for this: it is killed while the stand-in holds a request, or by a wrapper around git.
+//! A kill at every single step is in simulation/scenarios/crashes.rs.
 //!
 //! One transaction is killed at each point in turn and continued, so the steps of recovery are
 //! killed too. A point is an act, how far the journal had come, and which such act of the run it is.
 
-use std::collections::BTreeSet;
 use std::process::Stdio;
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
-use super::stuck::{CONTINUE, REPLAN, Stuck, TASK, Write, for_each, pairs};
+use super::stuck::{CONTINUE, REPLAN, Stuck, TASK, Write, for_each};
 use super::undo::{UNDO, undo_writes};
-use crate::support::github::{Fault, REPOSITORY, REVIEWER, When};
+use crate::support::github::{Fault, REPOSITORY, REVIEWER, Request, When};
 use crate::support::replan::entries;
 use crate::support::{AUTOFORGE, Ran, run};
 
@@ -23,8 +22,6 @@ enum Side {
     Before,
     After,
 }
-
-const SIDES: [Side; 2] = [Side::Before, Side::After];
 
 /// Defines `progress COMMIT`, which counts a journal's entries, less those that a kill can cause.
 const PROGRESS: &str = r#"
@@ -55,9 +52,9 @@ fn shell_prelude(stuck: &Stuck) -> String {
     format!("git='{}' root='{}'{PROGRESS}\n", git.display(), root.display())
 }
 
-/// Runs autoforge, and sends it the signal if it comes to the request that `when` picks.
-fn signal_at(stuck: &Stuck, args: &[&str], when: When, side: Side, signal: Signal) -> Ran {
-    stuck.hub.fault(when, if side == Side::Before { Fault::Hang } else { Fault::DoneThenHang });
+/// Runs autoforge, and sends it the signal once the request that `when` picks has been served.
+fn signal_after(stuck: &Stuck, args: &[&str], when: When, signal: Signal) -> Ran {
+    stuck.hub.fault(when, Fault::DoneThenHang);
     let mut command = stuck.command("work", AUTOFORGE);
     command.args(args).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
@@ -138,122 +135,73 @@ fn kill_at_each_git(stuck: &Stuck, commands: &str, side: Side, finish: Finish) -
     stuck.read("points").lines().map(String::from).collect()
 }
 
-/// How far the journal has come, for a caller that cannot borrow the scratch machine.
-fn progress_meter(stuck: &Stuck) -> Arc<dyn Fn() -> usize + Send + Sync> {
-    let mut sh = stuck.command("", "sh");
-    sh.args(["-c", &format!("{}progress $journal", shell_prelude(stuck))]);
-    let sh = Mutex::new(sh);
-    Arc::new(move || run(&mut sh.lock().unwrap(), "").stdout.trim().parse().unwrap())
-}
-
-/// Returns how often it was killed.
-fn kill_at_each_request(stuck: &Stuck, side: Side, finish: Finish) -> usize {
-    let earlier = stuck.hub.log().len();
-    let points = Arc::new(Mutex::new(BTreeSet::new()));
-    finish(stuck, &|args| {
-        let (points, progress) = (Arc::clone(&points), progress_meter(stuck));
-        let acts = Mutex::new(Vec::new());
-        let is_a_new_point = When::matching(move |request| {
-            let (act, mut acts) = ((request.to_string(), progress()), acts.lock().unwrap());
-            acts.push(act.clone());
-            let which = acts.iter().filter(|earlier| **earlier == act).count();
-            points.lock().unwrap().insert((act, which))
-        });
-        signal_at(stuck, args, is_a_new_point, side, Signal::KILL)
-    });
-    let points = points.lock().unwrap();
-    let killed_at = BTreeSet::from_iter(points.iter().map(|((request, _), _)| request.clone()));
-    assert_eq!(
-        killed_at,
-        stuck.hub.log()[earlier..].iter().map(|it| it.request.to_string()).collect()
-    );
-    points.len()
+/// How far the journal has come.
+fn progress(stuck: &Stuck) -> usize {
+    let script = format!("{}progress $journal", shell_prelude(stuck));
+    run(stuck.command("", "sh").args(["-c", &script]), "").stdout.trim().parse().unwrap()
 }
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn a_kill_at_every_journal_append_is_survived() {
-    for_each(SIDES, |side| {
+    for_each([Side::Before, Side::After], |side| {
         let stuck = Stuck::new();
         let points = kill_at_each_git(&stuck, APPENDS, side, finish_replan);
         let (watches, others): (Vec<_>, Vec<_>) =
             points.iter().cloned().partition(|point| point.ends_with("watch"));
-        let every_entry = (1..=progress_meter(&stuck)()).map(|entry| entry.to_string());
+        let every_entry = (1..=progress(&stuck)).map(|entry| entry.to_string());
         assert_eq!(others, Vec::from_iter(every_entry));
         assert!(watches.len() >= 4, "before and after the agent and the validation: {watches:?}");
-        println!("{side:?}: {} kills", points.len());
     });
 }
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn a_kill_at_every_request_to_the_remote_is_survived() {
-    for_each(SIDES, |side| {
-        let points = kill_at_each_git(&Stuck::new(), TRANSFERS, side, finish_replan);
-        for act in ["ls-remote-", "fetch-", "push-"] {
-            assert!(points.iter().filter(|it| it.starts_with(act)).count() >= 2, "{points:?}");
-        }
-        println!("{side:?}: {} kills", points.len());
-    });
+fn a_kill_after_every_request_to_the_remote_is_survived() {
+    let points = kill_at_each_git(&Stuck::new(), TRANSFERS, Side::After, finish_replan);
+    for act in ["ls-remote-", "fetch-", "push-"] {
+        assert!(points.iter().filter(|it| it.starts_with(act)).count() >= 2, "{points:?}");
+    }
 }
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn a_kill_at_every_request_to_the_api_is_survived() {
-    for_each(SIDES, |side| {
-        println!("{side:?}: {} kills", kill_at_each_request(&Stuck::new(), side, finish_replan));
+fn a_kill_after_every_write_to_the_api_is_survived() {
+    let stuck = Stuck::new();
+    finish_replan(&stuck, &|args| {
+        let earlier = stuck.hub.writes();
+        let is_new = move |it: &Request| it.is_write() && !earlier.contains(&it.to_string());
+        signal_after(&stuck, args, When::matching(is_new), Signal::KILL)
     });
+    assert_eq!(Write::ALL.map(|write| stuck.sent(write)), [1; 3]);
 }
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn after_a_signal_within_a_write_only_one_that_never_arrived_is_repeated() {
-    let signals = [(Signal::KILL, Side::Before), (Signal::TERM, Side::After)];
-    for_each(pairs(&Write::ALL, &signals), |(write, (signal, side))| {
-        let stuck = Stuck::new();
-        let stopped = signal_at(&stuck, &REPLAN, write.when(), side, signal);
-        let done = match signal {
-            Signal::KILL => stuck.resume(),
-            _ => stuck.follow_hint(&stopped.expect(3), "--continue"),
-        };
-        stuck.assert_replaced(&done);
-        assert_eq!(stuck.sent(write), if side == Side::Before { 2 } else { 1 });
-    });
+fn a_signal_ends_the_wait_for_a_write_which_is_then_found() {
+    let stuck = Stuck::with_installed_gh();
+    let stopped = signal_after(&stuck, &REPLAN, Write::Open.when(), Signal::TERM);
+    stuck.assert_replaced(&stuck.follow_hint(&stopped.expect(3), "--continue"));
+    assert_eq!(stuck.sent(Write::Open), 1);
 }
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn an_undo_survives_a_kill_at_every_journal_append() {
-    for_each(SIDES, |side| {
-        let stuck = Stuck::replaced();
-        let before = progress_meter(&stuck)();
-        let points = kill_at_each_git(&stuck, APPENDS, side, finish_undo);
-        let every_entry = (before + 1..=progress_meter(&stuck)()).map(|entry| entry.to_string());
-        assert_eq!(points, Vec::from_iter(every_entry));
-        println!("{side:?}: {} kills", points.len());
-    });
+fn an_undo_survives_a_kill_before_every_journal_append() {
+    let stuck = Stuck::replaced();
+    let before = progress(&stuck);
+    let points = kill_at_each_git(&stuck, APPENDS, Side::Before, finish_undo);
+    let every_entry = (before + 1..=progress(&stuck)).map(|entry| entry.to_string());
+    assert_eq!(points, Vec::from_iter(every_entry));
 }
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn an_undo_survives_a_kill_at_every_request_to_the_api() {
-    for_each(SIDES, |side| {
-        println!("{side:?}: {} kills", kill_at_each_request(&Stuck::replaced(), side, finish_undo));
-    });
-}
-
-#[test]
-#[ignore = "needs gh; run scripts/test"]
-fn an_undo_survives_a_kill_at_every_request_to_the_remote_that_shares_its_journal() {
-    for_each(SIDES, |side| {
-        let stuck = Stuck::replaced();
-        stuck.configure("journal.share", "true");
-        let points = kill_at_each_git(&stuck, TRANSFERS, side, finish_undo);
-        assert!(points.iter().filter(|it| it.starts_with("push-")).count() >= 5, "{points:?}");
-        assert_eq!(
-            entries(&stuck, stuck.hub.bare(REPOSITORY).to_str().unwrap(), TASK),
-            stuck.entries()
-        );
-        println!("{side:?}: {} kills", points.len());
-    });
+fn an_undo_survives_a_kill_after_every_request_to_the_remote_that_shares_its_journal() {
+    let stuck = Stuck::replaced();
+    stuck.configure("journal.share", "true");
+    let points = kill_at_each_git(&stuck, TRANSFERS, Side::After, finish_undo);
+    assert!(points.iter().filter(|it| it.starts_with("push-")).count() >= 5, "{points:?}");
+    let remote = stuck.hub.bare(REPOSITORY);
+    assert_eq!(entries(&stuck, remote.to_str().unwrap(), TASK), stuck.entries());
 }

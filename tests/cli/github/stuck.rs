@@ -252,8 +252,3 @@ pub fn for_each<T: Debug + Send>(cases: impl IntoIterator<Item = T>, test: impl 
     std::thread::scope(|scope| (0..3).for_each(|_| drop(scope.spawn(work))));
     assert_eq!(failed.into_inner().unwrap(), [""; 0], "these cases failed");
 }
-
-/// Every pairing of the two.
-pub fn pairs<A: Copy, B: Copy>(first: &[A], second: &[B]) -> Vec<(A, B)> {
-    first.iter().flat_map(|&a| second.iter().map(move |&b| (a, b))).collect()
-}

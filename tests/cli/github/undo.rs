@@ -1,10 +1,10 @@
-//! `replan --undo`. Kills are in crashes.rs.
+//! `replan --undo`. Kills are in crashes.rs, and failed writes in simulation/scenarios/undo.rs.
 
 use serde_json::json;
 
-use super::stuck::{REPLACEMENT, REPLAN, SOURCE, Stuck, for_each};
+use super::stuck::{REPLACEMENT, REPLAN, SOURCE, Stuck};
 use crate::support::Ran;
-use crate::support::github::{AUTHOR, Fault, REPOSITORY, REVIEWER, When};
+use crate::support::github::{AUTHOR, REPOSITORY, REVIEWER, When};
 
 pub const UNDO: [&str; 5] = ["replan", "--undo", "issue-1", "--yes", "--json"];
 
@@ -55,6 +55,7 @@ fn an_undone_replan_does_not_count_and_is_not_made_again_unasked() {
     let unasked = stuck.autoforge("work", &["replan", "--undo", "3", "--json"]).expect(3);
     assert_eq!(stuck.hub.writes().len(), before);
 
+    stuck.provide("gh");
     stuck.assert_undone(&stuck.follow_hint(&unasked, "--yes"));
     stuck.assert_undone(&stuck.undo().says("already undone"));
     assert_eq!(stuck.hub.writes()[before..], undo_writes());
@@ -97,27 +98,6 @@ fn new_commits_need_force_and_a_merged_replacement_is_refused() {
     let before = (stuck.hub.writes(), stuck.entries());
     stuck.autoforge("work", &[&UNDO[..], &["--force"]].concat()).expect(1).says("has been merged");
     assert_eq!((stuck.hub.writes(), stuck.entries()), before);
-}
-
-#[test]
-#[ignore = "needs gh; run scripts/test"]
-fn the_replacement_stays_open_until_the_old_pull_request_is() {
-    for_each(["refused", "closed again"], |case| {
-        let stuck = Stuck::replaced();
-        let reopen = When::request("PATCH", "/pulls/2");
-        if case == "refused" {
-            stuck.hub.fault(reopen, Fault::Status(422));
-        } else {
-            stuck.hub.fault(reopen.clone(), Fault::DoneThenCut);
-            stuck.hub.after(reopen, |hub| hub.close(SOURCE, REVIEWER));
-        }
-        let paused = stuck.undo().expect(3);
-        assert_eq!(stuck.open(), [false, true]);
-        stuck.hub.reopen(SOURCE, REVIEWER);
-        stuck.assert_undone(&stuck.follow_hint(&paused, "--continue"));
-        let on_old = stuck.hub.writes().into_iter().filter(|it| it.ends_with("/pulls/2"));
-        assert_eq!(on_old.count(), 2, "one close and one reopen");
-    });
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! One fault at one call of git, anywhere in a replan that shares its journal.
+//! One fault at one call of git in a replan that shares its journal, for a seeded sample of its calls.
 
 use super::*;
 use crate::support::replan::{agent_runs, user_state};
@@ -82,20 +82,20 @@ fn recovers(call: usize, fault: &str) -> Ran {
 }
 
 #[test]
-fn a_kill_after_any_call_is_survived() {
+fn a_kill_after_each_sampled_call_is_survived() {
     let codes = survives(r#""$GIT" "$@"; kill -KILL 0"#, 1);
     assert!(codes.iter().all(Option::is_none), "a kill missed autoforge: {codes:?}");
 }
 
 #[test]
-fn ctrl_c_during_any_call_is_survived() {
+fn ctrl_c_during_each_sampled_call_is_survived() {
     // At the last calls there is nothing left to interrupt.
     let codes = survives("kill -INT 0; exit 130", 2);
     assert!(codes.contains(&Some(3)), "no run was interrupted: {codes:?}");
 }
 
 #[test]
-fn the_failure_of_any_call_is_survived() {
+fn the_failure_of_each_sampled_call_is_survived() {
     // The failure of some calls is only worth a warning.
     let codes = survives("echo 'fatal: No space left on device' >&2; exit 128", 3);
     assert!(codes.contains(&Some(4)), "no run failed: {codes:?}");

@@ -1,4 +1,5 @@
-//! A base that moves, conflicts, or is merged and deleted.
+//! A base that moves, conflicts, or is merged and deleted, as far as it takes real merges to show.
+//! The rest is in simulation/scenarios/base.rs.
 
 use serde_json::{Value, json};
 
@@ -257,32 +258,12 @@ fn what_fails_or_conflicts_on_the_new_base_goes_back_to_the_agent() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn a_replacement_that_is_already_pushed_is_validated_as_a_merge() {
-    let open = || When::request("POST", "/pulls");
-    for is_opened in [false, true] {
-        let stack = Stack::building("work; result");
-        match is_opened {
-            false => stack.hub.before(open(), |hub| drop(squash_parent(hub))),
-            true => stack.hub.after(open(), |hub| drop(squash_parent(hub))),
-        }
-        let first = stack.autoforge("replan 3 --yes").expect(0).json();
-        let head = stack.assert_replaced_on_main();
-        assert_eq!((&first["head"], &stack.validated()[0]), (&json!(head), &json!(head)));
-        assert!(stack.validated_together([&head, &stack.hub.tip("main").unwrap()]));
-    }
-}
-
-#[test]
-#[ignore = "needs gh; run scripts/test"]
-fn a_pushed_replacement_that_fails_on_the_new_base_pauses() {
-    let stack = Stack::building("commit cart.txt banned; result");
-    stack.hub.before(When::request("POST", "/pulls"), |hub| {
-        squash_parent(hub);
-        hub.commit("main", "Change the rules", &[("ban.txt", "new\n")]);
-    });
-    let task = stack.autoforge("replan 3 --yes").expect(3).says("failed with exit code 1").json();
-    assert_eq!(stack.hub.pulls().len(), 2);
-    stack.autoforge(&next_of(&task).join(" ")).expect(0);
-    stack.assert_replaced_on_main();
+    let stack = Stack::building("work; result");
+    stack.hub.before(When::request("POST", "/pulls"), |hub| drop(squash_parent(hub)));
+    let first = stack.autoforge("replan 3 --yes").expect(0).json();
+    let head = stack.assert_replaced_on_main();
+    assert_eq!((&first["head"], &stack.validated()[0]), (&json!(head), &json!(head)));
+    assert!(stack.validated_together([&head, &stack.hub.tip("main").unwrap()]));
 }
 
 #[test]
@@ -308,29 +289,6 @@ fn a_run_follows_its_pull_request_and_is_ready_only_if_it_passes_there() {
         let parents = stack.git(&["log", "-1", "--format=%P", &format!("{head}^")]);
         assert_eq!(parents, format!("{before} {}", stack.hub.tip("main").unwrap()));
     }
-}
-
-#[test]
-#[ignore = "needs gh; run scripts/test"]
-fn a_run_opens_its_pull_request_on_the_new_base() {
-    let stack = Stack::building("work; result");
-    stack.autoforge("run 1 --base parent").expect(3);
-    let main = squash_parent(&stack.hub);
-    let task = stack.autoforge("run --continue --yes").expect(0).json();
-    assert_eq!(stack.hub.item(4).pull().base, "main");
-    assert_eq!(stack.git(&["rev-parse", &format!("{}^", task["head"].as_str().unwrap())]), main);
-}
-
-#[test]
-#[ignore = "needs gh; run scripts/test"]
-fn a_ready_run_that_is_continued_finds_a_new_conflict() {
-    let fix = format!("{MERGE}; work; result");
-    let stack = Stack::new(Script { fix: &fix, ..Script::reviewing("reviewed") });
-    stack.autoforge("run --pr 3 --yes").expect(0);
-    let parent = stack.hub.commit("parent", "Empty the cart", &[("cart.txt", "emptier\n")]);
-    stack.autoforge("run --continue issue-1").expect(0);
-    assert_eq!(phases(&stack.scratch), "RFR");
-    assert_eq!(stack.git(&["rev-parse", "topic^2"]), parent);
 }
 
 #[test]

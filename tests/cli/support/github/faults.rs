@@ -27,8 +27,6 @@ pub enum Fault {
     DoneThenCutShort,
     /// A whole reply whose body is not JSON.
     DoneThenGarbled,
-    /// A 504 now, and done at [`Hub::apply_late_writes`].
-    Late,
 }
 
 /// Picks requests out: by default the next one that matches, once.
@@ -84,7 +82,6 @@ pub struct Script {
     before: Vec<(When, Hook)>,
     after: Vec<(When, Hook)>,
     faults: Vec<(When, Fault)>,
-    late: Vec<Request>,
     log: Vec<Exchange>,
     has_hung: bool,
 }
@@ -123,13 +120,6 @@ impl Hub {
         self.script().has_hung
     }
 
-    pub fn apply_late_writes(&self) {
-        let late = std::mem::take(&mut self.script().late);
-        for request in late {
-            self.answer(&request);
-        }
-    }
-
     /// Every request so far, in order of arrival.
     pub fn log(&self) -> Vec<Exchange> {
         self.script().log.clone()
@@ -158,9 +148,6 @@ impl Hub {
             after.iter().for_each(|hook| hook(self));
             response.to_bytes()
         };
-        if fault == Some(Fault::Late) {
-            self.script().late.push(request.clone());
-        }
         let delivery = match fault {
             Some(fault) => fault.deliver(serve),
             None => Delivery::Send(serve()),
@@ -178,9 +165,7 @@ impl Fault {
     fn deliver(self, serve: impl FnOnce() -> Vec<u8>) -> Delivery {
         use Fault::*;
         let mut reply = match self {
-            Status(_) | RetryAfter(_) | QuotaSpent(_) | PointsSpent(_) | Hang | Cut | Late => {
-                Vec::new()
-            }
+            Status(_) | RetryAfter(_) | QuotaSpent(_) | PointsSpent(_) | Hang | Cut => Vec::new(),
             _ => serve(),
         };
         Delivery::Send(match self {
@@ -189,7 +174,6 @@ impl Fault {
             Status(status) | DoneThenStatus(status) => {
                 Response::error(status, "Something went wrong").to_bytes()
             }
-            Late => Response::error(504, "No answer in time").to_bytes(),
             RetryAfter(seconds) => Response::error(403, "You have exceeded a secondary rate limit")
                 .with_header("Retry-After", seconds)
                 .to_bytes(),
