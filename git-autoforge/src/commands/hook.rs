@@ -7,7 +7,7 @@ use crate::gate::hook::Update;
 use crate::git::Repo;
 use crate::git::objects::{Kind, Objects};
 use crate::model::{Error, Exit, Result};
-use crate::setup::hook::{self as install, Installed, Uninstalled};
+use crate::setup::hook::{self as install, Coverage, Installed, Uninstalled};
 use crate::ui::Ui;
 
 const EXAMPLES: &str = "\
@@ -29,8 +29,8 @@ pub struct Args {
 enum Action {
     /// Install the pre-push hook
     ///
-    /// A hook that is already there keeps running, after the gate. Where a hook manager or the
-    /// repository owns the file, nothing is changed: the lines to add are printed, with exit 3.
+    /// A hook that is already there keeps running, after the gate. Where husky, lefthook or the
+    /// repository owns the file, it is not changed: the lines to add are printed, with exit 3.
     Install {
         /// Also run the validation commands on each pushed tip
         #[arg(long)]
@@ -78,18 +78,18 @@ fn install(validate: bool, ui: &Ui) -> Result<Exit> {
                     .warn("core.hooksPath is relative, so each worktree needs its own install");
             }
         }
-        Installed::Managed(managed) if managed.has_gate(validate) => {
-            ui.out(&format!("{} already runs the gate.", managed.file.display()));
+        Installed::Managed(managed)
+            if managed.coverage() == Coverage::Whole && (managed.validates() || !validate) =>
+        {
+            ui.out(&format!("{} already runs the gate.", managed.file().display()));
         }
         Installed::Managed(managed) => {
-            ui.out(&managed.lines);
-            let (owner, file) = (managed.owner, managed.file.display());
-            return Err(Error::paused(format!(
-                "the hook belongs to {owner}, so it was not changed"
-            ))
-            .with_next(format!(
-                "add the lines above to {file}, before anything that reads stdin"
-            )));
+            ui.out(&managed.lines(validate));
+            if let Coverage::Partial(why) = managed.coverage() {
+                ui.progress().warn(&format!("some pushes skip the gate: {why}"));
+            }
+            let message = format!("the hook belongs to {}, so it was not changed", managed.owner);
+            return Err(Error::paused(message).with_next(managed.instruction()));
         }
     }
     Ok(Exit::Done)
@@ -103,11 +103,11 @@ fn uninstall(ui: &Ui) -> Result<Exit> {
         }
         Uninstalled::Absent => ui.out("The hook is not installed."),
         Uninstalled::Managed(managed) => {
-            let (owner, file) = (managed.owner, managed.file.display());
+            let (owner, file) = (managed.owner, managed.file().display());
             return Err(Error::paused(format!(
                 "the hook belongs to {owner}, so it was not changed"
             ))
-            .with_next(format!("remove the line with `autoforge hook pre-push` from {file}")));
+            .with_next(format!("remove the lines that run the gate from {file}")));
         }
     }
     Ok(Exit::Done)

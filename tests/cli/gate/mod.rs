@@ -7,6 +7,7 @@ mod forks;
 mod gitleaks;
 mod install;
 mod keywords;
+mod managers;
 mod passwords;
 mod published;
 mod push;

@@ -12,7 +12,7 @@ use crate::journal;
 use crate::model::text::counted;
 use crate::model::{IoContext, Result};
 use crate::sandbox::bubblewrap;
-use crate::setup::hook::is_in_place;
+use crate::setup::hook::{self, Coverage};
 use crate::state_dirs::StateDirs;
 
 /// The first that can flush refs and loose objects to disk, which the journal relies on.
@@ -130,10 +130,13 @@ fn check_writable(state: &Path) -> Result<()> {
 }
 
 pub fn hook(repo: &Repo) -> Result<Diagnosis> {
-    Ok(if is_in_place(repo)? {
-        Diagnosis::ok("the gate runs before each push")
-    } else {
-        Diagnosis::warning("your own pushes do not pass the gate", "git autoforge hook install")
+    let fix = "git autoforge hook install";
+    Ok(match hook::coverage(repo)? {
+        Coverage::Whole => Diagnosis::ok("the gate runs before each push"),
+        Coverage::Partial(why) => {
+            Diagnosis::warning(format!("some pushes skip the gate: {why}"), fix)
+        }
+        Coverage::None => Diagnosis::warning("your own pushes do not pass the gate", fix),
     })
 }
 

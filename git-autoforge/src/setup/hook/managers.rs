@@ -2,72 +2,175 @@
 
 use std::path::{Path, PathBuf};
 
+use super::lefthook::Lefthook;
 use super::script;
 use crate::git::Repo;
 use crate::model::Result;
 
-const COMMAND: &str = "autoforge hook pre-push";
+pub(super) const COMMAND: &str = "autoforge hook pre-push";
+const KEEP_INPUT: &str = "refs=$(cat)";
 
-/// Where the gate must be added by hand, and how.
+/// Which pushes pass through the gate.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Coverage {
+    Whole,
+    /// Holds the reason why some do not.
+    Partial(String),
+    None,
+}
+
+/// A hook to which the gate must be added by hand.
 pub struct Managed {
     pub owner: &'static str,
-    pub file: PathBuf,
-    pub lines: String,
+    /// The shell script that is to call the gate.
+    pub script: PathBuf,
+    pub(super) lefthook: Option<Lefthook>,
 }
 
 impl Managed {
-    /// With `validate`, the gate alone is not enough.
-    pub fn has_gate(&self, validate: bool) -> bool {
-        let text = std::fs::read_to_string(&self.file).unwrap_or_default();
-        let active = || text.lines().filter(|line| !line.trim_start().starts_with('#'));
-        let has = |piece| active().any(|line| line.contains(piece));
-        (has(COMMAND) || has("id: autoforge")) && (!validate || has("--validate"))
+    /// The file to which the user adds [`Self::lines`].
+    pub fn file(&self) -> &Path {
+        self.lefthook.as_ref().map_or(&self.script, |lefthook| &lefthook.file)
+    }
+
+    pub fn lines(&self, validate: bool) -> String {
+        match &self.lefthook {
+            Some(lefthook) => lefthook.lines(),
+            None => shell_lines(&command(validate), &self.script_text()),
+        }
+    }
+
+    /// What to do with the lines.
+    pub fn instruction(&self) -> String {
+        let file = self.file().display();
+        match self.lefthook {
+            Some(_) => format!(
+                "add the settings above to {file}, in place of any command that runs the gate, and commit it with {}",
+                self.script.display()
+            ),
+            None => format!("add the lines above to {file}, as its first commands"),
+        }
+    }
+
+    pub fn coverage(&self) -> Coverage {
+        let script = shell_coverage(&self.script_text());
+        match &self.lefthook {
+            Some(lefthook) => lefthook.coverage(script),
+            None => script,
+        }
+    }
+
+    pub fn validates(&self) -> bool {
+        commands_in(&self.script_text()).any(|line| line.contains(&format!("{COMMAND} --validate")))
+    }
+
+    fn script_text(&self) -> String {
+        std::fs::read_to_string(&self.script).unwrap_or_default()
     }
 }
 
-pub fn owner_of(repo: &Repo, hook: &Path, text: &str, validate: bool) -> Result<Option<Managed>> {
-    let top = repo.work_tree().unwrap_or(repo.git_dir());
-    let command = format!("git {COMMAND}{}", if validate { " --validate" } else { "" });
-    let in_shell = |owner, file: PathBuf| (owner, file.clone(), shell_lines(&command, &file));
-    let says = |piece: &str| text.contains(piece);
-    let in_husky = hook.ancestors().find(|dir| dir.ends_with(".husky"));
-    let (owner, file, lines) = if let Some(folder) = in_husky {
-        in_shell("husky", folder.join("pre-push"))
-    } else if says("call_lefthook") || says("LEFTHOOK") {
-        let names = ["lefthook.yml", ".lefthook.yml", "lefthook.yaml", ".lefthook.yaml"];
-        let file = names.map(|name| top.join(name)).into_iter().find(|file| file.exists());
-        let job =
-            format!("    autoforge:\n      run: {command} {{1}} {{2}}\n      use_stdin: true");
-        let lines = format!("pre-push:\n  commands:\n{job}");
-        ("lefthook", file.unwrap_or_else(|| top.join(names[0])), lines)
-    } else if is_from_pre_commit(text) {
-        let lines = format!(
-            "- repo: local\n  hooks:\n    - id: autoforge\n      name: autoforge\n      \
-             entry: {command}\n      language: system\n      stages: [pre-push]\n      \
-             pass_filenames: false\n      always_run: true"
-        );
-        ("pre-commit", top.join(".pre-commit-config.yaml"), lines)
+pub fn owner_of(repo: &Repo, hook: &Path, text: &str) -> Result<Option<Managed>> {
+    let in_shell = |owner, script| Managed { owner, script, lefthook: None };
+    Ok(if let Some(folder) = hook.ancestors().find(|dir| dir.ends_with(".husky")) {
+        Some(in_shell("husky", folder.join("pre-push")))
+    } else if text.contains("call_lefthook") {
+        let lefthook = Lefthook::read(repo.work_tree().unwrap_or(repo.git_dir()));
+        Some(Managed {
+            owner: "lefthook",
+            script: lefthook.script.clone(),
+            lefthook: Some(lefthook),
+        })
     } else if repo.is_tracked(hook)? {
-        in_shell("this repository", hook.to_owned())
+        Some(in_shell("this repository", hook.to_owned()))
     } else if !script::can_be_renamed(text) {
-        in_shell("a script that depends on its file name", hook.to_owned())
+        Some(in_shell("a script that depends on its file name", hook.to_owned()))
     } else {
-        return Ok(None);
-    };
-    Ok(Some(Managed { owner, file, lines }))
+        None
+    })
 }
 
 pub fn is_from_pre_commit(hook: &str) -> bool {
     hook.contains("generated by pre-commit") || hook.contains("generated by prek")
 }
 
+/// Whether the gate is among the hooks in the config of the pre-commit framework.
+pub fn is_in_pre_commit_config(repo: &Repo) -> bool {
+    let file = repo.work_tree().map(|top| top.join(".pre-commit-config.yaml"));
+    let text = file.and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default();
+    commands_in(&text).any(|line| line.contains(COMMAND) || line.contains("id: autoforge"))
+}
+
+pub(super) fn command(validate: bool) -> String {
+    format!("git {COMMAND}{}", if validate { " --validate" } else { "" })
+}
+
+fn commands_in(script: &str) -> impl Iterator<Item = &str> {
+    script.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
+}
+
 /// The gate consumes stdin, so a script that also reads it needs a copy.
-fn shell_lines(command: &str, file: &Path) -> String {
-    let script = std::fs::read_to_string(file).unwrap_or_default();
+fn shell_lines(command: &str, script: &str) -> String {
     if !["read ", "lfs ", "cat"].iter().any(|reader| script.contains(reader)) {
         return format!("{command} \"$@\" || exit");
     }
     format!(
-        "refs=$(cat)\necho \"$refs\" | {command} \"$@\" || exit\n[ -z \"$refs\" ] || exec <<END\n$refs\nEND"
+        "{KEEP_INPUT}\necho \"$refs\" | {command} \"$@\" || exit\n[ -z \"$refs\" ] || exec <<END\n$refs\nEND"
     )
+}
+
+/// Any command may read stdin or exit, so the gate is sure to see the refs only if it comes first.
+fn shell_coverage(script: &str) -> Coverage {
+    let is_preamble = |line: &&str| line.starts_with("set -") || line.contains("/_/husky.sh");
+    let commands: Vec<_> = commands_in(script).skip_while(is_preamble).collect();
+    let (call, rest) = match &commands[..] {
+        _ if !commands.iter().any(|line| line.contains(COMMAND)) => return Coverage::None,
+        [KEEP_INPUT, piped, rest @ ..] => (piped.strip_prefix("echo \"$refs\" | "), rest),
+        [first, rest @ ..] => (Some(*first), rest),
+        [] => return Coverage::None,
+    };
+    let is_exec = call.is_some_and(|call| call.starts_with("exec "));
+    let call = call.map(|call| call.trim_start_matches("exec "));
+    let call = call.and_then(|call| call.strip_prefix("git ").or(call.strip_prefix("git-")));
+    let Some(arguments) = call.and_then(|call| call.strip_prefix(COMMAND)) else {
+        return Coverage::Partial(
+            "a command before it in the hook can use up git's list of refs".into(),
+        );
+    };
+    let stops_the_push = match arguments.find(['|', '&', ';', '<']) {
+        Some(at) => ["|| exit", "|| exit 1", "|| exit $?"].contains(&&arguments[at..]),
+        None => is_exec || rest.is_empty(),
+    };
+    match stops_the_push {
+        true => Coverage::Whole,
+        false => Coverage::Partial("its line in the hook does not end in `|| exit`".into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_script_has_the_whole_gate_only_if_that_comes_first_and_its_status_counts() {
+        let gate = command(false);
+        for script in [
+            format!("#!/bin/sh\nset -e\n\n{}\nmake lint", shell_lines(&gate, "")),
+            format!("{}\nread ref", shell_lines(&gate, "read ref")),
+            format!("exec {gate} \"$@\""),
+            gate.clone(),
+        ] {
+            assert_eq!(shell_coverage(&script), Coverage::Whole, "{script}");
+        }
+        for script in [
+            format!("git lfs pre-push \"$@\"\n{gate} || exit"),
+            format!("exit 0\n{gate} || exit"),
+            format!("refs=$(cat)\n{gate} || exit"),
+            format!("{gate} || true"),
+            format!("{gate} </dev/null || exit"),
+            format!("{gate}\nmake lint"),
+        ] {
+            assert!(matches!(shell_coverage(&script), Coverage::Partial(_)), "{script}");
+        }
+        assert_eq!(shell_coverage(&format!("# {gate}\nmake lint")), Coverage::None);
+    }
 }

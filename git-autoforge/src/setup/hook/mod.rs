@@ -1,5 +1,6 @@
 //! Installs the hook in front of any existing one, and uninstalls it.
 
+mod lefthook;
 mod managers;
 mod script;
 
@@ -7,14 +8,14 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-pub use self::managers::Managed;
+pub use self::managers::{Coverage, Managed};
 use crate::git::Repo;
 use crate::model::{Error, IoContext, Result};
 
 pub enum Installed {
     /// `earlier` is the new path of the hook that was there before.
     Written { hook: PathBuf, earlier: Option<PathBuf> },
-    /// Nothing was changed.
+    /// The hook was not changed.
     Managed(Managed),
 }
 
@@ -38,11 +39,14 @@ impl Slot {
     fn of(repo: &Repo) -> Result<Self> {
         let hook = repo.hooks_dir()?.join("pre-push");
         let earlier = hook.with_file_name(format!("pre-push{}", script::EARLIER_SUFFIX));
-        // The pre-commit framework moves the hook that it finds there, and still runs it.
-        let moved = hook.with_added_extension("legacy");
-        let was_moved = text_of(&moved)?.is_some_and(|text| script::is_ours(&text))
-            && text_of(&hook)?.is_some_and(|text| managers::is_from_pre_commit(&text));
-        Ok(Self { hook: if was_moved { moved } else { hook }, earlier })
+        // The pre-commit framework tells its own hooks of one ref at most, and of no tag. But it
+        // first runs the hook that it found in its place, with all of git's input.
+        let is_pre_commits =
+            text_of(&hook)?.is_some_and(|text| managers::is_from_pre_commit(&text));
+        Ok(Self {
+            hook: if is_pre_commits { hook.with_added_extension("legacy") } else { hook },
+            earlier,
+        })
     }
 }
 
@@ -65,8 +69,9 @@ pub fn install(repo: &Repo, validate: bool) -> Result<Installed> {
     let present = text_of(&hook)?;
     let text = present.as_deref().unwrap_or_default();
     if !script::is_ours(text)
-        && let Some(managed) = managers::owner_of(repo, &hook, text, validate)?
+        && let Some(managed) = managers::owner_of(repo, &hook, text)?
     {
+        managed.lefthook.iter().try_for_each(|lefthook| lefthook.write_script(validate))?;
         return Ok(Installed::Managed(managed));
     }
     let foreign = present.filter(|text| !script::is_ours(text));
@@ -101,8 +106,8 @@ pub fn uninstall(repo: &Repo) -> Result<Uninstalled> {
     let Slot { hook, earlier } = Slot::of(repo)?;
     let text = text_of(&hook)?.unwrap_or_default();
     if !script::is_ours(&text) {
-        let managed =
-            managers::owner_of(repo, &hook, &text, false)?.filter(|it| it.has_gate(false));
+        let managed = managers::owner_of(repo, &hook, &text)?;
+        let managed = managed.filter(|managed| managed.coverage() != Coverage::None);
         return Ok(managed.map_or(Uninstalled::Absent, Uninstalled::Managed));
     }
     let restored = earlier.symlink_metadata().is_ok();
@@ -114,11 +119,29 @@ pub fn uninstall(repo: &Repo) -> Result<Uninstalled> {
     Ok(Uninstalled::Removed { hook, restored })
 }
 
-/// Whether git would run the gate before a push, through our hook or a manager's.
-pub fn is_in_place(repo: &Repo) -> Result<bool> {
+/// Which of this clone's pushes would pass through the gate, by our hook or a manager's.
+pub fn coverage(repo: &Repo) -> Result<Coverage> {
     let Slot { hook, .. } = Slot::of(repo)?;
-    let text = text_of(&hook)?.unwrap_or_default();
-    let runs = is_executable(&hook);
-    let managed = managers::owner_of(repo, &hook, &text, false)?;
-    Ok(runs && (script::is_ours(&text) || managed.is_some_and(|managed| managed.has_gate(false))))
+    let (text, run_by_git) = (text_of(&hook)?.unwrap_or_default(), hook.with_extension(""));
+    let coverage = if !is_executable(&run_by_git) {
+        Coverage::None
+    } else if script::is_ours(&text) && is_executable(&hook) {
+        Coverage::Whole
+    } else if hook != run_by_git && managers::is_in_pre_commit_config(repo) {
+        Coverage::Partial("pre-commit tells it of one ref in each push, and of no tag".into())
+    } else {
+        managers::owner_of(repo, &hook, &text)?.map_or(Coverage::None, |it| it.coverage())
+    };
+    // A relative core.hooksPath, such as husky's, names another folder in each worktree.
+    let folder = repo.config_value("core.hookspath")?.filter(|it| !it.starts_with(['/', '~']));
+    if let (Coverage::Whole, Some(folder)) = (&coverage, folder)
+        && let Some(top) =
+            repo.work_trees().iter().find(|top| !is_executable(&top.join(&folder).join("pre-push")))
+    {
+        return Ok(Coverage::Partial(format!(
+            "the worktree {} has no {folder}/pre-push",
+            top.display()
+        )));
+    }
+    Ok(coverage)
 }
