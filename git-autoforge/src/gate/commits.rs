@@ -13,6 +13,7 @@ use super::content::{Secret, secrets_in, secrets_in_file, secrets_in_stream};
 use super::secrets::SecretFile;
 use super::violation::fingerprint;
 use super::{Action, Gate, Reference, Syntax, Violation, ViolationKind};
+use crate::git::checkout::open_large_file;
 use crate::git::objects::parallel;
 use crate::git::objects::{self, Change, Commit, Content, ObjectId, Objects, TreeFile};
 use crate::git::{Repo, Span};
@@ -254,7 +255,13 @@ impl Gate {
 
     fn search(&self, objects: &Objects, Blob(id, file): Blob) -> Result<Vec<Secret>> {
         objects.visit(id, |_, content| match content {
-            Content::Whole(bytes) => Ok(secrets_in_file(&self.scanner, bytes, file)),
+            Content::Whole(bytes) => {
+                let mut secrets = secrets_in_file(&self.scanner, bytes, file);
+                if let Some(mut large) = open_large_file(objects.repo(), bytes)? {
+                    secrets.extend(secrets_in_stream(&self.scanner, &mut large, file)?);
+                }
+                Ok(secrets)
+            }
             Content::Stream(stream) => secrets_in_stream(&self.scanner, stream, file),
         })
     }

@@ -128,3 +128,17 @@ fn an_author_whom_only_git_accepts_does_not_stop_the_walk() {
     scratch.git("work", &["update-ref", "HEAD", &odd]);
     assert_eq!(places(check(&scratch, &[])), ["a:1"]);
 }
+
+#[test]
+#[ignore = "needs git-lfs; run scripts/test"]
+fn a_large_file_is_read_behind_its_pointer() {
+    let scratch = project();
+    scratch.provide("git-lfs");
+    scratch.git("work", &["lfs", "install", "--local"]);
+    scratch.git("work", &["lfs", "track", "*.sql"]);
+    scratch.autoforge("work", &["hook", "install"]).expect(0);
+    scratch.commit("work", "Dump", &[("dump.sql", &format!("\n\n\n\n{}", token(1)))]);
+    assert!(scratch.git("work", &["show", "HEAD:dump.sql"]).contains("oid sha256:"));
+    is_refused(push(&scratch, &[]), "dump.sql:5");
+    assert!(!scratch.path("origin.git/lfs").exists());
+}

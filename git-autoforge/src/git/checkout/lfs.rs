@@ -29,11 +29,27 @@ pub fn fetch(parent_repo: &ParentRepo, commit: &CommitId) -> Result<()> {
     fetch.timeout(TIMEOUT).read(&format!("fetch the LFS files of {}", commit.short())).map(drop)
 }
 
+/// The id of the content that a blob stands for, if it is a pointer.
+fn pointed_to(blob: &[u8]) -> Option<&str> {
+    let pointer = Some(blob).filter(|blob| blob.starts_with(b"version https://git-lfs"))?;
+    let id =
+        str::from_utf8(pointer).ok()?.lines().find_map(|line| line.strip_prefix("oid sha256:"));
+    id.filter(|id| id.len() == 64 && id.bytes().all(|digit| digit.is_ascii_hexdigit()))
+}
+
+/// The large file that a blob points to, if this clone has it, and so a push could upload it.
+pub fn open_large_file(repo: &Repo, blob: &[u8]) -> io::Result<Option<File>> {
+    let Some(id) = pointed_to(blob) else { return Ok(None) };
+    let store = repo.common_dir().join(repo.config_values("lfs.storage").pop().unwrap_or("lfs"));
+    match File::open(store.join("objects").join(&id[..2]).join(&id[2..4]).join(id)) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        opened => opened.map(Some),
+    }
+}
+
 /// Whether `pointer` points to exactly the content of this file.
 pub fn points_to(pointer: &str, file: &Path) -> bool {
-    let id = pointer.lines().find_map(|line| line.strip_prefix("oid sha256:"));
-    pointer.starts_with("version https://git-lfs")
-        && id.is_some_and(|id| digest(file).is_ok_and(|digest| digest == id))
+    pointed_to(pointer.as_bytes()).is_some_and(|id| digest(file).is_ok_and(|digest| digest == id))
 }
 
 /// Copies the large files that were committed in a checkout into the user's store.
