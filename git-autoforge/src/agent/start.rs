@@ -34,9 +34,11 @@ impl Agent {
         }
         let mut launch = Launch {
             argv: Vec::new(),
-            environment: self
-                .environment(assignment, state_dirs)
-                .without_pushes_to(repo.remote_prefixes()?),
+            environment: crate::git::checkout::without_pushes(
+                self.environment(assignment, state_dirs),
+                repo,
+                assignment.worktree,
+            )?,
             confinement: Confinement::new(&self.settings, repo, state_dirs, assignment.worktree)?,
         };
         launch.confinement.mounts.set(assignment.context, Access::Read);

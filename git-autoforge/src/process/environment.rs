@@ -61,7 +61,7 @@ const TOKEN_VARIABLES: [&str; 2] = ["GH_TOKEN", "GH_ENTERPRISE_TOKEN"];
 /// `GIT_CONFIG_COUNT` would be the documented way, but an agent that drops `*KEY*` variables from
 /// its own children would leave the count without its keys, and git would refuse to start.
 const GIT_SETTINGS: &str = "'credential.helper=' 'core.askPass='";
-const NO_TRANSPORT: &str = "pushing-is-left-to-autoforge";
+pub const NO_TRANSPORT: &str = "pushing-is-left-to-autoforge";
 const REMOTE_PREFIXES: [&str; 7] =
     ["https://", "http://", "git://", "ssh://", "git+ssh://", "ssh+git://", "git@"];
 

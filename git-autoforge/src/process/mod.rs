@@ -6,4 +6,4 @@ pub mod interrupt;
 pub mod known_secrets;
 
 pub use cmd::{Cmd, Coprocess, Ended, Output};
-pub use environment::Environment;
+pub use environment::{Environment, NO_TRANSPORT};

@@ -154,8 +154,8 @@ impl<'a> Validator<'a> {
             Confinement::new(&self.config.agent, self.repo, self.state_dirs, checkout)?;
         let argv = confinement.wrap(argv.into_iter().map(OsString::from).collect(), dir)?;
         let environment = Environment::scrubbed(&self.config.validation.env)
-            .without_pushes_to(self.repo.remote_prefixes()?)
             .with("AUTOFORGE_CACHE", self.state_dirs.cache());
+        let environment = checkout::without_pushes(environment, self.repo, checkout)?;
         supervisor::start(dir, &self.job(argv, checkout, None), &environment)
     }
 

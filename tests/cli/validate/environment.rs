@@ -1,5 +1,8 @@
 //! What a command can and cannot see of the user's environment.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+
 use super::{project, seen_in_export, validate};
 
 #[test]
@@ -63,6 +66,39 @@ fn a_push_to_the_forge_fails_but_a_fetch_and_a_local_push_work() {
     }
     assert_eq!(scratch.git("forge", &["branch", "--list", "pushed"]), "");
     validate(&scratch, &["git init --bare b && git push b HEAD:refs/heads/x"]).expect(0);
+}
+
+#[test]
+fn an_explicit_http_pushurl_can_be_listed_but_is_sent_nothing() {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/r.git", server.local_addr().unwrap());
+    let (log, requests) = std::sync::mpsc::channel();
+    // It lists one ref to both services, and asks for no login.
+    std::thread::spawn(move || {
+        for mut stream in server.incoming().flatten() {
+            let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+            let request = lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().remove(0);
+            let service =
+                if request.contains("receive") { "git-receive-pack" } else { "git-upload-pack" };
+            let packet = |text: String| format!("{:04x}{text}0000", text.len() + 4);
+            let listed = format!("{} refs/heads/main\0report-status\n", "1".repeat(40));
+            let body = packet(format!("# service={service}\n")) + &packet(listed);
+            log.send(request).unwrap();
+            let kind = format!("Content-Type: application/x-{service}-advertisement");
+            let _ = write!(stream, "HTTP/1.0 200 OK\r\n{kind}\r\n\r\n{body}");
+        }
+    });
+    let scratch = project();
+    let push =
+        format!("git -c remote.r.url=x -c remote.r.pushurl={url} push r HEAD:refs/heads/new");
+    let list = format!("git ls-remote --exit-code {url} main && git submodule status");
+    validate(&scratch, &[&list]).expect(0);
+    validate(&scratch, &[&push]).expect(1).says("pushing-is-left-to-autoforge");
+    assert!(requests.try_iter().all(|request| request.starts_with("GET")));
+
+    let mut outside = scratch.command("repo", "sh");
+    crate::support::run(outside.env_remove("GIT_ALLOW_PROTOCOL").args(["-c", &push]), "");
+    assert!(requests.try_iter().any(|request| request.starts_with("POST")));
 }
 
 #[test]
