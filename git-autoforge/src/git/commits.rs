@@ -1,11 +1,11 @@
 //! Questions about history, and remaking commits as the user's.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use super::Repo;
-use super::objects::{Commit, ObjectId, Objects};
+use super::objects::{Commit, LARGEST_TEXT, ObjectId, Objects};
 use crate::model::{BranchName, CommitId, Error, Result};
 use crate::process::Cmd;
 
@@ -98,21 +98,6 @@ impl Repo {
             .collect())
     }
 
-    /// The distinct lines, without their indentation, that `head` adds since it left `base`.
-    /// `None` where a shallow clone does not reach that point.
-    pub fn added_lines(&self, base: &CommitId, head: &CommitId) -> Result<Option<HashSet<String>>> {
-        let Some(fork) = self.fork_point(base, head.as_str())? else { return Ok(None) };
-        let added = "--output-indicator-new=>";
-        let diff = self.diff_tree(&["--unified=0", added, fork.as_str(), head.as_str()]);
-        let diff = diff.read("read a diff")?.text();
-        Ok(Some(
-            diff.lines()
-                .filter_map(|line| line.strip_prefix('>'))
-                .map(|line| line.trim().to_owned())
-                .collect(),
-        ))
-    }
-
     pub fn diffstat(&self, base: &CommitId, head: &CommitId) -> Result<String> {
         Ok(self
             .diff_tree(&["--stat=80,50,30", base.as_str(), head.as_str()])
@@ -121,7 +106,9 @@ impl Repo {
     }
 
     pub(super) fn diff_tree(&self, args: &[&str]) -> Cmd {
-        self.git(["diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-color"]).args(args)
+        self.git(["-c", &format!("core.bigFileThreshold={LARGEST_TEXT}")])
+            .args(["diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-color"])
+            .args(args)
     }
 
     /// The names and contents of the files at the top of a commit's tree.

@@ -15,7 +15,7 @@ use std::io::Read;
 use std::str::FromStr;
 
 pub use gix::objs::Kind;
-use gix::objs::{Exists, Find};
+use gix::objs::{Exists, Find, FindHeader};
 pub use history::Commit;
 pub use trees::{Change, ChangedFile, Entry, TreeFile};
 
@@ -25,6 +25,9 @@ use crate::model::{CommitId, Error, Result};
 
 /// Larger objects are left to git, which hands them over as a stream.
 pub(super) const LARGEST_IN_MEMORY: usize = 16 << 20;
+
+/// A larger file is data, and is not compared line by line.
+pub(super) const LARGEST_TEXT: u64 = 1 << 20;
 
 /// The id of an object of any kind. A [`CommitId`] is the form that the journal and the forges use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -151,6 +154,16 @@ impl Objects {
             })?,
         };
         Ok((kind, bytes))
+    }
+
+    /// A blob's content, unless it is too large to be a file that someone wrote.
+    pub fn read_text(&self, id: ObjectId) -> Result<Option<Vec<u8>>> {
+        let header =
+            self.has(id).then(|| self.gix.objects.try_header(&id.0).ok()).flatten().flatten();
+        if header.is_some_and(|header| header.size > LARGEST_TEXT) {
+            return Ok(None);
+        }
+        Ok(Some(self.read(id)?.1).filter(|text| text.len() as u64 <= LARGEST_TEXT))
     }
 
     /// Passes the object to `read`, in bounded memory however large it is.

@@ -80,7 +80,7 @@ fn most_shared(
             for (id, sign) in before.chain([(change.file.id, 1)]) {
                 if let hash_map::Entry::Vacant(unread) = by_blob.entry(id) {
                     let mut lines = Lines::new();
-                    count(&mut lines, &objects.read(id)?.1, 1);
+                    count(&mut lines, &text_of(objects, id)?, 1);
                     lines.retain(|line, _| wanted.contains_key(line));
                     unread.insert(lines);
                 }
@@ -98,7 +98,12 @@ fn most_shared(
 
 fn content(objects: &Objects, entry: Option<Entry>) -> Result<Vec<u8>> {
     let regular = entry.filter(|entry| entry.is_regular());
-    Ok(regular.map(|entry| objects.read(entry.id)).transpose()?.map(|it| it.1).unwrap_or_default())
+    Ok(regular.map(|entry| text_of(objects, entry.id)).transpose()?.unwrap_or_default())
+}
+
+/// A very large file counts as one line, which only an exact copy shares.
+fn text_of(objects: &Objects, blob: ObjectId) -> Result<Vec<u8>> {
+    Ok(objects.read_text(blob)?.unwrap_or_else(|| blob.to_string().into_bytes()))
 }
 
 fn without_white_space(text: &[u8]) -> Vec<u8> {

@@ -40,6 +40,14 @@ fn any_one_version_of_the_old_code_is_a_copy_however_it_is_dressed() {
 }
 
 #[test]
+fn a_very_large_file_counts_as_one_line() {
+    let project =
+        writing(&[("lib.txt", &lines("second", 39)), ("rows.csv", &lines("row", 80_000))]);
+    let task = project.replan(&["--yes", "--json"]).expect(3).says("it is a copy").json();
+    assert_eq!(task["proof"]["copied"], 97);
+}
+
+#[test]
 fn a_small_change_or_a_mix_is_no_copy() {
     let mix = lines("first", 20) + &lines("second", 20);
     for (text, percent) in [(lines("second", 29), 100), (mix, 50)] {
