@@ -144,6 +144,17 @@ fn a_candidate_is_judged_again_whatever_the_journal_says() {
     let tree = forgery.git(&["mktree"], &format!("040000 tree {inner}\t.git\n"));
     refused(&forgery.git(&["commit-tree", "-p", &forgery.head, &tree], "Plant"), "hasDotgit");
 
+    let link = format!("160000,{},lib", "2".repeat(40));
+    forgery.git(&["checkout", "--quiet", "--detach", &forgery.head], "");
+    forgery.git(&["update-index", "--add", "--cacheinfo", &link], "");
+    forgery.git(&["commit", "--quiet", "-m", "Link"], "");
+    refused(&forgery.git(&["rev-parse", "HEAD"], ""), "nested git repository");
+    let declared = "[submodule \"lib\"]\npath = lib\nurl = /nowhere\n";
+    forgery.project.scratch.write("forger/.gitmodules", declared);
+    forgery.git(&["add", ".gitmodules"], "");
+    forgery.git(&["commit", "--quiet", "--amend", "--no-edit"], "");
+    refused(&forgery.git(&["rev-parse", "HEAD"], ""), "cannot be fetched");
+
     let absent = |journal: &mut Vec<Value>| {
         entry(journal, "checked")["candidate"]["head"] = "1".repeat(40).into()
     };
