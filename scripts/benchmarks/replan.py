@@ -52,12 +52,12 @@ def run(bench: Bench) -> None:
 
 
 def count(trace: str) -> Counter[str]:
-    """Every git command of autoforge's, but the one that finds the repository, turns hooks off."""
+    """Every git command of autoforge's turns hooks off, or names its repository."""
     counts: Counter[str] = Counter()
     for line in trace.splitlines():
         if re.search(r" f(data)?sync\(", line):
             counts["flushes"] += 1
         elif re.search(r' execve\("[^"]*/git(-(upload|receive)-pack)?"', line):
-            is_ours = "core.hooksPath=" in line or "--git-common-dir" in line or "--git-dir" in line
+            is_ours = "core.hooksPath=" in line or "--git-dir" in line
             counts["ours" if is_ours else "others"] += 1
     return counts

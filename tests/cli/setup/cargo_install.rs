@@ -1,5 +1,5 @@
-//! Both kinds of `cargo install`. The first run builds every dependency again, in
-//! target/install-test, which later runs reuse.
+//! Both kinds of `cargo install`. They use the build folder of the tests, so that cargo compiles
+//! this package again but not its dependencies.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,24 +8,27 @@ use super::SOURCE;
 use crate::support::replan::Project;
 use crate::support::{Scratch, run};
 
-/// cargo with a home of its own, which borrows the crates that this build has downloaded.
+/// The name of the snapshot's folder, and so of cargo's clone of it.
+const SNAPSHOT: &str = "autoforge-install-test";
+
+fn build_folder() -> &'static Path {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap()
+}
+
+/// cargo keeps its usual home, since it compiles a dependency again if the path of that changes.
 fn cargo(folder: &Path) -> Command {
-    let variable = |name| std::env::var_os(name).map(PathBuf::from);
-    let theirs = variable("CARGO_HOME").unwrap_or_else(|| variable("HOME").unwrap().join(".cargo"));
-    let home = folder.join("home");
-    std::fs::create_dir_all(&home).unwrap();
-    for name in ["registry", "config.toml"] {
-        let _ = std::fs::remove_file(home.join(name));
-        if theirs.join(name).exists() {
-            std::os::unix::fs::symlink(theirs.join(name), home.join(name)).unwrap();
-        }
-    }
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.current_dir(folder).env("CARGO_HOME", home).env("CARGO_INCREMENTAL", "0");
+    cargo.current_dir(folder).env("CARGO_INCREMENTAL", "0");
+    // The programs go elsewhere, so that they do not replace those that other tests are running.
+    cargo.env("CARGO_TARGET_DIR", folder.join("target"));
+    cargo.env("CARGO_BUILD_BUILD_DIR", build_folder());
     cargo
-        .env("CARGO_TARGET_DIR", folder.join("build"))
-        .env("CARGO_BUILD_BUILD_DIR", folder.join("build"));
-    cargo
+}
+
+fn entries_named(folder: &Path, part: &str) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let named = entries.filter(|entry| entry.file_name().to_string_lossy().contains(part));
+    named.map(|entry| entry.path()).collect()
 }
 
 /// Commits the working tree, as it is now, to a new repository.
@@ -43,38 +46,35 @@ fn snapshot(scratch: &Scratch, to: &Path) {
 }
 
 #[test]
-#[ignore = "needs cargo and a few minutes; run scripts/test"]
+#[ignore = "needs cargo and some minutes; run scripts/test"]
 fn programs_from_the_crate_and_from_git_run_a_replan_with_no_source_left() {
     let (scratch, folder) = (Scratch::new(), Path::new(SOURCE).join("target/install-test"));
-    let (source, unpacked) = (folder.join("source"), folder.join("crate"));
+    let (source, unpacked) = (folder.join(SNAPSHOT), folder.join("crate"));
+    let variable = |name| std::env::var_os(name).map(PathBuf::from);
+    let home = variable("CARGO_HOME").unwrap_or_else(|| variable("HOME").unwrap().join(".cargo"));
     let remove_sources = || {
-        for sources in [&source, &unpacked, &folder.join("home/git")] {
+        let clones = ["git/db", "git/checkouts"].map(|it| entries_named(&home.join(it), SNAPSHOT));
+        for sources in clones.iter().flatten().chain([&folder]) {
             let _ = std::fs::remove_dir_all(sources);
         }
     };
+    let compiled = || entries_named(&build_folder().join("debug/deps"), "_autoforge-");
+    let compiled_before = compiled();
     remove_sources();
     snapshot(&scratch, &source);
     let package = ["package", "--quiet", "--locked", "--offline", "--no-verify"];
     run(cargo(&folder).current_dir(&source).args(package), "").expect(0);
-    let [program, core] = ["git-autoforge", "git-autoforge-core"].map(|name| {
-        let to = unpacked.join(name);
-        std::fs::create_dir_all(&to).unwrap();
-        let archive = format!("../../build/package/{name}-{}.crate", env!("CARGO_PKG_VERSION"));
-        run(scratch.command(&to, "tar").args(["-xzmf", &archive, "--strip-components=1"]), "")
-            .expect(0);
-        assert!(to.join("LICENSE-MIT").is_file() && to.join("LICENSE-APACHE").is_file(), "{name}");
-        to
-    });
-    // The core would come from the registry, where no test can publish it.
-    let patch = format!("--config=patch.crates-io.git-autoforge-core.path={core:?}");
-    let relock = ["update", "--quiet", "--offline", "--workspace", &patch];
-    run(cargo(&folder).current_dir(&program).args(relock), "").expect(0);
+    std::fs::create_dir_all(&unpacked).unwrap();
+    let archive = format!("../target/package/git-autoforge-{}.crate", env!("CARGO_PKG_VERSION"));
+    let unpack = ["-xzmf", &archive, "--strip-components=1"];
+    run(scratch.command(&unpacked, "tar").args(unpack), "").expect(0);
+    assert!(unpacked.join("LICENSE-MIT").is_file() && unpacked.join("LICENSE-APACHE").is_file());
 
     let url = format!("file://{}", source.display());
     // Offline, cargo will not fetch even this URL. This does, and stops before it asks a registry.
     run(cargo(&folder).args(["install", "--git", &url]), "").expect(101).says("multiple packages");
     let kinds: [(_, &[_]); 2] = [
-        ("crate", &["--path", program.to_str().unwrap(), &patch]),
+        ("crate", &["--path", unpacked.to_str().unwrap()]),
         ("git", &["--git", &url, "git-autoforge"]),
     ];
     for (root, from) in kinds {
@@ -82,10 +82,10 @@ fn programs_from_the_crate_and_from_git_run_a_replan_with_no_source_left() {
         run(cargo(&folder).args(install).arg(scratch.path(root)).args(from), "").expect(0);
     }
     remove_sources();
-    // The dependencies stay; each snapshot would otherwise leave its own programs here for good.
-    let clean =
-        ["clean", "--quiet", "--offline", "-p", "git-autoforge", "-p", "git-autoforge-core"];
-    run(cargo(&folder).current_dir(SOURCE).args(clean), "").expect(0);
+    // Each snapshot would otherwise leave its own programs in the build folder for good.
+    for file in compiled().iter().filter(|file| !compiled_before.contains(file)) {
+        let _ = std::fs::remove_file(file);
+    }
 
     for (root, _) in kinds {
         let project = Project::new("work; result");

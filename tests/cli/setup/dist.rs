@@ -65,8 +65,8 @@ fn a_program_that_needs_a_newer_glibc_is_not_released() {
 
 #[test]
 #[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
-fn the_program_is_linked_at_a_fixed_address() {
-    const ET_EXEC: u16 = 2;
+fn the_program_is_position_independent() {
+    const ET_DYN: u16 = 3;
     let program = std::fs::read(env!("CARGO_BIN_EXE_git-autoforge")).unwrap();
-    assert_eq!(u16::from_ne_bytes([program[16], program[17]]), ET_EXEC);
+    assert_eq!(u16::from_ne_bytes([program[16], program[17]]), ET_DYN);
 }
