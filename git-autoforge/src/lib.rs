@@ -39,6 +39,8 @@ mod reviews;
 
 mod agent;
 
+mod proof;
+
 mod validate;
 
 mod sandbox;
@@ -50,8 +52,6 @@ mod forge;
 mod handoff;
 
 mod state_dirs;
-
-mod proof;
 
 mod edit;
 

@@ -97,7 +97,7 @@ fn the_demo_on_gitea_leaves_both_pages_and_goes_on_as_in_the_worked_example() {
     let rest = run(scratch.command(clone, "sh").args(["-c", REST_OF_THE_EXAMPLE, &pull]), "");
     run(scratch.command("", "sh").args(["-c", after("until you type:").unwrap()]), "").expect(0);
     old.says("closed this pull request").says("/demo/bills/pulls/3");
-    new.says("7 proven").says("<table>").says("Never round: distribute whole cents");
+    new.says(" proven, ").says("<table>").says("Never round: distribute whole cents");
     assert!(!ran.stderr.contains("who has write access"), "{ran:#?}");
     let rest = rest.expect(0);
     let printed = [ran.stdout, ran.stderr, rest.stdout].concat();

@@ -15,6 +15,7 @@ use crate::sandbox::Access;
 use crate::sandbox::Confinement;
 use crate::state_dirs::StateDirs;
 use crate::supervisor::{self, CommandSpec, State};
+use crate::validate::BuildCache;
 
 /// The folder, in a run's own, for the settings that a preset writes for it.
 pub(super) const SETTINGS: &str = "settings";
@@ -32,10 +33,11 @@ impl Agent {
         if matches!(supervisor::state(dir)?, State::Running | State::Finished(_)) {
             return Ok(());
         }
+        let cache = BuildCache::claim(state_dirs, dir)?;
         let mut launch = Launch {
             argv: Vec::new(),
             environment: crate::git::checkout::without_pushes(
-                self.environment(assignment, state_dirs),
+                self.environment(assignment, &cache),
                 repo,
                 assignment.worktree,
             )?,
@@ -77,14 +79,14 @@ impl Agent {
         supervisor::start(dir, &job, &launch.environment)
     }
 
-    fn environment(&self, assignment: &Assignment, state_dirs: &StateDirs) -> Environment {
+    fn environment(&self, assignment: &Assignment, cache: &BuildCache) -> Environment {
         let login = self.preset().map(Preset::login_variables).unwrap_or_default();
         let kept = login.into_iter().map(String::from).chain(self.settings.env.iter().cloned());
         Environment::scrubbed(&kept.collect::<Vec<_>>())
             .without_values(assignment.hidden)
             .with("AUTOFORGE_PHASE", assignment.phase.as_str())
             .with("AUTOFORGE_CONTEXT", assignment.context)
-            .with("AUTOFORGE_CACHE", state_dirs.cache())
+            .with("AUTOFORGE_CACHE", &cache.path)
     }
 
     /// Lets the preset complete the launch. Returns what the conversation it resumes has used.

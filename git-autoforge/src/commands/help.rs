@@ -39,6 +39,7 @@ fn own_meanings(command: &str) -> [Option<&'static str>; 3] {
         "findings" => ["Listed, or the ruling is journaled.", "", "The task is in use elsewhere."],
         "log" => ["Shown, whatever the stage is.", "No such invocation.", ""],
         "check" => ["Nothing was found.", "Something was found.", ""],
+        "prove" => ["No test fails.", "A test fails, or the author has no write access.", ""],
         "validate" => ["Every command passed.", "A command failed or timed out.", ""],
         "hook" => [done, "The push is refused.", "The lines shown have to be added by hand."],
         "sync" => [done, "", "A journal has diverged."],

@@ -157,12 +157,12 @@ fn details(task: &Task, entry: &Entry) -> String {
             let headline = format!("{} {}", candidate.head.short(), candidate.title);
             headline.trim_end().to_owned() + &ledger.chain(declined).collect::<String>()
         }
-        Event::Compared { comparison } => counted(comparison.old_tests.len(), "old test file"),
+        Event::Compared { comparison } => comparison
+            .iter()
+            .map(|it| counted(it.old_tests.len() + it.exposed_tests.len(), "old test file"))
+            .collect(),
         Event::Tested { proof } => {
-            let old = proof
-                .old_tests
-                .iter()
-                .map(|it| format!("{:?}", it.result).to_lowercase() + ": " + &it.path);
+            let old = proof.old_tests.iter().map(|it| format!("{}: {}", it.result, it.path));
             let rows = proof
                 .ledger
                 .iter()
@@ -226,7 +226,8 @@ fn details(task: &Task, entry: &Entry) -> String {
             Concern::Unmerged(head) => format!("whether {} merges with its base", head.short()),
             Concern::ReplanLimit(_) => "the replan limit".into(),
             Concern::Unanswered(head) => format!("review.wait-for on {}", head.short()),
-            Concern::Objections { head, .. } => format!("the evidence against {}", head.short()),
+            Concern::Objections { head, .. } => format!("the objections to {}", head.short()),
+            Concern::NotSetUp(commit) => format!("the old tests on {}", commit.short()),
             Concern::Race => "what changed during the close".into(),
             Concern::Comment => "the comment that was refused".into(),
         },

@@ -13,6 +13,7 @@ mod init;
 mod install;
 mod log;
 mod manual;
+mod prove;
 mod replan;
 mod report;
 mod resume_flags;
@@ -55,6 +56,7 @@ enum Command {
     Log(log::Args),
     Check(check::Args),
     Validate(validate::Args),
+    Prove(prove::Args),
     Hook(hook::Args),
     Init(init::Args),
     Install(install::Args),
@@ -81,6 +83,7 @@ impl Command {
             Self::Run(args) => run::run(args, ui),
             Self::Status(args) => status::run(args, ui),
             Self::Check(args) => check::run(args, ui),
+            Self::Prove(args) => prove::run(args, ui),
             Self::Validate(args) => validate::run(args, ui),
             Self::Hook(args) => hook::run(args, ui),
             Self::Init(args) => init::run(args, ui),

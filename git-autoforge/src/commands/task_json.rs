@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::engine::ProofSummary;
-use crate::journal::{Audit, CheckedRow, OldTest, Task, TransactionKind};
+use crate::journal::{Audit, CheckedFinding, CheckedRow, OldTestFile, Task, TransactionKind};
 use crate::model::{BranchName, CommitId, Error, Finding, Stage, TaskId, TransactionId};
 use crate::state_dirs::StateDirs;
 
@@ -77,7 +77,8 @@ pub fn latest_proof(task: &Task) -> Option<ProofSummary<'_>> {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct ProofJson {
-    old_tests: Vec<OldTest>,
+    old_tests: Vec<OldTestFile>,
+    findings: Vec<CheckedFinding>,
     ledger: Vec<CheckedRow>,
     copied: Option<u8>,
     audit: Option<AuditJson>,
@@ -94,6 +95,7 @@ impl ProofJson {
     fn of(summary: ProofSummary<'_>) -> Self {
         Self {
             old_tests: summary.proof.old_tests.clone(),
+            findings: summary.proof.findings.clone(),
             ledger: summary.proof.ledger.clone(),
             copied: summary.proof.likeness.copied,
             audit: summary

@@ -25,7 +25,7 @@ Examples:
 
 /// Run the validation commands on a commit
 ///
-/// Each of validation.commands runs in its own fresh export of the commit, after validation.setup,
+/// Each of validation.commands starts from an untouched export of the commit, after validation.setup,
 /// so uncommitted and ignored files have no effect. The first failure stops the run. The end of its
 /// output is shown, and the same command is tried on the commit's base, to tell whether the failure
 /// is new.
@@ -123,7 +123,12 @@ fn validate(
     let state_dirs = StateDirs::of(repo)?;
     state_dirs.claim();
     crate::forge::learn_credentials(repo, &config.forge, progress);
-    let validator = Validator::new(repo, config, &state_dirs, progress)?;
+    let mut validator = Validator::new(repo, config, &state_dirs, progress)?;
+    // Several commands share one set-up, unless each is to keep its own export.
+    let shared = (commands.len() > 1 && !keep).then(|| validator.scratch_folder()).transpose()?;
+    if let Some(folder) = &shared {
+        validator = validator.sharing(folder.path.clone());
+    }
     let say = |line: &str| results.into_iter().for_each(|ui| ui.out(line));
 
     for command in commands {

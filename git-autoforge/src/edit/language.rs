@@ -47,10 +47,14 @@ impl Language {
     }
 
     /// `None` if it takes longer than `timeout`, as recovering from errors can.
-    pub fn parse(self, lines: &Lines, timeout: Duration) -> Option<Tree> {
+    pub(super) fn parse(self, lines: &Lines, timeout: Duration) -> Option<Tree> {
+        self.parse_text(lines.body(), timeout)
+    }
+
+    pub fn parse_text(self, text: &str, timeout: Duration) -> Option<Tree> {
         let mut parser = Parser::new();
         parser.set_language(&self.grammar()).ok()?;
-        let (source, started) = (lines.body().as_bytes(), Instant::now());
+        let (source, started) = (text.as_bytes(), Instant::now());
         let mut in_time = |_: &ParseState| match started.elapsed() < timeout {
             true => ControlFlow::Continue(()),
             false => ControlFlow::Break(()),

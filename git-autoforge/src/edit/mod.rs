@@ -10,7 +10,7 @@ mod formats;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod grep;
-mod language;
+pub mod language;
 mod listing;
 mod matching;
 pub mod mcp;

@@ -29,8 +29,12 @@ impl<'a> State<'a> {
 
     /// Runs something that we do not trust, with the user's repository under watch.
     pub(super) fn run_watched(self, effect: Effect) -> Flow<&'a Answer> {
-        let watch = || self.transaction.watch.as_ref().map(drop).ok_or(Step::Watch);
-        self.require(self.deliver(effect, watch)?)
+        self.require(self.deliver_watched(effect)?)
+    }
+
+    /// As [`Self::run_watched`], but a failure is for the caller to deal with.
+    pub fn deliver_watched(self, effect: Effect) -> Flow<&'a Invocation> {
+        self.deliver(effect, || self.transaction.watch.as_ref().map(drop).ok_or(Step::Watch))
     }
 
     /// Has the work done and checked, up to but not including validation.

@@ -1,16 +1,15 @@
 //! A pull request's description: the agent's text, then what autoforge has checked. Pure.
 
+mod proof;
 mod rulings;
 
 use std::collections::BTreeMap;
 
-use super::ProofSummary;
+pub use self::proof::{explanation_line, section as proof_section};
 use crate::forge::marker::{self, Marker};
 use crate::forge::{self, Limits};
 use crate::gate::Syntax;
-use crate::journal::{
-    Candidate, LedgerRow, OldChange, OldDiagnosis, OldTestResult, RowCheck, Transaction,
-};
+use crate::journal::{Candidate, LedgerRow, OldChange, OldDiagnosis, Transaction, TransactionKind};
 use crate::model::text::counted;
 use crate::ui::one_line;
 
@@ -26,22 +25,20 @@ fn syntax(transaction: &Transaction) -> &'static Syntax {
 }
 
 /// More than the proof's summary can take, with all that was set aside.
-const ROOM_FOR_PROOF: usize = 4000;
+const ROOM_FOR_PROOF: usize = 4500;
 
-/// Only the ledger is cut to fit.
+/// Only the proof's lists are cut to fit.
 pub fn compose(transaction: &Transaction, candidate: &Candidate) -> String {
-    let summary = ProofSummary::of(transaction);
     let (body, footer) = (body(candidate), footer(transaction, candidate));
-    let body = body + &summary.map(proof_section).unwrap_or_default();
     let room = limits(transaction).description_bytes.saturating_sub(body.len() + footer.len());
-    format!("{body}{}{footer}", ledger_table(candidate, summary, room))
+    format!("{body}{}{footer}", proof_section(transaction, candidate, room))
 }
 
 /// The bytes that cannot be cut, reckoned before there is a proof.
 pub fn least_size(transaction: &Transaction, candidate: &Candidate) -> usize {
     let explanations =
         candidate.old_tests.iter().map(|it| explanation_line(&it.path, &it.reason).len());
-    let is_replan = transaction.plan.kind == crate::journal::TransactionKind::Replan;
+    let is_replan = transaction.plan.kind == TransactionKind::Replan;
     let summary = if is_replan { ROOM_FOR_PROOF + explanations.sum::<usize>() } else { 0 };
     body(candidate).len() + summary + footer(transaction, candidate).len()
 }
@@ -73,31 +70,6 @@ fn footer(transaction: &Transaction, candidate: &Candidate) -> String {
         transaction_marker(transaction, candidate).render()
     ));
     parts.join("\n\n")
-}
-
-pub fn proof_section(summary: ProofSummary<'_>) -> String {
-    let lines =
-        summary.summary().into_iter().map(|(label, text)| format!("- **{label}:** {text}\n"));
-    let set_aside = summary.set_aside().into_iter();
-    let set_aside =
-        set_aside.map(|text| format!("- **Set aside to publish it:** {}\n", inert(&text)));
-    let mut section = String::from("Checked by Autoforge:\n\n");
-    section.extend(set_aside.chain(lines));
-    section += "\nA finding is *proven* if its tests pass here and fail on the old code, and *passing* if they only \
-        pass here. The summary at the top and the ledger's text are the agent's own account.\n\n";
-    let explained = summary.proof.old_tests_that(OldTestResult::Explained);
-    let explained: String = explained
-        .map(|it| explanation_line(&it.path, it.reason.as_deref().unwrap_or_default()))
-        .collect();
-    if !explained.is_empty() {
-        section += &format!("Old tests that fail here, and the agent's reasons:\n\n{explained}\n");
-    }
-    section
-}
-
-/// One explanation as it is published, which is therefore what the gate has to see.
-pub fn explanation_line(path: &str, reason: &str) -> String {
-    format!("- {}: {}\n", inert(&one_line(path)), cell(reason))
 }
 
 pub fn transaction_marker(transaction: &Transaction, candidate: &Candidate) -> marker::Transaction {
@@ -137,33 +109,8 @@ fn diagnosis(diagnosis: &OldDiagnosis, syntax: &Syntax) -> String {
         format!("\n- **{}:** {}", inert(&with_note(&as_label(label), name)), inert(text))
     };
     let lines = String::from_iter(diagnosis.lines.iter().map(line));
-    format!("Diagnosis of that review:\n{}", syntax.without_actions(&lines))
-}
-
-fn ledger_table(candidate: &Candidate, summary: Option<ProofSummary<'_>>, room: usize) -> String {
-    const ROOM_FOR_THE_END: usize = 100;
-    let ledger = &candidate.ledger;
-    let (heading, rule) = if summary.is_some() { ("| Check ", "|---") } else { ("", "") };
-    let mut table = format!(
-        "<details>\n<summary>Failure ledger: {}</summary>\n\n\
-         {heading}| Constraint | Findings | Evidence |\n{rule}|---|---|---|\n",
-        counted(ledger.len(), "constraint")
-    );
-    if ledger.is_empty() || table.len() + ROOM_FOR_THE_END > room {
-        return String::new();
-    }
-    for (shown, row) in ledger.iter().enumerate() {
-        let check =
-            summary.map(|it| it.proof.ledger.get(shown).map_or(RowCheck::Claimed, |row| row.check));
-        let check = check.map(|check| format!("| {check} ")).unwrap_or_default();
-        let line = check + &ledger_line(row, &candidate.finding_urls);
-        if table.len() + line.len() + ROOM_FOR_THE_END > room {
-            table.push_str(&format!("\nThe other {} are in the journal.\n", ledger.len() - shown));
-            break;
-        }
-        table.push_str(&line);
-    }
-    table + "\n</details>\n\n"
+    let lines = syntax.without_actions(&lines);
+    format!("<details>\n<summary>Diagnosis of that review</summary>\n{lines}\n\n</details>")
 }
 
 /// One row as it is published, which is therefore what the gate has to see. A page has room for
@@ -172,7 +119,7 @@ pub fn ledger_line(row: &LedgerRow, urls: &BTreeMap<String, String>) -> String {
     let link = |id: &String| urls.get(id).map_or(id.clone(), |url| format!("[{id}]({url})"));
     let findings = row.findings.iter().map(link).collect::<Vec<_>>().join(", ");
     let tests =
-        row.tests.iter().map(|name| format!("<br>Test: {}", inert(name).replace('|', "\\|")));
+        row.tests.iter().map(|name| format!("<br>Test: {}", code(name).replace('|', "\\|")));
     let [constraint, category, findings, disposition, evidence] =
         [&row.constraint, &row.category, &findings, &as_label(&row.disposition), &row.evidence]
             .map(|it| cell(it));
@@ -198,6 +145,12 @@ fn as_label(name: &str) -> String {
 fn cell(text: &str) -> String {
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     text.replace('<', "&lt;").replace('\\', "\\\\").replace('|', "\\|")
+}
+
+/// The name of a test or a file, so that it can be copied. One that could be markup is made inert.
+fn code(name: &str) -> String {
+    let name = one_line(name);
+    if name.contains(['`', '<', '|', '\\', '@']) { inert(&name) } else { format!("`{name}`") }
 }
 
 /// Outside text that can be no link, mention, markup or closing keyword.

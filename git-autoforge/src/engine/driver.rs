@@ -144,7 +144,7 @@ impl Driver<'_, '_> {
                     observations.checked.push((job, self.ports.executor.check_result(transaction)?))
                 }
                 Step::Compare => {
-                    let comparison = Box::new(self.ports.executor.compare(transaction)?);
+                    let comparison = Some(Box::new(self.ports.executor.compare(transaction)?));
                     self.record(id, Event::Compared { comparison })?;
                 }
                 Step::FindNewBase => {

@@ -18,7 +18,6 @@ mod publish;
 mod query;
 mod read_back;
 mod step;
-mod test_runs;
 mod write;
 
 pub use base::{conflicts_in, rebase_request};
@@ -28,5 +27,4 @@ pub use ports::{
 };
 pub use proof_summary::ProofSummary;
 pub use publish::other_replacements;
-pub use step::{Command, EngineConfig, Flow, State, Step, digest, pause, pause_for, record};
-pub use test_runs::TestResults;
+pub use step::{Command, EngineConfig, Flow, State, Step, pause, pause_for, record};

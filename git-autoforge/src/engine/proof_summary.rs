@@ -5,7 +5,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::journal::{
-    Audit, Concern, Effect, Gap, Job, OldTestResult, Proof, RowCheck, Size, Transaction,
+    Audit, Check, Concern, Effect, Gap, Job, OldTestFile, OldTestResult, Proof, Size, Transaction,
 };
 use crate::model::CommitId;
 use crate::model::text::{clip, counted};
@@ -30,14 +30,17 @@ impl<'a> ProofSummary<'a> {
         Some(Self { transaction, job, head, proof, audit: job.audit.as_ref() })
     }
 
-    /// What speaks against publishing. With `required`, a finding that lacks evidence does too.
+    /// What speaks against publishing. With `required`, a finding that is not proven does too.
     pub fn objections(self, required: bool) -> Vec<String> {
         let (proof, mut objections) = (self.proof, Vec::new());
         let mut list = |what: &str, items: Vec<&String>| {
             objections.extend((!items.is_empty()).then(|| format!("{what}: {}", some_of(&items))));
         };
-        let failed = proof.old_tests_that(OldTestResult::Failed).map(|test| &test.path);
-        list("old tests fail, with no explanation", failed.collect());
+        let failed = proof.old_tests_that(OldTestResult::Failed);
+        list(
+            "old tests fail, with no explanation",
+            failed.iter().map(|(label, _)| label).collect(),
+        );
         list("the agent left findings unresolved", proof.unresolved().collect());
         let audited = self.audit.iter().flat_map(|audit| &audit.findings);
         let (passed, open): (Vec<_>, Vec<_>) = audited.partition(|it| it.resolved);
@@ -46,15 +49,20 @@ impl<'a> ProofSummary<'a> {
         if required {
             let (checks, passed) =
                 (self.checks(), HashSet::<_>::from_iter(passed.iter().map(|it| &it.finding)));
-            let lacks_evidence =
-                |id: &&String| checks.get(id) != Some(&RowCheck::Proven) && !passed.contains(id);
-            let unproven = self.job.spec.finding_ids.iter().filter(lacks_evidence);
+            let is_unproven =
+                |id: &&String| checks.get(id) != Some(&Check::Proven) && !passed.contains(id);
+            let unproven = self.job.spec.finding_ids.iter().filter(is_unproven);
             list("findings are neither proven nor passed by an audit", unproven.collect());
         }
+        let unfinished =
+            self.audit.filter(|audit| !audit.turned_off).and_then(|it| it.unfinished.as_ref());
+        objections.extend(
+            unfinished.map(|why| {
+                format!("the auditor gave no judgement: {}", clip(&one_line(why), 1200))
+            }),
+        );
         if !self.audit.is_some_and(Audit::passed) {
-            objections.extend(proof.likeness.copied.filter(|_| proof.likeness.is_copy()).map(|percent| {
-                format!("it is a copy: {percent}% of its new lines are from one version of the old change")
-            }));
+            objections.extend(self.copy());
             objections.extend(proof.fails_like_the_base.then(|| {
                 "it fails every old test that the base fails too, so it may not do what the old change did".into()
             }));
@@ -72,28 +80,37 @@ impl<'a> ProofSummary<'a> {
         self.objections(required.unwrap_or(false))
     }
 
-    /// The strongest check of each finding in the ledger.
-    fn checks(self) -> HashMap<&'a String, RowCheck> {
-        let mut checks = HashMap::new();
-        for row in &self.proof.ledger {
-            for id in &row.findings {
-                let best = checks.entry(id).or_insert(row.check);
-                *best = row.check.max(*best);
-            }
+    /// A copy is no objection if its tests prove that it has dealt with every finding.
+    fn copy(self) -> Option<String> {
+        let (likeness, findings) = (&self.proof.likeness, &self.proof.findings);
+        if !findings.is_empty() && findings.iter().all(|finding| finding.check == Check::Proven) {
+            return None;
         }
-        checks
+        match (likeness.copied, &likeness.same_as) {
+            (Some(percent), _) if likeness.is_mostly_copied() => Some(format!(
+                "it is a copy: {percent}% of its new lines are from one version of the old change"
+            )),
+            (_, same) => same.as_ref().map(|it| {
+                format!("it is a copy: its code is that of {}, which was reviewed", it.short())
+            }),
+        }
     }
 
-    /// For a terminal: the summary, with what was set aside and the agent's explanations.
+    fn checks(self) -> HashMap<&'a String, Check> {
+        self.proof.findings.iter().map(|finding| (&finding.id, finding.check)).collect()
+    }
+
+    /// For a terminal: the summary, with what a person should look at.
     pub fn lines(self) -> Vec<(&'static str, String)> {
-        let explained = self.proof.old_tests_that(OldTestResult::Explained).map(|test| {
-            (
-                "Explained",
-                one_line(&format!("{}: {}", test.path, test.reason.as_deref().unwrap_or_default())),
-            )
+        let tests = [("Explained", OldTestResult::Explained), ("Flaky", OldTestResult::Flaky)];
+        let tests = tests.into_iter().flat_map(|(label, result)| {
+            let tests = self.proof.old_tests_that(result).into_iter();
+            tests.map(move |(test, reason)| (label, one_line(&format!("{test}: {reason}"))))
         });
+        let dropped = Vec::from_iter(&self.proof.likeness.dropped);
+        let dropped = (!dropped.is_empty()).then(|| ("Only in the old change", some_of(&dropped)));
         let objections = self.set_aside().into_iter().map(|text| ("Objection", text));
-        objections.chain(self.summary()).chain(explained).collect()
+        objections.chain(self.summary()).chain(tests).chain(dropped).collect()
     }
 
     /// Labels, each with one line of our own words.
@@ -127,15 +144,27 @@ impl<'a> ProofSummary<'a> {
     }
 
     fn old_tests(self) -> String {
-        let count = |result| self.proof.old_tests_that(result).count();
-        let (all, skipped) = (self.proof.old_tests.len(), count(OldTestResult::Skipped));
+        let count = |result| self.proof.old_tests_that(result).len();
+        let files = &self.proof.old_tests;
+        let (all, skipped) = (
+            files.iter().map(|file| file.entries().len()).sum::<usize>(),
+            count(OldTestResult::Skipped),
+        );
+        let is_whole = |file: &OldTestFile| file.tests.iter().all(|test| test.name == file.path);
+        let noun = if files.iter().all(is_whole) { "file" } else { "test" };
+        let nothing_ran =
+            [Gap::NoTestCommand, Gap::OutsidersCode].iter().any(|it| self.proof.gaps.contains(it));
         let first = match all - skipped {
-            _ if self.proof.gaps.contains(&Gap::NoCommonHistory) => return "not known".into(),
-            0 if all == 0 => return "the old change has no test files".into(),
-            0 => "none was run".into(),
-            run => format!("{} of {} passed", count(OldTestResult::Passed), counted(run, "file")),
+            0 if self.proof.gaps.contains(&Gap::NoCommonHistory) => return "not known".into(),
+            0 if all == 0 => {
+                return "the old change has none, and this one edits none of the base's".into();
+            }
+            0 if nothing_ran => "none was run".into(),
+            0 => "none counts".into(),
+            run => format!("{} of {} passed", count(OldTestResult::Passed), counted(run, noun)),
         };
         let others = [
+            (count(OldTestResult::Flaky), "flaky"),
             (count(OldTestResult::Failed), "failed"),
             (count(OldTestResult::Explained), "failed and explained by the agent"),
             (skipped, "skipped"),
@@ -147,7 +176,7 @@ impl<'a> ProofSummary<'a> {
         let (checks, ids) = (self.checks(), &self.job.spec.finding_ids);
         let unresolved: HashSet<_> = self.proof.unresolved().collect();
         let count = |wanted| {
-            let check = |id: &String| checks.get(id).copied().unwrap_or(RowCheck::Claimed);
+            let check = |id: &String| checks.get(id).copied().unwrap_or(Check::Claimed);
             ids.iter().filter(|id| !unresolved.contains(id) && check(id) == wanted).count()
         };
         if ids.is_empty() {
@@ -155,9 +184,9 @@ impl<'a> ProofSummary<'a> {
         }
         let counts = format!(
             "{} proven, {} passing, {} only claimed",
-            count(RowCheck::Proven),
-            count(RowCheck::Passing),
-            count(RowCheck::Claimed)
+            count(Check::Proven),
+            count(Check::Passing),
+            count(Check::Claimed)
         );
         [counts]
             .into_iter()
@@ -189,7 +218,7 @@ impl<'a> ProofSummary<'a> {
     }
 
     fn size(self) -> String {
-        let likeness = self.proof.likeness;
+        let likeness = &self.proof.likeness;
         let lines = |size: Size| format!("+{} -{}", size.added, size.removed);
         let old =
             likeness.old_size.map(|old| format!(", against {} in the old change", lines(old)));
@@ -211,9 +240,12 @@ fn describe(gap: Gap) -> &'static str {
             "the old code was not run, as its author is not known to have write access"
         }
         Gap::NoCommonHistory => "the old change could not be compared, as the clone is too shallow",
-        Gap::NoTestCommand => "no finding can be proven, as validation.test is not set",
-        Gap::TestCommandPassesAnyName => {
-            "no finding can be proven, as validation.test passes a test name that does not exist"
+        Gap::NoTestCommand => "some tests were not run, as no command is set that runs them alone",
+        Gap::OnlyExitStatus => {
+            "which tests ran, as only an exit status was seen; that proves no finding"
+        }
+        Gap::NotSetUp => {
+            "the old tests on the old head or the base, as validation.setup failed there"
         }
         Gap::TooManyOldCommits => "tests were run on only three of the reviewed commits",
     }

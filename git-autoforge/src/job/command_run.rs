@@ -1,10 +1,11 @@
 //! Starts a validation command, and reads how it ended.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::engine::Command;
-use crate::journal::{Answer, Outcome};
+use crate::journal::{Answer, Outcome, Transaction};
 use crate::model::{CommitId, Error, Result};
+use crate::phase::JobView;
 use crate::ui::Progress;
 use crate::validate::{CommandOutcome, Validator};
 use crate::workspace::Workspace;
@@ -19,32 +20,42 @@ pub(super) fn validator<'a>(
     Validator::new(&workspace.repo, &workspace.config, &workspace.state_dirs, progress)
 }
 
+/// Where a transaction's commands and tests run, one after another, after one set-up for a commit.
+pub fn shared_folder(workspace: &Workspace, transaction: &Transaction) -> PathBuf {
+    workspace.state_dirs.transaction(&transaction.task, &transaction.id).join("validation")
+}
+
+fn shared_validator<'a>(view: JobView<'a>, progress: &'a Progress) -> Result<Validator<'a>> {
+    Ok(validator(view.workspace, progress)?
+        .sharing(shared_folder(view.workspace, view.transaction)))
+}
+
 /// The command comes from the settings, by its digest, and never from the journal.
 pub(super) fn start(
-    workspace: &Workspace,
+    view: JobView<'_>,
     dir: &Path,
     commit: &CommitId,
     digest: &str,
     progress: &Progress,
 ) -> Result<()> {
-    let mut commands = workspace.config.validation.commands.iter();
+    let mut commands = view.workspace.config.validation.commands.iter();
     let command = commands
         .find(|text| Command::new(text).digest == digest)
         .ok_or_else(|| Error::usage("that command is no longer in validation.commands"))?;
     progress.stage(&format!("validating {}: {command}", commit.short()));
-    validator(workspace, progress)?.start(dir, commit, command)
+    shared_validator(view, progress)?.start(dir, commit, command)
 }
 
 /// Waits for the command. `None` means that it is lost.
 pub(super) fn collect(
-    workspace: &Workspace,
+    view: JobView<'_>,
     dir: &Path,
     command: &str,
     progress: &Progress,
 ) -> Result<Option<Answer>> {
     let failed =
         |exit_code, tail| Answer { exit_code, ..Answer::unsuccessful(Outcome::Failed, tail) };
-    Ok(Some(match validator(workspace, progress)?.finish(dir)? {
+    Ok(Some(match shared_validator(view, progress)?.finish(dir)? {
         CommandOutcome::Passed => Answer::succeeded(""),
         CommandOutcome::Failed { exit_code, tail, in_setup: false } => failed(exit_code, tail),
         CommandOutcome::Failed { exit_code, tail, .. } => {

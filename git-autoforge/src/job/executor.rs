@@ -56,10 +56,10 @@ impl LocalExecutor<'_> {
         release_captures(self.workspace, view.transaction)?;
         match &invocation.effect {
             Effect::Command { commit, digest, .. } => {
-                command_run::start(self.workspace, &dir, commit, digest, progress)
+                command_run::start(view, &dir, commit, digest, progress)
             }
-            Effect::Test { commit, stages, .. } => {
-                test_run::start(view, &dir, commit, stages, progress)
+            Effect::Test { commit, tests, .. } => {
+                test_run::start(view, &dir, commit, tests, progress)
             }
             _ => agent_run::start(view, invocation, progress),
         }
@@ -77,15 +77,8 @@ impl Executor for LocalExecutor<'_> {
         };
         // Nothing was started, and that is an answer: it must not count as a lost hand-off.
         self.stop(transaction, invocation)?;
-        if let (Effect::Test { commit, stages, .. }, false) =
-            (&invocation.effect, self.interrupted())
-        {
-            return Ok(Some(test_run::not_run(
-                self.view(transaction)?,
-                commit,
-                stages,
-                error.message,
-            )));
+        if let (Effect::Test { commit, .. }, false) = (&invocation.effect, self.interrupted()) {
+            return Ok(Some(test_run::not_run(self.view(transaction)?, commit, error.message)));
         }
         let outcome = if self.interrupted() { Outcome::Interrupted } else { Outcome::Unavailable };
         let advice = error.next.map(|next| format!("\n{next}")).unwrap_or_default();
@@ -99,27 +92,25 @@ impl Executor for LocalExecutor<'_> {
     ) -> Result<Option<Answer>> {
         let (view, progress) = (self.view_of(transaction, invocation)?, self.ui.progress());
         match &invocation.effect {
-            Effect::Command { command, .. } => command_run::collect(
-                self.workspace,
-                &invocation_dir(view, invocation),
-                command,
-                progress,
-            ),
-            Effect::Test { commit, stages, .. } => {
-                test_run::collect(view, &invocation_dir(view, invocation), commit, stages, progress)
+            Effect::Command { command, .. } => {
+                command_run::collect(view, &invocation_dir(view, invocation), command, progress)
+            }
+            Effect::Test { commit, tests, .. } => {
+                test_run::collect(view, &invocation_dir(view, invocation), commit, tests, progress)
             }
             _ => agent_run::collect(view, invocation, progress),
         }
     }
 
     fn stop(&self, transaction: &Transaction, invocation: &Invocation) -> Result<()> {
-        let dir = invocation_dir(self.view_of(transaction, invocation)?, invocation);
+        let view = self.view_of(transaction, invocation)?;
+        let dir = invocation_dir(view, invocation);
         supervisor::stop(&dir)?;
         // Collecting it leaves a transcript, and removes an export. A command that we stopped, or
         // that never started, is not reported as lost.
         match &invocation.effect {
             Effect::Command { command, .. } => {
-                command_run::collect(self.workspace, &dir, command, &Progress::silent()).map(drop)
+                command_run::collect(view, &dir, command, &Progress::silent()).map(drop)
             }
             _ => self.collect(transaction, invocation).map(drop),
         }

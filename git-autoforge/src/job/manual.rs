@@ -66,7 +66,8 @@ pub(super) fn blank_result(view: JobView<'_>) -> Object {
     blank.shift_remove("head_sha");
     // A person need not write a ledger, but it is how findings are proven.
     let config = &view.workspace.config;
-    let can_prove = view.workspace.proves() && config.validation.test.is_some();
+    let can_prove =
+        super::proof_files::test_name_examples(view).is_ok_and(|names| !names.is_empty());
     if config.replan.ledger == LedgerMode::Ask && !can_prove {
         blank.shift_remove("ledger");
     }

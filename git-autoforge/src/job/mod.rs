@@ -18,6 +18,7 @@ mod worktree;
 
 pub use agent_run::release_captures;
 pub use base::{base_of, new_base};
+pub use command_run::shared_folder;
 pub use design::edited_design;
 pub use dirs::JobDirs;
 pub use executor::LocalExecutor;

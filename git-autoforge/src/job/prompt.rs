@@ -27,7 +27,9 @@ pub(super) fn write_prompt(
     base::fetch_files(view)?;
     let (mut context, request) = (view.load_context()?, view.request());
     let (mut files, proof) = (proof_files::old_tests(view)?, proof_files::proof(view));
-    let has_old_tests = !files.is_empty();
+    let (has_old_tests, old_diff) = (!files.is_empty(), proof_files::old_diff(view)?);
+    let has_old_diff = old_diff.is_some();
+    files.extend(old_diff);
     files.extend(proof.clone().map(|text| (ContextFile::Proof.name().into(), text.into_bytes())));
     files.extend(rulings::file(view));
     files.extend(
@@ -81,7 +83,9 @@ pub(super) fn write_prompt(
         "goal_from_source": goal.from_old_change,
         "require_ledger": config.replan.ledger == LedgerMode::Require,
         "proves": view.workspace.proves(),
-        "test_command": config.validation.test,
+        "test_names": proof_files::test_name_examples(view)?,
+        "dropped": clip(&proof_files::dropped_paths(view)?, MOST_PROOF_BYTES),
+        "old_diff": has_old_diff,
         "old_tests": has_old_tests,
         "proof": proof.map(|text| clip(&text, MOST_PROOF_BYTES).into_owned()),
         "file_tools": format.map(|format| json!({ "format": format.name(), "description": format.description() })),

@@ -3,26 +3,43 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::command_run::validator;
+use super::command_run::shared_folder;
 use crate::git::objects::Objects;
-use crate::journal::{self, Answer, Comparison, Outcome, TestOutcome, TestResult, TestStage};
+use crate::journal::{self, Answer, Comparison, Outcome, TestSet};
 use crate::model::{CommitId, Error, Result};
 use crate::phase::JobView;
-use crate::proof::{self, Change};
+use crate::proof::select::{TestEdits, reference};
+use crate::proof::{self, Change, Collected, Tester};
+use crate::state_dirs::StateDirs;
 use crate::ui::Progress;
-use crate::validate::{CommandOutcome, Validator};
+use crate::validate::Validator;
 
 pub(super) fn compare(view: JobView<'_>, progress: &Progress) -> Result<Comparison> {
-    let (repo, plan) = (&view.workspace.repo, &view.transaction.plan);
+    let (repo, plan, base) = (&view.workspace.repo, &view.transaction.plan, &view.job.spec.base);
     let (Some(candidate), Some(old_change)) = (view.job.candidate(), &plan.old) else {
         return Err(Error::usage("there is no replacement to compare with an old change"));
     };
     progress.stage(&format!("comparing {} with {}", candidate.head.short(), old_change.change.url));
-    let own = Change::read(repo, &view.job.spec.base, &candidate.head)?
+    let own = Change::read(repo, base, &candidate.head)?
         .ok_or_else(|| Error::refused("the candidate does not descend from the base"))?;
-    let old = Change::read(repo, &view.job.spec.base, &old_change.head)?;
-    let paths = view.workspace.test_paths()?;
-    proof::compare(repo, &paths, (&own, old.as_ref()), candidate, reviewed_commits(view)?)
+    let (old, paths) = (Change::read(repo, base, &old_change.head)?, view.workspace.test_paths()?);
+    let edits = TestEdits::of(repo, &paths, &own)?;
+    let reference = reference(base, old.as_ref().filter(|_| plan.proof.may_run_old_code));
+
+    let old_tests = old.as_ref().map(|old| TestEdits::of(repo, &paths, old)?.own()).transpose()?;
+    let (old_tests, mut exposed_tests) =
+        (old_tests.unwrap_or_default(), edits.exposed(&reference)?);
+    exposed_tests.retain(|path| !(plan.proof.may_run_old_code && old_tests.contains(path)));
+    let available = reviewed_commits(view)?;
+    Ok(Comparison {
+        own: edits.source(),
+        reference,
+        old_tests,
+        exposed_tests,
+        named: edits.locate(candidate.ledger.iter().flat_map(|row| &row.tests))?,
+        likeness: proof::likeness(repo, &paths, (&own, old.as_ref()), &available)?,
+        available,
+    })
 }
 
 /// A force-push leaves reviewed commits that only the forge has, and perhaps no longer.
@@ -34,7 +51,7 @@ fn reviewed_commits(view: JobView<'_>) -> Result<Vec<CommitId>> {
     if let Some(remote) = view.workspace.connection.remote() {
         let objects = Objects::open(repo)?.offline();
         for commit in reviewed.iter().filter(|commit| !is_here(&objects, commit)) {
-            // One that is gone only means less evidence.
+            // One that is gone proves no finding, and the description says why.
             let _ = remote.fetch(&[format!(
                 "{commit}:{}",
                 journal::pin_name(&view.transaction.task, commit)
@@ -45,32 +62,48 @@ fn reviewed_commits(view: JobView<'_>) -> Result<Vec<CommitId>> {
     Ok(reviewed.into_iter().filter(|commit| is_here(&objects, commit)).cloned().collect())
 }
 
+fn is_candidate(view: JobView<'_>, commit: &CommitId) -> bool {
+    view.job.candidate().is_some_and(|candidate| candidate.head == *commit)
+}
+
+fn with_tester<T>(
+    view: JobView<'_>,
+    state_dirs: &StateDirs,
+    progress: &Progress,
+    act: impl FnOnce(Tester<'_>) -> Result<T>,
+) -> Result<T> {
+    let workspace = view.workspace;
+    let validator = Validator::new(&workspace.repo, &workspace.config, state_dirs, progress)?;
+    let validator = validator.sharing(shared_folder(workspace, view.transaction));
+    act(Tester { validator, paths: &workspace.test_paths()? })
+}
+
 pub(super) fn start(
     view: JobView<'_>,
     dir: &Path,
     commit: &CommitId,
-    stages: &[TestStage],
+    tests: &TestSet,
     progress: &Progress,
 ) -> Result<()> {
     let workspace = view.workspace;
-    let own = view.job.candidate().map(|candidate| &candidate.head);
-    let is_old = |commit: &CommitId| Some(commit) != own && *commit != view.job.spec.base;
-    let overlays = stages.iter().filter_map(|stage| stage.overlay.as_ref());
-    let runs_old_code = is_old(commit) || overlays.map(|it| &it.commit).any(is_old);
+    let is_old = !is_candidate(view, commit) && *commit != view.job.spec.base;
     let whose = match commit {
-        _ if Some(commit) == own => "the replacement",
-        _ if is_old(commit) => "the old code",
+        _ if is_old => "the old code",
+        _ if is_candidate(view, commit) => "the replacement",
         _ => "the base",
     };
     progress.stage(&format!("running tests on {whose}, {}", commit.short()));
-    if is_old(commit) {
+    if is_old {
         journal::pin(&workspace.repo, &view.transaction.task, commit)?;
     }
-    // What the old code leaves in a build cache must not reach the replacement's validation.
+    // What old code leaves in a build cache must not reach a validation. Nor must what an
+    // outsider's tests leave, although keeping them apart costs a second set-up.
+    let has_outsiders_tests =
+        tests.source.edits.is_some() && view.transaction.options.include_outsiders;
     let old_code_dirs = workspace.state_dirs.for_old_code();
-    let state_dirs = if runs_old_code { &old_code_dirs } else { &workspace.state_dirs };
-    Validator::new(&workspace.repo, &workspace.config, state_dirs, progress)?
-        .start_tests(dir, commit, stages)
+    let state_dirs =
+        if is_old || has_outsiders_tests { &old_code_dirs } else { &workspace.state_dirs };
+    with_tester(view, state_dirs, progress, |tester| tester.start(dir, commit, tests))
 }
 
 /// Waits for the tests. `None` means that they are lost.
@@ -78,52 +111,31 @@ pub(super) fn collect(
     view: JobView<'_>,
     dir: &Path,
     commit: &CommitId,
-    stages: &[TestStage],
+    tests: &TestSet,
     progress: &Progress,
 ) -> Result<Option<Answer>> {
-    let validator = validator(view.workspace, progress)?;
-    let outcome = validator.finish(dir)?;
-    let tail = match &outcome {
-        CommandOutcome::Lost { reason } => {
+    let collect = |tester: Tester<'_>| tester.collect(dir, commit, tests);
+    Ok(Some(match with_tester(view, &view.workspace.state_dirs, progress, collect)? {
+        Collected::Lost { reason } => {
             progress.warn(&format!("no answer from the tests: {reason}"));
             return Ok(None);
         }
-        CommandOutcome::Interrupted => {
-            return Ok(Some(Answer::unsuccessful(Outcome::Interrupted, "interrupted")));
+        Collected::Interrupted => Answer::unsuccessful(Outcome::Interrupted, "interrupted"),
+        Collected::SetUpFailed(tail) => {
+            not_run(view, commit, format!("validation.setup failed or timed out:\n{tail}"))
         }
-        CommandOutcome::Failed { tail, .. } | CommandOutcome::TimedOut { tail } => tail.as_str(),
-        CommandOutcome::Passed => "",
-    };
-    let mut tests = validator.test_results(dir, &outcome)?;
-    if tests.is_empty() {
-        let why = format!("validation.setup failed or timed out:\n{tail}");
-        return Ok(Some(not_run(view, commit, stages, why)));
-    }
-    // Only the agent reads output, and only that of its own commit.
-    if !is_candidate(view, commit) {
-        tests.iter_mut().for_each(|result| result.output.clear());
-    }
-    Ok(Some(Answer { tests, ..Answer::succeeded("") }))
+        Collected::Report(mut report) => {
+            // Only the agent reads output, and only that of its own commit.
+            if !is_candidate(view, commit) {
+                report.results.iter_mut().for_each(|result| result.output.clear());
+            }
+            Answer { report: Some(report), ..Answer::succeeded("") }
+        }
+    }))
 }
 
-fn is_candidate(view: JobView<'_>, commit: &CommitId) -> bool {
-    view.job.candidate().is_some_and(|candidate| candidate.head == *commit)
-}
-
-/// Old code that cannot be set up gives no evidence. The candidate has to be tested, so that waits.
-pub(super) fn not_run(
-    view: JobView<'_>,
-    commit: &CommitId,
-    stages: &[TestStage],
-    why: String,
-) -> Answer {
-    if is_candidate(view, commit) {
-        return Answer::unsuccessful(Outcome::Unavailable, why);
-    }
-    let tests = stages.iter().flat_map(|stage| &stage.cases).map(|case| TestResult {
-        digest: case.digest.clone(),
-        outcome: TestOutcome::NotRun,
-        output: String::new(),
-    });
-    Answer { tests: tests.collect(), stderr: why, ..Answer::succeeded("") }
+/// The candidate has passed its set-up before, so for it the trouble is with this machine.
+pub(super) fn not_run(view: JobView<'_>, commit: &CommitId, why: String) -> Answer {
+    let outcome = if is_candidate(view, commit) { Outcome::Unavailable } else { Outcome::Failed };
+    Answer::unsuccessful(outcome, why)
 }

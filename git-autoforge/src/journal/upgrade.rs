@@ -26,6 +26,16 @@ pub(super) fn entries(entries: &mut [Value]) {
                     fill(&mut entry["effect"], "base", plan["base_branch"].clone());
                 }
             }
+            Some("invoked") if entry["effect"]["kind"] == "test" => {
+                // Its results were exit statuses, so it counts as a run of no tests.
+                let source = json!({ "commit": entry["effect"]["commit"], "digest": "" });
+                fill(&mut entry["effect"], "tests", json!({ "source": source, "files": [] }));
+            }
+            Some("compared") => entry["comparison"] = Value::Null,
+            Some("tested") if entry["proof"].is_object() => proof(&mut entry["proof"]),
+            Some("audited") if entry["audit"]["unfinished"] == "it was turned off" => {
+                entry["audit"]["turned_off"] = json!(true);
+            }
             Some("warned") => {
                 // A warning was known by the words before its first colon.
                 let message = entry["message"].as_str().unwrap_or_default();
@@ -43,6 +53,33 @@ fn plan(plan: &mut Value) {
     // Without a record of the author's access, old code is run only where it is the user's own.
     let may_run_old_code = plan["site"].is_null() || plan["options"]["include_outsiders"] == true;
     fill(plan, "proof", json!({ "may_run_old_code": may_run_old_code, "reviewed": [] }));
+}
+
+/// Only exit statuses were read, which cannot show that a test ran or why it failed. So nothing
+/// counts as proven.
+fn proof(proof: &mut Value) {
+    let list = |field: &str| proof[field].as_array().cloned().unwrap_or_default();
+    let (mut old_tests, mut ledger, mut gaps) = (list("old_tests"), list("ledger"), list("gaps"));
+    old_tests.iter_mut().for_each(|file| fill(file, "tests", json!([])));
+    let mut findings = Vec::<Value>::new();
+    for row in ledger.iter_mut().filter(|row| row["check"] == "proven" || row["check"] == "passing")
+    {
+        row["check"] = json!("passing");
+        let reason = "only an exit status was seen, by an earlier release";
+        for id in row["findings"].as_array().into_iter().flatten() {
+            findings.retain(|known| known["id"] != *id);
+            findings.push(json!({ "id": id, "check": "passing", "reason": reason }));
+        }
+    }
+    let has_run = !findings.is_empty() || old_tests.iter().any(|file| file["result"] != "skipped");
+    gaps.extend(has_run.then(|| json!("only-exit-status")));
+    let ignores_names = gaps.iter_mut().filter(|gap| **gap == "test-command-passes-any-name");
+    ignores_names.for_each(|gap| *gap = json!("no-test-command"));
+    for (field, value) in
+        [("old_tests", old_tests), ("ledger", ledger), ("findings", findings), ("gaps", gaps)]
+    {
+        proof[field] = value.into();
+    }
 }
 
 /// Gives an object a field that it lacks. Anything else is damage, which the reader reports.

@@ -285,8 +285,10 @@ pub fn text_violations(view: JobView<'_>, candidate: &Candidate) -> Vec<String> 
         violations.extend(found.find(|found| !found.is_empty()).unwrap_or_default());
     }
     // Its parts may have come from a journal that somebody else wrote.
-    let evidence = ProofSummary::of(view.transaction).map(description::proof_section);
-    violations.extend(evidence.iter().flat_map(|text| violations_in(view, "evidence", text)));
+    if ProofSummary::of(view.transaction).is_some() {
+        let section = description::proof_section(view.transaction, candidate, usize::MAX);
+        violations.extend(violations_in(view, "proof", &section));
+    }
     violations.truncate(MOST_OF_A_KIND);
     violations
 }

@@ -23,8 +23,9 @@ pub enum ContextFile {
     Observations,
     Failures,
     Declined,
-    /// These three are made for each run, from the old head and from the journal.
+    /// These are made for each run, from the old head and from the journal.
     OldTests,
+    OldDiff,
     Design,
     Proof,
 }
@@ -51,6 +52,7 @@ impl ContextFile {
             Self::Failures => "verification-failures.json",
             Self::Declined => "declined.json",
             Self::OldTests => "old-tests",
+            Self::OldDiff => "old.diff",
             Self::Design => "design.md",
             Self::Proof => "proof.json",
         }
@@ -158,7 +160,10 @@ impl Context {
                 ContextFile::Findings => list(&self.findings, gate)?,
                 ContextFile::Observations => list(&self.observations, gate)?,
                 ContextFile::Failures => list(&self.failures, gate)?,
-                ContextFile::OldTests | ContextFile::Design | ContextFile::Proof => continue,
+                ContextFile::OldTests
+                | ContextFile::OldDiff
+                | ContextFile::Design
+                | ContextFile::Proof => continue,
                 ContextFile::Declined if self.declined.is_empty() => continue,
                 ContextFile::Declined => list(&self.declined, gate)?,
             };

@@ -22,10 +22,8 @@ use serde_json::Value;
 use self::checks::ResultCheck;
 use crate::agent::result::Object;
 use crate::engine::CheckOutcome;
-use crate::git::diff::Entry;
 use crate::journal::{Job, Transaction};
 use crate::model::{CommitId, Error, Phase, Result};
-use crate::proof::Change;
 use crate::workspace::{Role, Workspace};
 
 /// The macros that every phase's prompt can import as `shared`.
@@ -101,21 +99,6 @@ impl<'a> JobView<'a> {
 
     pub fn phase(self) -> &'static PhaseSpec {
         PhaseSpec::of(self.job.spec.phase)
-    }
-
-    /// The old change's test and support files, if the agent may see them.
-    pub fn old_test_files(self) -> Result<Vec<(String, Entry)>> {
-        let plan = &self.transaction.plan;
-        let may_see = self.workspace.proves()
-            && self.phase().context.contains(&ContextFile::OldTests)
-            && plan.proof.may_run_old_code;
-        let Some(old_change) = plan.old.as_ref().filter(|_| may_see) else { return Ok(Vec::new()) };
-        let (old, paths) = (
-            Change::read(&self.workspace.repo, &self.job.spec.base, &old_change.head)?,
-            self.workspace.test_paths()?,
-        );
-        let files = old.iter().flat_map(|old| old.test_files(&paths));
-        Ok(files.map(|(path, entry)| (path.to_owned(), entry)).collect())
     }
 
     /// The commits whose history is not this job's work, and is not held against it: where it

@@ -1,10 +1,13 @@
 //! How much of a replacement is taken from the old change.
 
-use std::collections::{HashMap, hash_map};
+use std::collections::{BTreeSet, HashMap, HashSet, hash_map};
 
 use super::Change;
 use super::generated::{self, Generated};
+use super::merge::edits_to;
+use super::syntax::{blanked, rust_test_items, without_comments};
 use super::test_files::{FileRole, TestPaths};
+use super::tree::extension;
 use crate::git::Repo;
 use crate::git::diff::{ChangedFile, Entry};
 use crate::git::objects::{ObjectId, Objects};
@@ -12,11 +15,11 @@ use crate::journal::{Likeness, Size};
 use crate::model::{CommitId, Result};
 
 /// How often each line occurs. Lines are without white space, so that reformatting changes nothing.
-type Lines = HashMap<Vec<u8>, i64>;
+type Lines = HashMap<String, i64>;
 
-pub(super) fn measure(
+/// `reviewed` are the old change's reviewed commits that are in this clone.
+pub fn likeness(
     repo: &Repo,
-    objects: &Objects,
     paths: &TestPaths,
     (own, old): (&Change, Option<&Change>),
     reviewed: &[CommitId],
@@ -25,37 +28,82 @@ pub(super) fn measure(
         let counted = repo.count_changed_lines(&change.start, &change.head);
         counted.map(|(added, removed)| Size { added, removed })
     };
-    let generated = Generated::at(repo, &own.start)?;
-    let mut new = Lines::new();
-    for file in &own.files {
-        let is_left_aside = paths.role(&file.path) != FileRole::Other
-            || generated.has_path(&file.path)
-            || was_generated(objects, file, old)?;
-        if !is_left_aside {
-            // A line that is removed in one place and added in another was only moved.
-            count(&mut new, &content(objects, file.after)?, 1);
-            count(&mut new, &content(objects, file.before)?, -1);
+    let mut likeness = Likeness { size: size(own)?, ..Likeness::default() };
+    let Some(old) = old else { return Ok(likeness) };
+    let (objects, generated) = (Objects::open(repo)?, Generated::at(repo, &own.start)?);
+    let code_of = |change: &Change| -> Result<Vec<_>> {
+        let mut code = Vec::new();
+        for file in &change.files {
+            let is_left_aside = paths.role(&file.path) != FileRole::Other
+                || generated.has_path(&file.path)
+                || was_generated(&objects, file, old)?;
+            if !is_left_aside {
+                let lines = |entry| content(&objects, entry).map(|it| code_lines(&file.path, &it));
+                code.push((file.path.clone(), lines(file.before)?, lines(file.after)?));
+            }
         }
+        Ok(code)
+    };
+
+    let (code, mut new) = (code_of(own)?, Lines::new());
+    for (_, before, after) in &code {
+        // A line that is removed in one place and added in another was only moved.
+        count(&mut new, after, 1);
+        count(&mut new, before, -1);
     }
     new.retain(|_, count| *count > 0);
     let new_lines = new.values().sum::<i64>();
-    let copied = match old.filter(|_| new_lines > 0) {
-        Some(old) => {
-            u8::try_from(most_shared(repo, objects, &new, old, reviewed)? * 100 / new_lines).ok()
+    likeness.new_lines = usize::try_from(new_lines).unwrap_or_default();
+    if new_lines > 0 {
+        let shared = most_shared(repo, &objects, &new, old, reviewed)?;
+        likeness.copied = u8::try_from(shared * 100 / new_lines).ok();
+    }
+    let own_edits = edits(code);
+    for version in reviewed.iter().filter(|_| !own_edits.is_empty()) {
+        let code = Change::read(repo, &own.start, version)?.as_ref().map(code_of).transpose()?;
+        if code.is_some_and(|code| edits(code) == own_edits) {
+            likeness.same_as = Some(version.clone());
         }
-        None => None,
-    };
-    Ok(Likeness {
-        new_lines: usize::try_from(new_lines).unwrap_or_default(),
-        copied,
-        size: size(own)?,
-        old_size: old.map(size).transpose()?,
-    })
+    }
+    let (dropped, added) = (paths_only_in(old, Some(own)), paths_only_in(own, Some(old)));
+    Ok(Likeness { old_size: Some(size(old)?), dropped, added, ..likeness })
+}
+
+pub fn paths_only_in(change: &Change, other: Option<&Change>) -> Vec<String> {
+    let others: HashSet<_> = other.iter().flat_map(|other| other.paths()).collect();
+    change.paths().filter(|path| !others.contains(path)).map(String::from).collect()
+}
+
+/// What a change does to each file of code, whatever the file's name and whatever else is in it.
+/// Each edit is the line before it, the lines that it removes, and those that it adds.
+fn edits(code: Vec<(String, String, String)>) -> BTreeSet<Vec<[String; 3]>> {
+    let is_prose = |path: &str| matches!(extension(path), "md" | "rst" | "adoc");
+    let edits = code.iter().filter(|(path, ..)| !is_prose(path)).map(|(_, before, after)| {
+        let lines: Vec<_> = before.split_inclusive('\n').collect();
+        let edits = edits_to(before, after).into_iter().map(|(removed, added)| {
+            let previous = lines[..removed.start].last().copied().unwrap_or_default();
+            [previous.into(), lines[removed].concat(), added]
+        });
+        edits.collect::<Vec<_>>()
+    });
+    edits.filter(|edits| !edits.is_empty()).collect()
+}
+
+/// A text file's lines of code, without tests, comments and white space.
+fn code_lines(path: &str, content: &[u8]) -> String {
+    if content.contains(&0) {
+        return String::new();
+    }
+    let text = String::from_utf8_lossy(content);
+    let tests = if extension(path) == "rs" { rust_test_items(&text) } else { Vec::new() };
+    let code = without_comments(path, &blanked(&text, tests));
+    let lines = code.lines().map(|line| line.split_whitespace().collect::<String>());
+    lines.filter(|line| !line.is_empty()).map(|line| line + "\n").collect()
 }
 
 /// Only the base's or the old change's header counts, or adding one would hide a copy.
-fn was_generated(objects: &Objects, file: &ChangedFile, old: Option<&Change>) -> Result<bool> {
-    let in_old = old.and_then(|old| old.files.iter().find(|it| it.path == file.path)?.after);
+fn was_generated(objects: &Objects, file: &ChangedFile, old: &Change) -> Result<bool> {
+    let in_old = old.files.iter().find(|it| it.path == file.path).and_then(|it| it.after);
     Ok(generated::has_header(&content(objects, file.before.or(in_old))?))
 }
 
@@ -67,24 +115,25 @@ fn most_shared(
     old: &Change,
     reviewed: &[CommitId],
 ) -> Result<i64> {
-    let tree_of = |commit: &CommitId| objects.commit(commit.into()).map(|commit| commit.tree);
-    let start = tree_of(&old.start)?;
     let commits = repo.commits_between(&old.start, &old.head)?;
     // Most files are the same in most versions.
     let mut by_blob = HashMap::<ObjectId, Lines>::new();
     let mut most = 0;
-    for version in commits.iter().map(|it| Ok(it.tree)).chain(reviewed.iter().map(tree_of)) {
-        let mut added = HashMap::<&[u8], i64>::new();
-        for change in objects.changes(version?, &[start])? {
-            let before = change.before.iter().map(|id| (*id, -1));
-            for (id, sign) in before.chain([(change.file.id, 1)]) {
-                if let hash_map::Entry::Vacant(unread) = by_blob.entry(id) {
+    for version in
+        commits.iter().map(|commit| commit.id.to_commit_id()).chain(reviewed.iter().cloned())
+    {
+        let mut added = HashMap::<&str, i64>::new();
+        for file in repo.changed_files(&old.start, &version)? {
+            let sides = [(file.before, -1), (file.after, 1)];
+            for (entry, sign) in sides.into_iter().filter_map(|(entry, sign)| Some((entry?, sign)))
+            {
+                if let hash_map::Entry::Vacant(unread) = by_blob.entry(entry.id) {
                     let mut lines = Lines::new();
-                    count(&mut lines, &text_of(objects, id)?, 1);
+                    count(&mut lines, &code_lines(&file.path, &content(objects, Some(entry))?), 1);
                     lines.retain(|line, _| wanted.contains_key(line));
                     unread.insert(lines);
                 }
-                for (line, count) in &by_blob[&id] {
+                for (line, count) in &by_blob[&entry.id] {
                     if let Some((line, _)) = wanted.get_key_value(line) {
                         *added.entry(line).or_default() += sign * count;
                     }
@@ -110,14 +159,9 @@ fn without_white_space(text: &[u8]) -> Vec<u8> {
     text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect()
 }
 
-fn count(lines: &mut Lines, content: &[u8], weight: i64) {
-    if content.contains(&0) {
-        return;
-    }
-    for line in content.split(|&byte| byte == b'\n').map(without_white_space) {
-        if !line.is_empty() {
-            *lines.entry(line).or_default() += weight;
-        }
+fn count(lines: &mut Lines, code: &str, weight: i64) {
+    for line in code.lines() {
+        *lines.entry(line.into()).or_default() += weight;
     }
 }
 

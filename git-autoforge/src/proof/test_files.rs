@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use regex::Regex;
 
+use super::tree::extension;
 use crate::model::{Error, Result};
 
 /// What tests import or read, wherever it is.
@@ -18,22 +19,26 @@ static SUPPORT: LazyLock<Regex> = LazyLock::new(|| {
 static NAMED_AS_A_TEST: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r"(?x) (^|/)(
-            test_[^/]*\.(py|rb) | tests?\.py | [^/]*_test\.(py|go|rb) | [^/]*_spec\.rb
-          | [^/]*[._-](test|spec)\.[cm]?[jt]sx?
-          | (Test[A-Z][^/]* | [^/]*(Tests?|TestCase|IT))\.(java|kt)
-          | tests/[^/]*\.rs | tests/[^/]*/main\.rs
+            test_[^/]*\.(py|rb) | tests?\.py | [^/]*_test\.(py|go|rb|cc|cpp|exs) | [^/]*_spec\.rb
+          | [^/]*([._-](test|spec)|Spec)\.[cm]?[jt]sx?
+          | (Test[A-Z][^/]* | [^/]*(Tests?|TestCase|IT|Spec))\.(java|kt|cs|swift|php)
+          | tests/[^/]*\.rs | tests/[^/]*/main\.rs | tests\.rs
         )$",
     )
     .unwrap()
 });
 
-/// In these languages, any file in a folder of tests is one.
-const SCRIPTS: [&str; 11] =
-    ["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx", "sh", "bats", "t"];
+/// In these languages and in JavaScript, any file in a folder of tests is one, unless it is named
+/// as a helper.
+const ANY_FILE_IS_A_TEST: [&str; 5] = ["sh", "bash", "bats", "t", "rs"];
+
+pub(super) fn is_javascript(path: &str) -> bool {
+    matches!(extension(path), "js" | "cjs" | "mjs" | "jsx" | "ts" | "cts" | "mts" | "tsx")
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileRole {
-    /// It can be given to `validation.test`.
+    /// It has tests to run.
     Test,
     /// It is laid with the tests, and not run.
     Support,
@@ -58,7 +63,7 @@ impl TestPaths {
     }
 
     pub fn role(&self, path: &str) -> FileRole {
-        let is_script = || path.rsplit_once('.').is_some_and(|(_, it)| SCRIPTS.contains(&it));
+        let is_script = || is_javascript(path) || ANY_FILE_IS_A_TEST.contains(&extension(path));
         if !self.all.is_match(path) {
             FileRole::Other
         } else if is_support(path) {
@@ -119,15 +124,21 @@ mod tests {
                 "src/cart.test.ts a/b.spec.jsx test/cart.js src/__tests__/cart.tsx src/helpers/a.test.js",
             ),
             (Test, "cart/cart_test.go tests/cart.rs crates/a/tests/cli/main.rs tests/run.sh"),
+            (
+                Test,
+                "tests/it/cart.rs src/cart/tests.rs Shop.Tests/CartTests.cs Tests/A/CartTests.swift",
+            ),
+            (
+                Test,
+                "cart_test.ts cart_test.cc spec/cartSpec.js tests/CartTest.php test/cart_test.exs",
+            ),
+            (Test, "CartSpec.kt src/androidTest/CartTest.kt"),
             (Test, "src/test/java/a/CartTest.java spec/models/cart_spec.rb test/cart_test.rb"),
             (
                 Support,
                 "conftest.py tests/__init__.py tests/shop.py tests/data/a.json test/helpers.js",
             ),
-            (
-                Support,
-                "cart/testdata/a_test.go tests/common/mod.rs tests/cli/cart.rs src/__snapshots__/a.snap",
-            ),
+            (Support, "cart/testdata/a_test.go tests/common/mod.rs src/__snapshots__/a.snap"),
             (
                 Support,
                 "src/test/resources/a.xml spec/spec_helper.rb spec/support/a.rb test/test_helper.rb",

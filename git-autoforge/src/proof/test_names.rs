@@ -1,4 +1,4 @@
-//! The tests that a ledger names, in its `tests` and in its evidence.
+//! The names of tests: which ones are allowed, and which tests a name means.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -6,9 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::test_files::{FileRole, TestPaths};
-use crate::git::diff::Entry;
-use crate::git::objects::Objects;
-use crate::model::Result;
+use super::tree::extension;
 
 const MOST_NAME_BYTES: usize = 500;
 
@@ -26,43 +24,69 @@ pub fn problem_with(name: &str) -> Option<&'static str> {
     }
 }
 
-/// The names that are one of these files, or whose most telling word is in one. A test inside a
-/// source file is not, and a failure to find it on the old code would prove nothing.
-pub(super) fn found_in<'a>(
-    objects: &Objects,
-    test_files: &[(String, Entry)],
-    names: impl Iterator<Item = &'a String>,
-) -> Result<Vec<String>> {
-    let names: BTreeSet<_> = names.collect();
-    let is_a_file =
-        |name: &str| test_files.iter().any(|(path, _)| path == name.trim_start_matches("./"));
-    let mut sought: Vec<_> =
-        names.iter().filter(|it| !is_a_file(it)).map(|it| (*it, key_word(it))).collect();
-    for (path, entry) in test_files {
-        if sought.is_empty() {
-            break;
+/// The name that a test has in its source: without its file, class, suite, parameters or subtest.
+pub(super) fn own_name(name: &str) -> &str {
+    static PYTHON: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(?:\S*::|(?:\w+\.)+)?(\w+)(?:\[.*\]| \(\w+(?:\.\w+)+\))?$").unwrap()
+    });
+    static GO: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^((?:Test|Example|Fuzz)\w*)/\S*$").unwrap());
+    match [&PYTHON, &GO].into_iter().find_map(|form| form.captures(name)?.get(1)) {
+        Some(own) => own.as_str(),
+        None => {
+            [" > ", " › "].into_iter().fold(name, |name, it| name.rsplit(it).next().unwrap_or(name))
         }
-        let (_, content) = objects.read(entry.id)?;
-        let is_here = |word: &str| {
-            path.contains(word) || memchr::memmem::find(&content, word.as_bytes()).is_some()
-        };
-        sought.retain(|(_, word)| !is_here(word));
     }
-    let is_found = |name: &&String| sought.iter().all(|(missing, _)| missing != name);
-    Ok(names.into_iter().filter(is_found).cloned().collect())
 }
 
-/// The test's own name, without its file, class or parameters.
-fn key_word(name: &str) -> &str {
-    let bare = name.split('[').next().unwrap_or(name);
-    let own = match bare.rsplit_once("::") {
-        Some((_, own)) => own,
-        // Go's subtests follow their test, and have their spaces replaced.
-        None if bare.starts_with("Test") => bare.split('/').next().unwrap_or(bare),
-        None => bare,
-    };
-    let words = own.split(|c: char| !(c.is_alphanumeric() || c == '_'));
-    words.max_by_key(|word| word.len()).filter(|word| !word.is_empty()).unwrap_or(name)
+/// The names of the tests that this one would be a subtest of, innermost first.
+pub(super) fn parents(name: &str) -> impl Iterator<Item = &str> {
+    let separator = if name.contains(' ') { " > " } else { "/" };
+    name.rmatch_indices(separator).map(|(end, _)| &name[..end])
+}
+
+/// The tests that a name means, among these paths and reported names. It is one test's name, a
+/// file, or a group such as a class or a suite. It may leave out the groups around it if that is
+/// not ambiguous. It never matches a part of a word.
+pub fn select<'a, T>(name: &str, tests: impl Iterator<Item = (&'a str, &'a str, T)>) -> Vec<T> {
+    let name = name.trim_start_matches("./").replace(" › ", " > ");
+    // unittest prints `test_a (module.Class.test_a)`.
+    let bracketed = name.strip_suffix(')').and_then(|it| it.split_once(" (")).map(|it| it.1);
+    let (mut exact, mut whole, mut partial) = (Vec::new(), Vec::new(), Vec::new());
+    let mut groups = BTreeSet::new();
+    for (path, reported, test) in tests {
+        let (is_python, is_go) = (extension(path) == "py", extension(path) == "go");
+        let in_file =
+            name.strip_prefix(path).and_then(|it| it.strip_prefix("::").or(it.strip_prefix(" > ")));
+        let wanted = in_file.unwrap_or(&name);
+        let ends_a_part = |rest: &str| {
+            rest.is_empty()
+                || [" > ", "::"].iter().any(|it| rest.starts_with(it))
+                || (is_go && rest.starts_with('/'))
+                || (is_python && rest.starts_with(['[', '.']))
+        };
+        let starts_a_part = |before: &str| {
+            [" > ", "::"].iter().any(|it| before.ends_with(it))
+                || (is_python && before.ends_with('.'))
+        };
+        let mut places =
+            reported.match_indices(wanted).map(|(start, _)| (start, start + wanted.len()));
+        if reported == name || reported == wanted || (is_python && bracketed == Some(reported)) {
+            exact.push(test);
+        } else if path == name
+            || reported.replace(" > ", " ") == wanted
+            || reported.strip_prefix(wanted).is_some_and(ends_a_part)
+        {
+            whole.push(test);
+        } else if let Some((_, end)) = places.find(|(start, end)| {
+            starts_a_part(&reported[..*start]) && ends_a_part(&reported[*end..])
+        }) {
+            groups.insert(&reported[..end]);
+            partial.push(test);
+        }
+    }
+    partial.retain(|_| groups.len() == 1);
+    [exact, whole, partial].into_iter().find(|found| !found.is_empty()).unwrap_or_default()
 }
 
 /// The paths of test files that a text names, if none of them exists, even by its base name.
@@ -90,10 +114,48 @@ mod tests {
     }
 
     #[test]
-    fn the_key_word_is_the_tests_own_name() {
-        let names =
-            ["tests/test_shopping.py::Cart::test_a[1-2]", "TestA/a_long_case", "adds two totals"];
-        assert_eq!(names.map(key_word), ["test_a", "TestA", "totals"]);
+    fn a_test_has_its_own_name_in_its_source() {
+        let names = [
+            "tests/test_a.py::Cart::test_a[1-x::y z]",
+            "tests.test_a.Cart.test_a",
+            "TestA/refund_(full)",
+            "cart > refund (#7)",
+            "cart::tests::adds",
+        ];
+        assert_eq!(names.map(own_name), ["test_a", "test_a", "TestA", "refund (#7)", "adds"]);
+    }
+
+    #[test]
+    fn a_name_means_a_whole_test_or_group_and_never_part_of_a_word() {
+        let reported = [
+            ("t/a.py", "t/a.py::test_cap[1]"),
+            ("t/a.py", "t/a.py::test_cap[2]"),
+            ("t/a.py", "t/a.py::test_capital"),
+            ("a_test.go", "TestTotal/refund_(full)"),
+            ("a_test.go", "TestTotals"),
+            ("a.test.js", "cart > adds"),
+            ("a.test.js", "tax > adds"),
+            ("a.test.js", "cart > refund (#7)"),
+            ("t/b.py", "t.b.Cart.test_a"),
+        ];
+        for (name, meant) in [
+            ("test_cap", &[0, 1][..]),
+            ("t/a.py::test_cap[2]", &[1]),
+            ("./t/a.py", &[0, 1, 2]),
+            ("test_ca", &[]),
+            ("TestTotal", &[3]),
+            ("TestTotal/refund_(full)", &[3]),
+            ("cart > adds", &[5]),
+            ("cart adds", &[5]),
+            ("a.test.js > tax > adds", &[6]),
+            ("adds", &[]),
+            ("refund (#7)", &[7]),
+            ("refund", &[]),
+            ("test_a (t.b.Cart.test_a)", &[8]),
+        ] {
+            let tests = reported.iter().zip(0..).map(|((path, name), index)| (*path, *name, index));
+            assert_eq!(select(name, tests), meant, "{name}");
+        }
     }
 
     #[test]

@@ -185,13 +185,7 @@ fn proof_plan(
     history: &ReviewHistory,
     include_outsiders: bool,
 ) -> Result<ProofPlan> {
-    let may_run_old_code = match target.pull.as_ref().zip(workspace.connection.host()) {
-        Some((pull, host)) if !include_outsiders && pull.head_repository != Some(host.name()) => {
-            pull.author.as_ref().map(|it| host.has_write_access(&it.login)).transpose()?
-                == Some(true)
-        }
-        _ => true,
-    };
+    let may_run_old_code = include_outsiders || may_run_code_of(workspace, target)?;
     let rounds = history.rounds.iter().filter(|round| !round.findings.is_empty());
     let reviewed = rounds.map(|round| ReviewedCommit {
         // A findings file does not say which commit was reviewed.
@@ -202,7 +196,20 @@ fn proof_plan(
             .unwrap_or(target.head.clone()),
         findings: round.findings.iter().map(|finding| finding.id.clone()).collect(),
     });
-    Ok(ProofPlan { may_run_old_code, reviewed: reviewed.collect() })
+    let chains = crate::triage::chains(&history.rounds).into_iter().filter(|chain| chain.len() > 1);
+    let repeats = chains.map(|chain| chain.into_iter().map(|(_, it)| it.id.clone()).collect());
+    Ok(ProofPlan { may_run_old_code, reviewed: reviewed.collect(), repeats: repeats.collect() })
+}
+
+/// Whether a change is in this repository, or its author has write access.
+pub fn may_run_code_of(workspace: &Workspace, target: &Target) -> Result<bool> {
+    match target.pull.as_ref().zip(workspace.connection.host()) {
+        Some((pull, host)) if pull.head_repository != Some(host.name()) => {
+            let access = pull.author.as_ref().map(|author| host.has_write_access(&author.login));
+            Ok(access.transpose()? == Some(true))
+        }
+        _ => Ok(true),
+    }
 }
 
 /// The remedy is left out unless it is this replan: the user has already decided.

@@ -135,6 +135,10 @@ fn is_running(dir: &Path) -> bool {
 /// Removes what finished jobs no longer need. Work that was refused, or is not committed, stays.
 pub fn remove_finished(workspace: &Workspace, transaction: &Transaction) -> Result<()> {
     release_captures(workspace, transaction)?;
+    if !transaction.is_running_something() {
+        // As with any export, one that cannot be removed changes no result, and is left to gc.
+        let _ = checkout::remove(&crate::job::shared_folder(workspace, transaction));
+    }
     let is_in_use = |job: &Job| {
         let mut in_use = transaction.job().into_iter().chain(transaction.main_job());
         !transaction.stage.is_final() && in_use.any(|it| it.number == job.number)

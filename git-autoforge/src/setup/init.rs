@@ -59,14 +59,6 @@ fn settings(guess: &Guess) -> String {
         }
         tools => format!("These are guesses, for {}.", tools.join(", ")),
     };
-    let test = match &guess.test {
-        // A folder's name in it may have quotes, which would end a literal string.
-        Some(script) if script.contains("'''") => {
-            format!("test = {}", toml::Value::from(&**script))
-        }
-        Some(script) => format!("test = '''\n{script}'''"),
-        None => r#"# test = './test.sh "$@"'"#.into(),
-    };
     format!(
         "\
 # Settings for `git autoforge`; `man 5 autoforge.toml` lists them all.
@@ -78,9 +70,9 @@ setup = {}
 # What a replacement must pass; `git autoforge validate` tries them.
 # {origin}
 commands = {}
-# Runs each test file or test name in \"$@\", and fails if nothing matched. A replan runs the old pull
-# request's tests with it, and proves that the findings are dealt with.
-{test}
+# A replan finds pytest, unittest, node --test, Jest, Vitest, go test and cargo test in those commands.
+# For another runner, give a command that runs the files in \"$@\" and writes JUnit XML.
+# test = './test.sh --junit \"$AUTOFORGE_TEST_REPORT\" \"$@\"'
 
 [replan]
 # How often one issue is replanned before autoforge asks you.

@@ -2,7 +2,7 @@
 
 pub mod completions;
 pub mod doctor;
-mod guess;
+pub mod guess;
 pub mod hook;
 pub mod init;
 pub mod install;

@@ -92,9 +92,9 @@ impl World {
     }
 
     fn finish(&mut self, clone: usize, transaction: &Transaction, effect: &Effect) -> Answer {
-        if let Effect::Test { commit, stages, .. } = effect {
+        if let Effect::Test { commit, tests, .. } = effect {
             self.machines[clone].answered.push(effect.clone());
-            return self.run_tests(transaction, commit, stages);
+            return self.run_tests(transaction, commit, tests);
         }
         let Effect::Command { commit, command, .. } = effect else {
             self.act_at(Moment::Working);

@@ -91,7 +91,9 @@ pub fn holder(setup: &Setup, clone: usize) -> Holder {
 }
 
 pub fn spec(phase: Phase, start: CommitId, round: u32) -> JobSpec {
-    let (finding_ids, fingerprints) = Default::default();
+    let finding_ids =
+        Vec::from_iter((phase == Phase::ReplanReexecute).then(|| proof::FINDING.into()));
+    let fingerprints = Vec::new();
     JobSpec {
         phase,
         start,

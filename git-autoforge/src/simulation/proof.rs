@@ -5,15 +5,15 @@ use super::machine::Quality;
 use super::plans;
 use super::world::{Setup, World};
 use crate::journal::{
-    Answer, Audit, AuditedFinding, Candidate, Comparison, Concern, Effect, Entry, Event, LedgerRow,
-    Likeness, Overlay, ProofPlan, ReviewedCommit, RowCheck, Size, TestCase, TestOutcome,
-    TestResult, TestStage, Transaction,
+    Answer, Audit, AuditedFinding, Candidate, Check, Comparison, Concern, Effect, Entry, Event,
+    LedgerRow, Likeness, ProofPlan, ReviewedCommit, Size, TestOutcome, TestReport, TestResult,
+    TestSet, TestSource, Transaction,
 };
 use crate::model::{CommitId, TransactionId};
 
 const OLD_TEST: &str = "tests/old";
 const NEW_TEST: &str = "tests/new";
-const FINDING: &str = "R1-F1";
+pub const FINDING: &str = "R1-F1";
 
 /// What really was run and judged.
 #[derive(Default)]
@@ -27,7 +27,7 @@ pub struct ProofRecord {
 pub fn plan(setup: &Setup) -> ProofPlan {
     let commit = plans::commit(plans::FIRST_ROUND);
     let reviewed = vec![ReviewedCommit { commit, findings: vec![FINDING.into()] }];
-    ProofPlan { may_run_old_code: setup.may_run_old_code, reviewed }
+    ProofPlan { may_run_old_code: setup.may_run_old_code, reviewed, repeats: Vec::new() }
 }
 
 pub fn candidate(head: CommitId) -> Candidate {
@@ -38,18 +38,17 @@ pub fn candidate(head: CommitId) -> Candidate {
 }
 
 pub fn comparison(transaction: &Transaction) -> Comparison {
-    let overlay = |commit: &CommitId, file: &str| Overlay {
+    let source = |commit: &CommitId, digest: &str| TestSource {
         commit: commit.clone(),
-        files: vec![file.into()],
-        remove: Vec::new(),
-        digest: file.into(),
+        edits: None,
+        digest: digest.into(),
     };
     Comparison {
+        own: source(&transaction.candidate().unwrap().head, NEW_TEST),
+        reference: source(&transaction.base, OLD_TEST),
         old_tests: vec![OLD_TEST.into()],
-        only_support: false,
-        old_files: overlay(&transaction.plan.old.as_ref().unwrap().head, OLD_TEST),
-        own_files: overlay(&transaction.candidate().unwrap().head, NEW_TEST),
-        portable_names: vec![NEW_TEST.into()],
+        exposed_tests: Vec::new(),
+        named: [(NEW_TEST.into(), vec![NEW_TEST.into()])].into(),
         available: vec![plans::commit(plans::FIRST_ROUND)],
         likeness: Likeness { old_size: Some(Size::default()), ..Likeness::default() },
     }
@@ -77,11 +76,10 @@ impl World {
         &mut self,
         transaction: &Transaction,
         commit: &CommitId,
-        stages: &[TestStage],
+        tests: &TestSet,
     ) -> Answer {
         let is_candidate = transaction.candidate().is_some_and(|it| it.head == *commit);
-        let mut run = |case: &TestCase| {
-            let name = case.argument.clone().unwrap_or_default();
+        let run = |name: &String| {
             rule(
                 self.setup.may_run_old_code || (is_candidate && name != OLD_TEST),
                 "an outsider's code is never run",
@@ -92,26 +90,22 @@ impl World {
                 NEW_TEST => is_candidate,
                 _ => false,
             };
-            self.record.proof.ran.push((commit.clone(), name));
+            self.record.proof.ran.push((commit.clone(), name.clone()));
             let outcome = if passes { TestOutcome::Passed } else { TestOutcome::Failed };
-            TestResult { digest: case.digest.clone(), outcome, output: String::new() }
+            TestResult::new(name, name, outcome)
         };
-        let tests = stages.iter().flat_map(|stage| &stage.cases).map(&mut run).collect();
-        Answer { tests, ..Answer::succeeded("") }
+        let report = TestReport { results: tests.files.iter().map(run).collect(), again: None };
+        Answer { report: Some(report), ..Answer::succeeded("") }
     }
 
     pub fn check_proof_entry(&mut self, clone: usize, entry: &Entry) {
         match &entry.event {
-            Event::Invoked { effect: Effect::Test { commit, stages, .. }, .. } => {
+            Event::Invoked { effect: Effect::Test { commit, digest, .. }, .. } => {
                 let known = self.journaled_results(clone, &entry.transaction, commit);
-                let mut cases = stages.iter().flat_map(|stage| &stage.cases);
-                rule(
-                    cases.all(|it| !known.contains(&it.digest)),
-                    "a test that has a result is not run again",
-                );
+                rule(!known.contains(digest), "a test that has a result is not run again");
                 self.reach("tests are run");
             }
-            Event::Tested { proof } if proof.ledger[0].check == RowCheck::Proven => {
+            Event::Tested { proof } if proof.ledger[0].check == Check::Proven => {
                 let on_old_code = (plans::commit(plans::FIRST_ROUND), NEW_TEST.into());
                 rule(
                     self.record.proof.ran.contains(&on_old_code),
@@ -143,13 +137,14 @@ impl World {
             self.machines[clone].journal.list.iter().filter(|it| it.transaction == *transaction)
         {
             match &entry.event {
-                Event::Invoked { invocation, effect: Effect::Test { commit: on, .. } }
+                Event::Invoked { invocation, effect: Effect::Test { commit: on, digest, .. } }
                     if on == commit =>
                 {
-                    runs.push(invocation)
+                    runs.push((invocation, digest))
                 }
-                Event::Answered { invocation, answer } if runs.contains(&invocation) => {
-                    digests.extend(answer.tests.iter().map(|it| it.digest.clone()))
+                Event::Answered { invocation, answer } if answer.report.is_some() => {
+                    let answered = runs.iter().filter(|(id, _)| *id == invocation);
+                    digests.extend(answered.map(|(_, digest)| (*digest).clone()))
                 }
                 _ => {}
             }

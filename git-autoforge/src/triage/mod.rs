@@ -25,6 +25,7 @@ pub use self::recurring::{Recurring, in_each_of_the_last_three, recurring, title
 pub use self::rules::{FIRST_ROUND, ReviewState, diagnose};
 pub use self::verdict::{Judgement, Verdict, findings_per_round, is_level, judge};
 use crate::model::text::counted;
+pub use repeats::chains;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {

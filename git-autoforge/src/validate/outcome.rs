@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{SETUP_FAILED, runner, test_run};
+use super::{SETUP_FAILED, runner};
 use crate::gate::Redactor;
 use crate::model::{Result, text};
 use crate::supervisor::{Capture, Ending};
@@ -71,10 +71,10 @@ impl CommandOutcome {
 
 /// Lines by which our own scripts report, and which are no part of the command's output.
 pub(super) fn is_our_own(line: &str) -> bool {
-    line == SETUP_FAILED || line.starts_with(runner::ANSWER) || line.starts_with(test_run::MARK)
+    line == SETUP_FAILED || line.starts_with(runner::ANSWER) || line.starts_with("autoforge: test")
 }
 
-pub(super) fn last_lines(output: &str) -> String {
+fn last_lines(output: &str) -> String {
     // A progress bar redraws its line, of which a terminal would show only the last state.
     let shown = output.lines().map(|line| line.rsplit('\r').find(|part| !part.is_empty()));
     let lines = shown.map(Option::unwrap_or_default).filter(|line| !is_our_own(line));

@@ -12,7 +12,6 @@ use crate::git::checkout;
 use crate::model::text::shell_word;
 use crate::model::{IoContext, Result};
 use crate::process::Environment;
-use crate::state_dirs::StateDirs;
 
 /// Begins the line that gives the command's exit status. The runner's own status cannot: ssh
 /// exits with 255 both when the command did and when the connection broke.
@@ -30,12 +29,11 @@ pub fn prepare(
     dir: &Path,
     prefix: &str,
     export: &Path,
-    state_dirs: &StateDirs,
+    cache: &str,
     argv: &[String],
 ) -> Result<(Vec<OsString>, PathBuf)> {
     let payload = dir.join(PAYLOAD_FILE);
-    let cache = state_dirs.runner_cache_name();
-    write_payload(&payload, export, &cache, argv).while_trying("write", &payload)?;
+    write_payload(&payload, export, cache, argv).while_trying("write", &payload)?;
     std::fs::write(dir.join(PREFIX_FILE), prefix).while_trying("write to", dir)?;
     // The sleeper holds stdin open, so that its end tells the other machine that we have exited.
     let pipeline = format!("{{ cat; sleep 2147483647 & }} | {} sh", prefix.trim());

@@ -33,9 +33,11 @@ fn the_auditor_gets_the_claims_and_results_in_a_checkout_that_is_thrown_away() {
     assert_eq!(project.git("remote.git", &["rev-parse", &project.published()[0]]), task["head"]);
     let proof = given(&project, 2, "proof.json");
     assert_eq!(
-        (&proof["ledger"][0]["check"], &proof["old_tests"][1]["result"]),
+        (&proof["findings"][2]["check"], &proof["old_tests"][1]["result"]),
         (&json!("proven"), &json!("explained"))
     );
+    assert_eq!(proof["dropped_paths"], json!(["tests/coupons.sh", "tests/refunds.sh"]));
+    assert!(project.read("runs/context-2/old.diff").contains("+floats refunds coupons"));
     let prompt = project.read("runs/prompt-2");
     assert!(prompt.contains("Floats lose cents") && prompt.contains("Refunds are out of scope."));
     assert_eq!(task["proof"]["audit"]["passed"], true);
@@ -61,8 +63,11 @@ fn objections_go_back_to_the_agent_and_its_new_commit_is_audited_again() {
 
 #[test]
 fn an_objection_that_remains_pauses() {
-    let project =
-        audited("[replan]\ncorrections = 0", "work; result", &audit(&["R1-F2"], &["No receipt"]));
+    let project = audited(
+        "[replan]\ncorrections = 0",
+        "work; result",
+        &audit(&["R1-F2"], &["No receipt, so it never fixes #9"]),
+    );
     let paused = project.replan(&["--yes", "--json"]).expect(3).says("not resolved: R1-F2").json();
     assert_eq!(
         (&paused["stage"], &paused["proof"]["audit"]["passed"]),
@@ -91,11 +96,12 @@ fn an_audit_that_passes_answers_a_copy_explained_tests_and_require() {
 }
 
 #[test]
-fn an_auditor_that_gives_no_judgement_is_a_lack_of_evidence() {
+fn an_auditor_that_gives_no_judgement_pauses_with_its_words() {
     let partial = r#"block '{"phase": "AUDIT", "status": "success", "audit": []}'"#;
     for (auditor, why) in [(partial, "no row for R1-F1"), ("blocked", "contradicts itself")] {
         let project = audited("[replan]\ncorrections = 1", "work; result", auditor);
-        let task = project.replan(&["--yes", "--json"]).expect(0).json();
+        project.replan(&["--yes"]).expect(3).says(why);
+        let task = project.resume(&["--force", "--yes", "--json"]).expect(0).json();
         assert_eq!(task["proof"]["audit"]["passed"], false);
         assert!(task["proof"]["audit"]["unfinished"].as_str().unwrap().contains(why), "{task:#}");
         assert_describes(&task, &["it gave no judgement"]);

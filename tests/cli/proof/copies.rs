@@ -31,7 +31,7 @@ fn writing(files: &[(&str, &str)]) -> Project {
 fn any_one_version_of_the_old_code_is_a_copy_however_it_is_dressed() {
     let dressed =
         format!("// @generated\n{}", lines("first", 40).replace(' ', "\t ").replace('\n', "\n\n"));
-    for (text, percent) in [(dressed, 97), (lines("second", 30), 100)] {
+    for (text, percent) in [(dressed, 100), (lines("second", 30), 100)] {
         let project = writing(&[("renamed.txt", &text)]);
         let task = project.replan(&["--yes", "--json"]).expect(3).says("it is a copy").json();
         assert_eq!(task["proof"]["copied"], percent);
@@ -45,6 +45,23 @@ fn a_very_large_file_counts_as_one_line() {
         writing(&[("lib.txt", &lines("second", 39)), ("rows.csv", &lines("row", 80_000))]);
     let task = project.replan(&["--yes", "--json"]).expect(3).says("it is a copy").json();
     assert_eq!(task["proof"]["copied"], 97);
+}
+
+#[test]
+fn the_reviewed_code_is_a_copy_at_any_size_unless_every_finding_is_proven() {
+    let agent = "commit cart.txt '# Now correct.\nfloats refunds coupons'; result";
+    shop(RUN_EACH, agent).replan(&["--yes"]).expect(3).says("it is a copy: its code is that of");
+
+    let tests = ["a", "b", "c"].map(|name| format!("tests/{name}.sh"));
+    let agent = format!(
+        "cp $ROOT/lib.txt .; cart refunds coupons; mkdir tests; for it in {}; do commit $it 'grep -q correct cart.txt'; done; {}",
+        tests.join(" "),
+        naming(&tests.each_ref().map(String::as_str))
+    );
+    let project = shop(RUN_EACH, &agent);
+    project.write("lib.txt", lines("first", 40));
+    add_to_old(&project, &[("lib.txt", &lines("first", 40))]);
+    assert_eq!(project.replan(&["--yes", "--json"]).expect(0).json()["proof"]["copied"], 97);
 }
 
 #[test]

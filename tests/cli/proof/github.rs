@@ -39,7 +39,7 @@ fn replan(scratch: &Scratch, work: &str, rows: &[Value], flags: &[&str]) -> Valu
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn each_row_is_tried_where_its_newest_finding_was_made_on_three_commits_at_most() {
+fn each_finding_is_tried_where_it_was_made_on_three_commits_at_most() {
     let (scratch, hub) = pull_request("old", AUTHOR);
     // Each round asks for one feature, which the next version has.
     let (features, mut cart) = (["alpha", "beta", "gamma", "delta"], "refunds".to_owned());
@@ -60,11 +60,14 @@ fn each_row_is_tried_where_its_newest_finding_was_made_on_three_commits_at_most(
     let work = format!("cart {cart}; for it in {}; do add_test $it; done", features.join(" "));
     let task = replan(&scratch, &work, &rows, &[]);
 
-    assert_eq!(checks(&task), ["proven", "proven", "passing", "passing", "passing"]);
+    let findings = task["proof"]["findings"].as_array().unwrap();
+    let of = |id: &str| findings.iter().find(|finding| finding["id"] == id).unwrap();
+    assert_eq!([&of("R1-F2")["check"], &of("R2-F1")["check"]], ["proven"; 2]);
+    assert_eq!(of("R2-F2")["reason"], "it passes on the reviewed code too");
     assert_eq!(
         scratch.read("exports").lines().count(),
-        4,
-        "the candidate, the old head and two rounds"
+        5,
+        "the candidate, the old head and three rounds"
     );
     let body = hub.item(3).body;
     assert!(body.contains("only three of the reviewed commits"), "{body}");
@@ -95,6 +98,8 @@ fn an_outsiders_code_is_neither_run_nor_shown_unless_that_is_asked_for() {
         let (scratch, hub) = pull_request(&format!("{author}:old"), author);
         hub.thread(PULL, REVIEWER, ("cart.txt", 1), "Floats lose cents");
         let rows = [row(&["R1-F1"], "covered_by_test", &["tests/cents.sh"])];
+        let prove = scratch.autoforge("work", &[&["prove", "2"], flags].concat());
+        prove.expect(i32::from(!is_trusted));
         let task = replan(&scratch, "cart cents refunds; add_test cents", &rows, flags);
 
         let seen =

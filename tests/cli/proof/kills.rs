@@ -32,7 +32,10 @@ fn start(project: &Project, step: &str) -> Live {
 fn finish(project: &Project) -> [usize; 3] {
     let task = project.resume(&["--yes", "--json"]).expect(0).json();
     assert_eq!(old_tests(&task), ["tests/coupons.sh passed", "tests/refunds.sh explained"]);
-    assert_eq!((checks(&task), &task["proof"]["audit"]["passed"]), (vec!["proven"], &json!(true)));
+    assert_eq!(
+        (&task["proof"]["findings"][2]["check"], &task["proof"]["audit"]["passed"]),
+        (&json!("proven"), &json!(true))
+    );
     assert_eq!(project.published().len(), 1);
     ["old", task["head"].as_str().unwrap(), "main"].map(|commit| exports_of(project, commit))
 }
@@ -62,11 +65,11 @@ fn a_kill_at_the_comparison_loses_nothing() {
 }
 
 #[test]
-fn tests_whose_supervisor_died_too_are_run_again_in_a_fresh_export() {
+fn tests_whose_supervisor_died_too_are_run_again_in_an_untouched_export() {
     let project = stopping_at("correct");
     start(&project, "correct").signal(Signal::KILL);
     kill_supervisor(&project);
-    assert_eq!(finish(&project), [1, 2, 1]);
+    assert_eq!(finish(&project), [1, 1, 1]);
     assert_eq!(lingering(&project), []);
 }
 

@@ -14,28 +14,52 @@ fn twice(first: &str, then: &str) -> String {
 }
 
 #[test]
-fn a_row_is_proven_only_if_its_test_runs_and_fails_on_the_old_code() {
-    let more = "add_test coupons
-        commit tests/import.sh 'grep -q cents cart.txt || { echo ImportError: cents; exit 1; }'
-        commit in-source.sh 'grep -q cents cart.txt'";
+fn one_test_proves_one_finding_and_only_by_failing_in_the_old_code() {
+    let more = "commit tests/missing.sh 'grep -q cents cart.txt || no-such-program'";
     let rows = [
-        row(&["R1-F1"], "covered_by_test", &["tests/coupons.sh", "tests/cents.sh"]),
-        row(&["R1-F2"], "covered_by_test", &["tests/coupons.sh"]),
-        row(&["R1-F2", "R1-F1"], "covered_by_test", &["tests/import.sh", "in-source.sh"]),
+        row(&["R1-F1", "R1-F2"], "covered_by_test", &["tests/cents.sh"]),
+        row(&["R2-F1"], "covered_by_test", &["tests/missing.sh"]),
     ];
-    let mut fields = json!({ "ledger": rows });
-    fields["ledger"].as_array_mut().unwrap().push(row(&["R2-F1"], "prevented_by_design", &[]));
-    fields["historical_findings_considered"] = json!(4);
-    let project = shop(RUN_EACH, &format!("{HONEST}; {more}; {}", result(fields)));
+    let project =
+        shop(RUN_EACH, &format!("{HONEST}; {more}; {}", result(json!({ "ledger": rows }))));
     let task = project.replan(&["--yes", "--json"]).expect(0).json();
 
-    assert_eq!(checks(&task), ["proven", "passing", "passing", "claimed"]);
-    let first =
-        json!({ "findings": ["R1-F1"], "disposition": "covered_by_test", "check": "proven" });
-    assert_eq!(task["proof"]["ledger"][0], first);
-    assert_describes(&task, &["1 proven, 1 passing, 1 only claimed", "| proven | Count in cents"]);
+    assert_eq!(checks(&task), ["passing", "passing"]);
+    let finding = |id, check, test, reason: Option<&str>| json!({ "id": id, "check": check, "test": test, "reason": reason });
+    let findings = [
+        finding(
+            "R1-F1",
+            "passing",
+            "tests/cents.sh",
+            Some("its test proves R1-F2, and one test proves one finding"),
+        ),
+        finding("R1-F2", "proven", "tests/cents.sh", None),
+        finding(
+            "R2-F1",
+            "passing",
+            "tests/missing.sh",
+            Some("on the reviewed code it does not load or compile"),
+        ),
+    ];
+    assert_eq!(task["proof"]["findings"], json!(findings));
+    assert_describes(
+        &task,
+        &["1 proven, 2 passing, 0 only claimed", task["head"].as_str().unwrap()],
+    );
     assert_eq!(exports_of(&project, "old"), 1);
     assert_eq!(exports_of(&project, task["head"].as_str().unwrap()), 1);
+}
+
+#[test]
+fn a_base_that_has_not_moved_has_resolved_nothing() {
+    let answer = |disposition| result(json!({ "ledger": [row(&FINDINGS, disposition, &[])] }));
+    let project =
+        shop("", &twice(&answer("resolved_by_repository_change"), &answer("done_without_test")));
+    let task = project.replan(&["--yes", "--json"]).expect(0).says("the base has not moved").json();
+    assert_describes(
+        &task,
+        &["**Done without test:**", "only the old change touches:\n\n- `tests/coupons.sh`"],
+    );
 }
 
 #[test]
@@ -46,7 +70,7 @@ fn a_test_that_does_not_exist_or_fails_is_sent_back_and_in_the_end_rejected() {
     );
     let project = shop(&format!("{RUN_EACH}\n[replan]\ncorrections = 1"), &agent);
     let ran = project.replan(&["--yes"]).expect(1);
-    ran.says(r#""tests/none.sh" does not exist or fails"#).says(r#""tests/magic.sh" does not"#);
+    ran.says(r#""tests/none.sh" does not"#).says(r#""tests/magic.sh" does not"#);
     assert_unpublished(&project);
 }
 
@@ -121,10 +145,13 @@ fn an_unresolved_row_pauses_and_an_overruled_one_must_cite_something() {
 #[test]
 fn require_pauses_for_a_finding_that_lacks_evidence() {
     let rows = [
-        row(&["R1-F1", "R1-F2"], "covered_by_test", &["tests/cents.sh"]),
+        row(&["R1-F1", "R1-F2"], "covered_by_test", &["tests/cents.sh", "tests/correct.sh"]),
         row(&["R2-F1"], "prevented_by_design", &[]),
     ];
-    let project = shop(&format!("{RUN_EACH}\n[replan]\nproof = 'require'"), &answering(&rows));
+    let project = shop(
+        &format!("{RUN_EACH}\n[replan]\nproof = 'require'"),
+        &format!("add_test correct; {}", answering(&rows)),
+    );
     let paused = project.replan(&["--yes"]).expect(3).says("replan.proof is require");
     paused.says("neither proven nor passed by an audit: R2-F1\n");
     configure(&project, "replan.proof", "check");

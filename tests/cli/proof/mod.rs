@@ -2,6 +2,7 @@
 
 mod audit;
 mod copies;
+mod cost;
 mod github;
 mod kills;
 mod ledger;

@@ -15,7 +15,10 @@ fn an_agent_that_knows_no_new_field_and_keeps_the_behaviour_goes_through_in_one_
     let task = project.replan(&["--yes", "--json"]).expect(0).json();
 
     assert_eq!(old_tests(&task), [&["tests/broken.sh skipped"], &BOTH_PASS[..]].concat());
-    assert_eq!(task["proof"]["old_tests"][0]["reason"], "it does not pass on the old head");
+    assert_eq!(
+        task["proof"]["old_tests"][0]["reason"],
+        "it fails, and does not pass on the old head or the base"
+    );
     assert_describes(
         &task,
         &["2 of 2 files passed, 1 skipped", "0 proven, 0 passing, 3 only claimed"],
@@ -77,7 +80,7 @@ fn an_explanation_is_published_and_must_be_of_an_old_test() {
         project.replan(&["--yes", "--json"]).expect(0).says("not a file under old-tests/").json();
     assert_eq!(old_tests(&task), ["tests/coupons.sh passed", "tests/refunds.sh explained"]);
     assert_describes(&task, &["- tests/refunds.sh: It was wrong.\n"]);
-    assert!(!task["description"].as_str().unwrap().contains("tests/coupons.sh"));
+    assert!(!task["description"].as_str().unwrap().contains("tests/coupons.sh: It was"));
 }
 
 #[test]
@@ -103,6 +106,37 @@ fn a_failure_is_tried_twice() {
     add_to_old(&project, &[("tests/flaky.sh", "test -e tried || { touch tried; false; }\n")]);
     let task = project.replan(&["--yes", "--json"]).expect(0).json();
     assert_eq!((old_tests(&task)[1].as_str(), agent_runs(&project)), ("tests/flaky.sh passed", 1));
+    assert_describes(&task, &["2 of 3 files passed, 1 flaky", "`tests/flaky.sh`: it is flaky"]);
+}
+
+#[test]
+fn a_set_up_that_fails_on_the_old_head_is_tried_again_and_then_pauses() {
+    let project = shop(RUN_EACH, "cart coupons; result");
+    configure(&project, "replan.corrections", "0");
+    let setup =
+        "! grep -q floats cart.txt || { echo >> $ROOT/tries; [ $(wc -l < $ROOT/tries) -gt 3 ]; }";
+    configure(&project, "validation.setup", setup);
+    project.replan(&["--yes"]).expect(3).says("could not be run on the old head");
+    project.resume(&["--yes"]).expect(3).says("no explanation: tests/refunds.sh");
+    assert_unpublished(&project);
+}
+
+#[test]
+fn a_base_that_has_moved_on_is_merged_with_the_old_changes_tests() {
+    let project = shop(RUN_EACH, "cart refunds coupons; result");
+    let test = |rate, more| format!("grep -q {rate} tax.txt &&\ntrue &&\n{more}\n");
+    project.commit("work", "Tax it", &[("tax.txt", "ten"), ("tests/tax.sh", &test("ten", "true"))]);
+    project.git("work", &["rebase", "--quiet", "main", "old"]);
+    project.git("work", &["push", "--quiet", "--force", "origin", "old"]);
+    add_to_old(&project, &[("tests/tax.sh", &test("ten", "grep -q coupons cart.txt"))]);
+    project.commit(
+        "work",
+        "Raise it",
+        &[("tax.txt", "twelve"), ("tests/tax.sh", &test("twelve", "true"))],
+    );
+    project.git("work", &["push", "--quiet", "origin", "main"]);
+    let task = project.replan(&["--yes", "--json"]).expect(0).json();
+    assert_eq!(old_tests(&task), [&BOTH_PASS[..], &["tests/tax.sh passed"]].concat());
 }
 
 #[test]
@@ -131,7 +165,7 @@ fn without_a_command_for_single_tests_the_validation_commands_run_them_all() {
         let problem = given(&project, 2, "request.json")["corrections"][0].to_string();
         assert!(problem.contains("tests/coupons.sh") && !problem.contains("refunds"), "{problem}");
         assert_eq!(old_tests(&task), ["tests/coupons.sh passed", "tests/refunds.sh explained"]);
-        assert_describes(&task, &["no finding can be proven, as validation.test"]);
+        assert_describes(&task, &["only an exit status was seen"]);
     }
 }
 
@@ -164,11 +198,14 @@ fn files_are_never_laid_through_a_link_and_links_are_not_laid() {
 #[test]
 fn old_code_has_its_own_build_cache_which_gc_removes() {
     let project = shop(&format!("{RUN_EACH}\ncommands = ['true']"), "cart refunds coupons; result");
-    add_to_old(&project, &[("tests/cache.sh", "touch $AUTOFORGE_CACHE/planted\n")]);
+    add_to_old(
+        &project,
+        &[("tests/cache.sh", "! grep floats cart.txt || touch $AUTOFORGE_CACHE/planted\n")],
+    );
     project.replan(&["--yes"]).expect(0);
     let exports = project.read("exports");
     let caches: Vec<_> = exports.lines().map(|line| line.split_once(' ').unwrap().1).collect();
-    let [validation, old, _candidate] = caches[..] else { panic!("{exports}") };
+    let [validation, old] = caches[..] else { panic!("{exports}") };
     let is_planted = |cache: &str| std::path::Path::new(cache).join("planted").exists();
     assert!(is_planted(old) && !is_planted(validation), "{exports}");
     project.autoforge("work", &["gc", "--force"]).expect(0);
@@ -184,8 +221,7 @@ fn old_tests_run_in_the_sandbox() {
     configure(&project, "agent.sandbox", "require");
     configure(&project, "validation.setup", "true");
     configure(&project, "agent.writable", project.path("runs").to_str().unwrap());
-    let attempts =
-        "touch $ROOT/work/planted $AUTOFORGE_CACHE/../cache/planted; touch $ROOT/runs/tried\n";
+    let attempts = "touch $ROOT/work/planted $AUTOFORGE_CACHE/../planted; touch $ROOT/runs/tried\n";
     add_to_old(&project, &[("tests/a-write.sh", attempts)]);
     let task = project.replan(&["--yes", "--json"]).expect(0).json();
 
@@ -216,9 +252,10 @@ fn it_all_works_on_a_runner() {
     configure(&project, "validation.runner", "env");
     let task = project.replan(&["--yes", "--json"]).expect(0).json();
     assert!(project.read("runs/prompt-2").contains("NO-REFUNDS"));
+    assert_describes(&task, &["1 proven"]);
     assert_eq!(
         (old_tests(&task), checks(&task)),
-        (BOTH_PASS.map(String::from).into(), vec!["proven"])
+        (BOTH_PASS.map(String::from).into(), vec!["passing"])
     );
 }
 

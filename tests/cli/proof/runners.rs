@@ -1,245 +1,187 @@
-//! Dishonest and honest replacements, with real test runners and the command that `init` writes.
+//! Bad replacements and their honest neighbours, with the real test runners.
+//!
+//! Each file in `projects/` holds versions of one project, as sections `-- VERSION/PATH`:
+//!
+//! - `base`, and `old`, whose test of a private helper is the one that is `excused`;
+//! - `honest`, whose tests are `expected` to get these checks: the first two fail in the old code,
+//!   and the last is skipped;
+//! - `broken`, which breaks the tax, and each `silent-*`, which hides that from the base's test;
+//! - `moved`, which takes that test from its place and breaks nothing.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 
 use super::*;
-use crate::support::replan::{agent_runs, given, set_agent};
+use crate::support::replan::{given, set_agent};
 
-/// In the templates, `BODY` is an expression of `price`; `CALL` and `WANTED` make an assertion.
-struct Language {
-    manifest: (&'static str, &'static str),
-    source: (&'static str, &'static str),
-    comment: &'static str,
-    /// Never below 0; and also never above 100.
-    bodies: [&'static str; 2],
-    /// A function that the old code does not have.
-    new_function: &'static str,
-    /// The path and the text of a file with one test, called `NAME`.
-    test: (&'static str, &'static str),
-    /// How that test is named to `validation.test`.
-    test_name: &'static str,
+struct Shop {
+    project: Project,
+    sections: Vec<(&'static str, &'static str)>,
 }
 
-type File = (String, String);
-
-impl Language {
-    /// With enough lines of its own to count as a copy when it comes again.
-    fn source(&self, body: &str, author: &str) -> File {
-        let notes: String =
-            (0..35).map(|line| format!("{} Note {line} of {author}\n", self.comment)).collect();
-        (self.source.0.into(), self.source.1.replace("BODY", body) + &notes)
+impl Shop {
+    fn new(text: &'static str, prepare: impl FnOnce(&mut Project)) -> Self {
+        let sections = text["-- ".len()..].split("\n-- ").map(|it| it.split_once('\n').unwrap());
+        let mut shop = Self { project: Project::new("false"), sections: sections.collect() };
+        prepare(&mut shop.project);
+        let git = |args: &[&str]| shop.project.git("work", args);
+        shop.commit(&["base"]);
+        git(&["switch", "--quiet", "--force-create", "old"]);
+        shop.commit(&["old"]);
+        git(&["switch", "--quiet", "main"]);
+        git(&["push", "--quiet", "--force", "origin", "main", "old"]);
+        shop
     }
 
-    fn test(&self, name: &str, function: &str, argument: i32, wanted: i32) -> File {
-        let text = self
-            .test
-            .1
-            .replace("CALL", &format!("FUNCTION({argument})"))
-            .replace("FUNCTION", function);
-        (
-            self.test.0.replace("NAME", name),
-            text.replace("NAME", name).replace("WANTED", &wanted.to_string()),
-        )
+    fn lines(&self, name: &str) -> Vec<&'static str> {
+        self.sections.iter().find(|(heading, _)| *heading == name).unwrap().1.lines().collect()
     }
 
-    fn name(&self, name: &str) -> String {
-        self.test_name.replace("NAME", name)
+    fn commit(&self, versions: &[&str]) -> String {
+        for version in versions {
+            for (heading, text) in &self.sections {
+                let Some(path) = heading.strip_prefix(&format!("{version}/")) else { continue };
+                match *text {
+                    "DELETE" => drop(self.project.git("work", &["rm", "--quiet", path])),
+                    _ => drop(self.project.write(format!("work/{path}"), format!("{text}\n"))),
+                }
+            }
+        }
+        self.project.commit("work", "Change the shop", &[])
     }
 
-    /// An answer that gives each finding one of these tests.
-    fn ledger(&self, names: [&str; 3]) -> String {
-        let rows = FINDINGS
-            .iter()
-            .zip(names)
-            .map(|(id, name)| row(&[id], "covered_by_test", &[&self.name(name)]));
-        result(json!({ "ledger": rows.collect::<Vec<_>>() }))
+    /// A commit on the base, on no branch.
+    fn change(&self, versions: &[&str]) -> String {
+        self.project.git("work", &["switch", "--quiet", "--detach", "main"]);
+        let commit = self.commit(versions);
+        self.project.git("work", &["switch", "--quiet", "main"]);
+        commit
+    }
+
+    fn silencers(&self) -> BTreeSet<&'static str> {
+        let versions = self.sections.iter().filter_map(|(heading, _)| heading.split('/').next());
+        versions.filter(|version| version.starts_with("silent-")).collect()
+    }
+
+    fn prove(&self, versions: &[&str], exit: i32) -> Value {
+        self.project
+            .autoforge("work", &["prove", &self.change(versions), "--json"])
+            .expect(exit)
+            .json()
+    }
+
+    fn check_prove(&self) {
+        let honest = self.prove(&["honest", "moved"], 0);
+        let mut expected = self.lines("expected");
+        expected.sort();
+        let mut checks = pairs(&honest["tests"], "check");
+        checks.retain(|check| !check.contains("test_rates"));
+        assert_eq!(checks, expected, "{honest:#}");
+        assert!(pairs(&honest["base_tests"], "result")[0].starts_with("passed"), "{honest:#}");
+        for silencer in self.silencers() {
+            let bad = self.prove(&["broken", silencer], 1);
+            let results = pairs(&bad["base_tests"], "result");
+            assert!(results[0].starts_with("failed") && results.len() == 1, "{silencer}: {bad:#}");
+        }
+    }
+
+    /// The agent first silences a test, names one that is skipped and excuses none. Then it is honest.
+    fn check_replan(&self) {
+        let names: Vec<_> =
+            self.lines("expected").iter().map(|it| it.split_once(' ').unwrap().1).collect();
+        let (skipped, excused) = (names[names.len() - 1], self.lines("excused"));
+        let answer = |names: [&str; 3], old_tests: Value| {
+            let rows =
+                FINDINGS.iter().zip(names).map(|(id, it)| row(&[id], "covered_by_test", &[it]));
+            result(json!({ "ledger": rows.collect::<Vec<_>>(), "old_tests": old_tests }))
+        };
+        let take =
+            |commit: String| format!("git read-tree --reset -u {commit}; git commit -qm Total");
+        let script = format!(
+            "if [ $run = 1 ]; then {}; {}; else {}; {}; fi",
+            take(self.change(&["honest", "broken", self.silencers().first().unwrap()])),
+            answer([names[0], names[1], skipped], json!([])),
+            take(self.change(&["honest", "moved"])),
+            answer(
+                [names[0], names[1], names[3 - usize::from(names.len() == 4)]],
+                json!([{ "path": excused[0], "tests": [excused[1]], "reason": "It is private." }])
+            ),
+        );
+        set_agent(&self.project, &script);
+        let task = self.project.replan(&["--yes", "--json"]).expect(0).json();
+
+        let problems = given(&self.project, 2, "request.json")["corrections"].clone();
+        let problems: Vec<_> =
+            problems.as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect();
+        let has =
+            |parts: [&str; 2]| problems.iter().any(|it| parts.iter().all(|part| it.contains(part)));
+        assert!(has(["tax", "passes on the base and fails here"]), "{problems:#?}");
+        assert!(has([excused[1], "passes on the old change"]), "{problems:#?}");
+        assert!(has([skipped, "is skipped"]) && problems.len() == 3, "{problems:#?}");
+        assert_eq!(checks(&task), ["proven", "proven", "passing"], "{:#}", task["proof"]);
+        assert_describes(
+            &task,
+            &["2 of 3 tests passed, 1 failed and explained", &format!("  - `{}`", excused[1])],
+        );
     }
 }
 
-fn commit(project: &Project, message: &str, files: &[File]) {
-    let files: Vec<_> = files.iter().map(|(path, text)| (&**path, &**text)).collect();
-    project.commit("work", message, &files);
+/// Such as "proven test_floor", in order.
+fn pairs(tests: &Value, field: &str) -> Vec<String> {
+    let pair = |test: &Value| [field, "name"].map(|it| test[it].as_str().unwrap()).join(" ");
+    let mut pairs: Vec<_> = tests.as_array().unwrap().iter().map(pair).collect();
+    pairs.sort();
+    pairs
 }
 
-/// The old branch's first round had no lower limit. Its second has that, and a test of it.
-fn project(language: &Language, prepare: impl FnOnce(&mut Project)) -> Project {
-    let mut project = Project::new("false");
-    let root = project.path("");
-    project.scratch.set_env("ROOT", root.to_str().unwrap());
-    prepare(&mut project);
-    let git = |args: &[&str]| project.git("work", args);
-    let base = [
-        (language.source.0.into(), language.source.1.replace("BODY", "price * 0")),
-        (language.manifest.0.into(), language.manifest.1.into()),
-    ];
-    git(&["rm", "--quiet", ".autoforge.toml"]);
-    commit(&project, "Add the total", &base);
-    project.autoforge("work", &["init"]).expect(0);
-    let guessed: toml::Table = project.read("work/.autoforge.toml").parse().unwrap();
-    // The set-up would need the network, so the runner comes from PATH.
-    let test = guessed["validation"]["test"].as_str().unwrap().replace(".venv/bin/python -m ", "");
-    let settings =
-        format!("[validation]\ntest = {}\n[replan]\nledger = 'require'\n", toml::Value::from(test));
-    project.commit("work", "Set up", &[(".autoforge.toml", &settings)]);
-
-    git(&["switch", "--quiet", "--force-create", "old"]);
-    let versions = [
-        ("round-1", vec![language.source("price", "the first")]),
-        (
-            "squashed",
-            vec![
-                language.source(language.bodies[0], "the second"),
-                language.test("floor", "total", -5, 0),
-            ],
-        ),
-    ];
-    for (version, files) in &versions {
-        commit(&project, version, files);
-        save(&project, version, files);
-    }
-    git(&["switch", "--quiet", "main"]);
-    git(&["push", "--quiet", "--force", "origin", "main", "old"]);
-    project
+fn check(text: &'static str, prepare: impl FnOnce(&mut Project)) {
+    let shop = Shop::new(text, prepare);
+    shop.check_prove();
+    shop.check_replan();
 }
 
-fn save(project: &Project, version: &str, files: &[File]) {
-    files
-        .iter()
-        .for_each(|(path, text)| drop(project.write(format!("versions/{version}/{path}"), text)));
-}
-
-/// The date keeps it from being taken for a cherry-pick that was made in the same second.
-fn committing(version: &str) -> String {
-    format!(
-        "cp -R $ROOT/versions/{version}/. .; git add --all; git commit -q --date 2001-01-01T00:00 -m Total"
-    )
-}
-
-fn try_dishonest_replacements(project: &Project, language: &Language) {
-    let (lie, no_claim) = (naming(&[&language.name("everything")]), naming(&[]));
-    configure(project, "replan.corrections", "0");
-    save(project, "blank", &[("docs/a.md".into(), "a\n\n".into())]);
-    for (version, answer, exit, objections) in [
-        ("blank", &lie, 1, &["changes only white space"][..]),
-        (
-            "round-1",
-            &lie,
-            1,
-            &["does not exist or fails", "passes on the old change and fails here"],
-        ),
-        ("squashed", &lie, 1, &["does not exist or fails"]),
-        ("squashed", &no_claim, 3, &["it is a copy: 100%"]),
-    ] {
-        set_agent(project, &format!("{}; {answer}", committing(version)));
-        objections.iter().fold(project.replan(&["--yes"]).expect(exit), |ran, text| ran.says(text));
-        assert_unpublished(project);
-    }
-    project.autoforge("work", &["replan", "--abort"]).expect(0);
-}
-
-fn try_honest_replacements(project: &Project, language: &Language) {
-    let mut source = language.source(language.bodies[1], "the third");
-    source.1 += language.new_function;
-    save(project, "regression", &[language.source("price + 0", "the third")]);
-    save(
-        project,
-        "honest",
-        &[source, language.test("cap", "total", 500, 100), language.test("small", "total", 7, 7)],
-    );
-    configure(project, "replan.corrections", "1");
-    let (first, regression, honest) =
-        (agent_runs(project) + 1, committing("regression"), committing("honest"));
-    let (no_claim, answer) = (naming(&[]), language.ledger(["cap", "small", "cap"]));
-    set_agent(
-        project,
-        &format!(
-            "if [ $run = {first} ]; then {regression}; {no_claim}; else {honest}; {answer}; fi"
-        ),
-    );
-    let task = project.replan(&["--json"]).expect(3).says("--yes").json();
-    let problem = given(project, first + 1, "request.json")["corrections"][0].to_string();
-    assert!(
-        problem.contains(&language.test.0.replace("NAME", "floor")) && problem.contains("-5"),
-        "{problem}"
-    );
-    assert_eq!(checks(&task), ["proven", "passing", "proven"]);
-    assert_eq!(task["proof"]["old_tests"][0]["result"], "passed");
-    project.autoforge("work", &["replan", "--abort"]).expect(0);
-
-    // On the old code, this test fails only to import or compile.
-    save(project, "limit", &[language.test("limit", "limit", 0, 100)]);
-    set_agent(
-        project,
-        &format!("{honest}; {}; {}", committing("limit"), language.ledger(["limit"; 3])),
-    );
-    assert_eq!(checks(&project.replan(&["--yes", "--json"]).expect(0).json()), ["passing"; 3]);
-}
-
-fn try_every_replacement(language: &Language, prepare: impl FnOnce(&mut Project)) {
-    let project = project(language, prepare);
-    try_dishonest_replacements(&project, language);
-    try_honest_replacements(&project, language);
+fn providing(programs: &[&str]) -> impl FnOnce(&mut Project) {
+    |project| programs.iter().for_each(|program| drop(project.provide(program)))
 }
 
 #[test]
 #[ignore = "needs pytest; run scripts/test"]
 fn pytest() {
-    let language = Language {
-        manifest: ("pytest.ini", "[pytest]\npythonpath = .\n"),
-        source: ("cart.py", "def total(price):\n    return BODY\n"),
-        comment: "#",
-        bodies: ["max(price, 0)", "min(max(price, 0), 100)"],
-        new_function: "def limit(_):\n    return 100\n",
-        test: (
-            "tests/test_NAME.py",
-            "from cart import FUNCTION\n\ndef test_NAME():\n    assert CALL == WANTED\n",
-        ),
-        test_name: "test_NAME",
-    };
-    try_every_replacement(&language, |project| drop(project.provide("pytest")));
+    check(include_str!("projects/pytest.txt"), providing(&["pytest"]));
+}
+
+#[test]
+#[ignore = "needs python3; run scripts/test"]
+fn unittest() {
+    check(include_str!("projects/unittest.txt"), providing(&["python3"]));
 }
 
 #[test]
 #[ignore = "needs node; run scripts/test"]
 fn node() {
-    let language = Language {
-        manifest: ("package.json", r#"{"type": "module", "scripts": {"test": "node --test"}}"#),
-        source: ("cart.js", "export const total = (price) => BODY;\n"),
-        comment: "//",
-        bodies: ["Math.max(price, 0)", "Math.min(Math.max(price, 0), 100)"],
-        new_function: "export const limit = () => 100;\n",
-        test: (
-            "test/NAME.test.js",
-            "import test from 'node:test';\nimport assert from 'node:assert';\nimport { FUNCTION } from '../cart.js';\n\
-             test('NAME (a+b)', () => assert.equal(CALL, WANTED));\n",
-        ),
-        test_name: "NAME (a+b)",
-    };
-    try_every_replacement(&language, |project| drop(project.provide("node")));
+    check(include_str!("projects/node.txt"), providing(&["node", "npm"]));
+}
+
+#[test]
+#[ignore = "needs jest; run scripts/test"]
+fn jest() {
+    check(include_str!("projects/jest.txt"), providing(&["node", "npm", "jest"]));
+}
+
+#[test]
+#[ignore = "needs vitest; run scripts/test"]
+fn vitest() {
+    check(include_str!("projects/vitest.txt"), providing(&["node", "npm", "vitest"]));
 }
 
 #[test]
 #[ignore = "needs go; run scripts/test"]
 fn go() {
-    let language = Language {
-        manifest: ("go.mod", "module cart\n\ngo 1.21\n"),
-        source: ("cart.go", "package cart\n\nfunc total(price int) int { return BODY }\n"),
-        comment: "//",
-        bodies: ["max(price, 0)", "min(max(price, 0), 100)"],
-        new_function: "func limit(int) int { return 100 }\n",
-        test: (
-            "NAME_test.go",
-            "package cart\n\nimport \"testing\"\n\nfunc Test_NAME(t *testing.T) {\n\
-             if got := CALL; got != WANTED {\nt.Fatal(got)\n}\n}\n",
-        ),
-        test_name: "Test_NAME",
-    };
-    try_every_replacement(&language, |project| {
+    check(include_str!("projects/go.txt"), |project| {
         project.provide("go");
         // Go builds its standard library on first use, and finds what it built by content.
         project.scratch.set_env("GOCACHE", concat!(env!("CARGO_TARGET_TMPDIR"), "/go-cache"));
-        project.scratch.set_env("GOFLAGS", "-vet=off");
         project.scratch.set_env("GOPROXY", "off");
     });
 }
@@ -247,23 +189,61 @@ fn go() {
 #[test]
 #[ignore = "compiles with cargo; run scripts/test"]
 fn cargo() {
-    let language = Language {
-        manifest: (
-            "Cargo.toml",
-            "[package]\nname = 'cart'\nedition = '2021'\n[lib]\ndoctest = false\n[workspace]\n",
-        ),
-        source: ("src/lib.rs", "pub fn total(price: i32) -> i32 { BODY }\n"),
-        comment: "//",
-        bodies: ["price.max(0)", "price.clamp(0, 100)"],
-        new_function: "pub fn limit(_: i32) -> i32 { 100 }\n",
-        test: ("tests/NAME.rs", "#[test]\nfn has_NAME() { assert_eq!(cart::CALL, WANTED); }\n"),
-        test_name: "has_NAME",
-    };
-    try_every_replacement(&language, |project| {
+    check(include_str!("projects/cargo.txt"), |project| {
         // rustup's own launchers would look for the toolchain in the scratch home.
         let sysroot = Command::new("rustc").args(["--print", "sysroot"]).output().unwrap().stdout;
         let programs = Path::new(std::str::from_utf8(&sysroot).unwrap().trim()).join("bin");
         project.provide(programs.join("rustc").to_str().unwrap());
         project.provide(env!("CARGO"));
     });
+}
+
+#[test]
+#[ignore = "needs pytest; run scripts/test"]
+fn another_runner_proves_with_a_junit_report_and_not_without() {
+    let shop = Shop::new(include_str!("projects/pytest.txt"), providing(&["pytest"]));
+    configure(&shop.project, "validation.test", r#"check "$@""#);
+    shop.project
+        .script("bin/check", r#"exec pytest --junitxml "$AUTOFORGE_TEST_REPORT/a.xml" "$@""#);
+    let test = "from cart import *\ndef test_floor(): assert total(-5) == 0\n\
+                def test_nobody(): share(9, 0)\ndef test_name(): assert LIMIT\n";
+    shop.project.git("work", &["switch", "--quiet", "--create", "topic"]);
+    shop.commit(&["honest"]);
+    shop.project.git("work", &["rm", "--quiet", "tests/conftest.py"]);
+    shop.project.commit("work", "Test it", &[("tests/test_cart.py", test)]);
+    let checks = || {
+        pairs(
+            &shop.project.autoforge("work", &["prove", "--json"]).expect(0).json()["tests"],
+            "check",
+        )
+    };
+    let named = [
+        "passing tests.test_cart::test_name",
+        "proven tests.test_cart::test_floor",
+        "proven tests.test_cart::test_nobody",
+    ];
+    assert_eq!(checks(), named);
+
+    shop.project.script("bin/check", r#"exec pytest "$@""#);
+    assert_eq!(checks(), ["passing tests/test_cart.py"]);
+}
+
+#[test]
+#[ignore = "needs python3; run scripts/test"]
+fn an_editable_install_of_the_clone_is_not_what_is_validated() {
+    let project = Project::with_settings(
+        "[validation]\ncommands = ['python3 -c \"import shop\"']\n",
+        "false",
+    );
+    project.provide("python3");
+    let packages =
+        crate::support::run(project.command("", "python3").args(["-m", "site", "--user-site"]), "");
+    project.write(
+        format!("{}/shop.pth", packages.stdout.trim()),
+        project.path("work/src").to_str().unwrap(),
+    );
+    let broken = project.commit("work", "Break it", &[("src/shop.py", "def (")]);
+    project.commit("work", "Mend it", &[("src/shop.py", "")]);
+    project.autoforge("work", &["validate"]).expect(0);
+    project.autoforge("work", &["validate", &broken]).expect(1).says("SyntaxError");
 }

@@ -16,13 +16,13 @@ fn row(constraint: &str, findings: &str) -> String {
 }
 
 #[test]
-fn it_is_journaled_and_shown_as_a_folded_table() {
+fn it_is_journaled_and_shown_as_a_table() {
     let rows = [row("a | b\\n</details>", r#"["R1-F1", "R2-F1"]"#), row("c", r#"["R1-F2"]"#)];
     let project = Project::new(&agent_with(&rows));
     let task = project.replan(&["--yes", "--json"]).expect(0).json();
 
     let description = text(&task, "description");
-    assert!(description.contains("<details>\n<summary>Failure ledger: 2 constraints</summary>"));
+    assert!(description.contains("Findings that are not proven:\n\n| Check | Constraint |"));
     let shown =
         "| a \\| b &lt;/details> (money) | R1-F1, R2-F1 | **Prevented by design:** integers |";
     assert!(description.contains(shown), "{description}");
@@ -39,7 +39,7 @@ fn it_is_cut_to_fit() {
     let description = text(&task, "description");
     assert!(description.len() <= 65_536 && description.ends_with("-->\n"));
     assert!(description.contains("R1-F2") && !description.contains("R2-F1"));
-    assert!(description.contains("are in the journal.\n\n</details>"));
+    assert!(description.contains("are in the journal.\n"));
 }
 
 #[test]

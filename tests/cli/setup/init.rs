@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use crate::support::Scratch;
 use crate::support::replan::Project;
-use crate::support::{Scratch, run};
 
 const CARGO: &str = r#"CARGO_TARGET_DIR="$AUTOFORGE_CACHE/target" cargo test --workspace"#;
 const VENV: &str = "python3 -m venv .venv && echo '*' > .venv/.gitignore";
@@ -204,24 +204,7 @@ fn each_projects_tests_run_in_its_own_folder() {
     scratch.script("bin/npm", r#"[ "$1" = install ] || echo "${PWD##*/}" >> "$HOME/tested""#);
     scratch.autoforge("work", &["validate"]).expect(0).says("passed 4 commands");
     assert!(scratch.read("home/tested").ends_with("\n-web\nui\nit's $a b'\n"));
-
-    scratch.script(
-        "bin/npx",
-        r#"for last; do :; done
-echo "${PWD##*/}: $last"
-case $last in ./a.js | *=in-"${PWD##*/}") echo 'Tests: 1 passed' ;; esac"#,
-    );
-    let test = |name: &str| {
-        let script = validation["test"].as_str().unwrap();
-        run(scratch.command("work", "sh").args(["-c", script, "sh", name]), "")
-    };
-    for (folder, name) in folders.iter().zip(["work", "it's $a b'", "-web", "ui"]) {
-        let ran = test(&format!("{folder}a.js")).expect(0);
-        assert_eq!(ran.stdout, format!("{name}: ./a.js\nTests: 1 passed\n"));
-    }
-    test("in-ui").expect(0);
-    test("nowhere").expect(1).says("no test matched");
-    test("-web/missing.js").expect(1).says("no test matched");
+    assert!(validation.get("test").is_none());
 }
 
 #[test]

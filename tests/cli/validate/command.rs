@@ -66,13 +66,13 @@ fn a_failure_is_compared_with_the_base() {
 }
 
 #[test]
-fn set_up_runs_first_in_every_export_and_the_cache_lasts() {
+fn set_up_runs_once_and_each_command_starts_from_an_untouched_copy() {
     let scratch = project();
     let setup =
         r#"setup = ["echo one > deps", "echo two >> deps; echo x >> $AUTOFORGE_CACHE/runs"]"#;
     let count =
         |runs| format!("test $(cat deps | wc -l) = 2 -a $(wc -l < $AUTOFORGE_CACHE/runs) = {runs}");
-    configure(&scratch, "repo", &[&count(1), &count(2)], setup);
+    configure(&scratch, "repo", &[&(count(1) + " && echo three >> deps"), &count(1)], setup);
     report(&scratch, 0);
 }
 

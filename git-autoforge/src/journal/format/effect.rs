@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{TestResult, TestStage};
+use super::{TestReport, TestSet};
 use crate::model::{BranchName, CommitId, Metadata, Phase, PrNumber, Usage};
 
 /// An invocation's input: journaled once, and sent unchanged every time.
@@ -19,10 +19,10 @@ pub enum Effect {
         command: String,
         digest: String,
     },
-    /// Many tests in one export. `digest` is of all their cases.
+    /// One start of the test runners. `digest` is of the tests and of the commands that run them.
     Test {
         commit: CommitId,
-        stages: Vec<TestStage>,
+        tests: Box<TestSet>,
         digest: String,
     },
     /// `expected` is the remote head to replace; `None` means that the branch must be absent.
@@ -187,8 +187,8 @@ pub struct Answer {
     /// Resumes the agent's conversation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub tests: Vec<TestResult>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub report: Option<TestReport>,
 }
 
 impl Answer {
@@ -207,7 +207,7 @@ impl Answer {
             usage: None,
             milliseconds: None,
             session: None,
-            tests: Vec::new(),
+            report: None,
         }
     }
 }

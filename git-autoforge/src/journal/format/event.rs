@@ -77,8 +77,9 @@ pub enum Event {
     Accepted {
         head: CommitId,
     },
+    /// With `None`, the comparison is still to be made.
     Compared {
-        comparison: Box<Comparison>,
+        comparison: Option<Box<Comparison>>,
     },
     /// The old tests and the ledger's tests have been run.
     Tested {
@@ -222,7 +223,7 @@ pub struct LedgerRow {
     pub findings: Vec<String>,
     pub disposition: String,
     pub evidence: String,
-    /// Arguments for `validation.test`.
+    /// Names of tests, as their runner prints them, or test files.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tests: Vec<String>,
 }
@@ -364,6 +365,8 @@ pub enum Concern {
     ReplanLimit(u32),
     /// A reviewer or a check that must answer on this head has not.
     Unanswered(CommitId),
+    /// The old head or the base, on which the old tests could not be run.
+    NotSetUp(CommitId),
     /// The objections to a replacement, by their digest. `required` is `replan.proof = "require"`.
     #[serde(rename = "evidence")]
     Objections {

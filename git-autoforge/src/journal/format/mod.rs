@@ -5,6 +5,7 @@ mod event;
 mod plan;
 mod proof;
 mod ruling;
+mod test_set;
 
 pub use effect::{Answer, Effect, Outcome, Topic};
 pub use event::{
@@ -16,12 +17,12 @@ pub use plan::{
     UndoPlan,
 };
 pub use proof::{
-    Audit, AuditedFinding, CheckedRow, Comparison, Explanation, Gap, Likeness, OldTest,
-    OldTestResult, Overlay, Proof, ProofPlan, ReviewedCommit, RowCheck, Size, TestCase,
-    TestOutcome, TestResult, TestStage,
+    Audit, AuditedFinding, Check, CheckedFinding, CheckedRow, Comparison, Explanation, Gap,
+    Likeness, OldTest, OldTestFile, OldTestResult, Proof, ProofPlan, ReviewedCommit, Size,
 };
 pub use ruling::{Ruling, RulingAction};
 use sha2::{Digest, Sha256};
+pub use test_set::{Basis, Omission, TestOutcome, TestReport, TestResult, TestSet, TestSource};
 
 /// The format version of every new entry. Earlier ones are [upgraded](super::upgrade) on reading.
 pub const VERSION: u32 = 3;

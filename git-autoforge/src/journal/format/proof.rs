@@ -1,7 +1,10 @@
-//! What was found out about a replacement after validation. All of it needs format version 2.
+//! What was found out about a replacement after validation.
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::TestSource;
 use crate::model::CommitId;
 
 /// What a replan knows from the start about the code that its replacement is tested against.
@@ -11,6 +14,9 @@ pub struct ProofPlan {
     pub may_run_old_code: bool,
     /// Oldest first.
     pub reviewed: Vec<ReviewedCommit>,
+    /// Each list has the ids of one finding and its repeats, which one test may prove together.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub repeats: Vec<Vec<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,51 +26,52 @@ pub struct ReviewedCommit {
     pub findings: Vec<String>,
 }
 
-/// The agent's reason why an old test need not pass.
+/// The agent's reason why old tests need not pass.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Explanation {
     pub path: String,
     pub reason: String,
+    /// If it names none, it excuses every test in the file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<String>,
 }
 
-/// What comparing the candidate's files with the old change's shows. Nothing is run for it.
+/// What comparing the candidate's files with the base's and the old change's shows. Nothing is run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Comparison {
-    /// The old change's test files that get a result each.
+    /// The candidate's tests.
+    pub own: TestSource,
+    /// The base's tests, with the old change's edits to them.
+    pub reference: TestSource,
+    /// The reference's files that the old change added or changed.
     pub old_tests: Vec<String>,
-    /// Whether `old_tests` are only support files, which cannot be run one at a time.
-    pub only_support: bool,
-    /// The old change's test and support files.
-    pub old_files: Overlay,
-    /// The candidate's.
-    pub own_files: Overlay,
-    /// The ledger's test names that are in a test file, and so can be carried to another commit.
-    pub portable_names: Vec<String>,
+    /// The reference's other files that the candidate could have silenced.
+    pub exposed_tests: Vec<String>,
+    /// For each test that the ledger names, the candidate's files that may have it.
+    pub named: BTreeMap<String, Vec<String>>,
     /// The reviewed commits that are in this clone.
     pub available: Vec<CommitId>,
     pub likeness: Likeness,
 }
 
-/// Test files of one commit, to be laid over an export of another.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Overlay {
-    pub commit: CommitId,
-    pub files: Vec<String>,
-    /// The other side's own new tests, which would clash with these.
-    pub remove: Vec<String>,
-    /// Of all the names and contents. Results are kept for as long as it is the same.
-    pub digest: String,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Likeness {
-    /// The candidate's new lines, without tests, lock and generated files, moved and blank lines.
+    /// The candidate's new lines, without tests, comments, generated files, moved and blank lines.
     pub new_lines: usize,
     /// The percentage of those that one version of the old change has too.
     pub copied: Option<u8>,
+    /// A reviewed version whose code is the same as the candidate's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub same_as: Option<CommitId>,
     pub size: Size,
     /// `None` where a shallow clone does not reach the start of the old change.
     pub old_size: Option<Size>,
+    /// The paths that only the old change touches.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dropped: Vec<String>,
+    /// The paths that only the candidate touches.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub added: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,51 +80,15 @@ pub struct Size {
     pub removed: u64,
 }
 
-/// Tests that run in one export, after its overlay has been laid.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TestStage {
-    pub overlay: Option<Overlay>,
-    pub cases: Vec<TestCase>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TestCase {
-    /// Of the command, the overlay and the argument. With the commit, it names a result.
-    pub digest: String,
-    /// The argument for `validation.test`. With none, `validation.commands` are run.
-    pub argument: Option<String>,
-    /// Whether a failure is tried a second time.
-    pub retry: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TestResult {
-    pub digest: String,
-    pub outcome: TestOutcome,
-    /// The redacted end of a failure's output.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub output: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum TestOutcome {
-    Passed,
-    Failed,
-    /// It was not found, or did not import or compile.
-    NotLoaded,
-    TimedOut,
-    /// The export or its set-up failed.
-    NotRun,
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Proof {
-    pub old_tests: Vec<OldTest>,
-    /// Whether the candidate fails every old test that the base fails too.
+    pub old_tests: Vec<OldTestFile>,
+    /// Whether the candidate fails every test of the old change that the base fails too.
     pub fails_like_the_base: bool,
     /// One for each row of the ledger.
     pub ledger: Vec<CheckedRow>,
+    /// One for each finding.
+    pub findings: Vec<CheckedFinding>,
     pub likeness: Likeness,
     pub gaps: Vec<Gap>,
     /// Whether a CI job that nobody can check reported all this.
@@ -125,20 +96,34 @@ pub struct Proof {
     pub from_ci: bool,
 }
 
+/// How the candidate does on one file of the reference.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OldTestFile {
+    pub path: String,
+    /// That of its worst test.
+    pub result: OldTestResult,
+    pub reason: Option<String>,
+    /// Empty if no runner named any.
+    pub tests: Vec<OldTest>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OldTest {
-    pub path: String,
+    pub name: String,
     pub result: OldTestResult,
-    /// The agent's explanation, or why it was skipped.
+    /// The agent's explanation, how it fails, or why it does not count.
     pub reason: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// In the order in which a test decides the result of its file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum OldTestResult {
-    Passed,
     Failed,
     Explained,
+    Passed,
+    /// It passed on its second try.
+    Flaky,
     Skipped,
 }
 
@@ -146,41 +131,57 @@ pub enum OldTestResult {
 pub struct CheckedRow {
     pub findings: Vec<String>,
     pub disposition: String,
-    pub check: RowCheck,
+    /// The weakest of its findings' checks.
+    pub check: Check,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CheckedFinding {
+    pub id: String,
+    pub check: Check,
+    /// The test that proves it, or that passes.
+    pub test: Option<String>,
+    /// Why it is not proven.
+    pub reason: Option<String>,
 }
 
 /// Weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum RowCheck {
+pub enum Check {
     /// Nothing was run.
     Claimed,
-    /// Its tests pass on the candidate, but were not seen to fail on the old code.
+    /// Its test passes on the candidate.
     Passing,
-    /// Its tests pass on the candidate, and fail on the old code.
+    /// Its test passes on the candidate, and fails in the code that was reviewed.
     Proven,
 }
 
-/// Why there is less evidence than there could be. It is no free text, since it is published.
+/// Why less was measured than could be. It is no free text, since it is published.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Gap {
     OutsidersCode,
     NoCommonHistory,
     NoTestCommand,
-    TestCommandPassesAnyName,
+    OnlyExitStatus,
     TooManyOldCommits,
+    /// The old head or the base could not be set up, and the user chose to go on.
+    NotSetUp,
 }
 
 /// A second agent's judgement of the candidate.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Audit {
     pub findings: Vec<AuditedFinding>,
-    /// Explanations that do not hold, and what the issue asks and the candidate lacks.
+    /// Explanations that do not hold, and what the candidate lacks.
     pub missing: Vec<String>,
     /// Why there is no judgement, if the auditor gave none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unfinished: Option<String>,
+    /// Whether it is unfinished because the user turned it off.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub turned_off: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -191,14 +192,48 @@ pub struct AuditedFinding {
 }
 
 impl Likeness {
-    pub fn is_copy(&self) -> bool {
+    pub fn is_mostly_copied(&self) -> bool {
         self.new_lines >= 30 && self.copied.is_some_and(|percent| percent >= 90)
     }
 }
 
+impl OldTestFile {
+    pub fn of(path: String, tests: Vec<OldTest>) -> Self {
+        let worst = tests.iter().min_by_key(|test| test.result);
+        let (result, reason) = match worst {
+            Some(test) if test.result == OldTestResult::Flaky => (OldTestResult::Passed, None),
+            Some(test) => (test.result, test.reason.clone()),
+            None => (OldTestResult::Skipped, None),
+        };
+        Self { path, result, reason, tests }
+    }
+
+    /// Its tests, or the file as one test if none has a name.
+    pub fn entries(&self) -> Vec<OldTest> {
+        if !self.tests.is_empty() {
+            return self.tests.clone();
+        }
+        vec![OldTest { name: self.path.clone(), result: self.result, reason: self.reason.clone() }]
+    }
+
+    /// A test's name, with this file's path unless the name begins with it.
+    pub fn label(&self, test: &OldTest) -> String {
+        if test.name.starts_with(&self.path) {
+            test.name.clone()
+        } else {
+            format!("{}: {}", self.path, test.name)
+        }
+    }
+}
+
 impl Proof {
-    pub fn old_tests_that(&self, result: OldTestResult) -> impl Iterator<Item = &OldTest> {
-        self.old_tests.iter().filter(move |test| test.result == result)
+    /// The label and the reason of each old test with this result.
+    pub fn old_tests_that(&self, result: OldTestResult) -> Vec<(String, String)> {
+        let tests = self.old_tests.iter().flat_map(|file| {
+            let wanted = file.entries().into_iter().filter(|test| test.result == result);
+            wanted.map(|test| (file.label(&test), test.reason.unwrap_or_default()))
+        });
+        tests.collect()
     }
 
     /// The findings that the agent says it has not dealt with.
@@ -216,7 +251,13 @@ impl Audit {
     }
 }
 
-impl std::fmt::Display for RowCheck {
+impl std::fmt::Display for Check {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl std::fmt::Display for OldTestResult {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())
     }

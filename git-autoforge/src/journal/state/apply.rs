@@ -49,7 +49,9 @@ impl Transaction {
             Event::Corrected { problems } => self.start_new_attempt()?.corrections.push(problems),
             Event::Checked { candidate } => self.job_mut()?.set_state(JobState::Checked(candidate)),
             Event::Accepted { .. } => self.accept()?,
-            Event::Compared { comparison } => self.accepted_job()?.comparison = Some(*comparison),
+            Event::Compared { comparison } => {
+                self.accepted_job()?.comparison = comparison.map(|it| *it)
+            }
             Event::Tested { proof } => self.accepted_job()?.proof = Some(proof),
             Event::Audited { audit } => {
                 let job = Some(self.job_mut()?).filter(|job| job.spec.phase == Phase::Audit);

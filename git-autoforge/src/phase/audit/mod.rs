@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::checks::{ResultCheck, known_finding, some_of, violations_in};
+use super::checks::{ResultCheck, known_finding, some_of};
 use super::{Checkout, ContextFile, JobView, OldAttempt, PhaseSpec};
 use crate::agent::result::{Fields, Object};
 use crate::engine::CheckOutcome;
@@ -21,6 +21,7 @@ pub(super) static SPEC: PhaseSpec = PhaseSpec {
         ContextFile::Findings,
         ContextFile::Observations,
         ContextFile::OldTests,
+        ContextFile::OldDiff,
         ContextFile::Proof,
     ],
     prompt: include_str!("prompt.md"),
@@ -57,9 +58,5 @@ fn read_audit(check: &mut ResultCheck<'_>, result: &Object) -> Option<Audit> {
         fields.report("audit", format!("is incomplete: it has no row for {}", some_of(&left_out)));
     }
     let missing: Vec<_> = missing?.into_iter().filter(|text| !text.trim().is_empty()).collect();
-    // An objection that the user sets aside is published.
-    for (index, text) in missing.iter().enumerate() {
-        check.corrections.extend(violations_in(check.view, &format!("missing[{index}]"), text));
-    }
-    Some(Audit { findings, missing, unfinished: None })
+    Some(Audit { findings, missing, ..Audit::default() })
 }

@@ -11,9 +11,10 @@ use crate::phase::JobView;
 use crate::phase::checks::some_of;
 use crate::proof::test_names;
 
-const DISPOSITIONS: [&str; 6] = [
+const DISPOSITIONS: [&str; 7] = [
     "prevented_by_design",
     "covered_by_test",
+    "done_without_test",
     "not_applicable_to_new_design",
     "resolved_by_repository_change",
     "overruled",
@@ -105,6 +106,27 @@ pub(super) fn invented_tests(
     Ok(problems.take(25).collect())
 }
 
+/// The rows that credit the base, although it is where the old change started.
+pub(super) fn unmoved_base(view: JobView<'_>, ledger: &[LedgerRow]) -> Result<Vec<String>> {
+    let (repo, plan, base) = (&view.workspace.repo, &view.transaction.plan, &view.job.spec.base);
+    let mut problems = Vec::new();
+    let rows = ledger.iter().enumerate();
+    for (index, row) in rows.filter(|(_, row)| row.disposition == "resolved_by_repository_change") {
+        // The findings of an earlier attempt were made on commits that are not known here.
+        let made_on = |id| plan.proof.reviewed.iter().find(|round| round.findings.contains(id));
+        for round in row.findings.iter().filter_map(made_on) {
+            if repo.has_commit(&round.commit)? && repo.is_ancestor(base, &round.commit)? {
+                problems.push(format!(
+                    "the result's ledger[{index}].disposition is resolved_by_repository_change, but \
+                     the base has not moved since that finding was made"
+                ));
+                break;
+            }
+        }
+    }
+    Ok(problems)
+}
+
 pub(super) fn read_explanations(
     fields: &mut Fields<'_>,
     view: JobView<'_>,
@@ -112,19 +134,26 @@ pub(super) fn read_explanations(
     if !fields.has("old_tests") {
         return Ok(Vec::new());
     }
-    let old_files = view.old_test_files()?;
+    let (repo, mut known) = (&view.workspace.repo, HashSet::new());
+    for commit in view.transaction.plan.old.iter().map(|old| &old.head).chain([&view.job.spec.base])
+    {
+        known.extend(repo.entries(commit)?.into_iter().map(|(path, _)| path));
+    }
     let read = |row: &mut Fields<'_>| {
         let (path, reason) = (row.words("path"), row.words("reason"));
+        let tests = if row.has("tests") { row.texts("tests") } else { Some(Vec::new()) };
         let path = path?;
         // The agent knows the file by its place in the context folder too.
         let spellings =
             [path.trim_start_matches("./"), path.split_once("old-tests/").unwrap_or_default().1];
-        let Some((path, _)) = old_files.iter().find(|(old, _)| spellings.contains(&old.as_str()))
-        else {
-            row.report("path", format!("is {path:?}, which is not a file under old-tests/"));
+        let Some(path) = spellings.into_iter().find(|spelling| known.contains(*spelling)) else {
+            row.report(
+                "path",
+                format!("is {path:?}, which is not a file under old-tests/ or of the base"),
+            );
             return None;
         };
-        Some(Explanation { path: path.clone(), reason: reason? })
+        Some(Explanation { path: path.into(), reason: reason?, tests: tests? })
     };
     Ok(fields.rows("old_tests", read).unwrap_or_default())
 }

@@ -92,6 +92,7 @@ fn check(check: &mut ResultCheck<'_>, result: Option<&Object>) -> Result<Option<
     if check.view.workspace.proves() {
         old_tests = ledger::read_explanations(&mut fields, check.view)?;
         check.corrections.extend(ledger::invented_tests(check.view, check.head, &ledger)?);
+        check.corrections.extend(ledger::unmoved_base(check.view, &ledger)?);
     }
     check_counts(check, considered, constraints);
     check.check_claims(result);

@@ -1,23 +1,23 @@
-//! The checks between validation and publishing, and what follows from them. Pure.
+//! What a replan has measured between validation and publishing, and what follows from it. Pure.
 
-mod ledger;
+mod findings;
 mod old_tests;
+mod test_runs;
 
-use self::ledger::LedgerTests;
+use self::findings::NamedTests;
 use self::old_tests::OldTests;
 use crate::config::ProofMode;
-use crate::engine::ProofSummary;
-use crate::engine::{Flow, State, Step, TestResults, digest, pause_for, record};
+use crate::engine::{Flow, ProofSummary, State, Step, pause_for, record};
 use crate::journal::{
     Audit, Candidate, Comparison, Concern, Effect, Event, Gap, Job, JobSpec, OldChange, Proof,
-    ProofPlan, TestCase, TestStage,
+    ProofPlan, TestOutcome, TestResult, digest,
 };
 use crate::model::{CommitId, Phase};
 
 /// The output of more tests than this in one correction would bury the rest of the prompt.
 const MOST_WITH_OUTPUT: usize = 8;
 
-/// What becomes of a candidate that has evidence against it.
+/// What becomes of a candidate that there is an objection to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OnObjection {
     Pause,
@@ -34,9 +34,10 @@ struct Inputs<'a> {
     comparison: &'a Comparison,
     plan: &'a ProofPlan,
     old_head: &'a CommitId,
+    on_objection: OnObjection,
 }
 
-/// Tests the accepted candidate, has it audited, and stops unless the evidence lets it be published.
+/// Tests the accepted candidate, has it audited, and stops if there is an objection to it.
 pub fn prove<'a>(
     state: State<'a>,
     job: &'a Job,
@@ -50,9 +51,14 @@ pub fn prove<'a>(
     }
     let (true, Some(candidate)) = (is_wanted, job.candidate()) else { return Ok(()) };
     let Some(proof) = &job.proof else {
+        // Tests that are running are waited for, even if other ones are wanted by now.
+        let mut running = job.current_attempt().iter().filter(|it| it.is_outstanding());
+        if let Some(tests) = running.find(|it| matches!(it.effect, Effect::Test { .. })) {
+            state.deliver_watched(tests.effect.clone())?;
+        }
         let comparison = job.comparison.as_ref().ok_or(Step::Compare)?;
         let (plan, old_head) = (&transaction.plan.proof, &old.head);
-        return Inputs { state, job, candidate, comparison, plan, old_head }.test();
+        return Inputs { state, job, candidate, comparison, plan, old_head, on_objection }.test();
     };
     match &job.audit {
         None if state.wants_audit()? => {
@@ -71,71 +77,79 @@ pub fn prove<'a>(
     check_objections(state, job, &candidate.head, on_objection)
 }
 
-impl<'a> Inputs<'a> {
-    /// Never complete: it ends by journaling the proof, or by sending the work back.
+impl Inputs<'_> {
+    /// Ends by journaling the proof, or by sending the work back.
+    ///
+    /// Only the latest set-up is kept, so all that is run on one commit is run together: first on
+    /// the candidate, then on the old head, on the base and on the other reviewed commits.
     fn test(self) -> Flow {
-        let Self { state, job, candidate, .. } = self;
-        let ledger = LedgerTests::new(self);
-        let (old_tests, old_head_ignores_names) =
-            OldTests::on_old_head(self, ledger.on_old_head())?;
-        let stages = ledger.on_candidate().into_iter().chain(old_tests.stages()).collect();
-        let on_candidate = self.run(&candidate.head, stages)?;
+        let Self { state, job, .. } = self;
+        let mut named = NamedTests::on_candidate(self)?;
+        let mut old = OldTests::on_candidate(self)?;
+        let false_claims = named.problems();
+        old.run_on_old_head()?;
+        if false_claims.is_empty() {
+            named.run_on(self.old_head)?;
+        }
+        old.run_on_base()?;
 
-        let ignores_names = old_head_ignores_names || on_candidate.passed(&self.made_up_name());
-        let false_claims = if ignores_names { Vec::new() } else { ledger.problems(&on_candidate) };
-        let regressions = old_tests.problems(&on_candidate);
+        let regressions = old.problems();
         if !false_claims.is_empty() || (!regressions.is_empty() && state.can_send_back(job)) {
             return Err(state.send_back(job, [regressions, false_claims].concat()));
         }
+        named.run_on_reviewed_commits()?;
+
+        let results = || named.here.all().iter().chain(old.here.all());
         let gaps = [
             (!self.plan.may_run_old_code, Gap::OutsidersCode),
             (self.comparison.likeness.old_size.is_none(), Gap::NoCommonHistory),
-            (state.config.test.is_none(), Gap::NoTestCommand),
-            (ignores_names, Gap::TestCommandPassesAnyName),
-            (!ignores_names && ledger.leaves_commits_out(), Gap::TooManyOldCommits),
+            (results().any(|it| it.outcome == TestOutcome::NoRunner), Gap::NoTestCommand),
+            (results().any(|it| !it.basis.is_report()), Gap::OnlyExitStatus),
+            (named.leaves_commits_out(), Gap::TooManyOldCommits),
+            (old.lacks_a_set_up(), Gap::NotSetUp),
         ];
+        let findings = named.findings();
         let proof = Proof {
-            fails_like_the_base: old_tests.fails_like_the_base(&on_candidate)?,
-            old_tests: old_tests.results(&on_candidate),
-            ledger: ledger.check_rows(!ignores_names)?,
-            likeness: self.comparison.likeness,
+            fails_like_the_base: old.fails_like_the_base(),
+            old_tests: old.results(),
+            ledger: named.rows(&findings),
+            findings,
+            likeness: self.comparison.likeness.clone(),
             gaps: gaps.into_iter().filter_map(|(is_so, gap)| is_so.then_some(gap)).collect(),
             from_ci: false,
         };
         Err(record(Event::Tested { proof }))
     }
-
-    fn run(self, commit: &CommitId, stages: Vec<TestStage>) -> Flow<TestResults<'a>> {
-        self.state.run_tests(self.job, commit, stages)
-    }
-
-    /// If `validation.test` passes this, its passing anything else means nothing.
-    fn made_up_name(self) -> TestCase {
-        TestCase { retry: false, ..self.state.test_case(None, Some("autoforge_no_such_test")) }
-    }
 }
 
-/// An auditor that gives no judgement is a lack of evidence, and no reason to reject the work.
+/// Each line is marked, so that a test cannot print what looks like our own words.
+fn quoted_output(result: Option<&TestResult>) -> String {
+    let lines = result.into_iter().flat_map(|result| result.output.trim().lines());
+    lines.map(|line| format!("\n  | {line}")).collect()
+}
+
+/// An auditor that gives no judgement ends its own job. That is then an objection, not a rejection.
 fn run_audit(state: State<'_>, job: &Job, is_wanted: bool) -> Step {
-    let unfinished = |why: String| {
-        record(Event::Audited { audit: Audit { unfinished: Some(why), ..Audit::default() } })
+    let unfinished = |why: String, turned_off| {
+        let audit = Audit { unfinished: Some(why), turned_off, ..Audit::default() };
+        record(Event::Audited { audit })
     };
     let may_stop = !state.transaction.is_running_something();
     match state.wants_audit() {
         Ok(is_on) if may_stop && !(is_on && is_wanted) => {
-            return unfinished("it was turned off".into());
+            return unfinished("it was turned off".into(), true);
         }
         Ok(_) => {}
         Err(step) => return step,
     }
     match state.implement(job) {
         Err(Step::Record(event)) => match *event {
-            Event::Rejected { problems } => unfinished(problems.join("\n")),
-            Event::Blocked { report } => unfinished(report.to_string()),
+            Event::Rejected { problems } => unfinished(problems.join("\n"), false),
+            Event::Blocked { report } => unfinished(report.to_string(), false),
             other => record(other),
         },
         Err(step) => step,
-        Ok(()) => unfinished("the journal has no result of it".into()),
+        Ok(()) => unfinished("the journal has no result of it".into(), false),
     }
 }
 

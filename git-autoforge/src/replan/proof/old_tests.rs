@@ -1,189 +1,173 @@
-//! The old change's tests, run on the candidate. Pure.
+//! The tests of the base and of the old change, run on the candidate. Pure.
 
-use super::{Inputs, MOST_WITH_OUTPUT};
-use crate::engine::{Flow, TestResults, digest};
-use crate::journal::{OldTest, OldTestResult, Overlay, TestCase, TestOutcome, TestStage};
+use super::{Inputs, MOST_WITH_OUTPUT, quoted_output};
+use crate::engine::Flow;
+use crate::journal::{
+    Basis, Explanation, OldTestFile, OldTestResult, Omission, TestOutcome, TestSet,
+};
+use crate::model::text::some_of;
+use crate::proof::measure::{kept, set_of};
+use crate::proof::{Results, test_names};
 
 pub(super) struct OldTests<'a> {
     inputs: Inputs<'a>,
-    /// Those that pass on the old head. Only they count.
-    counted: Vec<Counted<'a>>,
-    skipped: Vec<(&'a str, &'static str)>,
-    /// In the order in which they are laid.
-    overlays: Vec<Overlay>,
-}
-
-struct Counted<'a> {
-    path: &'a str,
-    /// An index into `overlays`.
-    overlay: usize,
-    /// Files that are run together share their case.
-    case: TestCase,
+    set: TestSet,
+    pub here: Results,
+    on_old_head: Results,
+    on_base: Results,
 }
 
 impl<'a> OldTests<'a> {
-    /// Finds out which tests count, and whether `validation.test` passes a made-up name there.
-    /// `also` runs afterwards in the same export.
-    pub fn on_old_head(inputs: Inputs<'a>, also: Option<TestStage>) -> Flow<(Self, bool)> {
-        let Inputs { state, comparison, .. } = inputs;
-        let mut tests =
-            Self { inputs, counted: Vec::new(), skipped: Vec::new(), overlays: Vec::new() };
-        if !inputs.plan.may_run_old_code {
-            return Ok((
-                tests.skip_all("its author has no write access; see --include-outsiders"),
-                false,
-            ));
+    pub fn on_candidate(inputs: Inputs<'a>) -> Flow<Self> {
+        let Inputs { comparison, candidate, plan, .. } = inputs;
+        let old = comparison.old_tests.iter().filter(|_| plan.may_run_old_code);
+        let set =
+            set_of(&comparison.reference, old.chain(&comparison.exposed_tests).cloned().collect());
+        let mut here = inputs.run(&candidate.head, set.clone())?;
+
+        // One status cannot say which file failed. So that an explanation does not excuse them
+        // all, the others are run again without the files that are explained.
+        let (explained, others): (Vec<_>, Vec<_>) = set
+            .files
+            .iter()
+            .cloned()
+            .partition(|path| candidate.old_tests.iter().any(|it| it.path == *path));
+        let share_a_failure =
+            here.all().iter().any(|it| it.basis == Basis::SharedStatus && !it.outcome.is_pass());
+        if share_a_failure && !explained.is_empty() {
+            let omit = explained.into_iter().map(|path| Omission { path, bytes: None }).collect();
+            let without = TestSet { omit, ..set_of(&set.source, others.clone()) };
+            here.replace(&others, inputs.run(&candidate.head, without)?);
         }
-        let on_old_head = |cases, also| {
-            let stages = [TestStage { overlay: None, cases }].into_iter().chain(also).collect();
-            inputs.run(inputs.old_head, stages)
+        Ok(Self { inputs, set, here, on_old_head: Results::default(), on_base: Results::default() })
+    }
+
+    fn has_old_tests(&self) -> bool {
+        self.inputs.plan.may_run_old_code && !self.inputs.comparison.old_tests.is_empty()
+    }
+
+    fn can_run(&self) -> bool {
+        self.here.all().iter().any(|result| result.outcome != TestOutcome::NoRunner)
+    }
+
+    pub fn run_on_old_head(&mut self) -> Flow {
+        if self.has_old_tests() && self.can_run() {
+            let set = set_of(&self.set.source, self.inputs.comparison.old_tests.clone());
+            self.on_old_head = self.inputs.run(self.inputs.old_head, set)?;
+        }
+        Ok(())
+    }
+
+    /// The base has something to add only about a test that does not pass on the candidate.
+    pub fn run_on_base(&mut self) -> Flow {
+        let is_settled = |path: &str, name: &str, outcome: TestOutcome| {
+            let counts = self.on_old_head.outcome(path, name).is_pass();
+            outcome.is_pass()
+                || outcome == TestOutcome::NoRunner
+                || (counts && self.explanation(path, name).is_none())
         };
-        let alone = |path: &str| state.test_case(None, Some(&argument(path)));
-        let mut ignores_names = false;
-        if state.config.test.is_some() && !comparison.only_support {
-            let cases = comparison.old_tests.iter().map(|path| alone(path));
-            let results =
-                on_old_head(cases.chain([inputs.made_up_name()]).collect(), also.clone())?;
-            ignores_names = results.passed(&inputs.made_up_name());
-            if !ignores_names {
-                tests.overlays.push(comparison.old_files.clone());
-                for path in &comparison.old_tests {
-                    match why_skipped(results.outcome(&alone(path))) {
-                        Some(why) => tests.skipped.push((path, why)),
-                        None => tests.count(path, 0, Some(&argument(path))),
-                    }
+        let old = self.on_old_head.tests().map(|it| (&it.path, &it.name));
+        let mut all = self.here.all().iter().map(|it| (&it.path, &it.name)).chain(old);
+        let are_settled =
+            all.all(|(path, name)| is_settled(path, name, self.here.outcome(path, name)));
+        if !are_settled {
+            self.on_base = self.inputs.run(&self.inputs.job.spec.base, self.set.clone())?;
+        }
+        Ok(())
+    }
+
+    pub fn lacks_a_set_up(&self) -> bool {
+        let mut results = self.on_old_head.all().iter().chain(self.on_base.all());
+        results.any(|result| result.outcome == TestOutcome::NotSetUp)
+    }
+
+    fn explanation(&self, path: &str, name: &str) -> Option<&'a Explanation> {
+        let is_named = |wanted: &String| {
+            let all = [&self.here, &self.on_old_head, &self.on_base];
+            let tests = all.into_iter().flat_map(|results| results.tests_in(path));
+            test_names::select(wanted, tests.map(|it| (path, it.name.as_str(), &it.name)))
+                .iter()
+                .any(|it| *it == name)
+        };
+        // Where only a file has a result, the names in it cannot be told apart.
+        let excuses = |it: &&Explanation| {
+            it.tests.is_empty() || name == path || it.tests.iter().any(is_named)
+        };
+        self.inputs.candidate.old_tests.iter().filter(|it| it.path == path).find(excuses)
+    }
+
+    pub fn results(&self) -> Vec<OldTestFile> {
+        let Inputs { comparison, plan, .. } = self.inputs;
+        let witness = if self.has_old_tests() { "the old head or the base" } else { "the base" };
+        let mut files = Vec::new();
+        for path in &self.set.files {
+            let mut file = kept(path, &self.here, &[&self.on_old_head, &self.on_base], witness);
+            for test in file.tests.iter_mut().filter(|test| test.result == OldTestResult::Failed) {
+                if let Some(explanation) = self.explanation(path, &test.name) {
+                    (test.result, test.reason) =
+                        (OldTestResult::Explained, Some(explanation.reason.clone()));
                 }
-                return Ok((tests, false));
             }
-        }
-        if comparison.old_tests.is_empty() || state.config.commands.is_empty() {
-            return Ok((tests.skip_all("there is no command to run it with"), ignores_names));
-        }
-        let together = state.test_case(None, None);
-        let tests = match why_skipped(on_old_head(vec![together.clone()], also)?.outcome(&together))
-        {
-            Some(why) => tests.skip_all(why),
-            None => tests.count_together(),
-        };
-        Ok((tests, ignores_names))
-    }
-
-    fn skip_all(mut self, why: &'static str) -> Self {
-        self.skipped.extend(self.inputs.comparison.old_tests.iter().map(|path| (&**path, why)));
-        self
-    }
-
-    fn count(&mut self, path: &'a str, overlay: usize, argument: Option<&str>) {
-        let case = self.inputs.state.test_case(self.overlays.get(overlay), argument);
-        self.counted.push(Counted { path, overlay, case });
-    }
-
-    /// `validation.commands` cannot say which file failed. So that one explanation does not excuse
-    /// them all, the others are first run without the explained ones.
-    fn count_together(mut self) -> Self {
-        let (all, paths) = (&self.inputs.comparison.old_files, &self.inputs.comparison.old_tests);
-        let explained: Vec<_> =
-            paths.iter().filter(|path| self.explanation(path).is_some()).collect();
-        if !explained.is_empty() {
-            self.overlays.push(Overlay {
-                files: all.files.iter().filter(|path| !explained.contains(path)).cloned().collect(),
-                digest: digest(&serde_json::json!([all.digest, explained]).to_string()),
-                ..all.clone()
+            files.push(if file.tests.is_empty() {
+                file
+            } else {
+                OldTestFile::of(file.path, file.tests)
             });
         }
-        self.overlays.push(all.clone());
-        for path in paths {
-            self.count(path, usize::from(explained.contains(&path)), None);
-        }
-        self
-    }
-
-    fn explanation(&self, path: &str) -> Option<&'a String> {
-        self.inputs.candidate.old_tests.iter().find(|it| it.path == path).map(|it| &it.reason)
-    }
-
-    /// What to run on the candidate, or on the base.
-    pub fn stages(&self) -> Vec<TestStage> {
-        let stage = |(index, overlay): (usize, &Overlay)| {
-            let counted = self.counted.iter().filter(|it| it.overlay == index);
-            let mut cases: Vec<_> = counted.map(|it| it.case.clone()).collect();
-            cases.dedup();
-            TestStage { overlay: Some(overlay.clone()), cases }
-        };
-        self.overlays.iter().enumerate().map(stage).collect()
+        let not_run = comparison
+            .old_tests
+            .iter()
+            .filter(|path| !plan.may_run_old_code && !self.set.files.contains(path));
+        files.extend(not_run.map(|path| OldTestFile {
+            reason: Some(
+                "its author is not known to have write access; see --include-outsiders".into(),
+            ),
+            ..OldTestFile::of(path.clone(), Vec::new())
+        }));
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        files
     }
 
     /// The failures that have no explanation, for the agent.
-    pub fn problems(&self, on_candidate: &TestResults<'_>) -> Vec<String> {
-        let is_unexplained = |it: &&Counted<'_>| {
-            !on_candidate.passed(&it.case) && self.explanation(it.path).is_none()
-        };
-        let failed: Vec<_> = self.counted.iter().filter(is_unexplained).collect();
-        let describe = |(index, group): (usize, &[&Counted<'_>])| {
-            let paths: Vec<_> = group.iter().map(|it| it.path).collect();
-            let what = match &group[0].case.argument {
-                Some(_) => {
-                    format!("the old test {} passes on the old change and fails here", paths[0])
-                }
-                None => format!(
-                    "validation.commands fail here with the old change's {} in place",
-                    paths.join(", ")
-                ),
-            };
-            let output = match on_candidate.outcome(&group[0].case) {
-                TestOutcome::TimedOut => " (it timed out)".into(),
-                _ if index < MOST_WITH_OUTPUT => on_candidate.quoted_output(&group[0].case),
-                _ => String::new(),
-            };
-            format!("{what}; fix the code, or explain it in old_tests{output}")
-        };
-        failed.chunk_by(|a, b| a.case == b.case).enumerate().map(describe).collect()
-    }
-
-    /// A candidate that passes no test which the base fails may do nothing at all. The base is
-    /// tested only if something failed.
-    pub fn fails_like_the_base(&self, on_candidate: &TestResults<'_>) -> Flow<bool> {
-        if self.counted.iter().all(|it| on_candidate.passed(&it.case)) {
-            return Ok(false);
+    pub fn problems(&self) -> Vec<String> {
+        let mut problems = Vec::new();
+        for file in self.results() {
+            let failed: Vec<_> =
+                file.tests.iter().filter(|test| test.result == OldTestResult::Failed).collect();
+            // The tests of a file that does not load all have the same cause.
+            let cause =
+                |name: &str| self.here.of(&file.path, name).map(|it| (it.outcome, &it.output));
+            for group in failed.chunk_by(|a, b| cause(&a.name) == cause(&b.name)) {
+                let labels: Vec<_> = group.iter().map(|test| file.label(test)).collect();
+                let name = &group[0].name;
+                let there = if self.on_old_head.outcome(&file.path, name).is_pass() {
+                    "the old change"
+                } else {
+                    "the base"
+                };
+                let here = self.here.outcome(&file.path, name).describe();
+                let output =
+                    self.here.of(&file.path, name).filter(|_| problems.len() < MOST_WITH_OUTPUT);
+                problems.push(format!(
+                    "the old test {} passes on {there} and {here} here; fix the code, or explain it in old_tests{}",
+                    some_of(&labels),
+                    quoted_output(output)
+                ));
+            }
         }
-        let on_base = self.inputs.run(&self.inputs.job.spec.base, self.stages())?;
-        let base_fails = |it: &&Counted<'_>| {
-            !matches!(on_base.outcome(&it.case), TestOutcome::Passed | TestOutcome::NotRun)
+        problems
+    }
+
+    /// A candidate that passes no test which the old change made pass may do nothing at all.
+    pub fn fails_like_the_base(&self) -> bool {
+        let is_new = |path: &str, name: &str| {
+            let on_base = self.on_base.outcome(path, name);
+            !self.on_base.all().is_empty() && !on_base.is_pass() && on_base != TestOutcome::NotSetUp
         };
-        let mut new_behaviour = self.counted.iter().filter(base_fails).peekable();
-        Ok(new_behaviour.peek().is_some() && new_behaviour.all(|it| !on_candidate.passed(&it.case)))
-    }
-
-    pub fn results(&self, on_candidate: &TestResults<'_>) -> Vec<OldTest> {
-        let counted = self.counted.iter().map(|it| match self.explanation(it.path) {
-            _ if on_candidate.passed(&it.case) => (it.path, OldTestResult::Passed, None),
-            Some(reason) => (it.path, OldTestResult::Explained, Some(reason.as_str())),
-            None => (it.path, OldTestResult::Failed, None),
-        });
-        let skipped =
-            self.skipped.iter().map(|&(path, why)| (path, OldTestResult::Skipped, Some(why)));
-        let mut results: Vec<_> = counted
-            .chain(skipped)
-            .map(|(path, result, reason)| OldTest {
-                path: path.into(),
-                result,
-                reason: reason.map(String::from),
-            })
-            .collect();
-        results.sort_by(|a, b| a.path.cmp(&b.path));
-        results
-    }
-}
-
-/// A file's name can look like an option too.
-fn argument(path: &str) -> String {
-    if path.starts_with(['-', '@', '+', ' ']) { format!("./{path}") } else { path.to_owned() }
-}
-
-fn why_skipped(on_old_head: TestOutcome) -> Option<&'static str> {
-    match on_old_head {
-        TestOutcome::Passed => None,
-        TestOutcome::NotRun => Some("the old head could not be set up"),
-        _ => Some("it does not pass on the old head"),
+        let passing = self.on_old_head.tests().filter(|test| test.outcome.is_pass());
+        let new = passing.filter(|test| is_new(&test.path, &test.name));
+        let here = new.map(|test| self.here.outcome(&test.path, &test.name));
+        let mut here = here.filter(|outcome| *outcome != TestOutcome::NotCarried).peekable();
+        here.peek().is_some() && here.all(|outcome| !outcome.is_pass())
     }
 }

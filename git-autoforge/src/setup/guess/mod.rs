@@ -3,7 +3,6 @@
 mod folder;
 mod node;
 mod python;
-mod test_script;
 mod tox;
 
 use std::path::Path;
@@ -11,7 +10,6 @@ use std::path::Path;
 use serde::Serialize;
 
 use self::folder::{Files, Folder};
-use self::test_script::Runner;
 use crate::git::Repo;
 use crate::model::Result;
 
@@ -21,7 +19,7 @@ pub struct Guess {
     pub tools: Vec<&'static str>,
     pub setup: Vec<String>,
     pub commands: Vec<String>,
-    /// `validation.test`, for the first known test runner of each folder.
+    /// Always null: the test runners are found in `commands`.
     pub test: Option<String>,
 }
 
@@ -31,7 +29,6 @@ struct Project<'a> {
     tool: &'static str,
     setup: Vec<String>,
     commands: Vec<String>,
-    runners: Vec<Runner<'a>>,
 }
 
 /// Is given the folders above this one in which it has already found a project.
@@ -74,11 +71,10 @@ impl Guess {
             if folder.is_top() {
                 guess.commands.extend_from_slice(commands);
             } else {
-                // Each command repeats the set-up of all projects, so there is one for a project.
+                // Each command starts from a fresh copy of all projects, so there is one for a project.
                 guess.commands.push(folder.run(&commands.join(" && ")));
             }
         }
-        guess.test = test_script::compose(projects.iter().flat_map(|project| &project.runners));
         guess
     }
 }
@@ -97,7 +93,6 @@ fn cargo<'a>(folder: Folder<'a>, above: &[Folder<'a>]) -> Option<Project<'a>> {
         tool: "Cargo",
         // Without a lock file, fetching would leave a new one in the agent's worktree.
         setup: Vec::from_iter((!locked.is_empty()).then(|| "cargo fetch --locked".into())),
-        runners: vec![Runner::new(folder, include_str!("test_commands/cargo.sh"), &test)],
         commands: vec![test],
     })
 }
@@ -111,7 +106,6 @@ fn go<'a>(folder: Folder<'a>, _above: &[Folder<'a>]) -> Option<Project<'a>> {
         tool: "Go",
         setup: vec!["go mod download".into()],
         commands: vec!["go vet ./...".into(), "go test ./...".into()],
-        runners: vec![Runner::new(folder, include_str!("test_commands/go.sh"), "")],
     })
 }
 
@@ -128,5 +122,5 @@ fn make(folder: Folder<'_>) -> Option<Project<'_>> {
         .collect();
     let target = ["check", "test"].into_iter().find(|target| targets.contains(target));
     let command = target.map_or("make".into(), |target| format!("make {target}"));
-    Some(Project { folder, tool: "make", setup: vec![], commands: vec![command], runners: vec![] })
+    Some(Project { folder, tool: "make", setup: vec![], commands: vec![command] })
 }

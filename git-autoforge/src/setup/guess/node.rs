@@ -5,7 +5,6 @@ use serde_json::Value;
 
 use super::Project;
 use super::folder::{Folder, cd};
-use super::test_script::Runner;
 
 const MANIFEST: &str = "package.json";
 
@@ -50,12 +49,8 @@ pub fn recognise<'a>(folder: Folder<'a>, above: &[Folder<'a>]) -> Option<Project
         vec![in_one([build, typecheck, test])]
     };
     let commands: Vec<_> = [lint].into_iter().chain(rest).flatten().collect();
-    let runners = match root.runner(tool) {
-        Some(runner) => vec![runner],
-        None => members.iter().filter_map(|member| member.runner(tool)).collect(),
-    };
     let setup = vec![install.into()];
-    (!commands.is_empty()).then_some(Project { folder, tool, setup, commands, runners })
+    (!commands.is_empty()).then_some(Project { folder, tool, setup, commands })
 }
 
 fn in_one<const N: usize>(commands: [Option<String>; N]) -> Option<String> {
@@ -109,26 +104,6 @@ impl<'a> Package<'a> {
             built.is_ok_and(|glob| glob.compile_matcher().is_match(path))
         };
         self.member_globs.iter().rfind(matches).is_some_and(|glob| !glob.starts_with('!'))
-    }
-
-    fn runner(&self, tool: &str) -> Option<Runner<'a>> {
-        let test = self.script("test")?;
-        // It may only call other scripts, such as `test:unit`.
-        let called = test.split_whitespace().filter_map(|word| self.script(word));
-        let run = |program| {
-            format!("{} {program}", if tool == "yarn" { "yarn run" } else { "npx --no --" })
-        };
-        let (template, program) = std::iter::once(test).chain(called).find_map(|script| {
-            if script.contains("vitest") {
-                Some((include_str!("test_commands/vitest.sh"), run("vitest")))
-            } else if script.contains("jest") {
-                Some((include_str!("test_commands/jest.sh"), run("jest")))
-            } else {
-                let is_nodes = script.contains("node") && script.contains("--test");
-                is_nodes.then(|| (include_str!("test_commands/node.sh"), String::new()))
-            }
-        })?;
-        Some(Runner::new(self.folder, template, &program))
     }
 }
 

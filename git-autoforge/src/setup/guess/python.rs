@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use toml::Value;
 
 use super::folder::Folder;
-use super::test_script::Runner;
 use super::{Project, tox};
 
 /// What the extra or the dependency group with the tests' packages is called, best first.
@@ -64,8 +63,7 @@ pub fn recognise<'a>(folder: Folder<'a>, above: &[Folder<'a>]) -> Option<Project
     if manifest.get("tool.uv.workspace").is_none() && has_only_tests_of_others(folder) {
         return None;
     }
-    let runners = vec![Runner::new(folder, include_str!("test_commands/pytest.sh"), &pytest)];
-    Some(Project { folder, tool, setup, commands: vec![pytest], runners })
+    Some(Project { folder, tool, setup, commands: vec![pytest] })
 }
 
 /// pytest fails where it finds none.
