@@ -6,6 +6,7 @@ mod edit;
 mod gate;
 mod gitea;
 mod github;
+mod messages;
 mod proof;
 mod quick;
 mod readme;
