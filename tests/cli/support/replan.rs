@@ -90,30 +90,8 @@ impl Project {
 
     pub fn with_settings(settings: &str, agent: &str) -> Self {
         let scratch = Scratch::new();
-        scratch.git("", &["init", "--quiet", "--bare", "remote.git"]);
-        scratch.init("work");
-        scratch.git(
-            "work",
-            &["remote", "add", "origin", scratch.path("remote.git").to_str().unwrap()],
-        );
-        scratch.commit(
-            "work",
-            "Start the shop",
-            &[(".autoforge.toml", settings), ("cart.txt", "empty\n"), ("docs/a.md", "a\n")],
-        );
-        scratch.git("work", &["switch", "--quiet", "--create", "old"]);
-        scratch.commit(
-            "work",
-            "Total the cart",
-            &[("cart.txt", "floats, added up as they come\n")],
-        );
-        scratch.commit(
-            "work",
-            "Round the total",
-            &[("cart.txt", "floats, rounded and rounded again\n")],
-        );
-        scratch.git("work", &["switch", "--quiet", "main"]);
-        scratch.git("work", &["push", "--quiet", "origin", "main", "old"]);
+        scratch
+            .make_once(settings, &["work", "remote.git"], || make_repositories(&scratch, settings));
         scratch.write("cart.md", "# Total the cart\n\nTo the cent.\n");
         scratch.write("findings.md", FINDINGS);
         set_agent(&scratch, agent);
@@ -151,4 +129,24 @@ impl Project {
     pub fn events(&self) -> Vec<String> {
         self.entries().iter().map(|entry| entry["event"].as_str().unwrap().to_owned()).collect()
     }
+}
+
+fn make_repositories(scratch: &Scratch, settings: &str) {
+    scratch.git("", &["init", "--quiet", "--bare", "remote.git"]);
+    scratch.init("work");
+    scratch.git("work", &["remote", "add", "origin", scratch.path("remote.git").to_str().unwrap()]);
+    scratch.commit(
+        "work",
+        "Start the shop",
+        &[(".autoforge.toml", settings), ("cart.txt", "empty\n"), ("docs/a.md", "a\n")],
+    );
+    scratch.git("work", &["switch", "--quiet", "--create", "old"]);
+    scratch.commit("work", "Total the cart", &[("cart.txt", "floats, added up as they come\n")]);
+    scratch.commit(
+        "work",
+        "Round the total",
+        &[("cart.txt", "floats, rounded and rounded again\n")],
+    );
+    scratch.git("work", &["switch", "--quiet", "main"]);
+    scratch.git("work", &["push", "--quiet", "origin", "main", "old"]);
 }

@@ -1,10 +1,12 @@
 //! A scratch machine: its own home, git config and PATH, and nothing of the real one's.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::Mutex;
 
 pub const AUTOFORGE: &str = env!("CARGO_BIN_EXE_git-autoforge");
 
@@ -86,6 +88,31 @@ impl Scratch {
     pub fn read(&self, path: impl AsRef<Path>) -> String {
         let path = self.path(path);
         std::fs::read_to_string(&path).unwrap_or_else(|cause| panic!("{}: {cause}", path.display()))
+    }
+
+    /// Gives this machine the repositories that `make` makes. They take some twenty runs of git,
+    /// so a later test with the same `key` gets a copy.
+    pub fn make_once(&self, key: &str, repositories: &[&str], make: impl FnOnce()) {
+        static MADE: Mutex<BTreeMap<String, (PathBuf, Vec<u8>)>> = Mutex::new(BTreeMap::new());
+        let made = MADE.lock().unwrap().get(key).cloned();
+        let Some((first_root, archive)) = made else {
+            make();
+            let mut archive = tar::Builder::new(Vec::new());
+            for folder in repositories {
+                archive.append_dir_all(folder, self.path(folder)).unwrap();
+            }
+            let made = (self.root.clone(), archive.into_inner().unwrap());
+            MADE.lock().unwrap().insert(key.into(), made);
+            return;
+        };
+        tar::Archive::new(&archive[..]).unpack(&self.root).unwrap();
+        for folder in repositories.iter().filter(|folder| !folder.ends_with(".git")) {
+            let config = format!("{folder}/.git/config");
+            let [from, to] = [&first_root, &self.root].map(|root| root.to_str().unwrap());
+            self.write(&config, self.read(&config).replace(from, to));
+            // The index knows the first test's files, so git would take the copies for changed.
+            self.git(folder, &["update-index", "--refresh"]);
+        }
     }
 
     /// A command with the scratch environment and no other.
