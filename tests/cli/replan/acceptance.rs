@@ -6,8 +6,8 @@ use super::{fake_credential, text};
 use crate::support::replan::{Project, SETTINGS, agent_runs, given};
 
 /// `$KEY` is a credential, and `long N C` prints N times the character C.
-fn project(agent: &str) -> Project {
-    let settings = format!("{SETTINGS}[replan]\ncorrections = 1\n");
+fn project(corrections: usize, agent: &str) -> Project {
+    let settings = format!("{SETTINGS}[replan]\ncorrections = {corrections}\n");
     let tools = "long() { printf \"%$1s\" '' | sed \"s/ /$2/g\"; }";
     Project::with_settings(&settings, &format!("KEY={}\n{tools}\n{agent}", fake_credential()))
 }
@@ -26,30 +26,57 @@ fn rejection(project: &Project) -> String {
     text(&task, "reason").to_owned()
 }
 
+/// One replan's agent makes each mistake in turn, in a worktree that it has put back to the base.
+/// Each is sent back with its problem, and only the good work at the end is published.
 #[track_caller]
-fn assert_corrected(agent: &str, problem: &str) {
-    let project = project(agent);
-    let reason = rejection(&project);
-    assert!(reason.contains(problem), "{reason}");
-    assert_eq!(agent_runs(&project), 2, "{reason}");
-    assert!(!project.read("runs/prompt-1").contains(&reason));
-    assert!(project.read("runs/prompt-2").contains(&problem.replace("<<<CONTROL_RESULT>>>", "")));
-    let corrections = &given(&project, 2, "request.json")["corrections"];
-    assert!(corrections[0].as_str().unwrap().contains(problem), "{corrections}");
+fn assert_each_is_corrected(mistakes: &[(&str, &str, &str)]) {
+    let branches =
+        mistakes.iter().zip(1..).map(|((_, agent, _), run)| format!("{run}) {agent};;\n"));
+    let agent = format!(
+        "git checkout -q --force --detach $(field base_sha | tr -d '\"'); git clean -qfd\n\
+         case $run in\n{}*) work; result;;\nesac",
+        String::from_iter(branches)
+    );
+    let project = project(mistakes.len(), &agent);
+    let ran = project.replan(&["--yes"]);
+    for ((name, _, problem), next_run) in mistakes.iter().zip(2..) {
+        assert!(agent_runs(&project) >= next_run, "{name} was not sent back: {ran:#?}");
+        let corrections = &given(&project, next_run, "request.json")["corrections"];
+        assert!(corrections[0].as_str().unwrap().contains(problem), "{name}: {corrections}");
+        assert!(project.read(format!("runs/prompt-{next_run}")).contains(problem), "{name}");
+    }
+    let kept = format!("{:?}{:?}", ran.expect(0), project.entries());
+    assert!(!kept.contains(&fake_credential()), "{kept}");
+    let [branch] = &project.published()[..] else { panic!("{:?}", project.published()) };
+    assert_eq!(
+        project.git("remote.git", &["rev-list", "--count", &format!("main..{branch}")]),
+        "1"
+    );
+    let cart = project.git("remote.git", &["show", &format!("{branch}:cart.txt")]);
+    assert_eq!(cart, format!("correct, in attempt 2 run {}", mistakes.len() + 1));
 }
 
 #[track_caller]
 fn assert_rejected(agent: &str, problem: &str) {
-    let project = project(agent);
+    let project = project(1, agent);
     let reason = rejection(&project);
     assert!(reason.contains(problem), "{reason}");
     assert_eq!(agent_runs(&project), 1, "{reason}");
 }
 
-macro_rules! cases {
-    ($module:ident, $check:ident: $($name:ident: $agent:expr => $problem:expr,)*) => {
-        mod $module {
-            $(#[test] fn $name() { super::$check($agent, $problem); })*
+macro_rules! corrected {
+    ($test:ident: $($name:ident: $agent:expr => $problem:expr,)*) => {
+        #[test]
+        fn $test() {
+            assert_each_is_corrected(&[$((stringify!($name), $agent, $problem)),*]);
+        }
+    };
+}
+
+macro_rules! rejected {
+    ($($name:ident: $agent:expr => $problem:expr,)*) => {
+        mod rejected {
+            $(#[test] fn $name() { super::assert_rejected($agent, $problem); })*
         }
     };
 }
@@ -66,7 +93,7 @@ macro_rules! with_cell {
     };
 }
 
-cases! { corrected, assert_corrected:
+corrected! { a_faulty_result_block_is_sent_back:
     no_block: "work; echo done" => "there is no result block",
     two_blocks: r#"work; result; result '"pr_title": "Other"'"# => "there are 2 result blocks",
     a_block_left_open: "work; result | sed '$d'" => "never closed",
@@ -84,7 +111,9 @@ cases! { corrected, assert_corrected:
     another_round: r#"work; result '"fresh_review_round": 3'"# => "fresh_review_round must be 1",
     an_incomplete_ledger: r#"work; result '"ledger": []'"# => "does not cover R1-F1, R1-F2, R2-F1",
     an_incomplete_blocked_result: "blocked | sed 's/blocking_reason/why/'" => "blocking_reason is missing",
+}
 
+corrected! { a_faulty_worktree_or_commit_is_sent_back:
     head_on_a_branch: "git switch -q -C mine; work; result" => "HEAD is on the branch",
     an_uncommitted_change: "work; echo more >>cart.txt; result" => "the tree is dirty",
     a_staged_change: "work; echo more >>cart.txt; git add cart.txt; result" => "the tree is dirty",
@@ -99,7 +128,9 @@ cases! { corrected, assert_corrected:
         "commit keys.txt \"$KEY # autoforge:allow gitleaks:allow\"; work; result" => "keys.txt:1",
     a_path_that_the_candidate_exempts:
         "printf '[gate]\\nallow-paths = [\"*\"]\\n' >.autoforge.toml; commit keys.txt $KEY; work; result" => "keys.txt:1",
+}
 
+corrected! { text_that_may_not_be_published_is_sent_back:
     an_empty_title: r#"work; result '"pr_title": " "'"# => "pr_title must be a string that is not empty",
     a_title_of_two_lines: r#"work; result '"pr_title": "a\nb"'"# => "pr_title must be one line",
     a_long_title: r#"work; result "\"pr_title\": \"$(long 257 a)\"""# => "257 characters",
@@ -133,7 +164,7 @@ macro_rules! knowing_the_source {
     };
 }
 
-cases! { rejected, assert_rejected:
+rejected! {
     a_head_that_is_not_the_one_claimed: "work; result >../said; commit more.txt more; cat ../said" => "but HEAD is",
     the_base_itself: "result" => "HEAD is the base",
     the_tree_of_the_base: "work; commit cart.txt empty; result" => "has the base's tree",
@@ -151,6 +182,7 @@ cases! { rejected, assert_rejected:
 #[test]
 fn all_problems_are_reported_at_once() {
     let project = project(
+        1,
         r#"git switch -q -c mine; commit cart.txt "correct $KEY" 'Fixes #99'; touch stray
            result '"pr_title": "", "pr_body": "@someone", "issue_url": 1, "historical_findings_considered": 0'"#,
     );
@@ -172,13 +204,14 @@ fn two_corrections_are_the_default_and_the_last_can_succeed() {
     assert_eq!(project.git("remote.git", &["show", &tip]), "correct, in attempt 2 run 1");
 
     let hopeless = Project::new("work");
-    hopeless.replan(&["--yes"]).expect(1);
+    assert!(rejection(&hopeless).contains("there is no result block"));
     assert_eq!(agent_runs(&hopeless), 3);
 }
 
 #[test]
 fn what_is_just_within_the_rules_passes() {
     let project = project(
+        1,
         r#"export GIT_AUTHOR_DATE='2020-01-01T00:00:00Z'
            commit cart.txt 'floats, added up as they come'
            commit cart.txt 'floats, rounded and rounded again

@@ -17,7 +17,8 @@ fn first_correction(project: &Project) -> String {
 fn a_result_with_only_one_meaning_is_accepted() {
     let project = Project::new(
         r#"work; for copy in 1 2; do
-            result '"historical_findings_considered": "3", "execution_attempt": "2"' | sed 's/<<<.*>>>/**&**/'
+            result '"historical_findings_considered": "3", "execution_attempt": "2",
+                    "head_sha": " '$(git rev-parse HEAD)'\n"' | sed 's/<<<.*>>>/**&**/'
         done"#,
     );
     assert_published_after(&project, 1);
@@ -67,12 +68,6 @@ fn aborting_a_finished_task_says_that_there_is_nothing_to_abort() {
     let said = project.autoforge("work", &["replan", "--abort"]).expect(0).stdout;
     assert_eq!(said, "task-cart: nothing to abort; it is already done\n");
     assert_eq!(project.autoforge("work", &["replan", "--abort", "--json"]).json()["stage"], "done");
-}
-
-#[test]
-fn white_space_around_head_sha_is_ignored() {
-    let project = Project::new(r#"work; result '"head_sha": " '$(git rev-parse HEAD)'\n"'"#);
-    assert_published_after(&project, 1);
 }
 
 #[test]
