@@ -133,7 +133,7 @@ impl Syntax {
         Some((Some(repo), strip_any(rest, self.signs)?))
     }
 
-    /// The same for a URL without its scheme.
+    /// The repository in a URL without its scheme, and the text from the number on.
     fn url<'a>(&self, url: &'a str) -> Option<(Option<RepoName>, &'a str)> {
         let after_segment = |text: &'a str| {
             text.trim_start_matches(|c| is_name_char(c) || c == ':').strip_prefix('/')

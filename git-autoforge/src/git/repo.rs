@@ -151,15 +151,6 @@ impl Repo {
         self.0.work_tree.as_deref()
     }
 
-    /// The working trees of this clone that still exist, the main one and the linked ones.
-    pub fn work_trees(&self) -> Vec<PathBuf> {
-        let repository = self.gix();
-        let main = repository.main_repo().ok().and_then(|main| Some(main.workdir()?.to_owned()));
-        let linked = repository.worktrees().unwrap_or_default().into_iter();
-        let tops = main.into_iter().chain(linked.filter_map(|worktree| worktree.base().ok()));
-        tops.filter_map(|top| top.canonicalize().ok()).collect()
-    }
-
     /// A git command in this repository; see [`git_program`].
     pub fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Cmd {
         let top = self.work_tree().unwrap_or(self.git_dir());

@@ -19,7 +19,7 @@ use sha2::{Digest, Sha256};
 use super::Repo;
 use crate::model::Result;
 
-/// A hook may be a link to a large program, of which the start and the length must do.
+/// A hook may be a link to a large program, so only its start and its length are hashed.
 const MOST_HASHED_BYTES: u64 = 16 << 20;
 
 static WATCHED_KEY: LazyLock<Regex> = LazyLock::new(|| {
@@ -89,8 +89,8 @@ impl Snapshot {
     }
 }
 
-/// Tracking one of the known remotes is everyday work. Naming a URL, or pushing to another remote
-/// than the one tracked, is not.
+/// Whether a branch's setting names a URL, or pushes to another remote than the one it tracks.
+/// Tracking a known remote is everyday work, and does not count.
 fn redirects_a_branch(key: &str, value: &str, file: &ConfigFile, remotes: &BTreeSet<&str>) -> bool {
     let known = value == "." || remotes.contains(value);
     match key.rsplit_once('.').filter(|_| key.starts_with("branch.")) {
@@ -106,8 +106,8 @@ fn without_login(text: &str) -> String {
     URL_LOGIN.replace_all(text, "$1").into_owned()
 }
 
-/// A snapshot may be shared, and a password can be guessed from its digest. Nor does a renewed
-/// token send a push anywhere new.
+/// The value without its password or token. A snapshot may be shared, and a password can be
+/// guessed from its digest. A renewed token also sends no push anywhere new.
 fn without_secret(value: &str) -> String {
     if value.contains(char::is_whitespace) {
         let header = Regex::new(r"^(?i)authorization: \w+ [\w+/=.~-]+$");
@@ -174,7 +174,7 @@ fn digest_of_file(path: &Path) -> Sha256 {
     Sha256::new_with_prefix(format!("{:?}\n", read.ok())).chain_update(content)
 }
 
-/// Short, and free of the user's user name.
+/// The path in a short form that does not reveal the user's name.
 fn shown(path: &Path, repo: &Repo) -> String {
     let home = std::env::var_os("HOME").map(PathBuf::from);
     let bases = [

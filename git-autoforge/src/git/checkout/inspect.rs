@@ -79,7 +79,7 @@ pub(super) fn git_dir_of(path: &Path) -> Result<PathBuf> {
     Err(damaged(path, "its .git folder was removed or replaced"))
 }
 
-/// Such a failure is the candidate's, and will not pass by waiting as a full disk may.
+/// Whether git refused the candidate's objects. Trying again cannot help, as it can for a full disk.
 pub(super) fn reports_bad_objects(error_text: &str) -> bool {
     let signs = [
         "fsck error",

@@ -9,7 +9,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 pub use self::managers::{Coverage, Managed};
-use crate::git::Repo;
+use crate::git::{Repo, watch};
 use crate::model::{Error, IoContext, Result};
 
 pub enum Installed {
@@ -135,8 +135,9 @@ pub fn coverage(repo: &Repo) -> Result<Coverage> {
     // A relative core.hooksPath, such as husky's, names another folder in each worktree.
     let folder = repo.config_value("core.hookspath")?.filter(|it| !it.starts_with(['/', '~']));
     if let (Coverage::Whole, Some(folder)) = (&coverage, folder)
-        && let Some(top) =
-            repo.work_trees().iter().find(|top| !is_executable(&top.join(&folder).join("pre-push")))
+        && let Some(top) = watch::checkouts(repo)
+            .iter()
+            .find(|top| !is_executable(&top.join(&folder).join("pre-push")))
     {
         return Ok(Coverage::Partial(format!(
             "the worktree {} has no {folder}/pre-push",
