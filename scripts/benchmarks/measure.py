@@ -20,6 +20,8 @@ class Bench:
     """A real repository, to be read only."""
     scratch: Path
     """An empty folder that is removed afterwards."""
+    clones: Path | None = None
+    """The repositories of real review histories, to be read only."""
 
     def __post_init__(self) -> None:
         (self.scratch / "home").mkdir()
