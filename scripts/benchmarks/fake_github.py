@@ -7,18 +7,22 @@ from review_dumps import Json, Post
 
 URL = "https://github.com/o/r"
 
-# Answers `gh api -i --hostname HOST -X METHOD PATH` from a file, and refuses GraphQL.
+# Answers `gh api -i --hostname HOST -X METHOD PATH` from a file. A GraphQL query gets the file
+# of the first pull request that it asks for.
 GH = """#!/bin/sh
 path=${7%%\\?*}
-file="$HOME/api/$path.json"
+if [ "$path" = graphql ]; then
+    path=graphql$(grep -o 'pullRequest(number: [0-9]*' | head -n 1 | tr -dc 0-9)
+fi
+file="$HOME/api/${path#repos/o/r/}.json"
 if [ -f "$file" ]; then printf 'HTTP/2.0 200 OK\\n\\n'; exec cat "$file"; fi
 printf 'HTTP/2.0 403 Forbidden\\n\\n{}'
 """
 
 
 def answer(bench: Bench, path: str, value: object) -> None:
-    """Puts the gh on PATH, with this answer for one path of the repository."""
-    file = bench.scratch / "home/api/repos/o/r" / f"{path}.json"
+    """Puts the gh on PATH, with this answer for one path of the repository, or for `graphql` and `graphqlN`."""
+    file = bench.scratch / "home/api" / f"{path}.json"
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(json.dumps(value))
     gh = bench.scratch / "bin/gh"
@@ -28,7 +32,7 @@ def answer(bench: Bench, path: str, value: object) -> None:
         gh.chmod(0o755)
 
 
-def serve(bench: Bench, number: int, head: str, posts: list[Post]) -> Json:
+def serve(bench: Bench, number: int, head: str, posts: list[Post]) -> None:
     """Serves an open pull request against `main`, on which everyone has write access."""
     ids = {(post.kind, post.key): index for index, post in enumerate(posts, 1)}
 
@@ -70,4 +74,3 @@ def serve(bench: Bench, number: int, head: str, posts: list[Post]) -> Json:
         ("comment", f"issues/{number}/comments"),
     ]:
         answer(bench, path, [wire(post) for post in posts if post.kind == kind])
-    return pull

@@ -51,6 +51,6 @@ def verdict(
     command: list[str | Path] = [bench.binary, "replan", "old", "--dry-run", "--json"]
     command += ["--issue", issue, "--findings", findings]
     found = json.loads(bench.output(command, clone))["verdict"]
-    if found != "circling":
-        raise SystemExit(f"the verdict on {findings.name} is {found}, not circling")
+    if found != "converging":
+        raise SystemExit(f"the verdict on {findings.name} is {found}, not converging")
     return bench.job(command, clone)

@@ -118,7 +118,7 @@ def read_post(raw: Json) -> Post | None:
 
 def dumped_posts(history: Json, clones: dict[str, Path]) -> list[Post]:
     """The posts that one entry of reviews.json points at, oldest first."""
-    found = {}
+    found: dict[tuple[str, object], Post] = {}
     for dump in history["dumps"]:
         raw = git(clones[dump.get("repo", history["repo"])], "show", dump["file"])
         for group in follow(documents(raw), dump["pointer"].split("/")[1:]):

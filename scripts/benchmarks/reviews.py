@@ -92,11 +92,15 @@ def replay(
     """Judges each labelled state, from what had been posted before the next head was reviewed."""
     posts, heads = dumped_posts(history, clones), history["heads"].split()
     for count, label in history["labels"].items():
+        reviewed = tuple(heads[: int(count)])
         later = tuple(heads[int(count) :])
-        of_later = (post.at for post in posts if (post.commit or "").startswith(later))
-        end = min(of_later, default=None)
+        own = [post.at for post in posts if (post.commit or "").startswith(reviewed[-1])]
+        of_later = [post.at for post in posts if (post.commit or "").startswith(later)]
+        # A dump may go on to a commit that is gone, and that has no label.
+        beyond = [it.at for it in posts if it.commit and not it.commit.startswith(reviewed)]
+        end = min(of_later + [at for at in beyond if at > own[-1]], default=None)
         so_far = [post for post in posts if end is None or post.at < end]
-        mirror, head = clones[history["repo"]], heads[int(count) - 1]
+        mirror, head = clones[history["repo"]], reviewed[-1]
         answer = judge(bench, mirror, history["base"], head, so_far)
         yield f"{history['name']} at {count}", label, answer
 
@@ -128,4 +132,10 @@ def judge(bench: Bench, mirror: Path, bases: str, head: str, posts: list[Post]) 
     refs = f"create refs/heads/main {base}\ncreate refs/pull/1/head {head}\n"
     bench.git(repo, "update-ref", "--stdin", stdin=refs.encode())
     fake_github.serve(bench, 1, bench.git(repo, "rev-parse", head), posts)
+    log = bench.git(repo, "log", "--reverse", "--format=%H %cI", f"{base}..{head}").splitlines()
+    commits = [
+        {"commit": dict(zip(["oid", "committedDate"], it.split(), strict=True))} for it in log
+    ]
+    pull = {"number": 1, "commits": {"nodes": commits}}
+    fake_github.answer(bench, "graphql1", {"data": {"repository": {"p1": pull}}})
     return Answer(json.loads(bench.output([bench.binary, "status", "1", "--json"], repo)))

@@ -11,6 +11,7 @@ use crate::phase::IssueReader;
 use crate::replan::{self, Caller, Declined, Request};
 use crate::session::Session;
 use crate::target::{Connected, Target, Trust};
+use crate::triage::Judgement;
 use crate::ui::Ui;
 use crate::workspace::Mode;
 
@@ -21,6 +22,8 @@ pub enum Claim {
     Taken(Ticket),
     /// With the reason.
     Left(String),
+    /// It is looping, but needs a remedy that a person carries out.
+    OtherRemedy(Box<Judgement>),
 }
 
 /// `is_wanted` says that a person asked for it, so that it need not be stuck.
@@ -57,6 +60,7 @@ pub fn claim(repo: &Repo, number: PrNumber, is_wanted: bool, ui: &Ui) -> Result<
     Ok(match replan::start(workspace, &mut session.journal, request, progress)? {
         Ok(transaction) => Claim::Taken(Ticket { task, transaction }),
         Err(Declined::NotNeeded(reason)) => Claim::Left(reason),
+        Err(Declined::OtherRemedy(judgement)) => Claim::OtherRemedy(judgement),
         Err(Declined::Obstacle(obstacle)) => Claim::Left(obstacle.to_string()),
     })
 }

@@ -138,10 +138,15 @@ fn claim(args: &Claims, repo: &Repo, ui: &Ui) -> Result<Exit> {
         } else {
             Ok(Claim::Left("--limit is reached".into()))
         };
+        let (mut remedy, mut next) = (None, None);
         let reason = match claimed {
             Ok(Claim::Taken(ticket)) => {
                 tickets.push(ticket);
                 continue;
+            }
+            Ok(Claim::OtherRemedy(judgement)) => {
+                (remedy, next) = (Some(judgement.remedy), judgement.next.clone());
+                judgement.why_paused("it")
             }
             Ok(Claim::Left(reason)) | Err(Error { exit: Exit::Paused, message: reason, .. }) => {
                 reason
@@ -149,7 +154,7 @@ fn claim(args: &Claims, repo: &Repo, ui: &Ui) -> Result<Exit> {
             Err(error) => failure.insert(error).message.clone(),
         };
         ui.progress().note(&format!("skipped {number}: {reason}"));
-        left.push(json!({ "number": number, "reason": reason }));
+        left.push(json!({ "number": number, "reason": reason, "remedy": remedy, "next": next }));
     }
     let tickets: Vec<_> = tickets.iter().map(Ticket::to_string).collect();
     let mut document = json!({ "tickets": tickets, "left": left });

@@ -224,6 +224,7 @@ fn details(task: &Task, entry: &Entry) -> String {
             Concern::Rival(url) => format!("the other replacement {url}"),
             Concern::Altered => "what had changed in the new pull request".into(),
             Concern::Unmerged(head) => format!("whether {} merges with its base", head.short()),
+            Concern::Looping { cause, .. } => format!("the loop, whose cause is {cause}"),
             Concern::ReplanLimit(_) => "the replan limit".into(),
             Concern::Unanswered(head) => format!("review.wait-for on {}", head.short()),
             Concern::Objections { head, .. } => format!("the objections to {}", head.short()),

@@ -88,7 +88,7 @@ pub struct Args {
     /// Comment on the old pull request, but leave it open
     #[arg(long, group = "start")]
     keep_old: bool,
-    /// Do nothing unless the review is stuck, or with review.escalate = "advised", a replan is advised
+    /// Do nothing unless the review is stuck; pause if its remedy is not a replan
     #[arg(long, group = "start")]
     if_stuck: bool,
     /// Also read comments from people without write access, and run their old code
@@ -214,7 +214,9 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
                     let obstacle = prepared.obstacle.as_ref().map(needs_force);
                     dry_run::show(&prepared, &workspace.gate, reporter, obstacle)
                 }
-                Err(reason) => leave(reporter, reason, &EarlierAttempts::of(&task, &target)),
+                Err(declined) => {
+                    leave(reporter, declined, &target, &EarlierAttempts::of(&task, &target))
+                }
             },
         );
     }
@@ -226,10 +228,7 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
             session.remember_issue(issue.as_ref())?;
             drive(session, Flags { yes: args.yes, force: false }, reporter)
         }
-        Err(Declined::NotNeeded(reason)) => Ok(leave(reporter, reason, &earlier)),
-        Err(Declined::Obstacle(obstacle)) => {
-            Ok(reporter.fail(needs_force(&obstacle), |summary| with_attempts(summary, &earlier)))
-        }
+        Err(declined) => Ok(leave(reporter, declined, &target, &earlier)),
     }
 }
 
@@ -267,7 +266,21 @@ fn with_attempts(summary: Summary, earlier: &EarlierAttempts) -> Summary {
     }
 }
 
-fn leave(reporter: &Reporter<'_>, reason: String, earlier: &EarlierAttempts) -> Exit {
+fn leave(
+    reporter: &Reporter<'_>,
+    declined: Declined,
+    target: &Target,
+    earlier: &EarlierAttempts,
+) -> Exit {
+    let pause = |error| reporter.fail(error, |summary| with_attempts(summary, earlier));
+    let reason = match declined {
+        Declined::NotNeeded(reason) => reason,
+        Declined::Obstacle(obstacle) => return pause(needs_force(&obstacle)),
+        Declined::OtherRemedy(judgement) => {
+            let error = Error::paused(judgement.why_paused(&target.change.url));
+            return pause(Error { next: judgement.next, ..error });
+        }
+    };
     if reporter.json {
         let summary =
             Summary { task: reporter.task.clone(), reason: Some(reason), ..Summary::default() };

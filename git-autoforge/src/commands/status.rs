@@ -6,7 +6,7 @@ mod scope;
 
 use serde::Serialize;
 
-use self::row::{PullRow, View};
+use self::row::{Pull, PullRow};
 use self::scope::Scope;
 use super::task_json::Summary;
 use crate::config::Escalate;
@@ -14,6 +14,7 @@ use crate::forge::{Filter, ForgeError, Hint};
 use crate::journal::{History, lock_holder};
 use crate::model::{Error, Exit, RepoName, Result};
 use crate::target::{Reviews, Trust};
+use crate::triage::FIRST_ROUND;
 use crate::ui::{Ui, table};
 
 /// How many pull requests are judged unless `--limit` asks for more.
@@ -23,19 +24,21 @@ const WARNINGS_SHOWN: usize = 5;
 const EXAMPLES: &str = "\
 Verdicts, worst first:
   needs-person     stuck, and the task's replans are used up
-  stuck            too many rounds, or one finding keeps coming back
-  circling         five rounds or more, and findings are not falling
+  stuck            a cause of looping has lasted, or a round limit is reached
+  circling         a cause of looping was found
   converging       has findings, and none of the above
   awaiting-review  the head is newer than the latest round
   unreviewed       there is no round
   clean            the latest round has no findings
 
 Causes and their remedies, from round 4:
-  nits           only minor findings: defer
+  scope          work was added during the review: split
+  nits           the findings are minor ones: defer
   contradiction  fixes reverse each other, or a declined finding returns: decide
   recurring      one finding is in each of the last three rounds: replan
-  fix-churn      most findings are on lines that fixes wrote: replan
-  growth         the change has doubled: replan
+  fix-churn      each fix draws new findings: replan
+  growth         the change has tripled in the same files: replan
+  rounds         a round limit is reached, with no other cause: replan
   checks         only failed checks or a conflict remain: fix-checks
 
 Examples:
@@ -48,11 +51,11 @@ Examples:
 /// Show which pull requests are going in circles, and what to type next
 ///
 /// Lists open transactions, then open pull requests, worst first, each with its review rounds, a
-/// chart of findings per round, a verdict and the next command. It needs no set-up and changes
-/// nothing. If the forge cannot be reached, it says so and shows the journal alone.
+/// chart of findings per round, a verdict and the next command. It needs no set-up. In a clone
+/// it fetches the reviewed commits, and moves no ref. If the forge cannot be reached, it says so and shows the journal alone.
 ///
-/// Given one pull request, it also fetches the reviewed commits, and says why the review is looping
-/// and what would end it.
+/// Given one pull request, it also shows the measurements behind the verdict, what keeps coming
+/// back, and the attempts so far.
 ///
 /// In a pipe, each row is tab-separated: number or task, title, rounds, findings per round, verdict
 /// or stage, reason, next command.
@@ -90,7 +93,7 @@ struct Overview {
     offline: bool,
     /// Whether there are open pull requests beyond those listed.
     more: bool,
-    /// `review.escalate`, in a list of pull requests. The workflow reads it.
+    /// `review.escalate`, in a list of pull requests.
     #[serde(skip_serializing_if = "Option::is_none")]
     escalate: Option<Escalate>,
     /// Whose pull requests are listed.
@@ -177,11 +180,17 @@ fn survey(scope: &Scope, args: &Args, report: &mut Overview, ui: &Ui) -> Result<
             "only the {limit} most recently updated pull requests were judged; raise --limit for more"
         ));
     }
-    let judge = |(pull, mut discussion)| {
-        let mut history = Reviews::history_in(&mut discussion, &config.review, Trust::default());
-        PullRow::of(&pull, &mut history, scope, &config, View::List)
+    let read = |(summary, mut discussion)| {
+        let history = Reviews::history_in(&mut discussion, &config.review, Trust::default());
+        Pull::new(summary, history, scope)
     };
-    report.pull_requests = survey.pulls.into_iter().map(judge).collect();
+    let pulls: Vec<_> = survey.pulls.into_iter().map(read).collect();
+    let may_loop = |pull: &Pull| {
+        let rounds = &pull.history.rounds;
+        rounds.len() >= FIRST_ROUND && !rounds[rounds.len() - 1].findings.is_empty()
+    };
+    report.pull_requests =
+        row::rows(&pulls, may_loop, host.provider(), scope, &config, &mut report.warnings);
     report.pull_requests.sort_by_key(PullRow::rank);
     report.more = listing.more || report.pull_requests.len() > shown;
     report.pull_requests.truncate(shown);

@@ -86,7 +86,7 @@ pub const KEYS: &[Key] = &[
     shared("replan.audit", ValueKind::OneOf(&["auto", "on", "off"]), &["auto"], "Whether the reviewer audits a replacement. `auto`: only if the agent and the reviewer are both presets."),
     shared("review.soft-rounds", ValueKind::Count { least: 1 }, &["12"], "Rounds after which findings that do not fall mean stuck."),
     shared("review.hard-rounds", ValueKind::Count { least: 1 }, &["20"], "Rounds after which any finding means stuck."),
-    shared("review.escalate", ValueKind::OneOf(&["stuck", "advised"]), &["stuck"], "When to replan unasked: when the verdict is stuck, or when the diagnosis advises it."),
+    shared("review.escalate", ValueKind::OneOf(&["stuck", "advised"]), &["stuck"], "How early to act on a loop unasked: once it is stuck, or with `advised` once it is circling."),
     shared("review.authors", ValueKind::List, &review_bots::LOGINS, "Logins whose comments are reviews."),
     shared("review.wait", ValueKind::DurationOrZero, &["30m"], "How long `run` waits for a head's checks and reviewers before it calls the head ready. `0` does not wait."),
     shared("review.wait-for", ValueKind::List, &[], "Logins and names of checks that must answer on a head before it is ready."),

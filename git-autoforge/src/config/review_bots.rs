@@ -34,6 +34,8 @@ pub struct ReviewBot {
     pub sections: &'static str,
     /// Matches the title of a fold or heading that has no findings.
     pub skip: &'static str,
+    /// The severity that it gives its routine remarks, if that is not a word for a minor one.
+    pub routine: &'static str,
 }
 
 impl ReviewBot {
@@ -49,6 +51,7 @@ impl ReviewBot {
             count: "",
             sections: "",
             skip: "",
+            routine: "",
         }
     }
 }
@@ -75,7 +78,7 @@ pub const REVIEW_BOTS: &[ReviewBot] = &[
     COPILOT,
     ReviewBot { login: "Copilot", ..COPILOT },
     ReviewBot {
-        not_a_review: r"auto-generated comment: (?:rate limited|review in progress|failure|autofix status) by",
+        not_a_review: r"auto-generated comment: (?:rate limited|review in progress|failure|autofix status) by|auto-generated reply by",
         clean: r"no actionable comments were generated",
         count: r"actionable comments posted: (\d+)",
         // Its "additional comments" are praise.
@@ -84,6 +87,7 @@ pub const REVIEW_BOTS: &[ReviewBot] = &[
     },
     ReviewBot {
         whole_runs: true,
+        not_a_review: r"\[view task\b",
         clean: r"did(?:n.t| not) find any major issues",
         ..ReviewBot::new("chatgpt-codex-connector[bot]", Prose::Summary)
     },
@@ -100,6 +104,7 @@ pub const REVIEW_BOTS: &[ReviewBot] = &[
     ReviewBot {
         not_a_review: r"will post my feedback shortly",
         clean: r"\A\s*## code review$",
+        routine: "medium",
         ..ReviewBot::new("gemini-code-assist[bot]", Prose::Summary)
     },
     ReviewBot {

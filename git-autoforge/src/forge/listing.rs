@@ -47,14 +47,15 @@ pub struct PullSummary {
     pub body: String,
     pub branch: String,
     pub head: CommitId,
-    pub is_open: bool,
+    pub base: String,
+    pub state: PrState,
     pub author: Option<Account>,
 }
 
 impl From<PullRequest> for PullSummary {
     fn from(pull: PullRequest) -> Self {
-        let PullRequest { number, url, title, body, branch, head, author, state, .. } = pull;
-        let is_open = state == PrState::Open;
-        Self { number, url, title, body, branch: branch.to_string(), head, is_open, author }
+        let PullRequest { number, url, title, body, branch, head, base, author, state, .. } = pull;
+        let (branch, base) = (branch.to_string(), base.to_string());
+        Self { number, url, title, body, branch, head, base, state, author }
     }
 }

@@ -167,7 +167,6 @@ pub enum Hint<'a> {
     /// Fork the repository, and add the fork as a remote.
     Fork,
     ListIssues,
-    CreateIssue,
     ViewBranchRules,
     /// These four take a pull request's number or URL.
     ViewComments(&'a str),

@@ -144,20 +144,30 @@ impl Remote {
 
     /// Fetches one ref and returns its commit, which the caller pins if it is to last.
     pub fn fetch_commit(&self, name: &str) -> Result<CommitId> {
-        self.fetch_commit_with(name, &[])
+        Ok(self.fetch_commits(&[name.to_owned()], &[])?.remove(0))
     }
 
-    /// Also brings the objects of `others`, which are refs or commit ids, and keeps no ref to them.
-    pub fn fetch_commit_with(&self, name: &str, others: &[String]) -> Result<CommitId> {
-        let landing = format!("refs/autoforge/fetching/{}", std::process::id());
-        self.repo.clear_stale_locks(&landing);
-        self.fetch(&[&[format!("+{name}:{landing}")], others].concat())?;
-        let commit = self.repo.resolve(&landing)?;
-        // A new ref is a file of its own, except in a reftable. If it stays, it does no harm.
-        if std::fs::remove_file(self.repo.common_dir().join(&landing)).is_err() {
-            let _ = self.repo.delete_ref(&landing);
+    /// The same for several refs, in one fetch. It also brings the objects of `others`, which are
+    /// refs or commit ids, and keeps no ref to them.
+    pub fn fetch_commits(&self, names: &[String], others: &[String]) -> Result<Vec<CommitId>> {
+        if names.is_empty() && others.is_empty() {
+            return Ok(Vec::new());
         }
-        commit.ok_or_else(|| Error::unavailable(format!("{name} on {} is not a commit", self.name)))
+        let landing = |index| format!("refs/autoforge/fetching/{}-{index}", std::process::id());
+        let landings: Vec<_> = (0..names.len()).map(landing).collect();
+        landings.iter().for_each(|landing| self.repo.clear_stale_locks(landing));
+        let refspecs = names.iter().zip(&landings).map(|(name, to)| format!("+{name}:{to}"));
+        self.fetch(&refspecs.chain(others.iter().cloned()).collect::<Vec<_>>())?;
+        let take = |(name, landing): (&String, &String)| {
+            let commit = self.repo.resolve(landing)?;
+            // A new ref is a file of its own, except in a reftable. If it stays, it does no harm.
+            if std::fs::remove_file(self.repo.common_dir().join(landing)).is_err() {
+                let _ = self.repo.delete_ref(landing);
+            }
+            let problem = || format!("{name} on {} is not a commit", self.name);
+            commit.ok_or_else(|| Error::unavailable(problem()))
+        };
+        names.iter().zip(&landings).map(take).collect()
     }
 
     /// Puts the commit on the branch if that is at `expected`, where `None` means absent.

@@ -1,8 +1,7 @@
 //! Gathers the review history for a replan, and makes its plan.
 
 use super::earlier_attempts::{EarlierAttempts, validation_failures};
-use super::start::{Caller, Obstacle, Request};
-use crate::config::Escalate;
+use super::start::{Caller, Declined, Obstacle, Request};
 use crate::engine::other_replacements;
 use crate::forge::PrState;
 use crate::gate::Gate;
@@ -14,9 +13,7 @@ use crate::model::{Phase, Result, ReviewHistory, Stage, TransactionId};
 use crate::phase::Context;
 use crate::reviews::Rulings;
 use crate::target::{GoalText, Target};
-use crate::triage::{
-    self, Cause, Diagnosis, Escalation, FIRST_ROUND, Judgement, Remedy, Verdict, escalation,
-};
+use crate::triage::{Cause, Escalation, FIRST_ROUND, Judgement, Remedy, Verdict};
 use crate::ui::one_line;
 use crate::workspace::Workspace;
 
@@ -26,31 +23,14 @@ pub struct PreparedReplan {
     pub plan: Plan,
     pub history: ReviewHistory,
     pub judgement: Judgement,
-    pub diagnosis: Diagnosis,
     /// `None` with `force`.
     pub obstacle: Option<Obstacle>,
 }
 
 impl Request<'_> {
-    fn judgement(&self, workspace: &Workspace, task: &Task) -> Judgement {
-        let replans = EarlierAttempts::of(task, self.target).escalations;
-        let history = &self.reviews.history;
-        triage::judge(
-            &history.rounds,
-            history.head_is_newer,
-            &workspace.config.review,
-            replans < workspace.config.replan.limit,
-        )
-    }
-
     /// Why `--if-stuck` leaves it alone, if it does.
-    pub(super) fn reason_to_skip(
-        &self,
-        workspace: &Workspace,
-        task: &Task,
-        diagnosis: &Diagnosis,
-    ) -> Option<String> {
-        let (name, judgement) = (&self.target.change.url, self.judgement(workspace, task));
+    pub(super) fn reason_to_skip(&self, task: &Task, judgement: &Judgement) -> Option<Declined> {
+        let name = &self.target.change.url;
         let same_head =
             task.transactions.iter().filter(|it| {
                 it.plan.old.as_ref().is_some_and(|old| {
@@ -61,23 +41,18 @@ impl Request<'_> {
             matches!(stage, Stage::Rejected | Stage::Blocked | Stage::Done | Stage::Undone)
         });
         if self.target.state != PrState::Open {
-            return Some(format!("{name} is no longer open"));
+            return Some(Declined::NotNeeded(format!("{name} is no longer open")));
         }
         if let Some(stage) = tried {
-            return Some(format!(
+            return Some(Declined::NotNeeded(format!(
                 "a replan of {name} at this commit was {stage}, so it is not tried again"
-            ));
+            )));
         }
-        let Judgement { verdict, reason } = &judgement;
-        let (rounds, settings) = (self.reviews.history.rounds.len(), &workspace.config.review);
-        match (escalation(rounds, &judgement, Some(diagnosis), settings), settings.escalate) {
-            (Some(Escalation::Replan(_)), _) => None,
-            (_, Escalate::Advised) if *verdict <= Verdict::Converging => Some(format!(
-                "{name} is {verdict}, and the remedy is {}, not replan: {}",
-                diagnosis.remedy.as_str(),
-                diagnosis.reason
-            )),
-            _ => Some(format!("{name} is {verdict}, not stuck: {reason}")),
+        let Judgement { verdict, summary, .. } = judgement;
+        match judgement.escalation {
+            Some(Escalation::Replan) => None,
+            Some(Escalation::Pause) => Some(Declined::OtherRemedy(Box::new(judgement.clone()))),
+            None => Some(Declined::NotNeeded(format!("{name} is {verdict}, not stuck: {summary}"))),
         }
     }
 
@@ -85,17 +60,16 @@ impl Request<'_> {
         self,
         workspace: &Workspace,
         task: &Task,
-        diagnosis: Diagnosis,
+        judgement: Judgement,
         rulings: &Rulings,
     ) -> Result<PreparedReplan> {
-        let (judgement, earlier_attempts) =
-            (self.judgement(workspace, task), EarlierAttempts::of(task, self.target));
+        let earlier_attempts = EarlierAttempts::of(task, self.target);
         let Self { target, goal_text, reviews, base, holder, options, .. } = self;
         let mut old = target.as_old_change(workspace, &reviews)?;
         old.reviewers.retain(|login| Some(login) != holder.login.as_ref());
         let mut history = reviews.history;
         old.diagnosis =
-            to_store(&diagnosis, &workspace.gate).filter(|_| history.rounds.len() >= FIRST_ROUND);
+            to_store(&judgement, &workspace.gate).filter(|_| history.rounds.len() >= FIRST_ROUND);
         let known = Some(&target.change.url).filter(|_| !history.rounds.is_empty());
         earlier_attempts.add_to(&mut history, workspace, task, known, options.include_outsiders)?;
         rulings.apply_to_earlier_attempts(&mut history);
@@ -156,9 +130,8 @@ impl Request<'_> {
             branch,
             reason: self.reason.unwrap_or_else(|| match judgement.verdict {
                 Verdict::Stuck | Verdict::NeedsPerson | Verdict::Circling => {
-                    judgement.reason.clone()
+                    clip(&one_line(&workspace.gate.redact(&judgement.summary)), 300).into_owned()
                 }
-                _ if diagnosis.remedy == Remedy::Replan => diagnosis.reason.clone(),
                 _ => format!(
                     "the user asked for it after {}",
                     counted(history.rounds.len(), "review round")
@@ -175,7 +148,7 @@ impl Request<'_> {
                 ..options
             },
         };
-        Ok(PreparedReplan { id, plan, history, judgement, diagnosis, obstacle })
+        Ok(PreparedReplan { id, plan, history, judgement, obstacle })
     }
 }
 
@@ -213,17 +186,18 @@ pub fn may_run_code_of(workspace: &Workspace, target: &Target) -> Result<bool> {
 }
 
 /// The remedy is left out unless it is this replan: the user has already decided.
-fn to_store(diagnosis: &Diagnosis, gate: &Gate) -> Option<OldDiagnosis> {
-    let shown = match (diagnosis.cause, diagnosis.remedy) {
+fn to_store(judgement: &Judgement, gate: &Gate) -> Option<OldDiagnosis> {
+    let shown = match (judgement.cause, judgement.remedy) {
         (Cause::Unknown, _) => return None,
-        (Cause::None, _) => 0,
+        // The plan's reason already says how many rounds there have been.
+        (Cause::None | Cause::Rounds, _) => 0,
         (_, Remedy::Replan) => 2,
         _ => 1,
     };
-    let lines = diagnosis.conclusion().into_iter().take(shown).chain(diagnosis.facts());
+    let lines = judgement.conclusion().into_iter().take(shown).chain(judgement.facts());
     let safe = |text: &str| clip(&one_line(&gate.redact(text)), 300).into_owned();
     let lines: Vec<_> = lines.map(|(label, text)| (label.to_owned(), safe(&text))).collect();
-    (!lines.is_empty()).then(|| OldDiagnosis { cause: diagnosis.cause.as_str().into(), lines })
+    (!lines.is_empty()).then(|| OldDiagnosis { cause: judgement.cause.to_string(), lines })
 }
 
 /// Warns of mistakes that the plain forge cannot detect, as it has no pull requests or issue numbers.

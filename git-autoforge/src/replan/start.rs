@@ -2,12 +2,14 @@
 
 use std::fmt;
 
+use super::earlier_attempts::EarlierAttempts;
 use super::prepare::PreparedReplan;
 use crate::journal::{Goal, Holder, Journal, Options, Task};
 use crate::model::text::counted;
 use crate::model::{Error, Result, ReviewHistory, TransactionId};
 use crate::session::begin;
 use crate::target::{Base, GoalText, Reviews, Target};
+use crate::triage::Judgement;
 use crate::ui::Progress;
 use crate::workspace::{Role, Workspace};
 
@@ -39,6 +41,8 @@ pub enum Caller {
 pub enum Declined {
     /// `if_stuck` found no need for one. Holds the reason.
     NotNeeded(String),
+    /// `if_stuck` found a loop that needs another remedy.
+    OtherRemedy(Box<Judgement>),
     Obstacle(Obstacle),
 }
 
@@ -77,7 +81,7 @@ pub fn start(
     progress: &Progress,
 ) -> Result<Result<TransactionId, Declined>> {
     match prepare(workspace, journal.task(), request, progress)? {
-        Err(reason) => Ok(Err(Declined::NotNeeded(reason))),
+        Err(declined) => Ok(Err(declined)),
         Ok(PreparedReplan { obstacle: Some(obstacle), .. }) => {
             Ok(Err(Declined::Obstacle(obstacle)))
         }
@@ -95,16 +99,15 @@ pub fn prepare(
     task: &Task,
     mut request: Request<'_>,
     progress: &Progress,
-) -> Result<Result<PreparedReplan, String>> {
+) -> Result<Result<PreparedReplan, Declined>> {
     let rulings = request.target.rulings(&workspace.repo, &task.id)?;
     rulings.apply(&mut request.reviews.history);
     let Request { target, base, reviews, .. } = &request;
-    let diagnosis =
-        target.diagnose(workspace, &task.transactions, &base.commit, &reviews.history)?;
-    if let Some(reason) =
-        request.reason_to_skip(workspace, task, &diagnosis).filter(|_| request.if_stuck)
-    {
-        return Ok(Err(reason));
+    let replans = EarlierAttempts::of(task, target).escalations;
+    let judgement =
+        target.judge(workspace, &task.transactions, replans, Some(&base.commit), &reviews.history);
+    if let Some(declined) = request.reason_to_skip(task, &judgement).filter(|_| request.if_stuck) {
+        return Ok(Err(declined));
     }
     let (caller, options) = (request.caller.clone(), &mut request.options);
     if caller == Caller::Command
@@ -116,7 +119,7 @@ pub fn prepare(
     }
     options.guidance = task.guidance_with(&options.guidance);
     options.design = may_design(workspace, &request.goal_text.goal, options, progress)?;
-    let prepared = request.plan(workspace, task, diagnosis, &rulings)?;
+    let prepared = request.plan(workspace, task, judgement, &rulings)?;
     match caller {
         Caller::Command => report_history(&prepared.history, progress),
         Caller::Ci if prepared.obstacle.is_none() => {

@@ -7,6 +7,7 @@ use regex::{Regex, RegexBuilder};
 
 use crate::config::review_bots::{Prose, REVIEW_BOTS, ReviewBot};
 use crate::forge::discussion::{Post, app_name};
+use crate::model::{Finding, Severity};
 
 /// For a login in `review.authors` that has no row.
 pub const LISTED: ReviewBot = ReviewBot { whole_runs: true, ..ReviewBot::new("", Prose::Review) };
@@ -23,6 +24,13 @@ pub fn author_of(post: &Post) -> Option<&'static ReviewBot> {
 
 pub fn by_signature(body: &str) -> Option<&'static ReviewBot> {
     REVIEW_BOTS.iter().find(|bot| matches(bot.signature, body))
+}
+
+/// Whether a finding is rated as a minor one, on its own reviewer's scale.
+pub fn is_routine(finding: &Finding) -> bool {
+    let bot = finding.author.as_deref().and_then(named);
+    finding.severity_class() == Some(Severity::Minor)
+        || bot.is_some_and(|bot| finding.severity.as_deref() == Some(bot.routine))
 }
 
 /// Some bots report problems in the same format as their notices.

@@ -76,7 +76,7 @@ pub fn of_review(
     }
     let is_listed = post.by_one_of(&settings.authors);
     if !post.by_app() && !is_listed {
-        return of_persons_review(review);
+        return of_persons_review(review, inline);
     }
     let bot = format_of(post, &post.body, is_listed);
     let is_unknown = bot.login.is_empty() && !is_listed;
@@ -103,7 +103,7 @@ pub fn of_review(
     }
 }
 
-fn of_persons_review(Review { post, state, .. }: &Review) -> Classification {
+fn of_persons_review(Review { post, state, .. }: &Review, inline: &Inline<'_>) -> Classification {
     // People paste bots' reviews into their own.
     if post.body.contains("<details") {
         let details_blocks::Folded { findings, rest, .. } =
@@ -122,6 +122,7 @@ fn of_persons_review(Review { post, state, .. }: &Review) -> Classification {
     match state {
         ReviewState::Approved => result.clean(Role::OfHead),
         _ if result.rest.is_empty() => result,
+        _ if !inline.is_empty() && phrases::only_points_at_threads(&result.rest) => result,
         ReviewState::ChangesRequested => result.one_finding(Role::OfHead),
         _ if phrases::approves(&result.rest) && !has_a_reservation => result.clean(Role::OfHead),
         ReviewState::Commented if has_a_reservation || phrases::reports_problems(&result.rest) => {
@@ -186,6 +187,30 @@ pub fn of_comment(
         Outcome::Unknown if is_titled => result.unclear(),
         _ => observation,
     }
+}
+
+/// People run agents that post under their own accounts. Such a comment is a review if it has the
+/// form of one and reports a problem. Its approval is not taken, as that may be the author's own.
+pub fn of_persons_comment(
+    post: &Post,
+    inline: &Inline<'_>,
+    settings: &config::ReviewSettings,
+) -> Option<Classification> {
+    let body = &post.body;
+    if phrases::answers_a_review(body) || phrases::is_not_a_review(body) {
+        return None;
+    }
+    let mut result = of_comment(post, body, inline, settings);
+    let is_rated_at_a_line =
+        |finding: &Finding| finding.severity.is_some() && finding.line.is_some();
+    let is_understood = result.role != Some(Role::Unclear) || body.trim_start().starts_with('#');
+    if !result.findings.is_empty() && is_understood {
+        return Some(result);
+    }
+    // Without a title, it only keeps a head from being called clean.
+    result = read(body, &bots::OTHER_APP, inline, Scope::Lists);
+    let is_a_review = result.findings.iter().any(is_rated_at_a_line);
+    is_a_review.then_some(Classification { role: Some(Role::Unclear), ..result })
 }
 
 fn format_of(post: &Post, body: &str, is_listed: bool) -> &'static ReviewBot {

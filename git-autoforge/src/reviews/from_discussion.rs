@@ -1,4 +1,4 @@
-//! From a pull request's discussion to its evidence.
+//! From a pull request's discussion to its rounds and findings.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,7 +8,8 @@ use super::classify::{self, Classification, Role, visible_text};
 use super::inline::{self, ThreadIndex};
 use super::roles::role_of;
 use super::rounds::{self, Heads, Pass};
-use super::{bots, labels, phrases, resolution, responses};
+use super::series::Series;
+use super::{bots, labels, phrases, resolution, responses, scanners};
 use crate::config;
 use crate::forge::discussion::{Comment, Discussion, Post, Reaction, Review, ReviewState, Thread};
 use crate::forge::marker::{self, Marker as _};
@@ -45,6 +46,8 @@ pub fn from_discussion(
         settings,
         include_outsiders,
         heads: Heads::of(discussion),
+        series: Series::of(discussion),
+        repeated_lints: scanners::repeated_lints(discussion, settings),
         passes: Vec::new(),
         observations: Vec::new(),
         own_remarks: Vec::new(),
@@ -91,6 +94,9 @@ struct Collector<'a> {
     settings: &'a config::ReviewSettings,
     include_outsiders: bool,
     heads: Heads,
+    series: Series<'a>,
+    /// The ids of the posts that open those threads.
+    repeated_lints: HashSet<&'a str>,
     passes: Vec<Pass>,
     observations: Vec<Observation>,
     own_remarks: Vec<String>,
@@ -126,12 +132,16 @@ impl Collector<'_> {
             ..Finding::default()
         };
         let review = thread.review.as_ref().and_then(|id| self.reviews.get(id.as_str()).copied());
+        let commit = thread.commit.as_ref().or_else(|| review?.commit.as_ref());
         let mut classification = Classification {
             role: Some(Role::OfHead),
-            head: thread.commit.clone().or_else(|| review?.commit.clone()),
+            head: self.series.head_of(review, commit.map(String::as_str)),
             ..Classification::default()
         };
-        if inline::is_information(thread) {
+        if self.repeated_lints.contains(opening.id.as_str()) {
+            classification.role = None;
+            classification.rest = format!("On {path}: {}", finding.text);
+        } else if inline::is_information(thread) {
             // A bot with only notes has found nothing. A person's note may be the author's own.
             classification.role.take_if(|_| !opening.by_app());
             classification.rest = format!("On {path}: {}", finding.text);
@@ -148,7 +158,8 @@ impl Collector<'_> {
         }
         let inline = self.threads.of_review(review);
         let mut classification = classify::of_review(review, &inline, self.settings);
-        classification.head = review.commit.clone().or(classification.head);
+        let commit = self.series.head_of(Some(review), review.commit.as_deref());
+        classification.head = commit.or(classification.head);
         for finding in &mut classification.findings {
             finding.is_resolved = review.state == ReviewState::Dismissed;
         }
@@ -207,6 +218,12 @@ impl Collector<'_> {
             let head = self.heads.reviewed(phrases::reviewed_commit(body).as_deref(), at);
             let inline = self.threads.of_author(post, head.as_deref());
             let result = classify::of_comment(post, body, &inline, self.settings);
+            Classification { head, ..result }
+        } else if !post.by_app()
+            && let head = self.heads.reviewed(phrases::reviewed_commit(body).as_deref(), at)
+            && let inline = self.threads.of_author(post, head.as_deref())
+            && let Some(result) = classify::of_persons_comment(post, &inline, self.settings)
+        {
             Classification { head, ..result }
         } else {
             let has_reviewed = post.login().is_some_and(|login| self.reviewers.contains(login));

@@ -32,11 +32,14 @@ mod responses;
 mod roles;
 mod rounds;
 mod rulings;
+mod scanners;
+mod series;
 mod transcript;
 mod wording;
 
 use std::collections::{HashMap, HashSet};
 
+pub use bots::is_routine;
 pub use files::from_files;
 pub use from_discussion::from_discussion;
 pub use issue::issue_page;

@@ -60,6 +60,29 @@ pub fn has_a_reservation(text: &str) -> bool {
         .is_match(text)
 }
 
+/// Whether a review's text says no more than that it has threads, as in "Thanks! Comments inline."
+pub fn only_points_at_threads(text: &str) -> bool {
+    let word = pattern!(
+        r"(?i)^(?:a|above|added|address|again|all|almost|and|another|are|at|attached|below|but|close",
+        r"|comments?|couple|details|diff|feedback|few|fix|for|good|great|had|have|here|i|in|inline|is|it",
+        r"|just|last|leaving|left|lgtm|line|looking|looks?|made|minor|more|mostly|my|new|nice|nitpicks?",
+        r"|nits?|notes?|of|on|one|only|otherwise|overall|pass|please|pr|ptal|questions?|remarks?|round",
+        r"|s|see|several|small|some|suggestions?|take|thanks?|the|there|things?|this|thoughts|three|two",
+        r"|updates?|ve|work|you|[0-9]+)$"
+    );
+    let words = text.split(|c: char| !c.is_alphanumeric());
+    words.filter(|it| !it.is_empty()).all(|it| word.is_match(it))
+}
+
+/// Whether its title says that it answers a review, as an author's report of fixes does.
+pub fn answers_a_review(text: &str) -> bool {
+    let title = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    pattern!(
+        r"(?i)^>|respon(?:se|d)|repl(?:y|ies)|address|resol[uv]|\bfix(?:es|ed)\b|follow-?up|\bre:"
+    )
+    .is_match(title)
+}
+
 /// Whether a comment asks a bot something, so that the bot's next one is an answer, not a review.
 pub fn asks_a_question(text: &str) -> bool {
     pattern!(r"(?s)(?:^|\s)@[a-zA-Z].*\?").is_match(text)

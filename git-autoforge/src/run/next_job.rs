@@ -3,12 +3,12 @@
 use super::due::fixes;
 use super::steps::require_open;
 use super::{BaseStatus, Limits, due, floor, summary};
-use crate::engine::{Flow, State, pause};
+use crate::engine::{Flow, State, pause, record};
 use crate::forge::{Check, PrState};
-use crate::journal::{Concern, Job, ResumeWith, Ruling, Task, Transaction};
+use crate::journal::{Concern, Event, Job, Pause, ResumeWith, Ruling, Task, Transaction};
 use crate::model::text::counted;
 use crate::model::{CommitId, Finding, Phase, ReviewHistory, UnreadChecks, VerificationFailure};
-use crate::triage::{self, Diagnosis, Escalation, escalation};
+use crate::triage::{Escalation, Judgement};
 
 /// The state of a run's pull request.
 #[derive(Clone, Debug)]
@@ -23,8 +23,7 @@ pub struct PullSnapshot {
     pub checks: Vec<Check>,
     /// Whether `head` has the latest candidate in its history.
     pub has_candidate: bool,
-    /// Only if `review.escalate` is `advised`.
-    pub diagnosis: Option<Diagnosis>,
+    pub judgement: Judgement,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -116,19 +115,11 @@ pub(super) fn next_job(
         }
         within_rounds(NextAction::Escalate(reason))
     };
-    let judgement = triage::judge(rounds, snapshot.history.head_is_newer, limits.review, true);
-    let escalation =
-        escalation(rounds.len(), &judgement, snapshot.diagnosis.as_ref(), limits.review);
-    let reason_to_replan = || match &escalation {
-        Some(Escalation::Replan(reason)) => Ok(Some(reason.clone())),
-        Some(Escalation::AskPerson(reason)) => {
-            let why = format!("{} needs a person to decide: {reason}", change.url);
-            // Continuing from this pause is the person's answer.
-            if run.resumed_from.as_ref().is_some_and(|pause| pause.reason.starts_with(&why)) {
-                return Ok(None);
-            }
-            let how = "Say in the review which side is right, or push the change yourself.";
-            Err(stop(ResumeWith::Continue, format!("{why}. {how}")))
+    let judgement = &snapshot.judgement;
+    let reason_to_replan = || match judgement.escalation {
+        Some(Escalation::Replan) => Ok(Some(judgement.reason.clone())),
+        Some(Escalation::Pause) => {
+            pause_for_remedy(run, judgement, &change.url, &summary(task, rounds)).map(|()| None)
         }
         None => Ok(None),
     };
@@ -201,6 +192,19 @@ pub(super) fn next_job(
         .chain(failures.iter().map(due::failure_fingerprint))
         .collect();
     within_rounds(NextAction::Assign(JobRequest::Fix { round, findings, keys, failures }))
+}
+
+/// Pauses once for each cause that a replan would not cure. Continuing is the person's answer.
+fn pause_for_remedy(run: &Transaction, judgement: &Judgement, url: &str, summary: &str) -> Flow {
+    let concern =
+        Concern::Looping { cause: judgement.cause.to_string(), round: judgement.disputed_in };
+    if run.waived.contains(&concern) {
+        return Ok(());
+    }
+    let (why, command) = (judgement.why_paused(url), judgement.next.as_deref().unwrap_or_default());
+    let reason = format!("{why}.\nRun `{command}`, then continue.\n{summary}");
+    let pause = Pause { concern: Some(concern), ..Pause::new(ResumeWith::Continue, reason) };
+    Err(record(Event::Paused { pause }))
 }
 
 /// Checks that could not be read have not passed.

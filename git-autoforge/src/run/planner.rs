@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 
 use super::{BaseStatus, JobRequest, Planner, Poll, PullSnapshot, poll};
-use crate::config::Escalate;
 use crate::forge::PrState;
 use crate::journal::{self, JobSpec, Journal, Transaction};
 use crate::model::text::counted;
@@ -16,7 +15,7 @@ use crate::phase::Context;
 use crate::replan::{self, Caller, Declined, Obstacle, Request};
 use crate::session::cleanup::remove_finished;
 use crate::target::{Base, GoalText, Reviews, Target, Trust};
-use crate::triage::{Diagnosis, FIRST_ROUND};
+use crate::triage::{FIRST_ROUND, Judgement};
 use crate::ui::Progress;
 use crate::workspace::Workspace;
 
@@ -56,19 +55,18 @@ impl<'a> LivePlanner<'a> {
         Ok(reviews)
     }
 
-    /// It costs a fetch of the reviewed commits, so it is made only where the run would act on it.
-    fn diagnose(
+    /// The commits are read only where they can decide something. The replan limit is left to
+    /// `next_job`, which lets the user waive it.
+    fn judge(
         &self,
         run: &Transaction,
         target: &Target,
         base: &CommitId,
         history: &ReviewHistory,
-    ) -> Result<Option<Diagnosis>> {
-        let config = &self.workspace.config;
-        if config.review.escalate != Escalate::Advised || history.rounds.len() < FIRST_ROUND {
-            return Ok(None);
-        }
-        target.diagnose(self.workspace, std::slice::from_ref(run), base, history).map(Some)
+    ) -> Judgement {
+        let may_loop = history.rounds.len() >= FIRST_ROUND && !history.head_is_newer;
+        let base = may_loop.then_some(base);
+        target.judge(self.workspace, std::slice::from_ref(run), 0, base, history)
     }
 }
 
@@ -134,7 +132,7 @@ impl Planner for LivePlanner<'_> {
         };
         let base = BaseStatus::read(self.workspace, run, &target)?;
         Ok(PullSnapshot {
-            diagnosis: self.diagnose(run, &target, &base.tip.commit, &reviews.history)?,
+            judgement: self.judge(run, &target, &base.tip.commit, &reviews.history),
             base,
             state: target.state,
             head: target.head,
@@ -249,6 +247,7 @@ impl Planner for LivePlanner<'_> {
             ),
             Declined::Obstacle(obstacle) => obstacle.to_string(),
             Declined::NotNeeded(reason) => reason,
+            Declined::OtherRemedy(judgement) => judgement.why_paused(&target.change.url),
         }))
     }
 }

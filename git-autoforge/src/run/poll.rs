@@ -42,7 +42,9 @@ pub(super) fn poll(
     // For a minute after a push, the forge may still show an earlier head.
     let is_same = pull.head == *head
         || (repo.has_commit(&pull.head)? && repo.is_ancestor(&pull.head, head)?);
-    if !(pull.is_open && is_same) || base::ends_a_wait(workspace, run, head)? {
+    if !(pull.state == crate::forge::PrState::Open && is_same)
+        || base::ends_a_wait(workspace, run, head)?
+    {
         return Ok(None);
     }
     discussion.head = head.clone();

@@ -87,10 +87,10 @@ jobs:
           fi
           wanted=$(git autoforge status --repo "$GITHUB_REPOSITORY" --label "$LABEL" --json |
             jq -r '[.pull_requests[] | "--wanted=\(.number)"] | join(" ")')
-          # With review.escalate = "advised", `ci claim` diagnoses each, and decides.
+          # This job has no clone, and judges by counts alone. `ci claim` reads the commits, and decides.
           stuck=$(git autoforge status --repo "$GITHUB_REPOSITORY" --json |
-            jq -r '(.escalate == "advised") as $advised | [.pull_requests[]
-              | select(.verdict == "stuck" or ($advised and (.findings_per_round | length) >= 4
+            jq -r '[.pull_requests[]
+              | select(.verdict == "stuck" or ((.findings_per_round | length) >= 4
                   and (.verdict == "circling" or .verdict == "converging")))
               | "\(.number)"] | join(" ")')
           echo "pulls=$wanted $stuck" >> "$GITHUB_OUTPUT"
@@ -135,8 +135,14 @@ jobs:
           PULLS: ${{ needs.find.outputs.pulls }}
         run: |
           read -r -a pulls <<< "$PULLS"
-          git autoforge ci claim --limit 5 --json "${pulls[@]}" |
-            jq -r '"tickets=\(.tickets // [] | tojson)"' >> "$GITHUB_OUTPUT"
+          status=0
+          claims=$(git autoforge ci claim --limit 5 --json "${pulls[@]}") || status=$?
+          jq -r '"tickets=\(.tickets // [] | tojson)"' <<< "$claims" >> "$GITHUB_OUTPUT"
+          # A command can have file names in it, so it is indented as code, on one line.
+          jq -r '.left[]? | select(.remedy)
+            | "#\(.number) is looping, and the remedy is \(.remedy):\n\n    \(.next | gsub("[\r\n]"; " "))\n"
+            ' <<< "$claims" >> "${GITHUB_STEP_SUMMARY:-/dev/stderr}"
+          exit "$status"
 
   work:
     needs: [find, claim]

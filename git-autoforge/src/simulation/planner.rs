@@ -7,8 +7,11 @@ use crate::config;
 use crate::forge::{BaseTip, CheckState};
 use crate::git::merges::Merge;
 use crate::journal::{Event, JobSpec, Journal, Plan, Transaction};
-use crate::model::{CommitId, Phase, Result, ReviewHistory, TransactionId, VerificationFailure};
+use crate::model::{
+    CommitId, Error, Phase, Result, ReviewHistory, TransactionId, VerificationFailure,
+};
 use crate::run::{JobRequest, Planner, Poll, PullSnapshot, own_rounds};
+use crate::triage::{Case, judge};
 
 /// Low, so that a short schedule has replans and reaches their limit.
 pub static REVIEW: config::ReviewSettings = config::ReviewSettings {
@@ -41,6 +44,9 @@ impl Planner for Instance<'_> {
                 responses,
                 ..ReviewHistory::default()
             };
+            let (rounds, head_is_newer) = (&history.rounds, history.head_is_newer);
+            let case = Case { rounds, head_is_newer, ..Case::default() };
+            let judgement = judge(case, Err(Error::unavailable("it has no commits")), &REVIEW);
             let has_candidate = run.candidate().is_some_and(|it| world.record.has(&head, &it.head));
             let fails = fails || matches!(base.merge, Merge::Conflicts(_));
             let seconds = world.forge.seconds;
@@ -55,7 +61,7 @@ impl Planner for Instance<'_> {
                     transcript: String::new(),
                     checks,
                     has_candidate,
-                    diagnosis: None,
+                    judgement,
                 },
             )
         })

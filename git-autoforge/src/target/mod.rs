@@ -1,14 +1,14 @@
 //! The change that a command is pointed at: a pull request, or a branch that has none.
 
 mod base;
-mod diagnose;
 mod goal;
+mod judge;
 mod resolve;
 mod reviews;
 
 pub use base::{Base, Connected, WantedBase};
-pub use diagnose::{Reviewed, fetch_reviewed, remedy_command};
 pub use goal::{GoalText, IssueArgument};
+pub use judge::{Reviewed, fetch_reviewed};
 pub use resolve::{closing_issue, subject_of};
 pub use reviews::{Reviews, Trust, own_logins, rulings_on};
 

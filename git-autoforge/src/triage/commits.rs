@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::Read;
 
-use super::facts::History;
+use super::facts::CommitFacts;
 use super::version::{File, Lines, Version, lines_of};
 use crate::git::Repo;
 use crate::git::objects::{Commit, Content, Entry, ObjectId, Objects};
@@ -11,25 +11,32 @@ use crate::model::{CommitId, Error, Result, Round};
 use crate::proof::Generated;
 use crate::proof::{FileRole, TestPaths};
 
-/// `base` is the head of the base branch. An error says why the history cannot be known.
-pub fn read_history(
+/// `base` is the head of the base branch. A round whose commit cannot be read is left out. If that
+/// leaves nothing to compare, the error says why.
+pub fn read_commits(
     repo: &Repo,
     base: &CommitId,
     rounds: &[Round],
     tests: &TestPaths,
-) -> Result<History> {
+) -> Result<CommitFacts> {
     let objects = Objects::open(repo)?;
-    let heads =
-        rounds.iter().map(|round| head_of(repo, &objects, round)).collect::<Result<Vec<_>>>()?;
-    if heads.is_empty() {
+    let heads: Vec<_> = rounds.iter().map(|round| head_of(repo, &objects, round)).collect();
+    let present: Vec<_> = heads.iter().flatten().copied().collect();
+    let (reviewed, failure) = oldest_first(repo, &objects, base, &present)?;
+    let failure = heads.iter().find_map(|head| head.clone().err()).or(failure);
+    if let Some(error) = failure.filter(|_| reviewed.len() < 2) {
+        return Err(error);
+    }
+    if reviewed.is_empty() {
         return Err(Error::unavailable("nothing has been reviewed"));
     }
-    let reviewed = oldest_first(repo, &objects, base, &heads)?;
-    let index_of = |head: &ObjectId| reviewed.iter().position(|it| it.head.id == *head);
-    let indexes: Vec<_> = heads.iter().filter_map(index_of).collect();
+    let index_of =
+        |head: &Result<ObjectId>| reviewed.iter().position(|it| Ok(&it.head.id) == head.as_ref());
+    let indexes: Vec<_> = heads.iter().map(index_of).collect();
     let generated = Generated::at(repo, base)?;
     let mut versions = read_versions(&objects, &reviewed, &generated)?;
-    for (round, &index) in rounds.iter().zip(&indexes) {
+    for (round, index) in rounds.iter().zip(&indexes) {
+        let Some(index) = *index else { continue };
         let version = &mut versions[index];
         for path in round.findings.iter().filter_map(|finding| finding.path.as_ref()) {
             if version.files.get(path).is_none_or(|file| file.base == file.head)
@@ -40,7 +47,7 @@ pub fn read_history(
             }
         }
     }
-    History::of(rounds, &indexes, &versions, |path| tests.role(path) != FileRole::Other)
+    CommitFacts::of(rounds, &indexes, &versions, |path| tests.role(path) != FileRole::Other)
 }
 
 fn head_of(repo: &Repo, objects: &Objects, round: &Round) -> Result<ObjectId> {
@@ -64,25 +71,24 @@ struct Reviewed {
     head: Commit,
     /// Its commits that the base does not have.
     own: HashSet<ObjectId>,
-    /// The tree of the commit at which it left the base.
+    /// The commit at which it left the base, and that commit's tree.
+    fork: ObjectId,
     base_tree: ObjectId,
 }
 
 /// Each commit once, in the order in which they were made. A slow review of an old commit can come
 /// after that of a newer one, and in the rounds' order the fix between them would look reversed.
+/// Also returns the first reason for which one was left out.
 fn oldest_first(
     repo: &Repo,
     objects: &Objects,
     base: &CommitId,
     heads: &[ObjectId],
-) -> Result<Vec<Reviewed>> {
+) -> Result<(Vec<Reviewed>, Option<Error>)> {
     let commits = objects.commits(heads, &[base.into()])?;
     let commits: HashMap<_, _> = commits.iter().map(|commit| (commit.id, commit)).collect();
-    let (mut sorted, mut forks) = (Vec::<Reviewed>::new(), HashMap::new());
-    for &head in heads {
-        if sorted.iter().any(|it| it.head.id == head) {
-            continue;
-        }
+    let (mut sorted, mut forks, mut failure) = (Vec::<Reviewed>::new(), HashMap::new(), None);
+    let mut read = |head: ObjectId| {
         let (own, edge) = ancestors(head, &commits)?;
         let fork = match (edge.first(), forks.get(&edge)) {
             (Some(only), _) if edge.len() == 1 => *only,
@@ -91,14 +97,23 @@ fn oldest_first(
             _ => (&repo.fork_point(base, &head.to_string())?.ok_or_else(no_fork_point)?).into(),
         };
         forks.insert(edge, fork);
-        let head = commits[&head].clone();
-        let is_newer = |it: &Reviewed| {
-            it.own.contains(&head.id) || (!own.contains(&it.head.id) && it.head.time > head.time)
-        };
-        let at = sorted.iter().position(is_newer).unwrap_or(sorted.len());
-        sorted.insert(at, Reviewed { head, own, base_tree: objects.commit(fork)?.tree });
+        let base_tree = objects.commit(fork)?.tree;
+        Ok::<_, Error>(Reviewed { head: commits[&head].clone(), own, fork, base_tree })
+    };
+    let mut seen = HashSet::new();
+    for &head in heads.iter().filter(|head| seen.insert(**head)) {
+        match read(head) {
+            Ok(new) => {
+                let is_newer = |it: &Reviewed| {
+                    it.own.contains(&head)
+                        || (!new.own.contains(&it.head.id) && it.head.time > new.head.time)
+                };
+                sorted.insert(sorted.iter().position(is_newer).unwrap_or(sorted.len()), new);
+            }
+            Err(error) => failure = failure.or(Some(error)),
+        }
     }
-    Ok(sorted)
+    Ok((sorted, failure))
 }
 
 /// The commits of `head` that are among `commits`, and their parents that are not.
@@ -157,14 +172,21 @@ fn read_versions(
     let texts = ids.into_iter().map(|id| Ok((id, read_lines(objects, id)?)));
     let texts = texts.collect::<Result<HashMap<_, _>>>()?;
     let lines = |id: Option<ObjectId>| id.map(|id| texts[&id].clone()).unwrap_or_default();
-    let version = |listing: Vec<Blobs>| {
+    let version = |(listing, reviewed): (Vec<Blobs>, &Reviewed)| {
         let file = |(path, base, head)| (path, File { base: lines(base), head: lines(head) });
-        let mut version =
-            Version { files: listing.into_iter().map(file).collect(), ..Version::default() };
+        let mut version = Version {
+            files: listing.into_iter().map(file).collect(),
+            range: format!(
+                "{:.10}..{:.10}",
+                reviewed.fork.to_string(),
+                reviewed.head.id.to_string()
+            ),
+            ..Version::default()
+        };
         version.detect_renames();
         version
     };
-    Ok(listings.into_iter().map(version).collect())
+    Ok(listings.into_iter().zip(reviewed).map(version).collect())
 }
 
 fn changed_files(objects: &Objects, base: ObjectId, head: ObjectId) -> Result<Vec<Blobs>> {

@@ -7,19 +7,39 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::reversals::reversed_files;
-use super::trace::{Provenance, Traced, TracedFile, trace};
+use super::stray::is_stray;
+use super::trace::{LineOrigin, Traced, TracedFile, trace};
 use super::version::Version;
 use crate::model::{Error, Finding, Result, Round};
 
 const HOT_FILES: usize = 5;
 
-pub struct History {
+pub struct CommitFacts {
+    /// One for each round; `None` if its commit was left out.
+    pub(super) rounds: Vec<Option<RoundFacts>>,
+    pub(super) unread_rounds: Vec<u32>,
     pub(super) origins: Origins,
     pub(super) growth: Growth,
-    /// Oldest first.
-    pub(super) reversals: Vec<Reversal>,
+    pub(super) stray_files: Vec<Part>,
+    /// The latest version, as two commits that `git diff` takes.
+    pub(super) latest_range: String,
     /// How many fixes changed each file.
     fixes: BTreeMap<String, usize>,
+}
+
+/// One round, and the version that it reviewed.
+pub(super) struct RoundFacts {
+    /// The size of the newest version so far, since a slow review may be of an older one.
+    pub size: usize,
+    /// How much of that is in files that came later, and how many those are.
+    pub later_lines: usize,
+    pub later_files: usize,
+    /// These three count findings.
+    pub in_files: usize,
+    pub in_later_files: usize,
+    pub on_fixes: usize,
+    /// What the fix that made this version put back.
+    pub reversals: Vec<Reversal>,
 }
 
 /// How many findings are on lines from each origin.
@@ -27,8 +47,9 @@ pub struct History {
 pub struct Origins {
     pub first: usize,
     pub fix: usize,
+    pub added: usize,
     pub base: usize,
-    /// They name no line, or one that the reviewed commit does not have.
+    /// They name no line, or one that could not be read.
     pub unknown: usize,
     pub findings: Vec<FindingOrigin>,
 }
@@ -37,22 +58,24 @@ pub struct Origins {
 pub struct FindingOrigin {
     pub id: String,
     pub round: u32,
-    #[serde(rename = "origin")]
-    pub provenance: Option<Provenance>,
+    pub origin: Option<LineOrigin>,
 }
 
-/// Sizes are lines added and removed, without tests, lock files and generated files.
+/// Sizes are lines added and removed, without tests, lock files, generated files and stray files.
 #[derive(Clone, Debug, Serialize)]
 pub struct Growth {
     pub first: usize,
     pub latest: usize,
     /// `None` if the first version had no such lines.
     pub ratio: Option<f64>,
-    pub per_round: Vec<usize>,
+    pub per_round: Vec<Option<usize>>,
+    /// The files and whole folders that came later, the largest first.
+    pub later: Vec<Part>,
+    /// The largest of those.
     pub split_off: Option<Part>,
 }
 
-/// A file or folder that only later versions change.
+/// A file or a folder, and how many lines the change has in it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Part {
     pub path: String,
@@ -73,71 +96,165 @@ pub(super) struct Reversal {
     pub path: String,
 }
 
-impl History {
-    /// `reviewed` has, for each round, the index of its version. There is at least one.
+/// One version's files, sorted by how they count. Each has the size of its change.
+#[derive(Default)]
+struct Inventory<'a> {
+    size: usize,
+    /// New work: the first version did not change them, and no review asked for them.
+    later: BTreeMap<&'a str, usize>,
+    stray: BTreeMap<&'a str, usize>,
+}
+
+impl CommitFacts {
+    /// `reviewed` has, for each round, the index of its version. There is at least one version.
     pub(super) fn of(
         rounds: &[Round],
-        reviewed: &[usize],
+        reviewed: &[Option<usize>],
         versions: &[Version],
         is_test: impl Fn(&str) -> bool,
     ) -> Result<Self> {
-        let traced = trace(versions);
-        check_base_is_comparable(&traced)?;
-        let rounds: Vec<_> = rounds.iter().zip(reviewed.iter().copied()).collect();
-        let mut fixes = BTreeMap::new();
-        for version in &traced {
-            for path in version.edits.iter().map(|edit| &edit.path).collect::<HashSet<_>>() {
-                *fixes.entry(path.clone()).or_default() += 1;
-            }
+        let mut traced = trace(versions);
+        let skipped = first_comparable(&traced);
+        if skipped + 1 == versions.len() && skipped > 0 {
+            return Err(Error::unavailable("part of the change has just moved into its base"));
         }
+        let versions = &versions[skipped..];
+        if skipped > 0 {
+            traced = trace(versions);
+        }
+        let reviewed = reviewed.iter().map(|index| (*index)?.checked_sub(skipped));
+        let rounds: Vec<_> = rounds.iter().zip(reviewed).collect();
+        let inventories: Vec<_> = traced.iter().map(|it| Inventory::of(it, &is_test)).collect();
+        let mut reversals = reversals(&rounds, &traced);
+
+        let (mut findings, mut facts, mut newest) = (Vec::new(), Vec::new(), 0);
+        for &(round, index) in &rounds {
+            let origin = |finding: &Finding| FindingOrigin {
+                id: finding.id.clone(),
+                round: round.number,
+                origin: index.and_then(|at| origin_of(finding, &versions[at], &traced[at])),
+            };
+            let own: Vec<_> = round.findings.iter().map(origin).collect();
+            facts.push(index.map(|index| {
+                newest = newest.max(index);
+                let paths = || round.findings.iter().filter_map(|it| it.path.as_deref());
+                let in_later = paths().filter_map(|path| file_named(&traced[index], path));
+                let later = &inventories[index].later;
+                RoundFacts {
+                    size: inventories[newest].size,
+                    later_lines: inventories[newest].later.values().sum(),
+                    later_files: inventories[newest].later.len(),
+                    in_files: paths().count(),
+                    in_later_files: in_later.filter(|(path, _)| later.contains_key(path)).count(),
+                    on_fixes: own.iter().filter(|it| it.origin == Some(LineOrigin::Fix)).count(),
+                    reversals: std::mem::take(&mut reversals[index]),
+                }
+            }));
+            findings.extend(own);
+        }
+
+        let last = versions.len() - 1;
+        let (first, latest) = (inventories[0].size, inventories[last].size);
+        let later = inventories[last].later_parts(&traced[last], &is_test);
+        let unread = rounds.iter().filter(|(_, index)| index.is_none());
         Ok(Self {
-            origins: origins(&rounds, versions, &traced),
-            growth: growth(reviewed, &traced, &is_test),
-            reversals: reversals(&rounds, &traced),
-            fixes,
+            rounds: facts,
+            unread_rounds: unread.map(|(round, _)| round.number).collect(),
+            origins: Origins::count(findings),
+            growth: Growth {
+                first,
+                latest,
+                ratio: (first > 0).then(|| (latest as f64 / first as f64 * 100.0).floor() / 100.0),
+                per_round: rounds.iter().map(|(_, at)| Some(inventories[(*at)?].size)).collect(),
+                split_off: later.first().cloned(),
+                later,
+            },
+            stray_files: largest_first(&inventories[last].stray),
+            latest_range: versions[last].range.clone(),
+            fixes: fixes_per_file(&traced),
         })
     }
 }
 
-/// When the branch below a stacked change is rebased or squashed, the older versions seem to include
-/// its lines. Their sizes and origins would be wrong.
-fn check_base_is_comparable(traced: &[Traced]) -> Result<()> {
-    for (before, after) in traced.iter().zip(traced.iter().skip(1)) {
-        let size: usize = before.files.values().map(|file| file.size).sum();
-        if after.moved_to_base * 10 > size {
-            return Err(Error::unavailable(
-                "part of the change moved into its base between rounds",
-            ));
+/// When the branch below a stacked change is rebased or squashed, the versions before that seem to
+/// include its lines. Their sizes and origins would be wrong, so the history starts after them.
+fn first_comparable(traced: &[Traced]) -> usize {
+    let moved = traced.windows(2).rposition(|pair| {
+        let size: usize = pair[0].files.values().map(|file| file.size).sum();
+        pair[1].moved_to_base * 10 > size
+    });
+    moved.map_or(0, |before| before + 1)
+}
+
+impl<'a> Inventory<'a> {
+    fn of(traced: &'a Traced, is_test: &impl Fn(&str) -> bool) -> Self {
+        let mut inventory = Self::default();
+        for (path, file) in traced.files.iter().filter(|(path, _)| !is_test(path)) {
+            if file.file.base.is_empty() && is_stray(path, file.size) {
+                inventory.stray.insert(path, file.size);
+                continue;
+            }
+            inventory.size += file.size;
+            if file.is_new_work && file.size > 0 {
+                inventory.later.insert(path, file.size);
+            }
+        }
+        inventory
+    }
+
+    /// Names a folder in place of its files if all that the change does there came later.
+    fn later_parts(&self, traced: &Traced, is_test: &impl Fn(&str) -> bool) -> Vec<Part> {
+        let staying = traced.files.iter().filter(|(path, file)| {
+            !self.later.contains_key(path.as_str()) && !(file.is_new_work && is_test(path))
+        });
+        let kept: HashSet<_> = staying.flat_map(|(path, _)| Path::new(path).ancestors()).collect();
+        let mut parts = BTreeMap::new();
+        for (&path, size) in &self.later {
+            let mut folders = path.match_indices('/').map(|(slash, _)| &path[..=slash]);
+            let part = folders.find(|folder| !kept.contains(Path::new(folder))).unwrap_or(path);
+            *parts.entry(part).or_default() += size;
+        }
+        largest_first(&parts)
+    }
+}
+
+fn largest_first(sizes: &BTreeMap<&str, usize>) -> Vec<Part> {
+    let mut parts: Vec<_> =
+        sizes.iter().map(|(path, lines)| Part { path: (*path).into(), lines: *lines }).collect();
+    parts.sort_by_key(|part| Reverse(part.lines));
+    parts
+}
+
+fn fixes_per_file(traced: &[Traced]) -> BTreeMap<String, usize> {
+    let mut fixes = BTreeMap::new();
+    for version in traced {
+        for path in version.edits.iter().map(|edit| &edit.path).collect::<HashSet<_>>() {
+            *fixes.entry(path.clone()).or_default() += 1;
         }
     }
-    Ok(())
+    fixes
 }
 
-fn origins(rounds: &[(&Round, usize)], versions: &[Version], traced: &[Traced]) -> Origins {
-    let mut findings = Vec::new();
-    for &(round, index) in rounds {
-        findings.extend(round.findings.iter().map(|finding| FindingOrigin {
-            id: finding.id.clone(),
-            round: round.number,
-            provenance: origin_of(finding, &versions[index], &traced[index]),
-        }));
-    }
-    let count = |provenance| findings.iter().filter(|it| it.provenance == provenance).count();
-    Origins {
-        first: count(Some(Provenance::First)),
-        fix: count(Some(Provenance::Fix)),
-        base: count(Some(Provenance::Base)),
-        unknown: count(None),
-        findings,
+impl Origins {
+    fn count(findings: Vec<FindingOrigin>) -> Self {
+        let count = |origin| findings.iter().filter(|finding| finding.origin == origin).count();
+        Self {
+            first: count(Some(LineOrigin::First)),
+            fix: count(Some(LineOrigin::Fix)),
+            added: count(Some(LineOrigin::Added)),
+            base: count(Some(LineOrigin::Base)),
+            unknown: count(None),
+            findings,
+        }
     }
 }
 
-fn origin_of(finding: &Finding, version: &Version, traced: &Traced) -> Option<Provenance> {
+fn origin_of(finding: &Finding, version: &Version, traced: &Traced) -> Option<LineOrigin> {
     let path = finding.path.as_deref()?;
     if finding.anchor.is_on_old_side || version.unchanged.contains(path) {
-        return Some(Provenance::Base);
+        return Some(LineOrigin::Base);
     }
-    let TracedFile { file, origins, .. } = file_named(traced, path)?;
+    let (_, TracedFile { file, origins, .. }) = file_named(traced, path)?;
     let end =
         usize::try_from(finding.line?).ok().filter(|end| (1..=origins.len()).contains(end))?;
     let start = finding.anchor.first_line.and_then(|line| usize::try_from(line).ok());
@@ -146,95 +263,42 @@ fn origin_of(finding: &Finding, version: &Version, traced: &Traced) -> Option<Pr
     let start =
         file.head[..end].iter().rposition(|it| it.has_words).map_or(start, |at| at.min(start));
     let lines = || (start..end).filter(|&at| file.head[at].has_words).map(|at| origins[at]);
-    let count = |provenance| lines().filter(|it| *it == provenance).count();
-    // A range often includes context, so the base counts only if nothing else does.
-    Some(match (count(Provenance::First), count(Provenance::Fix)) {
-        (0, 0) => lines().next().unwrap_or(origins[end - 1]),
-        (first, fix) if fix > first => Provenance::Fix,
-        _ => Provenance::First,
-    })
+    // A range often includes context, so the base counts only if nothing else does. A tie goes to
+    // the last of these.
+    let changed = [LineOrigin::Fix, LineOrigin::Added, LineOrigin::First];
+    let counts = changed.map(|origin| (lines().filter(|it| *it == origin).count(), origin));
+    let most = counts.into_iter().filter(|(count, _)| *count > 0).max_by_key(|(count, _)| *count);
+    Some(most.map(|(_, origin)| origin).or_else(|| lines().next()).unwrap_or(origins[end - 1]))
 }
 
 /// In prose, reviewers often give only the end of a path.
-fn file_named<'a>(traced: &'a Traced, path: &str) -> Option<&'a TracedFile> {
-    let file = traced.files.get(path).or_else(|| {
+fn file_named<'a>(traced: &'a Traced, path: &str) -> Option<(&'a str, &'a TracedFile)> {
+    let file = traced.files.get_key_value(path).or_else(|| {
         let end = format!("/{path}");
         let mut matching = traced.files.iter().filter(|(full, _)| full.ends_with(&end));
-        matching.next().filter(|_| matching.next().is_none()).map(|(_, file)| file)
+        matching.next().filter(|_| matching.next().is_none())
     });
-    file.map(|file| &**file)
+    file.map(|(path, file)| (path.as_str(), &**file))
 }
 
-/// Each file that is not a test, with the size of its change.
-fn sizes<'a>(
-    traced: &'a Traced,
-    is_test: &impl Fn(&str) -> bool,
-) -> impl Iterator<Item = (&'a String, usize)> {
-    let files = traced.files.iter().filter(|(path, _)| !is_test(path));
-    files.map(|(path, file)| (path, file.size))
-}
-
-fn growth(reviewed: &[usize], traced: &[Traced], is_test: &impl Fn(&str) -> bool) -> Growth {
-    let totals: Vec<usize> =
-        traced.iter().map(|it| sizes(it, is_test).map(|(_, size)| size).sum()).collect();
-    let (first, latest) = (totals[0], totals[totals.len() - 1]);
-    Growth {
-        first,
-        latest,
-        ratio: (first > 0).then(|| (latest as f64 / first as f64 * 100.0).floor() / 100.0),
-        per_round: reviewed.iter().map(|&index| totals[index]).collect(),
-        split_off: largest_new_part(&traced[0], &traced[traced.len() - 1], is_test),
-    }
-}
-
-/// The largest folder, or else file, that the first version did not change. A small part is not
-/// worth a pull request, and a very large one is the change itself.
-fn largest_new_part(
-    first: &Traced,
-    latest: &Traced,
-    is_test: &impl Fn(&str) -> bool,
-) -> Option<Part> {
-    fn folder_of(path: &str) -> &str {
-        &path[..path.rfind('/').map_or(0, |slash| slash + 1)]
-    }
-    let known: HashSet<_> =
-        first.files.keys().flat_map(|path| Path::new(path).ancestors()).collect();
-    let (mut parts, mut total) = (BTreeMap::<&str, usize>::new(), 0);
-    for (path, size) in sizes(latest, is_test) {
-        total += size;
-        if let Some(part) =
-            [folder_of(path), path].into_iter().find(|it| !known.contains(Path::new(it)))
-        {
-            *parts.entry(part).or_default() += size;
-        }
-    }
-    parts.retain(|path, lines| {
-        !path.is_empty() && (total.max(1)..=total * 3).contains(&(*lines * 4))
-    });
-    let (path, lines) = parts.into_iter().max_by_key(|(_, lines)| *lines)?;
-    Some(Part { path: path.into(), lines })
-}
-
-/// A reversal counts only if the review before it may have asked for it. An import that comes and
-/// goes in another file is no disagreement.
-fn reversals(rounds: &[(&Round, usize)], traced: &[Traced]) -> Vec<Reversal> {
-    let mut found = Vec::new();
-    for (before, paths) in reversed_files(traced).into_iter().skip(1).enumerate() {
-        let answered = rounds.iter().filter(|(_, index)| *index == before);
-        let findings = || answered.clone().flat_map(|(round, _)| &round.findings);
-        let is_about = |finding: &Finding, path: &str| {
-            finding.path.as_ref().is_none_or(|named| path.ends_with(named.as_str()))
+/// For each version, the earlier fixes that it reverses. One counts only if the review before it may
+/// have asked for it: an import that comes and goes in another file is no disagreement.
+fn reversals(rounds: &[(&Round, Option<usize>)], traced: &[Traced]) -> Vec<Vec<Reversal>> {
+    let of_version = |(index, paths): (usize, Vec<&str>)| {
+        let answered = rounds.iter().filter(|(_, at)| at.is_some_and(|at| at + 1 == index));
+        let reversal = |path: &str| {
+            let mut findings = answered.clone().flat_map(|(round, _)| &round.findings);
+            let asked = findings
+                .rfind(|finding| finding.path.as_ref().is_none_or(|it| path.ends_with(it)))?;
+            Some(Reversal { round: asked.round, path: path.into() })
         };
-        found.extend(paths.into_iter().find_map(|path| {
-            let finding = findings().rfind(|finding| is_about(finding, path))?;
-            Some(Reversal { round: finding.round, path: path.into() })
-        }));
-    }
-    found
+        paths.into_iter().filter_map(reversal).collect()
+    };
+    reversed_files(traced).into_iter().enumerate().map(of_version).collect()
 }
 
 /// The files with the most findings, if they have more than one.
-pub(super) fn hot_files(rounds: &[Round], history: Option<&History>) -> Vec<HotFile> {
+pub(super) fn hot_files(rounds: &[Round], commits: Option<&CommitFacts>) -> Vec<HotFile> {
     let mut counts = BTreeMap::<&String, usize>::new();
     for path in rounds.iter().flat_map(|round| &round.findings).filter_map(|it| it.path.as_ref()) {
         *counts.entry(path).or_default() += 1;
@@ -242,7 +306,7 @@ pub(super) fn hot_files(rounds: &[Round], history: Option<&History>) -> Vec<HotF
     let file = |(path, findings): (&String, usize)| HotFile {
         path: path.clone(),
         findings,
-        fixes: history.map(|history| history.fixes.get(path).copied().unwrap_or(0)),
+        fixes: commits.map(|commits| commits.fixes.get(path).copied().unwrap_or(0)),
     };
     let mut files: Vec<_> = counts.into_iter().filter(|(_, count)| *count > 1).map(file).collect();
     files.sort_by_key(|file| Reverse((file.findings, file.fixes)));

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::repeats::chains;
+use crate::model::Round;
 use crate::model::text::clip;
-use crate::model::{Finding, Round};
 
 /// What came up in more than one round, the most persistent first.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -60,15 +60,6 @@ pub fn recurring(rounds: &[Round]) -> Recurring {
     found.files.sort_by_key(|file| Reverse((file.rounds.len(), file.findings)));
     found.findings.sort_by_key(|it| Reverse((it.rounds.len(), it.rounds.last().copied())));
     found
-}
-
-/// A finding of the latest round that the two rounds before it had too.
-pub fn in_each_of_the_last_three(rounds: &[Round]) -> Option<&Finding> {
-    let in_all_three =
-        |chain: &&Vec<_>| (0..3).all(|round| chain.iter().any(|(it, _)| *it == round));
-    let chains = chains(rounds.last_chunk::<3>()?);
-    let chain = chains.iter().find(in_all_three)?;
-    chain.iter().find(|(round, _)| *round == 2).map(|(_, finding)| *finding)
 }
 
 /// The first line of a finding's text.

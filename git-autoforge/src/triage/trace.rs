@@ -4,29 +4,33 @@
 //! nothing. Each version is compared with its own base, which keeps the base's new lines apart from
 //! those of a fix.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use serde::Serialize;
 
 use super::version::{File, Hunk, Line, Lines, Version, diff};
 
-/// Oldest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+/// Where a line came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Provenance {
+pub enum LineOrigin {
     Base,
-    /// The version that round 1 reviewed.
+    /// The first version that was reviewed.
     First,
+    /// New work: it came with a file that joined the change later, and that no review had named.
+    Added,
     Fix,
 }
 
 pub struct TracedFile {
     pub file: File,
     /// One for each line of the head.
-    pub origins: Vec<Provenance>,
+    pub origins: Vec<LineOrigin>,
     /// Lines added and removed, compared with the base.
     pub size: usize,
+    /// Whether it joined the change later, unasked, and mostly with lines that did not just move.
+    pub is_new_work: bool,
 }
 
 /// What a fix changed in one place. It has only lines with words that did not just move.
@@ -49,26 +53,31 @@ pub struct Traced {
 
 pub fn trace(versions: &[Version]) -> Vec<Traced> {
     let mut traced: Vec<Traced> = Vec::new();
+    // A change to a file that a review has named, or that was once part of the change, is a fix.
+    let mut known = HashSet::<&String>::new();
     for version in versions {
-        traced.push(traced.last().map_or_else(|| first(version), |last| next(last, version)));
+        let this = traced.last().map_or_else(|| first(version), |it| next(it, version, &known));
+        let is_known = |path: &&String| this.files.get(*path).is_some_and(|it| !it.is_new_work);
+        known.extend(version.files.keys().filter(is_known).chain(&version.unchanged));
+        traced.push(this);
     }
     traced
 }
 
 fn first(version: &Version) -> Traced {
-    let traced = |file: &File| against_base(file, vec![Provenance::First; file.head.len()]);
+    let traced = |file: &File| against_base(file, vec![LineOrigin::First; file.head.len()], false);
     let files = version.files.iter().map(|(path, file)| (path.clone(), traced(file)));
     Traced { files: files.collect(), ..Traced::default() }
 }
 
 /// `origins` counts only for the lines that the base does not have.
-fn against_base(file: &File, origins: Vec<Provenance>) -> Rc<TracedFile> {
-    let (mut merged, mut size) = (vec![Provenance::Base; origins.len()], 0);
+fn against_base(file: &File, origins: Vec<LineOrigin>, is_new_work: bool) -> Rc<TracedFile> {
+    let (mut merged, mut size) = (vec![LineOrigin::Base; origins.len()], 0);
     for Hunk { before, after } in diff(&file.base, &file.head) {
         size += before.len() + after.len();
         merged[after.clone()].copy_from_slice(&origins[after]);
     }
-    Rc::new(TracedFile { file: file.clone(), origins: merged, size })
+    Rc::new(TracedFile { file: file.clone(), origins: merged, size, is_new_work })
 }
 
 /// A file that differs between two versions.
@@ -77,12 +86,14 @@ struct Transition<'a> {
     old: Rc<TracedFile>,
     new: File,
     hunks: Vec<Hunk>,
+    /// The origin of the lines that this step writes.
+    writes: LineOrigin,
     /// What the base did to the file meanwhile.
     base_removed: Bag<()>,
     base_added: Bag<()>,
 }
 
-fn next(last: &Traced, version: &Version) -> Traced {
+fn next(last: &Traced, version: &Version, known: &HashSet<&String>) -> Traced {
     let untouched = |base: &Lines| File { base: base.clone(), head: base.clone() };
     let (mut traced, mut steps) = (Traced::default(), Vec::new());
     for (path, new) in &version.files {
@@ -90,9 +101,10 @@ fn next(last: &Traced, version: &Version) -> Traced {
             Some(old) if old.file == *new => drop(traced.files.insert(path.clone(), old.clone())),
             Some(old) => steps.push(Transition::new(path, old.clone(), new.clone())),
             None => {
-                let old =
-                    against_base(&untouched(&new.base), vec![Provenance::Base; new.base.len()]);
-                steps.push(Transition::new(path, old, new.clone()));
+                let origins = vec![LineOrigin::Base; new.base.len()];
+                let old = against_base(&untouched(&new.base), origins, false);
+                let writes = if known.contains(path) { LineOrigin::Fix } else { LineOrigin::Added };
+                steps.push(Transition { writes, ..Transition::new(path, old, new.clone()) });
             }
         }
     }
@@ -105,14 +117,20 @@ fn next(last: &Traced, version: &Version) -> Traced {
     for step in &mut steps {
         traced.moved_to_base += step.count_moved_to_base();
         let by_hunk = step.take_removed_lines();
-        by_hunk.iter().flatten().for_each(|&(line, provenance)| removed.put(line, provenance));
+        by_hunk.iter().flatten().for_each(|&(line, origin)| removed.put(line, origin));
         removed_by_step.push(by_hunk);
     }
     let mut added_by_step = Vec::new();
     for step in &mut steps {
         let (origins, by_hunk) = step.follow_lines(&mut removed, &mut moved);
+        let written: usize = by_hunk.iter().map(Vec::len).sum();
+        let lines = step.new.head.iter().zip(&origins).filter(|(line, _)| line.has_words);
+        let moved_in = lines.filter(|(_, it)| matches!(it, LineOrigin::First | LineOrigin::Fix));
+        let is_new_work = step.old.is_new_work
+            || (step.writes == LineOrigin::Added && written >= moved_in.count());
         if step.new.base != step.new.head {
-            traced.files.insert(step.path.clone(), against_base(&step.new, origins));
+            let file = against_base(&step.new, origins, is_new_work);
+            traced.files.insert(step.path.clone(), file);
         }
         added_by_step.push(by_hunk);
     }
@@ -137,7 +155,7 @@ impl<'a> Transition<'a> {
             new.base[after].iter().for_each(|line| base_added.put(*line, ()));
         }
         let hunks = diff(&old.file.head, &new.head);
-        Self { path, old, new, hunks, base_removed, base_added }
+        Self { path, old, new, hunks, writes: LineOrigin::Fix, base_removed, base_added }
     }
 
     /// The lines that the base gained, and that the branch did not gain because it had them already.
@@ -147,13 +165,12 @@ impl<'a> Transition<'a> {
             gained.take(line);
         }
         let own = self.old.file.head.iter().zip(&self.old.origins);
-        let own =
-            own.filter(|(line, provenance)| line.has_words && **provenance != Provenance::Base);
+        let own = own.filter(|(line, origin)| line.has_words && **origin != LineOrigin::Base);
         own.filter(|(line, _)| gained.take(line).is_some()).count()
     }
 
     /// For each hunk, the lines with words that the fix removed, and the base did not.
-    fn take_removed_lines(&mut self) -> Vec<Vec<(Line, Provenance)>> {
+    fn take_removed_lines(&mut self) -> Vec<Vec<(Line, LineOrigin)>> {
         let of_hunk = |hunk: &Hunk| {
             let lines =
                 hunk.before.clone().map(|at| (self.old.file.head[at], self.old.origins[at]));
@@ -168,9 +185,9 @@ impl<'a> Transition<'a> {
     /// that is in `removed` has only moved: it keeps its origin, and is put in `moved`.
     fn follow_lines(
         &mut self,
-        removed: &mut Bag<Provenance>,
+        removed: &mut Bag<LineOrigin>,
         moved: &mut Bag<()>,
-    ) -> (Vec<Provenance>, Vec<Vec<Line>>) {
+    ) -> (Vec<LineOrigin>, Vec<Vec<Line>>) {
         let (mut origins, mut by_hunk, mut copied) = (Vec::new(), Vec::new(), 0);
         for hunk in &self.hunks {
             origins.extend(&self.old.origins[copied..hunk.before.start]);
@@ -178,13 +195,13 @@ impl<'a> Transition<'a> {
             let mut written = Vec::new();
             for line in &self.new.head[hunk.after.clone()] {
                 origins.push(if self.base_added.take(line).is_some() {
-                    Provenance::Base
-                } else if let Some(provenance) = removed.take(line) {
+                    LineOrigin::Base
+                } else if let Some(origin) = removed.take(line) {
                     moved.put(*line, ());
-                    provenance
+                    origin
                 } else {
                     written.extend(Some(*line).filter(|line| line.has_words));
-                    Provenance::Fix
+                    self.writes
                 });
             }
             by_hunk.push(written);

@@ -43,6 +43,8 @@ pub struct Version {
     pub files: BTreeMap<String, File>,
     /// Files that findings name, and that exist but are not changed.
     pub unchanged: HashSet<String>,
+    /// Its fork point and its head, as two commits that `git diff` takes.
+    pub range: String,
 }
 
 impl Version {

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::*;
 use crate::support::github::REPOSITORY;
+use crate::support::run;
 
 const BASE: &str = "import tax\n\ndef total(cart):\n";
 
@@ -80,18 +81,16 @@ fn origins(diagnosis: &Value) -> Value {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn one_pull_request_is_diagnosed_and_the_list_fetches_nothing() {
+fn the_list_the_detail_and_a_dry_run_give_one_answer() {
     let project = Project::with_versions(&Vec::from_iter((1..=4).map(cart)), &[1, 4, 5, 5, 5]);
     let of_clone = |args: &[&str]| project.scratch.git("work", args);
-    let (refs, objects) = (of_clone(&["for-each-ref"]), of_clone(&["count-objects", "-v"]));
-    assert_eq!(each(&project.status(&[]), "verdict"), json!(["converging"]));
-    assert_eq!(of_clone(&["count-objects", "-v"]), objects);
+    let refs = of_clone(&["for-each-ref"]);
+    assert_eq!(project.row(1)["remedy"], "replan");
 
     insta::assert_snapshot!(project.on_terminal(80, &[("NO_COLOR", "1")], &["status", "1"]), @"
     title     #1 Total the cart
     url       https://github.com/acme/shop/pull/1
-    verdict   converging
-    reason    round 4 had 5 findings
+    verdict   circling
     rounds    4
     findings  5 5 5 5
               ▅▅▅▅
@@ -126,17 +125,17 @@ fn one_pull_request_is_diagnosed_and_the_list_fetches_nothing() {
         .says("next:     git autoforge replan 1");
 
     let elsewhere = project.scratch.autoforge("home", &["status", "1", "-R", REPOSITORY, "--json"]);
-    assert_is(&elsewhere.expect(0).json()["diagnosis"], "unknown", "continue");
+    let elsewhere = elsewhere.expect(0);
+    assert_is(&elsewhere.json()["diagnosis"], "unknown", "continue");
 }
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn commits_that_a_rebase_replaced_are_fetched_or_the_cause_is_unknown() {
+fn commits_that_a_rebase_replaced_are_fetched_if_the_forge_has_them() {
     let project = Project::churning(3);
     project.rebase(&cart(4));
     project.find_at(&[2, 7, 8, 8]);
     let diagnosis = project.diagnosis();
-    assert_is(&diagnosis, "fix-churn", "replan");
     assert_eq!(origins(&diagnosis), json!(["first", "fix", "fix", "base", "first", "fix", "fix"]));
     assert_eq!(diagnosis["growth"]["per_round"], json!([2, 2, 2, 2]));
 
@@ -146,9 +145,56 @@ fn commits_that_a_rebase_replaced_are_fetched_or_the_cause_is_unknown() {
         let diagnosis =
             project.scratch.autoforge("later", command).expect(0).json()["diagnosis"].take();
         assert_is(&diagnosis, "unknown", "continue");
-        assert!(diagnosis["reason"].as_str().unwrap().starts_with("the commit of round 1"));
+        let reason = diagnosis["reason"].as_str().unwrap();
+        assert!(reason.contains("judged by counts alone: the commit of round 1"), "{reason}");
         assert_eq!(diagnosis["origins"], Value::Null);
     }
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn one_commit_that_is_gone_hides_no_other() {
+    let project = Project::churning(4);
+    let kept = project.hub.tip("topic").unwrap();
+    project.rebase(&cart(5));
+    project.find_at(&[8]);
+    {
+        let mut state = project.hub.state();
+        let pull = state.pull(1);
+        (pull.reviews[0].commit, pull.threads[0].commit) = ("1".repeat(40), "1".repeat(40));
+    }
+    assert_eq!(project.row(1)["cause"], "fix-churn");
+    assert_eq!(project.diagnosis()["unread_rounds"], json!([1]));
+    project.scratch.git("work", &["cat-file", "-e", &kept]);
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn the_commands_for_a_split_and_for_a_deferral_work() {
+    let project = Project::with_versions(&[cart(1)], &[5]);
+    for part in ["export", "it's", "mail"] {
+        let path = format!("{part}/main.py");
+        project.hub.commit("topic", "Add more", &[(&path, &format!("run({part:?})\n"))]);
+        project.hub.thread(1, REVIEWER, (&path, 1), "Flaw");
+    }
+    let nits = project.open("Polished", "");
+    for round in 0..4 {
+        project.hub.round(
+            nits,
+            REVIEWER,
+            &[format!("nit: One{round}"), format!("nit: Two{round}")],
+        );
+    }
+    let follow = |number| {
+        let next = project.row(number)["next"].take();
+        run(project.scratch.command("work", "sh").args(["-c", next.as_str().unwrap()]), "")
+            .expect(0)
+    };
+    let patch = follow(1).stdout;
+    let files = Vec::from_iter(patch.lines().filter_map(|line| line.strip_prefix("+++ b/")));
+    assert_eq!(files, ["export/main.py", "it's/main.py", "mail/main.py"]);
+    follow(nits);
+    assert_eq!(project.row(nits)["verdict"], "clean");
 }
 
 #[test]
@@ -190,9 +236,6 @@ fn a_late_review_of_an_old_commit_is_no_reversal() {
     }
     let diagnosis = project.diagnosis();
     assert_is(&diagnosis, "fix-churn", "replan");
-    let seesaw = Project::with_versions(&[1, 2, 1, 2].map(cart), &[5]).diagnosis();
-    assert_is(&seesaw, "contradiction", "decide");
-    assert_eq!(seesaw["next"], "gh pr comment 1");
 }
 
 #[test]
@@ -261,7 +304,7 @@ fn advised_replans_at_round_4_and_tells_the_agent_and_the_reviewers_why() {
     let project = Project::churning(4);
     project.set("agent.sandbox", "off");
     project.use_agent(replans::AGENT);
-    project.if_stuck(1).expect(0).says("is converging, not stuck");
+    project.if_stuck(1).expect(0).says("is circling, not stuck");
 
     project.set("review.escalate", "advised");
     project.if_stuck(1).expect(0);
@@ -275,12 +318,11 @@ fn advised_replans_at_round_4_and_tells_the_agent_and_the_reviewers_why() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn advised_does_not_replan_a_stuck_review_that_a_replan_would_not_help() {
+fn if_stuck_pauses_at_a_stuck_review_that_a_replan_would_not_help() {
     let project = Project::with_versions(&[1, 2, 1, 2].map(cart), &[5]);
     project.set("review.soft-rounds", "4");
-    project.set("review.escalate", "advised");
     assert_eq!(each(&project.status(&[]), "verdict"), json!(["stuck"]));
-    project.if_stuck(1).expect(0).says("the remedy is decide");
+    project.if_stuck(1).expect(3).says("The remedy is decide").says("gh pr comment 1");
 
     project.set("review.hard-rounds", "4");
     project.set("replan.limit", "0");

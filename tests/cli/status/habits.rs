@@ -56,22 +56,23 @@ impl Project {
 #[ignore = "needs gh; run scripts/test"]
 fn a_terminal_gets_aligned_colour_within_its_width() {
     let project = Project::new();
-    project.reviewed("Apply coupons to the cart before tax and shipping", &[4, 3, 1, 2, 1, 1, 2]);
+    project.reviewed("Apply coupons to the cart before tax and shipping", &[2, 1, 1, 1]);
     project.reviewed("购物车\t\u{202e}totals", &[8, 0]);
 
     let plain = |width| project.on_terminal(width, &[("NO_COLOR", "1")], &["status"]);
     insta::assert_snapshot!(plain(100) + &plain(60), @"
     Open pull requests
-    PR  TITLE                              ROUNDS  FINDINGS   VERDICT   NEXT
-    #1  Apply coupons to the cart before…  7       ▄▃▁▂▁▁▂ 2  circling  git autoforge replan 1 --dry-run
-        findings are not falling after 7 rounds (1, 1, 2)
-    #2  购物车 totals                      2       █· 0       clean     gh pr checks 2
+    PR  TITLE                                         ROUNDS  FINDINGS  VERDICT   NEXT
+    #1  Apply coupons to the cart before tax and sh…  4       ▂▁▁▁ 1    circling  git autoforge replan 1
+        3 of the 3 findings in the last three rounds are on lines that fixes wrote
+    #2  购物车 totals                                 2       █· 0      clean     gh pr checks 2
     Open pull requests
-    PR  TITLE                        ROUNDS  FINDINGS   VERDICT
-    #1  Apply coupons to the cart…   7       ▄▃▁▂▁▁▂ 2  circling
-        findings are not falling after 7 rounds (1, 1, 2)
-        git autoforge replan 1 --dry-run
-    #2  购物车 totals                2       █· 0       clean
+    PR  TITLE                         ROUNDS  FINDINGS  VERDICT
+    #1  Apply coupons to the cart b…  4       ▂▁▁▁ 1    circling
+        3 of the 3 findings in the last three rounds are on
+        lines that fixes wrote
+        git autoforge replan 1
+    #2  购物车 totals                 2       █· 0      clean
         gh pr checks 2
     ");
     let coloured = project.on_terminal(100, &[], &["status"]);

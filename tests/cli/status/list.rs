@@ -17,7 +17,7 @@ fn asking_for(field: &'static str) -> When {
 fn the_worst_come_first_with_a_reason_and_a_command() {
     let project = Project::new();
     project.reviewed("Clean", &[2, 0]);
-    project.reviewed("Circling", &[4, 3, 1, 2, 1, 1, 2]);
+    project.reviewed("Circling", &[2, 1, 1, 1]);
     project.reviewed("New", &[]);
     project.reviewed("Stuck", &[3; 12]);
     project.hub.push_to(project.reviewed("Waiting", &[2]));
@@ -29,7 +29,7 @@ fn the_worst_come_first_with_a_reason_and_a_command() {
     assert_eq!(ran.stderr, "");
     insta::assert_snapshot!(ran.stdout.replace('\t', " | "), @"
     4 | Stuck | 12 | 3,3,3,3,3,3,3,3,3,3,3,3 | stuck | findings are not falling after 12 rounds (3, 3, 3) | git autoforge replan 4
-    2 | Circling | 7 | 4,3,1,2,1,1,2 | circling | findings are not falling after 7 rounds (1, 1, 2) | git autoforge replan 2 --dry-run
+    2 | Circling | 4 | 2,1,1,1 | circling | 3 of the 3 findings in the last three rounds are on lines that fixes wrote | git autoforge replan 2
     7 | Patched | 5 | 1,1,1,1,1 | awaiting-review | the head has moved since round 5, which had 1 finding; until then it was circling | gh pr review 7
     6 | Falling | 3 | 5,3,1 | converging | findings are falling (5, 3, 1) | gh pr view 6 --comments
     5 | Waiting | 1 | 2 | awaiting-review | the head has moved since round 1, which had 2 findings | gh pr review 5
@@ -227,7 +227,7 @@ fn the_limit_holds_by_a_marker_but_not_by_a_copy_of_one() {
 
     let report = project.status(&[]);
     assert_eq!(each(&report, "verdict"), json!(["needs-person", "stuck"]));
-    assert_eq!(report["pull_requests"][0]["next"], "git autoforge status 1");
+    assert_eq!(report["pull_requests"][0]["next"], "git autoforge replan 1 --force");
     let ran = project.run(&["status", "1"]).says("next\tgit autoforge replan 1 --force");
     ran.says(
         "1\t20\thttps://github.com/acme/shop/pull/7\n2\t14\thttps://github.com/acme/shop/pull/8",

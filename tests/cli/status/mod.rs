@@ -76,7 +76,9 @@ impl Project {
         let listed = list["pull_requests"].as_array().unwrap().iter();
         let listed = listed.clone().find(|pull| pull["number"] == number).unwrap();
         let alone = &self.status(&[&number.to_string()])["pull_requests"][0];
-        for field in ["url", "findings_per_round", "verdict", "reason", "task", "warnings"] {
+        for field in
+            ["url", "findings_per_round", "verdict", "reason", "cause", "next", "task", "warnings"]
+        {
             assert_eq!(listed[field], alone[field], "{field}");
         }
         listed.clone()

@@ -9,7 +9,7 @@ use crate::journal::{TransactionKind, redact_json};
 use crate::model::text::{clip, counted};
 use crate::model::{Error, Exit};
 use crate::replan::PreparedReplan;
-use crate::triage::{Diagnosis, findings_per_round};
+use crate::triage::{Judgement, findings_per_round};
 use crate::ui::one_line;
 use crate::ui::table::{terminal_width, wrapped};
 
@@ -19,7 +19,7 @@ pub fn show(
     reporter: &Reporter<'_>,
     obstacle: Option<Error>,
 ) -> Exit {
-    let PreparedReplan { plan, history, judgement, diagnosis, .. } = prepared;
+    let PreparedReplan { plan, history, judgement, .. } = prepared;
     let ui = reporter.ui;
     if let Some(obstacle) = &obstacle {
         ui.progress().warn(&format!("a real run would stop: {}", obstacle.message));
@@ -44,7 +44,7 @@ pub fn show(
             ("base", json!(plan.base)),
             ("guidance", json!(plan.options.guidance)),
             ("verdict", json!(judgement.verdict)),
-            ("diagnosis", json!(diagnosis)),
+            ("diagnosis", json!(judgement)),
             ("findings_per_round", json!(findings_per_round(&history.rounds))),
             ("findings", json!(history.findings().collect::<Vec<_>>())),
             ("observations", json!(history.observations)),
@@ -70,7 +70,7 @@ pub fn show(
     lines.extend(plan.goal.epic_url.iter().map(|epic| format!("epic:     {epic}")));
     lines.push(format!("base:     {} at {}", plan.base_branch, plan.base.short()));
     lines.push(format!("branch:   {}", plan.branch.as_str().replace(prepared.id.as_str(), "<id>")));
-    lines.push(format!("verdict:  {}: {}", judgement.verdict, judgement.reason));
+    lines.push(format!("verdict:  {}: {}", judgement.verdict, judgement.summary));
     lines.push(format!("reason:   {}", gist(&plan.reason)));
     lines.extend(plan.options.guidance.iter().map(|text| format!("guidance: {}", gist(text))));
     lines.push(format!(
@@ -89,20 +89,20 @@ pub fn show(
     lines.extend(history.failures.iter().map(|it| format!("  {}", gist(&it.name))));
     ui.out(&lines.join("\n"));
     if !history.rounds.is_empty() {
-        ui.out(&format!("\n{}", render(diagnosis, gate)));
+        ui.out(&format!("\n{}", render(judgement, gate)));
     }
     Exit::Done
 }
 
 /// It comes last, so that a long list of findings does not push it off the screen.
-fn render(diagnosis: &Diagnosis, gate: &Gate) -> String {
+fn render(judgement: &Judgement, gate: &Gate) -> String {
     const INDENT: usize = 10;
     let width = terminal_width().unwrap_or(usize::MAX);
     let line = |(label, text): (&str, String)| {
         let text = wrapped(&one_line(&gate.redact(&text)), anstyle::Style::new(), INDENT, width);
         format!("{:INDENT$}{}", format!("{label}:"), text.trim())
     };
-    let lines = diagnosis.facts().into_iter().chain(diagnosis.conclusion()).map(line);
-    let next = diagnosis.next.iter().map(|next| format!("{:INDENT$}{next}", "next:"));
+    let lines = judgement.facts().into_iter().chain(judgement.conclusion()).map(line);
+    let next = judgement.next.iter().map(|next| format!("{:INDENT$}{next}", "next:"));
     lines.chain(next).collect::<Vec<_>>().join("\n")
 }

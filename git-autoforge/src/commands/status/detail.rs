@@ -1,23 +1,23 @@
 //! One task or pull request in depth.
 
-mod diagnose;
 mod text;
 
 use serde::Serialize;
 
 use super::attempts::{Attempt, journaled_reviews};
-use super::row::{PullRow, View, own_marker};
+use super::row::{self, Pull, own_marker};
 use super::scope::Scope;
 use super::{Overview, has_started};
 use crate::commands::task_json::latest_proof;
-use crate::forge::{self, ForgeError, Host, PrState, PullRequest, PullSummary};
+use crate::forge::{self, ForgeError, Host, PrState, PullRequest};
 use crate::gate::Gate;
 use crate::journal::{self, History, Task};
 use crate::model::{
     BranchName, Error, PrNumber, Result, Round, Superseded, Usage, VerificationFailure,
 };
-use crate::target::{Reviews, Trust};
-use crate::triage::{self, Diagnosis, Recurring};
+use crate::run::own_history;
+use crate::target::{Reviewed, Reviews, Trust};
+use crate::triage::{self, Judgement, Recurring};
 use crate::ui::Progress;
 
 #[derive(Default, Serialize)]
@@ -28,7 +28,7 @@ pub struct Detail {
     superseded: Vec<Superseded>,
     attempts: Vec<Attempt>,
     /// `None` if there are no reviews to read.
-    diagnosis: Option<Diagnosis>,
+    diagnosis: Option<Judgement>,
     recurring: Recurring,
     /// The URL or branch whose reviews `recurring` is about.
     recurring_in: Option<String>,
@@ -128,12 +128,13 @@ impl Detail {
             None
         });
         let config = scope.config(file.as_deref(), warnings)?;
-        let mut history = Reviews::read(host, &pull, &config.review, Trust::default())?.history;
+        let history = Reviews::read(host, &pull, &config.review, Trust::default())?.history;
         self.state = Some(pull.state);
-        let summary = PullSummary::from(pull.clone());
-        let view = if self.state == Some(PrState::Open) { View::Detail } else { View::Closed };
-        let row = PullRow::of(&summary, &mut history, scope, &config, view);
-        self.diagnose_pull(host.provider(), &pull, &row, &history, scope, &config);
+        let pulls = [Pull::new(pull.into(), history, scope)];
+        let is_reviewed = |pull: &Pull| !pull.history.rounds.is_empty();
+        let rows = row::rows(&pulls, is_reviewed, host.provider(), scope, &config, warnings);
+        self.diagnosis = rows.first().map(|row| row.judgement.clone());
+        let [Pull { summary, mut history, .. }] = pulls;
         // Reviewers quote leaked credentials and checks print them, and this may end up in a log.
         let gate = Gate::new(&config.gate).map_err(ForgeError::Unavailable)?;
         let findings = history.rounds.iter_mut().flat_map(|round| &mut round.findings);
@@ -145,10 +146,10 @@ impl Detail {
             let old = marker.old.map(|url| Superseded { url, rounds: marker.old_rounds });
             self.superseded = marker.superseded.into_iter().chain(old).collect();
         }
-        self.look_for_repeats(&pull.url, &history.rounds);
+        self.look_for_repeats(&summary.url, &history.rounds);
         (self.failed_checks, self.withheld) = (history.failures, history.withheld);
         self.ruled_out = history.ruled_out.len();
-        self.report.pull_requests.push(row);
+        self.report.pull_requests = rows;
         Ok(())
     }
 
@@ -169,7 +170,33 @@ impl Detail {
             scope.rulings(&task.id, change).apply(&mut history);
             self.look_for_repeats(&change.url, &history.rounds);
         }
-        self.diagnose_branch(task, scope)
+        self.judge_branch(task, scope)
+    }
+
+    /// A run on a branch without a pull request has its reviews and their commits in this clone.
+    fn judge_branch(&mut self, task: &Task, scope: &Scope) -> Result<()> {
+        if let (Some(repo), Some(run)) = (&scope.repo, task.latest())
+            && let Some(change) = run.change.as_ref().filter(|change| change.number.is_none())
+            && let (Some(review), Some(job)) = (run.reviews().last(), run.job())
+        {
+            let head = run.published_head.as_ref().unwrap_or(&review.head);
+            let mut history = own_history(run, head);
+            scope.rulings(&task.id, change).apply(&mut history);
+            let config = scope.config(Some(&run.plan.settings), &mut self.report.warnings)?;
+            let reviewed = Reviewed {
+                history: &history,
+                branch: change.branch.as_str(),
+                head,
+                transactions: &task.transactions,
+                replans: task.escalation_count(),
+                name: change.branch.as_str(),
+                provider: None,
+            };
+            let next = self.report.tasks.first().and_then(|task| task.next.clone());
+            let judgement = reviewed.judge(Ok((repo, &job.spec.base)), &config);
+            self.diagnosis = Some(Judgement { next, ..judgement });
+        }
+        Ok(())
     }
 
     fn look_for_repeats(&mut self, url: &str, rounds: &[Round]) {

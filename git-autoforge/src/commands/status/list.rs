@@ -85,16 +85,16 @@ fn pull_table(pulls: &[PullRow]) -> Table {
     ]);
     for pull in pulls {
         let (counts, style) = (&pull.findings_per_round, verdict_style(pull.verdict));
-        let needs_attention = pull.needs_attention;
+        let is_looping = pull.judgement.is_looping;
         let cells = vec![
             Cell::styled(pull.number, BOLD),
             Cell::plain(&pull.title),
             Cell::plain(counts.len()),
             Cell::styled(chart(counts), style.effects(Default::default())),
             Cell::styled(pull.verdict, style),
-            Cell::styled(typed(&pull.next), if needs_attention { COMMAND } else { DIM }),
+            Cell::styled(typed(&pull.next), if is_looping { COMMAND } else { DIM }),
         ];
-        table.row(cells, if needs_attention { &pull.reason } else { "" });
+        table.row(cells, if is_looping { &pull.reason } else { "" });
     }
     table
 }

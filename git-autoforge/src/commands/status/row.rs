@@ -1,16 +1,20 @@
-//! The status of one pull request, and what to type next.
+//! The status of pull requests. The list and the view in depth both get theirs here.
 
 use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::scope::Scope;
 use crate::config::Config;
 use crate::forge::marker::{self, Marker};
-use crate::forge::{Hint, PullSummary};
+use crate::forge::{PrState, Provider, PullSummary};
+use crate::git::Repo;
 use crate::journal::{History, Transaction};
-use crate::model::{ChangeRef, PrNumber, ReviewHistory, TaskId};
-use crate::triage::{self, Judgement, Verdict};
+use crate::model::{ChangeRef, CommitId, Error, PrNumber, Result, ReviewHistory, TaskId};
+use crate::target::{Reviewed, fetch_reviewed};
+use crate::triage::{self, Cause, Judgement, Remedy, Verdict};
 
 #[derive(Serialize)]
 pub struct PullRow {
@@ -22,74 +26,134 @@ pub struct PullRow {
     pub findings_per_round: Vec<usize>,
     pub verdict: Verdict,
     pub reason: String,
+    /// These two are `None` for a clean one, because the list does not read its checks.
+    pub cause: Option<Cause>,
+    pub remedy: Option<Remedy>,
     pub next: Option<String>,
     /// How many replans of its task are done.
     pub escalation_count: u32,
     pub warnings: Vec<String>,
-    /// Whether it is circling or worse, or was until its latest push.
     #[serde(skip)]
-    pub needs_attention: bool,
-    #[serde(skip)]
-    pub is_next_from_journal: bool,
+    pub judgement: Judgement,
 }
 
-/// Where it is shown, which decides what is worth typing next.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum View {
-    List,
-    Detail,
-    /// In depth, and no longer open.
-    Closed,
+/// A pull request with its reviews, less the findings that the user has ruled out.
+pub struct Pull {
+    pub summary: PullSummary,
+    pub history: ReviewHistory,
+    task: TaskId,
+}
+
+/// The head of each base branch in the clone, or why the commits cannot be read.
+type Bases<'a> = Result<(&'a Repo, HashMap<&'a str, CommitId>)>;
+
+impl Pull {
+    pub fn new(summary: PullSummary, mut history: ReviewHistory, scope: &Scope) -> Self {
+        let task = task_of(&summary, scope);
+        // A list of pull requests does not check the names of their branches.
+        if let Ok(branch) = summary.branch.parse() {
+            let (number, url) = (Some(summary.number), summary.url.clone());
+            scope.rulings(&task, &ChangeRef { number, url, branch }).apply(&mut history);
+        }
+        Self { summary, history, task }
+    }
+}
+
+/// Judges each pull request. The commits of those that `needs_commits` picks come in one fetch.
+pub fn rows(
+    pulls: &[Pull],
+    needs_commits: impl Fn(&Pull) -> bool + Sync,
+    provider: &dyn Provider,
+    scope: &Scope,
+    config: &Config,
+    warnings: &mut Vec<String>,
+) -> Vec<PullRow> {
+    let wanted: Vec<_> = pulls.iter().filter(|pull| needs_commits(pull)).collect();
+    let bases = fetch(&wanted, provider, scope, warnings);
+    let row = |pull: &Pull| {
+        let clone = match &bases {
+            Ok((repo, bases)) if needs_commits(pull) => {
+                base_of(&pull.summary, repo, &bases[&*pull.summary.base]).map(|base| (*repo, base))
+            }
+            Ok(_) => Err(Error::unavailable("the commits were not read")),
+            Err(error) => Err(error.clone()),
+        };
+        PullRow::of(pull, clone, provider, scope, config)
+    };
+    pulls.par_iter().map(row).collect()
+}
+
+fn fetch<'a>(
+    pulls: &[&'a Pull],
+    provider: &dyn Provider,
+    scope: &'a Scope,
+    warnings: &mut Vec<String>,
+) -> Bases<'a> {
+    let clone = scope.repo.as_ref().zip(scope.remote.as_ref());
+    let (repo, remote) = clone.ok_or_else(|| Error::usage("commits are read only in a clone"))?;
+    let branches: BTreeSet<_> = pulls.iter().map(|pull| &*pull.summary.base).collect();
+    let bases: Vec<_> = branches.iter().map(|branch| format!("refs/heads/{branch}")).collect();
+    let heads: Vec<_> = pulls.iter().map(|pull| provider.head_ref(pull.summary.number)).collect();
+    match fetch_reviewed(repo, remote, &bases, &heads, pulls.iter().map(|pull| &pull.history)) {
+        Ok(commits) => Ok((repo, branches.into_iter().zip(commits).collect())),
+        Err(error) => {
+            warnings.push(error.message);
+            Err(Error::unavailable("the reviewed commits could not be fetched"))
+        }
+    }
+}
+
+/// A merged pull request is compared with its base as that was before the merge.
+fn base_of(pull: &PullSummary, repo: &Repo, tip: &CommitId) -> Result<CommitId> {
+    let before = (pull.state == PrState::Merged).then(|| repo.before_merge_of(tip, &pull.head));
+    Ok(before.transpose()?.flatten().unwrap_or_else(|| tip.clone()))
 }
 
 impl PullRow {
-    /// It applies the user's rulings to `evidence` first.
-    pub fn of(
-        pull: &PullSummary,
-        history: &mut ReviewHistory,
+    fn of(
+        Pull { summary: pull, history, task }: &Pull,
+        clone: Result<(&Repo, CommitId)>,
+        provider: &dyn Provider,
         scope: &Scope,
         config: &Config,
-        view: View,
     ) -> Self {
-        let task = task_of(pull, scope);
-        // A list of pull requests does not check the names of their branches.
-        if let Ok(branch) = pull.branch.parse() {
-            let change = ChangeRef { number: Some(pull.number), url: pull.url.clone(), branch };
-            scope.rulings(&task, &change).apply(history);
-        }
-        let stored = scope.histories.iter().find(|stored| stored.task.id == task);
+        let stored = scope.histories.iter().find(|stored| stored.task.id == *task);
         let journaled = stored.map(|stored| stored.task.escalation_count());
         let marked = own_marker(pull).map(|marker| marker.escalation_count());
         let escalation_count = journaled.max(marked).unwrap_or(0);
-        let replans_left = escalation_count < config.replan.limit;
-        let Judgement { verdict, mut reason } =
-            triage::judge(&history.rounds, history.head_is_newer, &config.review, replans_left);
+        let reviewed = Reviewed {
+            history,
+            branch: &pull.branch,
+            head: &pull.head,
+            transactions: stored.map_or(&[], |stored| &stored.task.transactions),
+            replans: escalation_count,
+            name: &scope.name_of(pull.number),
+            provider: Some(provider),
+        };
+        let clone = clone.as_ref().map(|(repo, base)| (*repo, base)).map_err(Error::clone);
+        let mut judgement = reviewed.judge(clone, config);
+        let verdict = judgement.verdict;
+        let advised = judgement.next.take().filter(|_| pull.state == PrState::Open);
+        judgement.next = stored.and_then(|it| next_in_journal(it, pull, &judgement)).or(advised);
+        let mut reason = judgement.summary.clone();
         if verdict == Verdict::Unreviewed && history.withheld > 0 {
             reason.push_str(" by anyone with write access");
         }
-        // A stuck pull request awaits review for much of its life, and must stay visible.
-        let as_reviewed =
-            triage::judge(&history.rounds, false, &config.review, replans_left).verdict;
-        let needs_attention = as_reviewed <= Verdict::Circling;
-        if needs_attention && verdict == Verdict::AwaitingReview {
-            let was = if as_reviewed == Verdict::Circling { "circling" } else { "stuck" };
-            reason.push_str(&format!("; until then it was {was}"));
-        }
-        let journaled_next = stored.and_then(|stored| next_in_journal(stored, pull, verdict));
         Self {
             number: pull.number,
             url: pull.url.clone(),
             title: pull.title.clone(),
             author: pull.author.as_ref().map(|author| author.login.clone()),
-            task,
+            task: task.clone(),
             findings_per_round: triage::findings_per_round(&history.rounds),
             verdict,
             reason,
-            is_next_from_journal: journaled_next.is_some(),
-            next: journaled_next.or_else(|| next_for(verdict, view, pull, scope)),
+            cause: (verdict != Verdict::Clean).then_some(judgement.cause),
+            remedy: (verdict != Verdict::Clean).then_some(judgement.remedy),
+            next: judgement.next.clone(),
             escalation_count,
-            needs_attention,
             warnings: history.warnings.clone(),
+            judgement,
         }
     }
 
@@ -97,7 +161,7 @@ impl PullRow {
     pub fn rank(&self) -> impl Ord + use<> {
         let counts = &self.findings_per_round;
         (
-            !self.needs_attention,
+            !self.judgement.is_looping,
             self.verdict,
             Reverse((counts.len(), counts.last().copied(), self.number)),
         )
@@ -132,7 +196,7 @@ fn concerns(transaction: &Transaction, pull: &PullSummary) -> bool {
 }
 
 /// The next command if a transaction is working on it, has replaced it, or has failed at this head.
-fn next_in_journal(stored: &History, pull: &PullSummary, verdict: Verdict) -> Option<String> {
+fn next_in_journal(stored: &History, pull: &PullSummary, judgement: &Judgement) -> Option<String> {
     let current = stored.task.current().filter(|current| concerns(current, pull));
     let replaces_it = |transaction: &&Transaction| {
         transaction
@@ -145,21 +209,8 @@ fn next_in_journal(stored: &History, pull: &PullSummary, verdict: Verdict) -> Op
     if let Some(replacement) = done.rfind(replaces_it).and_then(|it| it.change.as_ref()?.number) {
         return Some(format!("git autoforge status {}", replacement.0));
     }
-    let failed_here = |current: &&Transaction| verdict == Verdict::Stuck && replaces_it(current);
+    let is_due = judgement.verdict == Verdict::Stuck && judgement.remedy == Remedy::Replan;
+    let failed_here = |current: &&Transaction| is_due && replaces_it(current);
     let current = current.filter(|current| !current.stage.is_final() || failed_here(current))?;
     Some(current.command_for(current.resume_with()?))
-}
-
-fn next_for(verdict: Verdict, view: View, pull: &PullSummary, scope: &Scope) -> Option<String> {
-    let it = scope.name_of(pull.number);
-    Some(match verdict {
-        _ if view == View::Closed => return None,
-        Verdict::NeedsPerson if view == View::List => format!("git autoforge status {it}"),
-        Verdict::NeedsPerson => format!("git autoforge replan {it} --force"),
-        Verdict::Circling => format!("git autoforge replan {it} --dry-run"),
-        Verdict::Stuck => format!("git autoforge replan {it}"),
-        Verdict::Converging => scope.hint(Hint::ViewComments(&it)),
-        Verdict::AwaitingReview | Verdict::Unreviewed => scope.hint(Hint::Review(&it)),
-        Verdict::Clean => scope.hint(Hint::ViewChecks(&it)),
-    })
 }

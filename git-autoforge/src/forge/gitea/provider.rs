@@ -60,7 +60,6 @@ impl Provider for GiteaProvider {
             Hint::Clone => "git clone".into(),
             Hint::Fork => "fork it on Gitea, then run `git remote add fork URL`".into(),
             Hint::ListIssues => "look at the issues on Gitea".into(),
-            Hint::CreateIssue => "open an issue on Gitea".into(),
             Hint::ViewBranchRules => "ask an admin to look at Settings > Branches on Gitea".into(),
             Hint::ViewComments(pull) => on_gitea("read the comments of", pull),
             Hint::ViewChecks(pull) => on_gitea("look at the checks of", pull),

@@ -54,7 +54,6 @@ impl Provider for GitHubProvider {
             Hint::Clone => "gh repo clone".into(),
             Hint::Fork => "gh repo fork --remote --remote-name fork".into(),
             Hint::ListIssues => "gh issue list".into(),
-            Hint::CreateIssue => "gh issue create".into(),
             Hint::ViewBranchRules => "look at Settings > Rules on GitHub".into(),
             Hint::ViewComments(pull) => format!("gh pr view {pull} --comments"),
             Hint::ViewChecks(pull) => format!("gh pr checks {pull}"),

@@ -363,6 +363,12 @@ pub enum Concern {
     Unmerged(CommitId),
     /// A run is stuck again after this many replans.
     ReplanLimit(u32),
+    /// A run's review is looping for a cause that a replan would not cure. Continuing sets it aside.
+    /// A contradiction has the round in which it last showed, so that a new one pauses again.
+    Looping {
+        cause: String,
+        round: Option<u32>,
+    },
     /// A reviewer or a check that must answer on this head has not.
     Unanswered(CommitId),
     /// The old head or the base, on which the old tests could not be run.

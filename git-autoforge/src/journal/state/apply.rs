@@ -272,6 +272,8 @@ impl Transaction {
         {
             self.progress.run_mut()?.is_waiting = false;
         }
+        let shown = self.pause.as_ref().and_then(|pause| pause.concern.clone());
+        self.waived.extend(shown.filter(|concern| matches!(concern, Concern::Looping { .. })));
         self.resumed_from = self.pause.take().or(self.resumed_from.take());
         self.ending = None;
         self.skip_review()

@@ -125,3 +125,80 @@ fn outsiders_make_no_round_and_are_counted() {
     let all = from_discussion(&story.discussion, &settings, true);
     assert_eq!((counts(&all), all.withheld), (vec![1, 1], 0));
 }
+
+#[test]
+fn a_review_of_a_series_commit_by_commit_is_one_round() {
+    let mut story = Story::new();
+    story.push().push();
+    let series: Vec<_> = story.discussion.pushes.iter().map(|it| it.commit.clone()).collect();
+    story.remark("early", "", &["Make it static"]).remark("rev", "", &["One", "Two", "Three"]);
+    for (thread, index) in story.discussion.threads.iter_mut().zip([0, 0, 2, 1]) {
+        thread.commit = Some(series[index].clone());
+    }
+    story.discussion.reviews.iter_mut().for_each(|review| review.commit = Some(series[0].clone()));
+    let history = story.history();
+    assert_eq!((counts(&history), history.head_is_newer), (vec![4], false));
+}
+
+#[test]
+fn a_review_that_was_drafted_across_a_push_leaves_the_earlier_round_alone() {
+    let mut story = Story::new();
+    let old = story.remark("early", "", &["Make it static"]).head();
+    story.push().remark("rev", "", &["One", "Two"]).discussion.threads[1].commit = Some(old);
+    assert_eq!(story.counts(), [1, 2]);
+}
+
+#[test]
+fn a_lint_that_a_scanner_repeats_counts_on_the_first_head_and_the_present_one() {
+    let counts_of = |login| {
+        let mut story = Story::new();
+        for alert in 0..10 {
+            let lint = format!("## Unused variable\n\n[Details](https://example.com/{alert})");
+            story.push().remark(login, "", &[&lint]);
+        }
+        story.counts()
+    };
+    assert_eq!(counts_of("code-scanner[bot]"), [1, 1]);
+    assert_eq!(counts_of(CODERABBIT), [1; 10]);
+}
+
+#[test]
+fn a_bots_answers_in_a_chat_are_no_round() {
+    let mut story = Story::new();
+    story.comment("rev", "@codex @coderabbitai check the updates.");
+    let problem = "**Major:** `src/cart.rs:4` still rounds twice.";
+    let reply =
+        format!("<!-- This is an auto-generated reply by CodeRabbit -->\n@rev\n\n- {problem}");
+    let report = format!("**Summary**\n- {problem}\n\n[View task →](https://example.com/t)");
+    assert_eq!(story.comment(CODERABBIT, &reply).comment(CODEX, &report).counts(), [0; 0]);
+}
+
+#[test]
+fn a_note_that_only_points_at_its_threads_is_no_finding() {
+    for (note, threads, expected) in [
+        ("Comments inline.", &["Off by one"][..], 1),
+        ("Thanks! Please see my comments below.", &["Off by one"], 1),
+        ("A few nits, and this needs a test.", &["Off by one"], 2),
+        ("Comments inline.", &[], 1),
+    ] {
+        let counts =
+            Story::new().review("rev", ReviewState::ChangesRequested, note, threads).counts();
+        assert_eq!(counts, [expected], "{note}");
+    }
+}
+
+#[test]
+fn an_agents_review_under_a_maintainers_account_is_not_clean_beside_an_approval() {
+    let listed = "- **[high]** `src/cart.rs:4` The total goes negative.\n\
+                  - **[low]** `src/tax.rs:9` The rate is read twice.";
+    for (comment, expected) in [
+        (format!("## Code review\n\n{listed}"), 2),
+        (format!("I had a model read this.\n\n{listed}"), 2),
+        (format!("## Response to the review\n\n{listed}"), 0),
+        ("Could you review this again\n\nIt is rebased.".into(), 0),
+    ] {
+        let mut story = Story::new();
+        story.comment("owner", &comment).review("rev", ReviewState::Approved, "", &[]);
+        assert_eq!(story.counts(), [expected], "{comment}");
+    }
+}

@@ -180,7 +180,7 @@ fn commits_that_the_gate_refused_do_not_leave_in_the_bundle() {
 
 #[test]
 #[ignore = "needs gh and jq; run scripts/test"]
-fn with_advised_the_workflow_claims_what_the_diagnosis_would_replan() {
+fn the_workflow_claims_what_needs_a_replan_and_lists_other_remedies() {
     let project = Project::new("work; result");
     let settings =
         |text| project.hub.commit("main", "Change the settings", &[(".autoforge.toml", text)]);
@@ -188,11 +188,20 @@ fn with_advised_the_workflow_claims_what_the_diagnosis_would_replan() {
     // Each finding of the first is on the line that the last fix wrote, and none of the second's is.
     let (_, healthy) = (project.open_with_rounds(4), project.open_with_rounds(4));
     project.hub.state().pull(healthy).threads.iter_mut().for_each(|it| it.path = "cart.txt".into());
+    let nits = project.open_with_rounds(0);
+    for round in 0..4 {
+        project.hub.round(nits, REVIEWER, &[format!("nit: Flaw{round}")]);
+    }
     assert_eq!(project.run().claim(), [""; 0]);
 
     settings("[review]\nescalate = 'advised'\n");
     let tickets = project.run().claim();
     assert_eq!(Vec::from_iter(tickets.iter().map(|it| it.split_once('.').unwrap().0)), ["issue-3"]);
+    insta::assert_snapshot!(project.scratch.read("summary"), @"
+    #8 is looping, and the remedy is defer:
+
+        git autoforge findings 8 --defer R4-F1
+    ");
 }
 
 #[test]

@@ -127,6 +127,7 @@ impl<'a> Run<'a> {
             .env("XDG_STATE_HOME", folder.join("state"))
             .env("RUNNER_TEMP", folder.join("temp"))
             .envs([("GITHUB_OUTPUT", &outputs), ("GITHUB_PATH", &path)])
+            .env("GITHUB_STEP_SUMMARY", self.scratch.path("summary"))
             .envs([("GITHUB_JOB", name), ("GITHUB_REPOSITORY", REPOSITORY)]);
         if pairs(&block(job, "permissions"))["contents"] != "write" {
             let denied =

@@ -220,7 +220,8 @@ fn pull_request(state: &State, item: &Item) -> Value {
             });
             said(post, "discussion_r", more)
         });
-        json!({"isResolved": thread.resolved, "comments": comments.collect::<Value>()})
+        json!({"isResolved": thread.resolved, "diffSide": "RIGHT", "startDiffSide": null,
+               "originalStartLine": null, "comments": comments.collect::<Value>()})
     };
     let force_pushes = item.events.iter().filter_map(|event| {
         let oid = event.body.strip_prefix("head_ref_force_pushed ")?;

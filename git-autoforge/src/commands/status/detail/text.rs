@@ -86,7 +86,11 @@ impl Detail {
             facts.add("title", &format!("{} {}{state}", pull.number, pull.title), BOLD);
             facts.add("url", &pull.url, COMMAND);
             facts.add("verdict", &pull.verdict.to_string(), verdict_style(pull.verdict));
-            facts.plain("reason", &pull.reason);
+            // On a terminal, the line of the cause would only repeat it.
+            if width.is_none() || !pull.judgement.is_looping || pull.judgement.reason != pull.reason
+            {
+                facts.plain("reason", &pull.reason);
+            }
             let counts = &pull.findings_per_round;
             facts.plain("rounds", &counts.len().to_string());
             facts.plain("findings", &listed(counts, if width.is_some() { " " } else { "," }));
@@ -119,16 +123,12 @@ impl Detail {
         for (label, text) in diagnosis.iter().flat_map(|it| it.facts()) {
             facts.plain(label, &text);
         }
-        // A short review that goes well needs no cause and no remedy.
-        let is_long = pull.is_some_and(|pull| pull.needs_attention);
-        let diagnosis = diagnosis.filter(|it| it.cause != Cause::None || is_long);
-        for (label, text) in diagnosis.iter().flat_map(|it| it.conclusion()) {
+        // A review that goes well needs no cause and no remedy.
+        let with_a_cause = diagnosis.filter(|it| !matches!(it.cause, Cause::None | Cause::Unknown));
+        for (label, text) in with_a_cause.iter().flat_map(|it| it.conclusion()) {
             facts.add(label, &text, BOLD);
         }
-        let next = task.and_then(|task| task.next.clone());
-        let advised =
-            diagnosis.filter(|it| it.cause != Cause::Unknown).and_then(|it| it.next.clone());
-        let next = next.or(advised).or_else(|| pull?.next.clone());
+        let next = task.and_then(|task| task.next.clone()).or_else(|| pull?.next.clone());
         facts.add("next", &typed(&next), COMMAND);
         facts.text
     }

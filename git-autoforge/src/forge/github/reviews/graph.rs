@@ -48,7 +48,7 @@ const THREADS: List = List {
     ..list(
         "reviewThreads",
         concat!(
-            "isResolved comments(first: 1) { nodes { ",
+            "isResolved diffSide startDiffSide originalStartLine comments(first: 1) { nodes { ",
             post!("state path originalLine originalCommit { oid } pullRequestReview { id }"),
             " } }"
         ),
@@ -69,7 +69,7 @@ pub const EXTRAS: Selection = Selection {
 
 /// All that decides a verdict, except the details of comments. Replies and checks do not.
 pub const WHOLE: Selection = Selection {
-    fields: "number url title body state headRefName headRefOid author { __typename login }",
+    fields: "number url title body state baseRefName headRefName headRefOid author { __typename login }",
     lists: &[
         list("commits", "commit { oid committedDate }"),
         FORCE_PUSHES,

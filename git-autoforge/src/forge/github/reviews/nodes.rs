@@ -10,7 +10,7 @@ use super::access::is_probably_insider;
 use super::rest::review_state;
 use crate::forge::Account;
 use crate::forge::discussion::{Comment, Discussion, Post, Push, Reaction, Review, Thread};
-use crate::model::CommitId;
+use crate::model::{Anchor, CommitId};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -50,6 +50,7 @@ pub struct Pull {
     pub title: String,
     pub body: String,
     pub state: String,
+    pub base_ref_name: String,
     pub head_ref_name: String,
     pub head_ref_oid: Option<CommitId>,
     pub author: Option<Actor>,
@@ -111,6 +112,9 @@ pub struct Thumb {
 #[serde(rename_all = "camelCase")]
 struct GraphThread {
     is_resolved: bool,
+    diff_side: Option<String>,
+    start_diff_side: Option<String>,
+    original_start_line: Option<u64>,
     comments: Connection<Said>,
 }
 
@@ -185,8 +189,11 @@ impl Pull {
                 path: said.path,
                 line: said.original_line,
                 resolved: thread.is_resolved,
-                // Only a diagnosis needs it, and that reads through REST.
-                anchor: Default::default(),
+                anchor: Anchor {
+                    first_line: (thread.original_start_line)
+                        .filter(|_| thread.start_diff_side == thread.diff_side),
+                    is_on_old_side: thread.diff_side.as_deref() == Some("LEFT"),
+                },
             })
         });
         let comments = each(self.comments.take()).map(|mut said| Comment {

@@ -11,7 +11,7 @@ use crate::config;
 use crate::forge::api::Retry;
 use crate::forge::discussion::Discussion;
 use crate::forge::github::GitHub;
-use crate::forge::{Account, Filter, ForgeError, Listing, PullSummary, Survey};
+use crate::forge::{Account, Filter, ForgeError, Listing, PrState, PullSummary, Survey};
 use crate::model::PrNumber;
 
 /// Queries of this shape are reported to time out at 30 to 50.
@@ -187,7 +187,12 @@ fn surveyed(mut pull: Pull) -> Option<(PullSummary, Discussion)> {
         branch: std::mem::take(&mut pull.head_ref_name),
         author: pull.author.take().map(Account::from),
         head: head.clone(),
-        is_open: pull.state == "OPEN",
+        base: std::mem::take(&mut pull.base_ref_name),
+        state: match pull.state.as_str() {
+            "OPEN" => PrState::Open,
+            "MERGED" => PrState::Merged,
+            _ => PrState::Closed,
+        },
     };
     Some((summary, pull.into_discussion(head)))
 }

@@ -1,18 +1,8 @@
+//! What follows from the findings alone: the round limits, and repeats.
+
 use Verdict::*;
 
-use crate::config;
-use crate::model::{Finding, Round};
-use crate::triage::*;
-
-const SETTINGS: config::ReviewSettings = config::ReviewSettings {
-    soft_rounds: 12,
-    hard_rounds: 20,
-    escalate: config::Escalate::Stuck,
-    authors: vec![],
-    wait: std::time::Duration::ZERO,
-    wait_for: vec![],
-    floor: crate::model::Severity::Minor,
-};
+use super::*;
 
 /// Rounds whose findings have nothing in common.
 fn rounds(counts: &[usize]) -> Vec<Round> {
@@ -29,7 +19,7 @@ fn ending(total: usize, last: [usize; 3]) -> Vec<Round> {
 }
 
 fn verdict(rounds: &[Round]) -> Verdict {
-    judge(rounds, false, &SETTINGS, true).verdict
+    by_counts(Case { rounds, ..Case::default() }, &settings()).verdict
 }
 
 /// Falling rounds, whose last three each hold one of these findings.
@@ -51,13 +41,6 @@ const REWORDED: [(Option<&str>, &str); 3] = [
 ];
 
 #[test]
-fn a_low_level_that_does_not_fall_is_circling() {
-    let judgement = judge(&rounds(&[4, 3, 1, 2, 1, 1, 2]), false, &SETTINGS, true);
-    let reason = "findings are not falling after 7 rounds (1, 1, 2)".into();
-    assert_eq!(judgement, Judgement { verdict: Circling, reason });
-}
-
-#[test]
 fn fifteen_large_rounds_are_stuck() {
     let counts = [16, 22, 31, 19, 48, 27, 33, 25, 41, 18, 29, 36, 24, 30, 28];
     assert_eq!(verdict(&rounds(&counts)), Stuck);
@@ -66,13 +49,9 @@ fn fifteen_large_rounds_are_stuck() {
 #[test]
 fn verdicts_change_at_the_documented_boundaries() {
     for (total, last, expected) in [
-        (4, [2, 2, 2], Converging),
-        (5, [2, 2, 2], Circling),
-        (5, [3, 2, 1], Converging),
-        (5, [3, 2, 2], Circling),
-        (5, [3, 3, 2], Circling),
-        (5, [0, 2, 2], Converging),
-        (11, [2, 2, 2], Circling),
+        (11, [2, 2, 2], Converging),
+        (12, [3, 2, 2], Stuck),
+        (12, [3, 3, 2], Stuck),
         (12, [2, 2, 2], Stuck),
         (12, [3, 2, 1], Converging),
         (12, [2, 0, 2], Converging),
@@ -87,7 +66,9 @@ fn verdicts_change_at_the_documented_boundaries() {
 
 #[test]
 fn the_first_matching_rule_decides() {
-    let moved = |rounds: &[Round]| judge(rounds, true, &SETTINGS, false).verdict;
+    let moved = |rounds: &[Round]| {
+        by_counts(Case { rounds, head_is_newer: true, ..Case::default() }, &settings()).verdict
+    };
     assert_eq!(moved(&[]), Unreviewed);
     assert_eq!(moved(&ending(30, [2, 2, 0])), Clean);
     assert_eq!(moved(&ending(30, [2, 2, 2])), AwaitingReview);
@@ -95,23 +76,29 @@ fn the_first_matching_rule_decides() {
 
 #[test]
 fn only_stuck_needs_a_person_at_the_limit() {
-    let at_limit = |total| judge(&ending(total, [2, 2, 2]), false, &SETTINGS, false).verdict;
-    assert_eq!([at_limit(11), at_limit(12)], [Circling, NeedsPerson]);
+    let at_limit = |total| {
+        let rounds = &ending(total, [2, 2, 2]);
+        by_counts(Case { rounds, replans_are_used_up: true, ..Case::default() }, &settings())
+            .verdict
+    };
+    assert_eq!([at_limit(11), at_limit(12)], [Converging, NeedsPerson]);
 }
 
 #[test]
 fn low_settings_still_need_three_rounds_for_a_trend() {
-    let settings = config::ReviewSettings { soft_rounds: 1, hard_rounds: 4, ..SETTINGS };
-    let verdict = |counts| judge(&rounds(counts), false, &settings, true).verdict;
+    let settings = ReviewSettings { soft_rounds: 1, hard_rounds: 4, ..settings() };
+    let verdict =
+        |counts| by_counts(Case { rounds: &rounds(counts), ..Case::default() }, &settings).verdict;
     assert_eq!([&[2, 2][..], &[2, 2, 2], &[4, 3, 2, 1]].map(verdict), [Converging, Stuck, Stuck]);
 }
 
 #[test]
 fn a_finding_that_keeps_coming_back_is_stuck_from_round_five() {
-    assert_eq!(verdict(&repeating(4, REWORDED)), Converging);
-    let judgement = judge(&repeating(5, REWORDED), false, &SETTINGS, true);
-    let reason = "finding R5-F1 came up in each of the last three rounds".into();
-    assert_eq!(judgement, Judgement { verdict: Stuck, reason });
+    assert_eq!(verdict(&repeating(4, REWORDED)), Circling);
+    let Judgement { verdict, reason, .. } =
+        by_counts(Case { rounds: &repeating(5, REWORDED), ..Case::default() }, &settings());
+    assert_eq!(verdict, Stuck);
+    assert!(reason.starts_with("finding R5-F1 came up in each of the last three rounds"));
 }
 
 #[test]
@@ -200,13 +187,6 @@ fn what_recurs_is_listed_with_its_rounds() {
             }],
         })
     );
-}
-
-#[test]
-fn a_verdict_is_spelled_the_same_everywhere() {
-    for verdict in [NeedsPerson, Stuck, Circling, Converging, AwaitingReview, Unreviewed, Clean] {
-        assert_eq!(serde_json::to_value(verdict).unwrap(), verdict.to_string());
-    }
 }
 
 #[test]
