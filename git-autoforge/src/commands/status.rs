@@ -13,6 +13,7 @@ use crate::config::Escalate;
 use crate::forge::{Filter, ForgeError, Hint};
 use crate::journal::{History, lock_holder};
 use crate::model::{Error, Exit, RepoName, Result};
+use crate::reviews;
 use crate::target::{Reviews, Trust};
 use crate::triage::FIRST_ROUND;
 use crate::ui::{Ui, table};
@@ -172,7 +173,7 @@ fn survey(scope: &Scope, args: &Args, report: &mut Overview, ui: &Ui) -> Result<
     let filter = Filter { author: args.author.clone(), labels: args.label.clone(), limit };
     let listing = host.list_open(&filter)?;
     let config = scope.config(listing.settings_file.as_deref(), &mut report.warnings)?;
-    let survey = host.survey(&listing.numbers, &config.review)?;
+    let survey = host.survey(&listing.numbers, &reviews::authors(&config.review))?;
     report.warnings.extend(survey.warnings);
     report.escalate = Some(config.review.escalate);
     if listing.more {

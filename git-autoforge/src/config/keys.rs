@@ -1,6 +1,5 @@
 //! Every key, with its type, default and meaning. The manual is generated from this table.
 
-use super::review_bots;
 use crate::model::Resource;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +41,9 @@ const fn local(
 ) -> Key {
     Key { git_config_only: true, ..shared(name, kind, default, meaning) }
 }
+
+/// Its default is the known review bots, which `reviews/` has. Here it stays unset.
+pub const REVIEW_AUTHORS: &str = "review.authors";
 
 const TEST_PATHS: &[&str] = &[
     "test/",
@@ -87,7 +89,7 @@ pub const KEYS: &[Key] = &[
     shared("review.soft-rounds", ValueKind::Count { least: 1 }, &["12"], "Rounds after which findings that do not fall mean stuck."),
     shared("review.hard-rounds", ValueKind::Count { least: 1 }, &["20"], "Rounds after which any finding means stuck."),
     shared("review.escalate", ValueKind::OneOf(&["stuck", "advised"]), &["stuck"], "How early to act on a loop unasked: once it is stuck, or with `advised` once it is circling."),
-    shared("review.authors", ValueKind::List, &review_bots::LOGINS, "Logins whose comments are reviews."),
+    shared(REVIEW_AUTHORS, ValueKind::List, &[], "Logins whose comments are reviews."),
     shared("review.wait", ValueKind::DurationOrZero, &["30m"], "How long `run` waits for a head's checks and reviewers before it calls the head ready. `0` does not wait."),
     shared("review.wait-for", ValueKind::List, &[], "Logins and names of checks that must answer on a head before it is ready."),
     shared("review.floor", ValueKind::OneOf(&["minor", "major", "blocker"]), &["minor"], "From round 3, `run` defers findings that are less severe than this, except a person's."),

@@ -2,7 +2,6 @@
 
 pub mod keys;
 pub mod nested;
-pub mod review_bots;
 mod sources;
 pub mod user_file;
 
@@ -93,7 +92,8 @@ pub struct ReviewSettings {
     pub soft_rounds: u32,
     pub hard_rounds: u32,
     pub escalate: Escalate,
-    pub authors: Vec<String>,
+    /// `None` means the known bots. `reviews::authors` resolves that.
+    pub authors: Option<Vec<String>>,
     pub wait: Duration,
     pub wait_for: Vec<String>,
     pub floor: Severity,

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use toml::de::{DeTable, DeValue};
 
 use super::FILE_NAME;
-use super::keys::{KEYS, Key, ValueKind};
+use super::keys::{KEYS, Key, REVIEW_AUTHORS, ValueKind};
 use crate::model::{Error, Result};
 
 /// The keys that one source sets, with their values spelled as git config would.
@@ -22,6 +22,7 @@ pub(super) fn merged(file: &str, overrides: &[(String, String)]) -> Result<Value
     for key in KEYS {
         let value = match given.get(key.name) {
             Some(values) => typed(key.kind, values),
+            None if key.name == REVIEW_AUTHORS => Value::Null,
             None => typed(key.kind, key.default),
         };
         let (section, name) = key.name.split_once('.').unwrap_or_default();

@@ -5,7 +5,6 @@ use super::{
     Address, BranchRule, Check, Comment, Filter, ForgeError, Issue, Listing, NewPullRequest,
     Provider, PullRequest, Repository, Survey,
 };
-use crate::config;
 use crate::gate::Gate;
 use crate::model::{
     BranchName, CommitId, Metadata, PrNumber, RepoName, Result, VerificationFailure,
@@ -94,11 +93,7 @@ pub trait Host: Sync {
     fn checks(&self, commit: &CommitId) -> Result<Vec<Check>, ForgeError>;
 
     /// Fails if a review or a comment cannot be read. Any other gap is one of its warnings.
-    fn discussion(
-        &self,
-        pull: &PullRequest,
-        settings: &config::ReviewSettings,
-    ) -> Result<Discussion, ForgeError>;
+    fn discussion(&self, pull: &PullRequest, authors: &[String]) -> Result<Discussion, ForgeError>;
 
     /// Adds to the text of failed checks what the forge keeps elsewhere, such as the end of a log,
     /// redacted. It costs calls for each, so it is only for what an agent is about to read.
@@ -107,11 +102,7 @@ pub trait Host: Sync {
     fn list_open(&self, filter: &Filter) -> Result<Listing, ForgeError>;
 
     /// Reads many pull requests with their reviews, in as few calls as the server allows.
-    fn survey(
-        &self,
-        numbers: &[PrNumber],
-        settings: &config::ReviewSettings,
-    ) -> Result<Survey, ForgeError>;
+    fn survey(&self, numbers: &[PrNumber], authors: &[String]) -> Result<Survey, ForgeError>;
 
     fn open(&self, request: &NewPullRequest) -> Result<PullRequest, ForgeError>;
 

@@ -5,7 +5,8 @@ use std::sync::{LazyLock, OnceLock};
 
 use regex::{Regex, RegexBuilder};
 
-use crate::config::review_bots::{Prose, REVIEW_BOTS, ReviewBot};
+use super::known_bots::{Prose, REVIEW_BOTS, ReviewBot};
+use crate::config::ReviewSettings;
 use crate::forge::discussion::{Post, app_name};
 use crate::model::{Finding, Severity};
 
@@ -13,6 +14,16 @@ use crate::model::{Finding, Severity};
 pub const LISTED: ReviewBot = ReviewBot { whole_runs: true, ..ReviewBot::new("", Prose::Review) };
 /// For any other app. Many workflows can share its login, and most of them do not review.
 pub const OTHER_APP: ReviewBot = ReviewBot::new("", Prose::Findings);
+
+pub fn known_logins() -> Vec<&'static str> {
+    REVIEW_BOTS.iter().map(|bot| bot.login).collect()
+}
+
+/// The logins whose comments are reviews.
+pub fn authors(settings: &ReviewSettings) -> Vec<String> {
+    let known = || known_logins().into_iter().map(String::from).collect();
+    settings.authors.clone().unwrap_or_else(known)
+}
 
 pub fn named(login: &str) -> Option<&'static ReviewBot> {
     REVIEW_BOTS.iter().find(|bot| app_name(bot.login).eq_ignore_ascii_case(app_name(login)))

@@ -1,10 +1,9 @@
 //! Classifies one review body or comment, and extracts its findings.
 
 use super::inline::Inline;
+use super::known_bots::{Prose, ReviewBot};
 use super::prose::Scope;
 use super::{bots, details_blocks, finding_from, labels, markup, numbered, phrases, prose};
-use crate::config;
-use crate::config::review_bots::{Prose, ReviewBot};
 use crate::forge::discussion::{Post, Review, ReviewState};
 use crate::model::Finding;
 use crate::model::text::counted;
@@ -65,16 +64,12 @@ pub fn visible_text(post: &Post, body: &str) -> String {
     if post.by_app() { markup::plain(body) } else { body.trim().replace("\r\n", "\n") }
 }
 
-pub fn of_review(
-    review: &Review,
-    inline: &Inline<'_>,
-    settings: &config::ReviewSettings,
-) -> Classification {
+pub fn of_review(review: &Review, inline: &Inline<'_>, authors: &[String]) -> Classification {
     let Review { post, state, .. } = review;
     if let Some(numbered) = of_numbered(&post.body) {
         return numbered;
     }
-    let is_listed = post.by_one_of(&settings.authors);
+    let is_listed = post.by_one_of(authors);
     if !post.by_app() && !is_listed {
         return of_persons_review(review, inline);
     }
@@ -134,8 +129,8 @@ fn of_persons_review(Review { post, state, .. }: &Review, inline: &Inline<'_>) -
 }
 
 /// Whether its comments can be reviews. A known bot that was taken off the list is not read.
-pub fn may_review(post: &Post, settings: &config::ReviewSettings) -> bool {
-    post.by_one_of(&settings.authors) || (post.by_app() && bots::author_of(post).is_none())
+pub fn may_review(post: &Post, authors: &[String]) -> bool {
+    post.by_one_of(authors) || (post.by_app() && bots::author_of(post).is_none())
 }
 
 /// `body` is one version of a comment by an author who `may_review`.
@@ -143,9 +138,9 @@ pub fn of_comment(
     post: &Post,
     body: &str,
     inline: &Inline<'_>,
-    settings: &config::ReviewSettings,
+    authors: &[String],
 ) -> Classification {
-    let is_listed = post.by_one_of(&settings.authors);
+    let is_listed = post.by_one_of(authors);
     let bot = format_of(post, body, is_listed);
     let observation = Classification::observation(post, body);
     let is_free_text = bot.prose == Prose::Review && !phrases::is_build_report(&observation.rest);
@@ -194,13 +189,13 @@ pub fn of_comment(
 pub fn of_persons_comment(
     post: &Post,
     inline: &Inline<'_>,
-    settings: &config::ReviewSettings,
+    authors: &[String],
 ) -> Option<Classification> {
     let body = &post.body;
     if phrases::answers_a_review(body) || phrases::is_not_a_review(body) {
         return None;
     }
-    let mut result = of_comment(post, body, inline, settings);
+    let mut result = of_comment(post, body, inline, authors);
     let is_rated_at_a_line =
         |finding: &Finding| finding.severity.is_some() && finding.line.is_some();
     let is_understood = result.role != Some(Role::Unclear) || body.trim_start().starts_with('#');

@@ -1,8 +1,8 @@
 //! Findings in the folds and counted sections of a review's body, where they open no thread.
 
+use super::known_bots::ReviewBot;
 use super::markup::{self, Line};
 use super::{bots, finding_from, headings, labels, phrases};
-use crate::config::review_bots::ReviewBot;
 use crate::model::Finding;
 
 #[derive(Default)]

@@ -10,7 +10,7 @@ use super::roles::role_of;
 use super::rounds::{self, Heads, Pass};
 use super::series::Series;
 use super::{bots, labels, phrases, resolution, responses, scanners};
-use crate::config;
+use crate::config::ReviewSettings;
 use crate::forge::discussion::{Comment, Discussion, Post, Reaction, Review, ReviewState, Thread};
 use crate::forge::marker::{self, Marker as _};
 use crate::model::{Finding, FindingKey, Observation, REPLY, ReviewHistory};
@@ -31,10 +31,10 @@ pub(super) fn is_bookkeeping(post: &Post) -> bool {
 
 pub fn from_discussion(
     discussion: &Discussion,
-    settings: &config::ReviewSettings,
+    settings: &ReviewSettings,
     include_outsiders: bool,
 ) -> ReviewHistory {
-    let threads = ThreadIndex::of(discussion);
+    let (threads, authors) = (ThreadIndex::of(discussion), &bots::authors(settings));
     let reviews = discussion.reviews.iter();
     let mut collector = Collector {
         threads: &threads,
@@ -43,11 +43,11 @@ pub fn from_discussion(
             .filter(|review| review.state != ReviewState::Commented || threads.has_threads(review))
             .filter_map(|review| review.post.login())
             .collect(),
-        settings,
+        authors,
         include_outsiders,
         heads: Heads::of(discussion),
         series: Series::of(discussion),
-        repeated_lints: scanners::repeated_lints(discussion, settings),
+        repeated_lints: scanners::repeated_lints(discussion, authors),
         passes: Vec::new(),
         observations: Vec::new(),
         own_remarks: Vec::new(),
@@ -91,7 +91,7 @@ struct Collector<'a> {
     reviews: HashMap<&'a str, &'a Review>,
     /// Those who have reviewed. An author's reply is also stored as a review, and does not count.
     reviewers: HashSet<&'a str>,
-    settings: &'a config::ReviewSettings,
+    authors: &'a [String],
     include_outsiders: bool,
     heads: Heads,
     series: Series<'a>,
@@ -157,7 +157,7 @@ impl Collector<'_> {
             return;
         }
         let inline = self.threads.of_review(review);
-        let mut classification = classify::of_review(review, &inline, self.settings);
+        let mut classification = classify::of_review(review, &inline, self.authors);
         let commit = self.series.head_of(Some(review), review.commit.as_deref());
         classification.head = commit.or(classification.head);
         for finding in &mut classification.findings {
@@ -175,7 +175,7 @@ impl Collector<'_> {
             return;
         }
         // A person who fixes a typo has not reviewed again; a reviewer that overwrites has.
-        let overwrites = classify::may_review(post, self.settings);
+        let overwrites = classify::may_review(post, self.authors);
         let written = comment.edited_at.filter(|_| overwrites).unwrap_or(post.at);
         let earlier = comment.earlier.iter().filter(|_| overwrites);
         let versions = earlier.map(|it| (it.body.as_str(), it.at)).chain([(&*post.body, written)]);
@@ -214,15 +214,15 @@ impl Collector<'_> {
     fn version(&self, post: &Post, body: &str, at: Timestamp) -> Classification {
         let mut result = if let Some(numbered) = classify::of_numbered(body) {
             numbered
-        } else if classify::may_review(post, self.settings) {
+        } else if classify::may_review(post, self.authors) {
             let head = self.heads.reviewed(phrases::reviewed_commit(body).as_deref(), at);
             let inline = self.threads.of_author(post, head.as_deref());
-            let result = classify::of_comment(post, body, &inline, self.settings);
+            let result = classify::of_comment(post, body, &inline, self.authors);
             Classification { head, ..result }
         } else if !post.by_app()
             && let head = self.heads.reviewed(phrases::reviewed_commit(body).as_deref(), at)
             && let inline = self.threads.of_author(post, head.as_deref())
-            && let Some(result) = classify::of_persons_comment(post, &inline, self.settings)
+            && let Some(result) = classify::of_persons_comment(post, &inline, self.authors)
         {
             Classification { head, ..result }
         } else {
@@ -243,8 +243,7 @@ impl Collector<'_> {
     fn thumbs_up(&mut self, reactions: &[Reaction]) {
         // Other bots react to say that they have finished, whatever they found.
         let means_clean = |it: &&Reaction| {
-            it.by_one_of(&self.settings.authors)
-                && bots::named(&it.login).is_none_or(|bot| bot.whole_runs)
+            it.by_one_of(self.authors) && bots::named(&it.login).is_none_or(|bot| bot.whole_runs)
         };
         for reaction in reactions.iter().filter(means_clean) {
             self.passes.push(Pass {

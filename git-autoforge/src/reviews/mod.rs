@@ -18,6 +18,7 @@ mod from_discussion;
 mod headings;
 mod inline;
 mod issue;
+mod known_bots;
 mod labels;
 mod markup;
 mod numbered;
@@ -39,7 +40,7 @@ mod wording;
 
 use std::collections::{HashMap, HashSet};
 
-pub use bots::is_routine;
+pub use bots::{authors, is_routine, known_logins};
 pub use files::from_files;
 pub use from_discussion::from_discussion;
 pub use issue::issue_page;

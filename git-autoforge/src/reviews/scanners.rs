@@ -3,17 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use super::markup;
-use crate::config::ReviewSettings;
 use crate::forge::discussion::{Discussion, Thread};
 
 /// The threads in which an app that is no reviewer repeats its own words from an earlier head, by
 /// the id of their first post. Those on the present head are not among them, as they are still open.
-pub fn repeated_lints<'a>(
-    discussion: &'a Discussion,
-    settings: &ReviewSettings,
-) -> HashSet<&'a str> {
+pub fn repeated_lints<'a>(discussion: &'a Discussion, authors: &[String]) -> HashSet<&'a str> {
     let by_a_scanner =
-        |thread: &&Thread| thread.opening.by_app() && !thread.opening.by_one_of(&settings.authors);
+        |thread: &&Thread| thread.opening.by_app() && !thread.opening.by_one_of(authors);
     let mut threads: Vec<_> = discussion.threads.iter().filter(by_a_scanner).collect();
     threads.sort_by_key(|thread| thread.opening.at);
     let mut first_seen_on = HashMap::new();

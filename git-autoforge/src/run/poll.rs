@@ -1,7 +1,6 @@
 //! The reads of the forge that a wait needs.
 
 use super::{Poll, PullSnapshot, base};
-use crate::config;
 use crate::forge::{Check, ForgeError};
 use crate::journal::Transaction;
 use crate::model::{CommitId, Result, UnreadChecks};
@@ -35,8 +34,7 @@ pub(super) fn poll(
         read => read.unwrap_or_default(),
     };
     // With no authors, the earlier versions of their comments are not fetched.
-    let latest_only = config::ReviewSettings { authors: Vec::new(), ..config.review.clone() };
-    let Some((pull, mut discussion)) = host.survey(&[number], &latest_only)?.pulls.pop() else {
+    let Some((pull, mut discussion)) = host.survey(&[number], &[])?.pulls.pop() else {
         return Ok(None);
     };
     // For a minute after a push, the forge may still show an earlier head.

@@ -18,7 +18,7 @@ pub static REVIEW: config::ReviewSettings = config::ReviewSettings {
     soft_rounds: 2,
     hard_rounds: 2,
     escalate: config::Escalate::Stuck,
-    authors: Vec::new(),
+    authors: None,
     wait: super::waiting::WAIT,
     wait_for: Vec::new(),
     floor: crate::model::Severity::Minor,

@@ -52,7 +52,7 @@ impl Reviews {
         settings: &config::ReviewSettings,
         trust: Trust<'_>,
     ) -> Result<Self, ForgeError> {
-        let mut discussion = host.discussion(pull, settings)?;
+        let mut discussion = host.discussion(pull, &reviews::authors(settings))?;
         let roles = reviews::Roles::of(pull, &discussion);
         let mut history = Self::history_in(&mut discussion, settings, trust);
         roles.mark_author(&mut history);

@@ -2,7 +2,6 @@
 
 use super::Gitea;
 use super::access::Access;
-use crate::config;
 use crate::forge::api::encode;
 use crate::forge::discussion::{Discussion, Post, Thread};
 use crate::forge::{
@@ -110,12 +109,8 @@ impl Host for Gitea {
         self.threads_in(&self.pull(number)?, &self.reviews(number)?)
     }
 
-    fn discussion(
-        &self,
-        pull: &PullRequest,
-        settings: &config::ReviewSettings,
-    ) -> Result<Discussion, ForgeError> {
-        let (mut discussion, warning) = self.posts_of(pull, settings)?;
+    fn discussion(&self, pull: &PullRequest, authors: &[String]) -> Result<Discussion, ForgeError> {
+        let (mut discussion, warning) = self.posts_of(pull, authors)?;
         discussion.warnings.extend(warning);
         self.add_failed_checks(&mut discussion);
         Ok(discussion)
@@ -125,12 +120,8 @@ impl Host for Gitea {
         self.list(filter)
     }
 
-    fn survey(
-        &self,
-        numbers: &[PrNumber],
-        settings: &config::ReviewSettings,
-    ) -> Result<Survey, ForgeError> {
-        self.read_each(numbers, settings)
+    fn survey(&self, numbers: &[PrNumber], authors: &[String]) -> Result<Survey, ForgeError> {
+        self.read_each(numbers, authors)
     }
 
     fn open(&self, request: &NewPullRequest) -> Result<PullRequest, ForgeError> {

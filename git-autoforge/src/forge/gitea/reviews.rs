@@ -7,7 +7,6 @@ use super::Gitea;
 use super::access::Access;
 use super::issues::Event;
 use super::wire::{List, User, WirePost, account};
-use crate::config;
 use crate::forge::discussion::{Discussion, Push, Reaction, Review, ReviewState};
 use crate::forge::{ForgeError, PullRequest};
 use crate::model::PrNumber;
@@ -59,7 +58,7 @@ impl Gitea {
     pub(super) fn posts_of(
         &self,
         pull: &PullRequest,
-        settings: &config::ReviewSettings,
+        authors: &[String],
     ) -> Result<(Discussion, Option<String>), ForgeError> {
         let reviews = self.reviews(pull.number)?;
         let timeline = self.timeline(pull.number, &reviews)?;
@@ -67,7 +66,7 @@ impl Gitea {
             threads: self.threads_in(pull, &reviews)?,
             reviews: reviews.iter().filter_map(|review| review.submitted(&timeline)).collect(),
             comments: self.conversation(pull.number.0)?,
-            thumbs_up: self.thumbs_up(pull.number, settings)?,
+            thumbs_up: self.thumbs_up(pull.number, authors)?,
             pushes: pushes(&timeline),
             ..Discussion::silent(pull.head.clone())
         };
@@ -77,11 +76,7 @@ impl Gitea {
 
     /// Those of `review.authors` on the description. Anyone can register a bot's name here, so
     /// they count only with write access.
-    fn thumbs_up(
-        &self,
-        number: PrNumber,
-        settings: &config::ReviewSettings,
-    ) -> Result<Vec<Reaction>, ForgeError> {
+    fn thumbs_up(&self, number: PrNumber, authors: &[String]) -> Result<Vec<Reaction>, ForgeError> {
         #[derive(Deserialize)]
         struct WireReaction {
             user: Option<User>,
@@ -94,7 +89,7 @@ impl Gitea {
                 continue;
             };
             let reaction = Reaction { login: author.login, at: wire.created_at };
-            if reaction.by_one_of(&settings.authors)
+            if reaction.by_one_of(authors)
                 && (author.is_bot || self.access_of(&reaction.login)? != Access::Less)
             {
                 found.push(reaction);

@@ -1,7 +1,6 @@
 //! Many open pull requests at once.
 
 use super::Gitea;
-use crate::config;
 use crate::forge::parallel::{in_parallel, locked};
 use crate::forge::{Filter, ForgeError, Listing, Survey};
 use crate::model::PrNumber;
@@ -31,12 +30,12 @@ impl Gitea {
     pub(super) fn read_each(
         &self,
         numbers: &[PrNumber],
-        settings: &config::ReviewSettings,
+        authors: &[String],
     ) -> Result<Survey, ForgeError> {
         let read = |number: &PrNumber| {
             let listed = locked(&self.listed).remove(number);
             let pull = listed.map_or_else(|| self.pull(*number), Ok)?;
-            self.posts_of(&pull, settings).map(|posts| (pull, posts))
+            self.posts_of(&pull, authors).map(|posts| (pull, posts))
         };
         let mut survey = Survey::default();
         // In small batches, so that the first failure ends it.

@@ -1,7 +1,6 @@
 //! [`Host`] for GitHub. The requests are in the other files of this folder, by subject.
 
 use super::GitHub;
-use crate::config;
 use crate::forge::discussion::{Discussion, Post, Thread};
 use crate::forge::{
     Address, BranchRule, Check, Comment, Filter, ForgeError, Host, Issue, Listing, NewPullRequest,
@@ -103,12 +102,8 @@ impl Host for GitHub {
         GitHub::checks(self, commit)
     }
 
-    fn discussion(
-        &self,
-        pull: &PullRequest,
-        settings: &config::ReviewSettings,
-    ) -> Result<Discussion, ForgeError> {
-        GitHub::discussion(self, pull, settings)
+    fn discussion(&self, pull: &PullRequest, authors: &[String]) -> Result<Discussion, ForgeError> {
+        GitHub::discussion(self, pull, authors)
     }
 
     fn add_failure_details(&self, failures: &mut [VerificationFailure], gate: &Gate) {
@@ -119,12 +114,8 @@ impl Host for GitHub {
         GitHub::list_open(self, filter)
     }
 
-    fn survey(
-        &self,
-        numbers: &[PrNumber],
-        settings: &config::ReviewSettings,
-    ) -> Result<Survey, ForgeError> {
-        GitHub::survey(self, numbers, settings)
+    fn survey(&self, numbers: &[PrNumber], authors: &[String]) -> Result<Survey, ForgeError> {
+        GitHub::survey(self, numbers, authors)
     }
 
     fn open(&self, request: &NewPullRequest) -> Result<PullRequest, ForgeError> {

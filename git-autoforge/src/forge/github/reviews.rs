@@ -19,7 +19,6 @@ pub(super) use self::access::Access;
 use self::nodes::Pull;
 use super::GitHub;
 use super::requests::Graph;
-use crate::config;
 use crate::forge::api::Retry;
 use crate::forge::discussion::Discussion;
 use crate::forge::parallel::{in_parallel, joined};
@@ -33,7 +32,7 @@ impl GitHub {
     pub fn discussion(
         &self,
         pull: &PullRequest,
-        settings: &config::ReviewSettings,
+        authors: &[String],
     ) -> Result<Discussion, ForgeError> {
         let (said, of_head) = thread::scope(|scope| {
             let of_head = scope.spawn(|| self.failures_of(&pull.head));
@@ -41,7 +40,7 @@ impl GitHub {
                 scope.spawn(|| self.read_pulls(&[pull.number], &graph::EXTRAS, Retry::Yes));
             let said = self.posts_of(pull).and_then(|mut discussion| {
                 let suspects = add_extras(&mut discussion, pull.number, joined(extras));
-                self.add_comment_details(&mut [&mut discussion], settings);
+                self.add_comment_details(&mut [&mut discussion], authors);
                 let warning = self.check_access_one_by_one(discussion.posts_mut().collect())?;
                 discussion.warnings.extend(warning);
                 Ok((discussion, suspects))

@@ -2,7 +2,7 @@
 
 use super::bots::{comment, review};
 use super::*;
-use crate::config::review_bots::REVIEW_BOTS;
+use crate::reviews::known_bots::REVIEW_BOTS;
 
 const QODO: &str = "qodo-code-review[bot]";
 
@@ -105,7 +105,7 @@ fn a_workflows_review_is_known_by_its_shape() {
         ]
     );
     let mut listed = Config::from_parts("", &[]).unwrap().review;
-    listed.authors.push(ACTIONS.into());
+    listed.authors = Some(vec![ACTIONS.into()]);
     for body in [
         "## Preview deployment\n\n- Built in 3 s\n- Live at https://example.com",
         "### Test results\n\n❌ 2 failed",
@@ -153,7 +153,7 @@ fn a_table_of_lines_has_findings_under_a_clean_verdict() {
 #[test]
 fn a_known_bot_that_is_taken_off_the_list_is_not_read() {
     let mut settings = Config::from_parts("", &[]).unwrap().review;
-    settings.authors.clear();
+    settings.authors = Some(Vec::new());
     assert_eq!(
         from_discussion(&Story::new().comment(CLAUDE, AUDIT).discussion, &settings, false).rounds,
         []

@@ -82,7 +82,8 @@ fn kind(key: &Key) -> String {
 }
 
 fn default(key: &Key) -> String {
-    match key.default {
+    let bots = crate::reviews::known_logins();
+    match if key.name == crate::config::keys::REVIEW_AUTHORS { &bots[..] } else { key.default } {
         [] => "none".into(),
         values => format!("`{}`", values.join("`, `")),
     }

@@ -7,7 +7,6 @@ use serde_json::json;
 
 use super::batches::read_batches;
 use super::nodes::{Connection, Thumb, reactions};
-use crate::config;
 use crate::forge::ForgeError;
 use crate::forge::api::Retry;
 use crate::forge::discussion::{Comment, Discussion, Version};
@@ -67,9 +66,9 @@ impl GitHub {
     pub(super) fn add_comment_details(
         &self,
         all: &mut [&mut Discussion],
-        settings: &config::ReviewSettings,
+        authors: &[String],
     ) -> Option<ForgeError> {
-        let batches = batches(all, settings);
+        let batches = batches(all, authors);
         let slices: Vec<_> = batches.iter().map(Vec::as_slice).collect();
         let answers = read_batches(&slices, |wanted, retry| self.details(wanted, None, retry));
         let mut unavailable = None;
@@ -154,13 +153,11 @@ impl GitHub {
 }
 
 /// Reactions are cheap, so they share the queries for histories.
-fn batches(all: &[&mut Discussion], settings: &config::ReviewSettings) -> Vec<Vec<Wanted>> {
+fn batches(all: &[&mut Discussion], authors: &[String]) -> Vec<Vec<Wanted>> {
     let mut batches: Vec<Vec<Wanted>> = Vec::new();
     for part in [Part::History, Part::Reactions] {
         let needs_it = |comment: &Comment| match part {
-            Part::History => {
-                comment.edited_at.is_some() && comment.post.by_one_of(&settings.authors)
-            }
+            Part::History => comment.edited_at.is_some() && comment.post.by_one_of(authors),
             Part::Reactions => comment.asks_for_a_review(),
         };
         let mut wanted = Vec::new();

@@ -61,11 +61,7 @@ impl GitHub {
 
     /// One call for each 25 pull requests, one for each 50 overwritten comments, and one for
     /// permissions. Those that GraphQL cannot give are read through REST. A rate limit ends it.
-    pub fn survey(
-        &self,
-        numbers: &[PrNumber],
-        settings: &config::ReviewSettings,
-    ) -> Result<Survey, ForgeError> {
+    pub fn survey(&self, numbers: &[PrNumber], authors: &[String]) -> Result<Survey, ForgeError> {
         let batches: Vec<_> = numbers.chunks(PULLS_IN_A_QUERY).collect();
         let read = read_batches(&batches, |numbers, retry| self.read_whole(numbers, retry));
         if let Some(Err(cause)) =
@@ -88,7 +84,7 @@ impl GitHub {
         survey.warnings.extend(failure.map(warning));
 
         let mut all: Vec<_> = survey.pulls.iter_mut().map(|(_, discussion)| discussion).collect();
-        if let Some(cause) = self.add_comment_details(&mut all, settings) {
+        if let Some(cause) = self.add_comment_details(&mut all, authors) {
             return Err(cause);
         }
         let posts = all.into_iter().flat_map(Discussion::posts_mut).collect();

@@ -1,6 +1,6 @@
 //! The review bots that are known by default, and what is particular to each.
 //!
-//! One reader in `evidence` serves them all. Each pattern is a regular expression that ignores
+//! One reader serves them all. Each pattern is a regular expression that ignores
 //! case, and an empty one matches nothing.
 
 /// What a bot's free text is.
@@ -156,14 +156,3 @@ pub const REVIEW_BOTS: &[ReviewBot] = &[
         ..ReviewBot::new("sourcery-ai[bot]", Prose::Findings)
     },
 ];
-
-/// The default of `review.authors`.
-pub const LOGINS: [&str; REVIEW_BOTS.len()] = {
-    let mut logins = [""; REVIEW_BOTS.len()];
-    let mut index = 0;
-    while index < logins.len() {
-        logins[index] = REVIEW_BOTS[index].login;
-        index += 1;
-    }
-    logins
-};
