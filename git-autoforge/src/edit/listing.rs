@@ -22,7 +22,7 @@ pub struct LineRange {
 }
 
 impl LineRange {
-    /// Counted from 0.
+    /// Returns the lines, counted from 0.
     pub(super) fn lines(self) -> Range<usize> {
         self.first - 1..self.last
     }
@@ -46,11 +46,11 @@ pub fn read_command(path: &str, lines: Range<usize>) -> String {
     format!("`read {} --lines {}-{}`", shell_word(path), lines.start + 1, lines.end)
 }
 
-/// A file under the two names it has.
+/// A file's path as the payload spells it, and as it is resolved.
 pub struct Listed<'a> {
-    /// As the header spells it.
+    /// The path for the header.
     pub path: &'a str,
-    /// Resolved, as snapshots know it.
+    /// The resolved path, under which snapshots are kept.
     pub name: &'a Path,
     pub text: &'a Text,
 }

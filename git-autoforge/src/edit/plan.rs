@@ -60,7 +60,7 @@ pub struct Plan<'a> {
     files: Vec<File>,
     names: BTreeMap<PathBuf, Name>,
     by_inode: HashMap<(u64, u64), FileId>,
-    /// What to report, in payload order.
+    /// The files and notes for the response, in payload order.
     mentions: Vec<Mention>,
 }
 
@@ -209,7 +209,8 @@ impl<'a> Plan<'a> {
                 let file = Listed { path, name: &name, text };
                 let left_out = listing.file(&mut self.state, &file, &wanted, seen)?;
                 listing.note_left_out(path, left_out);
-                // What the name held, or for a moved file its own old text.
+                // The syntax is compared with the file that had this name, or with a moved file's
+                // own old text.
                 let old = if let Entry::File(old) = before { old } else { &id };
                 let old = self.files[old.0].original.lines();
                 if let Some(warning) = syntax_check::warning(path, &name, old, text.lines()) {
@@ -235,7 +236,7 @@ impl<'a> Plan<'a> {
         })
     }
 
-    /// What deleting or moving a path acts on.
+    /// Finds the file or the symlink that deleting or moving a path acts on.
     fn entry(&mut self, path: &str) -> Result<(PathBuf, Entry)> {
         let (name, kind) = self.resolve(path, LastLink::Itself)?;
         let entry = match kind {
@@ -252,7 +253,8 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// `before` counts only if the plan has not touched the name yet.
+    /// Plans that `name` will hold `after`. `before` is recorded only the first time that a name is
+    /// assigned.
     fn assign(&mut self, name: PathBuf, before: Entry, after: Entry) {
         self.names.entry(name).or_insert(Name { before, after: Entry::Absent }).after = after;
     }

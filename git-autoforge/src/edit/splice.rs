@@ -35,7 +35,8 @@ pub struct Changes {
 }
 
 impl Changes {
-    /// Refuses early what a small payload can multiply into a huge file.
+    /// Adds a change. It checks the size now, as a small payload that replaces every match can make
+    /// a huge file.
     pub fn push(&mut self, change: Change) -> Result<()> {
         self.added += change.text.len();
         if self.added > SIZE_LIMIT {
@@ -68,7 +69,7 @@ impl Changes {
     }
 }
 
-/// What is remembered about a line, and moves with it.
+/// The flags of a line, which stay with it when lines above it are added or removed.
 #[derive(Clone, Copy, Default)]
 pub struct Mark {
     /// The model has been shown it, or wrote it.
@@ -102,7 +103,7 @@ pub fn apply(old: &Text, marks: &[Mark], changes: Changes) -> Result<(Text, Vec<
     Ok((text, marks))
 }
 
-/// Whole lines, and the whole lines that take their place.
+/// A range of whole lines, and the text that replaces them.
 struct Region {
     lines: Range<usize>,
     text: String,
@@ -199,7 +200,8 @@ impl Builder<'_> {
             let endings = &self.old.layout().crlf;
             let mut replaced = endings[removed.clone()].iter();
             for line in &after[added] {
-                // The ending of the line it replaces, else of the one before, else the next.
+                // A new line takes the ending of the line that it replaces, else of the one before
+                // it, else of the next.
                 let crlf = replaced.next().or(self.crlf.last()).or(endings.get(removed.end));
                 self.crlf.push(crlf.or(endings.last()).is_some_and(|&crlf| crlf));
                 self.marks.push(Mark { seen, show: true });

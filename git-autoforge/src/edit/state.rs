@@ -1,4 +1,4 @@
-//! What lasts between calls: snapshots, seen lines and named registers.
+//! The state that is kept between calls: snapshots, seen lines and named registers.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -16,7 +16,7 @@ use crate::model::{Error, Result};
 
 const FOLDER: &str = "autoforge/edit";
 const REGISTERS: &str = "registers.json";
-/// An older tag is then unknown rather than stale, which has the same remedy.
+/// Older snapshots are dropped. Their tags are then refused as unknown, and the model reads again.
 const SNAPSHOTS_PER_PATH: usize = 256;
 
 /// One version of a file that the model was shown.
@@ -41,7 +41,7 @@ pub type Registers = BTreeMap<String, String>;
 /// A file of the state, read when it is first needed.
 struct Stored<T> {
     value: T,
-    /// What is on disk, if anything.
+    /// The file's content when it was read, or `None` if it did not exist.
     bytes: Option<Vec<u8>>,
 }
 
@@ -146,7 +146,7 @@ impl<T: Default + Serialize + DeserializeOwned> Stored<T> {
         self.bytes.is_some()
     }
 
-    /// The bytes to store, unless they are there already.
+    /// Returns the bytes to store, or `None` if the file already holds them.
     fn changed(&self) -> Option<Vec<u8>> {
         serde_json::to_vec(&self.value).ok().filter(|bytes| self.bytes.as_ref() != Some(bytes))
     }
@@ -157,7 +157,7 @@ fn unusable(cause: io::Error) -> Error {
         .with_next("make it a real folder that you can write to, or delete it")
 }
 
-/// The first four digits of the digest, or the next ones that no other version of the file has.
+/// Returns the first four digits of the digest, counted up until no other snapshot has that tag.
 fn free_tag(digest: &str, taken: &[Snapshot]) -> String {
     let first = u16::from_str_radix(&digest[..4], 16).unwrap_or_default();
     let mut tags = (0..=u16::MAX).map(|step| format!("{:04X}", first.wrapping_add(step)));

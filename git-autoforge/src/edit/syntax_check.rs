@@ -14,7 +14,7 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 
 enum Parsed {
     Cleanly,
-    /// Counted from 0.
+    /// The line of the first error, counted from 0.
     ErrorAt(usize),
     TooSlowly,
 }
@@ -49,7 +49,8 @@ pub fn warning(path: &str, name: &Path, before: &Lines, after: &Lines) -> Option
             Parsed::ErrorAt(line) => line,
         };
         if matches!(parser.parse(before), Parsed::Cleanly) {
-            // A parser may blame all that it skipped, but the lines before the edit were right.
+            // The parser's error can start far above its cause, so no line before the edit is
+            // named.
             let unchanged = before.iter().zip(after.iter()).take_while(|(a, b)| a == b).count();
             let line = (line.max(unchanged) + 1).min(after.count().max(1));
             return Some(format!(

@@ -159,27 +159,72 @@ fn a_quote_with_too_little_indentation_does_not_misplace_the_later_lines() {
     replace(LOOP, "    add(x)", "    add(x)\n    log(x)", Ok(&logged));
     replace(LOOP, "add(x)", "add(x)\n        log(x)", Ok(&logged));
     replace(LOOP, "add(x)\n", "", Ok(&with("")));
-    replace(LOOP, "return 1", "return 1\ng()", Ok(&format!("{LOOP}g()\n")));
     for (old, new) in [
         ("add(x)", "add(x)\nlog(x)"),
+        ("add(x)", "add(x)\n\nlog(x)"),
+        ("add(x)", "        log(x)"),
         ("add(x)", "if x:\n    add(x)"),
         ("add(x)", "<a\n  b\n/>"),
         ("add(x)", "add(x)\n\t\tlog(x)"),
         ("    add(x)", "    if x:\n        add(x)"),
     ] {
-        replace(LOOP, old, new, Err("less indentation than line 3"));
-        sloppy(LOOP, old, new, Err("less indentation than line 3"));
+        replace(LOOP, old, new, Err("indentation at line 3"));
+        sloppy(LOOP, old, new, Err("indentation at line 3"));
     }
     let insert = "*** Edit File: f\n*** Find\n    add(x)\n*** Insert After\n    log(x)\n";
-    check(Format::Sloppy, ("f", LOOP), insert, Err("less indentation than line 3"));
+    check(Format::Sloppy, ("f", LOOP), insert, Err("indentation at line 3"));
 }
 
 #[test]
-fn a_hunk_that_matches_at_another_depth_gets_a_warning() {
-    let patch = |rows| format!("*** Begin Patch\n*** Update File: f\n{rows}*** End Patch\n");
-    for (rows, warns) in [("-a\n+b\n", true), ("- a\n+b\n", false)] {
-        let response = check(Format::ApplyPatch, ("f", " a\n"), &patch(rows), Ok("b\n"));
-        assert_eq!(response.contains("not reindented"), warns, "{response}");
+fn indentation_with_two_readings_is_refused_with_the_lines() {
+    let file = "def f(x):\n    if x:\n        a()\n        b()\n    c()\n";
+    let payload = json!({"path": "f", "old_string": "    b()\n    c()", "new_string": "    c()"});
+    let error = Trial::new(&[("f", file.as_bytes())]).edit(Format::Replace, &payload.to_string());
+    insta::assert_snapshot!(error.unwrap_err().message, @r"
+    f: old_string does not show the file's indentation at line 4, so the depth of the new lines has two readings. The file has:
+    3:        a()
+    4:        b()
+    5:    c()
+    ");
+    for (old, new) in [
+        ("    b()\n    c()", "    c()"),
+        ("b()\n    c()", "c()"),
+        ("b()\n    c()", "    d()"),
+        ("    b()\n    c()", "    c()\n    b()"),
+        ("    b()\n    c()", "    b()\n    d()\n    c()"),
+        ("c()", "c()\nd()"),
+        ("def f(x):", "def g():\n\tpass\ndef f(x):"),
+    ] {
+        replace(file, old, new, Err("two readings"));
+        sloppy(file, old, new, Err("two readings"));
+    }
+    for (old, new) in [
+        ("        b()\n    c()", "    c()"),
+        ("b()\n    c()", "d()\n        e()\n    c()"),
+        ("    b()\n    c()", "    b(1)\n    c(1)"),
+        ("c()", "c()\n    d()"),
+        ("if x:", "if x:\n        d()"),
+    ] {
+        replace(file, old, new, Ok(&file.replace(old, new)));
+        sloppy(file, old, new, Ok(&file.replace(old, new)));
+    }
+    replace(file, "  if x:\n  a()", "  if x:\n  d()", Err("The file has:\n1:def f(x):"));
+    replace(file, "def f(x):\n  if x:\n        a()", "def f(x):\n    d()", Err("does not fit"));
+    replace("a(\n  b(\n    c(\n    )\n  )\n)\n", "    )\n  )", "    ),\n  )", Err("2 times"));
+}
+
+#[test]
+fn a_hunk_at_another_depth_is_refused_if_that_leaves_its_new_rows_in_doubt() {
+    let file = "f:\n    a\n    b\n";
+    for (rows, expected) in [
+        ("-a\n+c\n", Err("two readings")),
+        (" \ta\n+\tc\n", Err("two readings")),
+        ("-a\n", Ok("f:\n    b\n")),
+        ("    a\n-    b\n+    c\n", Ok("f:\n    a\n    c\n")),
+        (" \ta\n+    c\n", Ok("f:\n    a\n    c\n    b\n")),
+    ] {
+        let patch = format!("*** Begin Patch\n*** Update File: f\n{rows}*** End Patch\n");
+        check(Format::ApplyPatch, ("f", file), &patch, expected);
     }
 }
 

@@ -1,4 +1,4 @@
-//! A file's text as a model sees it, and what it takes to get the bytes back.
+//! A file's text with plain line endings, and the layout that restores its exact bytes.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
@@ -14,7 +14,8 @@ const BOM: &str = "\u{feff}";
 /// Lines that each end in LF. They are counted from 0.
 pub struct Lines {
     body: String,
-    /// Where each line starts, and then the length of the body. The size limit keeps them small.
+    /// The offset of each line, and then the length of the body. The size limit lets them fit a
+    /// `u32`.
     starts: Vec<u32>,
 }
 
@@ -62,7 +63,7 @@ impl Lines {
     }
 }
 
-/// What a file has besides the text of its lines.
+/// A file's byte order mark and line endings.
 pub struct Layout {
     pub bom: bool,
     /// For each line, whether it ends in CRLF, or would if it were terminated.
@@ -79,7 +80,7 @@ pub struct Text {
 }
 
 impl Text {
-    /// `path` is for the refusal.
+    /// Refuses a file that is binary or not UTF-8, naming it as `path`.
     pub fn decode(bytes: Vec<u8>, path: &str) -> Result<Self> {
         let remedy = "these tools handle UTF-8 text only; use another tool for this file";
         if is_binary(&bytes) {
@@ -162,7 +163,7 @@ fn has_cr(text: &str) -> bool {
     memchr::memchr(b'\r', text.as_bytes()).is_some()
 }
 
-/// Text from a payload, in the terms of [`Lines`]: no BOM, and LF for CRLF.
+/// Removes the BOM from a payload's text and turns CRLF into LF, as in [`Lines`].
 pub fn normalized(text: &str) -> Cow<'_, str> {
     let text = text.strip_prefix(BOM).unwrap_or(text);
     if has_cr(text) { text.replace("\r\n", "\n").into() } else { text.into() }

@@ -20,12 +20,12 @@ pub struct Tools {
 }
 
 impl Tools {
-    /// For the worktree around a folder, with paths relative to that folder.
+    /// Opens the worktree that contains `folder`. Paths are relative to that folder.
     pub fn around(folder: &Path) -> Result<Self> {
         Ok(Self { worktree: Worktree::around(folder)? })
     }
 
-    /// For the worktree whose top is this folder, and never for one above it.
+    /// Opens the worktree whose top is this folder. It never looks for one further up.
     pub fn rooted_at(folder: &Path) -> Result<Self> {
         let worktree = Worktree::around(folder)?;
         if !worktree.is_at_root() {
@@ -110,7 +110,7 @@ impl Tools {
     }
 }
 
-/// All of the input, unless it passes the size limit, where reading stops.
+/// Reads the whole input, but stops once it is over the size limit.
 pub fn read_payload(input: impl Read) -> Result<Vec<u8>> {
     let mut payload = Vec::new();
     let read = input.take(SIZE_LIMIT as u64 + 1).read_to_end(&mut payload);

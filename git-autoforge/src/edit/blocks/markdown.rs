@@ -40,7 +40,8 @@ impl Outline {
     }
 }
 
-/// Found by itself, because the parser would also take two rules further down for front matter.
+/// Returns the line after the front matter. This needs a parse of its own, as with these options
+/// the parser would also take two rules further down for front matter.
 fn end_of_front_matter(lines: &Lines) -> usize {
     let options = Options::ENABLE_YAML_STYLE_METADATA_BLOCKS
         | Options::ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS;

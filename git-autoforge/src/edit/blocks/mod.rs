@@ -15,7 +15,7 @@ use crate::model::Result;
 pub enum Blocks {
     Syntax(syntax::Syntax),
     Markdown(markdown::Outline),
-    /// Why the file has none.
+    /// The reason why the file has no blocks.
     None(&'static str),
 }
 

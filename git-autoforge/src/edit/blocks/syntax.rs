@@ -7,7 +7,7 @@ use tree_sitter::{Node, Tree};
 use crate::edit::language::{Language, is_comment};
 use crate::edit::text::{Lines, indent};
 
-/// Every other call waits for this one.
+/// Parsing is limited, because it holds the worktree's lock and every other call waits for that.
 const PARSE_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Syntax {
@@ -78,7 +78,8 @@ impl Syntax {
         path
     }
 
-    /// Statements with no braces around them, which start where their first one does.
+    /// Whether the node is a list of statements without braces, which starts where its first
+    /// statement does.
     fn is_list(&self, node: Node) -> bool {
         matches!(
             (self.language, node.kind()),

@@ -1,4 +1,4 @@
-//! The one writer: changes several files, or none.
+//! Changes several files, or none of them. Every write of the file tools goes through here.
 
 use std::borrow::Cow;
 use std::hash::{BuildHasher, RandomState};
@@ -9,7 +9,7 @@ use super::{Attributes, EntryKind, Folder};
 use crate::edit::refusal::failed;
 use crate::model::{Error, Result};
 
-/// What a name is to hold.
+/// The new content of a path.
 pub enum Content<'a> {
     File(Cow<'a, [u8]>, Option<Attributes>),
     /// A file that is only read under the lock, and may be lost in a crash. It is not renamed onto
@@ -33,9 +33,9 @@ struct FileWrite<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Progress {
     Untouched,
-    /// The old file has a second name, and still its own.
+    /// The old file has been linked to a backup name, and is still at its own.
     BackedUp,
-    /// The name no longer holds what it did.
+    /// The old file is no longer at its own name.
     Swapped,
 }
 
@@ -144,7 +144,7 @@ impl<'a> Transaction<'a> {
         if !*replaces {
             folder.rename_to_new(&staged, name)?;
         } else if !may_be_absent && folder.hard_link(name, &backup).is_ok() {
-            // This way a reader finds the old file or the new one, and never none.
+            // Renaming over the old file means that a reader always finds one of the two versions.
             *progress = Progress::BackedUp;
             folder.rename(&staged, name)?;
         } else if folder.kind(name)? == EntryKind::Folder {
@@ -160,7 +160,7 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
-    /// Puts everything back, and adds to the error how that went.
+    /// Restores the old files, and adds to the error whether that worked.
     fn undo(&self, mut error: Error) -> Error {
         let mut stuck = Vec::new();
         for (index, step) in self.steps.iter().enumerate() {
@@ -174,7 +174,8 @@ impl<'a> Transaction<'a> {
                 stuck.push(format!("delete {}", step.name.display()));
             }
         }
-        // Before old files return, as a new folder may have taken the name of one.
+        // New folders are removed before old files are put back, as one may have an old file's
+        // name.
         for (folder, name) in self.made_folders.iter().rev() {
             let _ = folder.remove_folder(name);
         }

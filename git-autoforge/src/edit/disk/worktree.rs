@@ -17,13 +17,13 @@ const LONGEST_PATH: usize = 4096;
 pub struct Worktree {
     root: PathBuf,
     git_dir: PathBuf,
-    /// What relative paths start from.
+    /// The folder from which relative paths start.
     current: PathBuf,
     files: Folder,
     git_files: Folder,
 }
 
-/// What a path means when its last part is a symlink.
+/// Whether a path whose last part is a symlink means the link or its target.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum LastLink {
     Target,
@@ -160,7 +160,8 @@ impl Walk<'_> {
     fn kind(&self, place: &Path) -> Result<EntryKind> {
         let Ok(name) = place.strip_prefix(&self.worktree.root) else {
             // An absolute path may reach the root through a link, as /tmp does on macOS. Nothing
-            // else about the outside may show in an answer.
+            // else outside the worktree is looked at, so that no response reveals what exists
+            // there.
             return Ok(place.read_link().map_or(EntryKind::Folder, EntryKind::Link));
         };
         if self.worktree.belongs_to_git(name) {

@@ -3,7 +3,8 @@
 use serde::Deserialize;
 
 use crate::edit::matching::{
-    Depth, Fit, FuzzyMatcher, QUOTE_WITH_INDENT, Wanted, ambiguous, nearest_rows, rewrite,
+    Depth, Fit, FuzzyMatcher, Wanted, ambiguous, nearest_rows, nests_unlike_the_file, rewrite,
+    unclear_depth, with_rows,
 };
 use crate::edit::plan::{Opened, Plan};
 use crate::edit::refusal::{Located, Position, refuse};
@@ -119,19 +120,16 @@ fn locate(
         ));
     }
     for span in found.spans {
+        let is_foreign =
+            found.fit != Fit::LinesButIndentation && nests_unlike_the_file(matcher, &span, &new);
         let (span, fit) = match Depth::of(lines, &span, &new) {
-            Depth::AsWritten => (span, found.fit),
+            Depth::AsWritten if !is_foreign => (span, found.fit),
             Depth::Shifted(line) => (line, Fit::LinesButIndentation),
-            Depth::Unclear => {
-                let cause = format!(
-                    "{subject} has less indentation than line {}, \
-                     so the depth of the new lines is unclear",
-                    lines.line_at(span.start) + 1
-                );
-                return Err(refuse(cause, QUOTE_WITH_INDENT));
-            }
+            _ => return Err(unclear_depth(&subject, lines, &span)),
         };
-        let text = rewrite(matcher, &span, &old, &new, fit).at(position)?;
+        let text = rewrite(matcher, &span, &old, &new, fit)
+            .map_err(|error| with_rows(error, lines, &span))
+            .at(position)?;
         changes.push(Change::new(span, text, position))?;
     }
     Ok(())

@@ -14,7 +14,7 @@ fn plain(c: char) -> char {
     }
 }
 
-/// Borrowed exactly when the text has no look-alike.
+/// Replaces look-alikes with ASCII. The result is borrowed exactly when there are none.
 pub fn fold(text: &str) -> Cow<'_, str> {
     if text.is_ascii() || text.chars().all(|c| plain(c) == c) {
         return text.into();

@@ -8,7 +8,7 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 
 use super::fold::{Unfolding, fold};
-use super::indent::usual_step;
+use super::indent::steps_of;
 use super::misses::MOST_LISTED;
 use crate::edit::text::{Lines, Text};
 
@@ -57,18 +57,19 @@ impl Wanted {
 /// The matches of the first pass that found any.
 pub struct Found {
     pub fit: Fit,
-    /// In [`Lines::body`]. Each holds as many newlines as the quote.
+    /// Byte ranges of [`Lines::body`]. Each holds as many newlines as the quote.
     pub spans: Vec<Range<usize>>,
 }
 
 pub struct FuzzyMatcher<'a> {
     text: &'a Text,
-    /// `None` inside if the file has no look-alikes.
+    /// The file with look-alikes folded, or `None` if it has none.
     folded: OnceCell<Option<Lines>>,
     unfolding: OnceCell<Unfolding>,
-    /// By whether look-alikes are folded, then by whether indentation is gone.
+    /// Trimmed copies of the file, indexed by whether look-alikes are folded and by whether
+    /// indentation is removed.
     trimmed: [[OnceCell<Lines>; 2]; 2],
-    indent_step: OnceCell<Option<&'static str>>,
+    indent_steps: OnceCell<Vec<&'static str>>,
 }
 
 impl<'a> FuzzyMatcher<'a> {
@@ -78,7 +79,7 @@ impl<'a> FuzzyMatcher<'a> {
             folded: OnceCell::new(),
             unfolding: OnceCell::new(),
             trimmed: Default::default(),
-            indent_step: OnceCell::new(),
+            indent_steps: OnceCell::new(),
         }
     }
 
@@ -87,8 +88,12 @@ impl<'a> FuzzyMatcher<'a> {
     }
 
     /// One level of the file's indentation, if it has any.
-    pub(super) fn indent_step(&self) -> Option<&'static str> {
-        *self.indent_step.get_or_init(|| usual_step(self.lines().iter()))
+    pub fn indent_step(&self) -> Option<&'static str> {
+        self.indent_steps().first().copied()
+    }
+
+    pub(super) fn indent_steps(&self) -> &[&'static str] {
+        self.indent_steps.get_or_init(|| steps_of(self.lines().iter()))
     }
 
     /// Tries each of `fits`, then each again with look-alikes folded.
@@ -116,6 +121,15 @@ impl<'a> FuzzyMatcher<'a> {
                 (!spans.is_empty()).then_some(Found { fit, spans })
             })
         };
+        // Only indentation tells the ends of blocks apart, and a payload may have that wrong.
+        let is_brackets = quote.contains(['}', ')', ']']) && !quote.contains(char::is_alphanumeric);
+        if is_brackets && wanted == Wanted::One {
+            let fit = Fit::LinesButIndentation;
+            let spans = self.whole_lines(quote, fit, false, wanted, starts.clone());
+            if spans.len() > 1 {
+                return Some(Found { fit, spans });
+            }
+        }
         search(quote, false).or_else(|| match (fold(quote), self.folded()) {
             (Cow::Borrowed(_), None) => None,
             (quote, file) => search(&quote, file.is_some()),

@@ -2,13 +2,14 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::ops::Range;
 
+use super::fold::fold;
 use crate::edit::refusal::{excerpt, refuse};
-use crate::edit::text::{Lines, indent, is_blank};
+use crate::edit::text::{indent, is_blank};
 use crate::model::Result;
 
-pub const QUOTE_WITH_INDENT: &str = "quote the lines with the file's own indentation";
+pub const QUOTE_WITH_INDENT: &str =
+    "quote whole lines with the file's own indentation, at least one of them indented";
 const TAB: &str = "\t";
 const FOUR_SPACES: &str = "    ";
 /// What one level of nesting can be.
@@ -16,6 +17,11 @@ const STEPS: [&str; 5] = [TAB, "  ", "   ", FOUR_SPACES, "        "];
 
 /// The step by which these lines most often get deeper.
 pub fn usual_step<'a>(lines: impl Iterator<Item = &'a str>) -> Option<&'static str> {
+    steps_of(lines).first().copied()
+}
+
+/// The steps by which these lines get deeper, the most frequent first and without the rare ones.
+pub fn steps_of<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<&'static str> {
     let (mut counts, mut above) = ([0_usize; STEPS.len()], None);
     for current in lines.filter(|line| !is_blank(line)).map(indent) {
         let added = above.replace(current).and_then(|above| current.strip_prefix(above));
@@ -23,8 +29,27 @@ pub fn usual_step<'a>(lines: impl Iterator<Item = &'a str>) -> Option<&'static s
             counts[index] += 1;
         }
     }
-    let steps = STEPS.into_iter().zip(counts).filter(|&(_, count)| count > 0);
-    steps.min_by_key(|&(_, count)| Reverse(count)).map(|(step, _)| step)
+    let rare = counts.iter().sum::<usize>() / 10;
+    let mut steps: Vec<_> = STEPS.into_iter().zip(counts).filter(|it| it.1 > rare).collect();
+    steps.sort_by_key(|&(_, count)| Reverse(count));
+    steps.into_iter().map(|(step, _)| step).collect()
+}
+
+/// Whether two lines are indented alike, with Unicode spaces read as plain ones.
+pub fn has_same_indent(a: &str, b: &str) -> bool {
+    fold(wide_indent(a)) == fold(wide_indent(b))
+}
+
+/// Whether each new line is the same as written and reindented, where `quoted` matched `actual`.
+pub fn keeps_its_depth(
+    quoted: &[&str],
+    actual: &[&str],
+    new: &[&str],
+    file_step: Option<&'static str>,
+) -> bool {
+    Reindenter::new(quoted, actual, new, file_step).is_ok_and(|reindenter| {
+        new.iter().all(|line| reindenter.reindent(line).is_ok_and(|moved| moved == *line))
+    })
 }
 
 pub struct Reindenter<'a> {
@@ -33,6 +58,8 @@ pub struct Reindenter<'a> {
     /// One level of nesting, in the payload and in the file.
     from: &'static str,
     to: &'static str,
+    /// Whether the new lines have only one reading.
+    is_clear: bool,
 }
 
 impl<'a> Reindenter<'a> {
@@ -49,8 +76,35 @@ impl<'a> Reindenter<'a> {
             Some(_) => file_step.filter(|&step| step != TAB).unwrap_or(FOUR_SPACES),
             None => file_step.unwrap_or(FOUR_SPACES),
         };
-        let from = step_between(&partners, to).unwrap_or_else(|| likely_step(&partners, new, to));
-        Ok(Self { partners, from, to })
+        let from = step_between(&partners, to).or_else(|| likely_step(&partners, new, to));
+        let mut reindenter = Self { partners, from: from.unwrap_or(to), to, is_clear: false };
+        reindenter.is_clear =
+            from.is_some() && reindenter.is_regular() && !reindenter.skips_a_level(new);
+        Ok(reindenter)
+    }
+
+    /// Whether one shift, or one change of step, explains every quoted line. If not, the payload
+    /// has the depth of some lines wrong, and those may be new ones too.
+    fn is_regular(&self) -> bool {
+        let Some((&outer, &actual)) = self.partners.first_key_value() else { return true };
+        let by_outermost = Self { partners: [(outer, actual)].into(), ..*self };
+        let changes_width = self.from != self.to && ![self.from, self.to].contains(&TAB);
+        let is_shifted = outer.len() / self.from.len() != actual.len() / self.to.len();
+        let is_explained = |(quoted, actual): (&&str, &&str)| {
+            by_outermost.deeper(quoted).is_some_and(|indent| indent == *actual)
+        };
+        self.partners.iter().all(is_explained)
+            && !(changes_width && is_shifted && !outer.is_empty())
+    }
+
+    /// Whether a new line is two levels below the one above it, at a depth that is not quoted. Such
+    /// a line may have the file's depth already.
+    fn skips_a_level(&self, new: &[&str]) -> bool {
+        let indents: Vec<_> = new.iter().filter(|it| !is_blank(it)).map(|it| indent(it)).collect();
+        let two_levels = self.from.repeat(2);
+        indents.array_windows().any(|[above, own]| {
+            own.strip_prefix(above) == Some(&two_levels) && !self.partners.contains_key(own)
+        })
     }
 
     pub fn reindent(&self, line: &str) -> Result<String> {
@@ -58,7 +112,8 @@ impl<'a> Reindenter<'a> {
         if is_blank(line) || self.is_in_style_of_file(own) {
             return Ok(line.into());
         }
-        let indent = self.deeper(own).or_else(|| self.shallower(own)).ok_or_else(|| {
+        let indent = self.deeper(own).or_else(|| self.shallower(own));
+        let indent = indent.filter(|_| self.is_clear).ok_or_else(|| {
             refuse(
                 format!(
                     "it matches only with other indentation, and the new line {} \
@@ -79,7 +134,8 @@ impl<'a> Reindenter<'a> {
             && !self.partners.keys().any(|quoted| has_style(quoted))
     }
 
-    /// From the nearest quoted indent that is no deeper, preferring one that is whole levels away.
+    /// Converts an indent, starting from the nearest quoted one that is no deeper. One that is
+    /// whole levels away is preferred.
     fn deeper(&self, own: &str) -> Option<String> {
         let bases = self.partners.iter().rev();
         let bases = bases.filter_map(|(quoted, actual)| Some((own.strip_prefix(quoted)?, actual)));
@@ -89,7 +145,8 @@ impl<'a> Reindenter<'a> {
         Some([*actual, &self.to.repeat(levels), alignment].concat())
     }
 
-    /// `None` if the file's lines are not indented enough to move left by as much.
+    /// Converts an indent that is shallower than every quoted one, unless it would be left of the
+    /// margin.
     fn shallower(&self, own: &str) -> Option<String> {
         let (quoted, actual) = self.partners.first_key_value()?;
         let missing = quoted.strip_prefix(own)?;
@@ -133,97 +190,32 @@ fn step_for(quoted: &str, actual: &str, to: &str) -> Option<&'static str> {
     STEPS.into_iter().find(|step| is_whole && quoted == step.repeat(levels))
 }
 
-/// The payload's step, where the quote does not show it.
-fn likely_step(partners: &BTreeMap<&str, &str>, new: &[&str], to: &'static str) -> &'static str {
-    let Some((quoted, actual)) = partners.first_key_value() else { return to };
+/// Infers the payload's step where the quote does not show it, unless two are equally likely.
+fn likely_step(
+    partners: &BTreeMap<&str, &str>,
+    new: &[&str],
+    to: &'static str,
+) -> Option<&'static str> {
+    let Some((quoted, actual)) = partners.first_key_value() else { return Some(to) };
     let indents = || new.iter().filter(|line| !is_blank(line)).map(|line| indent(line));
     let fits = |step: &&str| indents().all(|it| it.len().abs_diff(quoted.len()) % step.len() == 0);
     let in_new = usual_step(new.iter().copied());
     let at_same_depth = step_for(quoted, actual, to).filter(|it| fits(it) || in_new == Some(*it));
     if quoted.starts_with(TAB) || (quoted.is_empty() && indents().any(|it| it.starts_with(TAB))) {
-        TAB
+        Some(TAB)
     } else if to == TAB {
-        in_new.or(at_same_depth).unwrap_or(FOUR_SPACES)
+        in_new.or(at_same_depth).or(Some(FOUR_SPACES))
+    } else if at_same_depth.is_some() && at_same_depth == in_new {
+        in_new
+    } else if at_same_depth.is_some_and(|step| step.len() > to.len()) {
+        // A change of depth is one of the payload's wider levels, or several of the file's.
+        indents().all(|it| it == *quoted).then_some(to)
     } else {
-        Some(to).filter(fits).or(at_same_depth).unwrap_or(to)
+        Some(to).filter(fits).or(at_same_depth).or(Some(to))
     }
 }
 
 /// The indent, with the Unicode spaces that the last pass also treats as indentation.
 fn wide_indent(line: &str) -> &str {
     &line[..line.len() - line.trim_start().len()]
-}
-
-/// How to indent new text for a quote that was found as a substring.
-///
-/// A quoted line with too little indentation is still a substring of the file's line. New text then
-/// gets the missing indentation on its first line only.
-pub enum Depth {
-    AsWritten,
-    /// The new text lacks as much indentation as the quote. The span includes what is missing.
-    Shifted(Range<usize>),
-    Unclear,
-}
-
-impl Depth {
-    pub fn of(lines: &Lines, span: &Range<usize>, new: &str) -> Self {
-        let Some((line, quoted)) = whole_line_at(lines, span) else { return Self::AsWritten };
-        let shifted = Self::Shifted(lines.start(line)..span.end);
-        if new.is_empty() && lines.body()[..span.end].ends_with('\n') {
-            return shifted;
-        }
-        let mut later = new.lines().skip(1).filter(|line| !is_blank(line)).peekable();
-        if later.peek().is_none() {
-            Self::AsWritten
-        } else if !is_real_indent(quoted) {
-            if second_line_misfits(lines, line, new) { Self::Unclear } else { Self::AsWritten }
-        } else if later.any(|line| indent(line).len() <= quoted.len()) {
-            shifted
-        } else {
-            Self::Unclear
-        }
-    }
-}
-
-/// Whether the span is a whole line with some of its indentation, but not all.
-pub fn has_partial_indent(lines: &Lines, span: &Range<usize>) -> bool {
-    whole_line_at(lines, span).is_some_and(|(_, quoted)| is_real_indent(quoted))
-}
-
-/// One space is how a quote marks the start of a word.
-fn is_real_indent(quoted: &str) -> bool {
-    !matches!(quoted, "" | " ")
-}
-
-/// The line and the quoted indent, if the span is one line's text without all of its indentation.
-fn whole_line_at<'a>(lines: &'a Lines, span: &Range<usize>) -> Option<(usize, &'a str)> {
-    let line = lines.line_at(span.start);
-    let (quote, start) = (&lines.body()[span.clone()], lines.start(line));
-    let is_whole = span.start > start
-        && lines.body()[start..span.start].trim_ascii_end().is_empty()
-        && !is_blank(quote)
-        && quote.trim_ascii() == lines.get(line).trim_ascii();
-    is_whole.then(|| (line, indent(quote)))
-}
-
-/// Whether the second line of `new` is too far left for the place where it would go.
-fn second_line_misfits(lines: &Lines, line: usize, new: &str) -> bool {
-    let mut new = new.lines();
-    let (Some(first), Some(second)) = (new.next(), new.next()) else { return false };
-    let closes = |line: &str| line.trim_ascii_start().starts_with(['}', ')', ']']);
-    if is_blank(second) || closes(second) {
-        return false;
-    }
-    let (own, replaced) = (indent(second), indent(lines.get(line)));
-    if !replaced.starts_with(own) {
-        // It is deeper, unless one of the two has tabs where the other has spaces.
-        return !own.starts_with(replaced);
-    }
-    let opens = first.trim_ascii_end().ends_with([':', '{', '(', '['])
-        && !first.trim_ascii_start().starts_with("case ");
-    let next = (line + 1..lines.count()).map(|it| lines.get(it)).find(|it| !is_blank(it));
-    let leaves_open_block = next.is_some_and(|next| {
-        own.len() < replaced.len().min(indent(next).len() + usize::from(closes(next)))
-    });
-    opens || leaves_open_block
 }

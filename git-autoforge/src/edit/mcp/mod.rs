@@ -43,7 +43,7 @@ pub fn serve(tools: Tools, format: Format) -> Result<()> {
             Err(cause) => Err(broken(&cause)),
         }
     });
-    // Dropping it would wait for a read of stdin that may never return.
+    // Dropping the runtime would wait for a read of stdin that may never return.
     runtime.shutdown_background();
     outcome
 }

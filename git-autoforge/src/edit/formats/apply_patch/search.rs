@@ -14,7 +14,7 @@ const FITS: [Fit; 3] = [Fit::Lines, Fit::LinesButTrailingSpace, Fit::LinesButInd
 /// Each number of trailing empty rows to try costs a pass over the file.
 const MOST_TRAILING_EMPTY_ROWS: usize = 4;
 
-/// Lines are counted from 0.
+/// Places the hunks of one file in order. Lines are counted from 0.
 pub struct Search<'a> {
     matcher: FuzzyMatcher<'a>,
     /// Where the previous hunk ended.
@@ -32,7 +32,11 @@ impl<'a> Search<'a> {
         Self { matcher: FuzzyMatcher::new(text), cursor: 0 }
     }
 
-    /// The line of a hunk's first row.
+    pub fn matcher(&self) -> &FuzzyMatcher<'a> {
+        &self.matcher
+    }
+
+    /// Returns the line of a hunk's first row.
     pub fn place(&mut self, hunk: &Hunk) -> Result<usize> {
         let mut scopes = Vec::new();
         for &(position, text) in &hunk.scopes {

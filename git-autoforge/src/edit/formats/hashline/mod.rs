@@ -45,7 +45,7 @@ pub fn plan(payload: &str, plan: &mut Plan) -> Result<()> {
     for (id, target) in targets {
         plan.change(id, target.path, target.changes)?;
     }
-    // Last, as every section addresses the files where they were.
+    // Files are moved last, because every section names them by their old paths.
     for section in &sections {
         for (position, operation) in &section.operations {
             match operation {

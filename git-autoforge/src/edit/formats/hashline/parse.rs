@@ -9,7 +9,8 @@ use crate::model::{Error, Result};
 
 const OPERATIONS: &str = "the operations are `PUT N.=M:`, `PUT N*:`, `PUT <N:`, `PUT >N:`, \
     `PUT >N*:`, `PUT >$:`, `CUT N.=M`, `CUT N*`, `MV DEST` and `REM`; one line is N.=N";
-/// Those that can only mean "from N through M". `N..M` and `N:M` may exclude M, and `N,M` may be a list.
+/// The separators that can only mean "from N through M". `N..M` and `N:M` may exclude M, and `N,M`
+/// may be a list.
 const RANGE_MARKS: [&str; 5] = ["..=", ".=", "=", "-", "\u{2013}"];
 const HEADER: &str =
     "read the file, and start its section with the [PATH#TAG] line that read prints";
@@ -23,7 +24,7 @@ pub struct Section<'a> {
 
 pub enum Operation<'a> {
     Put(Place, Source<'a>),
-    /// Into the register of this name, or the anonymous one.
+    /// Cuts the lines into the register of this name, or into the anonymous one.
     Cut(Place, Option<&'a str>),
     Move(&'a str),
     Remove,
@@ -177,7 +178,7 @@ fn unmarked_row(position: Position, row: &str) -> Error {
     )
 }
 
-/// A body may be empty only because its first row lacks the `+`.
+/// Returns the refusal for an empty body. Its cause may be that the first row lacks the `+`.
 fn empty_body(position: Position, next: Option<&Row>) -> Error {
     let is_structure =
         |row: &str| ["[", "PUT ", "CUT ", "MV ", "REM"].iter().any(|start| row.starts_with(start));

@@ -13,7 +13,7 @@ use crate::model::text::clip;
 struct Uses {
     was_cut: bool,
     unpasted_cut: Option<Position>,
-    /// The last paste, if it had no CUT of its own.
+    /// The last paste, if no CUT had filled the register since the paste before it.
     reuse: Option<Position>,
 }
 

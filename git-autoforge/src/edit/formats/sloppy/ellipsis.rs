@@ -14,7 +14,7 @@ pub struct Context {
     pub follows_word: bool,
     precedes_word: bool,
     is_quoted: bool,
-    /// After a word in a string or a comment, or at the start of a comment.
+    /// Whether it follows a word in a string or a comment, or starts a comment.
     is_in_prose: bool,
 }
 
@@ -42,7 +42,7 @@ impl Context {
                 _ if quote == Some(c) && before != '\\' => quote = None,
                 _ if quote.is_some() => {}
                 '"' | '`' => quote = Some(c),
-                // Not an apostrophe, and not a lifetime.
+                // A `'` opens a string unless it is an apostrophe or starts a lifetime.
                 '\'' if !before.is_alphanumeric() && !"&<".contains(before) => quote = Some(c),
                 _ => in_comment |= matches!((c, after), ('/', '/' | '*') | ('#', ' ')),
             }
@@ -56,7 +56,7 @@ impl Context {
         [self.follows_word, self.precedes_word, self.is_quoted, self.is_in_prose]
     }
 
-    /// Whether it shows a sign of being text that this gap of the Find does not show.
+    /// Whether this `…` looks like text in a way in which the Find's `gap` does not.
     fn is_text_beside(self, gap: Self) -> bool {
         self.signs_of_text().into_iter().zip(gap.signs_of_text()).any(|(own, its)| own && !its)
     }
@@ -69,7 +69,7 @@ pub fn is_gap_alone(line: &str) -> bool {
 /// What one gap of the Find matched.
 pub struct Capture<'a> {
     pub context: Context,
-    /// Without a last newline. `None` is no lines at all.
+    /// The matched text without its last newline, or `None` if the gap matched no lines.
     pub text: Option<&'a str>,
 }
 
@@ -113,7 +113,8 @@ pub fn fill<'a>(body: &[&str], captures: &[Capture<'a>]) -> Result<Filled<'a>> {
         }
         lines.extend((!is_dropped).then_some(filled));
     }
-    // While every capture is put back, their order leaves no doubt.
+    // If every capture is put back, their order says which `…` is which. Otherwise a doubt is
+    // refused.
     match (unused, read_as_text, changes_kind) {
         ([_, ..], Some(line), _) => Err(unclear(line, "a `…` could be a gap or plain text")),
         ([_, ..], _, Some(line)) => Err(unclear(line, "a `…` could put back one of several gaps")),

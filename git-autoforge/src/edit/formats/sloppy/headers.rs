@@ -5,7 +5,7 @@ use crate::edit::refusal::{excerpt, refuse};
 use crate::edit::text::{Lines, is_blank};
 use crate::model::Result;
 
-/// Ours, those of apply_patch, and the closing markers that models make up.
+/// The headers of this format and of apply_patch, and the closing markers that models make up.
 const KNOWN: [&str; 16] = [
     "find",
     "search",

@@ -14,8 +14,8 @@ use parse::{Action, Edit};
 
 use super::terminated;
 use crate::edit::matching::{
-    Depth, Fit, FuzzyMatcher, QUOTE_WITH_INDENT, Wanted, ambiguous, has_partial_indent,
-    nearest_rows, rewrite,
+    Depth, Fit, FuzzyMatcher, Wanted, ambiguous, has_partial_indent, nearest_rows,
+    nests_unlike_the_file, rewrite, unclear_depth,
 };
 use crate::edit::plan::Plan;
 use crate::edit::refusal::{Located, excerpt, refuse};
@@ -59,7 +59,7 @@ fn locate(matcher: &FuzzyMatcher, edit: &Edit, changes: &mut Changes) -> Result<
     headers::expect_none_stray(edit, lines).at(position)?;
     let (mut spans, pattern) = matches(matcher, edit)?;
     if pattern.is_none() {
-        spans.iter().try_for_each(|span| expect_same_depth(lines, span, edit))?;
+        spans.iter().try_for_each(|span| expect_same_depth(matcher, span, edit))?;
     }
     if edit.action != Action::Replace {
         spans = spans.iter().map(|span| gap_beside(lines, span, edit.action)).collect();
@@ -90,24 +90,21 @@ fn locate(matcher: &FuzzyMatcher, edit: &Edit, changes: &mut Changes) -> Result<
     }))
 }
 
-fn expect_same_depth(lines: &Lines, span: &Range<usize>, edit: &Edit) -> Result<()> {
+/// Bodies are never reindented, so one whose depth is in doubt is refused.
+fn expect_same_depth(matcher: &FuzzyMatcher, span: &Range<usize>, edit: &Edit) -> Result<()> {
+    let (lines, body) = (matcher.lines(), edit.body.join("\n"));
     let fits = match edit.action {
-        Action::Replace => {
-            matches!(Depth::of(lines, span, &edit.body.join("\n")), Depth::AsWritten)
-        }
+        Action::Replace => matches!(Depth::of(lines, span, &body), Depth::AsWritten),
         _ => !has_partial_indent(lines, span),
     };
-    if fits {
+    if fits && !nests_unlike_the_file(matcher, span, &body) {
         return Ok(());
     }
-    let cause = format!(
-        "this Find has less indentation than line {}, and bodies are never reindented",
-        lines.line_at(span.start) + 1
-    );
-    Err(edit.position.refuse(cause, QUOTE_WITH_INDENT))
+    Err(unclear_depth("this Find", lines, span)).at(edit.position)
 }
 
-/// The matches, with the pattern if they are its own. A Find that is in the file has no gaps.
+/// Returns the matches, and the pattern if they were found with gaps. A Find that is in the file as
+/// written has no gaps.
 fn matches(matcher: &FuzzyMatcher, edit: &Edit) -> Result<(Vec<Range<usize>>, Option<Pattern>)> {
     let lines = matcher.lines();
     let wanted = if edit.all { Wanted::All } else { Wanted::One };
