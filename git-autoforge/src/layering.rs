@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// What may name a forge outside `forge/`, as a path prefix and the reason.
-const MAY_NAME_A_FORGE: [(&str, &str); 13] = [
+const MAY_NAME_A_FORGE: [(&str, &str); 12] = [
     ("gate/secrets/", "the formats of credentials"),
-    ("sandbox/credentials.rs", "where credentials are stored"),
     ("process/environment.rs", "which variables hold credentials"),
     ("supervisor/mod.rs", "hides gh's login from a supervised command"),
     ("setup/init.rs", "writes the Actions workflow"),

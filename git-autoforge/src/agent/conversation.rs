@@ -37,9 +37,14 @@ impl Conversation {
         &self.id
     }
 
-    /// What it has used so far, if `preset` can resume it on this machine.
-    pub fn resumable_by(&self, preset: &dyn Preset, state: &Path) -> Result<Option<Usage>> {
-        let is_gone = preset.conversation_store().is_some() && self.files().is_empty();
+    /// What it has used so far, if `preset` can resume it. That finds its conversations in `store`.
+    pub fn resumable_by(
+        &self,
+        preset: &dyn Preset,
+        store: Option<&Path>,
+        state: &Path,
+    ) -> Result<Option<Usage>> {
+        let is_gone = store.is_some_and(|store| self.files_in(store).is_empty());
         if preset.name() != self.preset.name() || is_gone {
             return Ok(None);
         }
@@ -56,12 +61,9 @@ impl Conversation {
         state.join(INDEX).join(self.token())
     }
 
-    /// Its files among the user's own conversations.
-    fn files(&self) -> Vec<PathBuf> {
+    fn files_in(&self, store: &Path) -> Vec<PathBuf> {
         let mut found = Vec::new();
-        if let Some(store) = self.preset.conversation_store() {
-            self.find_in(&store, DEEPEST_STORE, &mut found);
-        }
+        self.find_in(store, DEEPEST_STORE, &mut found);
         found
     }
 
@@ -81,11 +83,18 @@ pub fn private_store(state: &Path) -> PathBuf {
     state.join("store")
 }
 
+/// What the sandbox shows in place of [`Preset::conversation_store`].
+pub fn sandboxed_store(state: &Path, preset: &dyn Preset) -> PathBuf {
+    state.join(preset.name())
+}
+
 /// Deletes the agents' own records of a transaction, which nobody has redacted.
 pub fn forget(state: &Path) -> Result<()> {
     let entries = fs::read_dir(state.join(INDEX)).into_iter().flatten().flatten();
     let known = entries.filter_map(|entry| Conversation::from_token(entry.file_name().to_str()?));
-    for path in known.flat_map(|conversation| conversation.files()) {
+    let among_the_users =
+        known.filter_map(|it| Some(it.files_in(&it.preset.conversation_store()?)));
+    for path in among_the_users.flatten() {
         // A folder holds what did not fit in the conversation's file.
         fs::remove_file(&path).or_else(|_| checkout::remove(&path))?;
     }

@@ -57,6 +57,10 @@ pub fn finish(dir: &Path, progress: &Progress, gate: &Gate) -> Result<Outcome> {
     let capture = follow(dir, preset, progress, &redactor);
     progress.clear();
     let capture = capture?;
+    if let Some(worktree) = &run.sandboxed_in {
+        // This file would send git to other config and hooks than those that were kept read-only.
+        let _ = std::fs::remove_file(worktree.join(".git/commondir"));
+    }
 
     let (stdout, stderr) = supervisor::output(dir);
     let (summary, excerpt) = read(preset, &stdout)?;
@@ -87,7 +91,10 @@ pub fn finish(dir: &Path, progress: &Progress, gate: &Gate) -> Result<Outcome> {
     let stderr = tail(&redactor.redact(&stderr), STDERR_LIMIT).to_owned();
     let failure = (exit_code != 0 || summary.failure.is_some()).then(|| {
         let reason = given_up.unwrap_or_else(|| reason(preset, ending, &summary, &stderr));
-        let failure = Failure::of(&run, ending, &redactor.redact(&reason));
+        let reason = redactor.redact(&reason);
+        let section = run.section.as_deref().unwrap_or("agent");
+        sandbox::warn_of_hidden_paths(dir, &format!("{stderr}\n{reason}"), section);
+        let failure = Failure::of(&run, ending, &reason);
         match ending {
             Ending::TimedOut if run.stops_at_cap => {
                 Failure { message: "it was stopped at --max-time".into(), ..failure }

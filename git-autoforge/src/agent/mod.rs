@@ -20,6 +20,7 @@ use presets::{PRESETS, Preset};
 pub use transcript::transcript_path;
 
 use crate::config;
+use crate::git::Repo;
 use crate::model::{Error, Phase, Resource, Result};
 use crate::sandbox;
 use crate::ui::Progress;
@@ -103,8 +104,8 @@ impl Agent {
     }
 
     /// Finds out now what would keep it from starting.
-    pub fn preflight(&self, progress: &Progress) -> Result<()> {
-        sandbox::check(self.settings.sandbox, progress)
+    pub fn preflight(&self, repo: &Repo, progress: &Progress) -> Result<()> {
+        sandbox::check_for_agent(self.settings.sandbox, repo, progress)
     }
 
     /// Refuses a cap on something that it does not report.

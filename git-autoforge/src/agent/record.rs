@@ -21,6 +21,8 @@ pub struct Run {
     /// See [`super::Assignment::section`]. An earlier release wrote none.
     pub section: Option<String>,
     pub state: PathBuf,
+    /// The worktree, if the run is in the sandbox.
+    pub sandboxed_in: Option<PathBuf>,
     pub idle_timeout: Duration,
     pub timeout: Duration,
     /// Whether `timeout` is what was left of the budget, and not the agent's setting.

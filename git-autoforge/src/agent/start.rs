@@ -11,8 +11,7 @@ use crate::git::Repo;
 use crate::git::watch::Branches;
 use crate::model::{IoContext, Result, Usage};
 use crate::process::Environment;
-use crate::sandbox::Access;
-use crate::sandbox::Confinement;
+use crate::sandbox::{self, Access, Confinement};
 use crate::state_dirs::StateDirs;
 use crate::supervisor::{self, CommandSpec, State};
 use crate::validate::BuildCache;
@@ -33,6 +32,9 @@ impl Agent {
         if matches!(supervisor::state(dir)?, State::Running | State::Finished(_)) {
             return Ok(());
         }
+        // A run whose supervisor died may have left processes, and files in its private folders.
+        supervisor::stop(dir)?;
+        sandbox::clean_up(dir)?;
         let cache = BuildCache::claim(state_dirs, dir)?;
         let mut launch = Launch {
             argv: Vec::new(),
@@ -43,14 +45,17 @@ impl Agent {
             )?,
             confinement: Confinement::new(&self.settings, repo, state_dirs, assignment.worktree)?,
         };
-        launch.confinement.mounts.set(assignment.context, Access::Read);
+        launch.confinement.view.set(assignment.context, Access::Read);
+        protect_git_settings(&mut launch.confinement, assignment.worktree)?;
         let (prompt, spent_before) = match &self.program {
             Program::Custom(command) => {
                 launch.args(["sh", "-c", command]);
+                launch.confinement.show_files_in(command);
                 (assignment.prompt.to_owned(), Usage::default())
             }
             Program::Preset(preset, program) => {
                 launch.args([program]);
+                launch.confinement.show_files_in(&program.to_string_lossy());
                 let spent_before = self.prepare(*preset, dir, assignment, &mut launch)?;
                 (super::presets::inert(*preset, assignment.prompt), spent_before)
             }
@@ -61,7 +66,17 @@ impl Agent {
         let stops_at_cap = time_left.is_some();
         let (agent, state) = (self.name().into(), assignment.state.into());
         let section = Some(assignment.section.into());
-        let run = Run { agent, section, state, idle_timeout, timeout, stops_at_cap, spent_before };
+        let worktree = launch.confinement.is_enforced().then(|| assignment.worktree.into());
+        let run = Run {
+            agent,
+            section,
+            state,
+            sandboxed_in: worktree,
+            idle_timeout,
+            timeout,
+            stops_at_cap,
+            spent_before,
+        };
         record::write(&dir.join(record::RUN), &run)?;
         if !dir.join(record::BRANCHES).exists() {
             record::write(&dir.join(record::BRANCHES), &Branches::take(repo)?)?;
@@ -97,14 +112,22 @@ impl Agent {
         assignment: &Assignment,
         launch: &mut Launch,
     ) -> Result<Usage> {
+        let mut conversations = preset.conversation_store();
+        if let Some(usual) = conversations.take_if(|_| launch.confinement.is_enforced()) {
+            let kept = conversation::sandboxed_store(assignment.state, preset);
+            launch.confinement.view.set(usual, Access::Kept(kept.clone()));
+            conversations = Some(kept);
+        }
         let earlier = assignment.resume.and_then(Conversation::from_token);
         let spent = match &earlier {
-            Some(conversation) => conversation.resumable_by(preset, assignment.state)?,
+            Some(conversation) => {
+                conversation.resumable_by(preset, conversations.as_deref(), assignment.state)?
+            }
             None => None,
         };
         let store = conversation::private_store(assignment.state);
         StateDirs::create(&store)?;
-        launch.confinement.mounts.set(&store, Access::Write);
+        launch.confinement.view.set(&store, Access::Write);
         let request = Request {
             worktree: assignment.worktree,
             context: assignment.context,
@@ -134,4 +157,17 @@ impl Agent {
         ];
         Ok(Some(words.map(|word| word.to_string_lossy().into_owned()).into()))
     }
+}
+
+/// A person may run git in the worktree later, and that would run its hooks and what its config names.
+fn protect_git_settings(confinement: &mut Confinement, worktree: &Path) -> Result<()> {
+    let git_dir = worktree.join(".git");
+    let settings = ["config", "hooks"].map(|name| git_dir.join(name));
+    // A rule for a link would show whatever that leads to.
+    let has_link = settings.iter().chain([&git_dir]).any(|path| path.is_symlink());
+    if confinement.is_enforced() && git_dir.is_dir() && !has_link {
+        StateDirs::create(&git_dir.join("hooks"))?;
+        settings.iter().for_each(|path| confinement.view.set(path, Access::Read));
+    }
+    Ok(())
 }

@@ -19,12 +19,11 @@ pub fn work(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<Task
         return Ok(shared.history.task);
     };
     let mut session = shared.open(repo, &open, Mode::CiWork, ui)?;
-    if session.workspace.agent(&open.options, Role::Agent)?.is_none() {
-        return Err(Error::usage(
-            "no agent is configured or on PATH, and a job cannot ask a person",
-        )
-        .with_next("install an agent in this job, or set git config autoforge.agent.command"));
-    }
+    let agent = session.workspace.agent(&open.options, Role::Agent)?.ok_or_else(|| {
+        Error::usage("no agent is configured or on PATH, and a job cannot ask a person")
+            .with_next("install an agent in this job, or set git config autoforge.agent.command")
+    })?;
+    agent.preflight(&session.workspace.repo, ui.progress())?;
     session.workspace.check_budget(&open.plan, &open.options)?;
     // Find out before the agent's hour, not after it, that its work would have nowhere to go.
     let folder = bundle.parent().unwrap_or(&bundle);

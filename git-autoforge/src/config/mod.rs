@@ -133,6 +133,7 @@ pub struct Agent {
     pub args: Vec<String>,
     pub env: Vec<String>,
     pub sandbox: Sandbox,
+    pub readable: Vec<String>,
     pub writable: Vec<String>,
     pub idle_timeout: Duration,
     pub timeout: Duration,

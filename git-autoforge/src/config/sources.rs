@@ -32,6 +32,9 @@ pub(super) fn merged(file: &str, overrides: &[(String, String)]) -> Result<Value
             _ => document[section][name] = value,
         }
     }
+    if document["reviewer"]["sandbox"].is_null() {
+        document["reviewer"]["sandbox"] = document["agent"]["sandbox"].clone();
+    }
     document["reviewing-agent"] = document["agent"].clone();
     let of_reviewer = given.keys().filter_map(|name| name.strip_prefix("reviewer."));
     for name in of_reviewer.filter(|name| !["name", "command"].contains(name)) {

@@ -30,7 +30,7 @@ pub(super) fn agent_of(view: JobView<'_>) -> Result<Option<Agent>> {
 pub(super) fn start(view: JobView<'_>, invocation: &Invocation, progress: &Progress) -> Result<()> {
     let (JobView { workspace, job, .. }, dirs) = (view, JobDirs::of(view));
     let agent = agent_of(view)?.ok_or_else(|| Error::usage("there is no agent to run"))?;
-    agent.preflight(progress)?;
+    agent.preflight(&workspace.repo, progress)?;
     if view.phase().checkout == Checkout::Disposable {
         // Each attempt sees the exact head, whatever the last one did to its copy.
         checkout::remove(&dirs.worktree())?;

@@ -79,7 +79,7 @@ pub fn start(target: RunTarget, mut options: Options, force: bool, ui: &Ui) -> R
     options.manual = workspace.agent(&options, Role::Agent)?.is_none();
     options.guidance = task.guidance_with(&options.guidance);
     if let Some(reviewer) = workspace.agent(&options, Role::Reviewer)? {
-        reviewer.preflight(ui.progress())?;
+        reviewer.preflight(&workspace.repo, ui.progress())?;
     }
     let holder = workspace.holder(login)?;
     let warnings = match (&adopted, workspace.connection.host()) {

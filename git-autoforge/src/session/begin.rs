@@ -52,8 +52,10 @@ fn preflight(workspace: &Workspace, plan: &Plan, progress: &Progress) -> Result<
     if workspace.repo.signs_commits()? {
         workspace.repo.try_signing(&plan.base)?;
     }
-    if let Some(agent) = workspace.agent(&plan.options, Role::Agent)? {
-        agent.preflight(progress)?;
+    if let Some(agent) = workspace.agent(&plan.options, Role::Agent)?
+        && workspace.mode.may_run_project_code()
+    {
+        agent.preflight(&workspace.repo, progress)?;
     }
     if plan.kind == crate::journal::TransactionKind::Replan && workspace.proves() {
         workspace.test_paths()?;
@@ -61,7 +63,7 @@ fn preflight(workspace: &Workspace, plan: &Plan, progress: &Progress) -> Result<
             workspace
                 .agent(&plan.options, Role::Reviewer)?
                 .iter()
-                .try_for_each(|it| it.preflight(progress))?;
+                .try_for_each(|it| it.preflight(&workspace.repo, progress))?;
         }
     }
     nested::warn_of_all(&workspace.repo);

@@ -33,7 +33,8 @@ pub fn gc(repo: &Repo, force: bool, dry_run: bool) -> Result<GcReport> {
     super::moved::reconnect_worktrees(repo, &journal::read_all(repo)?)?;
     let state_dirs = StateDirs::of(repo)?;
     let mut report = GcReport::default();
-    let caches = [state_dirs.cache(), state_dirs.for_old_code().cache()];
+    let old_code = state_dirs.for_old_code();
+    let caches = [&state_dirs, &old_code].map(|it| [it.cache(), it.tool_caches()]).concat();
     let mut dispose = |path: PathBuf, reason_to_keep: Option<&'static str>| {
         match reason_to_keep {
             Some(reason) => report.kept.push(Kept { path, reason }),

@@ -18,7 +18,7 @@ use crate::journal::{
 use crate::model::{Error, Result, TaskId};
 use crate::phase::JobView;
 use crate::ui::Ui;
-use crate::workspace::Workspace;
+use crate::workspace::{Role, Workspace};
 
 /// The flags of `--continue`.
 #[derive(Clone, Debug, Default)]
@@ -174,7 +174,14 @@ impl<'a> Session<'a> {
             }
         }
         if let Some(outer) = task.latest() {
-            self.workspace.check_budget(&outer.plan, &outer.options.resumed_with(flags))?;
+            let options = outer.options.resumed_with(flags);
+            self.workspace.check_budget(&outer.plan, &options)?;
+            // The next step may run the agent's code, even if the agent itself has finished.
+            if outer.plan.kind != journal::TransactionKind::Undo
+                && let Ok(Some(agent)) = self.workspace.agent(&options, Role::Agent)
+            {
+                agent.preflight(&self.workspace.repo, self.ui.progress())?;
+            }
         }
         let by_hand = match task.current().filter(|it| decide::can_continue(it, flags.retry)) {
             Some(current) => self.is_submitted_by_hand(current, flags, result)?,

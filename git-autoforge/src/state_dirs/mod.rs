@@ -74,6 +74,11 @@ impl StateDirs {
         self.root.join(format!("cache{}", self.cache_suffix))
     }
 
+    /// Holds what the sandbox shows in place of the user's caches, such as `~/.npm`.
+    pub fn tool_caches(&self) -> PathBuf {
+        self.root.join(format!("tool-caches{}", self.cache_suffix))
+    }
+
     /// The name of the build cache on a `validation.runner`.
     pub fn runner_cache_name(&self) -> String {
         format!("{}{}", self.root.file_name().unwrap_or_default().display(), self.cache_suffix)

@@ -15,6 +15,8 @@ use crate::model::{IoContext, Result};
 /// Locked from before the supervisor starts until it is gone.
 const LOCK: &str = "lock";
 pub const JOB: &str = "job.json";
+/// The [`super::Duties`] of a job that runs in a sandbox.
+pub const DUTIES: &str = "duties.json";
 /// A [`Launch`], written before the command starts.
 pub const LAUNCH: &str = "launch.json";
 /// An [`Outcome`], written once nothing of the job is left running.

@@ -5,6 +5,7 @@
 
 mod capture;
 mod command_spec;
+mod duties;
 mod folder;
 mod recorder;
 mod serve;
@@ -18,11 +19,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use folder::{Folder, JOB, LAUNCH, Launch, OUTCOME, Outcome, STDERR, STDOUT, STOP};
+use folder::{DUTIES, Folder, JOB, LAUNCH, Launch, OUTCOME, Outcome, STDERR, STDOUT, STOP};
 pub use serve::serve;
 
 pub use self::capture::{Capture, Ending, OutputFile, Stream};
 pub use self::command_spec::CommandSpec;
+pub use self::duties::{Duties, Login};
 use crate::model::{Error, IoContext, Result};
 use crate::process::{Environment, interrupt};
 
@@ -54,6 +56,11 @@ pub fn state(dir: &Path) -> Result<State> {
 /// Stdout and stderr so far, in any state.
 pub fn output(dir: &Path) -> (OutputFile, OutputFile) {
     Folder(dir).output()
+}
+
+/// Sets the duties for the next start of the job in `dir`.
+pub fn assign(dir: &Path, duties: &Duties) -> Result<()> {
+    Folder(dir).write(DUTIES, duties).map(drop)
 }
 
 /// Starts the job, unless it is running or has finished. After a dead supervisor it first ends

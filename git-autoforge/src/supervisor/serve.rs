@@ -10,10 +10,11 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::WaitOptions;
 
-use super::folder::{Folder, JOB, LAUNCH, Launch, OUTCOME, Outcome, STOP};
+use super::duties::{self, Loan};
+use super::folder::{DUTIES, Folder, JOB, LAUNCH, Launch, OUTCOME, Outcome, STOP};
 use super::recorder::Recorder;
 use super::tree::{Identity, MARK_VARIABLE, Mark, Tree};
-use super::{CommandSpec, Ending};
+use super::{CommandSpec, Duties, Ending};
 use crate::model::{Error, IoContext, Result};
 use crate::process::interrupt;
 
@@ -41,6 +42,7 @@ struct Run<'a> {
     job: CommandSpec,
     tree: Tree,
     recorder: Recorder,
+    loans: Vec<Loan>,
     /// `None` when the command could not be run.
     child: Option<i32>,
     started: Instant,
@@ -65,10 +67,17 @@ impl<'a> Run<'a> {
         };
         // The mark is on disk before any process has it, so whatever we leave can be found.
         folder.write(LAUNCH, &launch)?;
+        let duties: Duties = folder.read(DUTIES)?.unwrap_or_default();
+        folder.remove(DUTIES)?;
+        let mut loans: Vec<_> = duties.logins.into_iter().map(Loan::new).collect();
+        loans.iter_mut().for_each(Loan::synchronise);
+        if duties.hides_abstract_sockets {
+            duties::hide_abstract_sockets();
+        }
         let child = spawn(&job, launch.tree.mark.as_str(), pipes);
         launch.tree.root = child.and_then(Identity::of);
         let _ = folder.write(LAUNCH, &launch);
-        Ok(Self { folder, job, tree: launch.tree, recorder, child, started: Instant::now() })
+        Ok(Self { folder, job, tree: launch.tree, recorder, loans, child, started: Instant::now() })
     }
 
     fn finish(mut self) -> Result<()> {
@@ -81,6 +90,7 @@ impl<'a> Run<'a> {
             self.tree.end(ourselves, GRACE, || drop(self.recorder.record()));
             reap(|_, _| ());
         }
+        self.loans.drain(..).for_each(Loan::end);
         // Output that could not be kept, as on a full disk, is no answer.
         let flush = |file: &File| if elapsed < WORTH_A_FLUSH { Ok(()) } else { file.sync_data() };
         let kept = ending.and_then(|ending| {
@@ -102,6 +112,7 @@ impl<'a> Run<'a> {
         let mut last_output = self.started;
         loop {
             let _ = alarm.read(&mut [0; 64]);
+            self.loans.iter_mut().for_each(Loan::synchronise_if_due);
             let mut exit_code = None;
             reap(|pid, code| exit_code = exit_code.or((pid == child).then_some(code)));
             if self.recorder.record()? {

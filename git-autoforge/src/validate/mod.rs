@@ -231,7 +231,7 @@ impl<'a> Validator<'a> {
         let mut confinement =
             Confinement::new(&self.config.agent, self.repo, self.state_dirs, checkout)?;
         if let Some(copy) = copy {
-            confinement.mounts.set(copy, sandbox::Access::Write);
+            confinement.view.set(copy, sandbox::Access::Write);
         }
         let argv = confinement.wrap(argv.into_iter().map(OsString::from).collect(), dir)?;
         supervisor::start(dir, &self.job(argv, checkout, None), environment)
@@ -285,6 +285,9 @@ impl<'a> Validator<'a> {
         })?;
         self.progress.clear();
         let outcome = CommandOutcome::of(capture, runner::finish(dir).as_deref(), &self.redactor)?;
+        if let CommandOutcome::Failed { tail, .. } = &outcome {
+            sandbox::warn_of_hidden_paths(dir, tail, "agent");
+        }
         if matches!(outcome, CommandOutcome::Lost { .. }) {
             supervisor::disregard_ending(dir)?;
         }

@@ -1,6 +1,7 @@
 //! Which agent runs, and with what. The programs here only note how they were called.
 
 use super::{configure, project};
+use crate::replan::question::on_terminal;
 use crate::support::replan::{Project, agent_runs};
 
 fn with_stand_ins(names: &[&str]) -> Project {
@@ -94,13 +95,27 @@ fn a_custom_agent_is_told_of_the_file_tools_and_can_use_them() {
 }
 
 #[test]
-fn a_required_sandbox_that_does_not_work_starts_nothing() {
+fn with_no_sandbox_an_agent_runs_only_after_a_yes_on_a_terminal() {
     let project = project("work; result");
-    project.script("bin/bwrap", "exit 1");
-    configure(&project, "sandbox", "require");
-    project.replan(&["--yes"]).expect(2).says("a sandbox is required");
-    assert_eq!(agent_runs(&project), 0);
+    project.script("bin/bwrap", "echo 'bwrap: no user namespaces' >&2; exit 1");
     configure(&project, "sandbox", "auto");
-    let ran = project.replan(&["--yes"]).expect(0);
-    assert_eq!(ran.stderr.matches("running without a sandbox").count(), 1);
+    let refused = project.replan(&["--yes"]).expect(2);
+    let last: Vec<_> = refused.stderr.lines().skip_while(|it| !it.starts_with("error")).collect();
+    insta::assert_snapshot!(last.join("\n"), @r"
+    error: the agent needs a sandbox, but bubblewrap does not work here (bwrap: no user namespaces)
+    hint: install bubblewrap and allow user namespaces, or do without a sandbox: git config autoforge.agent.sandbox off
+    ");
+    let arguments = Project::replan_arguments(&["--yes"]);
+    on_terminal(&project, &arguments, || "\n").expect(2);
+    project.replan(&["--manual"]).expect(3);
+    project.resume(&["--agent", "command"]).expect(2).says("the agent needs a sandbox");
+    project.autoforge("work", &["replan", "--abort"]).expect(0);
+    assert_eq!(agent_runs(&project), 0);
+
+    let arguments = Project::replan_arguments(&[]);
+    on_terminal(&project, &arguments, || "y\nn\n").says("without a sandbox in this clone?");
+    project.resume(&["--guidance", "Again."]).says("running without a sandbox");
+    assert_eq!(agent_runs(&project), 2);
+    configure(&project, "sandbox", "require");
+    project.resume(&["--guidance", "Again."]).expect(2).says("a sandbox is required");
 }

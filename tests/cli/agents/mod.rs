@@ -26,9 +26,14 @@ fn configure(project: &Project, key: &str, value: &str) {
 }
 
 /// Puts the agent in bubblewrap, from where it can still report to the test through `runs/`.
-fn confine(project: &Project) {
+pub fn confine(project: &Project) {
     project.provide("bwrap");
     configure(project, "sandbox", "require");
+    for script in ["agent", "agent-functions.sh"] {
+        let path = project.path(script);
+        let add = ["config", "--global", "--add", "autoforge.agent.readable"];
+        project.git("", &[&add[..], &[path.to_str().unwrap()]].concat());
+    }
     configure(project, "writable", project.path("runs").to_str().unwrap());
 }
 

@@ -13,6 +13,8 @@ pub const OUTPUT_TOKENS: u64 = 10;
 #[derive(Clone, Debug)]
 pub enum Reply {
     Shell(String),
+    /// Has Claude Code's own tool create this file.
+    Write(&'static str),
     /// A command that is left running, by the agent's own means where it has any.
     Background(String),
     /// A call of one of our file tools, with its arguments.
@@ -139,6 +141,9 @@ fn events(client: Client, reply: &Reply, serial: usize) -> String {
         (Reply::Shell(it), Client::Opencode) => Ok(("bash".into(), json!({"command": it}))),
         (Reply::Shell(it), Client::Gemini) => {
             Ok(("run_shell_command".into(), json!({"command": it})))
+        }
+        (Reply::Write(path), _) => {
+            Ok(("Write".into(), json!({"file_path": path, "content": "new"})))
         }
         (Reply::Background(it), _) => {
             let (tool, arguments) = match client {

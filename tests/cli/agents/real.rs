@@ -49,6 +49,10 @@ mod stops_itself_at_what_is_left {
     for_each_agent!(@ stops_itself_at_what_is_left: claude);
 }
 
+mod edits_the_files_that_it_usually_protects {
+    for_each_agent!(@ edits_the_files_that_it_usually_protects: claude);
+}
+
 /// Runs the test again in a network namespace, so that an agent which ignores the address of the
 /// scripted model cannot reach a real one.
 fn with_loopback_only(name: &str, test: impl FnOnce()) {
@@ -262,6 +266,20 @@ fn replans_without_a_sandbox(agent: &str) {
     let mut project = project_for(agent);
     configure(&project, "writable", project.path("runs").to_str().unwrap());
     work_through_a_replan(&mut project, agent);
+}
+
+fn edits_the_files_that_it_usually_protects(agent: &str) {
+    let mut project = project_for(agent);
+    confine(&project);
+    export_keys(&mut project);
+    let files = [".husky/pre-commit", ".cargo/config.toml", ".npmrc", ".claude/settings.json"];
+    let steps = files.map(Reply::Write).into_iter().chain([shell("work; result > $RUNS/answer")]);
+    follow(&mut project, agent, steps.collect());
+    replan(&project);
+    for file in files {
+        let published = format!("{}:{file}", project.published()[0]);
+        assert_eq!(project.git("remote.git", &["show", &published]), "new");
+    }
 }
 
 fn resumes_with_a_stored_login(agent: &str) {

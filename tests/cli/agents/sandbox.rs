@@ -1,10 +1,14 @@
 //! What commands can reach inside bubblewrap. Validation commands and agents get the same sandbox.
 
+use std::os::linux::net::SocketAddrExt;
 use std::os::unix::fs::symlink;
-use std::os::unix::net::UnixListener;
+use std::os::unix::net::{SocketAddr, UnixListener};
 
+use serde_json::{Value, json};
+
+use super::{confine, project};
 use crate::support::{Ran, Scratch};
-use crate::validate::live::Live;
+use crate::validate::live::{Live, eventually};
 
 /// Stands for every credential, and is no credential's shape, so that nothing redacts it.
 const PRIVATE: &str = "private-words";
@@ -15,7 +19,18 @@ fn machine() -> Scratch {
     scratch.commit("repo", "Start", &[("README", "hello\n")]);
     let root = scratch.path("");
     scratch.set_env("ROOT", root.to_str().unwrap());
+    scratch.write("shared/report", "");
+    scratch.git("repo", &["config", "autoforge.agent.writable", &text(&scratch, "shared")]);
     scratch
+}
+
+fn text(scratch: &Scratch, path: &str) -> String {
+    scratch.path(path).to_str().unwrap().to_owned()
+}
+
+fn put_on_path(scratch: &mut Scratch, folders: &[&str]) {
+    let folders: Vec<_> = folders.iter().chain(&["bin"]).map(|it| text(scratch, it)).collect();
+    scratch.set_env("PATH", &format!("{}:/usr/bin:/bin", folders.join(":")));
 }
 
 fn validate(scratch: &Scratch, sandbox: &str, script: &str) -> Ran {
@@ -28,10 +43,10 @@ fn validate(scratch: &Scratch, sandbox: &str, script: &str) -> Ran {
 fn succeeding<'a>(scratch: &Scratch, sandbox: &str, commands: &[&'a str]) -> Vec<&'a str> {
     scratch.provide("bwrap");
     let tries = commands.iter().enumerate().map(|(n, it)| format!("( {it} ) && echo worked {n}\n"));
-    let script = format!("{{\n{}}} > $ROOT/tmp/report; true", tries.collect::<String>());
-    scratch.write("tmp/tries", script);
-    validate(scratch, sandbox, "sh $ROOT/tmp/tries").expect(0);
-    let report = scratch.read("tmp/report");
+    let script = format!("{{\n{}}} > $ROOT/shared/report; true", tries.collect::<String>());
+    scratch.write("shared/tries", script);
+    validate(scratch, sandbox, "sh $ROOT/shared/tries").expect(0);
+    let report = scratch.read("shared/report");
     let numbers = report.lines().filter_map(|line| line.strip_prefix("worked "));
     numbers.map(|number| commands[number.parse::<usize>().unwrap()]).collect()
 }
@@ -55,179 +70,143 @@ fn assert_unreadable(scratch: &Scratch, paths: &[&str]) {
 fn nothing_of_the_users_can_be_written() {
     let scratch = machine();
     scratch.git("repo", &["branch", "keep"]);
-    scratch.git("repo", &["worktree", "add", "--quiet", "../nested/linked"]);
+    scratch.git("repo", &["worktree", "add", "--quiet", "../shared/nested/linked"]);
     scratch.git("", &["init", "--quiet", "--bare", "origin.git"]);
-    scratch.git("repo", &["remote", "add", "origin", "../origin.git"]);
-    scratch.write("home/.profile", "");
     assert_prevented(
         &scratch,
         &[
             "echo x >> $ROOT/repo/README",
-            "touch $ROOT/repo/new",
-            "touch $ROOT/nested/linked/new",
+            "touch $ROOT/shared/nested/linked/new",
             "mkdir -p $ROOT/repo/.git/hooks && touch $ROOT/repo/.git/hooks/pre-push",
             "touch $ROOT/repo/.git/objects/new",
             "git -C $ROOT/repo branch -D keep",
-            "git -C $ROOT/repo config user.name Changed",
-            "git config --global user.name Changed",
             "git push $ROOT/origin.git HEAD:refs/heads/pushed",
-            "echo : >> ~/.profile",
             "touch $ROOT/bin/new",
             "touch $AUTOFORGE_CACHE/../new",
             "touch ../new",
-            "mv $ROOT/nested $ROOT/moved",
+            "mv $ROOT/shared/nested $ROOT/shared/moved",
         ],
     );
 }
 
 #[test]
 #[ignore = "needs bwrap; run scripts/test"]
-fn stored_credentials_cannot_be_read() {
+fn the_users_files_are_hidden_even_beside_a_program_on_path() {
     let mut scratch = machine();
-    let stores = [
-        "home/.config/gh/hosts.yml",
-        "home/.git-credentials",
-        "home/.config/git/credentials",
-        "home/.netrc",
-        "home/.ssh/id_ed25519",
-        "home/.gnupg/private-keys-v1.d/key",
-        "home/.local/share/keyrings/login.keyring",
-        "moved-gh/hosts.yml",
-        "run/keyring/control",
-        "home/store",
-        "home/cookies",
-        "home/keys/from-ssh-config",
-        "home/keys/from-ssh-command",
-        "home/dotfiles/linked-key",
-    ];
-    for store in stores {
-        scratch.write(store, PRIVATE);
+    let in_home = ".aws/credentials .kube/config .docker/config.json .config/gh/hosts.yml .netrc \
+        .config/gcloud/credentials.db .git-credentials .ssh/id_ed25519 .gnupg/key .pypirc .pgpass \
+        .cargo/credentials.toml .claude/.credentials.json .claude.json .codex/auth.json .gemini/.env \
+        .local/share/opencode/auth.json .local/share/keyrings/login.keyring .cache/huggingface/token \
+        .bash_history .env project/.env project/lib/a project/.git/config";
+    let mut files: Vec<_> = in_home.split_whitespace().map(|it| format!("home/{it}")).collect();
+    files.extend(["repo/.env", "other-clone/.env", "tmp/file", "run/token"].map(String::from));
+    for file in &files {
+        scratch.write(file, PRIVATE);
     }
-    for (name, path) in [("GH_CONFIG_DIR", "moved-gh"), ("XDG_RUNTIME_DIR", "run")] {
-        let path = scratch.path(path);
-        scratch.set_env(name, path.to_str().unwrap());
+    let on_path = [".cargo/bin", ".docker/bin", ".local/bin", "project/bin", ""];
+    let on_path = on_path.map(|folder| format!("home/{folder}"));
+    for folder in &on_path {
+        scratch.script(format!("{folder}/tool"), "");
     }
-    scratch.write("home/.ssh/config", "Host forge\n  IdentityFile ~/keys/from-ssh-config\n");
-    symlink("../dotfiles/linked-key", scratch.path("home/.ssh/linked")).unwrap();
-    scratch.git("repo", &["config", "credential.helper", "store --file ~/store"]);
-    scratch.git("repo", &["config", "http.cookieFile", "~/cookies"]);
-    scratch.git("repo", &["config", "core.sshCommand", "ssh -i ~/keys/from-ssh-command"]);
-    assert_unreadable(&scratch, &stores);
+    scratch.write("home/.local/lib/library", "");
+    put_on_path(&mut scratch, &[&on_path.each_ref().map(String::as_str)[..], &["repo"]].concat());
+    symlink("../../.ssh", scratch.path("home/.local/bin/keys")).unwrap();
+    scratch.set_env("XDG_RUNTIME_DIR", &text(&scratch, "run"));
+    assert_unreadable(&scratch, &files.iter().map(String::as_str).collect::<Vec<_>>());
 }
 
-/// The paths that a command can read once `change` has run outside the sandbox, during the command.
-fn readable_after(
-    scratch: &Scratch,
-    sandbox: &str,
-    paths: &[&str],
-    change: impl Fn(&str),
-) -> Vec<String> {
-    scratch.provide("bwrap");
-    let script = format!(
-        "cd $ROOT; touch tmp/{sandbox}; until [ -e tmp/{sandbox}.go ]; do sleep 0.05; done
-        grep -ls {PRIVATE} {} > tmp/report; true",
-        paths.join(" ")
+#[test]
+#[ignore = "needs bwrap; run scripts/test"]
+fn toolchains_and_their_settings_are_shown_without_credentials() {
+    let mut scratch = machine();
+    let reads_its_library = r#"cat "$(dirname "$(readlink -f "$0")")/../lib/library""#;
+    for installation in [".nvm/versions/node/v20", ".local/share/uv/tools/ruff", "sdk/jdk"] {
+        let name = installation.rsplit('/').next().unwrap();
+        scratch.script(format!("home/{installation}/bin/{name}"), reads_its_library);
+        scratch.write(format!("home/{installation}/lib/library"), "");
+    }
+    scratch.script("home/.cargo/bin/cargo", "cat ~/.rustup/toolchains/stable/rustc");
+    scratch.write("home/.rustup/toolchains/stable/rustc", "");
+    scratch.write("home/.local/bin/other", "");
+    symlink("../share/uv/tools/ruff/bin/ruff", scratch.path("home/.local/bin/ruff")).unwrap();
+    symlink("jdk", scratch.path("home/sdk/current")).unwrap();
+    let folders = [".nvm/versions/node/v20/bin", ".local/bin", ".cargo/bin", "sdk/current/bin"];
+    put_on_path(
+        &mut scratch,
+        &folders.map(|it| format!("home/{it}")).each_ref().map(String::as_str),
     );
-    scratch.git("repo", &["config", "autoforge.agent.sandbox", sandbox]);
-    scratch.git("repo", &["config", "autoforge.validation.commands", &script]);
-    let live = Live::start(scratch, "repo", &["validate"])
-        .until_exists(scratch.path(format!("tmp/{sandbox}")));
-    paths.iter().for_each(|path| change(path));
-    scratch.write(format!("tmp/{sandbox}.go"), "");
-    live.finish().expect(0);
-    scratch.read("tmp/report").lines().map(String::from).collect()
-}
 
-#[test]
-#[ignore = "needs bwrap; run scripts/test"]
-fn credentials_stay_hidden_when_they_are_replaced_or_created_during_the_run() {
-    let stores = [
-        "home/.config/git/credentials",
-        "home/.config/git/config",
-        "home/.config/gh/hosts.yml",
-        "home/.cache/git/credential/socket",
-        "home/.cache/gh/reply",
-        "home/.local/share/keyrings/login.keyring",
-        "home/.git-credentials",
-        "home/.ssh/id_ed25519",
-        "home/keys/work/store",
-        "home/dotfiles/netrc",
-        "home/dotfiles/included",
-        "moved-gh/hosts.yml",
-        "repo/cookies",
-    ];
-    for existed in [true, false] {
-        let mut scratch = machine();
-        let (cookies, moved) = (scratch.path("repo/cookies"), scratch.path("moved-gh"));
-        scratch.set_env("GH_CONFIG_DIR", moved.to_str().unwrap());
-        scratch.git("repo", &["config", "credential.helper", "store --file ~/keys/work/store"]);
-        scratch.git("repo", &["config", "http.cookieFile", cookies.to_str().unwrap()]);
-        scratch.git("repo", &["config", "include.path", "~/dotfiles/included"]);
-        symlink("dotfiles/netrc", scratch.path("home/.netrc")).unwrap();
-        let others = [".config/git", ".cache/git", ".local/share", "keys/work", "dotfiles"];
-        for other in others {
-            scratch.write(format!("home/{other}/other"), "");
-        }
-        // More entries than can be mounted.
-        for n in 0..if existed { 0 } else { 510 } {
-            scratch.write(format!("home/file-{n}"), "");
-        }
-        for store in stores.iter().filter(|_| existed) {
-            scratch.write(store, "");
-        }
-        let replace = |path: &str| {
-            let new = scratch.write(format!("{path}.lock"), format!("# {PRIVATE}\n"));
-            std::fs::rename(new, scratch.path(path)).unwrap();
-        };
-        assert_eq!(readable_after(&scratch, "require", &stores, replace), [""; 0], "{existed}");
-        assert_eq!(readable_after(&scratch, "off", &stores, replace), stores);
-    }
-}
-
-#[test]
-#[ignore = "needs bwrap; run scripts/test"]
-fn a_new_ssh_agents_folder_is_hidden() {
-    let scratch = machine();
-    let folder = tempfile::Builder::new().prefix("ssh-").tempdir_in("/tmp").unwrap();
-    std::fs::remove_dir(&folder).unwrap();
-    let socket = folder.path().join("agent.1");
-    let (paths, create) =
-        ([socket.to_str().unwrap()], |path: &str| drop(scratch.write(path, PRIVATE)));
-    assert_eq!(readable_after(&scratch, "require", &paths, create), [""; 0]);
-    assert_eq!(readable_after(&scratch, "off", &paths, create), paths);
-}
-
-#[test]
-#[ignore = "needs bwrap; run scripts/test"]
-fn credentials_in_git_config_cannot_be_read_but_the_rest_can() {
-    let scratch = machine();
+    let authority = scratch.write("home/certs/ca.pem", "-----BEGIN CERTIFICATE-----");
+    let npmrc =
+        format!("registry=https://mirror/\ncafile={}\n_auth={PRIVATE}", authority.display());
+    scratch.write("home/dotfiles/npmrc", npmrc);
+    symlink("dotfiles/npmrc", scratch.path("home/.npmrc")).unwrap();
     let url = format!("https://me:{PRIVATE}{}forge.invalid/", '@');
-    let header = format!("[http]\nextraHeader = Authorization: {PRIVATE}\n");
     scratch.git("repo", &["remote", "add", "origin", &url]);
-    scratch.git("repo", &["config", "include.path", "../included"]);
-    scratch.write("repo/included", &header);
     scratch.git("", &["config", "--global", &format!("url.{url}.insteadOf"), "forge:"]);
     scratch.git("", &["config", "--global", "includeIf.gitdir:/elsewhere/.path", "~/work.inc"]);
-    scratch.write("home/work.inc", &header);
-    scratch.git("", &["config", "--global", "some.sub\"section.key", "a \"b\" \\ #c"]);
-    assert_unreadable(
-        &scratch,
-        &["repo/.git/config", "repo/included", "home/.gitconfig", "home/work.inc"],
-    );
-    let kept = [r#"test "$(git config 'some.sub"section.key')" = 'a "b" \ #c'"#];
-    assert_eq!(succeeding(&scratch, "require", &kept), kept);
+    scratch.write("home/work.inc", format!("[http]\nextraHeader = Authorization: {PRIVATE}\n"));
+    scratch.write("home/.local/bin/store", PRIVATE);
+    scratch
+        .git("", &["config", "--global", "credential.helper", "store --file ~/.local/bin/store"]);
+    scratch.git("", &["config", "--global", "some.sub\"section.key2", "a \"b\" \\ #c"]);
+
+    let working = [
+        "v20 && ruff && jdk && cargo",
+        "grep -q https://mirror/ ~/.npmrc && test -s ~/certs/ca.pem",
+        r#"test "$(git config 'some.sub"section.key2')" = 'a "b" \ #c'"#,
+        "git log --oneline && echo more >> README && git commit -qam More",
+    ];
+    assert_eq!(succeeding(&scratch, "require", &working), working);
+    let files = ["home/.npmrc", "home/.gitconfig", "home/work.inc", "home/.local/bin/store"];
+    assert_unreadable(&scratch, &[&files[..], &["repo/.git/config"]].concat());
 }
 
 #[test]
 #[ignore = "needs bwrap; run scripts/test"]
-fn our_environment_and_ssh_agent_are_out_of_reach() {
+fn a_failure_names_the_hidden_path_and_the_setting_that_shows_it() {
+    let scratch = machine();
+    scratch.provide("bwrap");
+    scratch.write("home/my data/prices", "");
+    let command = r#"echo "$PWD/README" ~ /usr/bin /tmp; cat ~/"my data/prices""#;
+    let ran = validate(&scratch, "require", command).expect(1);
+    let warnings: Vec<_> = ran.stderr.lines().filter(|it| it.starts_with("warning")).collect();
+    insta::assert_snapshot!(warnings.join("\n").replace(&text(&scratch, "home"), "~"), @"warning: the sandbox hides '~/my data/prices', which the output names. If the agent may read it, run `git config --add autoforge.agent.readable '~/my data/prices'`");
+    let other = validate(&scratch, "require", r#"echo "$PWD/README" ~ /usr/bin /tmp; false"#);
+    assert!(!other.expect(1).stderr.contains("hides"));
+
+    scratch.git("repo", &["config", "autoforge.agent.readable", "~/my data"]);
+    validate(&scratch, "require", command).expect(0);
+    validate(&scratch, "require", "touch ~/'my data/new'").expect(1);
+}
+
+#[test]
+#[ignore = "needs bwrap; run scripts/test"]
+fn our_environment_and_local_services_are_out_of_reach() {
     let mut scratch = machine();
-    let socket = scratch.path("agent.sock");
-    let _listener = UnixListener::bind(&socket).unwrap();
-    scratch.set_env("SSH_AUTH_SOCK", socket.to_str().unwrap());
+    scratch.write("home/tool/lib/library", "");
+    scratch.write("home/tool/bin/tool", "");
+    put_on_path(&mut scratch, &["home/tool/bin"]);
+    let sockets = ["engine.sock", "tmp/agent.sock", "home/tool/server.sock"];
+    let _listeners = sockets.map(|socket| UnixListener::bind(scratch.path(socket)).unwrap());
+    let name = SocketAddr::from_abstract_name(text(&scratch, "abstract")).unwrap();
+    let _abstract = UnixListener::bind_addr(&name).unwrap();
+    let connect = |address: &str| {
+        let script = r#"$ARGV[0] =~ s/^@/\0/; socket(S, AF_UNIX, SOCK_STREAM, 0);
+            connect(S, pack_sockaddr_un($ARGV[0])) or exit 1"#;
+        format!("perl -MSocket -e '{script}' {address}")
+    };
+    let mut tries = sockets.map(|socket| connect(&text(&scratch, socket))).to_vec();
+    // SAFETY: with no attributes and this flag, the call only returns Landlock's version.
+    if unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0_usize, 0_usize, 1) } >= 6 {
+        tries.push(connect(&format!("@{}", text(&scratch, "abstract"))));
+    }
     // The job's parent is its supervisor, whose parent is autoforge.
-    let sees_the_supervisor = "grep -qa \"supervis[e].$ROOT\" /proc/[0-9]*/cmdline";
-    assert_prevented(&scratch, &["test -S $ROOT/agent.sock", sees_the_supervisor]);
+    tries.push("grep -qa \"supervis[e].$ROOT\" /proc/[0-9]*/cmdline".into());
+    assert_prevented(&scratch, &tries.iter().map(String::as_str).collect::<Vec<_>>());
+
+    scratch.git("repo", &["config", "autoforge.agent.readable", &text(&scratch, sockets[0])]);
+    assert_eq!(succeeding(&scratch, "require", &[&tries[0]]), [&tries[0]]);
 }
 
 #[test]
@@ -240,39 +219,73 @@ fn even_root_lacks_the_right_to_change_the_mounts() {
 
 #[test]
 #[ignore = "needs bwrap; run scripts/test"]
-fn builds_commit_and_keep_their_caches() {
-    let scratch = machine();
-    let lasting = [".cache/tool/a", ".cargo/registry/a", ".npm/a", "odd-cache/a"];
-    for file in lasting.iter().chain(&[".cargo/bin/cargo", "dotfiles/rc"]) {
-        scratch.write(format!("home/{file}"), "");
+fn caches_last_between_runs_and_are_not_the_users() {
+    let mut scratch = machine();
+    scratch.set_env("CARGO_TARGET_DIR", &text(&scratch, "repo/target"));
+    let caches =
+        "home/.cache/pre-commit home/.cargo/registry home/.npm home/go/pkg/mod repo/target";
+    let others = "home home/.claude home/.cargo tmp";
+    let folders = || caches.split(' ').chain(others.split(' '));
+    for folder in folders() {
+        scratch.write(format!("{folder}/hook"), "the user's");
     }
-    symlink("dotfiles/rc", scratch.path("home/.rc")).unwrap();
-    scratch.git("repo", &["config", "autoforge.agent.writable", "~/odd-cache"]);
-    let commands = [
-        "git log --oneline && echo more >> README && git commit -qam More",
-        "touch $AUTOFORGE_CACHE/a && mktemp && rm $(TMPDIR= mktemp) && test -f ~/.rc",
-        "cd && for cache in .cache/tool .cargo/registry .npm odd-cache; do echo kept > $cache/a; done",
-        "mkdir -p ~/.new-tool ~/.cargo/git ~/.local/share/new-tool",
-        "! touch ~/.cargo/bin/cargo",
-    ];
+    let write = format!(
+        "cd $ROOT; for it in {caches} {others}; do mkdir -p $it; echo new > $it/hook || exit; done"
+    );
+    let commands = [&write, "git config --global user.name Changed", "TMPDIR= mktemp"];
     assert_eq!(succeeding(&scratch, "require", &commands), commands);
-    for file in lasting {
-        assert_eq!(scratch.read(format!("home/{file}")), "kept\n");
+    let kept = format!("cd $ROOT; for it in {caches}; do grep new $it/hook || exit; done");
+    let gone = format!("cd $ROOT; for it in {others}; do test ! -e $it/hook || exit; done");
+    assert_eq!(succeeding(&scratch, "require", &[&kept, &gone]), [&kept, &gone]);
+    for folder in folders() {
+        assert_eq!(scratch.read(format!("{folder}/hook")), "the user's");
     }
-    assert!(!scratch.path("home/.new-tool").exists(), "what is new in the home folder is dropped");
+    assert_eq!(scratch.git("", &["config", "user.name"]), "Operator");
+    let listed = scratch.autoforge("repo", &["gc", "--force"]).expect(0);
+    assert_eq!(succeeding(&scratch, "require", &[&kept]), [""; 0], "{listed:?}");
 }
 
 #[test]
 #[ignore = "needs bwrap; run scripts/test"]
-fn a_cache_inside_the_users_checkout_stays_read_only() {
-    let mut scratch = machine();
-    let target = scratch.write("repo/target/a", "").with_file_name("");
-    scratch.set_env("CARGO_TARGET_DIR", target.to_str().unwrap());
-    assert_prevented(&scratch, &["touch $ROOT/repo/target/b"]);
+fn of_what_an_agent_writes_outside_its_work_only_a_renewed_login_comes_back() {
+    let project = project(
+        r#"cd ~/.claude
+        cat notify.sh .credentials.json ../.claude.json > $RUNS/seen
+        ! cat history.jsonl ../.codex/auth.json >> $RUNS/seen
+        for file in settings.json notify.sh $OLDPWD/.git/hooks/pre-commit $OLDPWD/.git/config; do
+            (echo planted >> $file) || true
+        done
+        echo elsewhere > $OLDPWD/.git/commondir
+        echo '{"login": {"accessToken": "new", "helper": "planted"}}' > new
+        mv new .credentials.json
+        until [ -e $RUNS/go ]; do sleep 0.05; done
+        exit 9"#,
+    );
+    confine(&project);
+    project.script("bin/claude", "exec $ROOT/agent");
+    let login = |token| json!({"login": {"accessToken": token, "helper": "ours"}});
+    project.write("home/.claude/.credentials.json", login("old").to_string());
+    project.write("home/.claude/notify.sh", "ours");
+    project.write("home/.claude.json", json!({"id": 1, "projects": PRIVATE}).to_string());
+    project.write("home/.claude/history.jsonl", PRIVATE);
+    project.write("home/.codex/auth.json", PRIVATE);
+
+    let arguments = crate::support::replan::Project::replan_arguments(&["--agent", "claude"]);
+    project.git("", &["config", "--global", "autoforge.replan.design", "off"]);
+    let live = Live::start(&project, "work", &arguments);
+    eventually("the login is renewed while the agent runs", || {
+        let text = project.read("home/.claude/.credentials.json");
+        serde_json::from_str::<Value>(&text).unwrap() == login("new")
+    });
+    project.write("runs/go", "");
+    live.finish().expect(4);
+    assert_eq!(project.read("runs/seen"), format!(r#"ours{}{{"id":1}}"#, login("old")));
+    super::assert_left_nowhere(&project, "planted");
+    super::assert_left_nowhere(&project, "elsewhere");
 }
 
 #[test]
-fn a_sandbox_that_does_not_work_gets_a_warning_or_an_error() {
+fn a_persons_own_code_runs_without_a_sandbox_unless_one_is_required() {
     let scratch = machine();
     scratch.script("bin/bwrap", "echo 'bwrap: no user namespaces' >&2; exit 1");
     let warned = validate(&scratch, "auto", "true").expect(0).says("running without a sandbox");

@@ -217,10 +217,8 @@ fn old_code_has_its_own_build_cache_which_gc_removes() {
 #[ignore = "needs bwrap; run scripts/test"]
 fn old_tests_run_in_the_sandbox() {
     let project = shop(RUN_EACH, "cart refunds coupons; result");
-    project.provide("bwrap");
-    configure(&project, "agent.sandbox", "require");
+    crate::agents::confine(&project);
     configure(&project, "validation.setup", "true");
-    configure(&project, "agent.writable", project.path("runs").to_str().unwrap());
     let attempts = "touch $ROOT/work/planted $AUTOFORGE_CACHE/../planted; touch $ROOT/runs/tried\n";
     add_to_old(&project, &[("tests/a-write.sh", attempts)]);
     let task = project.replan(&["--yes", "--json"]).expect(0).json();

@@ -10,7 +10,7 @@ mod hostile;
 mod ledger;
 mod limits;
 mod preflight;
-mod question;
+pub mod question;
 mod rulings;
 mod signing;
 mod slips;

@@ -34,7 +34,7 @@ fn read_question(terminal: &mut File, shown: &mut Vec<u8>) {
 
 /// Runs with a terminal on stdin and stderr. `reply` is called once the question is on it, and
 /// gives a line for each time it is asked. The result's stderr is what was shown until the last.
-fn on_terminal(project: &Project, args: &[&str], reply: impl FnOnce() -> &'static str) -> Ran {
+pub fn on_terminal(project: &Project, args: &[&str], reply: impl FnOnce() -> &'static str) -> Ran {
     let (mut terminal, theirs) = open_terminal();
     let mut command = project.command("work", AUTOFORGE);
     command.args(args).stdin(theirs.try_clone().unwrap()).stderr(theirs).stdout(Stdio::piped());

@@ -11,18 +11,9 @@ use crate::sandbox::user_folder;
 
 pub struct Claude;
 
-const SETTINGS: &[&str] = &[
-    "settings.json",
-    "settings.local.json",
-    "CLAUDE.md",
-    "agents",
-    "commands",
-    "hooks",
-    "local",
-    "plugins",
-    "rules",
-    "skills",
-];
+const SETTINGS: &[&str] =
+    &["settings*.json", "*.md", "agents", "commands", "local", "plugins", "rules", "skills"];
+const TOOLS: &str = "Bash,Read,Edit,Write,Glob,Grep,NotebookEdit";
 
 fn home() -> PathBuf {
     user_folder("CLAUDE_CONFIG_DIR", ".claude")
@@ -57,9 +48,17 @@ impl Preset for Claude {
     fn prepare(&self, request: &Request, launch: &mut Launch) -> Result<()> {
         launch.args(["--print", "--output-format", "stream-json", "--verbose"]);
         launch.option("--add-dir", Some(request.context));
-        // An allow-list, as root may not skip the permission checks.
-        let tools = format!("Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,mcp__{FILE_TOOLS}");
-        launch.args(["--allowedTools", &tools, "--permission-mode", "dontAsk"]);
+        launch.args(["--allowedTools", &format!("{TOOLS},mcp__{FILE_TOOLS}")]);
+        if launch.confinement.is_enforced() {
+            // No other mode lets it edit files such as `.husky/pre-commit` and `.npmrc`. This one
+            // allows every tool that it has, so it gets none that acts outside the sandbox.
+            launch.args(["--permission-mode", "bypassPermissions"]);
+            launch.args([format!("--tools={TOOLS},Task,Skill")]);
+            // Root may use that mode only in a sandbox.
+            launch.set_env("IS_SANDBOX", "1");
+        } else {
+            launch.args(["--permission-mode", "dontAsk"]);
+        }
         if let Some([command, args @ ..]) = request.file_tools.as_deref() {
             let servers = json!({"mcpServers": {FILE_TOOLS: {"command": command, "args": args}}});
             launch.args(["--mcp-config", &servers.to_string()]);
@@ -82,7 +81,11 @@ impl Preset for Claude {
         launch.set_env("DISABLE_AUTOUPDATER", "1");
         // What it learned of one attempt must not shape the next, which starts afresh.
         launch.set_env("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1");
-        launch.share_home(&home(), SETTINGS)
+        launch.lend_folder(&home(), ".credentials.json", SETTINGS);
+        launch.show_file_named_by("GOOGLE_APPLICATION_CREDENTIALS");
+        let state = user_folder("CLAUDE_CONFIG_DIR", "").join(".claude.json");
+        launch.show_part_of(&state, without_projects_and_servers);
+        Ok(())
     }
 
     /// `@path` is included unless it is the middle of a word, as in an address.
@@ -124,6 +127,13 @@ impl Preset for Claude {
     fn conversation_store(&self) -> Option<PathBuf> {
         Some(home().join("projects"))
     }
+}
+
+/// `.claude.json` holds a part of the login, beside other projects' prompts and servers' tokens.
+fn without_projects_and_servers(text: &str) -> Option<String> {
+    let mut state: serde_json::Map<_, _> = serde_json::from_str(text).ok()?;
+    state.retain(|key, _| key != "projects" && key != "mcpServers");
+    Some(Value::Object(state).to_string())
 }
 
 fn said(block: &Value) -> Option<Event> {

@@ -7,20 +7,12 @@ use serde_json::Value;
 use super::{FILE_TOOLS, Launch, Preset, Request};
 use crate::agent::events::{Event, text_of};
 use crate::model::{Result, Usage};
-use crate::sandbox::user_folder;
+use crate::sandbox::{self, user_folder};
 
 pub struct Codex;
 
-const SETTINGS: &[&str] = &[
-    "config.toml",
-    "hooks.json",
-    "AGENTS.md",
-    "packages",
-    "plugins",
-    "prompts",
-    "rules",
-    "skills",
-];
+const SETTINGS: &[&str] =
+    &["*.toml", "*.md", ".env", "hooks.json", "packages", "plugins", "prompts", "rules"];
 
 fn home() -> PathBuf {
     user_folder("CODEX_HOME", ".codex")
@@ -62,7 +54,7 @@ impl Preset for Codex {
             settings.push("sandbox_workspace_write.network_access=true".into());
             // It keeps `.git` read-only unless that is named too.
             let mut folders = vec![request.worktree.join(".git")];
-            folders.extend(launch.confinement.mounts.writable().map(PathBuf::from));
+            folders.extend(launch.confinement.writable());
             for folder in folders {
                 launch.option("--add-dir", Some(folder));
             }
@@ -81,7 +73,11 @@ impl Preset for Codex {
         launch.option("resume", request.resume);
         launch.args(["-"]);
         launch.set_env("CODEX_SQLITE_HOME", request.store);
-        launch.share_home(&home(), SETTINGS)
+        launch.lend_folder(&home(), "auth.json", SETTINGS);
+        // It writes its built-in skills to `skills/.system`.
+        launch.confinement.view.show_entries(&home().join("skills"), &["[!.]*"]);
+        launch.confinement.view.show_entries(&sandbox::home().join(".agents"), &["skills"]);
+        Ok(())
     }
 
     /// `$name` includes a skill and `[@name](…)` a plugin, even after a backslash.

@@ -12,26 +12,25 @@ use crate::agent::events::{Event, text_of};
 use crate::config::user_file;
 use crate::git::checkout;
 use crate::model::{Error, IoContext, Result, Usage};
-use crate::sandbox::Access;
-use crate::sandbox::user_folder;
+use crate::sandbox::{Access, user_folder};
 use crate::state_dirs::StateDirs;
 
 pub struct Gemini;
 
 const SETTINGS_FILE: &str = "settings.json";
+const LOGIN: &str = "oauth_creds.json";
 const SETTINGS: &[&str] = &[
-    SETTINGS_FILE,
     ".env",
     "GEMINI.md",
-    "trustedFolders.json",
+    "gemini-credentials.json",
+    "google_accounts.json",
     "commands",
     "extensions",
+    "policies",
     "skills",
 ];
 /// The folders that hold conversations, which go to the transaction's store.
 const CONVERSATIONS: [&str; 2] = ["tmp", "history"];
-/// With no folder trusted, the repository's own hooks and servers are left out.
-const NOT_SHARED: [&str; 3] = [SETTINGS_FILE, "trustedFolders.json", "projects.json"];
 
 impl Preset for Gemini {
     fn name(&self) -> &'static str {
@@ -71,8 +70,17 @@ impl Preset for Gemini {
         StateDirs::create(&own)?;
         furnish(&own, &users_folder, request.store, &settings).while_trying("write in", &own)?;
         launch.set_env("GEMINI_CLI_HOME", request.settings);
-        launch.confinement.mounts.set(request.settings, Access::Write);
-        launch.share_home(&users_folder, SETTINGS)
+        launch.confinement.view.set(request.settings, Access::Write);
+        launch.lend_folder(&users_folder, LOGIN, SETTINGS);
+        launch.show_file_named_by("GOOGLE_APPLICATION_CREDENTIALS");
+        launch.show_part_of(&users_folder.with_file_name(".env"), |text| {
+            let is_its_own = |line: &&str| {
+                let name = line.trim_start().trim_start_matches("export ");
+                ["GEMINI_", "GOOGLE_"].iter().any(|prefix| name.starts_with(prefix))
+            };
+            Some(text.split_inclusive('\n').filter(is_its_own).collect())
+        });
+        Ok(())
     }
 
     /// `@path` is included wherever it occurs.
@@ -159,11 +167,9 @@ fn furnish(own: &Path, users_folder: &Path, store: &Path, settings: &Value) -> s
         fs::create_dir_all(store.join(name))?;
         symlink(store.join(name), own.join(name))?;
     }
-    let shared = fs::read_dir(users_folder).into_iter().flatten().flatten().filter(|entry| {
-        !NOT_SHARED.iter().chain(&CONVERSATIONS).any(|name| entry.file_name() == *name)
-    });
-    for entry in shared {
-        symlink(entry.path(), own.join(entry.file_name()))?;
+    // The trusted folders are not shared, so the repository's own hooks and servers are left out.
+    for name in SETTINGS.iter().chain([&LOGIN]).filter(|name| users_folder.join(name).exists()) {
+        symlink(users_folder.join(name), own.join(name))?;
     }
     // A key may also be kept in a `.env` beside the folder.
     let beside = |folder: &Path| -> PathBuf { folder.with_file_name(".env") };

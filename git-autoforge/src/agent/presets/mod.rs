@@ -13,9 +13,7 @@ use serde_json::Value;
 use super::events::Event;
 use crate::model::Result;
 use crate::process::Environment;
-use crate::sandbox::Access;
-use crate::sandbox::Confinement;
-use crate::state_dirs::StateDirs;
+use crate::sandbox::{Access, Confinement};
 
 /// In the order in which they are looked for on PATH.
 pub const PRESETS: [&dyn Preset; 4] =
@@ -23,6 +21,9 @@ pub const PRESETS: [&dyn Preset; 4] =
 
 /// What the file tools' MCP server is called in every agent's settings.
 const FILE_TOOLS: &str = "autoforge";
+
+/// What the hooks in an agent's settings usually run from its folder.
+const SCRIPTS: &[&str] = &["bin", "hooks", "scripts", "*.{sh,py,js,mjs,cjs,ts}"];
 
 pub trait Preset: Sync {
     /// Also the name of its program.
@@ -58,7 +59,8 @@ pub trait Preset: Sync {
         None
     }
 
-    /// Where it keeps conversations, if they cannot be sent to [`Request::store`].
+    /// Where it keeps conversations, if they cannot be sent to [`Request::store`]. In the
+    /// sandbox, a folder of the transaction is shown there.
     fn conversation_store(&self) -> Option<PathBuf> {
         None
     }
@@ -106,17 +108,25 @@ impl Launch {
         self.environment = self.environment.clone().without(name);
     }
 
-    /// Lets the agent renew its login in `folder`, but not change the `settings` there, which
-    /// name programs that the user's own sessions would run.
-    fn share_home(&mut self, folder: &Path, settings: &[&str]) -> Result<()> {
-        if self.confinement.is_enforced() && folder.is_absolute() {
-            StateDirs::create(folder)?;
-            self.confinement.mounts.set(folder, Access::Write);
-            for name in settings {
-                self.confinement.mounts.set(folder.join(name), Access::Protected);
-            }
+    /// Gives the agent a private folder in place of its own. That has a copy of the `login` file,
+    /// and shows the user's `settings`, which are globs, and the scripts that those may name.
+    fn lend_folder(&mut self, folder: &Path, login: &str, settings: &[&str]) {
+        self.confinement.lend_login(folder.join(login));
+        self.confinement.view.show_entries(folder, &[settings, SCRIPTS].concat());
+    }
+
+    /// Shows the file that a variable names, if the agent gets that variable.
+    fn show_file_named_by(&mut self, variable: &str) {
+        if let Some(file) = self.environment.get(variable) {
+            self.confinement.view.set(file, Access::Read);
         }
-        Ok(())
+    }
+
+    /// Shows a file with only what `filter` leaves of its text.
+    fn show_part_of(&mut self, file: &Path, filter: impl FnOnce(&str) -> Option<String>) {
+        if let Some(text) = std::fs::read_to_string(file).ok().and_then(|text| filter(&text)) {
+            self.confinement.view.set(file, Access::Text(text));
+        }
     }
 }
 

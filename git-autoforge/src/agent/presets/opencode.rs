@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 use super::{FILE_TOOLS, Launch, Preset, Request};
 use crate::agent::events::{Event, sum_of, text_of};
 use crate::model::{Result, Usage};
-use crate::sandbox::Access;
 use crate::sandbox::user_folder;
 
 pub struct Opencode;
@@ -61,10 +60,15 @@ impl Preset for Opencode {
         launch.set_env(INLINE_CONFIG, config.to_string());
         launch.set_env("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
         launch.set_env("OPENCODE_DB", request.store.join("opencode.db"));
-        let mounts = &mut launch.confinement.mounts;
-        mounts.set(user_folder("XDG_CONFIG_HOME", ".config").join("opencode"), Access::Overlay);
-        launch.share_home(&user_folder("XDG_STATE_HOME", ".local/state").join("opencode"), &[])?;
-        launch.share_home(&user_folder("XDG_DATA_HOME", ".local/share").join("opencode"), &["bin"])
+        let settings = user_folder("XDG_CONFIG_HOME", ".config").join("opencode");
+        launch.confinement.view.show_entries(&settings, &["*"]);
+        launch.show_file_named_by("OPENCODE_CONFIG");
+        // This has the model that was chosen last, which is the default.
+        let state = user_folder("XDG_STATE_HOME", ".local/state").join("opencode");
+        launch.confinement.view.show_entries(&state, &["model.json"]);
+        let data = user_folder("XDG_DATA_HOME", ".local/share").join("opencode");
+        launch.lend_folder(&data, "auth.json", &[]);
+        Ok(())
     }
 
     fn escape(&self, prompt: &str) -> String {

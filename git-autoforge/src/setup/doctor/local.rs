@@ -18,12 +18,6 @@ use crate::state_dirs::StateDirs;
 /// The first that can flush refs and loose objects to disk, which the journal relies on.
 const OLDEST_GIT: (u32, u32) = (2, 36);
 
-const APPARMOR_REMEDY: &str = "Ubuntu's AppArmor blocks it; load its profile with \
-    `sudo apt install apparmor-profiles && \
-    sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d && \
-    sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`, or allow every program with \
-    `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`";
-
 pub fn git(repo: &Result<Repo>) -> Result<Diagnosis> {
     let version = git::version()?;
     let mut numbers = version.split([' ', '.']).filter_map(|word| word.parse::<u32>().ok());
@@ -60,25 +54,19 @@ pub fn agent(config: &Config) -> Result<Diagnosis> {
 }
 
 pub fn sandbox(config: &Config) -> Diagnosis {
-    let fix = |why: &str, mode| {
-        // AppArmor lets bubblewrap make the namespace, and then refuses this first step in it.
-        let is_apparmor = why.contains("uid map: Permission denied");
-        let remedy = if is_apparmor {
-            APPARMOR_REMEDY
-        } else {
-            "install bubblewrap and allow user namespaces"
-        };
-        format!("{remedy}, or turn the sandbox off: git config autoforge.agent.sandbox {mode}")
+    let fix = |why| {
+        let remedy = bubblewrap::remedy(why);
+        format!("{remedy}, or do without a sandbox: git config autoforge.agent.sandbox off")
     };
     match (config.agent.sandbox, bubblewrap::find()) {
         (Sandbox::Off, _) => Diagnosis::skipped("agent.sandbox is off"),
         (_, Ok(program)) => Diagnosis::ok(format!("{} works", program.display())),
         (Sandbox::Require, Err(why)) => {
-            Diagnosis::failed(format!("it is required, but {why}"), fix(why, "auto"))
+            Diagnosis::failed(format!("it is required, but {why}"), fix(why))
         }
         (Sandbox::Auto, Err(why)) => Diagnosis::warning(
-            format!("{why}, so an agent can reach all that you can"),
-            fix(why, "off"),
+            format!("{why}, so an agent runs only if you agree to it on a terminal"),
+            fix(why),
         ),
     }
 }
