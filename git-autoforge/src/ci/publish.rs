@@ -40,7 +40,8 @@ pub fn publish(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<T
         && let Some(tip) = new_base(&session.workspace, state)?
     {
         // This job may run none of the project's code, so it cannot validate there.
-        let why = format!("released, as its base was merged into {} and deleted", tip.branch);
+        let why =
+            format!("released, as its base was merged into {} and deleted, or renamed", tip.branch);
         release(&mut session, id, &why)?;
         return Err(Error::unavailable(format!("{} is {why}", ticket.task))
             .with_next("the next run starts again from there"));

@@ -138,7 +138,7 @@ fn details(task: &Task, entry: &Entry) -> String {
         Event::Watched { snapshot: Some(_) } => "noted the hooks and git config".into(),
         Event::Watched { snapshot: None } => "compared the hooks and git config".into(),
         Event::Ready { head, unsettled } if !unsettled.is_empty() => {
-            format!("{}; not finished: {}", head.short(), one_line(&unsettled.join(", ")))
+            format!("{}; without: {}", head.short(), one_line(&unsettled.join(", ")))
         }
         Event::Implemented { head, .. }
         | Event::Accepted { head }
@@ -179,6 +179,7 @@ fn details(task: &Task, entry: &Entry) -> String {
                 open.chain(audit.missing.clone()).map(|line| one_line(&line) + "\n").collect()
             }
         },
+        Event::Renamed { branch } => format!("to {branch}"),
         Event::Retargeted { branch, base } => format!("onto {branch} at {}", base.short()),
         Event::Opened { change } => change.url.clone(),
         Event::LeftOpen { reason: text }
@@ -226,7 +227,7 @@ fn details(task: &Task, entry: &Entry) -> String {
             Concern::Unmerged(head) => format!("whether {} merges with its base", head.short()),
             Concern::Looping { cause, .. } => format!("the loop, whose cause is {cause}"),
             Concern::ReplanLimit(_) => "the replan limit".into(),
-            Concern::Unanswered(head) => format!("review.wait-for on {}", head.short()),
+            Concern::Unanswered(head) => format!("the checks and reviewers of {}", head.short()),
             Concern::Objections { head, .. } => format!("the objections to {}", head.short()),
             Concern::NotSetUp(commit) => format!("the old tests on {}", commit.short()),
             Concern::Race => "what changed during the close".into(),

@@ -162,7 +162,7 @@ fn guidance_hint(transaction: &Transaction) -> Option<String> {
 fn unsettled_warning(run: &Transaction) -> Option<String> {
     (!run.unsettled().is_empty()).then(|| {
         format!(
-            "review.wait ran out while waiting for {}; to look again, run `{}`",
+            "it is ready without waiting for {}; to look again, run `{}`",
             crate::ui::one_line(&run.unsettled().join(", ")),
             run.command_for(ResumeWith::Continue)
         )

@@ -1,8 +1,8 @@
-//! Takes a new change to the branch that its base was merged into. Pure.
+//! Takes a new change to the branch that its base was merged into, or renamed to. Pure.
 
 use super::{Flow, State, Step, record};
 use crate::git::merges::Merge;
-use crate::journal::{Candidate, Concern, Effect, Event, Job, TransactionKind};
+use crate::journal::{Candidate, Concern, Effect, Event, Job, Outcome, TransactionKind};
 use crate::model::CommitId;
 use crate::model::text::some_of;
 
@@ -22,6 +22,7 @@ impl State<'_> {
             return Ok(());
         }
         if !transaction.is_running_something()
+            && self.base_may_be_gone(job)?
             && let Some(tip) = self.new_base()?.cloned()
         {
             return Err(record(Event::Retargeted { branch: tip.branch, base: tip.commit }));
@@ -33,6 +34,24 @@ impl State<'_> {
             Some(_) if plan.kind == TransactionKind::Run => Ok(()),
             Some(_) => self.validate_pushed(candidate),
         }
+    }
+
+    /// The default branch is never deleted and rarely renamed, so it is looked for only once the
+    /// forge has refused it as a base, or shows another.
+    fn base_may_be_gone(self, job: &Job) -> Flow<bool> {
+        let plan = &self.transaction.plan;
+        if plan.base_branch != plan.default_branch {
+            return Ok(true);
+        }
+        Ok(match self.transaction.change.as_ref().filter(|change| change.number.is_some()) {
+            Some(change) => {
+                let pull = self.status(change)?.pull_request.as_ref();
+                pull.is_some_and(|pull| pull.base != plan.base_branch)
+            }
+            None => job.invocations.iter().any(|it| {
+                matches!(it.effect, Effect::Open { .. }) && it.outcome() == Some(Outcome::Failed)
+            }),
+        })
     }
 
     fn rebase(self, job: &Job, candidate: &Candidate) -> Flow<Step> {
@@ -75,7 +94,7 @@ impl State<'_> {
         };
         let plan = &self.transaction.plan;
         let reason = format!(
-            "the base was merged into {} and deleted after {} was pushed, and there {problem}\n\
+            "the base was merged or renamed, and became {} after {} was pushed, and there {problem}\n\
              With --force it is published as it is, and `git autoforge run --pr` can then merge the base.",
             plan.base_branch, plan.branch
         );
@@ -94,7 +113,7 @@ pub fn conflicts_in(paths: &[String]) -> String {
 /// Asks whoever does the work to move it from the commit `from` to the job's new start.
 pub fn rebase_request(branch: &str, job: &Job, from: &CommitId, why: &str) -> String {
     format!(
-        "the base was merged into {branch} and deleted, and the work could not be moved there ({why}); \
+        "the base was merged or renamed, and is now {branch}. The work could not be moved there ({why}); \
          run `git rebase --onto {} {from}`, and resolve what conflicts",
         job.spec.start
     )

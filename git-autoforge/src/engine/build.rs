@@ -34,7 +34,16 @@ impl<'a> State<'a> {
 
     /// As [`Self::run_watched`], but a failure is for the caller to deal with.
     pub fn deliver_watched(self, effect: Effect) -> Flow<&'a Invocation> {
-        self.deliver(effect, || self.transaction.watch.as_ref().map(drop).ok_or(Step::Watch))
+        let guard = || match self.transaction.watch {
+            Some(_) => Ok(()),
+            None => self.within_time().and(Err(Step::Watch)),
+        };
+        let invocation = self.deliver(effect, guard)?;
+        if invocation.outcome() == Some(Outcome::Unavailable) {
+            // A command that is stopped at `--max-time` ends like this.
+            self.within_time()?;
+        }
+        Ok(invocation)
     }
 
     /// Has the work done and checked, up to but not including validation.

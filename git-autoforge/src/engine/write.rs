@@ -10,7 +10,6 @@ pub(super) fn write(
     transaction: &Transaction,
     invocation: &Invocation,
 ) -> Result<Answer, ForgeError> {
-    let plan = &transaction.plan;
     let is_repeat = invocation.handoffs > 1
         || transaction
             .invocations_for(&invocation.effect)
@@ -40,11 +39,6 @@ pub(super) fn write(
                 body: body.clone(),
                 base: base.clone(),
                 branch: branch.clone(),
-                owner: plan
-                    .forge_repo
-                    .as_ref()
-                    .map(|forge_repo| forge_repo.publish_to.owner().to_owned())
-                    .unwrap_or_default(),
                 draft: *draft,
                 is_repeat,
             })?;

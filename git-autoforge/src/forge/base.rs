@@ -72,13 +72,23 @@ impl Connection {
         Ok(None)
     }
 
-    /// As [`Self::merged_into`], or else the default branch if that has the deleted one's changes.
+    /// Returns the branch that took the place of one that is gone: its new name, the branch that it
+    /// was merged into, or else the default branch if that has its changes.
     pub fn successor_of(
         &self,
         repo: &Repo,
         deleted: &BaseTip,
         default_branch: &BranchName,
     ) -> Result<BaseTip> {
+        let renamed = match (self.remote(), self.host()) {
+            // The default branch cannot be deleted, so it has been renamed.
+            (Some(remote), _) if deleted.branch == *default_branch => remote.default_branch()?,
+            (_, Some(host)) => host.renamed_branch(&deleted.branch)?,
+            _ => None,
+        };
+        if let Some(tip) = renamed.map(|name| self.find_base(repo, &name)).transpose()?.flatten() {
+            return Ok(tip);
+        }
         if let Some(tip) = self.merged_into(repo, &deleted.branch)? {
             return Ok(tip);
         }

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use jiff::Timestamp;
 use regex::Regex;
 
-use super::Account;
-use crate::model::{Anchor, CommitId, UnreadChecks, VerificationFailure};
+use super::{Account, Checks};
+use crate::model::{Anchor, CommitId, VerificationFailure};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Discussion {
@@ -20,8 +20,11 @@ pub struct Discussion {
     pub thumbs_up: Vec<Reaction>,
     /// Used to find the head that a comment was about. Empty where it could not be read.
     pub pushes: Vec<Push>,
+    /// The head's checks. They are read before the posts, so whatever a bot posted before its
+    /// check ended is here too.
+    pub checks: Checks,
+    /// The failures of the head and of earlier ones, oldest first.
     pub failed_checks: Vec<VerificationFailure>,
-    pub unread_checks: Option<UnreadChecks>,
     /// What could not be read.
     pub warnings: Vec<String>,
 }
@@ -111,9 +114,16 @@ impl Discussion {
             thumbs_up: Vec::new(),
             pushes: Vec::new(),
             failed_checks: Vec::new(),
-            unread_checks: None,
+            checks: Checks::default(),
             warnings: Vec::new(),
         }
+    }
+
+    pub(super) fn set_checks(&mut self, checks: Checks) {
+        let failures = checks.all.iter().filter_map(|check| check.failure(self.head.as_str()));
+        self.failed_checks.extend(failures);
+        self.warnings.extend(checks.unread.iter().map(|unread| unread.why.clone()));
+        self.checks = checks;
     }
 
     pub fn posts(&self) -> impl Iterator<Item = &Post> {

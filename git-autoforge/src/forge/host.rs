@@ -2,8 +2,8 @@
 
 use super::discussion::{Discussion, Post, Thread};
 use super::{
-    Address, BranchRule, Check, Comment, Filter, ForgeError, Issue, Listing, NewPullRequest,
-    Provider, PullRequest, Repository, Survey,
+    Address, BranchRule, Checks, Comment, Filter, ForgeError, Issue, Listing, NewPullRequest,
+    Provider, PullRequest, Repository, Requirements, Survey,
 };
 use crate::gate::Gate;
 use crate::model::{
@@ -41,8 +41,13 @@ pub trait Host: Sync {
     /// `.autoforge.toml` on the default branch.
     fn settings_file(&self) -> Result<Option<String>, ForgeError>;
 
-    /// The rules that could refuse a new branch of this name, even those that we may bypass.
-    fn branch_rules(&self, branch: &BranchName) -> Result<Vec<BranchRule>, ForgeError>;
+    /// The rules that could refuse a new branch of this name, with commits from this email
+    /// address. It includes those that we may bypass.
+    fn branch_rules(
+        &self,
+        branch: &BranchName,
+        email: Option<&str>,
+    ) -> Result<Vec<BranchRule>, ForgeError>;
 
     fn issue(&self, number: u64) -> Result<Issue, ForgeError>;
 
@@ -88,9 +93,17 @@ pub trait Host: Sync {
     /// For reading a reply back, in few calls. Only the posts' authors, texts and URLs are reliable.
     fn threads(&self, number: PrNumber) -> Result<Vec<Thread>, ForgeError>;
 
-    /// The latest run of each check and status, in two calls at most for a hundred of each. One
-    /// that was cancelled has no result, and is left out.
-    fn checks(&self, commit: &CommitId) -> Result<Vec<Check>, ForgeError>;
+    /// Returns the latest result of each check, in at most three calls for a hundred of them.
+    /// `reviewers` are the logins of review bots, whose checks can be green without a review.
+    fn checks(&self, commit: &CommitId, reviewers: &[String]) -> Checks;
+
+    /// Returns what the rules of `base` ask of this pull request.
+    fn requirements(&self, number: PrNumber, base: &BranchName) -> Requirements;
+
+    /// Returns the name that a branch has now, if the forge remembers that it was renamed.
+    fn renamed_branch(&self, _old: &BranchName) -> Result<Option<BranchName>, ForgeError> {
+        Ok(None)
+    }
 
     /// Fails if a review or a comment cannot be read. Any other gap is one of its warnings.
     fn discussion(&self, pull: &PullRequest, authors: &[String]) -> Result<Discussion, ForgeError>;
@@ -104,7 +117,8 @@ pub trait Host: Sync {
     /// Reads many pull requests with their reviews, in as few calls as the server allows.
     fn survey(&self, numbers: &[PrNumber], authors: &[String]) -> Result<Survey, ForgeError>;
 
-    fn open(&self, request: &NewPullRequest) -> Result<PullRequest, ForgeError>;
+    /// `from` is the repository that holds the branch.
+    fn open(&self, request: &NewPullRequest, from: &RepoName) -> Result<PullRequest, ForgeError>;
 
     fn comment(&self, number: PrNumber, body: &str) -> Result<Comment, ForgeError>;
 

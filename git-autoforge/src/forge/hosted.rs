@@ -1,7 +1,7 @@
 //! The [`Forge`] for any [`Host`]: its API for pull requests, and git for branches.
 
 use super::discussion::Thread;
-use super::{ChangeStatus, Check, Comment, Forge, ForgeError, Host, NewPullRequest, PullRequest};
+use super::{ChangeStatus, Comment, Forge, ForgeError, Host, NewPullRequest, PullRequest};
 use crate::git::remote::{Pushed, Remote};
 use crate::model::{
     BranchName, ChangeRef, CommitId, Error, ForgeRepo, Metadata, PrNumber, RepoName, Result,
@@ -118,17 +118,13 @@ impl Forge for HostedForge {
         Ok(self.host.threads(number)?)
     }
 
-    fn checks(&self, commit: &CommitId) -> Result<Vec<Check>, ForgeError> {
-        self.host.checks(commit)
-    }
-
     fn state_changes(&self, number: PrNumber) -> Result<usize> {
         Ok(self.host.state_changes(number)?)
     }
 
     fn open(&self, request: &NewPullRequest) -> Result<PullRequest, ForgeError> {
         let home = self.publish_to().map_err(ForgeError::not_sent)?;
-        self.host.open(&NewPullRequest { owner: home.owner().to_owned(), ..request.clone() })
+        self.host.open(request, home)
     }
 
     fn comment(&self, number: PrNumber, body: &str) -> Result<Comment, ForgeError> {

@@ -6,6 +6,7 @@
 
 mod api;
 mod base;
+mod checks;
 mod connect;
 mod connection;
 pub mod discussion;
@@ -24,6 +25,7 @@ mod server;
 mod types;
 
 pub use base::BaseTip;
+pub use checks::{Check, CheckState, Checks, Requirements, Unread};
 pub use connect::{
     DEFAULT_PROVIDER, Extension, learn_token_variables, parse_change_url, provider_of,
     repository_from_environment,
@@ -39,8 +41,8 @@ pub use remote_choice::{RemoteChoice, connect, learn_credentials};
 use server::ServerUrl;
 pub use server::{Servers, UnknownForge, syntax_for};
 pub use types::{
-    Account, BranchRule, ChangeStatus, Check, CheckState, Comment, ForgeError, Issue,
-    NewPullRequest, PrState, PullRequest, Repository, RuleKind,
+    Account, BranchRule, ChangeStatus, Comment, ForgeError, Issue, NewPullRequest, PrState,
+    PullRequest, Repository, RuleKind,
 };
 
 use self::discussion::Thread;
@@ -91,11 +93,6 @@ pub trait Forge {
 
     /// See [`Host::threads`].
     fn threads(&self, _number: PrNumber) -> Result<Vec<Thread>> {
-        Ok(Vec::new())
-    }
-
-    /// See [`Host::checks`].
-    fn checks(&self, _commit: &CommitId) -> Result<Vec<Check>, ForgeError> {
         Ok(Vec::new())
     }
 

@@ -1,7 +1,5 @@
 //! What a forge holds, in autoforge's own terms.
 
-use serde::{Deserialize, Serialize};
-
 use crate::model::{BranchName, CommitId, Error, PrNumber, RepoName};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,14 +36,12 @@ pub struct PullRequest {
     pub milestone: Option<u64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NewPullRequest {
     pub title: String,
     pub body: String,
     pub base: BranchName,
     pub branch: BranchName,
-    /// The owner of the repository that holds `branch`.
-    pub owner: String,
     pub draft: bool,
     /// An earlier request for it got no answer, and the server may still be working on that.
     pub is_repeat: bool,
@@ -102,25 +98,6 @@ pub struct Repository {
     pub parent: Option<RepoName>,
 }
 
-/// A check run or a commit status.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Check {
-    pub name: String,
-    pub url: Option<String>,
-    pub state: CheckState,
-    /// What it says about itself. It may be empty.
-    pub summary: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CheckState {
-    /// Queued ones too.
-    Running,
-    /// Skipped ones too.
-    Passed,
-    Failed,
-}
-
 /// A rule of the server that could refuse a new branch.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BranchRule {
@@ -129,10 +106,14 @@ pub struct BranchRule {
     pub kind: RuleKind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum RuleKind {
     RequiresSignatures,
     RefusesName,
+    /// It completes "commit messages must", as in `start with "fix"`.
+    RestrictsMessages(String),
+    /// It completes "the address must". It is listed unless the user's address is known to pass.
+    RefusesAddress(String),
     /// It refuses the push, whatever is in it.
     RefusesPush,
 }

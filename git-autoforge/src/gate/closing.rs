@@ -45,8 +45,6 @@ pub struct Reference {
     pub repo: Option<RepoName>,
     #[serde(skip)]
     pub action: Action,
-    #[serde(skip)]
-    pub is_url: bool,
     /// The sentence denies the action. The forge takes it anyway.
     #[serde(skip)]
     pub negated: bool,
@@ -90,7 +88,7 @@ impl Syntax {
                 // A capital at the start of a line begins a trailer, whatever the line above said.
                 let is_trailer = bytes[at].is_ascii_uppercase() && text[..at].ends_with('\n');
                 let negated = !is_trailer && ends_in_negation(&text[..at]);
-                Some(Reference { number, repo, action, is_url: url.is_some(), negated, span })
+                Some(Reference { number, repo, action, negated, span })
             })
             .collect()
     }

@@ -12,7 +12,6 @@ impl Syntax {
     /// would close a negated one too, but nobody meant that, so it is left out.
     pub fn issues_closed_by(&self, title: &str, body: &str, home: Option<&RepoName>) -> Vec<u64> {
         let mut references = self.references(&prose_of(body));
-        references.retain(|it| !it.is_url || self.urls_act_in_descriptions);
         // Last, because the first issue names the task.
         references.extend(self.references(if self.titles_act { title } else { "" }));
         references.retain(|it| it.action == Action::Close && !it.negated && it.is_in(home));

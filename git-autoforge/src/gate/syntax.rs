@@ -13,8 +13,6 @@ pub struct Syntax {
     pub url_infixes: &'static [&'static str],
     /// Whether a server may be under a path, as in `https://example.com/git/`.
     pub may_have_sub_path: bool,
-    /// In a commit message a URL always acts.
-    pub urls_act_in_descriptions: bool,
     /// Whether a pull request's title acts, as a commit message does.
     pub titles_act: bool,
 }
@@ -33,6 +31,5 @@ pub(super) static EVERYTHING: Syntax = Syntax {
     local_prefixes: &["GH-"],
     url_infixes: &["/issues/", "/pulls/"],
     may_have_sub_path: true,
-    urls_act_in_descriptions: true,
     titles_act: true,
 };

@@ -12,13 +12,10 @@ use crate::model::{CommitId, Error, Result};
 use crate::phase::JobView;
 use crate::workspace::Workspace;
 
-/// The branch that has taken the place of the transaction's base, if that is gone. The default
-/// branch cannot be deleted, so most transactions make no call here.
+/// The branch that has taken the place of the transaction's base, if that is gone.
 pub fn new_base(workspace: &Workspace, transaction: &Transaction) -> Result<Option<BaseTip>> {
     let (Workspace { repo, connection, .. }, plan) = (workspace, &transaction.plan);
-    if plan.base_branch == plan.default_branch
-        || connection.base_head(repo, &plan.base_branch)?.is_some()
-    {
+    if connection.base_head(repo, &plan.base_branch)?.is_some() {
         return Ok(None);
     }
     // With `--base`, the old pull request's own base says nothing of where ours went.

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::agent_run::{self, invocation_dir};
+use super::time_limit::collect_in_time;
 use super::{JobDirs, base, command_run, design, manual, preview, release_captures, test_run};
 use crate::engine::{CheckOutcome, CheckedResult, Decision, Executor, Ports, Process, Prompter};
 use crate::forge::{BaseTip, PullRequest};
@@ -91,12 +92,13 @@ impl Executor for LocalExecutor<'_> {
         invocation: &Invocation,
     ) -> Result<Option<Answer>> {
         let (view, progress) = (self.view_of(transaction, invocation)?, self.ui.progress());
+        let dir = &invocation_dir(view, invocation);
         match &invocation.effect {
             Effect::Command { command, .. } => {
-                command_run::collect(view, &invocation_dir(view, invocation), command, progress)
+                collect_in_time(view, dir, || command_run::collect(view, dir, command, progress))
             }
             Effect::Test { commit, tests, .. } => {
-                test_run::collect(view, &invocation_dir(view, invocation), commit, tests, progress)
+                collect_in_time(view, dir, || test_run::collect(view, dir, commit, tests, progress))
             }
             _ => agent_run::collect(view, invocation, progress),
         }

@@ -14,6 +14,7 @@ mod proof_files;
 mod rulings;
 mod tamper;
 mod test_run;
+mod time_limit;
 mod worktree;
 
 pub use agent_run::release_captures;

@@ -19,7 +19,7 @@ pub use finding_key::FindingKey;
 pub use ids::{BranchName, CommitId, InvocationId, PrNumber, RepoName, TaskId, TransactionId};
 pub use responses::{Notice, NoticeKind, Responses};
 pub use review::{
-    Anchor, AuthorRole, Finding, Observation, REPLY, ReviewHistory, Round, Severity, UnreadChecks,
+    Anchor, AuthorRole, Finding, Observation, REPLY, ReviewHistory, Round, Severity,
     VerificationFailure, without_replies,
 };
 pub use ruling::{Disposition, RuledOut};

@@ -9,6 +9,8 @@ pub struct Responses {
     pub reviewed: Vec<String>,
     /// Those that have answered it in a comment that is no review, such as a coverage report.
     pub commented: Vec<String>,
+    /// The bots that say they are reviewing the present head now.
+    pub reviewing: Vec<String>,
     /// Those that have reviewed other heads.
     pub reviewed_before: Vec<String>,
     /// Those whose last verdict, on any head, is a request for changes.
@@ -30,6 +32,7 @@ pub struct Notice {
 pub enum NoticeKind {
     Paused,
     OutOfQuota,
+    Failed,
 }
 
 impl fmt::Display for Notice {
@@ -37,6 +40,7 @@ impl fmt::Display for Notice {
         let state = match self.kind {
             NoticeKind::Paused => "paused",
             NoticeKind::OutOfQuota => "out of quota",
+            NoticeKind::Failed => "unable to finish its review",
         };
         write!(f, "{} says that it is {state}: {}", self.login, self.url)
     }

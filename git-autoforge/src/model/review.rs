@@ -146,14 +146,6 @@ pub struct VerificationFailure {
     pub url: Option<String>,
 }
 
-/// Why a head's checks could not be read.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum UnreadChecks {
-    /// As with a fine-grained token, which never can.
-    Refused(String),
-    ForNow(String),
-}
-
 /// One review of one head.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -180,8 +172,6 @@ pub struct ReviewHistory {
     /// What autoforge's own posted reviews say besides their findings. No agent is given it back.
     pub own_remarks: Vec<String>,
     pub failures: Vec<VerificationFailure>,
-    /// Set where the head may have failures beyond those.
-    pub unread_checks: Option<UnreadChecks>,
     pub responses: super::Responses,
     /// How many comments were left out because their authors lack write access.
     pub withheld: usize,

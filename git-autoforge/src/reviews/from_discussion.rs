@@ -79,7 +79,6 @@ pub fn from_discussion(
         observations,
         own_remarks,
         failures: discussion.failed_checks.clone(),
-        unread_checks: discussion.unread_checks.clone(),
         responses,
         withheld,
         warnings,

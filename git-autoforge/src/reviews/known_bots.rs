@@ -87,7 +87,7 @@ pub const REVIEW_BOTS: &[ReviewBot] = &[
     },
     ReviewBot {
         whole_runs: true,
-        not_a_review: r"\[view task\b",
+        not_a_review: r"\[view task\b|\A\s*<!-- codex-pull-request-review-summary -->",
         clean: r"did(?:n.t| not) find any major issues",
         ..ReviewBot::new("chatgpt-codex-connector[bot]", Prose::Summary)
     },

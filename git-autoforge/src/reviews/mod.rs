@@ -35,6 +35,7 @@ mod rounds;
 mod rulings;
 mod scanners;
 mod series;
+mod status_comment;
 mod transcript;
 mod wording;
 

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::from_discussion::own_marker;
 use super::rounds::{Heads, Pass};
+use super::status_comment::{Status, status_of};
 use super::{bots, phrases};
 use crate::forge::discussion::{Discussion, Post, ReviewState, app_name};
 use crate::model::text::clip;
@@ -83,9 +84,19 @@ pub(super) fn responses(
         let kind = it.notice.filter(|kind| *kind == NoticeKind::Paused || is_present(&it.head))?;
         Some(Notice { login: it.login.into(), kind, url: it.post.url.clone() })
     });
+    let mut notices = Vec::from_iter(notices);
+    for it in said.iter().filter(|it| it.post.by_app()) {
+        let (login, url) = (it.login.to_owned(), it.post.url.clone());
+        match status_of(&it.post.body, discussion.head.as_str()) {
+            Some(Status::Completed) => found.reviewed.push(login),
+            Some(Status::Running) => found.reviewing.push(login),
+            Some(Status::Failed) => notices.push(Notice { login, kind: NoticeKind::Failed, url }),
+            None => {}
+        }
+    }
     let has_reviewed =
         |it: &Notice| found.reviewed.iter().any(|login| names_login(&it.login, login));
-    found.notices = notices.filter(|it| !has_reviewed(it)).collect();
+    found.notices = notices.into_iter().filter(|it| !has_reviewed(it)).collect();
     found
 }
 

@@ -1,16 +1,14 @@
-//! What a head still waits for once nothing is left to fix, and for how long. Pure.
+//! Whether a head on which nothing is left to fix is ready, is awaited or needs a person. Pure.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::config;
+use super::head::{Cause, HeadFacts, Signal, SignalState, can_change};
 use crate::engine::{Flow, State, record};
-use crate::forge::{Check, CheckState};
 use crate::journal::{Concern, Event, Pause, ResumeWith, Wait};
-use crate::model::{CommitId, Notice, Responses};
-use crate::reviews::names_login;
+use crate::model::CommitId;
+use crate::ui::one_line;
 
 /// How long checks get to start, and a bot to take back its notice.
 const GRACE: Duration = Duration::from_secs(120);
@@ -18,161 +16,178 @@ const GRACE: Duration = Duration::from_secs(120);
 const SHORTEST_SLEEP: Duration = Duration::from_secs(3);
 const LONGEST_SLEEP: Duration = Duration::from_secs(210);
 
-const NO_CHECKS_YET: &str = "checks that have not started";
-
 /// What is known of a head at one time.
 #[derive(Clone, Copy)]
 pub(super) struct Situation<'a> {
     pub head: &'a CommitId,
-    pub checks: &'a [Check],
-    pub responses: &'a Responses,
-    /// Whether the base or an earlier head had checks.
-    pub expects_checks: bool,
+    pub facts: HeadFacts<'a>,
     pub now: Timestamp,
-    pub settings: &'a config::ReviewSettings,
+    /// The value of `review.wait`.
+    pub most: Duration,
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Decision {
-    Ready { unsettled: Vec<String> },
-    Sleep { awaited: Vec<String>, duration: Duration, left: Duration },
+    /// `unsettled` has what the user chose to do without.
+    Ready {
+        unsettled: Vec<String>,
+    },
+    Sleep(Sleep),
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Sleep {
+    pub awaited: Vec<String>,
+    pub duration: Duration,
+    /// The time until the deadline, or until `--max-time` is used up.
+    pub left: Duration,
+}
+
+/// How far a wait has come, and what the user has said about it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct WaitState {
+    pub has_begun: bool,
+    pub has_time_left: bool,
+    /// Whether `review.wait` is 0.
+    pub does_not_wait: bool,
+    /// Whether the user has given `--force` for this head.
+    pub is_forced: bool,
+    /// Whether the user has just continued, and so has probably asked a bot to review again.
+    pub has_just_continued: bool,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Verdict {
+    /// With the signals that have not passed, and that the user chose to do without.
+    Ready(Vec<Signal>),
+    Wait(Vec<Signal>),
+    Pause(ResumeWith, Vec<Signal>),
+}
+
+pub(super) fn verdict(signals: &[Signal], waiting: WaitState) -> Verdict {
+    let is_excused = |signal: &Signal| match signal.cause {
+        _ if !can_be_forced(signal) => false,
+        _ if waiting.is_forced => true,
+        Cause::Outage => false,
+        _ => waiting.does_not_wait && !signal.is_named,
+    };
+    let unpassed = signals.iter().filter(|signal| signal.required && !signal.has_passed());
+    let (excused, open): (Vec<_>, Vec<_>) = unpassed.cloned().partition(is_excused);
+    if open.is_empty() {
+        return Verdict::Ready(excused);
+    }
+    // Outside a wait, a read that fails ends the command, as it does at any other step.
+    if open.iter().any(|it| it.cause == Cause::Outage)
+        && !(waiting.has_begun && waiting.has_time_left)
+    {
+        return Verdict::Pause(ResumeWith::Later, open);
+    }
+    let may_retract = waiting.has_just_continued
+        && open.iter().any(|signal| matches!(signal.cause, Cause::Declined | Cause::NoReview));
+    match waiting.has_time_left && (can_change(&open) || may_retract) {
+        true => Verdict::Wait(open),
+        false => Verdict::Pause(ResumeWith::Continue, open),
+    }
 }
 
 pub(super) fn decide(state: State<'_>, situation: Situation<'_>) -> Flow<Decision> {
-    let Situation { head, now, settings, .. } = situation;
-    let run = state.transaction;
+    let Situation { head, facts, now, most } = situation;
+    let (run, concern) = (state.transaction, Concern::Unanswered(head.clone()));
     let elapsed = |wait: Option<&Wait>| wait.map_or(Duration::ZERO, |it| between(it.since, now));
     let wait = run.wait_on(head);
     let waited = elapsed(wait);
     // Lowering `review.wait` shortens a wait that has begun, but nothing makes one longer.
-    let limit = if run.plan.forge_repo.is_some() { settings.wait } else { Duration::ZERO };
-    let left = limit.saturating_sub(waited);
+    let most = if run.plan.forge_repo.is_some() { most } else { Duration::ZERO };
+    let left = most.saturating_sub(waited);
     let left = wait.map_or(left, |wait| left.min(between(now, wait.until)));
+    let grace_left = GRACE.min(most).saturating_sub(elapsed(run.first_wait_on(head)));
 
-    let required = situation.required(state)?;
-    for notice in &situation.responses.notices {
-        state.warn(format!("{} has no review because {notice}", head.short()))?;
+    let signals =
+        HeadFacts { expects_checks: facts.expects_checks && !grace_left.is_zero(), ..facts }
+            .signals();
+    let paused_here =
+        run.resumed_from.as_ref().and_then(|it| it.concern.as_ref()) == Some(&concern);
+    let waiting = WaitState {
+        has_begun: wait.is_some(),
+        has_time_left: !left.is_zero(),
+        does_not_wait: most.is_zero(),
+        is_forced: run.waived.contains(&concern),
+        has_just_continued: paused_here && waited < GRACE,
+    };
+    let verdict = verdict(&signals, waiting);
+    if let Verdict::Wait(open) | Verdict::Pause(_, open) = &verdict
+        && !waiting.is_forced
+        && open.iter().any(can_be_forced)
+    {
+        state.apply_force(&concern)?;
     }
-    // After such a pause the user has probably asked the bot again, and it needs a moment.
-    let was_told =
-        run.resumed_from.as_ref().is_some_and(|it| it.concern == Some(situation.concern()));
-    let may_retract = was_told && waited < GRACE;
-    if let Some(reason) = situation.reason_to_pause(&required, left.is_zero(), may_retract) {
-        let concern = Some(situation.concern());
-        let pause = Pause { concern, ..Pause::new(ResumeWith::Continue, reason) };
-        return Err(record(Event::Paused { pause }));
-    }
-
-    let grace_left = GRACE.saturating_sub(elapsed(run.first_wait_on(head)));
-    let lacks_checks =
-        situation.expects_checks && situation.checks.is_empty() && !grace_left.is_zero();
-    let mut unsettled = situation.unfinished_checks();
-    unsettled.extend(lacks_checks.then(|| NO_CHECKS_YET.into()));
-    let awaited = required.with(&unsettled);
-    if awaited.is_empty() || left.is_zero() {
-        for login in &situation.responses.requested_changes {
-            state.warn(format!(
-                "{login} requested changes, and has not approved {}",
-                head.short()
-            ))?;
+    let awaited = match verdict {
+        Verdict::Ready(excused) => {
+            for signal in signals.iter().filter(|it| !it.required && !it.has_passed()) {
+                let (name, head) = (one_line(&signal.name), head.short());
+                match signal.cause {
+                    Cause::NotApproved => {
+                        state.warn(format!("{name} requested changes, and has not approved {head}"))
+                    }
+                    _ => state.warn_with_detail(
+                        &format!("{name} has no result on {head}"),
+                        Some(&one_line(&signal.detail)),
+                    ),
+                }?;
+            }
+            return Ok(Decision::Ready { unsettled: names(&excused) });
         }
-        return Ok(Decision::Ready { unsettled });
-    }
+        Verdict::Pause(resume_with, open) => {
+            let pause = Pause::new(resume_with, reason(head, &open, &signals));
+            return Err(record(Event::Paused { pause: Pause { concern: Some(concern), ..pause } }));
+        }
+        Verdict::Wait(open) => names(&open),
+    };
+    let budget_left = state.time_left_at(now)?;
     if wait.is_none() {
         let until = now.saturating_add(left).unwrap_or(now);
-        return Err(record(Event::Waiting {
-            wait: Wait { head: head.clone(), since: now, until, awaited },
-        }));
+        let wait = Wait { head: head.clone(), since: now, until, awaited };
+        return Err(record(Event::Waiting { wait }));
     }
+    let left = budget_left.map_or(left, |budget_left| left.min(budget_left));
     // It follows from the time waited, so a process that resumes does not start polling quickly again.
-    let duration = waited.clamp(SHORTEST_SLEEP, LONGEST_SLEEP).min(left);
-    let duration = if lacks_checks { duration.min(grace_left) } else { duration };
-    Ok(Decision::Sleep { awaited, duration, left })
+    let mut duration = waited.clamp(SHORTEST_SLEEP, LONGEST_SLEEP).min(left);
+    if facts.expects_checks && facts.checks.all.is_empty() && !grace_left.is_zero() {
+        duration = duration.min(grace_left);
+    }
+    Ok(Decision::Sleep(Sleep { awaited, duration, left }))
+}
+
+fn can_be_forced(signal: &Signal) -> bool {
+    !matches!(signal.cause, Cause::Failed | Cause::NoReview)
+}
+
+/// Says why a head is not ready, and what the user can do.
+pub(super) fn reason(head: &CommitId, open: &[Signal], all: &[Signal]) -> String {
+    let lacks_review = open.iter().any(|signal| signal.cause == Cause::NoReview);
+    let explains = |it: &&Signal| lacks_review && !it.required && it.cause == Cause::Declined;
+    let mut lines = vec![format!("{} is not ready:", head.short())];
+    lines.extend(open.iter().chain(all.iter().filter(explains)).map(|it| format!("  {it}")));
+    if lacks_review {
+        lines.push("Ask for a review and continue, or continue with --reviewer NAME.".into());
+    }
+    if open.iter().any(can_be_forced) {
+        let first = match open.iter().all(|signal| signal.state == SignalState::Pending) {
+            true => "Continue to wait again",
+            false => "Continue once that has changed",
+        };
+        lines.push(format!("{first}, or continue with --force to do without it on this commit."));
+    }
+    lines.join("\n")
+}
+
+fn names(signals: &[Signal]) -> Vec<String> {
+    let mut names: Vec<_> = signals.iter().map(|signal| signal.name.clone()).collect();
+    names.sort();
+    names.dedup();
+    names
 }
 
 fn between(earlier: Timestamp, later: Timestamp) -> Duration {
     later.duration_since(earlier).try_into().unwrap_or_default()
-}
-
-/// The answers without which a head is never ready.
-struct Required<'a> {
-    /// From `review.wait-for`.
-    names: Vec<&'a str>,
-    any_review: bool,
-}
-
-impl Required<'_> {
-    fn with(&self, checks: &[String]) -> Vec<String> {
-        let is_new = |name: &&&str| !checks.iter().any(|check| check.eq_ignore_ascii_case(name));
-        let names = self.names.iter().filter(is_new).map(|name| (*name).to_owned());
-        let review = self.any_review.then(|| "a review".to_owned());
-        checks.iter().cloned().chain(names).chain(review).collect()
-    }
-}
-
-impl<'a> Situation<'a> {
-    fn concern(self) -> Concern {
-        Concern::Unanswered(self.head.clone())
-    }
-
-    /// One that has failed is here only if the failure is still to be read.
-    fn unfinished_checks(self) -> Vec<String> {
-        let unfinished = self.checks.iter().filter(|check| check.state != CheckState::Passed);
-        Vec::from_iter(unfinished.map(|check| check.name.clone()).collect::<BTreeSet<_>>())
-    }
-
-    fn required(self, state: State<'_>) -> Flow<Required<'a>> {
-        let run = state.transaction;
-        let names = self.settings.wait_for.iter().map(|name| name.trim());
-        let mut names: Vec<_> = names.filter(|name| !self.has_answered(name)).collect();
-        if run.waived.contains(&self.concern()) {
-            names.clear();
-        } else if !names.is_empty() {
-            state.apply_force(&self.concern())?;
-        }
-        let has_own_review = run.reviews().last().is_some_and(|last| last.head == *self.head);
-        Ok(Required { names, any_review: !has_own_review && self.responses.reviewed.is_empty() })
-    }
-
-    fn has_answered(self, name: &str) -> bool {
-        let Responses { reviewed, commented, .. } = self.responses;
-        let mut checks =
-            self.checks.iter().filter(|it| it.name.eq_ignore_ascii_case(name)).peekable();
-        (checks.peek().is_some() && checks.all(|check| check.state == CheckState::Passed))
-            || reviewed.iter().chain(commented).any(|login| names_login(name, login))
-    }
-
-    fn notice_of(self, name: &str) -> Option<&'a Notice> {
-        self.responses.notices.iter().find(|notice| names_login(name, &notice.login))
-    }
-
-    fn reason_to_pause(
-        self,
-        required: &Required<'_>,
-        is_late: bool,
-        may_retract: bool,
-    ) -> Option<String> {
-        let Responses { notices, reviewed_before, .. } = self.responses;
-        let has_notice = |name: &str| self.notice_of(name).is_some();
-        let nobody_will = !notices.is_empty() && reviewed_before.iter().all(|it| has_notice(it));
-        let is_pointless = required.names.iter().any(|it| has_notice(it))
-            || (required.any_review && required.names.is_empty() && nobody_will);
-        if !(is_late || (is_pointless && !may_retract)) {
-            return None;
-        }
-        let head = self.head.short();
-        let (problem, remedy) = match (&required.names[..], required.any_review) {
-            ([], false) => return None,
-            ([], true) => (
-                format!("nobody has reviewed {head}, and --reviewer is none"),
-                "Ask for a review and continue, or continue with --reviewer NAME.",
-            ),
-            (names, _) => (
-                format!("no answer on {head} from {} (review.wait-for)", names.join(", ")),
-                "Continue to wait again, or continue with --force to do without it on this commit.",
-            ),
-        };
-        let lines = [problem].into_iter().chain(notices.iter().map(Notice::to_string));
-        Some(lines.chain([remedy.into()]).collect::<Vec<_>>().join("\n"))
-    }
 }

@@ -8,6 +8,7 @@ mod awaited;
 mod base;
 mod due;
 mod floor;
+mod head;
 mod issue_checks;
 mod next_job;
 mod planner;
@@ -20,6 +21,7 @@ mod summary;
 mod wait;
 
 pub use base::BaseStatus;
+pub use head::{HeadFacts, Signal};
 pub use next_job::{JobRequest, PullSnapshot};
 pub use planner::{LivePlanner, own_history, own_rounds};
 pub use reopen::reopen_if_needed;
@@ -33,6 +35,7 @@ use self::next_job::NextAction;
 use self::wait::CleanHead;
 use crate::config;
 use crate::engine::Driver;
+use crate::forge::Requirements;
 use crate::journal::{Event, JobSpec, Journal, ResumeWith, Ruling, Transaction};
 use crate::model::text::counted;
 use crate::model::{CommitId, Result, Stage, TransactionId};
@@ -46,6 +49,9 @@ pub trait Planner {
     /// Reads what a wait depends on. `None` means that only a new snapshot can tell, as when the
     /// pull request has been closed or has another head.
     fn poll(&self, run: &Transaction, head: &CommitId) -> Result<Option<Poll>>;
+
+    /// Reads what the rules of the pull request's base ask of it.
+    fn requirements(&self, run: &Transaction) -> Requirements;
 
     /// Whether the base or an earlier head had checks.
     fn had_checks(&self, run: &Transaction, snapshot: &PullSnapshot) -> Result<bool>;
@@ -83,14 +89,19 @@ pub fn drive(
     planner: &dyn Planner,
     limits: Limits<'_>,
 ) -> Result<()> {
+    // A wait that ends early has read the pull request, so that it can outlast a failed read.
+    let mut just_read = None;
     loop {
         let run = driver.journal.transaction(id)?;
         driver.flags.yes |= run.options.yes;
         let replan = driver.journal.task().replan_within(run).filter(|_| !run.stage.is_final());
         let continues = match replan.map(|replan| replan.id.clone()) {
             Some(replan) => finish_replan(driver, id, replan)?,
+            None if just_read.is_some() => {
+                choose_next(driver, id, planner, limits, &mut just_read)?
+            }
             None if driver.drive(id, steps::finish_job)?.is_none() => false,
-            None => choose_next(driver, id, planner, limits)?,
+            None => choose_next(driver, id, planner, limits, &mut just_read)?,
         };
         if !continues {
             return Ok(());
@@ -116,9 +127,10 @@ fn choose_next(
     id: &TransactionId,
     planner: &dyn Planner,
     limits: Limits<'_>,
+    just_read: &mut Option<PullSnapshot>,
 ) -> Result<bool> {
-    let task = driver.journal.task().clone();
-    let snapshot = match planner.snapshot(driver.journal.transaction(id)?) {
+    let (task, run) = (driver.journal.task().clone(), driver.journal.transaction(id)?);
+    let snapshot = match just_read.take().map_or_else(|| planner.snapshot(run), Ok) {
         Ok(snapshot) => snapshot,
         Err(error) => return driver.pause_on(id, error).map(|()| false),
     };
@@ -131,7 +143,7 @@ fn choose_next(
         // Deciding took a validation, and so perhaps an hour: read again before acting.
         return Ok(true);
     }
-    if let Err(error) = act(driver, id, planner, &snapshot, next, limits) {
+    if let Err(error) = act(driver, id, planner, &snapshot, next, limits, just_read) {
         // Once a replan is journaled, it is the replan that waits.
         let open = driver.journal.task().open();
         if open.is_some_and(|open| open.pause.is_some()) {
@@ -154,11 +166,14 @@ fn act(
     snapshot: &PullSnapshot,
     next: NextAction,
     limits: Limits<'_>,
+    just_read: &mut Option<PullSnapshot>,
 ) -> Result<()> {
     match next {
         NextAction::Finish => {
-            CleanHead::new(driver.journal.transaction(id)?, snapshot, planner, limits.review)?
-                .finish(driver, id)
+            let run = driver.journal.transaction(id)?;
+            *just_read =
+                CleanHead::new(run, snapshot, planner, limits.review)?.finish(driver, id)?;
+            Ok(())
         }
         NextAction::Defer(rulings) => {
             let count = counted(rulings.len(), "finding");

@@ -4,10 +4,10 @@ use super::due::fixes;
 use super::steps::require_open;
 use super::{BaseStatus, Limits, due, floor, summary};
 use crate::engine::{Flow, State, pause, record};
-use crate::forge::{Check, PrState};
+use crate::forge::{Checks, PrState};
 use crate::journal::{Concern, Event, Job, Pause, ResumeWith, Ruling, Task, Transaction};
 use crate::model::text::counted;
-use crate::model::{CommitId, Finding, Phase, ReviewHistory, UnreadChecks, VerificationFailure};
+use crate::model::{CommitId, Finding, Phase, ReviewHistory, VerificationFailure};
 use crate::triage::{Escalation, Judgement};
 
 /// The state of a run's pull request.
@@ -19,8 +19,7 @@ pub struct PullSnapshot {
     /// Every round, the run's own included.
     pub history: ReviewHistory,
     pub transcript: String,
-    /// Read before the reviews: what a bot posts before its check ends is then in `evidence`.
-    pub checks: Vec<Check>,
+    pub checks: Checks,
     /// Whether `head` has the latest candidate in its history.
     pub has_candidate: bool,
     pub judgement: Judgement,
@@ -166,7 +165,7 @@ pub(super) fn next_job(
             failures.extend(snapshot.base.validate(state, &snapshot.head, is_validated)?);
         }
         let Some(failure) = failures.first() else {
-            return require_readable_checks(state, snapshot).map(|()| NextAction::Finish);
+            return Ok(NextAction::Finish);
         };
         if failures.iter().all(|failure| due::was_left(run, &snapshot.head, failure)) {
             let why = format!(
@@ -205,17 +204,6 @@ fn pause_for_remedy(run: &Transaction, judgement: &Judgement, url: &str, summary
     let reason = format!("{why}.\nRun `{command}`, then continue.\n{summary}");
     let pause = Pause { concern: Some(concern), ..Pause::new(ResumeWith::Continue, reason) };
     Err(record(Event::Paused { pause }))
-}
-
-/// Checks that could not be read have not passed.
-fn require_readable_checks(state: State<'_>, snapshot: &PullSnapshot) -> Flow {
-    match &snapshot.history.unread_checks {
-        Some(UnreadChecks::ForNow(why)) => Err(pause(ResumeWith::Later, why)),
-        Some(UnreadChecks::Refused(why)) => {
-            state.warn_with_detail("look at its checks yourself", Some(why))
-        }
-        None => Ok(()),
-    }
 }
 
 /// A push that went unanswered may be under someone else's by the time we read it.

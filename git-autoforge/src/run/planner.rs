@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 
 use super::{BaseStatus, JobRequest, Planner, Poll, PullSnapshot, poll};
-use crate::forge::PrState;
+use crate::forge::{PrState, Requirements};
 use crate::journal::{self, JobSpec, Journal, Transaction};
 use crate::model::text::counted;
 use crate::model::{
@@ -105,16 +105,8 @@ fn change_of(run: &Transaction) -> Result<&ChangeRef> {
 impl Planner for LivePlanner<'_> {
     fn snapshot(&self, run: &Transaction) -> Result<PullSnapshot> {
         let target = Target::at(self.workspace, change_of(run)?)?;
-        let mut checks = Vec::new();
         let reviews = if target.state == PrState::Open {
-            let read = poll::checks(self.workspace, &target.head);
             let mut reviews = self.read(run, &target)?;
-            match read {
-                Ok(read) => checks = read,
-                Err(unread) => {
-                    reviews.history.unread_checks = reviews.history.unread_checks.max(Some(unread))
-                }
-            }
             let rulings = target.rulings(&self.workspace.repo, &run.task)?;
             rulings.apply(&mut reviews.history);
             rulings.apply_to_earlier_attempts(&mut reviews.history);
@@ -138,13 +130,21 @@ impl Planner for LivePlanner<'_> {
             head: target.head,
             history: reviews.history,
             transcript: reviews.transcript,
-            checks,
+            checks: reviews.checks,
             has_candidate,
         })
     }
 
     fn poll(&self, run: &Transaction, head: &CommitId) -> Result<Option<Poll>> {
         poll::poll(self.workspace, run, head)
+    }
+
+    fn requirements(&self, run: &Transaction) -> Requirements {
+        let number = run.change.as_ref().and_then(|change| change.number);
+        let hosted = self.workspace.connection.host().zip(number);
+        hosted
+            .map(|(host, number)| host.requirements(number, &run.plan.base_branch))
+            .unwrap_or_default()
     }
 
     fn had_checks(&self, run: &Transaction, snapshot: &PullSnapshot) -> Result<bool> {

@@ -1,26 +1,15 @@
 //! The reads of the forge that a wait needs.
 
 use super::{Poll, PullSnapshot, base};
-use crate::forge::{Check, ForgeError};
 use crate::journal::Transaction;
-use crate::model::{CommitId, Result, UnreadChecks};
+use crate::model::{CommitId, Result};
 use crate::target::{Reviews, Trust};
 use crate::workspace::Workspace;
 
-/// Asking about each costs two calls.
+/// Asking about each costs three calls.
 const MOST_EARLIER_COMMITS: usize = 5;
 
-pub(super) fn checks(workspace: &Workspace, commit: &CommitId) -> Result<Vec<Check>, UnreadChecks> {
-    workspace.connection.forge().checks(commit).map_err(|cause| {
-        let why = format!("could not read the checks of {}: {cause}", commit.short());
-        match cause {
-            ForgeError::NotFound { .. } | ForgeError::Refused { .. } => UnreadChecks::Refused(why),
-            _ => UnreadChecks::ForNow(why),
-        }
-    })
-}
-
-/// Three calls on GitHub, and one more where someone's access has to be asked for.
+/// Makes four calls on GitHub, and one more if someone has asked a bot for a review.
 pub(super) fn poll(
     workspace: &Workspace,
     run: &Transaction,
@@ -29,10 +18,7 @@ pub(super) fn poll(
     let Workspace { repo, connection, config, .. } = workspace;
     let number = run.change.as_ref().and_then(|change| change.number);
     let Some((host, number)) = connection.host().zip(number) else { return Ok(None) };
-    let checks = match checks(workspace, head) {
-        Err(UnreadChecks::ForNow(_)) => return Ok(None),
-        read => read.unwrap_or_default(),
-    };
+    let checks = host.checks(head, &crate::reviews::authors(&config.review));
     // With no authors, the earlier versions of their comments are not fetched.
     let Some((pull, mut discussion)) = host.survey(&[number], &[])?.pulls.pop() else {
         return Ok(None);
@@ -57,9 +43,7 @@ pub(super) fn had_checks(
     run: &Transaction,
     snapshot: &PullSnapshot,
 ) -> Result<bool> {
-    if workspace.connection.host().is_none() {
-        return Ok(false);
-    }
+    let Some(host) = workspace.connection.host() else { return Ok(false) };
     let bases = run.job().map(|job| &job.spec.base).into_iter().chain([&run.plan.base]).cloned();
     let worked_on = run.jobs.iter().rev().map(|job| job.spec.start.clone());
     let reviewed =
@@ -72,9 +56,9 @@ pub(super) fn had_checks(
         }
     }
     // A commit that cannot be read for now may have had some.
-    let may_have_some = |commit| match checks(workspace, commit) {
-        Ok(checks) => !checks.is_empty(),
-        Err(unread) => matches!(unread, UnreadChecks::ForNow(_)),
+    let may_have_some = |commit| {
+        let checks = host.checks(commit, &[]);
+        !checks.all.is_empty() || checks.unread.is_some_and(|unread| unread.is_temporary)
     };
     Ok(commits.iter().take(MOST_EARLIER_COMMITS).any(may_have_some))
 }

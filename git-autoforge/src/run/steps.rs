@@ -70,8 +70,14 @@ fn push_fix(state: State<'_>, job: &Job, change: &ChangeRef) -> Flow {
     }
 }
 
+/// Comes before each write. It also follows a branch that has been renamed.
 pub(super) fn still_open(state: State<'_>, change: &ChangeRef) -> Flow {
-    require_open(change, state.status(change)?.state)
+    let status = state.status(change)?;
+    require_open(change, status.state)?;
+    match status.pull_request.as_ref().filter(|pull| pull.branch != change.branch) {
+        Some(pull) => Err(record(Event::Renamed { branch: pull.branch.clone() })),
+        None => Ok(()),
+    }
 }
 
 pub(super) fn require_open(change: &ChangeRef, state: PrState) -> Flow {

@@ -4,7 +4,7 @@ use super::invariants::{Planned, Read};
 use super::plans;
 use super::world::Instance;
 use crate::config;
-use crate::forge::{BaseTip, CheckState};
+use crate::forge::{BaseTip, CheckState, Requirements};
 use crate::git::merges::Merge;
 use crate::journal::{Event, JobSpec, Journal, Plan, Transaction};
 use crate::model::{
@@ -33,7 +33,7 @@ impl Planner for Instance<'_> {
             let base = world.base_status(run, &pull.base.clone(), &head);
             let Poll { checks, responses } = world.responses_to(&head);
             let fails = world.record.failing_checks.contains(&head)
-                || checks.iter().any(|check| check.state == CheckState::Failed);
+                || checks.all.iter().any(|check| check.state == CheckState::Failed);
             let failure =
                 VerificationFailure { commit: Some(head.to_string()), ..Default::default() };
             let rounds = world.with_rounds_of_bot(own_rounds(run), &head);
@@ -74,6 +74,10 @@ impl Planner for Instance<'_> {
             let is_same = pull.is_open() && pull.truth.head == *head;
             (Read::Checks, is_same.then(|| world.responses_to(head)))
         })
+    }
+
+    fn requirements(&self, _: &Transaction) -> Requirements {
+        self.world().responders.requirements()
     }
 
     fn had_checks(&self, _: &Transaction, _: &PullSnapshot) -> Result<bool> {

@@ -9,7 +9,7 @@ use super::invariants::{Read, rule};
 use super::planner::REVIEW;
 use super::world::{Instance, World};
 use crate::config;
-use crate::forge::{Check, CheckState, PrState};
+use crate::forge::{Check, CheckState, Checks, PrState, Requirements};
 use crate::journal::{Concern, Event, Pause, ResumeWith, Transaction};
 use crate::model::{CommitId, Finding, FindingKey, Responses, Round, Stage};
 use crate::run::Poll;
@@ -23,12 +23,14 @@ const BOT: &str = "review-bot";
 pub struct Responders {
     rng: Rng,
     has_check: bool,
+    /// Whether the rules of the base branch name the check.
+    requires_check: bool,
     has_bot: bool,
     /// Whether `review.wait-for` names the bot.
     needs_bot: bool,
     pub replaces_the_reviewer: bool,
     heads: BTreeMap<CommitId, Timetable>,
-    /// The heads that the user let do without the bot.
+    /// The heads that the user let do without the check and the bot.
     forced: Vec<CommitId>,
     /// By clone and deadline.
     polls: BTreeMap<(usize, jiff::Timestamp), u32>,
@@ -63,8 +65,10 @@ impl Responders {
     pub fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed ^ 0x7761_6974);
         let has_bot = rng.u32(..100) < 35;
+        let has_check = rng.u32(..100) < 40;
         Self {
-            has_check: rng.u32(..100) < 40,
+            has_check,
+            requires_check: has_check && seed.is_multiple_of(3),
             has_bot,
             needs_bot: has_bot && rng.bool(),
             replaces_the_reviewer: has_bot && rng.u32(..3) == 0,
@@ -94,6 +98,11 @@ impl Responders {
 
     pub fn has_check(&self) -> bool {
         self.has_check
+    }
+
+    pub fn requirements(&self) -> Requirements {
+        let checks = Vec::from_iter(self.requires_check.then(|| CHECK.into()));
+        Requirements { checks, ..Requirements::default() }
     }
 
     /// At once, within the first minutes, within the wait, after it, or never.
@@ -158,7 +167,10 @@ impl World {
         let submitted = timetable.reviews_at(now).count();
         let reviewed = Vec::from_iter((submitted > 0).then(|| BOT.into()));
         Poll {
-            checks: Vec::from_iter(timetable.check_at(now).map(check)),
+            checks: Checks {
+                all: Vec::from_iter(timetable.check_at(now).map(check)),
+                unread: None,
+            },
             responses: Responses { reviewed, submitted, ..Responses::default() },
         }
     }
@@ -171,7 +183,7 @@ impl World {
         rule(*polls <= 15, "half an hour has at most 15 polls");
     }
 
-    /// At a pause for the bot, the user asks it again or does without it.
+    /// At a pause for the check or the bot, the user starts it again or does without it.
     pub fn answer_for_bot(&mut self, head: &CommitId, reason: &str) -> ResumeWith {
         self.faults.count += 1;
         self.reach("a run pauses for an answer");
@@ -181,7 +193,14 @@ impl World {
             return ResumeWith::Force;
         }
         let at = responders.later(self.forge.seconds);
-        responders.heads.get_mut(head).unwrap().reviews.push((at, false));
+        let timetable = responders.heads.get_mut(head).unwrap();
+        if responders.has_bot {
+            timetable.reviews.push((at, false));
+        }
+        if reason.contains(CHECK) {
+            timetable.check_starts = timetable.check_starts.min(at);
+            timetable.check_ends = timetable.check_ends.min(at);
+        }
         ResumeWith::Continue
     }
 
@@ -238,7 +257,7 @@ impl Instance<'_> {
         };
         if !self.window.borrow().saw(is_over) {
             self.check_ready(world, head);
-            self.check_was_awaited(world, head, &[]);
+            self.check_was_awaited(world, head, run.unsettled());
             world.reach("nothing is new on a ready run");
         }
     }
@@ -259,14 +278,19 @@ impl Instance<'_> {
         });
 
         let check = timetable.check_at(read_at);
-        let is_running = check == Some(CheckState::Running);
-        rule(unsettled == Vec::from_iter(is_running.then_some(CHECK)), "unsettled is what runs");
+        let (is_running, is_forced) =
+            (check == Some(CheckState::Running), responders.forced.contains(head));
         let has_none = responders.has_check && check.is_none();
-        rule(!has_none || waited.clone().next() >= Some(120), "a first check gets two minutes");
-        rule(!is_running || waited.next_back() >= Some(WAIT.as_secs()), "a check gets review.wait");
+        let is_pending = is_running || (has_none && responders.requires_check);
+        rule(!is_pending || is_forced, "only --force does without a check that is pending");
+        rule(unsettled.contains(&CHECK.into()) == is_pending, "unsettled names a pending check");
+        rule(
+            !has_none || is_forced || waited.next() >= Some(120),
+            "a first check gets two minutes",
+        );
 
         let has_reviewed = timetable.reviews_at(read_at).next().is_some();
-        let may_do_without = !responders.needs_bot || responders.forced.contains(head);
+        let may_do_without = !responders.needs_bot || is_forced;
         rule(has_reviewed || may_do_without, "a named bot has answered on a head that is ready");
         rule(has_reviewed || !responders.replaces_the_reviewer, "someone reviewed a ready head");
 

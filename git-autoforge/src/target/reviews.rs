@@ -2,7 +2,7 @@
 
 use super::Target;
 use crate::forge::discussion::Discussion;
-use crate::forge::{ForgeError, Host, PullRequest};
+use crate::forge::{Checks, ForgeError, Host, PullRequest};
 use crate::git::Repo;
 use crate::journal::{self, Task};
 use crate::model::{ChangeRef, CommitId, Result, ReviewHistory, TaskId};
@@ -16,6 +16,8 @@ pub struct Reviews {
     pub history: ReviewHistory,
     pub transcript: String,
     pub reviewers: Vec<String>,
+    /// The checks of its head.
+    pub checks: Checks,
 }
 
 /// Whose comments to read, besides those of people with write access.
@@ -60,6 +62,7 @@ impl Reviews {
             history,
             transcript: reviews::transcript(pull, &discussion, &roles, trust.outsiders),
             reviewers: discussion.human_reviewers(),
+            checks: discussion.checks,
         })
     }
 

@@ -44,4 +44,14 @@ fn a_read_only_team_counts_with_a_warning_unless_we_may_ask() {
     let collaborator = format!("collaborators/{OPERATOR}");
     shop.site.call("root", "PUT", &collaborator, json!({"permission": "admin"}));
     assert_eq!(read(), (2, false));
+
+    // The server still tells an admin that this member may only read.
+    let units = json!({"repo.code": "write", "repo.pulls": "write", "repo.wiki": "read"});
+    SERVER.call(
+        "root",
+        "PATCH",
+        &team,
+        json!({"name": shop.site.name, "permission": "read", "units_map": units}),
+    );
+    assert_eq!(read(), (1, false));
 }

@@ -6,6 +6,7 @@ mod https;
 mod keys;
 mod keywords;
 mod pulls;
+mod ready;
 mod server;
 mod token;
 

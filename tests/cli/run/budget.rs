@@ -84,6 +84,18 @@ fn any_agent_is_stopped_when_the_time_is_up() {
 }
 
 #[test]
+fn validation_is_stopped_at_the_time_cap_and_run_again_later() {
+    let project = Project::new(&Script::reviewing("reviewed").text());
+    let set = |command| project.git("work", &["config", "autoforge.validation.commands", command]);
+    set("sleep 600");
+    let task =
+        run(&project, "../cart.md --yes --max-time 5s").expect(3).says("of 5s (--max-time)").json();
+    set("true");
+    follow(&project, &task).expect(0);
+    assert_eq!(phases(&project), "IR");
+}
+
+#[test]
 fn a_cap_that_an_agent_cannot_measure_is_refused_before_anything_starts() {
     let project = reporting("", Script::reviewing("reviewed"));
     project.script("bin/codex", "exit 1");

@@ -264,8 +264,7 @@ fn checks_that_cannot_be_read_have_not_passed() {
 
     shop.hub.heal();
     shop.hub.fault(checks(), Fault::Status(403));
-    let task = shop.run(&["--continue"]).expect(0).json();
-    assert!(task["warnings"][0].as_str().unwrap().starts_with("look at its checks yourself"));
+    shop.run(&["--continue"]).expect(3).says("the checks: unknown");
     assert_eq!(phases(&shop.scratch), "IR");
 }
 

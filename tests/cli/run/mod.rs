@@ -7,6 +7,7 @@ mod due;
 mod github;
 mod guidance;
 mod plain;
+mod renames;
 mod replies;
 mod rulings;
 mod starting;

@@ -1,16 +1,19 @@
 //! Checks and bots that answer late, never and twice, through the real gh.
+//!
+//! What each state of a head leads to is tested in-process, in `run/head`.
 
 use serde_json::{Value, json};
 
 use super::github::Shop;
 use super::{Script, next_of, phases, texts};
-use crate::support::github::{BOT, Hub, OUTSIDER, REVIEWER, When};
+use crate::support::github::state::Token;
+use crate::support::github::{AUTHOR, BOT, Fault, Hub, OUTSIDER, REVIEWER, When, schema};
 use crate::support::replan::{entries, given};
 use crate::validate::live::{Live, Signal, eventually};
 
 const ADOPT: [&str; 3] = ["--pr", "2", "--yes"];
 const CONTINUE: [&str; 1] = ["--continue"];
-const OUT_OF_QUOTA: &str = "> [!WARNING]\n> ## Rate limit exceeded\n> Please wait 9 minutes.";
+const CODEX: &str = "chatgpt-codex-connector[bot]";
 
 /// Pull request 2, in which autoforge's own reviewer finds nothing.
 fn shop(review_settings: &str) -> Shop {
@@ -62,75 +65,94 @@ fn a_late_failure_and_a_late_finding_are_fixed_and_the_fix_is_awaited() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn a_first_check_is_awaited_only_if_the_base_had_one() {
-    let shop = shop("");
-    shop.run(&ADOPT).expect(0);
-    assert_eq!(waits(&shop).len(), 0);
+fn what_github_would_not_merge_is_named_and_no_fix_is_paid_for() {
+    let shop = shop("wait = '1s'\nwait-for = ['coderabbitai']");
+    let (hub, head) = (&shop.hub, &head(&shop.hub));
+    let required = json!({
+        "required_status_checks": [{"context": "e2e"}], "strict_required_status_checks_policy": false,
+    });
+    hub.state().branch_rules =
+        vec![json!({"type": "required_status_checks", "parameters": required})];
+    hub.state().protection = Some(vec!["lint"]);
+    hub.state().requires_approval = true;
+    hub.workflow_run(head, "Title", "failure", &[("title", "failure")]);
+    hub.workflow_run(head, "Title", "success", &[("title", "success")]);
+    hub.workflow_run(head, "Slow", "cancelled", &[("e2e", "cancelled")]);
+    hub.workflow_run(head, "Deploy", "action_required", &[]);
+    hub.commit_status(head, "build", "pending", "");
+    hub.commit_status(head, "CodeRabbit", "failure", "Review rate limited");
+    let status_comment = format!(
+        "<!-- codex-pull-request-review-summary -->\n## Codex Review Summary\n\n\
+         | Review | Status | Commit | Review trigger |\n| --- | --- | --- | --- |\n\
+         | 📝 **Code Review** | 🔄 **Running** | `{}` | New commits |",
+        &head[..7]
+    );
+    hub.comment(2, CODEX, &status_comment);
 
-    shop.hub.commit_status(&shop.hub.tip("main").unwrap(), "deploy", "success", "");
-    let live = start(&shop, &CONTINUE).until_says("waiting for checks that have not started");
-    shop.hub.close(2, REVIEWER);
-    live.finish().expect(3).says("has been closed");
+    let task = shop.run(&ADOPT).expect(3).json();
+    let reason = task["reason"].as_str().unwrap();
+    insta::assert_snapshot!(reason.replace(&head[..10], "HEAD"), @"
+    HEAD is not ready:
+      e2e: needs a person (it was cancelled; run it again)
+      Deploy: needs a person (it awaits approval)
+      build: pending (it has not finished)
+      lint: pending (it is required, and has not started)
+      coderabbitai: needs a person (it did not review: Review rate limited)
+      chatgpt-codex-connector[bot]: pending (it is still reviewing)
+      an approval: needs a person (the base branch's rules ask for an approving review)
+    Continue once that has changed, or continue with --force to do without it on this commit.
+    ");
+    assert_eq!(next_of(&task), ["run", "--continue", "issue-1"]);
+    assert_eq!(schema::departures(&hub.log()), [""; 0]);
+
+    let task = shop.run(&["--continue", "--force"]).expect(0).json();
+    assert_eq!(
+        (phases(&shop.scratch).as_str(), task["unsettled"].as_array().unwrap().len()),
+        ("R", 7)
+    );
+
+    // `--force` covers one head.
+    hub.push_to(2);
+    shop.run(&["--continue", "--force"]).expect(3).says("lint: pending");
 }
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn a_check_that_never_ends_is_unsettled_until_the_run_looks_again() {
-    let shop = shop("wait = '1s'");
-    let name = "e2e \"$(true)\"\nerror: forged";
-    shop.hub.check_run(&head(&shop.hub), name, "pending", "");
-    shop.hub.check_run(&head(&shop.hub), "lint", "success", "");
-    let ran = shop.run(&ADOPT).expect(0).says("warning: review.wait ran out");
-    let task = ran.json();
-    assert!(!ran.stderr.contains("\nerror:"), "{ran:#?}");
-    assert_eq!((&task["stage"], &task["unsettled"]), (&json!("ready"), &json!([name])));
-    assert!(task["warnings"].to_string().contains("e2e"), "{task:#}");
-
-    shop.hub.finish_check(&head(&shop.hub), name, "success", "");
-    let task = shop.run(&CONTINUE).expect(0).json();
-    assert_eq!((&task["unsettled"], &task["warnings"]), (&json!([]), &json!([])));
-    assert_eq!((phases(&shop.scratch).as_str(), waits(&shop).len()), ("R", 1));
-}
-
-#[test]
-#[ignore = "needs gh; run scripts/test"]
-fn zero_does_not_wait() {
+fn a_broken_workflow_is_fixed_and_zero_does_without_checks_that_may_not_be_read() {
     let shop = shop("wait = 0");
-    shop.hub.commit_status(&head(&shop.hub), "deploy", "pending", "");
-    assert_eq!(shop.run(&ADOPT).expect(0).json()["unsettled"], json!(["deploy"]));
-    assert_eq!(waits(&shop).len(), 0);
+    shop.hub.workflow_run(&head(&shop.hub), "CI", "startup_failure", &[]);
+    shop.run(&ADOPT).expect(0);
+    let failure = &given(&shop.scratch, 2, "verification-failures.json")[0];
+    assert!(failure["text"].as_str().unwrap().contains(".github/workflows/CI.yml"), "{failure}");
 
-    shop.scratch.git("work", &["config", "autoforge.review.wait", "soon"]);
-    shop.run(&ADOPT).expect(2).says("review.wait must be 0, or a length of time");
+    shop.hub.state().token = Token::FineGrained;
+    assert_eq!(shop.run(&CONTINUE).expect(0).json()["unsettled"], json!(["the checks"]));
+    shop.scratch.git("work", &["config", "autoforge.review.wait", "30m"]);
+    shop.run(&CONTINUE).expect(3).says("the checks: unknown (could not read");
 }
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn a_poll_takes_three_calls_and_no_signal_resets_the_deadline() {
+fn a_wait_outlasts_an_outage_and_signals_and_a_poll_takes_four_calls() {
     let shop = shop("");
     shop.hub.check_run(&head(&shop.hub), "build", "pending", "");
     shop.hub.comment(2, OUTSIDER, "Someone whose access has to be asked for");
-    shop.hub.review(2, REVIEWER, "APPROVED", "");
     let live = start(&shop, &ADOPT).until_says("waiting for build");
     let before = shop.hub.log().len();
-    let queries = || {
-        let calls = shop.hub.log().into_iter().skip(before).enumerate();
-        Vec::from_iter(calls.filter(|(_, it)| it.request.path == "/graphql").map(|(at, _)| at))
-    };
-    eventually("it has polled twice", || queries().len() >= 2);
-    assert_eq!(queries()[1] - queries()[0], 3);
-    live.signal(Signal::KILL);
+    eventually("it has polled", || {
+        shop.hub.log().iter().skip(before).any(|it| it.request.path == "/graphql")
+    });
+    assert_eq!(shop.hub.log().len() - before, 4);
+    shop.hub.fault(When::any().always(), Fault::Status(502));
+    live.until_says("trying again until the wait ends").signal(Signal::INT).says("interrupted");
 
-    let live = start(&shop, &CONTINUE).until_says("waiting for build");
-    live.signal(Signal::INT).says("interrupted");
+    shop.hub.heal();
     start(&shop, &CONTINUE).until_says("waiting for build").signal(Signal::KILL);
     let [entry] = &waits(&shop)[..] else { panic!("{:#?}", waits(&shop)) };
     let time = |name| entry["wait"][name].as_str().unwrap().parse::<jiff::Timestamp>().unwrap();
-    assert_eq!(
-        (time("until").duration_since(time("since")).as_mins(), &entry["v"]),
-        (30, &json!(3))
-    );
+    assert_eq!(time("until").duration_since(time("since")).as_mins(), 30);
 
+    shop.run(&["--continue", "--max-time", "1s"]).expect(3).says("of 1s (--max-time)");
     shop.hub.finish_check(&head(&shop.hub), "build", "success", "");
     shop.run(&CONTINUE).expect(0);
     assert_eq!(phases(&shop.scratch), "R");
@@ -138,81 +160,32 @@ fn a_poll_takes_three_calls_and_no_signal_resets_the_deadline() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn those_who_are_named_must_answer_on_this_head() {
-    let shop = shop("wait = '1s'\nwait-for = ['CodeRabbitAI', 'reviewer', 'e2e']");
-    shop.hub.review(2, BOT, "APPROVED", "");
-    shop.hub.check_run(&head(&shop.hub), "e2e", "success", "");
-    shop.hub.push_to(2);
-    shop.hub.review(2, REVIEWER, "APPROVED", "");
-    let task = shop.run(&ADOPT).expect(3).says("from CodeRabbitAI, e2e (review.wait-for)").json();
-
-    shop.scratch.git("work", &["config", "autoforge.review.wait", "30m"]);
-    shop.hub.check_run(&head(&shop.hub), "e2e", "success", "");
-    let live = Live::start(&shop.scratch, "work", &next_of(&task));
-    let live = live.until_says("waiting for CodeRabbitAI");
-    shop.hub.review(2, BOT, "APPROVED", "");
-    live.finish().expect(0).says("is ready");
-    assert_eq!(phases(&shop.scratch), "R");
-}
-
-#[test]
-#[ignore = "needs gh; run scripts/test"]
-fn a_named_bot_that_is_out_of_quota_pauses_at_once_and_force_covers_one_head() {
-    let shop = shop("wait-for = ['coderabbitai[bot]']");
-    let live = start(&shop, &ADOPT).until_says("waiting for coderabbitai[bot]");
-    shop.hub.comment(2, BOT, OUT_OF_QUOTA);
-    let task = live.finish().expect(3).json();
-    assert!(task["reason"].as_str().unwrap().contains("it is out of quota"), "{task:#}");
-    shop.run(&["--continue", "--force"]).expect(0);
-
-    shop.hub.push_to(2);
-    shop.hub.comment(2, BOT, OUT_OF_QUOTA);
-    shop.scratch.git("work", &["config", "autoforge.review.wait", "0"]);
-    shop.run(&["--continue", "--force"]).expect(3).says("no answer on");
-}
-
-#[test]
-#[ignore = "needs gh; run scripts/test"]
-fn a_paused_bot_that_is_not_named_is_a_warning() {
-    let shop = shop("");
-    shop.hub.comment(2, BOT, "> [!NOTE]\n> ## Reviews paused\n> Use the commands below.");
-    let task = shop.run(&ADOPT).expect(0).json();
-    assert!(task["warnings"][0].as_str().unwrap().contains("says that it is paused"), "{task:#}");
-}
-
-#[test]
-#[ignore = "needs gh; run scripts/test"]
-fn with_no_reviewer_a_head_that_nobody_reviewed_is_never_ready() {
+fn with_no_reviewer_a_head_that_nobody_has_seen_is_never_ready() {
     let shop = shop("wait = 0");
+    shop.scratch.git("work", &["config", "autoforge.reviewer.name", "none"]);
+    shop.hub.review(2, REVIEWER, "APPROVED", "");
+    let rebased = shop.hub.push_to(2);
+    {
+        let mut state = shop.hub.state();
+        let event = state.post(AUTHOR, &format!("head_ref_force_pushed {rebased}"));
+        state.item(2).events.push(event);
+        state.pull(2).reviews[0].commit = rebased;
+    }
     shop.hub.review(2, OUTSIDER, "APPROVED", "");
-    shop.run(&["--pr", "2", "--yes", "--reviewer", "none"]).expect(3).says("nobody has reviewed");
+    shop.run(&ADOPT).expect(3).says("nobody has reviewed");
     shop.run(&["--continue", "--force"]).expect(3).says("nobody has reviewed");
 
-    shop.hub.thread(2, REVIEWER, ("cart.txt", 1), "Floats lose cents");
-    shop.run(&CONTINUE).expect(3).says("nobody has reviewed");
-    assert_eq!(texts(&given(&shop.scratch, 1, "findings.json")), ["Floats lose cents"]);
-
-    shop.scratch.git("work", &["config", "autoforge.review.wait", "30m"]);
-    let live = start(&shop, &CONTINUE).until_says("waiting for a review");
     shop.hub.review(2, BOT, "APPROVED", "");
-    assert_eq!(live.finish().expect(0).json()["head"], head(&shop.hub));
-    assert_eq!((phases(&shop.scratch).as_str(), shop.hub.writes().len()), ("F", 0));
-}
+    shop.run(&CONTINUE).expect(0);
+    assert_eq!((phases(&shop.scratch).as_str(), shop.hub.writes().len()), ("", 0));
 
-#[test]
-#[ignore = "needs gh; run scripts/test"]
-fn none_can_be_configured_and_a_reviewer_can_be_named_later() {
-    let shop = Shop::new("[review]\nwait = 0\n", Script::reviewing("reviewed"));
-    shop.scratch.git("work", &["config", "autoforge.reviewer.name", "none"]);
-    shop.scratch.autoforge("work", &["doctor"]).says("agent.command is set");
-    shop.run(&["1", "--yes"]).expect(3).says("nobody has reviewed");
-    assert_eq!(phases(&shop.scratch), "I");
-
-    shop.scratch.git("work", &["config", "--unset", "autoforge.reviewer.name"]);
+    shop.hub.push_to(2);
+    shop.run(&CONTINUE).expect(3).says("nobody has reviewed");
     let agent = shop.scratch.path("agent");
     shop.scratch.git("work", &["config", "autoforge.reviewer.command", agent.to_str().unwrap()]);
+    shop.scratch.git("work", &["config", "--unset", "autoforge.reviewer.name"]);
     shop.run(&["--continue", "--reviewer", "command"]).expect(0);
-    assert_eq!(phases(&shop.scratch), "IR");
+    assert_eq!(phases(&shop.scratch), "R");
 }
 
 #[test]

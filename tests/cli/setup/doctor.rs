@@ -64,6 +64,18 @@ fn a_problem_on_github_comes_with_its_fix() {
     hub.state().branch_rules = vec![json!({ "type": "required_signatures" }), named(false)];
     let fix = expect(&scratch, "branch-rules", "warning");
     assert!(fix.contains("commit.gpgsign") && fix.contains("publish.branch-prefix"), "{fix}");
+    let must = |kind, pattern| json!({ "type": kind, "parameters": { "operator": "contains", "pattern": pattern } });
+    scratch.git("work", &["config", "user.email", "me@example.com"]);
+    hub.state().branch_rules = vec![
+        must("commit_message_pattern", "SHOP-"),
+        must("commit_author_email_pattern", "@example.com"),
+        must("committer_email_pattern", "@example.org"),
+    ];
+    assert_eq!(
+        expect(&scratch, "branch-rules", "warning"),
+        "set git's user.email, which must contain \"@example.org\"; \
+         tell the agent, in AGENTS.md, that commit messages must contain \"SHOP-\""
+    );
     hub.state().has_rulesets = false;
     expect(&scratch, "branch-rules", "ok");
 

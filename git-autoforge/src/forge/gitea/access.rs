@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock};
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 use super::Gitea;
 use super::wire::logins;
@@ -17,7 +16,7 @@ use crate::forge::parallel::locked;
 pub struct Cache {
     asked: Mutex<HashMap<String, bool>>,
     assignable: OnceLock<Vec<String>>,
-    has_teams: OnceLock<bool>,
+    teams: OnceLock<Teams>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,11 +27,48 @@ pub enum Access {
     Less,
 }
 
+/// What the teams of a repository may do there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Teams {
+    /// It belongs to a person.
+    None,
+    /// Whatever their units allow is already in a member's permission.
+    AsPermitted,
+    /// One writes through its units alone, which a member's permission does not show.
+    WithHiddenWriters { has_readers: bool },
+}
+
+#[derive(Deserialize)]
+struct Team {
+    permission: String,
+    #[serde(default)]
+    units_map: Option<HashMap<String, String>>,
+}
+
+fn allows_writing(permission: &str) -> bool {
+    matches!(permission, "write" | "admin" | "owner")
+}
+
+impl Teams {
+    fn of(teams: &[Team]) -> Self {
+        let writes = |team: &Team| {
+            let code = team.units_map.as_ref().and_then(|units| units.get("repo.code"));
+            allows_writing(code.unwrap_or(&team.permission))
+        };
+        match teams.iter().any(|team| writes(team) && !allows_writing(&team.permission)) {
+            true => Self::WithHiddenWriters { has_readers: !teams.iter().all(writes) },
+            false => Self::AsPermitted,
+        }
+    }
+}
+
 impl Gitea {
     pub(super) fn access_of(&self, login: &str) -> Result<Access, ForgeError> {
+        let mut is_denied = false;
         if self.details()?.we_are_admin {
             match self.ask_about(login) {
-                Ok(can_write) => return Ok(if can_write { Access::Write } else { Access::Less }),
+                Ok(true) => return Ok(Access::Write),
+                Ok(false) => is_denied = true,
                 Err(ForgeError::Refused { .. }) => {}
                 Err(error) => return Err(error),
             }
@@ -40,7 +76,11 @@ impl Gitea {
         if !self.assignable()?.iter().any(|it| it.eq_ignore_ascii_case(login)) {
             return Ok(Access::Less);
         }
-        Ok(if self.has_teams()? { Access::WriteOrTeam } else { Access::Write })
+        Ok(match (self.teams()?, is_denied) {
+            (Teams::None | Teams::AsPermitted, true) => Access::Less,
+            (Teams::None | Teams::WithHiddenWriters { has_readers: false }, _) => Access::Write,
+            _ => Access::WriteOrTeam,
+        })
     }
 
     /// Sets `by_insider`. Returns a warning if that may include people who can only read.
@@ -56,8 +96,8 @@ impl Gitea {
         }
         Ok((!is_exact).then(|| {
             format!(
-                "only an admin of {} may ask who has write access, so everyone who can be assigned \
-                 counts as having it, which includes the members of read-only teams",
+                "Gitea does not tell you exactly who may write to {}, so everyone who can be \
+                 assigned counts as a writer, which includes the members of read-only teams",
                 self.name()
             )
         }))
@@ -74,7 +114,7 @@ impl Gitea {
         }
         let rest = format!("collaborators/{}/permission", encode(login));
         let can_write = match self.get::<Answer>(&rest) {
-            Ok(answer) => matches!(&*answer.permission, "write" | "admin" | "owner"),
+            Ok(answer) => allows_writing(&answer.permission),
             Err(ForgeError::NotFound { .. }) => false,
             Err(error) => return Err(error),
         };
@@ -91,16 +131,19 @@ impl Gitea {
         Ok(self.access.assignable.get_or_init(|| found))
     }
 
-    fn has_teams(&self) -> Result<bool, ForgeError> {
-        if let Some(known) = self.access.has_teams.get() {
+    fn teams(&self) -> Result<Teams, ForgeError> {
+        if let Some(known) = self.access.teams.get() {
             return Ok(*known);
         }
-        let found = match self.get::<IgnoredAny>("teams") {
-            // It belongs to a person.
-            Err(ForgeError::Refused { status: 405, .. }) => false,
-            Ok(_) | Err(ForgeError::Refused { .. } | ForgeError::NotFound { .. }) => true,
+        let found = match self.get_unpaged("teams") {
+            Ok(teams) => Teams::of(&teams),
+            Err(ForgeError::Refused { status: 405, .. }) => Teams::None,
+            // Nothing is known of them, so there may be both kinds.
+            Err(ForgeError::Refused { .. } | ForgeError::NotFound { .. }) => {
+                Teams::WithHiddenWriters { has_readers: true }
+            }
             Err(error) => return Err(error),
         };
-        Ok(*self.access.has_teams.get_or_init(|| found))
+        Ok(*self.access.teams.get_or_init(|| found))
     }
 }

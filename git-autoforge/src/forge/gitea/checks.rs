@@ -4,16 +4,18 @@ use serde::Deserialize;
 
 use super::Gitea;
 use super::wire::List;
+use crate::forge::checks::latest;
 use crate::forge::discussion::Discussion;
 use crate::forge::parallel::in_parallel;
-use crate::forge::{Check, CheckState, ForgeError};
-use crate::model::{CommitId, UnreadChecks, VerificationFailure};
+use crate::forge::{Check, CheckState, Checks, ForgeError, Unread};
+use crate::model::CommitId;
 
 /// Each costs a call.
 const OLDER_HEADS_READ: usize = 30;
 
 #[derive(Deserialize)]
 struct Status {
+    id: u64,
     context: String,
     status: String,
     description: String,
@@ -22,101 +24,121 @@ struct Status {
 
 impl Status {
     /// `server` completes the URL of a workflow's job, which is only a path.
-    fn into_check(self, server: &str) -> Option<Check> {
+    fn into_check(self, server: &str) -> Check {
         let state = match self.status.as_str() {
-            // Actions reports a job that a newer push cancelled as a failure.
-            "failure" if self.description == "Has been cancelled" => return None,
+            "failure" if says_cancelled(&self.description) => CheckState::Cancelled,
             "failure" | "error" => CheckState::Failed,
             "pending" => CheckState::Running,
-            _ => CheckState::Passed,
+            "success" | "warning" => CheckState::Passed,
+            "skipped" => CheckState::Skipped,
+            _ => CheckState::Unknown,
         };
         let origin = server.splitn(4, '/').take(3).collect::<Vec<_>>().join("/");
         let url = match self.target_url {
             path if path.starts_with('/') => Some(origin + &path),
             url => Some(url).filter(|url| !url.is_empty()),
         };
-        Some(Check { name: self.context, url, state, summary: self.description })
+        Check { name: self.context, url, state, summary: self.description }
     }
 }
 
+/// Actions reports a cancelled job as a failure, in words that changed in Gitea 1.27.
+fn says_cancelled(description: &str) -> bool {
+    let after = description.strip_prefix("Canceled after ");
+    matches!(description, "Has been cancelled" | "Canceled")
+        || after.is_some_and(|time| time.starts_with(|c: char| c.is_ascii_digit()))
+}
+
 impl Gitea {
-    /// The latest status of each name.
-    pub(super) fn statuses(&self, commit: &CommitId) -> Result<Vec<Check>, ForgeError> {
+    pub(super) fn checks_of(&self, commit: &CommitId, reviewers: &[String]) -> Checks {
+        match self.statuses(commit, reviewers) {
+            Ok(all) => Checks { all, unread: None },
+            Err(cause) => {
+                let unread = Unread::new(&format!("checks of {}", commit.short()), &cause);
+                Checks { all: Vec::new(), unread: Some(unread) }
+            }
+        }
+    }
+
+    fn statuses(&self, commit: &CommitId, reviewers: &[String]) -> Result<Vec<Check>, ForgeError> {
         #[derive(Deserialize)]
         struct Page {
             statuses: List<Status>,
         }
-        let (mut checks, server) = (Vec::new(), self.address.server_url());
+        let mut statuses = Vec::new();
         self.each_page(&format!("commits/{commit}/status"), |page: Page| {
-            let items = page.statuses.len();
-            checks.extend(page.statuses.items().filter_map(|status| status.into_check(&server)));
-            Some(items)
+            let count = page.statuses.len();
+            statuses.extend(page.statuses.items());
+            Some(count)
         })?;
-        Ok(checks)
+        // That list has only the newest of each name, which may hide a failure.
+        if statuses.iter().any(|it| it.status == "skipped" || says_cancelled(&it.description)) {
+            let earlier = self.get_all::<Status>(&format!("commits/{commit}/statuses"))?;
+            statuses.extend(earlier.into_iter().filter(|it| it.status != "pending"));
+        }
+        statuses.sort_by_key(|status| status.id);
+        let server = self.address.server_url();
+        let checks = latest(statuses.into_iter().map(|status| ((), status.into_check(&server))));
+        Ok(checks.into_iter().map(|((), check)| check.read_as_a_review(reviewers)).collect())
     }
 
-    /// Those of the head, and of the latest heads before it.
-    pub(super) fn add_failed_checks(&self, discussion: &mut Discussion) {
+    /// Adds the failed checks of the latest heads before the present one.
+    pub(super) fn add_older_failures(&self, discussion: &mut Discussion, reviewers: &[String]) {
         let reviewed = discussion.reviews.iter().filter_map(|review| review.commit.as_ref());
         let older = reviewed.chain(discussion.pushes.iter().map(|push| &push.commit)).rev();
-        let mut heads = vec![discussion.head.clone()];
+        let mut heads: Vec<CommitId> = Vec::new();
         for commit in older.flat_map(|commit| commit.parse()) {
-            if heads.len() <= OLDER_HEADS_READ && !heads.contains(&commit) {
+            if heads.len() < OLDER_HEADS_READ
+                && commit != discussion.head
+                && !heads.contains(&commit)
+            {
                 heads.insert(0, commit);
             }
         }
-        for (commit, read) in heads.iter().zip(in_parallel(&heads, |it| self.statuses(it))) {
-            let is_head = *commit == discussion.head;
+        let reads = in_parallel(&heads, |commit| self.statuses(commit, reviewers));
+        for (commit, read) in heads.iter().zip(reads) {
             match read {
                 Ok(checks) => {
-                    let failed = checks.into_iter().filter(|it| it.state == CheckState::Failed);
-                    discussion.failed_checks.extend(failed.map(|check| failure(check, commit)));
+                    let failures = checks.iter().filter_map(|it| it.failure(commit.as_str()));
+                    discussion.failed_checks.extend(failures);
                 }
                 // The server has pruned it since a force-push.
-                Err(ForgeError::NotFound { .. }) if !is_head => {}
-                Err(cause) => {
-                    let why = format!("could not read the checks of {}: {cause}", commit.short());
-                    discussion.warnings.push(why.clone());
-                    discussion.unread_checks = is_head.then_some(match cause {
-                        ForgeError::NotFound { .. } | ForgeError::Refused { .. } => {
-                            UnreadChecks::Refused(why)
-                        }
-                        _ => UnreadChecks::ForNow(why),
-                    });
-                }
+                Err(ForgeError::NotFound { .. }) => {}
+                Err(cause) => discussion
+                    .warnings
+                    .push(format!("could not read the checks of {}: {cause}", commit.short())),
             }
         }
     }
-}
-
-fn failure(check: Check, commit: &CommitId) -> VerificationFailure {
-    let text = if check.summary.is_empty() { "failure".into() } else { check.summary };
-    VerificationFailure { name: check.name, commit: Some(commit.to_string()), text, url: check.url }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn check(status: &str, description: &str, url: &str) -> Option<Check> {
+    fn check(status: &str, description: &str, url: &str) -> Check {
         let [status, description, target_url] = [status, description, url].map(String::from);
-        Status { context: "ci".into(), status, description, target_url }
+        Status { id: 1, context: "ci".into(), status, description, target_url }
             .into_check("https://example.com:3000/git")
     }
 
     #[test]
-    fn a_warning_passes_and_a_cancelled_job_is_left_out() {
-        let state = |status, description| check(status, description, "").map(|it| it.state);
-        assert_eq!(state("warning", ""), Some(CheckState::Passed));
-        assert_eq!(state("skipped", ""), Some(CheckState::Passed));
-        assert_eq!(state("pending", ""), Some(CheckState::Running));
-        assert_eq!(state("error", ""), Some(CheckState::Failed));
-        assert_eq!(state("failure", "Has been cancelled"), None);
+    fn a_cancelled_job_is_no_failure_in_any_version() {
+        for (status, description, expected) in [
+            ("failure", "Has been cancelled", CheckState::Cancelled),
+            ("failure", "Canceled after 5s", CheckState::Cancelled),
+            ("failure", "Canceled after the tests failed", CheckState::Failed),
+            ("failure", "Failing after 5s", CheckState::Failed),
+            ("warning", "", CheckState::Passed),
+            ("newly-invented", "", CheckState::Unknown),
+        ] {
+            assert_eq!(check(status, description, "").state, expected, "{description}");
+        }
     }
 
     #[test]
     fn a_path_becomes_a_url_on_the_server() {
-        let url = |url| check("failure", "", url).unwrap().url;
+        let url = |url| check("failure", "", url).url;
         assert_eq!(
             url("/git/o/r/actions/1").unwrap(),
             "https://example.com:3000/git/o/r/actions/1"

@@ -5,8 +5,8 @@ use super::access::Access;
 use crate::forge::api::encode;
 use crate::forge::discussion::{Discussion, Post, Thread};
 use crate::forge::{
-    Address, BranchRule, Check, Comment, Filter, ForgeError, Host, Issue, Listing, NewPullRequest,
-    PullRequest, Repository, Survey, Which,
+    Address, BranchRule, Checks, Comment, Filter, ForgeError, Host, Issue, Listing, NewPullRequest,
+    PullRequest, Repository, Requirements, Survey, Which,
 };
 use crate::model::{BranchName, CommitId, Metadata, PrNumber, RepoName};
 
@@ -40,7 +40,11 @@ impl Host for Gitea {
         self.read_settings_file()
     }
 
-    fn branch_rules(&self, branch: &BranchName) -> Result<Vec<BranchRule>, ForgeError> {
+    fn branch_rules(
+        &self,
+        branch: &BranchName,
+        _: Option<&str>,
+    ) -> Result<Vec<BranchRule>, ForgeError> {
         self.protections(branch)
     }
 
@@ -101,18 +105,29 @@ impl Host for Gitea {
         Ok(events.filter(|it| matches!(&*it.kind, "close" | "reopen" | "merge_pull")).count())
     }
 
-    fn checks(&self, commit: &CommitId) -> Result<Vec<Check>, ForgeError> {
-        self.statuses(commit)
+    fn checks(&self, commit: &CommitId, reviewers: &[String]) -> Checks {
+        self.checks_of(commit, reviewers)
+    }
+
+    fn requirements(&self, number: PrNumber, base: &BranchName) -> Requirements {
+        self.requirements_of(number, base)
+            .unwrap_or_else(|cause| Requirements::unread(base, &cause))
     }
 
     fn threads(&self, number: PrNumber) -> Result<Vec<Thread>, ForgeError> {
         self.threads_in(&self.pull(number)?, &self.reviews(number)?)
     }
 
-    fn discussion(&self, pull: &PullRequest, authors: &[String]) -> Result<Discussion, ForgeError> {
+    fn discussion(
+        &self,
+        pull: &PullRequest,
+        authors: &[String],
+    ) -> Result<Discussion, ForgeError> {
+        let checks = self.checks_of(&pull.head, authors);
         let (mut discussion, warning) = self.posts_of(pull, authors)?;
         discussion.warnings.extend(warning);
-        self.add_failed_checks(&mut discussion);
+        self.add_older_failures(&mut discussion, authors);
+        discussion.set_checks(checks);
         Ok(discussion)
     }
 
@@ -124,8 +139,8 @@ impl Host for Gitea {
         self.read_each(numbers, authors)
     }
 
-    fn open(&self, request: &NewPullRequest) -> Result<PullRequest, ForgeError> {
-        self.create(request)
+    fn open(&self, request: &NewPullRequest, from: &RepoName) -> Result<PullRequest, ForgeError> {
+        self.create(request, from)
     }
 
     fn comment(&self, number: PrNumber, body: &str) -> Result<Comment, ForgeError> {

@@ -21,7 +21,6 @@ static SYNTAX: Syntax = Syntax {
     local_prefixes: &[],
     url_infixes: &["/issues/", "/pulls/"],
     may_have_sub_path: true,
-    urls_act_in_descriptions: false,
     titles_act: true,
 };
 

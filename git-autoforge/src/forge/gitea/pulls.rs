@@ -11,7 +11,7 @@ use super::Gitea;
 use super::wire::{List, NamedRepository, User, account, logins};
 use crate::forge::api::{Method, encode};
 use crate::forge::{ForgeError, NewPullRequest, PrState, PullRequest};
-use crate::model::{BranchName, CommitId, PrNumber};
+use crate::model::{BranchName, CommitId, PrNumber, RepoName};
 use crate::process::interrupt;
 
 /// The title alone makes a draft.
@@ -182,7 +182,11 @@ impl Gitea {
         }
     }
 
-    pub(super) fn create(&self, new: &NewPullRequest) -> Result<PullRequest, ForgeError> {
+    pub(super) fn create(
+        &self,
+        new: &NewPullRequest,
+        from: &RepoName,
+    ) -> Result<PullRequest, ForgeError> {
         if new.is_repeat {
             interrupt::sleep(TIME_TO_CREATE);
         }
@@ -190,7 +194,7 @@ impl Gitea {
             true => format!("{DRAFT_PREFIX}{}", without_draft_prefix(&new.title)),
             false => new.title.clone(),
         };
-        let head = format!("{}:{}", new.owner, new.branch);
+        let head = format!("{}:{}", from.owner(), new.branch);
         let body = json!({"title": title, "body": new.body, "base": new.base, "head": head});
         let created = self.write::<WirePull>(Method::POST, "pulls", &body)?;
         // It exists by now, so this must not count as a refusal.

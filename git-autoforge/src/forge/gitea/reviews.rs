@@ -19,11 +19,18 @@ pub struct WireReview {
     /// As its poster gave it, so it may be anything.
     commit_id: String,
     dismissed: bool,
+    /// Whether it is the latest verdict of someone whose approval the branch's rules accept.
+    #[serde(default)]
+    official: bool,
     pub comments_count: usize,
     submitted_at: Timestamp,
 }
 
 impl WireReview {
+    pub fn counts_as_an_approval(&self) -> bool {
+        self.state == "APPROVED" && self.official && !self.dismissed
+    }
+
     /// `None` for one that is pending, and for a request to review.
     pub fn submitted(&self, timeline: &[Event]) -> Option<Review> {
         let event =

@@ -1,10 +1,12 @@
-//! Branch protection, which only an admin of the repository may list.
+//! Branch protection. Only an admin may list the rules, but a branch shows some of its own.
 
 use serde::Deserialize;
 
 use super::Gitea;
-use crate::forge::{BranchRule, ForgeError, RuleKind};
-use crate::model::BranchName;
+use super::wire::List;
+use crate::forge::api::encode;
+use crate::forge::{BranchRule, ForgeError, Requirements, RuleKind};
+use crate::model::{BranchName, PrNumber};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -15,7 +17,38 @@ struct Protection {
     require_signed_commits: bool,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Branch {
+    enable_status_check: bool,
+    status_check_contexts: List<String>,
+    required_approvals: usize,
+}
+
 impl Gitea {
+    pub(super) fn requirements_of(
+        &self,
+        number: PrNumber,
+        base: &BranchName,
+    ) -> Result<Requirements, ForgeError> {
+        let path = Vec::from_iter(base.as_str().split('/').map(encode)).join("/");
+        let branch: Branch = match self.get(&format!("branches/{path}")) {
+            Err(ForgeError::NotFound { .. }) => Branch::default(),
+            read => read?,
+        };
+        let checks = match Vec::from_iter(branch.status_check_contexts.items()) {
+            _ if !branch.enable_status_check => Vec::new(),
+            // With no patterns, every check is required.
+            none if none.is_empty() => vec!["*".into()],
+            patterns => patterns,
+        };
+        let reviews =
+            if branch.required_approvals > 0 { self.reviews(number)? } else { Vec::new() };
+        let approvals = reviews.iter().filter(|review| review.counts_as_an_approval()).count();
+        let lacks_approval = approvals < branch.required_approvals;
+        Ok(Requirements { checks, are_patterns: true, lacks_approval, unread: None })
+    }
+
     pub(super) fn protections(&self, branch: &BranchName) -> Result<Vec<BranchRule>, ForgeError> {
         Ok(rules_for(branch.as_str(), self.get_unpaged("branch_protections")?))
     }

@@ -3,8 +3,8 @@
 use super::GitHub;
 use crate::forge::discussion::{Discussion, Post, Thread};
 use crate::forge::{
-    Address, BranchRule, Check, Comment, Filter, ForgeError, Host, Issue, Listing, NewPullRequest,
-    PrState, PullRequest, Repository, Survey, Which,
+    Address, BranchRule, Checks, Comment, Filter, ForgeError, Host, Issue, Listing, NewPullRequest,
+    PrState, PullRequest, Repository, Requirements, Survey, Which,
 };
 use crate::gate::Gate;
 use crate::model::{BranchName, CommitId, Metadata, PrNumber, RepoName, VerificationFailure};
@@ -38,8 +38,12 @@ impl Host for GitHub {
         GitHub::settings_file(self)
     }
 
-    fn branch_rules(&self, branch: &BranchName) -> Result<Vec<BranchRule>, ForgeError> {
-        GitHub::branch_rules(self, branch)
+    fn branch_rules(
+        &self,
+        branch: &BranchName,
+        email: Option<&str>,
+    ) -> Result<Vec<BranchRule>, ForgeError> {
+        GitHub::branch_rules(self, branch, email)
     }
 
     fn issue(&self, number: u64) -> Result<Issue, ForgeError> {
@@ -98,8 +102,17 @@ impl Host for GitHub {
         GitHub::threads(self, number)
     }
 
-    fn checks(&self, commit: &CommitId) -> Result<Vec<Check>, ForgeError> {
-        GitHub::checks(self, commit)
+    fn checks(&self, commit: &CommitId, reviewers: &[String]) -> Checks {
+        GitHub::checks(self, commit, reviewers)
+    }
+
+    fn requirements(&self, number: PrNumber, base: &BranchName) -> Requirements {
+        GitHub::requirements(self, number, base)
+            .unwrap_or_else(|cause| Requirements::unread(base, &cause))
+    }
+
+    fn renamed_branch(&self, old: &BranchName) -> Result<Option<BranchName>, ForgeError> {
+        Ok(self.branch(old)?.map(|branch| branch.name).filter(|name| name != old))
     }
 
     fn discussion(&self, pull: &PullRequest, authors: &[String]) -> Result<Discussion, ForgeError> {
@@ -118,8 +131,8 @@ impl Host for GitHub {
         GitHub::survey(self, numbers, authors)
     }
 
-    fn open(&self, request: &NewPullRequest) -> Result<PullRequest, ForgeError> {
-        GitHub::open(self, request)
+    fn open(&self, request: &NewPullRequest, from: &RepoName) -> Result<PullRequest, ForgeError> {
+        GitHub::open(self, request, from)
     }
 
     fn comment(&self, number: PrNumber, body: &str) -> Result<Comment, ForgeError> {

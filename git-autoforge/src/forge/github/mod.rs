@@ -2,6 +2,7 @@
 
 mod actions;
 mod address;
+mod checks;
 mod host;
 mod installation;
 mod issues;

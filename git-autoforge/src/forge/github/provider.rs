@@ -21,7 +21,6 @@ static SYNTAX: Syntax = Syntax {
     local_prefixes: &["GH-"],
     url_infixes: &["/issues/", "/pull/"],
     may_have_sub_path: false,
-    urls_act_in_descriptions: true,
     titles_act: false,
 };
 

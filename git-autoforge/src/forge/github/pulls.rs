@@ -8,7 +8,7 @@ use super::GitHub;
 use super::wire::{NamedRepository, User, account};
 use crate::forge::api::{Method, encode};
 use crate::forge::{ForgeError, NewPullRequest, PrState, PullRequest, Which};
-use crate::model::{BranchName, CommitId, PrNumber};
+use crate::model::{BranchName, CommitId, PrNumber, RepoName};
 
 #[derive(Deserialize)]
 struct WirePull {
@@ -130,15 +130,28 @@ impl GitHub {
         Ok(newest_first(pulls.into_iter().map(Into::into).collect()))
     }
 
-    pub fn open(&self, new: &NewPullRequest) -> Result<PullRequest, ForgeError> {
-        let body = json!({
+    pub fn open(&self, new: &NewPullRequest, from: &RepoName) -> Result<PullRequest, ForgeError> {
+        let mut body = json!({
             "title": new.title,
             "body": new.body,
             "base": new.base,
-            "head": format!("{}:{}", new.owner, new.branch),
+            "head": format!("{}:{}", from.owner(), new.branch),
             "draft": new.draft,
         });
-        self.create::<WirePull>("pulls", &body).map(Into::into)
+        let is_from_a_fork = from != self.name();
+        if is_from_a_fork {
+            // The owner alone does not identify a fork that is in the same organisation.
+            body["head_repo"] = json!(from);
+        }
+        let created = match self.create::<WirePull>("pulls", &body) {
+            // By default maintainers may push to the branch, which not every token can grant.
+            Err(ForgeError::Refused { status: 422, .. }) if is_from_a_fork => {
+                body["maintainer_can_modify"] = false.into();
+                self.create("pulls", &body)
+            }
+            first => first,
+        };
+        created.map(Into::into)
     }
 
     /// Closes it unmerged, or reopens it.

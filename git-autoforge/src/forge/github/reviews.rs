@@ -5,11 +5,11 @@
 
 mod access;
 mod batches;
-mod checks;
 mod comment_details;
 mod graph;
 mod mentions;
 mod nodes;
+mod older_checks;
 mod rest;
 mod survey;
 
@@ -27,32 +27,26 @@ use crate::model::PrNumber;
 
 impl GitHub {
     /// Fails where a review or a comment cannot be read, as partial evidence is not evidence. Any
-    /// other gap is one of its warnings. Six to eight calls, one for each further page, and one
+    /// other gap is one of its warnings. Seven to nine calls, one for each further page, and one
     /// for each login whose access is in doubt.
     pub fn discussion(
         &self,
         pull: &PullRequest,
         authors: &[String],
     ) -> Result<Discussion, ForgeError> {
-        let (said, of_head) = thread::scope(|scope| {
-            let of_head = scope.spawn(|| self.failures_of(&pull.head));
+        let checks = self.checks(&pull.head, authors);
+        let (posts, extras) = thread::scope(|scope| {
             let extras =
                 scope.spawn(|| self.read_pulls(&[pull.number], &graph::EXTRAS, Retry::Yes));
-            let said = self.posts_of(pull).and_then(|mut discussion| {
-                let suspects = add_extras(&mut discussion, pull.number, joined(extras));
-                self.add_comment_details(&mut [&mut discussion], authors);
-                let warning = self.check_access_one_by_one(discussion.posts_mut().collect())?;
-                discussion.warnings.extend(warning);
-                Ok((discussion, suspects))
-            });
-            (said, joined(of_head))
+            (self.posts_of(pull), joined(extras))
         });
-        let (mut discussion, suspect_commits) = said?;
-        discussion.unread_checks = of_head.unread.clone();
-        for read in [self.failures_of_older(&suspect_commits), of_head] {
-            discussion.failed_checks.extend(read.failures);
-            discussion.warnings.extend(read.warnings);
-        }
+        let mut discussion = posts?;
+        let suspects = add_extras(&mut discussion, pull.number, extras);
+        self.add_comment_details(&mut [&mut discussion], authors);
+        let warning = self.check_access_one_by_one(discussion.posts_mut().collect())?;
+        discussion.warnings.extend(warning);
+        self.add_older_failures(&mut discussion, &suspects, authors);
+        discussion.set_checks(checks);
         Ok(discussion)
     }
 }

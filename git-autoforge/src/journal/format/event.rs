@@ -94,6 +94,10 @@ pub enum Event {
         branch: BranchName,
         base: CommitId,
     },
+    /// The branch of a run's pull request now has this name.
+    Renamed {
+        branch: BranchName,
+    },
     /// The user agreed to publish.
     Approved,
     Pushed {
@@ -147,7 +151,7 @@ pub enum Event {
 
     Ready {
         head: CommitId,
-        /// The checks that had not finished.
+        /// The checks and reviewers that the user chose to do without.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         unsettled: Vec<String>,
     },
@@ -369,7 +373,7 @@ pub enum Concern {
         cause: String,
         round: Option<u32>,
     },
-    /// A reviewer or a check that must answer on this head has not.
+    /// A check or a reviewer of this head is pending or unknown, or needs a person.
     Unanswered(CommitId),
     /// The old head or the base, on which the old tests could not be run.
     NotSetUp(CommitId),

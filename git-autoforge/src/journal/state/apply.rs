@@ -60,6 +60,10 @@ impl Transaction {
                 self.job_mut()?.audit = Some(audit);
             }
             Event::Retargeted { branch, base } => self.retarget(branch, base),
+            Event::Renamed { branch } => {
+                self.change.as_mut().ok_or("renames a branch that was never opened")?.branch =
+                    branch
+            }
             Event::Approved => self.approved = true,
             Event::Pushed { head } => {
                 self.job_mut()?.promote(JobState::Pushed)?;

@@ -101,7 +101,7 @@ impl Transaction {
         self.progress.run()?.waits.iter().find(|wait| wait.head == *head)
     }
 
-    /// The checks that had not finished when a run was called ready.
+    /// The checks and reviewers that had not passed when a run was called ready.
     pub fn unsettled(&self) -> &[String] {
         self.progress.run().map_or(&[], |run| &run.unsettled)
     }

@@ -23,9 +23,7 @@ impl Spending {
 
     pub(super) fn after(mut self, event: &Event, at: Timestamp) -> Self {
         if !follows_a_wait_for_the_user(event) {
-            // A clock can be set back, and another clone's can differ.
-            let gap = u64::try_from(at.duration_since(self.last_entry).as_millis()).unwrap_or(0);
-            self.milliseconds = self.milliseconds.saturating_add(gap);
+            self = self.until(at);
         }
         self.last_entry = at;
         match event {
@@ -39,6 +37,14 @@ impl Spending {
             _ => {}
         }
         self
+    }
+
+    /// Adds the time that has passed since the last entry.
+    #[must_use]
+    pub fn until(self, now: Timestamp) -> Self {
+        // A clock can be set back, and another clone's can differ.
+        let gap = u64::try_from(now.duration_since(self.last_entry).as_millis()).unwrap_or(0);
+        Self { milliseconds: self.milliseconds.saturating_add(gap), last_entry: now, ..self }
     }
 
     pub fn of(&self, resource: Resource) -> u64 {

@@ -102,7 +102,8 @@ fn examine_remote(
     };
     let mut target = remote.name.clone();
     if let Some(hosted) = connection.hosted() {
-        findings.rules = branch_rules(hosted, &branch, repo.signs_commits()?);
+        let email = repo.config_value("user.email")?;
+        findings.rules = branch_rules(hosted, &branch, repo.signs_commits()?, email.as_deref());
         target = hosted.forge_repo.publish_to.to_string();
     }
     findings.push = match repo.resolve("HEAD")? {
@@ -116,38 +117,54 @@ fn examine_remote(
 }
 
 /// Only ever a warning, as the forge also lists the rules that this login may bypass.
-fn branch_rules(hosted: &HostedForge, branch: &BranchName, signs: bool) -> Diagnosis {
+fn branch_rules(
+    hosted: &HostedForge,
+    branch: &BranchName,
+    signs: bool,
+    email: Option<&str>,
+) -> Diagnosis {
     if hosted.forge_repo.publish_to != hosted.forge_repo.repository {
         return Diagnosis::skipped("branches go to your fork");
     }
     if hosted.host.repository().is_ok_and(|repository| repository.hides_branch_rules) {
         return Diagnosis::skipped("only an admin of the repository can read them");
     }
-    let rules = match hosted.host.branch_rules(branch) {
+    let rules = match hosted.host.branch_rules(branch, email) {
         Ok(rules) => rules,
         Err(error) => {
             let detail = format!("they could not be read: {}", Error::from(error).message);
             return Diagnosis::warning(detail, hosted.host.provider().hint(Hint::ViewBranchRules));
         }
     };
-    let fix = |rule: &BranchRule| match rule.kind {
-        RuleKind::RequiresSignatures => (!signs).then_some("git config commit.gpgsign true"),
-        RuleKind::RefusesName => Some("set publish.branch-prefix to a prefix that the rule allows"),
-        RuleKind::RefusesPush => {
-            Some("exclude these branches from the rule, or change publish.branch-prefix")
-        }
+    let fix = |rule: &BranchRule| {
+        Some(match &rule.kind {
+            RuleKind::RequiresSignatures if signs => return None,
+            RuleKind::RequiresSignatures => "git config commit.gpgsign true".to_owned(),
+            RuleKind::RefusesName => {
+                "set publish.branch-prefix to a prefix that the rule allows".into()
+            }
+            RuleKind::RestrictsMessages(demand) => {
+                format!("tell the agent, in AGENTS.md, that commit messages must {demand}")
+            }
+            RuleKind::RefusesAddress(demand) => {
+                format!("set git's user.email, which must {demand}")
+            }
+            RuleKind::RefusesPush => {
+                "exclude these branches from the rule, or change publish.branch-prefix".into()
+            }
+        })
     };
     let (mut kinds, mut fixes): (Vec<_>, Vec<_>) =
         rules.iter().filter_map(|rule| Some((rule.name.as_str(), fix(rule)?))).unzip();
     if kinds.is_empty() {
         return Diagnosis::ok("no rule blocks a new branch");
     }
-    for list in [&mut kinds, &mut fixes] {
-        list.sort_unstable();
-        list.dedup();
-    }
+    kinds.sort_unstable();
+    kinds.dedup();
+    fixes.sort_unstable();
+    fixes.dedup();
     let detail = format!(
-        "unless you may bypass them, these rules would refuse a replacement's branch: {}",
+        "unless you may bypass them, these rules could refuse a replacement's branch: {}",
         kinds.join(", ")
     );
     Diagnosis::warning(detail, fixes.join("; "))

@@ -1,4 +1,4 @@
-//! An HTTP proxy in front of the tests' Gitea, which can break any write.
+//! An HTTP proxy in front of the tests' Gitea, which can break any write, or page as a newer one.
 //!
 //! git and autoforge find it in `http_proxy`, as they would a company's. It serves one request a
 //! connection, and connects only to that server.
@@ -28,6 +28,7 @@ type Rule = Box<dyn FnMut(&str) -> Option<Fault> + Send>;
 #[derive(Default)]
 struct State {
     rule: Option<Rule>,
+    page_size: Option<usize>,
     writes: Vec<String>,
     late: Vec<(String, Fault, Vec<u8>)>,
     hanging: Vec<TcpStream>,
@@ -56,6 +57,12 @@ impl Proxy {
         self.0.lock().unwrap().rule = Some(Box::new(rule));
     }
 
+    /// From now on the server's pages hold this many items, and a list that is asked for with no
+    /// page gives its first, as since Gitea 1.26.
+    pub fn page_by(&self, size: usize) {
+        self.0.lock().unwrap().page_size = Some(size);
+    }
+
     /// Every write that reached the proxy.
     pub fn writes(&self) -> Vec<String> {
         self.0.lock().unwrap().writes.clone()
@@ -76,6 +83,16 @@ impl Proxy {
         if head.starts_with("CONNECT ") {
             client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").ok()?;
             head = read_head(&mut reader)?;
+        }
+        let page_size = self.0.lock().unwrap().page_size;
+        if let Some(size) =
+            page_size.filter(|_| head.starts_with("GET ") && head.contains("/api/v1/"))
+        {
+            if head.contains("/settings/api ") {
+                let body = format!("{{\"max_response_items\": {size}}}");
+                return write!(client, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n{body}").ok();
+            }
+            head = with_paging(&head, size);
         }
         let (name, request) = read_request(&head, &mut reader)?;
         if name.starts_with("GET ") || name.ends_with("git-upload-pack") {
@@ -107,6 +124,13 @@ impl Proxy {
         }
         Some(())
     }
+}
+
+fn with_paging(head: &str, size: usize) -> String {
+    let (target, rest) = head.split_once(" HTTP/").unwrap();
+    let (route, query) = target.split_once('?').unwrap_or((target, ""));
+    // The server reads the first of two values.
+    format!("{route}?limit={size}&{query}&page=1 HTTP/{rest}")
 }
 
 fn read_head(reader: &mut impl BufRead) -> Option<String> {

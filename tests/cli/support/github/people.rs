@@ -124,13 +124,44 @@ impl Hub {
     pub fn check_run(&self, commit: &str, name: &str, outcome: &'static str, summary: &str) {
         let mut state = self.state();
         let post = state.post("github-actions[bot]", summary);
-        state.checks.push(Check { post, commit: commit.into(), name: name.into(), outcome });
+        state.checks.push(Check {
+            post,
+            commit: commit.into(),
+            name: name.into(),
+            outcome,
+            suite: None,
+        });
     }
 
     pub fn commit_status(&self, commit: &str, name: &str, outcome: &'static str, summary: &str) {
         let mut state = self.state();
         let post = state.post("ci[bot]", summary);
-        state.statuses.push(Check { post, commit: commit.into(), name: name.into(), outcome });
+        state.statuses.push(Check {
+            post,
+            commit: commit.into(),
+            name: name.into(),
+            outcome,
+            suite: None,
+        });
+    }
+
+    /// Adds a run of a workflow, with the name and the outcome of each job that it has begun.
+    pub fn workflow_run(
+        &self,
+        commit: &str,
+        name: &str,
+        outcome: &'static str,
+        jobs: &[(&str, &'static str)],
+    ) {
+        let mut state = self.state();
+        let post = state.post("github-actions[bot]", "");
+        let run =
+            Check { suite: Some(post.id), post, commit: commit.into(), name: name.into(), outcome };
+        for &(name, outcome) in jobs {
+            let post = state.post("github-actions[bot]", "");
+            state.checks.push(Check { post, name: name.into(), outcome, ..run.clone() });
+        }
+        state.workflow_runs.push(run);
     }
 
     /// Ends a check run or a status that was `pending`.

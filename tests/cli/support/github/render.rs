@@ -104,7 +104,7 @@ fn minimal_repository(state: &State, full_name: &str) -> Value {
 
 fn repository(state: &State, full_name: &str) -> Value {
     minimal_repository(state, full_name)
-        .fill("default_branch", "main")
+        .fill("default_branch", state.renamed_branches.get("main").map_or("main", String::as_str))
         .fill("clone_url", format!("https://github.com/{full_name}.git"))
         .fill("ssh_url", format!("git@github.com:{full_name}.git"))
         .urls("git svn")
@@ -279,7 +279,46 @@ pub fn check_run(state: &State, run: &Check) -> Value {
         }))
         .fill("html_url", format!("https://github.com/{}/runs/{}", state.name, run.post.id))
         .fill("details_url", details_url(state, run))
-        .fill("external_id check_suite app", Value::Null)
+        .fill("check_suite", run.suite.map(|id| json!({"id": id})))
+        .fill("external_id app", Value::Null)
+}
+
+pub fn workflow_run(state: &State, run: &Check) -> Value {
+    let ended = run.outcome != "pending";
+    entity(run.post.id)
+        .merge(json!({
+            "name": run.name, "display_title": run.name, "head_sha": run.commit, "run_number": 1,
+            "path": format!(".github/workflows/{}.yml", run.name), "event": "pull_request",
+            "workflow_id": state.workflow_runs.iter().position(|it| it.name == run.name),
+            "check_suite_id": run.suite, "pull_requests": [],
+            "status": if ended { "completed" } else { "queued" },
+            "conclusion": ended.then_some(run.outcome),
+        }))
+        .fill("head_branch head_commit", Value::Null)
+        .fill("repository head_repository", minimal_repository(state, &state.name))
+        .fill("created_at updated_at", run.post.at.to_string())
+        .urls("html jobs logs check_suite cancel rerun artifacts workflow")
+}
+
+pub fn branch(state: &State, name: &str, tip: &str) -> Value {
+    let details =
+        json!({"message": "", "comment_count": 0, "url": API, "tree": {"sha": tip, "url": API}});
+    let commit = json!({"sha": tip, "node_id": "C", "url": API, "parents": []})
+        .fill("commit", details.fill("author committer", Value::Null))
+        .fill("author committer", Value::Null)
+        .urls("html comments");
+    let contexts = state.protection.clone().unwrap_or_default();
+    let required = json!({
+        "enforcement_level": if contexts.is_empty() { "off" } else { "non_admins" },
+        "checks": Value::from_iter(contexts.iter().map(|it| json!({"context": it, "app_id": null}))),
+        "contexts": contexts,
+    });
+    let protected = state.protection.is_some();
+    json!({
+        "name": name, "commit": commit, "_links": {"html": API, "self": API}, "protected": protected,
+        "protection": {"enabled": protected, "required_status_checks": required},
+    })
+    .urls("protection")
 }
 
 pub fn status(status: &Check) -> Value {

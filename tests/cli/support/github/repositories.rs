@@ -76,6 +76,15 @@ impl Hub {
         self.git(&bare, &["update-ref", "-d", &format!("refs/heads/{branch}")], "");
     }
 
+    /// Renames a branch of the project. As on GitHub, the pull requests into it follow.
+    pub fn rename_branch(&self, old: &str, new: &str) {
+        let mut state = self.state();
+        self.git(&self.bare(&state.name), &["branch", "--move", old, new], "");
+        let pulls = state.items.iter_mut().filter_map(|item| item.pull.as_mut());
+        pulls.filter(|pull| pull.base == old).for_each(|pull| pull.base = new.into());
+        state.renamed_branches.insert(old.into(), new.into());
+    }
+
     /// Merges a pull request into its base and deletes its branch. As on GitHub, the pull requests
     /// that were stacked on it move to that base. Returns the base's new head.
     pub fn merge_and_delete_branch(&self, number: u64, actor: &str, how: Merge) -> String {

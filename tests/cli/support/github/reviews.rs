@@ -230,6 +230,10 @@ fn pull_request(state: &State, item: &Item) -> Value {
     let whole = json!({
         "url": url, "title": item.title, "body": item.body,
         "state": if pull.merged { "MERGED" } else if item.open { "OPEN" } else { "CLOSED" },
+        "reviewDecision": state.requires_approval.then_some(match pull.reviews.iter().any(|it| it.verdict == "APPROVED") {
+            true => "APPROVED",
+            false => "REVIEW_REQUIRED",
+        }),
         "isDraft": pull.draft, "baseRefName": pull.base,
         "headRepository": {"nameWithOwner": state.repository_of(&pull.owner)},
         "headRefName": pull.branch, "headRefOid": pull.head,

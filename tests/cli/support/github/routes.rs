@@ -77,6 +77,24 @@ impl Call<'_> {
                 "GET",
                 ["check-runs", id, what @ "annotations"] | ["actions", "jobs", id, what @ "logs"],
             ) => actions::answer(self.state, id, what).ok_or_else(not_found),
+            ("GET", ["actions", "runs"]) => {
+                let head = self.request.parameter("head_sha");
+                let all = self.state.workflow_runs.iter().rev();
+                let runs = Vec::from_iter(all.filter(|run| Some(&run.commit) == head.as_ref()));
+                let page = self.page(&runs, |run| render::workflow_run(self.state, run));
+                let body = json!({"total_count": runs.len(), "workflow_runs": page.body});
+                Ok(Response { body, ..page })
+            }
+            ("GET", ["branches", name]) => match self.state.renamed_branches.get(*name) {
+                Some(new) => Err(Response::error(301, "Moved Permanently").with_header(
+                    "Location",
+                    format!("{API}/repos/{}/branches/{new}", self.state.name),
+                )),
+                None => {
+                    let tip = self.hub.tip_of(self.state, self.state.owner(), name);
+                    ok(render::branch(self.state, name, &tip.ok_or_else(not_found)?))
+                }
+            },
             ("GET", ["rules", ..]) if !self.state.has_rulesets => Err(Response::error(
                 403,
                 "Upgrade to GitHub Pro or make this repository public to enable this feature.",
@@ -193,7 +211,7 @@ impl Call<'_> {
         };
         let latest = |all| {
             let (mut checks, mut names) = (newest_first(all), std::collections::HashSet::new());
-            checks.retain(|check| names.insert(check.name.clone()));
+            checks.retain(|check| names.insert((check.name.clone(), check.suite)));
             checks
         };
         match what {

@@ -22,6 +22,14 @@ pub struct State {
     pub statuses: Vec<Check>,
     /// What the rulesets say of every branch.
     pub branch_rules: Vec<serde_json::Value>,
+    /// The checks that classic branch protection requires on every branch, if it is on.
+    pub protection: Option<Vec<&'static str>>,
+    /// Whether a pull request needs an approval.
+    pub requires_approval: bool,
+    /// Oldest first. The post's id is also that of the suite.
+    pub workflow_runs: Vec<Check>,
+    /// The present name of each branch that was renamed.
+    pub renamed_branches: BTreeMap<String, String>,
     /// False for a private repository on the free plan.
     pub has_rulesets: bool,
     /// The pull requests of forks, by the fork's name.
@@ -112,7 +120,7 @@ pub struct Thread {
     pub comments: Vec<(Post, u64)>,
 }
 
-/// A check run or a commit status; the post's body is its summary.
+/// A check run, a commit status or a workflow run; the post's body is its summary.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Check {
     pub post: Post,
@@ -120,6 +128,8 @@ pub struct Check {
     pub name: String,
     /// `success`, `failure`, `pending` and so on.
     pub outcome: &'static str,
+    /// Set for the job of a workflow run.
+    pub suite: Option<u64>,
 }
 
 impl Default for State {
@@ -140,6 +150,10 @@ impl Default for State {
             jobs: BTreeMap::new(),
             statuses: Vec::new(),
             branch_rules: Vec::new(),
+            protection: None,
+            requires_approval: false,
+            workflow_runs: Vec::new(),
+            renamed_branches: BTreeMap::new(),
             has_rulesets: true,
             fork_pulls: BTreeMap::new(),
             comment_reactions: BTreeMap::new(),

@@ -93,7 +93,7 @@ impl List {
 }
 
 impl GitHub {
-    pub(super) fn query_repository<T: DeserializeOwned>(
+    pub(in crate::forge::github) fn query_repository<T: DeserializeOwned>(
         &self,
         fields: &str,
         fragments: &str,

@@ -9,7 +9,9 @@ use serde_json::Value;
 use super::access::is_probably_insider;
 use super::rest::review_state;
 use crate::forge::Account;
-use crate::forge::discussion::{Comment, Discussion, Post, Push, Reaction, Review, Thread};
+use crate::forge::discussion::{
+    Comment, Discussion, Post, Push, Reaction, Review, ReviewState, Thread,
+};
 use crate::model::{Anchor, CommitId};
 
 #[derive(Deserialize)]
@@ -163,6 +165,21 @@ pub fn reactions(thumbs: Option<Connection<Thumb>>) -> Vec<Reaction> {
         .collect()
 }
 
+/// GitHub moves an approval onto a rebased head, which nobody may have seen. Such an approval is
+/// older than the force-push that brought its commit, and counts for the head of its own time.
+fn detach_moved_approvals(discussion: &mut Discussion, forced: &Push) {
+    for review in &mut discussion.reviews {
+        if review.state == ReviewState::Approved
+            && review.commit.as_ref() == Some(&forced.commit)
+            && review.post.at < forced.at
+        {
+            review.commit = None;
+            // The commit may have been made before the approval, and pushed after it.
+            discussion.pushes.retain(|push| push.commit != forced.commit);
+        }
+    }
+}
+
 impl Pull {
     /// Each person who left a review, and whether it says that they can push.
     pub fn reviewers(&self) -> impl Iterator<Item = (&str, bool)> {
@@ -217,7 +234,11 @@ impl Pull {
         let commits = each(self.commits).map(|it| (it.commit.committed_date, Some(it.commit)));
         let forced = each(self.timeline_items).map(|it| (Some(it.created_at), it.after_commit));
         let push = |(at, commit): (_, Option<Commit>)| Some(Push { commit: commit?.oid, at: at? });
-        discussion.pushes = commits.chain(forced).filter_map(push).collect();
+        discussion.pushes = commits.filter_map(push).collect();
+        for forced in forced.filter_map(push) {
+            detach_moved_approvals(discussion, &forced);
+            discussion.pushes.push(forced);
+        }
         discussion.thumbs_up = reactions(self.reactions);
     }
 
