@@ -15,7 +15,7 @@ const MAY_NAME_A_FORGE: [(&str, &str); 12] = [
     ("setup/manual/command.rs", "the manual's SEE ALSO"),
     ("config/keys.rs", "the values of forge.kind, and the manual's text"),
     // These are below `forge/`, so they cannot ask it.
-    ("gate/remotes.rs", "the hook's default remote"),
+    ("git/own_remote.rs", "the remote that gh was told is the default"),
     ("git/watch.rs", "git config keys that an agent must not change"),
     ("journal/upgrade.rs", "earlier versions stored no kind for it"),
     ("journal/format/effect.rs", "the hand-off sentences are a contract"),

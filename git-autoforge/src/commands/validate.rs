@@ -196,7 +196,7 @@ fn try_base(
     ui: &Ui,
 ) -> Option<BaseRun> {
     let warn = |error: &Error| ui.progress().warn(&format!("the base was not tried: {error}"));
-    let base = base::of(repo, config, commit).inspect_err(warn).ok()??;
+    let base = base::of(repo, commit).inspect_err(warn).ok()??;
     let stage = format!("Running {} on the base, {}", quoted(command), base.commit.short());
     ui.progress().stage(&stage);
     let fails = match validator.run(&base.commit, command).inspect_err(warn) {

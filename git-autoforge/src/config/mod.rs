@@ -150,7 +150,6 @@ pub struct Journal {
 pub struct Forge {
     pub kind: Option<String>,
     pub url: Option<String>,
-    pub remote: Option<String>,
     pub timeout: Duration,
 }
 

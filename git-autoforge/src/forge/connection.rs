@@ -1,11 +1,11 @@
 //! The forge that a transaction works against.
 
 use super::plain::Plain;
-use super::{Address, Forge, Hint, Host, HostedForge, RemoteChoice, provider_of};
+use super::{Forge, Hint, Host, HostedForge, RemoteChoice, RepoAddress, provider_of};
 use crate::config;
 use crate::git::Repo;
 use crate::git::remote::Remote;
-use crate::model::{BranchName, CommitId, Error, ForgeRepo, RepoName, Result};
+use crate::model::{BranchName, CommitId, Error, PlannedRepo, RepoName, Result};
 use crate::ui::Progress;
 
 pub enum Connection {
@@ -22,24 +22,16 @@ impl Connection {
     ) -> Result<Self> {
         let upstream =
             choice.remote.clone().ok_or_else(|| Error::usage("this repository has no remote"))?;
-        let repository = host.repository()?.clone();
-        let mut forge_repo = ForgeRepo {
+        let repository = host.repository()?;
+        let fork = (repository.can_push == Some(false)).then(|| own_fork(choice, &*host, login));
+        let (publisher, publish_to) =
+            fork.flatten().unwrap_or_else(|| (upstream.clone(), repository.name.clone()));
+        let forge_repo = PlannedRepo {
             forge: host.provider().kind().into(),
             host: host.address().host,
             repository: repository.name.clone(),
-            publish_to: repository.name,
+            publish_to,
         };
-        let mut publisher = upstream.clone();
-        if repository.can_push == Some(false) {
-            let is_fork = |name: &RepoName| {
-                login.is_some_and(|login| name.owner().eq_ignore_ascii_case(login))
-            };
-            if let Some((remote, Address { name, .. })) = remote_where(choice, &forge_repo, is_fork)
-            {
-                let spelled = format!("{}/{}", login.unwrap_or(name.owner()), name.name());
-                (publisher, forge_repo.publish_to) = (remote, spelled.parse()?);
-            }
-        }
         Ok(Self::Hosted(Box::new(HostedForge { host, forge_repo, upstream, publisher })))
     }
 
@@ -55,7 +47,7 @@ impl Connection {
     /// clone's own remotes; nothing is sent to an address that it alone names.
     pub fn resume(
         repo: &Repo,
-        forge_repo: Option<&ForgeRepo>,
+        forge_repo: Option<&PlannedRepo>,
         base_branch: &BranchName,
         progress: &Progress,
     ) -> Result<Self> {
@@ -65,33 +57,26 @@ impl Connection {
         let Some(forge_repo) = forge_repo.cloned() else {
             return Ok(Self::plain(repo, choice, base_branch.clone()));
         };
-        let named = |wanted: &RepoName| {
-            remote_where(choice, &forge_repo, |name| {
-                name.as_str().eq_ignore_ascii_case(wanted.as_str())
-            })
+        let find = |name: &RepoName| {
+            let mut remotes = choice.remotes_on(forge_repo.host.clone());
+            let found =
+                remotes.find(|(_, it)| is_on_server_of(&forge_repo, it) && it.is(&it.host, name));
+            found.ok_or_else(|| no_remote_for(choice, &forge_repo, name))
         };
-        let missing = |name: &RepoName| no_remote_for(choice, &forge_repo, name);
+        let name = &forge_repo.repository;
         let chosen = chosen.filter(|host| is_on_server_of(&forge_repo, &host.address()));
-        let (host, upstream) = match (named(&forge_repo.repository), chosen, &choice.remote) {
-            (Some((remote, _)), Some(host), _) => {
-                (host.for_repository(forge_repo.repository.clone()), remote)
-            }
-            (Some((remote, address)), None, _) => {
-                let address = address.with_name(forge_repo.repository.clone());
-                (address.client(choice.timeout, progress), remote)
-            }
+        let (host, upstream) = match (find(name), chosen.zip(choice.remote.as_ref())) {
+            (Ok((remote, _)), Some((host, _))) => (host.for_repository(name.clone()), remote),
+            (Ok((remote, address)), None) => (address.client(choice.timeout, progress), remote),
             // The remote may still have the repository's old name.
-            (None, Some(host), Some(remote))
-                if host.repository()?.name == forge_repo.repository =>
-            {
-                (host, remote.clone())
-            }
-            _ => return Err(missing(&forge_repo.repository)),
+            (Err(_), Some((host, remote))) if host.repository()?.name == *name => (host, remote),
+            (Err(missing), _) => return Err(missing),
         };
         let publisher = match &forge_repo.publish_to {
-            same if *same == forge_repo.repository => upstream.clone(),
-            fork => named(fork).ok_or_else(|| missing(fork))?.0,
+            same if same == name => upstream,
+            fork => find(fork)?.0,
         };
+        let (upstream, publisher) = (upstream.clone(), publisher.clone());
         Ok(Self::Hosted(Box::new(HostedForge { host, forge_repo, upstream, publisher })))
     }
 
@@ -117,15 +102,14 @@ impl Connection {
     pub fn provider(&self, settings: &config::Forge) -> &'static dyn super::Provider {
         match self.host() {
             Some(host) => host.provider(),
-            None => super::server::provider_for(
-                settings,
-                self.remote().map(|remote| remote.url.as_str()),
-            ),
+            None => {
+                super::find::provider_for(settings, self.remote().map(|remote| remote.url.as_str()))
+            }
         }
     }
 
     /// What a plan stores, so that the transaction can connect again.
-    pub fn forge_repo(&self) -> Option<ForgeRepo> {
+    pub fn forge_repo(&self) -> Option<PlannedRepo> {
         self.hosted().map(|hosted| hosted.forge_repo.clone())
     }
 
@@ -168,30 +152,44 @@ impl Connection {
     }
 }
 
-fn is_on_server_of(forge_repo: &ForgeRepo, address: &Address) -> bool {
+fn is_on_server_of(forge_repo: &PlannedRepo, address: &RepoAddress) -> bool {
     address.host == forge_repo.host && address.provider.kind() == forge_repo.forge
 }
 
-/// The first remote on the server whose repository fits, the chosen one before any other.
-fn remote_where(
+/// Returns the remote of the user's own fork, or else of one in the repository's organisation to
+/// which they may push.
+fn own_fork(
     choice: &RemoteChoice,
-    forge_repo: &ForgeRepo,
-    fits: impl Fn(&RepoName) -> bool,
-) -> Option<(Remote, Address)> {
-    choice.remote.iter().chain(&choice.all).find_map(|remote| {
-        let address = choice.servers().address_of(remote)?;
-        (is_on_server_of(forge_repo, &address) && fits(&address.name))
-            .then(|| (remote.clone(), address))
+    host: &dyn Host,
+    login: Option<&str>,
+) -> Option<(Remote, RepoName)> {
+    let parent = host.address();
+    let remotes = || choice.remotes_on(parent.host.clone());
+    let personal = login.and_then(|login| {
+        let (remote, it) = remotes().find(|(_, it)| it.name.owner().eq_ignore_ascii_case(login))?;
+        Some((remote.clone(), format!("{login}/{}", it.name.name()).parse().ok()?))
+    });
+    personal.or_else(|| {
+        let mut siblings = remotes().filter(|(_, it)| {
+            it.name.owner().eq_ignore_ascii_case(parent.name.owner())
+                && !parent.is(&it.host, &it.name)
+        });
+        siblings.find_map(|(remote, address)| {
+            let fork = host.for_repository(address.name).repository().ok()?.clone();
+            let is_usable =
+                fork.parent.as_ref() == Some(&parent.name) && fork.can_push == Some(true);
+            is_usable.then(|| (remote.clone(), fork.name))
+        })
     })
 }
 
-fn no_remote_for(choice: &RemoteChoice, forge_repo: &ForgeRepo, name: &RepoName) -> Error {
+fn no_remote_for(choice: &RemoteChoice, forge_repo: &PlannedRepo, name: &RepoName) -> Error {
     let host = &forge_repo.host;
     if let Some(unknown) = choice.unknown_forge().filter(|unknown| unknown.host == *host) {
         return unknown.into();
     }
     let server = choice.address.as_ref().filter(|address| is_on_server_of(forge_repo, address));
-    let url = server.map_or_else(|| format!("https://{host}"), Address::server_url);
+    let url = server.map_or_else(|| format!("https://{host}"), RepoAddress::server_url);
     let on = provider_of(Some(forge_repo)).name();
     Error::usage(format!(
         "this transaction works on {on} at {host}/{name}, and no remote of this clone points there"

@@ -2,8 +2,8 @@
 
 use super::discussion::{Discussion, Post, Thread};
 use super::{
-    Address, BranchRule, Checks, Comment, Filter, ForgeError, Issue, Listing, NewPullRequest,
-    Provider, PullRequest, Repository, Requirements, Survey,
+    BranchRule, Checks, Comment, Filter, ForgeError, Issue, Listing, NewPullRequest, Provider,
+    PullRequest, RepoAddress, RepoDetails, Requirements, Survey,
 };
 use crate::gate::Gate;
 use crate::model::{
@@ -19,7 +19,7 @@ pub enum Which {
 /// The API of one repository on one server. Threads may share it.
 pub trait Host: Sync {
     /// It has the repository's current name once [`Self::repository`] has answered.
-    fn address(&self) -> Address;
+    fn address(&self) -> RepoAddress;
 
     /// A client for another repository on the same server.
     fn for_repository(&self, name: RepoName) -> Box<dyn Host>;
@@ -30,7 +30,7 @@ pub trait Host: Sync {
     }
 
     /// Read once and cached.
-    fn repository(&self) -> Result<&Repository, ForgeError>;
+    fn repository(&self) -> Result<&RepoDetails, ForgeError>;
 
     /// Our own login; `None` for the token of an app or a CI job.
     fn viewer(&self) -> Result<Option<String>, ForgeError>;
@@ -146,7 +146,7 @@ impl dyn Host + '_ {
 
     /// Whether the address passes `test`. If not, the repository may have been renamed, so its
     /// current name is read and tested too.
-    pub fn is_at(&self, test: impl Fn(&Address) -> bool) -> bool {
+    pub fn is_at(&self, test: impl Fn(&RepoAddress) -> bool) -> bool {
         test(&self.address()) || (self.repository().is_ok() && test(&self.address()))
     }
 }

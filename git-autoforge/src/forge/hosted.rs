@@ -4,12 +4,12 @@ use super::discussion::Thread;
 use super::{ChangeStatus, Comment, Forge, ForgeError, Host, NewPullRequest, PullRequest};
 use crate::git::remote::{Pushed, Remote};
 use crate::model::{
-    BranchName, ChangeRef, CommitId, Error, ForgeRepo, Metadata, PrNumber, RepoName, Result,
+    BranchName, ChangeRef, CommitId, Error, Metadata, PlannedRepo, PrNumber, RepoName, Result,
 };
 
 pub struct HostedForge {
     pub host: Box<dyn Host>,
-    pub forge_repo: ForgeRepo,
+    pub forge_repo: PlannedRepo,
     /// The remote of the repository that has the pull requests.
     pub upstream: Remote,
     /// The remote that we push to: the same, or the user's fork.

@@ -2,15 +2,14 @@
 //!
 //! The engine sees a [`Forge`]: either git alone (`plain`), or git plus a server's API (`hosted`).
 //! To support another server, implement [`Provider`] and [`Host`] in a new folder, and list it in
-//! `connect`.
+//! `providers`. `find` works out which repository a clone belongs to, and `api` sends requests.
 
 mod api;
 mod base;
 mod checks;
-mod connect;
 mod connection;
 pub mod discussion;
-mod fork;
+mod find;
 mod gitea;
 mod github;
 mod host;
@@ -20,29 +19,28 @@ pub mod marker;
 mod parallel;
 mod plain;
 mod provider;
-mod remote_choice;
-mod server;
+mod providers;
 mod types;
 
 pub use base::BaseTip;
 pub use checks::{Check, CheckState, Checks, Requirements, Unread};
-pub use connect::{
-    DEFAULT_PROVIDER, Extension, learn_token_variables, parse_change_url, provider_of,
-    repository_from_environment,
-};
 pub use connection::Connection;
-pub use fork::{Fork, Subject};
+use find::ServerUrl;
+pub use find::{
+    Fork, RemoteChoice, Servers, Subject, UnknownForge, connect, learn_credentials, syntax_for,
+};
 pub use host::{Host, Which};
 pub use hosted::HostedForge;
 pub use listing::{Filter, Listing, PullSummary, Survey};
 pub use plain::default_branch as plain_default_branch;
-pub use provider::{Address, Hint, Limits, Program, Provider};
-pub use remote_choice::{RemoteChoice, connect, learn_credentials};
-use server::ServerUrl;
-pub use server::{Servers, UnknownForge, syntax_for};
+pub use provider::{Hint, Limits, Program, Provider, RepoAddress};
+pub use providers::{
+    DEFAULT_PROVIDER, Extension, learn_token_variables, parse_change_url, provider_of,
+    repository_from_environment,
+};
 pub use types::{
     Account, BranchRule, ChangeStatus, Comment, ForgeError, Issue, NewPullRequest, PrState,
-    PullRequest, Repository, RuleKind,
+    PullRequest, RepoDetails, RuleKind,
 };
 
 use self::discussion::Thread;

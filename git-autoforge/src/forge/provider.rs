@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use super::{Host, ServerUrl};
 use crate::gate::Syntax;
-use crate::git::remote::Remote;
-use crate::model::{Error, ForgeRepo, PrNumber, RepoName, Result};
+use crate::model::{Error, PlannedRepo, PrNumber, RepoName, Result};
 use crate::ui::Progress;
 
 /// A kind of forge: its URLs, its limits and its client. No method uses the network.
@@ -33,7 +32,12 @@ pub trait Provider: Sync {
         None
     }
 
-    fn client(&self, address: &Address, timeout: Duration, progress: &Progress) -> Box<dyn Host>;
+    fn client(
+        &self,
+        address: &RepoAddress,
+        timeout: Duration,
+        progress: &Progress,
+    ) -> Box<dyn Host>;
 
     /// The program that the client runs, if it needs one.
     fn program(&self) -> Option<Program> {
@@ -46,35 +50,24 @@ pub trait Provider: Sync {
     }
 
     /// Whether the host is known to be of this kind without `forge.kind`. Starts no program.
-    /// `server::provider_for` counts on only the default provider knowing any.
     fn is_known_host(&self, _host: &str) -> bool {
         false
     }
 
-    /// Whether the user made this remote that program's default.
-    fn is_default_remote(&self, _remote: &Remote) -> bool {
-        false
-    }
-
-    /// The repository that the default remote stands for, if that is not its own.
-    fn default_repository(&self, _remote: &Remote) -> Option<RepoName> {
-        None
-    }
-
     /// The repository at a remote's URL, if it is on a known host.
-    fn address_of(&self, _url: &str) -> Option<Address> {
+    fn address_of(&self, _url: &str) -> Option<RepoAddress> {
         None
     }
 
     /// Reads the value of `--repo`, where that is not on the server of `forge.url`.
-    fn parse_repository(&self, _text: &str) -> Option<Address> {
+    fn parse_repository(&self, _text: &str) -> Option<RepoAddress> {
         None
     }
 
     /// Reads the URL of a pull request, or of one of its tabs.
-    fn parse_change_url(&self, url: &str) -> Option<(Address, PrNumber)>;
+    fn parse_change_url(&self, url: &str) -> Option<(RepoAddress, PrNumber)>;
 
-    fn change_url(&self, address: &Address, number: PrNumber) -> String;
+    fn change_url(&self, address: &RepoAddress, number: PrNumber) -> String;
 
     /// The ref under which the server keeps a pull request's head.
     fn head_ref(&self, number: PrNumber) -> String {
@@ -97,9 +90,9 @@ pub struct Program {
     pub repository_variable: &'static str,
 }
 
-/// One repository on one server.
+/// Where a repository is: its forge, its server and its name there.
 #[derive(Clone)]
-pub struct Address {
+pub struct RepoAddress {
     pub provider: &'static dyn Provider,
     /// In lower case and without a port.
     pub host: String,
@@ -108,7 +101,7 @@ pub struct Address {
     pub(super) server: Option<ServerUrl>,
 }
 
-impl Address {
+impl RepoAddress {
     pub(super) fn new(provider: &'static dyn Provider, host: String, name: RepoName) -> Self {
         Self { provider, host, name, server: None }
     }
@@ -173,5 +166,5 @@ pub enum Hint<'a> {
     ViewChecks(&'a str),
     Comment(&'a str),
     Review(&'a str),
-    Reopen(&'a ForgeRepo, PrNumber),
+    Reopen(&'a PlannedRepo, PrNumber),
 }

@@ -84,8 +84,9 @@ pub struct Issue {
     pub may_have_comments: bool,
 }
 
+/// What the forge says about a repository.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Repository {
+pub struct RepoDetails {
     /// Its name today, in the forge's own spelling.
     pub name: RepoName,
     pub default_branch: BranchName,

@@ -2,6 +2,7 @@
 
 use crate::git::Repo;
 use crate::git::objects::ObjectId;
+use crate::git::own_remote::UPSTREAM;
 use crate::git::url::{RemoteUrl, local_path, rewritten};
 use crate::model::{RepoName, Result};
 
@@ -41,30 +42,23 @@ impl Destination {
     }
 }
 
-/// The URL of the repository whose issues a bare number refers to: that of the chosen remote, else
-/// origin.
+/// Returns the URL of our own remote.
 pub fn home_url(repo: &Repo) -> Option<String> {
-    let remote = chosen_remote(repo).unwrap_or("origin");
-    Some(expanded(repo, repo.config_values(&format!("remote.{remote}.url")).first()?))
+    let urls = repo.config_values(&format!("remote.{}.url", repo.own_remote_name()));
+    Some(expanded(repo, urls.first()?))
 }
 
-/// That repository's name.
+/// Returns the repository whose issues a bare number refers to.
 pub fn home(repo: &Repo) -> Option<RepoName> {
-    let url = place(&home_url(repo)?);
-    let mut parts = url.rsplit('/');
-    let name = parts.next()?;
-    format!("{}/{name}", parts.next()?).parse().ok()
+    let stated = repo.own_remote().ok().flatten().and_then(|own| own.stands_for);
+    stated.or_else(|| RepoName::at_end_of(&place(&home_url(repo)?)))
 }
 
-/// The remote that pull requests go to, which a fork is a copy of.
+/// Returns the remote that pull requests go to, which a fork is a copy of.
 pub fn base_remote(repo: &Repo) -> &str {
-    let has_upstream = !repo.config_values("remote.upstream.url").is_empty();
-    chosen_remote(repo).unwrap_or(if has_upstream { "upstream" } else { "origin" })
-}
-
-fn chosen_remote(repo: &Repo) -> Option<&str> {
-    let default = || repo.config_each("remote", "gh-resolved").pop().map(|(remote, _)| remote);
-    repo.config_values("autoforge.forge.remote").pop().or_else(default)
+    let is_stated = repo.own_remote().ok().flatten().is_some_and(|own| own.is_stated);
+    let has_upstream = !repo.config_values(&format!("remote.{UPSTREAM}.url")).is_empty();
+    if has_upstream && !is_stated { UPSTREAM } else { repo.own_remote_name() }
 }
 
 /// The URL once `url.<base>.insteadOf` is applied.

@@ -9,6 +9,7 @@ pub mod diff;
 pub mod merges;
 mod notes;
 pub mod objects;
+pub mod own_remote;
 mod refs;
 pub mod remote;
 mod repo;

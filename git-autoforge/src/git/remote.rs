@@ -23,8 +23,6 @@ pub struct Remote {
     /// What `insteadOf` makes of it, if a rule applies.
     rewritten_url: Option<String>,
     push_url: String,
-    /// What `remote.<name>` has in git config. Other programs add their own keys.
-    settings: Vec<(String, String)>,
     timeout: Duration,
 }
 
@@ -50,13 +48,6 @@ impl Remote {
             let key = format!("remote.{name}.{key}");
             entries.iter().find(|entry| entry.0 == key).map(|entry| entry.1.clone())
         };
-        let settings = |name: &str| {
-            let prefix = format!("remote.{name}.");
-            entries
-                .iter()
-                .filter_map(|(key, value)| Some((key.strip_prefix(&prefix)?.into(), value.clone())))
-                .collect()
-        };
         let mut remotes: Vec<Self> = Vec::new();
         for (key, url) in &entries {
             let name = key.strip_prefix("remote.").and_then(|rest| rest.strip_suffix(".url"));
@@ -68,16 +59,11 @@ impl Remote {
                     url: url.clone(),
                     rewritten_url: rewritten(url, rules.clone()),
                     push_url: first(name, "pushurl").unwrap_or_else(|| url.clone()),
-                    settings: settings(name),
                     timeout,
                 });
             }
         }
         Ok(remotes)
-    }
-
-    pub fn setting(&self, key: &str) -> Option<&str> {
-        self.settings.iter().rfind(|entry| entry.0 == key).map(|entry| entry.1.as_str())
     }
 
     /// Its URL as configured, and then as `insteadOf` rewrites it.
@@ -93,7 +79,7 @@ impl Remote {
         let mut urls = self.urls().filter_map(swap);
         let (url, rewritten_url) = (urls.next()?, urls.next());
         let push_url = swap(&self.push_url).unwrap_or_else(|| url.clone());
-        Some(Self { name, url, rewritten_url, push_url, settings: Vec::new(), ..self.clone() })
+        Some(Self { name, url, rewritten_url, push_url, ..self.clone() })
     }
 
     /// The heads of these refs, which may be globs. Those that are absent are left out.

@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{BranchName, PrNumber, RepoName};
 
+/// The repository that a transaction was planned on, as its plan stores it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ForgeRepo {
+pub struct PlannedRepo {
     /// The kind of forge, as in `forge.kind`. The server's URL is not stored: each clone takes that
     /// from its own git config.
     pub forge: String,

@@ -13,7 +13,7 @@ mod stage;
 pub mod text;
 
 pub use budget::{Budget, Cap, Resource};
-pub use change::{ChangeRef, ForgeRepo, Metadata, Superseded};
+pub use change::{ChangeRef, Metadata, PlannedRepo, Superseded};
 pub use error::{Error, Exit, IoContext, Result};
 pub use finding_key::FindingKey;
 pub use ids::{BranchName, CommitId, InvocationId, PrNumber, RepoName, TaskId, TransactionId};

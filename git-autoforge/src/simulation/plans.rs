@@ -10,7 +10,7 @@ use crate::engine::{Command, EngineConfig};
 use crate::forge::{Account, PrState, PullRequest};
 use crate::journal::{Goal, Holder, JobSpec, OldChange, Plan, TransactionKind};
 use crate::model::{
-    BranchName, Budget, ChangeRef, CommitId, ForgeRepo, Phase, PrNumber, TaskId, TransactionId,
+    BranchName, Budget, ChangeRef, CommitId, Phase, PlannedRepo, PrNumber, TaskId, TransactionId,
 };
 
 pub const BASE: u64 = 1;
@@ -139,7 +139,7 @@ pub fn replan(setup: &Setup, id: &TransactionId, old: &PullRequest, state_change
         undo: None,
         parent: None,
         holder: holder(setup, 0),
-        forge_repo: setup.on_github.then(|| ForgeRepo {
+        forge_repo: setup.on_github.then(|| PlannedRepo {
             forge: "github".into(),
             host: "forge.example".into(),
             repository: repository(),

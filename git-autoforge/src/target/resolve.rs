@@ -147,12 +147,8 @@ pub fn pull_request_from(
         return pull_request(host, number).map(Some);
     }
     let mut owners = vec![host.repository()?.name.owner().to_lowercase()];
-    let forks = choice
-        .all
-        .iter()
-        .filter_map(|remote| choice.servers().address_of(remote))
-        .filter(|address| address.host == host.address().host);
-    owners.extend(forks.map(|address| address.name.owner().to_lowercase()));
+    let forks = choice.remotes_on(host.address().host);
+    owners.extend(forks.map(|(_, address)| address.name.owner().to_lowercase()));
     owners.sort();
     owners.dedup();
     let mut pulls = Vec::new();

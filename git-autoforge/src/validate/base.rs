@@ -1,6 +1,5 @@
 //! The commit to compare a failure with, when nobody has named one.
 
-use crate::config::Config;
 use crate::git::Repo;
 use crate::model::{CommitId, Result};
 
@@ -17,8 +16,8 @@ impl Base {
 }
 
 /// Where `commit` left the default branch or, if it is on that branch, its parent.
-pub fn of(repo: &Repo, config: &Config, commit: &CommitId) -> Result<Option<Base>> {
-    let Some(branch) = default_branch(repo, config)? else { return Ok(None) };
+pub fn of(repo: &Repo, commit: &CommitId) -> Result<Option<Base>> {
+    let Some(branch) = default_branch(repo)? else { return Ok(None) };
     let fork_point = repo.fork_point(commit, &branch)?;
     let base = match fork_point {
         Some(same) if same == *commit => repo.resolve(&format!("{commit}^"))?,
@@ -28,14 +27,14 @@ pub fn of(repo: &Repo, config: &Config, commit: &CommitId) -> Result<Option<Base
 }
 
 /// The tip of the default branch, on which a new change would be built.
-pub fn tip(repo: &Repo, config: &Config) -> Result<Option<Base>> {
-    let Some(branch) = default_branch(repo, config)? else { return Ok(None) };
+pub fn tip(repo: &Repo) -> Result<Option<Base>> {
+    let Some(branch) = default_branch(repo)? else { return Ok(None) };
     Ok(repo.resolve(&branch)?.map(|commit| Base::new(&branch, commit)))
 }
 
 /// From what is known locally, without asking the remote.
-fn default_branch(repo: &Repo, config: &Config) -> Result<Option<String>> {
-    let remote = format!("refs/remotes/{}", config.forge.remote.as_deref().unwrap_or("origin"));
+fn default_branch(repo: &Repo) -> Result<Option<String>> {
+    let remote = format!("refs/remotes/{}", repo.own_remote_name());
     let mut candidates = Vec::from_iter(repo.symbolic_ref(&format!("{remote}/HEAD"))?);
     let usual = repo.usual_default_branches()?;
     for place in [remote.as_str(), "refs/heads"] {

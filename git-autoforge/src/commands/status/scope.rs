@@ -3,7 +3,7 @@
 use super::Args;
 use crate::config::{self, Config};
 use crate::forge::{
-    self, Address, ForgeError, Fork, Hint, Host, RemoteChoice, Servers, Subject, UnknownForge,
+    self, ForgeError, Fork, Hint, Host, RemoteChoice, RepoAddress, Servers, Subject, UnknownForge,
 };
 use crate::git::remote::Remote;
 use crate::git::{self, Repo};
@@ -26,7 +26,7 @@ pub struct Scope {
     /// Whether a repository was named of which this is no clone.
     pub is_elsewhere: bool,
     /// `None` offline, and for a repository that is not on a known forge.
-    pub address: Option<Address>,
+    pub address: Option<RepoAddress>,
     /// The clone's remote for that address.
     pub remote: Option<Remote>,
     pub unknown_forge: Option<UnknownForge>,
@@ -170,7 +170,7 @@ fn repository_of(task: &Task) -> Option<RepoName> {
 fn named_repository(
     args: &Args,
     clone: impl FnOnce() -> Option<RemoteChoice>,
-) -> Result<Option<Address>> {
+) -> Result<Option<RepoAddress>> {
     let in_url = args.task.as_deref().and_then(forge::parse_change_url);
     if args.repo.is_none() && in_url.is_none() {
         return forge::repository_from_environment();

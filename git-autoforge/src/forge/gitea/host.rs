@@ -5,13 +5,13 @@ use super::access::Access;
 use crate::forge::api::encode;
 use crate::forge::discussion::{Discussion, Post, Thread};
 use crate::forge::{
-    Address, BranchRule, Checks, Comment, Filter, ForgeError, Host, Issue, Listing, NewPullRequest,
-    PullRequest, Repository, Requirements, Survey, Which,
+    BranchRule, Checks, Comment, Filter, ForgeError, Host, Issue, Listing, NewPullRequest,
+    PullRequest, RepoAddress, RepoDetails, Requirements, Survey, Which,
 };
 use crate::model::{BranchName, CommitId, Metadata, PrNumber, RepoName};
 
 impl Host for Gitea {
-    fn address(&self) -> Address {
+    fn address(&self) -> RepoAddress {
         self.address.with_name(self.name().clone())
     }
 
@@ -23,7 +23,7 @@ impl Host for Gitea {
         self.version().map(Some)
     }
 
-    fn repository(&self) -> Result<&Repository, ForgeError> {
+    fn repository(&self) -> Result<&RepoDetails, ForgeError> {
         Ok(&self.details()?.repository)
     }
 

@@ -108,7 +108,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::forge::Address;
+    use crate::forge::RepoAddress;
     use crate::forge::api::scripted::{Scripted, reply};
     use crate::forge::gitea::GiteaProvider;
 
@@ -128,7 +128,10 @@ mod tests {
             let header = total.map(|total| format!("X-Total-Count: {total}\n"));
             Ok(reply(200, &header.unwrap_or_default(), &body.to_string()))
         });
-        Gitea::new(server.api(), Address::new(&GiteaProvider, "h".into(), "o/r".parse().unwrap()))
+        Gitea::new(
+            server.api(),
+            RepoAddress::new(&GiteaProvider, "h".into(), "o/r".parse().unwrap()),
+        )
     }
 
     #[test]

@@ -22,14 +22,14 @@ use std::sync::{Mutex, OnceLock};
 pub use provider::GiteaProvider;
 
 use super::api::Api;
-use super::{Address, PullRequest};
+use super::{PullRequest, RepoAddress};
 use crate::model::{PrNumber, RepoName};
 
 /// One repository on one server. Threads may share it, so that reads run in parallel.
 struct Gitea {
     api: Api,
     /// With the name that was given, which may be a former one.
-    address: Address,
+    address: RepoAddress,
     repository: OnceLock<repository::Details>,
     page_size: OnceLock<usize>,
     access: access::Cache,
@@ -38,7 +38,7 @@ struct Gitea {
 }
 
 impl Gitea {
-    fn new(api: Api, address: Address) -> Self {
+    fn new(api: Api, address: RepoAddress) -> Self {
         Self {
             api,
             address,

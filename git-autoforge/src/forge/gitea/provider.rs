@@ -7,7 +7,7 @@ use super::pulls::DRAFT_PREFIX;
 use super::transport::Http;
 use super::{Gitea, token};
 use crate::forge::api::{Api, SystemClock};
-use crate::forge::{Address, Hint, Host, Limits, Provider};
+use crate::forge::{Hint, Host, Limits, Provider, RepoAddress};
 use crate::gate::Syntax;
 use crate::git::url::RemoteUrl;
 use crate::model::PrNumber;
@@ -68,13 +68,18 @@ impl Provider for GiteaProvider {
         }
     }
 
-    fn client(&self, address: &Address, timeout: Duration, progress: &Progress) -> Box<dyn Host> {
+    fn client(
+        &self,
+        address: &RepoAddress,
+        timeout: Duration,
+        progress: &Progress,
+    ) -> Box<dyn Host> {
         let api = Api::new(Arc::new(Http::new(address, timeout)), Arc::new(SystemClock), progress);
         Box::new(Gitea::new(api, address.clone()))
     }
 
     /// The server may be under a sub-path, so the URL is read from its end.
-    fn parse_change_url(&self, url: &str) -> Option<(Address, PrNumber)> {
+    fn parse_change_url(&self, url: &str) -> Option<(RepoAddress, PrNumber)> {
         let url = url.split(['#', '?']).next().filter(|url| url.starts_with("http"))?;
         let RemoteUrl { host, path, .. } = RemoteUrl::parse(url)?;
         let parts: Vec<_> = path.split('/').collect();
@@ -84,10 +89,10 @@ impl Provider for GiteaProvider {
             }
             _ => None,
         })?;
-        Some((Address::new(&Self, host, name), PrNumber(number)))
+        Some((RepoAddress::new(&Self, host, name), PrNumber(number)))
     }
 
-    fn change_url(&self, address: &Address, number: PrNumber) -> String {
+    fn change_url(&self, address: &RepoAddress, number: PrNumber) -> String {
         format!("{}/{}/pulls/{}", address.server_url(), address.name, number.0)
     }
 }

@@ -8,11 +8,11 @@ use super::Gitea;
 use super::wire::{NamedRepository, User};
 use crate::config;
 use crate::forge::api::{Method, Request};
-use crate::forge::{ForgeError, Repository};
+use crate::forge::{ForgeError, RepoDetails};
 use crate::model::{BranchName, Error, RepoName};
 
 pub struct Details {
-    pub repository: Repository,
+    pub repository: RepoDetails,
     pub we_are_admin: bool,
     /// False if it is empty or has them turned off. Their list is then a 404.
     pub can_have_pulls: bool,
@@ -45,7 +45,7 @@ impl From<WireRepository> for Details {
         Self {
             we_are_admin,
             can_have_pulls: wire.has_pull_requests && !wire.empty,
-            repository: Repository {
+            repository: RepoDetails {
                 name: wire.full_name,
                 default_branch: wire.default_branch,
                 can_push: if is_read_only { Some(false) } else { may_push },

@@ -11,7 +11,7 @@ use ureq::tls::{RootCerts, TlsConfig};
 use super::GiteaProvider;
 use super::token::{Token, how_to_get_one};
 use crate::forge::api::{Reply, Request, Transport};
-use crate::forge::{Address, ForgeError, Provider, ServerUrl};
+use crate::forge::{ForgeError, Provider, RepoAddress, ServerUrl};
 use crate::model::text::clip;
 use crate::model::{Error, RepoName, Result};
 use crate::process::interrupt;
@@ -35,7 +35,7 @@ struct Login {
 
 impl Http {
     /// Finds the token now, so that it is redacted from whatever runs before the first call.
-    pub fn new(address: &Address, timeout: Duration) -> Self {
+    pub fn new(address: &RepoAddress, timeout: Duration) -> Self {
         let login = address.named_server().and_then(|server| {
             let token = Token::find(server, &address.name, timeout)?;
             Ok(Login { agent: agent(server, timeout), server: server.clone(), token })

@@ -1,19 +1,19 @@
 //! The repository that a remote's URL names.
 
 use super::GitHubProvider;
-use crate::forge::Address;
+use crate::forge::RepoAddress;
 use crate::git::url::RemoteUrl;
 
 /// Reads a URL or the scp-like `user@host:owner/name`. A local path is `None`. It does not check
 /// that the host runs GitHub.
-pub fn parse(url: &str) -> Option<Address> {
+pub fn parse(url: &str) -> Option<RepoAddress> {
     let RemoteUrl { host, path, .. } = RemoteUrl::parse(url)?;
     let host = match host.as_str() {
         "www.github.com" | "ssh.github.com" => "github.com".to_owned(),
         _ => host,
     };
     let name = path.parse().ok()?;
-    is_host_name(&host).then(|| Address::new(&GitHubProvider, host, name))
+    is_host_name(&host).then(|| RepoAddress::new(&GitHubProvider, host, name))
 }
 
 fn is_host_name(host: &str) -> bool {

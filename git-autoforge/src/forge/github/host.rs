@@ -3,14 +3,14 @@
 use super::GitHub;
 use crate::forge::discussion::{Discussion, Post, Thread};
 use crate::forge::{
-    Address, BranchRule, Checks, Comment, Filter, ForgeError, Host, Issue, Listing, NewPullRequest,
-    PrState, PullRequest, Repository, Requirements, Survey, Which,
+    BranchRule, Checks, Comment, Filter, ForgeError, Host, Issue, Listing, NewPullRequest, PrState,
+    PullRequest, RepoAddress, RepoDetails, Requirements, Survey, Which,
 };
 use crate::gate::Gate;
 use crate::model::{BranchName, CommitId, Metadata, PrNumber, RepoName, VerificationFailure};
 
 impl Host for GitHub {
-    fn address(&self) -> Address {
+    fn address(&self) -> RepoAddress {
         self.address.with_name(self.name().clone())
     }
 
@@ -19,7 +19,7 @@ impl Host for GitHub {
         Box::new(Self::new(self.address.with_name(name), rest, graph, &self.progress))
     }
 
-    fn repository(&self) -> Result<&Repository, ForgeError> {
+    fn repository(&self) -> Result<&RepoDetails, ForgeError> {
         GitHub::repository(self)
     }
 

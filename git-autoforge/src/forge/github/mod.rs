@@ -24,25 +24,25 @@ pub use program::Extension;
 pub use provider::GitHubProvider;
 
 use super::api::Api;
-use super::{Address, Repository};
+use super::{RepoAddress, RepoDetails};
 use crate::model::RepoName;
 use crate::ui::Progress;
 
 /// One repository on one GitHub host. Threads may share it, so that reads run in parallel.
 struct GitHub {
     /// It has the name that was given, which may be a former one.
-    address: Address,
+    address: RepoAddress,
     rest: Api,
     /// GraphQL has a rate limit of its own.
     graph: Api,
-    repository: OnceLock<Repository>,
+    repository: OnceLock<RepoDetails>,
     /// What has been learnt of each login's access.
     access: Mutex<HashMap<String, reviews::Access>>,
     progress: Progress,
 }
 
 impl GitHub {
-    fn new(address: Address, rest: Api, graph: Api, progress: &Progress) -> Self {
+    fn new(address: RepoAddress, rest: Api, graph: Api, progress: &Progress) -> Self {
         Self {
             address,
             rest,

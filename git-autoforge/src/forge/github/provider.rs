@@ -7,11 +7,10 @@ use super::installation::{default_host, known_hosts};
 use super::transport::Gh;
 use super::{GitHub, address, program};
 use crate::forge::api::{Api, SystemClock};
-use crate::forge::server::ssh_host_name;
-use crate::forge::{Address, Hint, Host, Limits, Program, Provider};
+use crate::forge::find::ssh_host_name;
+use crate::forge::{Hint, Host, Limits, Program, Provider, RepoAddress};
 use crate::gate::Syntax;
-use crate::git::remote::Remote;
-use crate::model::{PrNumber, RepoName};
+use crate::model::PrNumber;
 use crate::ui::Progress;
 
 static SYNTAX: Syntax = Syntax {
@@ -23,9 +22,6 @@ static SYNTAX: Syntax = Syntax {
     may_have_sub_path: false,
     titles_act: false,
 };
-
-/// What `gh repo set-default` sets on a remote: `base` for its own repository, or another's name.
-const RESOLVED: &str = "gh-resolved";
 
 pub struct GitHubProvider;
 
@@ -68,7 +64,12 @@ impl Provider for GitHubProvider {
         Some(format!("gh pr edit {} --base {base}", number.0))
     }
 
-    fn client(&self, address: &Address, timeout: Duration, progress: &Progress) -> Box<dyn Host> {
+    fn client(
+        &self,
+        address: &RepoAddress,
+        timeout: Duration,
+        progress: &Progress,
+    ) -> Box<dyn Host> {
         let gh = Arc::new(Gh::new(&address.host, timeout, progress));
         let api = || Api::new(gh.clone(), Arc::new(SystemClock), progress);
         Box::new(GitHub::new(address.clone(), api(), api(), progress))
@@ -82,29 +83,18 @@ impl Provider for GitHubProvider {
         is_github(host)
     }
 
-    fn is_default_remote(&self, remote: &Remote) -> bool {
-        remote.setting(RESOLVED).is_some()
-    }
-
-    fn default_repository(&self, remote: &Remote) -> Option<RepoName> {
-        // As gh does, it ignores a host before the name.
-        let mut parts = remote.setting(RESOLVED)?.trim().rsplit('/');
-        let name = parts.next()?;
-        format!("{}/{name}", parts.next()?).parse().ok()
-    }
-
-    fn address_of(&self, url: &str) -> Option<Address> {
+    fn address_of(&self, url: &str) -> Option<RepoAddress> {
         let address = address::parse(url)?;
         if is_github(&address.host) {
             return Some(address);
         }
         let host = (!url.starts_with("http")).then(|| ssh_host_name(&address.host)).flatten()?;
         let host = if host == "ssh.github.com" { "github.com".into() } else { host };
-        is_github(&host).then_some(Address { host, ..address })
+        is_github(&host).then_some(RepoAddress { host, ..address })
     }
 
     /// The same forms as gh's own `--repo`.
-    fn parse_repository(&self, text: &str) -> Option<Address> {
+    fn parse_repository(&self, text: &str) -> Option<RepoAddress> {
         address::parse(&match text.matches('/').count() {
             _ if text.contains(':') => text.to_owned(),
             1 => format!("https://{}/{text}", default_host()),
@@ -112,7 +102,7 @@ impl Provider for GitHubProvider {
         })
     }
 
-    fn parse_change_url(&self, url: &str) -> Option<(Address, PrNumber)> {
+    fn parse_change_url(&self, url: &str) -> Option<(RepoAddress, PrNumber)> {
         let [scheme @ ("https:" | "http:"), "", host, owner, name, "pull", rest] =
             url.splitn(7, '/').collect::<Vec<_>>()[..]
         else {
@@ -122,7 +112,7 @@ impl Provider for GitHubProvider {
         Some((address::parse(&format!("{scheme}//{host}/{owner}/{name}"))?, PrNumber(number)))
     }
 
-    fn change_url(&self, address: &Address, number: PrNumber) -> String {
+    fn change_url(&self, address: &RepoAddress, number: PrNumber) -> String {
         format!("https://{}/{}/pull/{}", address.host, address.name, number.0)
     }
 }

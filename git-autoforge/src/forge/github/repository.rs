@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::GitHub;
 use super::wire::{NamedRepository, User};
-use crate::forge::{ForgeError, Repository};
+use crate::forge::{ForgeError, RepoDetails};
 use crate::model::{BranchName, RepoName};
 
 #[derive(Deserialize)]
@@ -23,7 +23,7 @@ struct Permissions {
     push: bool,
 }
 
-impl From<WireRepository> for Repository {
+impl From<WireRepository> for RepoDetails {
     fn from(wire: WireRepository) -> Self {
         // We have just read it, so permissions that deny even that are not about us.
         let permissions = wire.permissions.filter(|may| may.pull || may.push);
@@ -40,7 +40,7 @@ impl From<WireRepository> for Repository {
 
 impl GitHub {
     /// Asked once and remembered.
-    pub fn repository(&self) -> Result<&Repository, ForgeError> {
+    pub fn repository(&self) -> Result<&RepoDetails, ForgeError> {
         if let Some(known) = self.repository.get() {
             return Ok(known);
         }
@@ -48,7 +48,7 @@ impl GitHub {
         Ok(self.repository.get_or_init(|| read))
     }
 
-    pub(super) fn read_repository(&self, name: &RepoName) -> Result<Repository, ForgeError> {
+    pub(super) fn read_repository(&self, name: &RepoName) -> Result<RepoDetails, ForgeError> {
         self.rest.get::<WireRepository>(&format!("repos/{name}")).map(Into::into)
     }
 

@@ -25,7 +25,7 @@ pub const OFFLINE: [&str; 8] = [
 /// Downloads a commit's large files into the user's store, from the user's remote.
 pub fn fetch(parent_repo: &ParentRepo, commit: &CommitId) -> Result<()> {
     let fetch = parent_repo.repo().git(["lfs", "fetch", "--include=", "--exclude=", "--"]);
-    let fetch = fetch.args([parent_repo.main_remote().unwrap_or("origin"), commit.as_str()]);
+    let fetch = fetch.args([parent_repo.repo().own_remote_name(), commit.as_str()]);
     fetch.timeout(TIMEOUT).read(&format!("fetch the LFS files of {}", commit.short())).map(drop)
 }
 

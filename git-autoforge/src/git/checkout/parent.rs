@@ -69,13 +69,6 @@ impl ParentRepo {
         self.config.iter().rfind(|(name, _)| name == key).map(|(_, value)| value.as_str())
     }
 
-    /// `origin`, else the first remote.
-    pub fn main_remote(&self) -> Option<&str> {
-        let keys = self.config.iter().map(|(key, _)| key);
-        let remotes = keys.filter_map(|key| key.strip_prefix("remote.")?.strip_suffix(".url"));
-        remotes.min_by_key(|&name| name != "origin")
-    }
-
     pub fn file_settings(&self) -> Vec<(String, String)> {
         self.copies_of(&FILE_SETTINGS)
     }

@@ -153,9 +153,8 @@ fn is_plain(name: &str) -> bool {
 }
 
 fn absolute_url(url: &str, parent_repo: &ParentRepo) -> String {
-    let remote =
-        parent_repo.main_remote().and_then(|name| parent_repo.value(&format!("remote.{name}.url")));
     let repo = parent_repo.repo();
+    let remote = parent_repo.value(&format!("remote.{}.url", repo.own_remote_name()));
     let own_path = repo.work_tree().unwrap_or(repo.git_dir()).to_string_lossy();
     join_url(remote.unwrap_or(&own_path), url)
 }

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{ProofPlan, Resumption};
 use crate::model::{
-    BranchName, Budget, ChangeRef, CommitId, ForgeRepo, Phase, RuledOut, Superseded, TransactionId,
+    BranchName, Budget, ChangeRef, CommitId, Phase, PlannedRepo, RuledOut, Superseded,
+    TransactionId,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,7 +44,7 @@ pub struct Plan {
     pub holder: Holder,
     /// `None` for the plain forge.
     #[serde(rename = "site")]
-    pub forge_repo: Option<ForgeRepo>,
+    pub forge_repo: Option<PlannedRepo>,
     pub goal: Goal,
     /// The change that a replan replaces, or that a run adopts.
     #[serde(rename = "source")]

@@ -3,8 +3,8 @@
 use super::{Diagnosis, Health};
 use crate::config::Config;
 use crate::forge::{
-    Address, BranchRule, Connection, DEFAULT_PROVIDER, Hint, HostedForge, Provider, RemoteChoice,
-    RuleKind, Subject,
+    BranchRule, Connection, DEFAULT_PROVIDER, Hint, HostedForge, Provider, RemoteChoice,
+    RepoAddress, RuleKind, Subject,
 };
 use crate::git::Repo;
 use crate::model::{BranchName, Error, Result, TransactionId};
@@ -71,7 +71,7 @@ fn examine_remote(
             Connection::plain(repo, choice, branch.clone())
         }
         Some(host) => {
-            let Address { provider, host: server, .. } = host.address();
+            let RepoAddress { provider, host: server, .. } = host.address();
             if provider.missing_program().is_some() {
                 findings.client.status = Health::Failed;
             }

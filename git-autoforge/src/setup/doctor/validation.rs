@@ -12,7 +12,7 @@ use crate::validate::{CommandOutcome, Validator, base};
 
 /// Uses the base's settings, as a replan would.
 pub fn check(repo: &Repo, progress: &Progress) -> Result<Diagnosis> {
-    let Some(base) = base::tip(repo, &Config::without_file(repo)?)? else {
+    let Some(base) = base::tip(repo)? else {
         return Ok(Diagnosis::failed(
             "no default branch was found",
             "git remote set-head origin --auto",

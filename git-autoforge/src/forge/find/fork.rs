@@ -2,12 +2,12 @@
 //!
 //! The fork comes first: whatever a name or a number means there, it keeps meaning.
 
-use super::{Address, ForgeError, Host, PrState, RemoteChoice, Which};
+use super::RemoteChoice;
+use crate::forge::{ForgeError, Host, PrState, RepoAddress, Which};
+use crate::git::own_remote::{OwnRemote, UPSTREAM};
 use crate::git::remote::Remote;
 use crate::model::{BranchName, PrNumber, RepoName};
 use crate::ui::Progress;
-
-const UPSTREAM: &str = "upstream";
 
 /// What a command is about.
 pub enum Subject {
@@ -31,9 +31,23 @@ pub struct Fork {
     pub may_share_numbers: bool,
 }
 
+/// What in git config suggests that our own remote is a fork.
+pub(super) enum ParentHint {
+    /// The user made this repository the default.
+    Stated(RepoName),
+    /// The user chose nothing, so a remote called `upstream` may be the parent.
+    Upstream,
+}
+
+impl ParentHint {
+    pub(super) fn of(own: OwnRemote<'_>) -> Option<Self> {
+        own.stands_for.map(Self::Stated).or((!own.is_stated).then_some(Self::Upstream))
+    }
+}
+
 struct Parent {
     remote: Remote,
-    address: Address,
+    address: RepoAddress,
     /// Whether the user chose it. If not, only the remote's name suggests it.
     is_stated: bool,
 }
@@ -87,23 +101,24 @@ impl RemoteChoice {
     }
 
     fn parent(&self) -> Option<Parent> {
-        let (remote, own) =
-            (self.remote.as_ref().filter(|_| !self.is_configured)?, self.address.as_ref()?);
-        let other = |remote: &Remote| {
-            let address = self.servers().address_of(remote)?;
-            let is_other = address.host == own.host && !address.is(&own.host, &own.name);
-            is_other.then(|| (remote.clone(), address))
-        };
-        if !own.provider.is_default_remote(remote) {
-            let (remote, address) = other(self.all.iter().find(|it| it.name == UPSTREAM)?)?;
+        let (remote, own) = (self.remote.as_ref()?, self.address.as_ref()?);
+        let all = self.remotes_on(own.host.clone());
+        let mut others =
+            all.filter(|(_, it)| !is_named(own, &it.name)).map(|(remote, it)| (remote.clone(), it));
+        let ParentHint::Stated(name) = self.parent_hint.as_ref()? else {
+            // Finding a remote's server may start ssh, so a clone without one is not asked.
+            self.all.iter().find(|remote| remote.name == UPSTREAM)?;
+            let (remote, address) = others.find(|(remote, _)| remote.name == UPSTREAM)?;
             return Some(Parent { remote, address, is_stated: false });
+        };
+        if is_named(own, name) {
+            return None;
         }
-        let name = own.provider.default_repository(remote).filter(|it| !own.is(&own.host, it))?;
-        let known = self.all.iter().filter_map(other).find(|(_, it)| it.is(&own.host, &name));
+        let known = others.find(|(_, address)| is_named(address, name));
         let (remote, address) = known.or_else(|| {
             // Git takes a URL wherever it takes a remote's name.
             let label = format!("{}/{name}.git", own.server_url());
-            Some((remote.for_repository(label, &own.name, &name)?, own.with_name(name.clone())))
+            Some((remote.for_repository(label, &own.name, name)?, own.with_name(name.clone())))
         })?;
         Some(Parent { remote, address, is_stated: true })
     }
@@ -154,7 +169,7 @@ impl Both<'_> {
     }
 }
 
-fn is_named(address: &Address, name: &RepoName) -> bool {
+fn is_named(address: &RepoAddress, name: &RepoName) -> bool {
     address.is(&address.host, name)
 }
 

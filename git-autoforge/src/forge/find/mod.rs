@@ -1,33 +1,43 @@
-//! Finds the remote to work against.
+//! Finds the repository that a clone belongs to.
+//!
+//! [`Repo::own_remote`] names the remote, `server` says which forge its URL is on, and `fork` moves
+//! on to the parent of a fork if the command is about that.
+
+mod fork;
+mod server;
 
 use std::time::Duration;
 
-use super::connect::{PROVIDERS, named_in_environment, repository_from_environment};
-use super::{Address, Fork, Host, Servers, Subject, UnknownForge};
+pub use fork::{Fork, Subject};
+pub use server::{ServerUrl, Servers, UnknownForge, syntax_for};
+pub(super) use server::{provider_for, ssh_host_name};
+
+use self::fork::ParentHint;
+use super::providers::{named_in_environment, repository_from_environment};
+use super::{Host, RepoAddress};
 use crate::config::{self, Config};
 use crate::git::Repo;
 use crate::git::remote::Remote;
-use crate::model::{Error, ForgeRepo, RepoName, Result};
+use crate::model::{Error, PlannedRepo, RepoName, Result};
 use crate::ui::Progress;
 
 pub struct RemoteChoice {
     /// `None` in a repository that has no remote.
     pub remote: Option<Remote>,
     /// Set if that remote is on a known forge.
-    pub address: Option<Address>,
-    pub all: Vec<Remote>,
+    pub address: Option<RepoAddress>,
     /// Set if [`Self::follow`] changed to the parent.
     pub fork: Option<Fork>,
     /// Of a fork and its parent, the one that [`Self::follow`] did not choose.
     pub not_chosen: Option<RepoName>,
-    /// Whether `forge.remote` named it.
-    pub(super) is_configured: bool,
-    pub(super) servers: Servers,
+    all: Vec<Remote>,
+    parent_hint: Option<ParentHint>,
+    servers: Servers,
     pub(super) timeout: Duration,
 }
 
 impl RemoteChoice {
-    /// Uses no network.
+    /// It does not use the network.
     pub fn of(repo: &Repo) -> Result<Self> {
         Self::with(repo, &Config::without_file(repo)?.forge)
     }
@@ -35,25 +45,26 @@ impl RemoteChoice {
     /// For a caller that has already read the settings.
     pub fn with(repo: &Repo, settings: &config::Forge) -> Result<Self> {
         let all = Remote::all(repo, settings.timeout)?;
-        let remote = choose(&all, settings.remote.as_deref())?.cloned();
+        let own = repo.own_remote()?;
+        let remote =
+            own.as_ref().and_then(|own| all.iter().find(|it| it.name == own.name)).cloned();
         let mut servers = Servers::read(settings)?;
         remote.iter().try_for_each(|remote| servers.extend_to(remote, repo, settings))?;
         let address = remote.as_ref().and_then(|remote| servers.address_of(remote));
-        let (is_configured, timeout) = (settings.remote.is_some(), settings.timeout);
         Ok(Self {
             remote,
             address,
             all,
             fork: None,
             not_chosen: None,
-            is_configured,
+            parent_hint: own.and_then(ParentHint::of),
             servers,
-            timeout,
+            timeout: settings.timeout,
         })
     }
 
     /// Changes to the repository that a transaction was planned on.
-    pub fn follow_plan(self, forge_repo: Option<&ForgeRepo>) -> Self {
+    pub fn follow_plan(self, forge_repo: Option<&PlannedRepo>) -> Self {
         let subject = |_: &Self| Some(Subject::In(forge_repo?.repository.clone()));
         self.follow(subject, &Progress::silent())
     }
@@ -61,6 +72,13 @@ impl RemoteChoice {
     /// Which forge each remote of this clone is on.
     pub fn servers(&self) -> &Servers {
         &self.servers
+    }
+
+    /// Returns the remotes on a server with their repositories, the chosen one first.
+    pub fn remotes_on(&self, host: String) -> impl Iterator<Item = (&Remote, RepoAddress)> {
+        let remotes = self.remote.iter().chain(&self.all);
+        let known = remotes.filter_map(|remote| Some((remote, self.servers.address_of(remote)?)));
+        known.filter(move |(_, address)| address.host == host)
     }
 
     /// Set if the remote is on a server, and nothing says what runs there.
@@ -71,24 +89,6 @@ impl RemoteChoice {
     /// The client for the remote's repository, if that is on a known forge. Makes no call.
     pub fn client(&self, progress: &Progress) -> Option<Box<dyn Host>> {
         Some(self.address.as_ref()?.client(self.timeout, progress))
-    }
-}
-
-fn choose<'a>(all: &'a [Remote], configured: Option<&str>) -> Result<Option<&'a Remote>> {
-    let named = |name: &str| all.iter().find(|remote| remote.name == name);
-    let unclear =
-        |message: &str| Error::usage(message).with_next("git config autoforge.forge.remote REMOTE");
-    if let Some(name) = configured {
-        return named(name).map(Some).ok_or_else(|| {
-            unclear(&format!("forge.remote names {name}, which is not a remote of this repository"))
-        });
-    }
-    let is_default = |remote: &&Remote| PROVIDERS.iter().any(|it| it.is_default_remote(remote));
-    match all.iter().find(is_default).or_else(|| named("origin")) {
-        None if all.len() > 1 => {
-            Err(unclear("this repository has several remotes, and none is called origin"))
-        }
-        found => Ok(found.or(all.first())),
     }
 }
 

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use ureq::http::Uri;
 
-use super::connect::{PROVIDERS, provider_named};
-use super::{Address, Provider};
 use crate::config;
+use crate::forge::providers::{PROVIDERS, parse_repository, provider_named};
+use crate::forge::{DEFAULT_PROVIDER, Provider, RepoAddress};
 use crate::gate::Syntax;
 use crate::git::Repo;
 use crate::git::remote::Remote;
@@ -159,7 +159,7 @@ impl Servers {
     }
 
     /// The remote's repository, if it is on a known forge.
-    pub fn address_of(&self, remote: &Remote) -> Option<Address> {
+    pub fn address_of(&self, remote: &Remote) -> Option<RepoAddress> {
         if self.is_plain {
             return None;
         }
@@ -168,7 +168,7 @@ impl Servers {
         })
     }
 
-    fn on_named_server(&self, url: &str) -> Option<Address> {
+    fn on_named_server(&self, url: &str) -> Option<RepoAddress> {
         let (_, server) = self.named.as_ref()?;
         let RemoteUrl { host, path, .. } = RemoteUrl::parse(url)?;
         let is_there = self.other_host.as_ref() == Some(&host)
@@ -185,20 +185,20 @@ impl Servers {
     }
 
     /// The repository of this name on the named server.
-    fn address(&self, name: RepoName) -> Option<Address> {
+    fn address(&self, name: RepoName) -> Option<RepoAddress> {
         let (provider, server) = self.named.clone()?;
-        let address = Address::new(provider, server.place.host.clone(), name);
-        Some(Address { server: Some(server), ..address })
+        let address = RepoAddress::new(provider, server.place.host.clone(), name);
+        Some(RepoAddress { server: Some(server), ..address })
     }
 
     /// Puts an address that was read from a URL on the named server, if it has that host.
-    pub fn locate(&self, address: Address) -> Address {
+    pub fn locate(&self, address: RepoAddress) -> RepoAddress {
         let named = self.address(address.name.clone());
         named.filter(|named| named.host == address.host).unwrap_or(address)
     }
 
     /// Reads the value of `--repo`. `OWNER/REPO` alone is on the server that the clone is on.
-    pub fn parse_repository(&self, text: &str, clone: Option<&Address>) -> Result<Address> {
+    pub fn parse_repository(&self, text: &str, clone: Option<&RepoAddress>) -> Result<RepoAddress> {
         let named = match text.matches('/').count() {
             _ if text.contains("://") => self.on_named_server(text),
             1 if clone.is_some_and(|clone| clone.server.is_some()) => {
@@ -206,7 +206,7 @@ impl Servers {
             }
             _ => None,
         };
-        named.map_or_else(|| Ok(self.locate(super::connect::parse_repository(text)?)), Ok)
+        named.map_or_else(|| Ok(self.locate(parse_repository(text)?)), Ok)
     }
 
     pub(super) fn unknown_forge(&self, remote: &Remote) -> Option<UnknownForge> {
@@ -238,14 +238,9 @@ pub fn syntax_for(settings: &config::Forge, remote_url: Option<&str>) -> &'stati
     provider_for(settings, remote_url).syntax()
 }
 
-pub(super) fn provider_for(
-    settings: &config::Forge,
-    remote_url: Option<&str>,
-) -> &'static dyn Provider {
-    // Only the default provider knows hosts by name, and asking it reads a file.
-    let Some(kind) = &settings.kind else { return super::DEFAULT_PROVIDER };
+pub fn provider_for(settings: &config::Forge, remote_url: Option<&str>) -> &'static dyn Provider {
     let known = remote_url.and_then(RemoteUrl::parse).and_then(|url| known_provider(&url.host));
-    known.or_else(|| provider_named(kind)).unwrap_or(super::DEFAULT_PROVIDER)
+    known.or_else(|| provider_named(settings.kind.as_deref()?)).unwrap_or(DEFAULT_PROVIDER)
 }
 
 fn known_provider(host: &str) -> Option<&'static dyn Provider> {
@@ -253,7 +248,7 @@ fn known_provider(host: &str) -> Option<&'static dyn Provider> {
 }
 
 /// People with several accounts give a server another name in their ssh config.
-pub(super) fn ssh_host_name(alias: &str) -> Option<String> {
+pub fn ssh_host_name(alias: &str) -> Option<String> {
     let settings =
         Cmd::new("ssh").args(["-G", "--", alias]).timeout(Duration::from_secs(5)).run().ok()?;
     settings.text().lines().find_map(|line| line.strip_prefix("hostname ")).map(String::from)
@@ -281,8 +276,8 @@ fn is_http(url: &str) -> bool {
 
 /// What comes before `OWNER/REPO` in a path, and that name.
 fn split_name(path: &str) -> Option<(&str, RepoName)> {
-    let start = path.rmatch_indices('/').nth(1).map_or(0, |(slash, _)| slash + 1);
-    Some((path[..start].trim_end_matches('/'), path[start..].parse().ok()?))
+    let name = RepoName::at_end_of(path)?;
+    Some((path.strip_suffix(name.as_str())?.trim_end_matches('/'), name))
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
 //! The list of forges. Only this file names them.
 
 pub use super::github::Extension;
-use super::{Address, Provider, gitea, github};
-use crate::model::{Error, ForgeRepo, PrNumber, Result};
+use super::{Provider, RepoAddress, gitea, github};
+use crate::model::{Error, PlannedRepo, PrNumber, Result};
 use crate::process::known_secrets;
 
 /// Used when there is no remote or URL to decide.
@@ -26,16 +26,16 @@ pub fn learn_token_variables() {
 }
 
 /// The provider of a journaled transaction.
-pub fn provider_of(repository: Option<&ForgeRepo>) -> &'static dyn Provider {
+pub fn provider_of(repository: Option<&PlannedRepo>) -> &'static dyn Provider {
     repository.and_then(|it| provider_named(&it.forge)).unwrap_or(DEFAULT_PROVIDER)
 }
 
 /// The address has no server to send a token to, until [`super::Servers::locate`] finds one.
-pub fn parse_change_url(url: &str) -> Option<(Address, PrNumber)> {
+pub fn parse_change_url(url: &str) -> Option<(RepoAddress, PrNumber)> {
     PROVIDERS.iter().find_map(|provider| provider.parse_change_url(url))
 }
 
-pub(super) fn parse_repository(text: &str) -> Result<Address> {
+pub(super) fn parse_repository(text: &str) -> Result<RepoAddress> {
     PROVIDERS.iter().find_map(|provider| provider.parse_repository(text)).ok_or_else(|| {
         let variable = DEFAULT_PROVIDER.program().map(|program| program.repository_variable);
         Error::usage(format!("{text:?} does not name a repository")).with_next(format!(
@@ -46,7 +46,7 @@ pub(super) fn parse_repository(text: &str) -> Result<Address> {
 }
 
 /// The repository that the user has named for a forge's own program.
-pub fn repository_from_environment() -> Result<Option<Address>> {
+pub fn repository_from_environment() -> Result<Option<RepoAddress>> {
     let named = PROVIDERS.iter().find_map(|provider| named_in_environment(*provider));
     named.map(|(_, name)| parse_repository(&name)).transpose()
 }
