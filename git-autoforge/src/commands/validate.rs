@@ -145,7 +145,7 @@ fn validate(
         report.error = failure(&outcome, command, &report.commit, config, keep);
         let Some(error) = &report.error else { continue };
         if error.exit == Exit::Refused {
-            report.base = try_base(repo, config, &validator, &report.commit, command, ui);
+            report.base = try_base(repo, &validator, &report.commit, command, ui);
             report.base.iter().for_each(|base| say(&base.sentence(&report.commit)));
         }
         ui.error(error);
@@ -189,7 +189,6 @@ fn failure(
 /// Trouble here is only a warning, since the commit's own failure is reported either way.
 fn try_base(
     repo: &Repo,
-    config: &Config,
     validator: &Validator,
     commit: &CommitId,
     command: &str,

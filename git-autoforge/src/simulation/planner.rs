@@ -27,6 +27,7 @@ pub const REPLAN_LIMIT: u32 = 1;
 
 impl Planner for Instance<'_> {
     fn snapshot(&self, run: &Transaction) -> Result<PullSnapshot> {
+        self.world().require_forge_is_up()?;
         self.read(|world| {
             let pull = &world.forge.pull(run.change.as_ref().unwrap().number.unwrap()).truth;
             let (state, head) = (pull.state, pull.head.clone());
@@ -68,6 +69,7 @@ impl Planner for Instance<'_> {
     }
 
     fn poll(&self, run: &Transaction, head: &CommitId) -> Result<Option<Poll>> {
+        self.world().require_forge_is_up()?;
         self.read(|world| {
             world.count_poll(self.clone, run, head);
             let pull = world.forge.pull(run.change.as_ref().unwrap().number.unwrap());

@@ -1,6 +1,7 @@
 //! A check and a review bot that answer each head late, never or twice, and the rules of waiting.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -11,7 +12,7 @@ use super::world::{Instance, World};
 use crate::config;
 use crate::forge::{Check, CheckState, Checks, PrState, Requirements};
 use crate::journal::{Concern, Event, Pause, ResumeWith, Transaction};
-use crate::model::{CommitId, Finding, FindingKey, Responses, Round, Stage};
+use crate::model::{CommitId, Error, Finding, FindingKey, Responses, Result, Round, Stage};
 use crate::run::Poll;
 
 pub const WAIT: Duration = Duration::from_secs(1800);
@@ -36,6 +37,10 @@ pub struct Responders {
     polls: BTreeMap<(usize, jiff::Timestamp), u32>,
     /// How often the user will still continue a run that is ready.
     looks_left: u32,
+    /// When the check of every head passes, if that is not left to chance.
+    check_passes: Option<u64>,
+    /// The seconds during which the forge answers no read of a pull request.
+    outage: Range<u64>,
 }
 
 /// When things happen to one head, in the forge's seconds.
@@ -76,6 +81,8 @@ impl Responders {
             forced: Vec::new(),
             polls: BTreeMap::new(),
             looks_left: rng.u32(..5).saturating_sub(2),
+            check_passes: None,
+            outage: 0..0,
             rng,
         }
     }
@@ -84,11 +91,17 @@ impl Responders {
     pub fn none() -> Self {
         Self {
             has_check: false,
+            requires_check: false,
             has_bot: false,
             needs_bot: false,
             replaces_the_reviewer: false,
             ..Self::new(0)
         }
+    }
+
+    /// A project whose one check passes at a given second, on a forge that is down for a while.
+    pub fn with_check(passes: u64, outage: Range<u64>) -> Self {
+        Self { has_check: true, check_passes: Some(passes), outage, ..Self::none() }
     }
 
     pub fn settings(&self) -> config::ReviewSettings {
@@ -123,12 +136,22 @@ impl Responders {
         let (check_ends, check_fails) = (self.later(check_starts), self.rng.u32(..5) == 0);
         let count = if self.has_bot { self.rng.u32(1..=2) } else { 0 };
         let reviews = (0..count).map(|_| (self.later(now), self.rng.u32(..5) == 0)).collect();
-        self.heads
-            .insert(head.clone(), Timetable { check_starts, check_ends, check_fails, reviews });
+        let timetable = match self.check_passes {
+            Some(at) => Timetable { check_starts: 0, check_ends: at, check_fails: false, reviews },
+            None => Timetable { check_starts, check_ends, check_fails, reviews },
+        };
+        self.heads.insert(head.clone(), timetable);
     }
 }
 
 impl World {
+    pub fn require_forge_is_up(&self) -> Result<()> {
+        match self.responders.outage.contains(&self.forge.seconds) {
+            true => Err(Error::unavailable("the forge answered 502")),
+            false => Ok(()),
+        }
+    }
+
     /// The bot's reviews of `head` and its ancestors, each head's as one round.
     fn rounds_of_bot(&self, head: &CommitId, time: u64) -> Vec<Round> {
         let heads = self.responders.heads.iter().filter(|(it, _)| self.record.has(head, it));

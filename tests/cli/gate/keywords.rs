@@ -21,6 +21,9 @@ fn only_a_bound_issue_may_be_closed() {
     scratch.git("work", &["remote", "set-url", "origin", "git@forge.test:Acme/shop.git"]);
     scratch.commit("work", "Fixes #7, fixes https://forge.test/acme/shop/issues/7", &[]);
     assert_eq!(rules(check(&scratch, &["--issue", "7"])), NOTHING);
+    scratch.git("work", &["remote", "rename", "origin", "the-only-one"]);
+    assert_eq!(rules(check(&scratch, &["HEAD~..HEAD", "--issue", "7"])), NOTHING);
+    scratch.git("work", &["remote", "rename", "the-only-one", "origin"]);
     scratch.commit("work", "Resolves #8, resolves other/shop#7", &[]);
     assert_eq!(rules(check(&scratch, &["--issue", "7"])), ["unbound-issue"; 2]);
     assert_eq!(rules(check(&scratch, &["--issue", "7", "--issue", "#8"])), ["unbound-issue"]);

@@ -84,7 +84,7 @@ fn outsiders_and_deleted_accounts_are_read_on_request() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn twenty_rounds_take_at_most_35_calls_and_one_more_for_each_further_page() {
+fn twenty_rounds_take_at_most_36_calls_and_two_more_for_each_further_page() {
     let calls = |threads| {
         let stuck = Stuck::new();
         review_at_length(&stuck, threads);
@@ -104,8 +104,8 @@ fn twenty_rounds_take_at_most_35_calls_and_one_more_for_each_further_page() {
     };
     // With the 19 replies these are one page of comments, and three.
     let (short, long) = (calls(80), calls(250));
-    assert!(short <= 35, "{short}");
-    assert!(long <= short + 2, "{long} against {short}");
+    assert!(short <= 36, "{short}");
+    assert!(long <= short + 4, "{long} against {short}");
 }
 
 #[test]

@@ -137,3 +137,17 @@ fn a_shorthand_names_the_repository_that_git_would_reach() {
         assert_eq!(first(&status(&stuck, &[]), "url"), THEIRS, "{url}");
     }
 }
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn a_fork_is_named_in_full_and_maintainers_get_no_access_that_cannot_be_granted() {
+    let stuck = in_a_fork(Parent::Upstream);
+    stuck.hub.fault(When::request("POST", "/pulls"), Fault::Status(422));
+    stuck.assert_replaced(&stuck.replan());
+    let mut log = stuck.hub.log();
+    log.retain(|it| it.request.is_write() && it.request.path.ends_with("/pulls"));
+    let sent = log.iter().map(|it| &it.request.body);
+    let sent = sent.map(|body| json!([body["head_repo"], body["maintainer_can_modify"]]));
+    assert_eq!(Value::from_iter(sent), json!([["operator/shop", null], ["operator/shop", false]]));
+    assert_eq!(crate::support::github::schema::departures(&log), [""; 0]);
+}

@@ -118,11 +118,7 @@ impl Host for Gitea {
         self.threads_in(&self.pull(number)?, &self.reviews(number)?)
     }
 
-    fn discussion(
-        &self,
-        pull: &PullRequest,
-        authors: &[String],
-    ) -> Result<Discussion, ForgeError> {
+    fn discussion(&self, pull: &PullRequest, authors: &[String]) -> Result<Discussion, ForgeError> {
         let checks = self.checks_of(&pull.head, authors);
         let (mut discussion, warning) = self.posts_of(pull, authors)?;
         discussion.warnings.extend(warning);

@@ -9,6 +9,7 @@ mod crashes;
 mod failed_writes;
 mod meddling;
 mod undo;
+mod waiting;
 
 use std::cell::{RefCell, RefMut};
 use std::fmt::Debug;
