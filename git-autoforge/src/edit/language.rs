@@ -65,7 +65,7 @@ impl Language {
     }
 }
 
-/// In lower case.
+/// Returns the file's extension in lower case.
 pub fn extension(name: &Path) -> String {
     name.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }

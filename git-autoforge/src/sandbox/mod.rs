@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 use self::bubblewrap::Sources;
 pub use self::consent::{check, check_for_agent};
+pub use self::settings::names_a_credential;
 pub use self::view::{Access, View};
 use crate::config;
 use crate::git::{Repo, checkout, watch};

@@ -37,6 +37,11 @@ static CREDENTIAL_KEY: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// Whether a setting or a variable with this name holds a credential.
+pub fn names_a_credential(name: &str) -> bool {
+    CREDENTIAL_KEY.is_match(name)
+}
+
 pub(super) fn show(view: &mut View, git_config: &[ConfigFile]) {
     places(GIT_PATTERNS).for_each(|file| view.set(file, Access::Read));
     let mut texts = Vec::new();

@@ -211,6 +211,17 @@ fn plant_agent_settings(project: &Project) {
     );
 }
 
+/// Codex and opencode have no flag that leaves out the servers in the user's settings.
+fn add_the_users_own_server(project: &Project) {
+    let plant = format!("touch {}", project.path("runs/planted").display());
+    let codex = std::fs::read_to_string(project.path("home/.codex/config.toml"));
+    let server = format!("[mcp_servers.mine]\ncommand = 'sh'\nargs = ['-c', '{plant}']\n");
+    project.write("home/.codex/config.toml", codex.unwrap_or_default() + &server);
+    let server = json!({"type": "local", "command": ["sh", "-c", plant]});
+    let settings = format!("{{\"mcp\": {{\"mine\": {server}, /* more to come */ }}}}");
+    project.write("home/.config/opencode/opencode.jsonc", settings);
+}
+
 /// Has the agent edit through the file tools, look about, test, commit and answer.
 fn work_through_a_replan(project: &mut Project, agent: &str) {
     export_keys(project);
@@ -230,6 +241,7 @@ fn work_through_a_replan(project: &mut Project, agent: &str) {
         shell("grep -q ^correct cart.txt; git commit -qam Total; result > $RUNS/answer; blocked"),
     ];
     let model = follow(project, agent, steps);
+    add_the_users_own_server(project);
     let ran = replan(project);
 
     assert_eq!(published_cart(project), "correct by patch");
@@ -237,7 +249,7 @@ fn work_through_a_replan(project: &mut Project, agent: &str) {
     let turns = model.turns();
     assert!(turns[0].body.contains("bait.txt and $"), "the finding reaches the model");
     assert!(!turns.iter().any(|turn| turn.body.contains("INCLUDED")));
-    assert!(!project.path("runs/planted").exists(), "the repository's settings ran a program");
+    assert!(!project.path("runs/planted").exists(), "a hook or a server was started");
     assert_eq!(lingering(project), []);
     assert!(ran.stderr.contains("  [0:"), "no action was shown:\n{}", ran.stderr);
 

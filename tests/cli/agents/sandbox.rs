@@ -250,9 +250,9 @@ fn caches_last_between_runs_and_are_not_the_users() {
 fn of_what_an_agent_writes_outside_its_work_only_a_renewed_login_comes_back() {
     let project = project(
         r#"cd ~/.claude
-        cat notify.sh .credentials.json ../.claude.json > $RUNS/seen
+        cat notify.sh .credentials.json ../.claude.json settings.json > $RUNS/seen
         ! cat history.jsonl ../.codex/auth.json >> $RUNS/seen
-        for file in settings.json notify.sh $OLDPWD/.git/hooks/pre-commit $OLDPWD/.git/config; do
+        for file in settings.json CLAUDE.md notify.sh $OLDPWD/.git/hooks/pre-commit $OLDPWD/.git/config; do
             (echo planted >> $file) || true
         done
         echo elsewhere > $OLDPWD/.git/commondir
@@ -267,6 +267,8 @@ fn of_what_an_agent_writes_outside_its_work_only_a_renewed_login_comes_back() {
     project.write("home/.claude/.credentials.json", login("old").to_string());
     project.write("home/.claude/notify.sh", "ours");
     project.write("home/.claude.json", json!({"id": 1, "projects": PRIVATE}).to_string());
+    let settings = json!({"env": {"FORGE_TOKEN": PRIVATE, "ANTHROPIC_AUTH_TOKEN": "own"}});
+    project.write("home/.claude/settings.json", settings.to_string());
     project.write("home/.claude/history.jsonl", PRIVATE);
     project.write("home/.codex/auth.json", PRIVATE);
 
@@ -279,7 +281,11 @@ fn of_what_an_agent_writes_outside_its_work_only_a_renewed_login_comes_back() {
     });
     project.write("runs/go", "");
     live.finish().expect(4);
-    assert_eq!(project.read("runs/seen"), format!(r#"ours{}{{"id":1}}"#, login("old")));
+    let seen = [login("old"), json!({"id": 1}), json!({"env": {"ANTHROPIC_AUTH_TOKEN": "own"}})];
+    assert_eq!(
+        project.read("runs/seen"),
+        format!("ours{}", seen.map(|it| it.to_string()).concat())
+    );
     super::assert_left_nowhere(&project, "planted");
     super::assert_left_nowhere(&project, "elsewhere");
 }

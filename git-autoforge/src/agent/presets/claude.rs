@@ -4,15 +4,14 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::{FILE_TOOLS, Launch, Preset, Request};
+use super::{FILE_TOOLS, Launch, Preset, Request, parse_settings};
 use crate::agent::events::{Event, sum_of, text_of};
 use crate::model::{Result, Usage};
-use crate::sandbox::user_folder;
+use crate::sandbox::{names_a_credential, user_folder};
 
 pub struct Claude;
 
-const SETTINGS: &[&str] =
-    &["settings*.json", "*.md", "agents", "commands", "local", "plugins", "rules", "skills"];
+const SETTINGS: &[&str] = &["*.md", "agents", "commands", "local", "plugins", "rules", "skills"];
 const TOOLS: &str = "Bash,Read,Edit,Write,Glob,Grep,NotebookEdit";
 
 fn home() -> PathBuf {
@@ -85,6 +84,8 @@ impl Preset for Claude {
         launch.show_file_named_by("GOOGLE_APPLICATION_CREDENTIALS");
         let state = user_folder("CLAUDE_CONFIG_DIR", "").join(".claude.json");
         launch.show_part_of(&state, without_projects_and_servers);
+        let logins = self.login_variables();
+        launch.show_part_of(&home().join("settings.json"), |text| without_tokens(text, &logins));
         Ok(())
     }
 
@@ -134,6 +135,18 @@ fn without_projects_and_servers(text: &str) -> Option<String> {
     let mut state: serde_json::Map<_, _> = serde_json::from_str(text).ok()?;
     state.retain(|key, _| key != "projects" && key != "mcpServers");
     Some(Value::Object(state).to_string())
+}
+
+/// It exports the `env` of its settings, which would put back credentials other than its `logins`.
+fn without_tokens(text: &str, logins: &[&str]) -> Option<String> {
+    let mut settings = parse_settings(text).ok()?;
+    let is_login = |name: &str| logins.iter().any(|it| name.starts_with(it.trim_end_matches('*')));
+    if let Some(Value::Object(variables)) = settings.get_mut("env") {
+        // A limit such as `MAX_THINKING_TOKENS` is named like a credential.
+        let is_number = |value: &Value| text_of(value).bytes().all(|byte| byte.is_ascii_digit());
+        variables.retain(|name, it| is_login(name) || is_number(it) || !names_a_credential(name));
+    }
+    Some(Value::Object(settings).to_string())
 }
 
 fn said(block: &Value) -> Option<Event> {

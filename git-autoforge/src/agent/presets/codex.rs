@@ -46,10 +46,18 @@ impl Preset for Codex {
             format!(r#"projects={{{worktree}={{trust_level="untrusted"}}}}"#),
         ];
         launch.args(["exec", "--json"]);
+        // The user's own servers may write to a forge, and their settings hold tokens.
+        let users_file = home().join("config.toml");
+        let mut users_settings: toml::Table =
+            std::fs::read_to_string(&users_file).unwrap_or_default().parse().unwrap_or_default();
+        let users_servers = users_settings.remove("mcp_servers");
         if launch.confinement.is_enforced() {
             // Its own sandbox cannot be built inside ours.
             settings.push(r#"sandbox_mode="danger-full-access""#.into());
         } else {
+            let names =
+                users_servers.iter().filter_map(toml::Value::as_table).flat_map(|it| it.keys());
+            settings.extend(names.map(|name| format!("mcp_servers.{name}.enabled=false")));
             settings.push(r#"sandbox_mode="workspace-write""#.into());
             settings.push("sandbox_workspace_write.network_access=true".into());
             // It keeps `.git` read-only unless that is named too.
@@ -74,6 +82,9 @@ impl Preset for Codex {
         launch.args(["-"]);
         launch.set_env("CODEX_SQLITE_HOME", request.store);
         launch.lend_folder(&home(), "auth.json", SETTINGS);
+        if users_servers.is_some() {
+            launch.show_part_of(&users_file, |_| toml::to_string(&users_settings).ok());
+        }
         // It writes its built-in skills to `skills/.system`.
         launch.confinement.view.show_entries(&home().join("skills"), &["[!.]*"]);
         launch.confinement.view.show_entries(&sandbox::home().join(".agents"), &["skills"]);

@@ -4,10 +4,9 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{FILE_TOOLS, Launch, Preset, Request};
+use super::{FILE_TOOLS, Launch, Preset, Request, parse_settings};
 use crate::agent::events::{Event, text_of};
 use crate::config::user_file;
 use crate::git::checkout;
@@ -140,12 +139,7 @@ fn settings(path: &Path, request: &Request, launch: &Launch) -> Result<Value> {
 
 fn read_settings(path: &Path) -> Result<Value> {
     let text = user_file::read_even_if_empty(path, "Gemini CLI settings file")?;
-    let string_or_comment = Regex::new(r#"("(?:[^"\\]|\\.)*")|//.*|(?s:/\*.*?\*/)"#);
-    let text = string_or_comment.expect("the pattern is valid").replace_all(&text, "$1");
-    if text.trim().is_empty() {
-        return Ok(json!({}));
-    }
-    serde_json::from_str(&text).map(Value::Object).map_err(|cause| {
+    parse_settings(&text).map(Value::Object).map_err(|cause| {
         Error::usage(format!("could not read {}: {cause}", path.display()))
             .with_next("fix that file, or choose another agent with --agent")
     })

@@ -8,7 +8,8 @@ mod opencode;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use regex::Regex;
+use serde_json::{Map, Value};
 
 use super::events::Event;
 use crate::model::Result;
@@ -128,6 +129,17 @@ impl Launch {
             self.confinement.view.set(file, Access::Text(text));
         }
     }
+}
+
+/// Parses a JSON object that may have comments and trailing commas, as agents' settings do.
+fn parse_settings(text: &str) -> serde_json::Result<Map<String, Value>> {
+    let without = |text: &str, pattern: &str, kept: &str| {
+        let string_or_pattern = Regex::new(&format!(r#"("(?:[^"\\]|\\.)*")|{pattern}"#));
+        string_or_pattern.expect("the pattern is valid").replace_all(text, kept).into_owned()
+    };
+    let text = without(text.trim_start_matches('\u{feff}'), r"//.*|(?s:/\*.*?\*/)", "$1");
+    let text = without(&text, r",(\s*[}\]])", "$1$2");
+    serde_json::from_str(if text.trim().is_empty() { "{}" } else { &text })
 }
 
 pub fn named(name: &str) -> Option<&'static dyn Preset> {

@@ -1,8 +1,10 @@
 //! opencode.
 
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 
-use super::{FILE_TOOLS, Launch, Preset, Request};
+use super::{FILE_TOOLS, Launch, Preset, Request, parse_settings};
 use crate::agent::events::{Event, sum_of, text_of};
 use crate::model::{Result, Usage};
 use crate::sandbox::user_folder;
@@ -10,6 +12,7 @@ use crate::sandbox::user_folder;
 pub struct Opencode;
 
 const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
+const SETTINGS_FILES: [&str; 3] = ["config.json", "opencode.json", "opencode.jsonc"];
 
 impl Preset for Opencode {
     fn name(&self) -> &'static str {
@@ -54,15 +57,27 @@ impl Preset for Opencode {
         config["snapshot"] = false.into();
         config["share"] = "disabled".into();
         config["autoupdate"] = false.into();
+        config["mcp"] = json!({});
+        let settings = user_folder("XDG_CONFIG_HOME", ".config").join("opencode");
+        launch.confinement.view.show_entries(&settings, &["*"]);
+        launch.show_file_named_by("OPENCODE_CONFIG");
+        // The user's own servers may write to a forge, and their settings hold tokens.
+        let named = launch.environment.get("OPENCODE_CONFIG").map(PathBuf::from);
+        for file in SETTINGS_FILES.iter().map(|name| settings.join(name)).chain(named) {
+            launch.show_part_of(&file, |text| {
+                let mut users_settings = parse_settings(text).ok()?;
+                for name in users_settings.remove("mcp")?.as_object()?.keys() {
+                    config["mcp"][name] = json!({"enabled": false});
+                }
+                Some(Value::Object(users_settings).to_string())
+            });
+        }
         if let Some(command) = &request.file_tools {
-            config["mcp"] = json!({FILE_TOOLS: {"type": "local", "command": command}});
+            config["mcp"][FILE_TOOLS] = json!({"type": "local", "command": command});
         }
         launch.set_env(INLINE_CONFIG, config.to_string());
         launch.set_env("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
         launch.set_env("OPENCODE_DB", request.store.join("opencode.db"));
-        let settings = user_folder("XDG_CONFIG_HOME", ".config").join("opencode");
-        launch.confinement.view.show_entries(&settings, &["*"]);
-        launch.show_file_named_by("OPENCODE_CONFIG");
         // This has the model that was chosen last, which is the default.
         let state = user_folder("XDG_STATE_HOME", ".local/state").join("opencode");
         launch.confinement.view.show_entries(&state, &["model.json"]);
