@@ -83,12 +83,16 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
         Some(text) => vec![to_add(text, &subject, &before)?],
         None => ids.iter().map(|id| named(id, &subject, &before)).collect::<Result<_>>()?,
     };
-    let mut is_changed = false;
-    for finding in findings.iter().filter(|it| changes(action, &args.reason, it, &before)) {
+    let ruling_on = |finding: &Finding| {
         let (change, head) = (subject.target.change.clone(), subject.target.head.clone());
         let (finding, reason) = (finding.clone(), args.reason.clone());
-        session.rule(Ruling { action, finding, reason, by_floor: false, change, head })?;
-        is_changed = true;
+        Ruling { action, finding, reason, by_floor: false, change, head }
+    };
+    let changed = findings.iter().filter(|it| changes(action, &args.reason, it, &before));
+    let rulings: Vec<_> = changed.map(ruling_on).collect();
+    let is_changed = !rulings.is_empty();
+    if is_changed {
+        session.rule(rulings)?;
     }
     session.share_rulings()?;
 

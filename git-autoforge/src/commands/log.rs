@@ -181,6 +181,9 @@ fn details(task: &Task, entry: &Entry) -> String {
         },
         Event::Renamed { branch } => format!("to {branch}"),
         Event::Retargeted { branch, base } => format!("onto {branch} at {}", base.short()),
+        Event::Inherited { findings } => {
+            format!("{} from the old pull request", counted(findings.len(), "finding"))
+        }
         Event::Opened { change } => change.url.clone(),
         Event::LeftOpen { reason: text }
         | Event::Warned { message: text, .. }
@@ -223,6 +226,7 @@ fn details(task: &Task, entry: &Entry) -> String {
                 format!("the replacement's new head {}", head.short())
             }
             Concern::Rival(url) => format!("the other replacement {url}"),
+            Concern::Approved(_) => "a new approval of the old pull request".into(),
             Concern::Altered => "what had changed in the new pull request".into(),
             Concern::Unmerged(head) => format!("whether {} merges with its base", head.short()),
             Concern::Looping { cause, .. } => format!("the loop, whose cause is {cause}"),

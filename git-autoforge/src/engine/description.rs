@@ -1,5 +1,6 @@
 //! A pull request's description: the agent's text, then what autoforge has checked. Pure.
 
+mod inherited;
 mod proof;
 mod rulings;
 
@@ -30,6 +31,9 @@ const ROOM_FOR_PROOF: usize = 4500;
 /// Only the proof's lists are cut to fit.
 pub fn compose(transaction: &Transaction, candidate: &Candidate) -> String {
     let (body, footer) = (body(candidate), footer(transaction, candidate));
+    let room =
+        limits(transaction).description_bytes.saturating_sub(least_size(transaction, candidate));
+    let body = body + &inherited::section(transaction, room);
     let room = limits(transaction).description_bytes.saturating_sub(body.len() + footer.len());
     format!("{body}{}{footer}", proof_section(transaction, candidate, room))
 }

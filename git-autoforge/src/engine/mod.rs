@@ -23,7 +23,8 @@ mod write;
 pub use base::{conflicts_in, rebase_request};
 pub use driver::{Driver, Flags};
 pub use ports::{
-    CheckOutcome, CheckedResult, Decision, Executor, Ports, Process, Prompter, TamperCheck,
+    CheckOutcome, CheckedResult, Decision, Executor, LateReviews, Ports, Process, Prompter,
+    TamperCheck,
 };
 pub use proof_summary::ProofSummary;
 pub use publish::other_replacements;

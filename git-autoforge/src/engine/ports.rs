@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use crate::forge::discussion::Approval;
 use crate::forge::{BaseTip, Forge, PullRequest};
 use crate::git::merges::Merge;
 use crate::journal::{
     Answer, Audit, BlockedReport, Candidate, Comparison, Guidance, Invocation, RunReview,
     Transaction,
 };
-use crate::model::{CommitId, Result};
+use crate::model::{CommitId, Finding, Result};
 
 #[derive(Clone, Copy)]
 pub struct Ports<'a> {
@@ -51,6 +52,9 @@ pub trait Executor {
     /// The candidate on the new base: rebased or, once it is being pushed, in a trial merge.
     fn on_new_base(&self, transaction: &Transaction) -> Result<Merge<CommitId>>;
 
+    /// Reads the reviews of the old pull request again.
+    fn late_reviews(&self, transaction: &Transaction) -> Result<LateReviews>;
+
     /// Whether the settings and the choice of agent call for a design.
     fn wants_design(&self, transaction: &Transaction) -> bool;
 
@@ -60,6 +64,14 @@ pub trait Executor {
     /// What the gate finds in the accepted candidate. The journal that says it passed may have
     /// come from somewhere else.
     fn violations(&self, transaction: &Transaction) -> Result<Vec<String>>;
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct LateReviews {
+    /// The open ones that the agent was not given.
+    pub findings: Vec<Finding>,
+    /// All that stand now.
+    pub approvals: Vec<Approval>,
 }
 
 /// Detects changes to the user's hooks and config.

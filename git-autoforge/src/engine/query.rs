@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{CheckedResult, Flow, Ports, State, Step};
+use super::{CheckedResult, Flow, LateReviews, Ports, State, Step};
 use crate::forge::discussion::Thread;
 use crate::forge::{BaseTip, ChangeStatus, Comment, PullRequest};
 use crate::git::merges::Merge;
@@ -25,6 +25,7 @@ pub enum Query {
     Comments(PrNumber),
     Threads(PrNumber),
     StateChanges(PrNumber),
+    LateReviews,
 }
 
 impl Query {
@@ -55,6 +56,7 @@ pub struct Observations {
     comments: Cache<PrNumber, Vec<Comment>>,
     threads: Cache<PrNumber, Vec<Thread>>,
     state_changes: Cache<PrNumber, usize>,
+    late_reviews: Cache<(), LateReviews>,
     /// What [`Step::Collect`] gave.
     pub collected: Cache<InvocationId, Option<Answer>>,
     /// What [`Step::CheckResult`] gave, by the job's number.
@@ -94,6 +96,7 @@ impl Observations {
             Query::PullRequestsFrom(it) => {
                 self.pull_requests_from.push((it.clone(), forge.pull_requests_from(&it)?))
             }
+            Query::LateReviews => self.late_reviews.push(((), executor.late_reviews(transaction)?)),
             Query::Comments(it) => self.comments.push((it, forge.comments(it)?)),
             Query::Threads(it) => self.threads.push((it, forge.threads(it)?)),
             Query::StateChanges(it) => self.state_changes.push((it, forge.state_changes(it)?)),
@@ -175,6 +178,10 @@ impl<'a> State<'a> {
 
     pub fn state_changes(self, number: PrNumber) -> Flow<usize> {
         cached(&self.observations.state_changes, &number, query(Query::StateChanges)).copied()
+    }
+
+    pub fn late_reviews(self) -> Flow<&'a LateReviews> {
+        cached(&self.observations.late_reviews, &(), query(|()| Query::LateReviews))
     }
 
     pub(super) fn collected(self, invocation: &InvocationId) -> Flow<&'a Option<Answer>> {

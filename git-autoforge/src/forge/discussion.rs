@@ -58,6 +58,13 @@ pub struct Review {
     pub commit: Option<String>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Approval {
+    /// The id of its review.
+    pub id: String,
+    pub login: String,
+}
+
 /// An inline comment and the replies to it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Thread {
@@ -137,6 +144,23 @@ impl Discussion {
         let threads = threads.flat_map(|t| [&mut t.opening].into_iter().chain(&mut t.replies));
         let reviews = self.reviews.iter_mut().map(|review| &mut review.post);
         reviews.chain(threads).chain(self.comments.iter_mut().map(|comment| &mut comment.post))
+    }
+
+    /// The approvals of people with write access that no later verdict of theirs has replaced.
+    pub fn approvals(&self) -> Vec<Approval> {
+        let mut latest = std::collections::BTreeMap::new();
+        let mut verdicts: Vec<_> =
+            self.reviews.iter().filter(|it| it.state != ReviewState::Commented).collect();
+        verdicts.sort_by_key(|review| review.post.at);
+        for review in verdicts.into_iter().filter(|review| review.post.by_insider) {
+            if let Some(Account { login, is_bot: false }) = &review.post.author {
+                latest.insert(login, review);
+            }
+        }
+        let standing = latest.into_iter().filter(|(_, it)| it.state == ReviewState::Approved);
+        standing
+            .map(|(login, it)| Approval { id: it.post.id.clone(), login: login.clone() })
+            .collect()
     }
 
     /// The people with write access who submitted a review, in order of appearance. The pull

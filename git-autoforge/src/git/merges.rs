@@ -14,6 +14,9 @@ pub enum Merge<T> {
     Unknown(String),
 }
 
+/// A tree's id and, if the merge was not clean, the paths in conflict.
+type MergedTree = (String, Option<Vec<String>>);
+
 impl<T> Merge<T> {
     fn and_then<U>(self, next: impl FnOnce(T) -> Result<Merge<U>>) -> Result<Merge<U>> {
         match self {
@@ -74,7 +77,30 @@ impl Repo {
         Ok(rebased)
     }
 
+    /// A commit with git's own merge of the two, conflict markers and all, and the paths in
+    /// conflict. The inner error says why it could not be tried.
+    pub fn unresolved_merge(
+        &self,
+        ours: &CommitId,
+        theirs: &CommitId,
+    ) -> Result<Result<(CommitId, Vec<String>), String>> {
+        Ok(match self.merge_tree(ours, theirs)? {
+            Ok((tree, conflicts)) => {
+                Ok((self.trial_commit(&tree, &[])?, conflicts.unwrap_or_default()))
+            }
+            Err(why) => Err(why),
+        })
+    }
+
     fn merged_tree(&self, base: &CommitId, head: &CommitId) -> Result<Merge<String>> {
+        Ok(match self.merge_tree(base, head)? {
+            Ok((tree, None)) => Merge::Clean(tree),
+            Ok((_, Some(paths))) => Merge::Conflicts(paths),
+            Err(why) => Merge::Unknown(why),
+        })
+    }
+
+    fn merge_tree(&self, base: &CommitId, head: &CommitId) -> Result<Result<MergedTree, String>> {
         // A forge has none of the merge drivers that the user's attributes name. git reads them from
         // the working tree, so it is given a folder that has none.
         let no_attributes = ["-c", "core.attributesFile=/dev/null", "--work-tree", "."];
@@ -84,11 +110,11 @@ impl Repo {
         let text = output.text();
         let mut fields = text.split('\0').filter(|field| !field.is_empty()).map(String::from);
         Ok(match (output.ended, fields.next()) {
-            (Ended::Code(0), Some(tree)) => Merge::Clean(tree),
+            (Ended::Code(0), Some(tree)) => Ok((tree, None)),
             // A commit that is missing gives the same status, but no tree.
-            (Ended::Code(1), Some(_)) => Merge::Conflicts(fields.collect()),
-            (Ended::Code(129), _) => Merge::Unknown("that needs git 2.38 or later".into()),
-            _ if output.error_text().contains("unrelated histories") => Merge::Unknown(
+            (Ended::Code(1), Some(tree)) => Ok((tree, Some(fields.collect()))),
+            (Ended::Code(129), _) => Err("that needs git 2.38 or later".into()),
+            _ if output.error_text().contains("unrelated histories") => Err(
                 "this clone has no commit that is in both; if it is shallow, run `git fetch --unshallow`"
                     .into(),
             ),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::prompt::write_prompt;
-use super::{JobDirs, design, make_worktree};
+use super::{JobDirs, design_worktree, make_worktree};
 use crate::agent::result::{self, Object};
 use crate::agent::{self, Agent};
 use crate::git::checkout;
@@ -35,10 +35,11 @@ pub(super) fn start(view: JobView<'_>, invocation: &Invocation, progress: &Progr
         // Each attempt sees the exact head, whatever the last one did to its copy.
         checkout::remove(&dirs.worktree())?;
     }
+    design_worktree::lend(view, progress)?;
     make_worktree(workspace, &dirs.worktree(), &job.spec.start, progress)?;
     let prompt = write_prompt(view, Some(&agent), sentences::mark(invocation))?;
     // A person's earlier result must not be taken for this run's.
-    let _ = std::fs::remove_file(dirs.result_file());
+    let _ = std::fs::rename(dirs.result_file(), dirs.result_file().with_added_extension("old"));
     let budget = view.transaction.budget(&workspace.config.budget);
     // A run that is sent again may find nothing left, and zero means no limit to many programs.
     let left = |it| view.transaction.spending.left_of(&budget, it).map(|left| left.max(1));
@@ -96,7 +97,7 @@ pub(super) fn collect(
     for deleted in agent::deleted_branches(&dir, &view.workspace.repo)? {
         progress.warn(&deleted);
     }
-    design::discard_changes(view, progress)?;
+    design_worktree::take_back(view, progress)?;
     let finished = match outcome {
         agent::Outcome::Lost => return Ok(None),
         agent::Outcome::Interrupted(usage) => {

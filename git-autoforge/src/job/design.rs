@@ -1,35 +1,11 @@
-//! The files of a design: the worktree that it borrows, and the text that a person reads or writes.
+//! The file in which a person reads or writes a design.
 
 use super::JobDirs;
 use crate::config::user_file;
-use crate::git::checkout;
 use crate::model::{Error, IoContext, Result};
-use crate::phase::{Checkout, JobView, design_is_too_long};
+use crate::phase::{JobView, design_is_too_long};
 use crate::state_dirs::StateDirs;
 use crate::ui::Progress;
-
-/// After a design's run, removes the worktree if the agent has changed it. One that is unchanged
-/// is kept, since setting it up can take minutes.
-pub(super) fn discard_changes(view: JobView<'_>, progress: &Progress) -> Result<()> {
-    // An abort also collects the runs of earlier jobs, when the worktree may hold the real work.
-    let is_current = view.transaction.job().is_some_and(|job| job.number == view.job.number);
-    if view.phase().checkout != Checkout::Borrowed || !is_current {
-        return Ok(());
-    }
-    let worktree = JobDirs::of(view).worktree();
-    let is_unchanged = |found: checkout::Inspection| {
-        found.dirty.is_empty()
-            && found.branch.is_none()
-            && found.head.as_ref() == Some(&view.job.spec.start)
-    };
-    if !worktree.exists()
-        || checkout::inspect(&view.workspace.repo, &worktree).is_ok_and(is_unchanged)
-    {
-        return Ok(());
-    }
-    progress.note("discarding what the agent changed in the worktree while it was designing");
-    checkout::remove(&worktree)
-}
 
 /// Prints the design, writes it to a file that can be edited, and returns the instructions.
 pub(super) fn show(view: JobView<'_>, progress: &Progress) -> Result<String> {

@@ -25,6 +25,16 @@ impl JobDirs {
         self.root.join(StateDirs::WORKTREE)
     }
 
+    /// Where a worktree with a person's changes is kept while an agent designs.
+    pub fn worktree_aside(&self) -> PathBuf {
+        self.root.join("set-aside")
+    }
+
+    /// Exists while all changes in the worktree are those of an agent that is designing.
+    pub fn lent_marker(&self) -> PathBuf {
+        self.root.join("lent")
+    }
+
     pub fn context(&self) -> PathBuf {
         self.root.join(StateDirs::CONTEXT)
     }

@@ -7,7 +7,9 @@ use serde_json::Value;
 use super::agent_run::{self, invocation_dir};
 use super::time_limit::collect_in_time;
 use super::{JobDirs, base, command_run, design, manual, preview, release_captures, test_run};
-use crate::engine::{CheckOutcome, CheckedResult, Decision, Executor, Ports, Process, Prompter};
+use crate::engine::{
+    CheckOutcome, CheckedResult, Decision, Executor, LateReviews, Ports, Process, Prompter,
+};
 use crate::forge::{BaseTip, PullRequest};
 use crate::git::checkout::{self, Inspection};
 use crate::git::merges::Merge;
@@ -174,6 +176,10 @@ impl Executor for LocalExecutor<'_> {
 
     fn wants_audit(&self, transaction: &Transaction) -> bool {
         self.workspace.wants_audit(&transaction.options)
+    }
+
+    fn late_reviews(&self, transaction: &Transaction) -> Result<LateReviews> {
+        super::late_reviews::read(self.view(transaction)?)
     }
 
     fn violations(&self, transaction: &Transaction) -> Result<Vec<String>> {

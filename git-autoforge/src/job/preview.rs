@@ -58,7 +58,7 @@ pub fn describe(view: JobView<'_>, stacked: &[PullRequest]) -> Result<String> {
                 .then(|| format!("open a pull request into {}", plan.base_branch)),
         );
         actions.push(match (&plan.old, plan.kind) {
-            (Some(old), TransactionKind::Replan) if transaction.options.keep_old => {
+            (Some(old), TransactionKind::Replan) if !transaction.will_close_old() => {
                 format!("comment on {}", old.change.url)
             }
             (Some(old), TransactionKind::Replan) => format!("close {}", old.change.url),
@@ -104,6 +104,8 @@ pub fn ask(view: JobView<'_>, ui: &Ui) -> Result<Option<Decision>> {
 }
 
 fn guide(view: JobView<'_>, text: String, ui: &Ui) -> Result<Decision> {
+    let so_far = view.transaction.options.guidance.clone();
+    crate::journal::with_more_guidance(so_far, std::slice::from_ref(&text))?;
     let context =
         fresh_issue(view.workspace, view.transaction, ui.progress()).map_err(|error| {
             // The text is not journaled yet, and must not be lost.

@@ -1,6 +1,6 @@
 //! Makes a job's worktree, and runs `validation.setup` in it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::command_run::validator;
 use crate::git::checkout;
@@ -10,6 +10,11 @@ use crate::ui::Progress;
 use crate::validate::CommandOutcome;
 use crate::workspace::Workspace;
 
+/// Exists once the worktree is set up.
+pub(super) fn ready_marker(worktree: &Path) -> PathBuf {
+    worktree.with_added_extension("ready")
+}
+
 /// Makes a worktree and sets it up, unless that has been done.
 pub fn make_worktree(
     workspace: &Workspace,
@@ -17,7 +22,7 @@ pub fn make_worktree(
     commit: &CommitId,
     progress: &Progress,
 ) -> Result<()> {
-    let done = path.with_added_extension("ready");
+    let done = ready_marker(path);
     if done.exists() && path.exists() {
         return Ok(());
     }

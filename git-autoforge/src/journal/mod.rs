@@ -17,8 +17,8 @@ pub trait Store {
     /// resumes knows exactly what the first one knew.
     fn redact(&self, entry: Entry) -> Result<Entry>;
 
-    /// Makes the entry durable, in the note of the commit it concerns.
-    fn append(&mut self, entry: &Entry, concerns: &CommitId) -> Result<()>;
+    /// Makes all of the entries durable or none, each in the note of the commit that it concerns.
+    fn append(&mut self, entries: &[(Entry, CommitId)]) -> Result<()>;
 
     /// Announces the journal to other clones, where it is shared. An error means that another
     /// clone may hold the task, so nothing may be written outside.
@@ -48,23 +48,37 @@ impl<'a> Journal<'a> {
         self.task.transaction(id).ok_or_else(missing)
     }
 
-    /// Records a ruling outside any transaction.
-    pub fn record_ruling(&mut self, ruling: Ruling) -> Result<()> {
-        self.record(&TransactionId::from(0), Event::Ruled { ruling: Box::new(ruling) })
+    /// Records rulings outside any transaction.
+    pub fn record_rulings(&mut self, rulings: Vec<Ruling>) -> Result<()> {
+        let events = rulings.into_iter().map(|it| Event::Ruled { ruling: Box::new(it) });
+        self.record_all(&TransactionId::from(0), events)
     }
 
     pub fn record(&mut self, transaction: &TransactionId, event: Event) -> Result<()> {
-        let entry = self.store.redact(self.task.next_entry(transaction, event))?;
-        // Fold first: an entry that the fold refuses would make the journal unreadable for good.
-        let mut task = self.task.clone();
-        task.apply(entry.clone())
-            .map_err(|why| Error::unavailable(format!("refusing to journal: {why}")))?;
-        let concerns = match &entry.event {
-            Event::Ruled { ruling } => Some(&ruling.head),
-            _ => task.transaction(transaction).map(commit_concerned),
-        };
-        if let Some(commit) = concerns {
-            self.store.append(&entry, commit)?;
+        self.record_all(transaction, [event])
+    }
+
+    /// Stores them in one write. Each write stores its whole note again, so a write for each of many
+    /// events would take space in the square of their number.
+    pub fn record_all(
+        &mut self,
+        transaction: &TransactionId,
+        events: impl IntoIterator<Item = Event>,
+    ) -> Result<()> {
+        let (mut task, mut entries) = (self.task.clone(), Vec::new());
+        for event in events {
+            let entry = self.store.redact(task.next_entry(transaction, event))?;
+            // Fold first: an entry that the fold refuses would make the journal unreadable for good.
+            task.apply(entry.clone())
+                .map_err(|why| Error::unavailable(format!("refusing to journal: {why}")))?;
+            let concerns = match &entry.event {
+                Event::Ruled { ruling } => Some(&ruling.head),
+                _ => task.transaction(transaction).map(commit_concerned),
+            };
+            entries.extend(concerns.cloned().map(|commit| (entry, commit)));
+        }
+        if !entries.is_empty() {
+            self.store.append(&entries)?;
         }
         self.task = task;
         Ok(())

@@ -30,6 +30,19 @@ impl ChangeRef {
     pub fn is(&self, other: &Self) -> bool {
         self.number == other.number && (self.number.is_some() || self.branch == other.branch)
     }
+
+    /// What a user types for it: its number, or else its branch.
+    pub fn name(&self) -> String {
+        self.number.map_or_else(|| self.branch.to_string(), |number| number.0.to_string())
+    }
+
+    /// Whether this is its number, its URL or its branch.
+    pub fn is_called(&self, name: &str) -> bool {
+        let number = name.trim_start_matches('#').parse().ok().map(PrNumber);
+        self.url == name
+            || self.branch.as_str() == name
+            || (number.is_some() && self.number == number)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

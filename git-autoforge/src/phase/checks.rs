@@ -116,6 +116,7 @@ impl<'a> ResultCheck<'a> {
         } else {
             self.corrections.extend(commit_violations(self.view, &published, self.head)?);
             self.corrections.extend(self.unfetchable_links(&published)?);
+            self.corrections.extend(super::merges::problems(repo, &published, self.head)?);
             return Ok(true);
         };
         // With work in the tree, the agent only forgot to commit it.

@@ -9,6 +9,7 @@ mod design;
 mod fix;
 mod implement;
 mod issues;
+mod merges;
 mod replan;
 mod request;
 pub mod review;

@@ -2,8 +2,10 @@
 
 mod design;
 mod earlier_attempts;
+mod late_reviews;
 mod prepare;
 mod proof;
+mod rivals;
 mod stacked;
 mod start;
 mod steps;

@@ -117,7 +117,7 @@ pub fn prepare(
         progress.note("no agent is configured or on PATH, so the work is left to you");
         options.manual = true;
     }
-    options.guidance = task.guidance_with(&options.guidance);
+    options.guidance = task.guidance_with(&options.guidance)?;
     options.design = may_design(workspace, &request.goal_text.goal, options, progress)?;
     let prepared = request.plan(workspace, task, judgement, &rulings)?;
     match caller {

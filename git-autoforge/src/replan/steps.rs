@@ -8,7 +8,7 @@ use crate::forge::{ChangeStatus, PrState, PullRequest};
 use crate::journal::{Concern, Event, Job, OldChange, ResumeWith};
 use crate::model::CommitId;
 
-/// It is never complete: its last step is to record `done`.
+/// Returns the next step of a replan. The last one records that it is done.
 pub fn next_step(state: State<'_>) -> Flow {
     state.follow_base()?;
     build_and_prove(state, OnObjection::Pause)?;
@@ -65,10 +65,12 @@ fn still_wanted(state: State<'_>, old: &OldChange) -> Flow {
             format!("{} is already a replacement of {name}", rival.url),
         )?;
     }
-    warn_of_copies(state, others)
+    warn_of_copies(state, others)?;
+    // Once the description is journaled, the reviews are not read again until the close.
+    if state.transaction.is_frozen() { Ok(()) } else { super::late_reviews::take_in(state, old) }
 }
 
-fn has_our_id(state: State<'_>, pull: &PullRequest) -> bool {
+pub(super) fn has_our_id(state: State<'_>, pull: &PullRequest) -> bool {
     marker::Transaction::find(&pull.body).is_some_and(|marker| marker.id == state.transaction.id)
 }
 

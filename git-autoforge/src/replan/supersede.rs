@@ -48,8 +48,11 @@ impl Swap<'_> {
             transaction: transaction.id.clone(),
             replacement: self.replacement.url.clone(),
         };
-        let guard =
-            || self.state.apply_force(&Concern::Comment).and_then(|()| self.both_unchanged());
+        let guard = || {
+            self.state.apply_force(&Concern::Comment)?;
+            super::rivals::settle(self.state, self.old, self.replacement)?;
+            self.both_unchanged()
+        };
         let invocation =
             self.state.comment(self.number, Topic::Superseded, (text, marker), guard)?;
         if let Some(answer) =
@@ -109,6 +112,11 @@ impl Swap<'_> {
             return Ok(false);
         }
         let guard = || {
+            if !self.state.transaction.has_tested_candidate() {
+                return Err(leave_open(
+                    "no validation command or test was run on the replacement, so nothing shows that it works".into(),
+                ));
+            }
             // A merge is a close too, but one that the user has to hear of.
             if self.touched_since_the_plan()?
                 && self.state.status(&self.old.change)?.state != PrState::Merged
@@ -118,7 +126,8 @@ impl Swap<'_> {
                     self.old.change.url
                 )));
             }
-            self.both_unchanged()
+            self.both_unchanged()?;
+            super::late_reviews::take_in(self.state, self.old)
         };
         let invocation = self.state.deliver(Effect::Close { number: self.number }, guard)?;
         if let Some(answer) =

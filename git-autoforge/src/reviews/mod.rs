@@ -50,7 +50,7 @@ pub use quoted_code::without_quoted_code;
 pub use resolution::objection;
 pub use responses::names_login;
 pub use roles::Roles;
-pub use rulings::{Rulings, added_finding, gist_of};
+pub use rulings::{Rulings, added_finding, gist, gist_of};
 pub use transcript::transcript;
 pub use wording::{Wording, says_it_is_a_repeat};
 

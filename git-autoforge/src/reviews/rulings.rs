@@ -164,9 +164,14 @@ fn has(history: &ReviewHistory, finding: &Finding) -> bool {
     history.all_findings().any(|it| it.key == finding.key)
 }
 
-/// The start of the finding, without replies or quoted code, and of the reason. Each is one line.
+/// The start of a finding on one line, without replies or quoted code.
+pub fn gist(finding: &Finding, most_bytes: usize) -> String {
+    let prose: Vec<_> = without_replies(&finding.text).split("```").step_by(2).collect();
+    clip(&one_line(&prose.join(" ")), most_bytes).into_owned()
+}
+
+/// The gist of the finding, and the start of the reason on one line.
 pub fn gist_of(ruled_out: &RuledOut, most_bytes: usize) -> (String, Option<String>) {
     let short = |text: &str| clip(&one_line(text), most_bytes).into_owned();
-    let prose = without_replies(&ruled_out.finding.text).split("```").step_by(2);
-    (short(&prose.collect::<Vec<_>>().join(" ")), ruled_out.reason.as_deref().map(short))
+    (gist(&ruled_out.finding, most_bytes), ruled_out.reason.as_deref().map(short))
 }

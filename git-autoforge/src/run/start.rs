@@ -77,7 +77,7 @@ pub fn start(target: RunTarget, mut options: Options, force: bool, ui: &Ui) -> R
         options.reviewer = Some(NO_REVIEWER.into());
     }
     options.manual = workspace.agent(&options, Role::Agent)?.is_none();
-    options.guidance = task.guidance_with(&options.guidance);
+    options.guidance = task.guidance_with(&options.guidance)?;
     if let Some(reviewer) = workspace.agent(&options, Role::Reviewer)? {
         reviewer.preflight(&workspace.repo, ui.progress())?;
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::agent;
+use crate::config::user_file;
 use crate::git::{Repo, checkout};
 use crate::job::{JobDirs, release_captures};
 use crate::journal::{self, Job, TaskLock, Transaction};
@@ -163,9 +164,27 @@ fn jobs_with_a_folder(transaction: &Transaction) -> impl Iterator<Item = &Job> {
 
 fn holds_unpublished_work(repo: &Repo, state_dirs: &StateDirs, transaction: &Transaction) -> bool {
     jobs_with_a_folder(transaction).any(|job| {
-        let worktree = JobDirs::new(state_dirs, transaction, job).worktree();
-        worktree.exists() && !is_fully_published(repo, job, &worktree)
+        let dirs = JobDirs::new(state_dirs, transaction, job);
+        (dirs.worktree().exists() && !is_fully_published(repo, job, &dirs.worktree()))
+            || dirs.worktree_aside().exists()
+            || has_unsaved_text(&dirs, transaction, job)
     })
+}
+
+/// Whether a person has written a design or a description that the journal does not have.
+fn has_unsaved_text(dirs: &JobDirs, transaction: &Transaction, job: &Job) -> bool {
+    let differs = |file: PathBuf, saved: Option<&str>, part: fn(String) -> Option<String>| {
+        let written = || user_file::read_even_if_empty(&file, "file").ok().and_then(part);
+        let is_saved = |text: &str| text.is_empty() || Some(text) == saved.map(str::trim);
+        file.exists() && !written().is_some_and(|text| is_saved(text.trim()))
+    };
+    let description = |text: String| {
+        let result = agent::result::from_file(&text).ok()?;
+        Some(result.get("pr_body").and_then(|body| body.as_str()).unwrap_or_default().to_owned())
+    };
+    let saved = job.result.as_ref().and_then(|result| result["pr_body"].as_str());
+    differs(dirs.design_file(), transaction.design.text.as_deref(), Some)
+        || differs(dirs.result_file(), saved, description)
 }
 
 /// Whether a worktree has nothing in it that is not published. Nobody can say that of one that

@@ -3,7 +3,7 @@
 use super::Session;
 use crate::engine::Executor;
 use crate::job::{LocalExecutor, edited_design, fresh_issue, remember_issue_file};
-use crate::journal::{Resumption, Transaction};
+use crate::journal::{Resumption, Transaction, with_more_guidance};
 use crate::model::Result;
 use crate::phase::JobView;
 use crate::target::IssueArgument;
@@ -28,6 +28,7 @@ impl Session<'_> {
             flags.design.iter().for_each(|_| progress.note("using the design as you edited it"));
         }
         if let Some(guidance) = &mut flags.guidance {
+            with_more_guidance(current.options.guidance.clone(), &guidance.texts)?;
             guidance.context = fresh_issue(&self.workspace, current, progress)?;
             if current.can_rework() {
                 self.stop_what_is_running(current)?;

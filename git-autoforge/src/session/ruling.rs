@@ -37,9 +37,10 @@ impl<'a> Session<'a> {
         Self::with(workspace, stored, lock, ui)
     }
 
-    pub fn rule(&mut self, ruling: Ruling) -> Result<()> {
-        journal::pin(&self.workspace.repo, &self.journal.task().id, &ruling.head)?;
-        self.journal.record_ruling(ruling)
+    pub fn rule(&mut self, rulings: Vec<Ruling>) -> Result<()> {
+        let heads = rulings.iter().map(|ruling| &ruling.head);
+        journal::pin_all(&self.workspace.repo, &self.journal.task().id, heads)?;
+        self.journal.record_rulings(rulings)
     }
 
     /// Brings a job up to date with the rulings made since it was assigned, if its agent is about

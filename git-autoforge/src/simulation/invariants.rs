@@ -10,6 +10,7 @@ use super::plans::{self, CONFIG};
 use super::proof::ProofRecord;
 use super::undo::Swapped;
 use super::world::{Instance, World};
+use crate::engine::LateReviews;
 use crate::forge::PrState;
 use crate::journal::{
     Effect, Entry, Event, Invocation, Outcome, Plan, ResumeWith, TransactionKind,
@@ -43,6 +44,8 @@ pub struct Record {
     pub forced: Vec<String>,
     /// Other replacements, each with its source.
     pub rivals: Vec<(PrNumber, PrNumber)>,
+    /// What has reached the old pull request since the replan began.
+    pub late_reviews: LateReviews,
     pub people_acted: bool,
     /// When the process that ended each transaction had last started to read.
     pub last_read: BTreeMap<(usize, TransactionId), u64>,
@@ -277,7 +280,11 @@ impl Instance<'_> {
 
     fn check_close(&self, world: &World, plan: &Planned, closed: PrNumber) {
         let (record, window) = (&world.record, self.window.borrow());
-        rule(plan.old == Some(closed), "only the old pull request is closed");
+        let has_earlier_rival = record.rivals.iter().any(|(rival, _)| *rival < closed);
+        if has_earlier_rival && record.opened().any(|it| it == (closed, &plan.branch)) {
+            return;
+        }
+        rule(plan.old == Some(closed), "only the old pull request, or our later rival, is closed");
         rule(!world.setup.options.keep_old, "--keep-old closes nothing");
         rule(
             !world.machines[self.clone].saw_reopened.contains(&closed),

@@ -223,6 +223,10 @@ impl Executor for Instance<'_> {
         self.world().setup.audits
     }
 
+    fn late_reviews(&self, _: &Transaction) -> Result<crate::engine::LateReviews> {
+        Ok(self.world().record.late_reviews.clone())
+    }
+
     fn violations(&self, _: &Transaction) -> Result<Vec<String>> {
         Ok(Vec::new())
     }

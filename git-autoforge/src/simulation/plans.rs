@@ -154,6 +154,7 @@ pub fn replan(setup: &Setup, id: &TransactionId, old: &PullRequest, state_change
             findings_per_round: Vec::new(),
             state_changes,
             base: Some(old.base.clone()),
+            approvals: Vec::new(),
             reviewers: Vec::new(),
         }),
         default_branch: branch("main"),

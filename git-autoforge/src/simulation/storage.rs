@@ -51,18 +51,20 @@ impl Store for &Instance<'_> {
         Ok(entry)
     }
 
-    fn append(&mut self, entry: &Entry, _concerns: &CommitId) -> Result<()> {
+    fn append(&mut self, entries: &[(Entry, CommitId)]) -> Result<()> {
         self.act(|world| {
             if world.faults.fails() {
                 world.reach("an append fails");
                 return Err(Error::unavailable("no space left on device"));
             }
-            if world.trace.is_some() {
-                let event = serde_json::to_string(&entry.event).unwrap();
-                world.note(format_args!("{} journals {event:.260}", self.clone));
+            for (entry, _) in entries {
+                if world.trace.is_some() {
+                    let event = serde_json::to_string(&entry.event).unwrap();
+                    world.note(format_args!("{} journals {event:.260}", self.clone));
+                }
+                self.check_entry(world, entry);
+                world.machines[self.clone].journal.list.push(Rc::new(entry.clone()));
             }
-            self.check_entry(world, entry);
-            world.machines[self.clone].journal.list.push(Rc::new(entry.clone()));
             Ok(())
         })
     }

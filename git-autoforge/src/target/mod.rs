@@ -157,6 +157,7 @@ impl Target {
             findings_per_round: crate::triage::findings_per_round(&reviews.history.rounds),
             state_changes: state_changes.unwrap_or(0),
             base: self.pull.as_ref().map(|pull| pull.base.clone()),
+            approvals: reviews.approvals.clone(),
             reviewers: reviews
                 .reviewers
                 .iter()

@@ -16,6 +16,8 @@ pub struct Reviews {
     pub history: ReviewHistory,
     pub transcript: String,
     pub reviewers: Vec<String>,
+    /// The ids of the approvals that stand.
+    pub approvals: Vec<String>,
     /// The checks of its head.
     pub checks: Checks,
 }
@@ -62,6 +64,7 @@ impl Reviews {
             history,
             transcript: reviews::transcript(pull, &discussion, &roles, trust.outsiders),
             reviewers: discussion.human_reviewers(),
+            approvals: discussion.approvals().into_iter().map(|it| it.id).collect(),
             checks: discussion.checks,
         })
     }

@@ -19,6 +19,7 @@ macro_rules! on_each_forge {
     };
 }
 
+mod closing;
 mod faults;
 mod replan;
 mod rulings;

@@ -116,6 +116,8 @@ fn another_clone_undoes_only_the_latest_replan_and_names_who_was_told_to_move() 
     let stacked = stuck.hub.open_pull_onto(AUTHOR, "on-top", &branch, "Discounts", "");
     stuck.autoforge("other", &["replan", "3", "--yes"]).expect(0);
 
+    let first = stuck.autoforge("work", &["replan", "--undo", "2", "--yes"]);
+    first.expect(1).says(&format!("replan --undo {}", stacked + 1));
     let task = stuck.undo().expect(0).says(&format!("#{stacked} was told to move")).json();
     assert_eq!((&task["escalation_count"], &task["execution_attempt"]), (&json!(1), &json!(2)));
     stuck.undo().expect(0).says("already undone");

@@ -72,6 +72,7 @@ fn only_force_removes_a_worktree_with_the_only_copy_of_something() {
     for leftover in [
         "git switch -qc idea; commit idea.txt idea; git switch -q --detach HEAD~",
         "echo idea > cart.txt; git stash -q",
+        "commit idea.txt idea; git reset -q --hard HEAD~",
         "echo idea > lib/idea.txt",
         "(cd lib; git switch -qc idea; commit a idea; git switch -q --detach HEAD~)",
         "echo own > .git/info/exclude; git init -q own; (cd own; commit a idea)",

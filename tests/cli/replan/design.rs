@@ -149,3 +149,26 @@ fn one_users_flag_does_not_hand_a_design_to_another_users_command() {
     assert_eq!(phases_run(&project), BOTH);
     assert!(!project.events().contains(&"designed".into()));
 }
+
+#[test]
+fn a_persons_commit_outlives_a_new_design_and_their_edit_outlives_gc() {
+    let agent = "if [ $AUTOFORGE_PHASE = DESIGN ]; then commit sketch.txt x; designed; fi";
+    let project = Project::new(agent);
+    let first = project.replan(&["--review-design", "--json"]).expect(3).json();
+    let design = file_named(&first, "design:");
+    // The agent's sketch was discarded with its worktree, so a design that changes nothing runs next.
+    set_agent(&project, DESIGNER);
+    project.resume(&["--review-design", "--guidance", "Use a table."]).expect(3);
+    let worktree = design.with_file_name("worktree");
+    let mine = project.commit(&worktree, "Start on it", &[("mine.txt", "mine\n")]);
+
+    set_agent(&project, &format!("test ! -e mine.txt; {agent}"));
+    project.resume(&["--review-design", "--guidance", "No cache."]).expect(3).says("of run 3");
+    assert_eq!(project.git(&worktree, &["rev-parse", "HEAD"]), mine);
+
+    std::fs::remove_dir_all(&worktree).unwrap();
+    project.write(&design, "My own design\n");
+    project.autoforge("work", &["replan", "--abort"]).expect(0);
+    project.autoforge("work", &["gc"]).expect(0).says("unpublished work");
+    assert_eq!(project.read(&design), "My own design\n");
+}

@@ -95,6 +95,19 @@ fn a_fix_that_leaves_the_conflict_or_its_markers_is_sent_back() {
 }
 
 #[test]
+fn a_merge_that_drops_other_peoples_work_is_sent_back() {
+    let ours = MERGE.replace("--no-edit", "--no-edit -s ours");
+    let fix = format!(
+        "case $run in 2) {ours} ;; *) git reset -q --hard HEAD~; {MERGE}; work ;; esac; result"
+    );
+    let project = conflicting(&fix);
+    push_to_main(&project, "Add prices", &[("prices.txt", "1\n")]);
+    adopt(&project).expect(0);
+    assert!(project.read("runs/prompt-3").contains("changes prices.txt where git met no conflict"));
+    assert_eq!(project.git("remote.git", &["show", "topic:prices.txt"]), "1");
+}
+
+#[test]
 fn a_branch_follows_its_base_into_the_default_branch_with_git_alone() {
     let project = Project::new("work; result");
     project.git("work", &["switch", "--quiet", "--create", "parent"]);

@@ -29,7 +29,8 @@ impl Subject {
         let from_files = reviews::from_files(&args.findings)?;
         let histories = journal::read_all(&repo)?;
         let named = args.target.as_deref().and_then(|name| task_named(&histories, name));
-        let argument = named.and_then(Task::change).map(name_of).or_else(|| args.target.clone());
+        let argument =
+            named.and_then(Task::change).map(ChangeRef::name).or_else(|| args.target.clone());
         let latest = named.and_then(Task::latest).filter(|it| it.plan.forge_repo.is_none());
         let base = latest.map(|latest| latest.plan.base_branch.clone());
         let find = |name: Option<&str>| {
@@ -68,7 +69,7 @@ impl Subject {
 
     /// The command that lists its findings.
     pub fn command(&self) -> String {
-        format!("git autoforge findings {}", shell_word(&name_of(&self.target.change)))
+        format!("git autoforge findings {}", shell_word(&self.target.change.name()))
     }
 
     /// The findings as a replan would read them, before any ruling.
@@ -175,8 +176,4 @@ fn pull_request_of_task(repo: &Repo, name: &str, progress: &Progress) -> Result<
 
 fn last_on<'a>(task: &'a Task, change: &ChangeRef) -> Option<&'a Transaction> {
     task.transactions.iter().rfind(|it| it.changes().any(|known| known.is(change)))
-}
-
-fn name_of(change: &ChangeRef) -> String {
-    change.number.map_or_else(|| change.branch.to_string(), |number| number.0.to_string())
 }

@@ -4,6 +4,7 @@ use crate::commands::report::Reporter;
 use crate::engine::Flags;
 use crate::forge::Connection;
 use crate::journal::TransactionKind;
+use crate::model::text::shell_word;
 use crate::model::{Error, Exit, Result};
 use crate::replan::undo;
 use crate::session::{Continuation, Resumed, Session, choose_task, shared_history};
@@ -21,7 +22,7 @@ pub fn run(wanted: Option<&str>, flags: Flags, reporter: &mut Reporter<'_>) -> R
         };
     }
 
-    let replan = undo::latest_replan(&history.task)?;
+    let replan = undo::chosen_replan(&history.task, wanted)?;
     let (forge_repo, base_branch) = (replan.plan.forge_repo.as_ref(), &replan.plan.base_branch);
     let connection = Connection::resume(&repo, forge_repo, base_branch, ui.progress())?;
     // The base branch may have been merged and deleted since.
@@ -31,18 +32,18 @@ pub fn run(wanted: Option<&str>, flags: Flags, reporter: &mut Reporter<'_>) -> R
     };
     let mut session = Session::open(Workspace::new(repo, connection, &base, None)?, &id, ui)?;
     let task = session.journal.task();
-    let Some(prepared) = undo::prepare(&session.workspace, task, base, flags.force)? else {
+    let Some(prepared) = undo::prepare(&session.workspace, task, wanted, base, flags.force)? else {
         // A kill may have come between the last entry and its push.
         session.journal.share()?;
-        return reporter
-            .report_no_change(session.journal.task(), "its latest replan is already undone");
+        return reporter.report_no_change(session.journal.task(), "that replan is already undone");
     };
     ui.progress().note(&prepared.summary);
     if !flags.yes {
         let force = if flags.force { " --force" } else { "" };
+        let name = shell_word(wanted.unwrap_or(id.as_str()));
         let stop = |why: &str| {
             Error::paused(format!("nothing was undone: {why}"))
-                .with_next(format!("git autoforge replan --undo {id}{force} --yes"))
+                .with_next(format!("git autoforge replan --undo {name}{force} --yes"))
         };
         match ui.ask("Undo it? [y/N]").as_deref() {
             Some("y" | "yes") => {}

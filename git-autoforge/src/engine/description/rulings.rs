@@ -2,12 +2,12 @@
 
 use super::{inert, syntax};
 use crate::journal::Transaction;
-use crate::model::RuledOut;
+use crate::model::{Finding, RuledOut};
 use crate::reviews::gist_of;
 
 /// Together these bound the section, whose bytes the agent cannot cut.
-const MOST_LISTED: usize = 30;
-const MOST_BYTES: usize = 200;
+pub(super) const MOST_LISTED: usize = 30;
+pub(super) const MOST_BYTES: usize = 200;
 
 pub(super) fn section(transaction: &Transaction) -> Option<String> {
     let all = &transaction.main_job()?.spec.ruled_out;
@@ -23,15 +23,22 @@ pub(super) fn section(transaction: &Transaction) -> Option<String> {
 }
 
 fn line(ruled_out: &RuledOut) -> String {
-    let (id, (text, reason)) = (inert(&ruled_out.finding.id), gist_of(ruled_out, MOST_BYTES));
+    let (text, reason) = gist_of(ruled_out, MOST_BYTES);
+    let reason = reason.map(|reason| format!("\n  Reason: {}", inert(&reason))).unwrap_or_default();
+    format!(
+        "- {} {}: {}{reason}",
+        link(&ruled_out.finding),
+        ruled_out.ruling.as_str(),
+        inert(&text)
+    )
+}
+
+/// A finding's id, as a link to its comment if it has one.
+pub(super) fn link(finding: &Finding) -> String {
     // A finding from a file has its path here.
     let is_link = |url: &&String| {
         url.starts_with("http") && !url.contains(|c: char| c.is_whitespace() || "()<>".contains(c))
     };
-    let name = match ruled_out.finding.url.as_ref().filter(is_link) {
-        Some(url) => format!("[{id}]({url})"),
-        None => id,
-    };
-    let reason = reason.map(|reason| format!("\n  Reason: {}", inert(&reason))).unwrap_or_default();
-    format!("- {name} {}: {}{reason}", ruled_out.ruling.as_str(), inert(&text))
+    let id = inert(&finding.id);
+    finding.url.as_ref().filter(is_link).map_or(id.clone(), |url| format!("[{id}]({url})"))
 }

@@ -51,6 +51,21 @@ pub fn all_refs(git_dir: &Path) -> BTreeMap<String, CommitId> {
     refs
 }
 
+/// Every commit that HEAD, a branch or the stash has been at.
+pub fn reflog_commits(git_dir: &Path) -> Vec<CommitId> {
+    let linked = entries_of(&git_dir.join("worktrees")).map(|folder| folder.join("logs/HEAD"));
+    let own = ["logs/HEAD", "logs/refs/heads", "logs/refs/stash"].map(|log| git_dir.join(log));
+    let (mut unread, mut commits): (Vec<_>, Vec<CommitId>) =
+        (linked.chain(own).collect(), Vec::new());
+    while let Some(path) = unread.pop() {
+        unread.extend(entries_of(&path));
+        let log = read_text(&path).unwrap_or_default();
+        commits.extend(log.lines().filter_map(|line| line.split(' ').nth(1)?.parse().ok()));
+    }
+    commits.retain(|id| id.as_str().bytes().any(|digit| digit != b'0'));
+    commits
+}
+
 /// The git folder of the repository at `top`. A submodule's `.git` may be a file that names it.
 pub fn git_dir_at(top: &Path) -> Option<PathBuf> {
     let entry = top.join(".git");

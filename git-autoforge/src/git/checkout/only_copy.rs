@@ -4,15 +4,14 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::changes::uncommitted_at_any_depth;
-use super::files::{all_refs, git_dir_at, git_dirs_in};
+use super::files::{all_refs, git_dir_at, git_dirs_in, reflog_commits};
 use super::view::View;
 use crate::git::Repo;
 use crate::git::objects::{ObjectId, Objects};
 use crate::model::{CommitId, Result};
 
 /// Whether a checkout at `head` holds unignored files or commits that exist nowhere else: on a
-/// branch, in the stash, in a submodule or in a repository of their own. As for `git gc`, a commit
-/// that only a reflog names was given up.
+/// branch, in the stash, in a reflog, in a submodule or in a repository of their own.
 pub fn holds_only_copy(repo: &Repo, top: &Path, head: &CommitId) -> Result<bool> {
     let view = View::of(repo, top, head)?;
     if !uncommitted_at_any_depth(&view)?.is_empty() {
@@ -32,6 +31,12 @@ pub fn holds_only_copy(repo: &Repo, top: &Path, head: &CommitId) -> Result<bool>
                 tips.push(id);
             }
         }
+        let mut logged = reflog_commits(&git_dir);
+        logged.retain(|id| !objects.has(ObjectId::from(id)));
+        if is_ours && !logged.is_empty() {
+            logged = unless_only_reworded(&view.inner(&view.top, &git_dir, head)?, logged, head)?;
+        }
+        tips.extend(logged);
         tips.retain(|tip| !elsewhere.contains(tip));
         let Some(first) = tips.first() else { continue };
         let excluded = elsewhere.iter().chain(&linked).map(|id| format!("^{id}\n"));
@@ -43,6 +48,25 @@ pub fn holds_only_copy(repo: &Repo, top: &Path, head: &CommitId) -> Result<bool>
         }
     }
     Ok(false)
+}
+
+/// Leaves out the commits that have the same files as one of `head`'s latest.
+fn unless_only_reworded(
+    view: &View,
+    commits: Vec<CommitId>,
+    head: &CommitId,
+) -> Result<Vec<CommitId>> {
+    let trees = |limit: &str, commits: &[CommitId]| -> Result<Vec<(CommitId, String)>> {
+        let list = view.git(["rev-list", limit, "--ignore-missing", "--format=%H %T", "--stdin"]);
+        let commits: String = commits.iter().map(|id| format!("{id}\n")).collect();
+        let text = list.stdin(commits).read("list commits")?.text();
+        let rows = text.lines().filter_map(|line| line.split_once(' '));
+        Ok(rows.filter_map(|(id, tree)| Some((id.parse().ok()?, tree.to_owned()))).collect())
+    };
+    let kept = trees("--max-count=100", std::slice::from_ref(head))?;
+    let mut commits = trees("--no-walk", &commits)?;
+    commits.retain(|(_, tree)| kept.iter().all(|(_, kept)| kept != tree));
+    Ok(commits.into_iter().map(|(id, _)| id).collect())
 }
 
 fn submodule_commits(view: &View) -> Result<HashSet<CommitId>> {

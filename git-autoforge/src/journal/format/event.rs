@@ -108,6 +108,11 @@ pub enum Event {
         change: ChangeRef,
     },
 
+    /// Findings that reached the old pull request too late for the agent. They are open on the
+    /// replacement.
+    Inherited {
+        findings: Vec<Finding>,
+    },
     /// The old pull request stays as it is, apart from the comment.
     #[serde(rename = "spared")]
     LeftOpen {
@@ -356,6 +361,8 @@ pub enum Concern {
     #[serde(rename = "source-moved")]
     OldMoved(CommitId),
     Rival(String),
+    /// A maintainer approved the old pull request, in the review with this id, during the replan.
+    Approved(String),
     /// The replacement that an undo is to close has this new head.
     ReplacementMoved(CommitId),
     Race,

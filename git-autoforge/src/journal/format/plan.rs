@@ -123,6 +123,9 @@ pub struct OldChange {
     pub base: Option<BranchName>,
     /// The people who reviewed it.
     pub reviewers: Vec<String>,
+    /// The ids of the approvals that it had. Any other is news to the user.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approvals: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diagnosis: Option<OldDiagnosis>,
 }

@@ -227,6 +227,12 @@ impl OldTestFile {
 }
 
 impl Proof {
+    /// Whether any test was seen to pass on the candidate.
+    pub fn has_a_pass(&self) -> bool {
+        !self.old_tests_that(OldTestResult::Passed).is_empty()
+            || self.ledger.iter().any(|row| row.check != RowCheck::Claimed)
+    }
+
     /// The label and the reason of each old test with this result.
     pub fn old_tests_that(&self, result: OldTestResult) -> Vec<(String, String)> {
         let tests = self.old_tests.iter().flat_map(|file| {

@@ -74,6 +74,7 @@ impl Transaction {
                 self.advance(Stage::Opened);
                 self.change = Some(change);
             }
+            Event::Inherited { findings } => self.progress.replan_mut()?.inherited.extend(findings),
             Event::LeftOpen { reason } => self.progress.replan_mut()?.left_open = Some(reason),
             Event::Rechecked { race } => {
                 let replan = self.progress.replan_mut()?;

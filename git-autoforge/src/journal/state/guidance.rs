@@ -2,7 +2,8 @@
 
 use super::{Ending, InvalidEvent, Task, Transaction};
 use crate::journal::{Concern, Guidance};
-use crate::model::{CommitId, Stage};
+use crate::model::limits::MAX_GUIDANCE_BYTES;
+use crate::model::{CommitId, Error, Result, Stage};
 
 /// A text that is given again moves to the end, since a later word counts for more.
 fn add_guidance(list: &mut Vec<String>, texts: &[String]) {
@@ -12,15 +13,28 @@ fn add_guidance(list: &mut Vec<String>, texts: &[String]) {
     }
 }
 
+/// Refuses new texts that would take the whole over its limit.
+pub fn with_more_guidance(mut all: Vec<String>, texts: &[String]) -> Result<Vec<String>> {
+    add_guidance(&mut all, texts);
+    let bytes: usize = all.iter().map(String::len).sum();
+    if !texts.is_empty() && bytes > MAX_GUIDANCE_BYTES {
+        return Err(Error::usage(format!(
+            "the task's guidance would come to {bytes} bytes, and the limit is {MAX_GUIDANCE_BYTES}"
+        ))
+        .with_next("put the long text into the issue, which the agent reads too"));
+    }
+    Ok(all)
+}
+
 impl Task {
     /// The guidance for a new transaction: that of the earlier ones, then `own`. Aborting a
     /// transaction that has no pull request withdraws what was given in it.
-    pub fn guidance_with(&self, own: &[String]) -> Vec<String> {
+    pub fn guidance_with(&self, own: &[String]) -> Result<Vec<String>> {
         let counts = |it: &&Transaction| it.stage != Stage::Aborted || it.change.is_some();
         let earlier = self.transactions.iter().filter(counts).map(|it| &it.options.guidance[..]);
         let mut all = Vec::new();
-        earlier.chain([own]).for_each(|texts| add_guidance(&mut all, texts));
-        all
+        earlier.for_each(|texts| add_guidance(&mut all, texts));
+        with_more_guidance(all, own)
     }
 }
 

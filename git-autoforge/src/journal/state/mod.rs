@@ -13,6 +13,7 @@ mod transaction;
 
 use apply::InvalidEvent;
 pub use design::Design;
+pub use guidance::with_more_guidance;
 pub use invocation::Invocation;
 pub use job::{Job, JobState};
 pub use spending::Spending;

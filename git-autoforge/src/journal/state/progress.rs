@@ -1,8 +1,8 @@
 //! What only a replan, or only a run, keeps track of.
 
 use super::{InvalidEvent, Transaction};
-use crate::journal::{Declined, RunReview, TransactionKind, Wait};
-use crate::model::{CommitId, TransactionId};
+use crate::journal::{Declined, Effect, Proof, RunReview, TransactionKind, Wait};
+use crate::model::{CommitId, Finding, TransactionId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Progress {
@@ -13,6 +13,7 @@ pub(super) enum Progress {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct ReplanProgress {
+    pub inherited: Vec<Finding>,
     pub left_open: Option<String>,
     pub rechecked: bool,
     pub race: Option<String>,
@@ -65,6 +66,24 @@ impl Progress {
 }
 
 impl Transaction {
+    /// The findings that reached the old pull request too late for a replan's agent.
+    pub fn inherited(&self) -> &[Finding] {
+        self.progress.replan().map_or(&[], |replan| &replan.inherited)
+    }
+
+    /// Whether a validation command or a test has passed on the candidate.
+    pub fn has_tested_candidate(&self) -> bool {
+        let Some((job, candidate)) = self.main_job().zip(self.candidate()) else { return false };
+        let is_validation = |effect: &Effect| matches!(effect, Effect::Command { commit, .. } if *commit == candidate.head);
+        self.invocations().any(|it| it.succeeded() && is_validation(&it.effect))
+            || job.proof.as_ref().is_some_and(Proof::has_a_pass)
+    }
+
+    /// Whether a replan means to close the old pull request, as far as is known yet.
+    pub fn will_close_old(&self) -> bool {
+        !self.options.keep_old && self.left_open().is_none() && self.has_tested_candidate()
+    }
+
     /// Why a replan does not close the old pull request.
     pub fn left_open(&self) -> Option<&str> {
         self.progress.replan()?.left_open.as_deref()

@@ -1,7 +1,7 @@
 //! State as a pure fold over entries.
 
-use crate::journal::{Entry, Event, Ruling, Transaction, TransactionKind, VERSION};
-use crate::model::{ChangeRef, Stage, Superseded, TaskId, TransactionId};
+use crate::journal::{Entry, Event, Ruling, RulingAction, Transaction, TransactionKind, VERSION};
+use crate::model::{ChangeRef, Finding, FindingKey, Stage, Superseded, TaskId, TransactionId};
 
 /// One issue's whole history.
 #[derive(Clone, Debug, PartialEq)]
@@ -74,8 +74,12 @@ impl Task {
                 self.transactions[replan].stage = Stage::Undone;
             }
             (event, Some(index)) => {
+                let may_inherit = matches!(event, Event::Opened { .. } | Event::Inherited { .. });
                 self.transactions[index].apply(event, at).map_err(invalid)?;
                 self.pass_watch_on(index);
+                if may_inherit {
+                    self.add_inherited_findings(index);
+                }
             }
         }
         for transaction in &mut self.transactions {
@@ -85,6 +89,26 @@ impl Task {
         }
         self.last_seq = seq;
         Ok(())
+    }
+
+    /// Adds a replan's inherited findings to its replacement, as `findings --add` would.
+    fn add_inherited_findings(&mut self, index: usize) {
+        let replan = &self.transactions[index];
+        let (Some(change), Some(head)) = (&replan.change, &replan.published_head) else { return };
+        for finding in replan.inherited() {
+            // Its own key names a thread of the old pull request, where no reply would be read.
+            let key = Some(FindingKey::added(change, finding));
+            if self.rulings.iter().all(|ruling| ruling.finding.key != key) {
+                self.rulings.push(Ruling {
+                    action: RulingAction::Add,
+                    finding: Finding { key, round: 1, repeats: None, ..finding.clone() },
+                    reason: None,
+                    by_floor: false,
+                    change: change.clone(),
+                    head: head.clone(),
+                });
+            }
+        }
     }
 
     /// A run can outlive its aborted replan, and must not trust what that replan's agent changed.

@@ -133,21 +133,25 @@ impl Stored {
         lines.map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).collect()
     }
 
-    /// These notes with one more line, written but not yet under any ref.
-    fn with_line(
+    /// These notes with more entries, written but not yet under any ref.
+    fn with_entries(
         &self,
         repo: &Repo,
-        commit: &CommitId,
-        line: &str,
+        entries: &[(Entry, CommitId)],
         message: &str,
     ) -> Result<(Self, CommitId)> {
         let mut notes = self.notes.clone();
-        let note = notes.entry(commit.to_string()).or_default();
-        if !note.text.is_empty() && !note.text.ends_with(b"\n") {
-            note.text.push(b'\n');
+        for same_commit in entries.chunk_by(|(_, one), (_, next)| one == next) {
+            let note = notes.entry(same_commit[0].1.to_string()).or_default();
+            if !note.text.is_empty() && !note.text.ends_with(b"\n") {
+                note.text.push(b'\n');
+            }
+            for (entry, _) in same_commit {
+                serde_json::to_writer(&mut note.text, entry).map_err(Error::unavailable)?;
+                note.text.push(b'\n');
+            }
+            note.blob = repo.write_blob(&note.text)?;
         }
-        note.text.extend(line.bytes().chain(*b"\n"));
-        note.blob = repo.write_blob(&note.text)?;
         let files =
             notes.iter().map(|(commit, note)| (commit.clone(), note.blob.clone())).collect();
         let tip = repo.write_record(&files, self.tip.as_ref(), message)?;
@@ -165,12 +169,12 @@ impl Store for Notes {
         })
     }
 
-    fn append(&mut self, entry: &Entry, concerns: &CommitId) -> Result<()> {
-        let line = serde_json::to_string(entry).map_err(Error::unavailable)?;
-        let (name, message) = (ref_name(&self.task), format!("{}: entry {}", self.task, entry.seq));
+    fn append(&mut self, entries: &[(Entry, CommitId)]) -> Result<()> {
+        let last = entries.last().map_or(0, |(entry, _)| entry.seq);
+        let (name, message) = (ref_name(&self.task), format!("{}: entry {last}", self.task));
         let mut expected = self.stored.tip.clone();
         for _ in 0..50 {
-            match self.stored.with_line(&self.repo, concerns, &line, &message) {
+            match self.stored.with_entries(&self.repo, entries, &message) {
                 Ok((stored, tip)) if self.repo.swap_ref(&name, expected.as_ref(), &tip)? => {
                     self.stored = stored;
                     return Ok(());
@@ -199,7 +203,7 @@ impl Store for Notes {
 pub fn redact_json(gate: &Gate, value: &mut Value) {
     // A team's own pattern may match an id, and an entry without its ids could not be read again.
     const NAMES: &str = "transaction parent replan invocation id head base commit start context expected digest \
-        source-moved unmerged replacement-moved origin branch base_branch default_branch";
+        source-moved approved unmerged replacement-moved origin branch base_branch default_branch";
     match value {
         Value::String(text) => *text = gate.redact(text).into_owned(),
         Value::Array(items) => items.iter_mut().for_each(|item| redact_json(gate, item)),

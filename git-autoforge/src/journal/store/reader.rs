@@ -192,10 +192,6 @@ impl Task {
                 [TaskId::for_issue(number), TaskId::for_pull_request(PrNumber(number))]
                     .contains(&self.id)
             })
-            || places.any(|change| {
-                change.url == name
-                    || change.branch.as_str() == name
-                    || (number.is_some() && change.number == number.map(PrNumber))
-            })
+            || places.any(|change| change.is_called(name))
     }
 }

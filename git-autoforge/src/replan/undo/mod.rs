@@ -13,18 +13,32 @@ use crate::model::text::shell_word;
 use crate::model::{ChangeRef, CommitId, Error, Result, Stage};
 use crate::workspace::Workspace;
 
-/// The task's latest replan that published a replacement, even if that one is undone already, so
-/// that repeating the command never undoes a second.
-pub fn latest_replan(task: &Task) -> Result<&Transaction> {
+/// The replan to undo: the latest that published a replacement and, if `wanted` names a pull request
+/// or a branch, involves that one. It may be undone already, so that repeating the command never
+/// undoes a second.
+pub fn chosen_replan<'a>(task: &'a Task, wanted: Option<&str>) -> Result<&'a Transaction> {
     let has_published =
         |it: &&Transaction| it.plan.kind == TransactionKind::Replan && it.change.is_some();
-    task.transactions.iter().rfind(has_published).ok_or_else(|| {
-        Error::refused(format!(
+    let replans: Vec<_> = task.transactions.iter().filter(has_published).collect();
+    let is_named =
+        |it: &&Transaction| wanted.is_some_and(|name| it.changes().any(|it| it.is_called(name)));
+    let Some(index) = replans.iter().rposition(is_named).or(replans.len().checked_sub(1)) else {
+        return Err(Error::refused(format!(
             "{} has no replan to undo: none has published a replacement",
             task.id
         ))
-        .with_next(format!("git autoforge status {}", task.id))
-    })
+        .with_next(format!("git autoforge status {}", task.id)));
+    };
+    let (chosen, stands) = (replans[index], |it: &&&Transaction| it.stage != Stage::Undone);
+    let later = replans[index + 1..].iter().rfind(stands).and_then(|it| it.change.as_ref());
+    match later.filter(|_| chosen.stage != Stage::Undone) {
+        None => Ok(chosen),
+        Some(later) => Err(Error::refused(format!(
+            "{} has been replanned again since, as {}; undo that replan first",
+            task.id, later.url
+        ))
+        .with_next(format!("git autoforge replan --undo {}", shell_word(&later.name())))),
+    }
 }
 
 /// An undo that is planned and not yet journaled.
@@ -38,10 +52,11 @@ pub struct PreparedUndo {
 pub fn prepare(
     workspace: &Workspace,
     task: &Task,
+    wanted: Option<&str>,
     base: CommitId,
     force: bool,
 ) -> Result<Option<PreparedUndo>> {
-    let replan = latest_replan(task)?;
+    let replan = chosen_replan(task, wanted)?;
     let (Some(old_change), Some(replacement)) = (&replan.plan.old, &replan.change) else {
         return Err(Error::unavailable("the journal's plan has no old pull request"));
     };
@@ -56,8 +71,9 @@ pub fn prepare(
     }
     let gained = steps::new_head(&new, replan.published_head.as_ref());
     if let Some(head) = gained.filter(|_| !force) {
+        let name = shell_word(wanted.unwrap_or(task.id.as_str()));
         return Err(Error::paused(steps::gained_commits(replacement, head))
-            .with_next(format!("git autoforge replan --undo {} --force", task.id)));
+            .with_next(format!("git autoforge replan --undo {name} --force")));
     }
     let state_changes =
         |change: &ChangeRef| change.number.map_or(Ok(0), |number| forge.state_changes(number));

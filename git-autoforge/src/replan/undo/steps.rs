@@ -5,7 +5,7 @@ use crate::forge::{ChangeStatus, PrState, marker};
 use crate::journal::{Concern, Effect, Event, OldChange, Outcome, ResumeWith, Topic, UndoPlan};
 use crate::model::{ChangeRef, CommitId, PrNumber};
 
-/// It is never complete: its last step is to record `undone`.
+/// Returns the next step of an undo. The last one records that the replan is undone.
 pub fn next_step(state: State<'_>) -> Flow {
     let plan = &state.transaction.plan;
     let Some((old_change, undo)) = plan.old.as_ref().zip(plan.undo.as_ref()) else {
@@ -55,7 +55,9 @@ impl Undo<'_> {
         if !self.is_needed(&effect, &self.old_change.change, PrState::Closed)? {
             return Ok(());
         }
-        let invocation = self.state.deliver(effect, || self.replacement_is_unchanged())?;
+        let invocation = self.state.deliver(effect, || {
+            self.replacement_is_unchanged().and_then(|()| self.old_has_its_branch())
+        })?;
         if let Some(answer) = invocation.answer.as_ref().filter(|it| it.outcome == Outcome::Failed)
         {
             let OldChange { change, head, .. } = self.old_change;
@@ -71,7 +73,11 @@ impl Undo<'_> {
 
     fn close(self, number: PrNumber) -> Flow {
         let (old, replacement) = (&self.old_change.change, &self.undo.replacement);
-        let guard = || self.replacement_is_unchanged().and_then(|()| self.old_is_not_closed());
+        let guard = || {
+            self.replacement_is_unchanged()
+                .and_then(|()| self.old_is_not_closed())
+                .and_then(|()| self.old_has_its_branch())
+        };
         let text = format!(
             "The replan that opened this pull request was undone, and the work continues in {}. \
              This branch stays as it is.",
@@ -109,6 +115,22 @@ impl Undo<'_> {
         let Some(head) = new_head(status, self.undo.head.as_ref()) else { return Ok(()) };
         let concern = Concern::ReplacementMoved(head.clone());
         self.state.pause_unless_waived(concern, gained_commits(replacement, head))
+    }
+
+    /// Some forges reopen a pull request whose branch is gone, and then cannot merge it.
+    fn old_has_its_branch(self) -> Flow {
+        let OldChange { change, head, .. } = self.old_change;
+        let status = self.state.status(change)?;
+        let has_repository = status.pull_request.iter().all(|pull| pull.head_repository.is_some());
+        if status.state == PrState::Merged || (status.tip.is_some() && has_repository) {
+            return Ok(());
+        }
+        let reason = format!(
+            "the branch {} of {} was deleted, so that pull request could not be merged. Put the \
+             branch back at {head}, then continue. To cancel, use --abort.",
+            change.branch, change.url
+        );
+        Err(pause(ResumeWith::Continue, reason))
     }
 
     fn old_is_not_closed(self) -> Flow {

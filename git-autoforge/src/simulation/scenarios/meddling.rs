@@ -2,8 +2,9 @@
 
 use super::{Outcome, REPLACEMENT, Scenario, each};
 use crate::forge::PrState::{Closed, Merged, Open};
+use crate::forge::discussion::Approval;
 use crate::journal::ResumeWith::{Abort, Force, Yes};
-use crate::model::{PrNumber, Stage};
+use crate::model::{Finding, FindingKey, PrNumber, Stage};
 use crate::simulation::faults::WriteFault;
 use crate::simulation::plans::{self, OLD};
 use crate::simulation::script::Moment::{After, Before, Working};
@@ -258,4 +259,34 @@ fn our_branch_is_not_pushed_again_once_someone_has_deleted_it() {
     outcome.pauses(Abort).says("deleted or moved the branch");
     scenario.follow_hint().ends(Stage::Aborted);
     assert_eq!((scenario.sent(Request::Push), scenario.is_open(OLD)), (1, true));
+}
+
+#[test]
+fn an_approval_pauses_until_the_last_read_before_the_close() {
+    each([Building, Accepted, Pushed, Opened, Linked], |when| {
+        let (scenario, outcome) = disturbed(when, |world| {
+            let approval = Approval { id: "7".into(), login: "maintainer".into() };
+            world.record.late_reviews.approvals.push(approval);
+            Some(())
+        });
+        outcome.pauses(Force).says("maintainer approved");
+        scenario.follow_hint();
+        scenario.assert_replaced();
+    });
+}
+
+#[test]
+fn a_finding_that_comes_before_the_close_is_inherited_once() {
+    each([Building, Accepted, Pushed, Opened, Linked], |when| {
+        let (scenario, outcome) = disturbed(when, |world| {
+            let finding = Finding { key: Some(FindingKey::thread("9")), ..Finding::default() };
+            world.record.late_reviews.findings.push(finding);
+            Some(())
+        });
+        scenario.assert_replaced();
+        let replan = outcome.transaction();
+        assert_eq!(replan.inherited().len(), 1);
+        let is_told = replan.warnings.iter().any(|it| it.contains("after the description"));
+        assert_eq!(is_told, when >= Pushed);
+    });
 }

@@ -1,0 +1,47 @@
+//! Two replacements of one pull request, from clones that published at the same time. Pure.
+
+use crate::engine::{Flow, State, other_replacements, pause};
+use crate::forge::PrState;
+use crate::journal::{Concern, Effect, OldChange, ResumeWith};
+use crate::model::ChangeRef;
+
+/// Leaves the one that was opened first. Only the later clone is sure to see the other's, so it is
+/// the one that withdraws.
+pub(super) fn settle(state: State<'_>, old: &OldChange, ours: &ChangeRef) -> Flow {
+    let Some(number) = ours.number else { return Ok(()) };
+    let name = &old.change.url;
+    let open = state.open_pull_requests_about(&old.change)?;
+    for rival in
+        other_replacements(open, name).filter(|pull| !super::steps::has_our_id(state, pull))
+    {
+        let concern = Concern::Rival(rival.url.clone());
+        if state.transaction.waived.contains(&concern) {
+            continue;
+        }
+        if rival.number > number {
+            state.warn(format!(
+                "{} also replaces {name}, and was opened after {}; close it if its own replan does not",
+                rival.url, ours.url
+            ))?;
+            continue;
+        }
+        let close = Effect::Close { number };
+        let is_closing = !state.transaction.invocations_for(&close).is_empty();
+        // One that a person has closed or reopened is theirs to decide on.
+        let is_untouched = || state.state_changes(number).map(|changes| changes == 0);
+        if is_closing || is_untouched()? {
+            state.deliver(close, || Ok(()))?;
+        }
+        let both = format!("{} and {} both replace {name}", rival.url, ours.url);
+        if state.status(ours)?.state == PrState::Closed {
+            let reason = format!(
+                "{both}. The first is kept, and the second is closed; its branch stays. To use the \
+                 second, reopen it, close the first, and continue. Otherwise abort."
+            );
+            return Err(pause(ResumeWith::Abort, reason));
+        }
+        let reason = format!("{both}. Close one of them. With --force both stay open.");
+        state.pause_unless_waived(concern, reason)?;
+    }
+    Ok(())
+}
