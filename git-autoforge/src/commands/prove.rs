@@ -144,7 +144,7 @@ fn subject(args: &Args, progress: &Progress) -> Result<Subject> {
     if !is_number && crate::forge::parse_change_url(target).is_none() {
         let (config, head) = (Config::load(&repo)?, resolve(&repo, target)?);
         nested::warn_of_all(&repo);
-        let base = base::of(&repo, &config, &head)?.map(|base| base.commit);
+        let base = base::of(&repo, &head)?.map(|base| base.commit);
         return Ok(Subject { repo, config, head, base, is_outsiders: false });
     }
     let (target, connected) = Target::find(repo, "prove", Some(target), None, progress)?;

@@ -21,7 +21,7 @@ mod summary;
 mod wait;
 
 pub use base::BaseStatus;
-pub use head::HeadFacts;
+pub use head::{HeadFacts, Signal, SignalState};
 pub use next_job::{JobRequest, PullSnapshot};
 pub use planner::{LivePlanner, own_history, own_rounds};
 pub use reopen::reopen_if_needed;

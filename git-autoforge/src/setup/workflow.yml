@@ -48,6 +48,7 @@ jobs:
       contents: read
       issues: read
       pull-requests: read
+      actions: read
       checks: read
       statuses: read
     outputs:

@@ -103,6 +103,11 @@ fn what_github_would_not_merge_is_named_and_no_fix_is_paid_for() {
     Continue once that has changed, or continue with --force to do without it on this commit.
     ");
     assert_eq!(next_of(&task), ["run", "--continue", "issue-1"]);
+    let status = shop.scratch.autoforge("work", &["status", "2"]).expect(0).stdout;
+    for line in reason.lines().filter_map(|line| line.strip_prefix("  ")) {
+        let row = line.replacen(": ", "\t", 1).replacen(" (", "\t", 1);
+        assert!(status.contains(row.trim_end_matches(')')), "{row:?} is not in\n{status}");
+    }
     assert_eq!(schema::departures(&hub.log()), [""; 0]);
 
     let task = shop.run(&["--continue", "--force"]).expect(0).json();

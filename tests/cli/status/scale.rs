@@ -166,6 +166,8 @@ fn every_query_fits_the_published_schema() {
     project.row(1);
     project.hub.open_many_pulls(4);
     project.run(&["replan", "1", "--dry-run"]).expect(0);
+    project.hub.state().protection = Some(Vec::new());
+    project.status(&["1"]);
     let log = project.hub.log();
     let mut queries: Vec<&str> =
         log.iter().filter_map(|it| it.request.body["query"].as_str()).collect();
@@ -177,6 +179,7 @@ fn every_query_fits_the_published_schema() {
         "userContentEdits(",
         "contexts(",
         "Blob",
+        "reviewDecision",
         "CrossReferencedEvent",
     ] {
         assert!(queries.iter().any(|query| query.contains(field)), "no query has {field}");

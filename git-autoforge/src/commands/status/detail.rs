@@ -15,7 +15,7 @@ use crate::journal::{self, History, Task};
 use crate::model::{
     BranchName, Error, PrNumber, Result, Round, Superseded, Usage, VerificationFailure,
 };
-use crate::run::own_history;
+use crate::run::{HeadFacts, Signal, own_history};
 use crate::target::{Reviewed, Reviews, Trust};
 use crate::triage::{self, Judgement, Recurring};
 use crate::ui::Progress;
@@ -33,6 +33,8 @@ pub struct Detail {
     /// The URL or branch whose reviews `recurring` is about.
     recurring_in: Option<String>,
     failed_checks: Vec<VerificationFailure>,
+    /// The checks and reviewers of an open pull request's head, as `run` sees them.
+    head_state: Vec<Signal>,
     withheld: usize,
     /// How many of the pull request's findings are dismissed or deferred.
     ruled_out: usize,
@@ -128,7 +130,19 @@ impl Detail {
             None
         });
         let config = scope.config(file.as_deref(), warnings)?;
-        let history = Reviews::read(host, &pull, &config.review, Trust::default())?.history;
+        let Reviews { history, checks, .. } =
+            Reviews::read(host, &pull, &config.review, Trust::default())?;
+        if pull.state == PrState::Open {
+            let facts = HeadFacts {
+                checks: &checks,
+                requirements: &host.requirements(pull.number, &pull.base),
+                responses: &history.responses,
+                wait_for: &config.review.wait_for,
+                needs_a_review: false,
+                expects_checks: false,
+            };
+            self.head_state = facts.signals();
+        }
         self.state = Some(pull.state);
         let pulls = [Pull::new(pull.into(), history, scope)];
         let is_reviewed = |pull: &Pull| !pull.history.rounds.is_empty();
@@ -139,7 +153,8 @@ impl Detail {
         let gate = Gate::new(&config.gate).map_err(ForgeError::Unavailable)?;
         let findings = history.rounds.iter_mut().flat_map(|round| &mut round.findings);
         let failures = history.failures.iter_mut().map(|failure| &mut failure.text);
-        for text in findings.map(|finding| &mut finding.text).chain(failures) {
+        let details = self.head_state.iter_mut().map(|signal| &mut signal.detail);
+        for text in findings.map(|finding| &mut finding.text).chain(failures).chain(details) {
             *text = gate.redact(text).into_owned();
         }
         if let Some(marker) = own_marker(&summary) {

@@ -36,7 +36,7 @@ pub struct Signal {
     pub state: SignalState,
     /// Whether the head is ready only once this has passed.
     pub required: bool,
-    /// Why it has not passed. It is empty if it has.
+    /// Why it has no result. It is empty if it has passed or failed.
     pub detail: String,
     pub url: Option<String>,
     #[serde(skip)]
@@ -161,7 +161,7 @@ impl<'a> HeadFacts<'a> {
                 Some(notice) => (Cause::Declined, notice.to_string()),
                 None => (Cause::Passed, String::new()),
             },
-            CheckState::Failed => (Cause::Failed, said()),
+            CheckState::Failed => (Cause::Failed, String::new()),
             CheckState::Running => (Cause::Running, "it has not finished".into()),
             CheckState::Cancelled => (Cause::Cancelled, "it was cancelled; run it again".into()),
             CheckState::AwaitsApproval => (Cause::AwaitsApproval, "it awaits approval".into()),

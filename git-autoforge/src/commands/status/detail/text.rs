@@ -10,6 +10,7 @@ use crate::commands::status::list::{
 use crate::forge::PrState;
 use crate::journal::{Outcome, TransactionKind};
 use crate::model::text::counted;
+use crate::run::SignalState;
 use crate::triage::Cause;
 use crate::ui::one_line;
 use crate::ui::table::{self, Cell, Fit, Table};
@@ -58,6 +59,7 @@ impl Detail {
             ("Attempts".to_owned(), self.attempt_table()),
             (format!("Findings that keep coming back{change}"), self.finding_table()),
             (format!("Files that keep coming back{change}"), self.file_table()),
+            ("Checks and reviewers that have not passed".to_owned(), self.signal_table()),
             ("Failed checks".to_owned(), self.check_table()),
         ];
         if let Some(attempt) = latest(|attempt| !attempt.ledger.is_empty()) {
@@ -204,6 +206,20 @@ impl Detail {
                     .into(),
                 "",
             );
+        }
+        table
+    }
+
+    /// Failures have a table of their own, which has those of earlier heads too.
+    fn signal_table(&self) -> Table {
+        let mut table = Table::new(&[("NAME", Fit::Cut), ("STATE", Fit::Fixed), ("WHY", Fit::Cut)]);
+        let shown = |state| !matches!(state, SignalState::Passed | SignalState::Failed);
+        for signal in self.head_state.iter().filter(|signal| shown(signal.state)) {
+            let state = match signal.required {
+                true => signal.state.to_string(),
+                false => format!("{}, not required", signal.state),
+            };
+            table.row([&signal.name, &state, &signal.detail].map(Cell::plain).into(), "");
         }
         table
     }
