@@ -41,7 +41,6 @@ def run(bench: Bench) -> None:
     bench.git(clone, "cherry-pick", old)
     bench.git(clone, "config", "autoforge.agent.sandbox", "off")
 
-    # This also fills the caches, for both sides alike.
     tests = json.loads(bench.output([bench.binary, "prove", "--json"], clone))["tests"]
     names = [test["name"] for test in tests if test["check"] in ("proven", "passing")]
     if not names:
@@ -54,7 +53,10 @@ def run(bench: Bench) -> None:
     findings.write_text("- It does not work\n")
 
     steps = " && ".join(f"({step})" for step in settings["setup"] + settings["commands"])
-    by_hand = f"git clone -q . ../once && cd ../once && export AUTOFORGE_CACHE=$HOME && {steps}"
+    export = 'cd "$(mktemp -d ../once.XXXXXX)" && git clone -q "$OLDPWD" .'
+    by_hand = f"{export} && export AUTOFORGE_CACHE=$HOME && {steps}"
+    # Both sides start with the toolchain's caches filled.
+    bench.output(["sh", "-c", by_hand], clone)
     # Without --yes it stops at the question, when the proof is complete.
     replan: Command = [bench.binary, "replan", "old", "--issue", issue, "--findings", findings]
     once, whole = fastest(

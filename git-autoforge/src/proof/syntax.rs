@@ -102,6 +102,15 @@ pub fn rust_test_items(text: &str) -> Vec<Range<usize>> {
     ranges.map(|(bytes, _)| bytes).collect()
 }
 
+/// Where the first item of a Rust file starts, after the attributes of the whole file.
+pub fn first_rust_item(text: &str) -> usize {
+    let Some(tree) = parse("a.rs", text) else { return text.len() };
+    let (root, mut cursor) = (tree.root_node(), tree.walk());
+    let is_item = |node: &Node<'_>| !node.kind().ends_with("attribute_item") && !is_comment(*node);
+    let first = root.named_children(&mut cursor).find(is_item);
+    first.map_or(text.len(), |node| with_attributes(node).start)
+}
+
 /// The smallest part of a Go or Rust file that holds this position and can be taken out: one
 /// imported name, or one item. Lines and columns count from 1.
 pub fn removable_at(path: &str, text: &str, line: usize, column: usize) -> Option<Range<usize>> {

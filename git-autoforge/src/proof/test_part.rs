@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Map, Value};
 
-use super::syntax::{blanked, rust_test_items};
+use super::syntax::{blanked, first_rust_item, rust_test_items};
 use super::test_files::{FileRole, TestPaths, is_safe};
 use super::tree::{extension, file_name};
 
@@ -71,6 +71,17 @@ impl Part {
     /// The file with `part` in place of its own. `None` if it cannot be parsed.
     pub fn replace(self, text: &str, part: &str) -> Option<String> {
         let (rest, _) = self.split(text)?;
+        if self == Self::Inline {
+            // A macro can be used only below its definition.
+            let mut macros = rust_test_items(part);
+            macros.retain(|bytes| {
+                let head = part[bytes.clone()].split('{').next().unwrap_or_default();
+                head.contains("macro_rules!") || head.contains("#[macro_use]")
+            });
+            let first: String = macros.iter().flat_map(|it| [&part[it.clone()], "\n"]).collect();
+            let (top, items) = rest.split_at(first_rust_item(&rest));
+            return Some(format!("{top}\n{first}{items}\n{}", blanked(part, macros)));
+        }
         if !matches!(self, Self::Json | Self::Toml) {
             return Some(format!("{rest}\n{part}"));
         }
@@ -162,5 +173,9 @@ mod tests {
         assert_eq!(carried(Part::Ini, "[tool:pytest]\na = 1", onto), "[flake8]c=1[tool:pytest]a=1");
         let file = |name: &str| format!("fn {name}() {{}}\n#[cfg(test)]\nmod {name} {{}}\n");
         assert_eq!(carried(Part::Inline, &file("a"), &file("b")), "fnb(){}#[cfg(test)]moda{}");
+        assert_eq!(
+            carried(Part::Inline, "#[cfg(test)]\nmacro_rules! m {}", "#![no_std]\nmod b;"),
+            "#![no_std]#[cfg(test)]macro_rules!m{}modb;"
+        );
     }
 }

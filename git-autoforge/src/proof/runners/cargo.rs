@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::failure::lacks_a_file;
 use super::{Attempt, Project, Reading};
-use crate::journal::{TestOutcome, TestResult};
+use crate::journal::{Omission, TestOutcome, TestResult};
 use crate::proof::syntax::{Definition, definitions};
 use crate::proof::tree::{Files, folder_of, inside, join, stem};
 
@@ -15,6 +15,8 @@ static TARGET: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^\s+Running (?:unittests )?(.+\.rs) \(").unwrap());
 static RESULT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^test (.+?)(?: - should panic)? \.\.\. (.*)$").unwrap());
+static OVERFLOW: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^thread '(.+)'.* has overflowed its stack").unwrap());
 static COMPILE_ERROR: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^(\S[^:]*\.rs):(\d+):(\d+): error").unwrap());
 
@@ -157,6 +159,15 @@ pub fn read(attempt: &Attempt, project: &Project<'_>) -> Reading {
         if line.starts_with("test result: ") {
             reading.results.retain(|it| !it.name.is_empty() || !unfinished.contains(&it.path));
             printing = None;
+        } else if let Some(overflow) = OVERFLOW.captures(line).filter(|_| printing.is_none()) {
+            // It ends the process, so the other tests are run again without it.
+            let (name, path) = (&overflow[1], file_of(&overflow[1], root, files));
+            if let Some(test) = tests_in(&path, files).iter().find(|test| test.name == name) {
+                let result = TestResult::new(&path, name, TestOutcome::Failed);
+                reading.results.push(result.with_output(line));
+                let bytes = Some((test.bytes.start, test.bytes.end));
+                reading.omit.insert(Omission { path, bytes });
+            }
         } else if let Some(name) = heading {
             printing = reading.results.iter().rposition(|result| result.name == name);
         } else if line == "failures:" {
@@ -182,5 +193,11 @@ pub fn read(attempt: &Attempt, project: &Project<'_>) -> Reading {
             reading.results.extend(pending.take().map(result));
         }
     }
+    // A target that did not finish never printed why its tests failed.
+    let cut_short = reading.results.iter().filter(|result| result.name.is_empty());
+    let cut_short: Vec<_> = cut_short.map(|result| result.path.clone()).collect();
+    reading.results.retain(|it| {
+        it.outcome != TestOutcome::Failed || !it.output.is_empty() || !cut_short.contains(&it.path)
+    });
     reading
 }

@@ -184,11 +184,18 @@ fn cargo_finds_each_tests_file_and_leaves_out_what_does_not_compile() {
     let project = include_str!("../../../../tests/cli/proof/projects/cargo.txt");
     let paths = ["tests/it/cart.rs", "src/tax.rs", "tests/it/main.rs", "src/lib.rs", "Cargo.toml"];
     let files = paths.map(|path| (path, project_file(project, path)));
-    let read =
-        |sample| read(Method::Runner(Runner::Cargo), &files, &paths[..2], &[(sample, Some(101))]);
+    let read = |sample: &str| {
+        read(Method::Runner(Runner::Cargo), &files, &paths[..2], &[(sample, Some(101))])
+    };
     assert_eq!(
         outcomes(&read(include_str!("samples/cargo-build.txt"))),
         "name NotLoaded, again without 1"
+    );
+    let (start, _) = include_str!("samples/cargo.txt").split_once("test cart::nobody").unwrap();
+    let overflow = format!("{start}\nthread 'cart::nobody' (21493) has overflowed its stack\n");
+    assert_eq!(
+        outcomes(&read(&overflow)),
+        "later Skipped, nobody Failed, taxes Passed, again without 1"
     );
     let report = read(include_str!("samples/cargo.txt"));
     assert_eq!(
