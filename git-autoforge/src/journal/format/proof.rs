@@ -230,7 +230,7 @@ impl Proof {
     /// Whether any test was seen to pass on the candidate.
     pub fn has_a_pass(&self) -> bool {
         !self.old_tests_that(OldTestResult::Passed).is_empty()
-            || self.ledger.iter().any(|row| row.check != RowCheck::Claimed)
+            || self.ledger.iter().any(|row| row.check != Check::Claimed)
     }
 
     /// The label and the reason of each old test with this result.
