@@ -25,7 +25,7 @@ Examples:
 ///
 /// One agent implements and fixes, and another, started fresh each round, reviews. When the review
 /// is stuck the change is replanned, and the loop continues with the replacement. It ends when the
-/// exact head is validated and reviewed clean, and it has waited for its checks and none has failed. It
+/// exact head is validated and reviewed clean, and no check or reviewer has failed or is pending. It
 /// never merges. On a run that is ready, --continue looks for new findings, commits and failures.
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]

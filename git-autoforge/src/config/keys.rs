@@ -90,7 +90,7 @@ pub const KEYS: &[Key] = &[
     shared("review.hard-rounds", ValueKind::Count { least: 1 }, &["20"], "Rounds after which any finding means stuck."),
     shared("review.escalate", ValueKind::OneOf(&["stuck", "advised"]), &["stuck"], "How early to act on a loop unasked: once it is stuck, or with `advised` once it is circling."),
     shared(REVIEW_AUTHORS, ValueKind::List, &[], "Logins whose comments are reviews."),
-    shared("review.wait", ValueKind::DurationOrZero, &["30m"], "How long `run` waits for a head's checks and reviewers before it calls the head ready. `0` does not wait."),
+    shared("review.wait", ValueKind::DurationOrZero, &["30m"], "How long `run` waits for a head's checks and reviewers before it pauses. `0` does without all that `review.wait-for` does not name."),
     shared("review.wait-for", ValueKind::List, &[], "Logins and names of checks that must answer on a head before it is ready."),
     shared("review.floor", ValueKind::OneOf(&["minor", "major", "blocker"]), &["minor"], "From round 3, `run` defers findings that are less severe than this, except a person's."),
     shared("budget.max-time", ValueKind::Cap(Resource::Time), &[], "The working time after which a replan or a run pauses. `--max-time` overrides it."),

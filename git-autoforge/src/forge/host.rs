@@ -35,7 +35,7 @@ pub trait Host: Sync {
     /// Our own login; `None` for the token of an app or a CI job.
     fn viewer(&self) -> Result<Option<String>, ForgeError>;
 
-    /// False too where we may not ask.
+    /// Returns false too if we are not allowed to ask.
     fn has_write_access(&self, login: &str) -> Result<bool, ForgeError>;
 
     /// `.autoforge.toml` on the default branch.
@@ -56,7 +56,7 @@ pub trait Host: Sync {
     /// Oldest first.
     fn issue_comments(&self, number: u64) -> Result<Vec<Post>, ForgeError>;
 
-    /// They may be in other repositories, which only their URLs show.
+    /// A sub-issue may be in another repository, which only its URL shows.
     fn open_sub_issues(&self, number: u64) -> Result<Vec<Issue>, ForgeError>;
 
     fn pull_request(&self, number: PrNumber) -> Result<PullRequest, ForgeError>;
@@ -71,7 +71,7 @@ pub trait Host: Sync {
     /// Newest first.
     fn open_pull_requests(&self) -> Result<Vec<PullRequest>, ForgeError>;
 
-    /// One call, however many there are.
+    /// Makes one call, however many pull requests there are.
     fn has_pull_requests(&self, which: Which) -> Result<bool, ForgeError>;
 
     /// Every open pull request that mentions this issue or pull request, and maybe others, newest

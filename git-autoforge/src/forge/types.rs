@@ -54,7 +54,7 @@ pub struct ChangeStatus {
     /// The head as the forge reports it, which can lag a push by a minute. A plain branch that
     /// was deleted has none.
     pub head: Option<CommitId>,
-    /// The head of its branch according to git, which cannot, where we can ask.
+    /// The head of its branch according to git, which never lags. `None` if git has no such ref.
     pub tip: Option<CommitId>,
     pub pull_request: Option<PullRequest>,
 }
@@ -80,7 +80,7 @@ pub struct Issue {
     pub title: String,
     pub body: String,
     pub is_pull_request: bool,
-    /// If not, they need not be asked for.
+    /// False if the forge says that it has none, which saves a call.
     pub may_have_comments: bool,
 }
 

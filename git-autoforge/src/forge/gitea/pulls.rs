@@ -14,7 +14,7 @@ use crate::forge::{ForgeError, NewPullRequest, PrState, PullRequest};
 use crate::model::{BranchName, CommitId, PrNumber, RepoName};
 use crate::process::interrupt;
 
-/// The title alone makes a draft.
+/// Gitea has no draft flag. A pull request is a draft if its title starts with this.
 pub const DRAFT_PREFIX: &str = "WIP: ";
 /// Gitea cannot list by branch, and a list of every closed one can take minutes.
 const CLOSED_SEARCHED: usize = 200;
@@ -164,7 +164,8 @@ impl Gitea {
         Ok(pulls)
     }
 
-    /// Of any age and state. Where there are several, the server chooses.
+    /// Returns a pull request from the branch into the default branch, of any age and state. If
+    /// there are several, the server chooses one.
     fn one_into_default_branch(
         &self,
         owner: &str,

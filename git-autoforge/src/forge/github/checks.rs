@@ -111,7 +111,7 @@ impl WorkflowRun {
         let summary = match self.state() {
             CheckState::Failed => {
                 format!(
-                    "The workflow {} failed, and shows no job. Its file may be invalid.",
+                    "The workflow {} failed, and no job of it did. Its file may be invalid.",
                     self.path
                 )
             }
@@ -149,10 +149,14 @@ fn combine(mut runs: Vec<WireCheck>, mut workflows: Vec<WorkflowRun>) -> Vec<Che
     }
     let unexplained = workflows.iter().filter(|workflow| {
         let mut own = jobs.iter().filter(|(suite, _)| *suite == workflow.check_suite_id);
-        let is_explained = match workflow.is_unfinished() {
+        let is_explained = match workflow.state() {
             // A job that needs others has no check run until they have ended.
-            true => own.any(|(_, state)| *state == workflow.state()),
-            false => own.next().is_some() || workflow.state() == CheckState::Passed,
+            state if workflow.is_unfinished() => own.any(|(_, job)| *job == state),
+            // A later job can fail to start, and then it has no check run either.
+            CheckState::Failed => {
+                own.any(|(_, job)| !matches!(job, CheckState::Passed | CheckState::Skipped))
+            }
+            state => state == CheckState::Passed || own.next().is_some(),
         };
         !is_explained && newest(&workflow.source()).is_some_and(|it| it.id == workflow.id)
     });
@@ -245,6 +249,7 @@ mod tests {
         assert_eq!(alone("action_required", &[]), "CI AwaitsApproval");
         assert_eq!(alone("startup_failure", &[]), "CI Failed");
         assert_eq!(alone("failure", &[]), "CI Failed");
+        assert_eq!(alone("failure", &["build=success"]), "build Passed, CI Failed");
         assert_eq!(alone("in_progress", &["build=success"]), "build Passed, CI Running");
         assert_eq!(alone("in_progress", &["build=queued"]), "build Running");
         assert_eq!(alone("waiting", &["deploy=waiting"]), "deploy AwaitsApproval");

@@ -26,7 +26,7 @@ use crate::forge::{ForgeError, PullRequest};
 use crate::model::PrNumber;
 
 impl GitHub {
-    /// Fails where a review or a comment cannot be read, as partial evidence is not evidence. Any
+    /// Fails if a review or a comment cannot be read, since rounds would be miscounted. Any
     /// other gap is one of its warnings. Seven to nine calls, one for each further page, and one
     /// for each login whose access is in doubt.
     pub fn discussion(

@@ -90,7 +90,7 @@ impl GitHub {
         Ok(self.mark_insiders(posts, failure))
     }
 
-    /// The same, in one GraphQL call for 200 logins.
+    /// Does what [`Self::check_access_one_by_one`] does, in one GraphQL call for 200 logins.
     pub(super) fn check_access_at_once(
         &self,
         posts: Vec<&mut Post>,

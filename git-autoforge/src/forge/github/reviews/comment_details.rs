@@ -118,7 +118,7 @@ impl GitHub {
         Ok(edits)
     }
 
-    /// One answer for each.
+    /// Returns one answer for each of `wanted`.
     fn details(
         &self,
         wanted: &[Wanted],
@@ -177,7 +177,7 @@ fn batches(all: &[&mut Discussion], authors: &[String]) -> Vec<Vec<Wanted>> {
     batches
 }
 
-/// Adds those that still exist, even if it fails.
+/// Adds the versions that still exist. It returns an error if one was deleted.
 fn add_versions(comment: &mut Comment, edits: Vec<Edit>) -> Result<(), ForgeError> {
     let mut outcome = Ok(());
     // They come newest first, and two can share a second.

@@ -120,7 +120,7 @@ impl GitHub {
         Ok((pull.into(), discussion))
     }
 
-    /// More than the limit, if there are that many, and the settings file.
+    /// Returns the numbers, reading past the limit to learn if there are more, and the settings file.
     fn open_numbers(&self, filter: &Filter) -> Result<(Vec<PrNumber>, Option<String>), ForgeError> {
         #[derive(Deserialize)]
         struct Data {
