@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
-use crate::agent::Agent;
+use crate::agent::Agents;
 use crate::config::{self, Config};
 use crate::engine::{Command, EngineConfig};
 use crate::forge::Connection;
 use crate::gate::Gate;
 use crate::git::Repo;
 use crate::git::remote::Remote;
-use crate::journal::{self, Holder, Options, Plan, Transaction};
+use crate::journal::{self, Holder, Options, Transaction};
 use crate::model::{
-    BranchName, CommitId, Error, IoContext, Result, TaskId, TransactionId, VerificationFailure,
+    CommitId, Error, IoContext, Result, TaskId, TransactionId, VerificationFailure,
 };
 use crate::proof::TestPaths;
 use crate::state_dirs::StateDirs;
@@ -47,22 +47,6 @@ impl Mode {
             Self::Local => config.journal.share,
             Self::CiClaim | Self::CiPublish => true,
             Self::CiWork => false,
-        }
-    }
-}
-
-/// Whose settings choose and confine an agent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    Agent,
-    Reviewer,
-}
-
-impl Role {
-    pub fn noun(self) -> &'static str {
-        match self {
-            Self::Agent => "agent",
-            Self::Reviewer => "reviewer",
         }
     }
 }
@@ -145,89 +129,17 @@ impl Workspace {
         TestPaths::new(&self.config.validation.test_paths)
     }
 
-    /// An `agent.command` may not know the design phase, so it gets one only on request.
-    pub fn wants_design(&self, options: &Options) -> bool {
-        self.config.replan.design.is_on(|| self.is_preset(options, Role::Agent))
-    }
-
-    /// An `agent.command` or `reviewer.command` may not know the audit phase either.
-    pub fn wants_audit(&self, options: &Options) -> bool {
-        self.config.replan.audit.is_on(|| {
-            !self.has_no_reviewer(options)
-                && self.is_preset(options, Role::Agent)
-                && self.is_preset(options, Role::Reviewer)
-        })
-    }
-
-    fn is_preset(&self, options: &Options, role: Role) -> bool {
-        matches!(self.agent(options, role), Ok(Some(agent)) if !agent.is_custom())
-    }
-
-    /// A new transaction's id, and the branch named after it.
-    pub fn name_transaction(
-        &self,
-        task: &TaskId,
-        kind: journal::TransactionKind,
-    ) -> Result<(TransactionId, BranchName)> {
-        let mut bits = [0; 16];
-        getrandom::fill(&mut bits).map_err(Error::unavailable)?;
-        let id = TransactionId::from(u128::from_be_bytes(bits));
-        let target = task.issue_number().map_or(task.to_string(), |number| number.to_string());
-        let prefix = &self.config.publish.branch_prefix;
-        let branch = format!("{prefix}{target}-{}-{id}", kind.as_str());
-        let branch = branch
-            .parse()
-            .map_err(|error: Error| error.with_next("correct publish.branch-prefix"))?;
-        Ok((id, branch))
+    pub fn agents<'a>(&'a self, options: &'a Options) -> Agents<'a> {
+        Agents { config: &self.config, options }
     }
 
     pub fn holder(&self, login: Option<String>) -> Result<Holder> {
         Ok(Holder { login, ..journal::this_clone(&self.repo)? })
     }
 
-    /// Whether reviews are left to people and bots. An audit that is asked for is then the agent's.
-    pub fn has_no_reviewer(&self, options: &Options) -> bool {
-        let configured = &self.config.reviewer;
-        let name = configured.name.as_ref().filter(|_| configured.command.is_none());
-        options.reviewer.as_ref().or(name).is_some_and(|name| name == journal::NO_REVIEWER)
-    }
-
-    /// Who does a role's work; `None` is a person.
-    pub fn agent(&self, options: &Options, role: Role) -> Result<Option<Agent>> {
-        let Config { agent, reviewer, reviewing_agent, .. } = &self.config;
-        let has_reviewer = !self.has_no_reviewer(options)
-            && (options.reviewer.is_some()
-                || reviewer.name.is_some()
-                || reviewer.command.is_some());
-        match role {
-            Role::Reviewer if has_reviewer => Agent::choose(options.reviewer.as_deref(), reviewer),
-            _ if options.manual => Ok(None),
-            Role::Agent => Agent::choose(options.agent.as_deref(), agent),
-            Role::Reviewer => Ok(Agent::choose(options.agent.as_deref(), reviewing_agent)?
-                .map(|it| it.with_model_of(reviewer))),
-        }
-    }
-
     /// Whether a replan tests its replacement against the old change.
     pub fn proves(&self) -> bool {
         self.config.replan.proof != crate::config::ProofMode::Off
-    }
-
-    /// Refuses a cap that the reports of an agent that may run cannot measure.
-    pub fn check_budget(&self, plan: &Plan, options: &Options) -> Result<()> {
-        if plan.kind == journal::TransactionKind::Undo {
-            return Ok(());
-        }
-        let has_reviewer = plan.kind == journal::TransactionKind::Run
-            || (self.proves() && self.wants_audit(options));
-        for (resource, _) in self.config.budget.overridden_by(&options.budget).caps() {
-            for role in [Role::Agent].into_iter().chain(has_reviewer.then_some(Role::Reviewer)) {
-                if let Some(agent) = self.agent(options, role)? {
-                    agent.check_reports(resource, role.noun())?;
-                }
-            }
-        }
-        Ok(())
     }
 
     /// The remote through which journals are shared, if they are.

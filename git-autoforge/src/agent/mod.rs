@@ -8,6 +8,7 @@ mod presets;
 pub mod prompt;
 mod record;
 pub mod result;
+mod roles;
 mod start;
 mod transcript;
 
@@ -17,6 +18,7 @@ use std::time::Duration;
 pub use conversation::forget;
 pub use finish::{Outcome, deleted_branches, finish, release};
 use presets::{PRESETS, Preset};
+pub use roles::{Agents, Role};
 pub use transcript::transcript_path;
 
 use crate::config;

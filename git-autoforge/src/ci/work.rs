@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use super::{Shared, Ticket, notes_ref};
+use crate::agent::Role;
 use crate::engine::Flags;
 use crate::git::Repo;
 use crate::journal::{Task, pin_name};
 use crate::model::{Error, IoContext, Result};
 use crate::replan::{OnObjection, build_and_prove};
 use crate::ui::Ui;
-use crate::workspace::{Mode, Role};
+use crate::workspace::Mode;
 
 pub fn work(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<Task> {
     let bundle = std::path::absolute(bundle).while_trying("find", bundle)?;
@@ -19,12 +20,12 @@ pub fn work(repo: &Repo, ticket: &Ticket, bundle: &Path, ui: &Ui) -> Result<Task
         return Ok(shared.history.task);
     };
     let mut session = shared.open(repo, &open, Mode::CiWork, ui)?;
-    let agent = session.workspace.agent(&open.options, Role::Agent)?.ok_or_else(|| {
+    let agent = session.workspace.agents(&open.options).of(Role::Agent)?.ok_or_else(|| {
         Error::usage("no agent is configured or on PATH, and a job cannot ask a person")
             .with_next("install an agent in this job, or set git config autoforge.agent.command")
     })?;
     agent.preflight(&session.workspace.repo, ui.progress())?;
-    session.workspace.check_budget(&open.plan, &open.options)?;
+    session.workspace.agents(&open.options).check_budget(&open.plan)?;
     // Find out before the agent's hour, not after it, that its work would have nowhere to go.
     let folder = bundle.parent().unwrap_or(&bundle);
     std::fs::create_dir_all(folder)

@@ -6,7 +6,7 @@ use crate::git::Repo;
 use crate::journal::{self, Ending, ResumeWith, Task, Transaction};
 use crate::model::{Error, Exit, Result, Stage, TaskId};
 use crate::state_dirs::StateDirs;
-use crate::ui::{Ui, reason_as_typed};
+use crate::ui::Ui;
 
 /// What to try after a failure that names nothing better.
 const DOCTOR: &str = "git autoforge doctor";
@@ -221,7 +221,7 @@ fn status_lines(transaction: &Transaction, summary: &Summary) -> Vec<String> {
         }
         (None, Some(pause)) if pause.resume_with == ResumeWith::Later => Vec::new(),
         (None, Some(pause)) => {
-            vec![format!("{task} is paused: {}", reason_as_typed(&pause.reason))]
+            vec![format!("{task} is paused: {}", pause.reason)]
         }
         (None, None) => success(transaction),
     }

@@ -5,6 +5,7 @@ use crate::git::merges::Merge;
 use crate::journal::{Candidate, Concern, Effect, Event, Job, Outcome, TransactionKind};
 use crate::model::CommitId;
 use crate::model::text::some_of;
+use crate::ui::program_name;
 
 impl State<'_> {
     /// Comes before the other steps of the job that opens a pull request, and so is passed again
@@ -95,8 +96,10 @@ impl State<'_> {
         let plan = &self.transaction.plan;
         let reason = format!(
             "the base was merged or renamed, and became {} after {} was pushed, and there {problem}\n\
-             With --force it is published as it is, and `git autoforge run --pr` can then merge the base.",
-            plan.base_branch, plan.branch
+             With --force it is published as it is, and `{program} run --pr` can then merge the base.",
+            plan.base_branch,
+            plan.branch,
+            program = program_name()
         );
         self.pause_unless_waived(concern, reason)
     }

@@ -214,7 +214,7 @@ impl<'a> State<'a> {
     }
 }
 
-/// The open pull requests that replace `source_url`.
+/// The open pull requests that replace `old_url`.
 pub fn other_replacements<'a>(
     open: &'a [PullRequest],
     old_url: &'a str,

@@ -47,8 +47,9 @@ pub enum Step {
     Wait,
 }
 
-/// `Ok` means that a part of the work is complete; `Err` is the step that it still needs. So a
-/// decision reads from top to bottom, and `?` stops at the first thing that is left to do.
+/// The outcome of deciding what to do next. `Err` is not a failure: it holds the next step to
+/// perform, and `Ok` means that this part of the work is complete. So a decision reads from top to
+/// bottom, and `?` stops at the first thing that is left to do.
 pub type Flow<T = ()> = Result<T, Step>;
 
 pub fn record(event: Event) -> Step {

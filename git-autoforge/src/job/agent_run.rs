@@ -14,7 +14,7 @@ use crate::model::budget::dollars;
 use crate::model::{Error, Resource, Result, Usage};
 use crate::phase::{Checkout, JobView, OldAttempt};
 use crate::supervisor;
-use crate::ui::Progress;
+use crate::ui::{Progress, program_name};
 use crate::workspace::Workspace;
 
 pub(super) fn invocation_dir(view: JobView<'_>, invocation: &Invocation) -> PathBuf {
@@ -24,7 +24,7 @@ pub(super) fn invocation_dir(view: JobView<'_>, invocation: &Invocation) -> Path
 
 /// `None` is a person.
 pub(super) fn agent_of(view: JobView<'_>) -> Result<Option<Agent>> {
-    view.workspace.agent(&view.transaction.options, view.phase().role)
+    view.workspace.agents(&view.transaction.options).of(view.phase().role)
 }
 
 pub(super) fn start(view: JobView<'_>, invocation: &Invocation, progress: &Progress) -> Result<()> {
@@ -112,8 +112,9 @@ pub(super) fn collect(
             Outcome::Unavailable,
             format!(
                 "it exited 0 with no work done: no commit, no change and no result block. That usually means that \
-                 its tool calls were denied; see `git autoforge log --invocation {}`.",
-                invocation.id
+                 its tool calls were denied; see `{program} log --invocation {}`.",
+                invocation.id,
+                program = program_name()
             ),
         ),
         None => Answer::succeeded(""),

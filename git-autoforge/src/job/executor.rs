@@ -171,11 +171,11 @@ impl Executor for LocalExecutor<'_> {
     }
 
     fn wants_design(&self, transaction: &Transaction) -> bool {
-        self.workspace.wants_design(&transaction.options)
+        self.workspace.agents(&transaction.options).wants_design()
     }
 
     fn wants_audit(&self, transaction: &Transaction) -> bool {
-        self.workspace.wants_audit(&transaction.options)
+        self.workspace.agents(&transaction.options).wants_audit()
     }
 
     fn late_reviews(&self, transaction: &Transaction) -> Result<LateReviews> {

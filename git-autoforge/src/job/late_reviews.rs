@@ -3,6 +3,7 @@
 use crate::engine::LateReviews;
 use crate::model::{Error, Finding, Result};
 use crate::phase::{Context, JobView};
+use crate::reviews;
 use crate::target::{Reviews, Trust, rulings_on};
 
 pub(super) fn read(view: JobView<'_>) -> Result<LateReviews> {
@@ -14,9 +15,10 @@ pub(super) fn read(view: JobView<'_>) -> Result<LateReviews> {
         return Ok(LateReviews::default());
     };
     let settings = &workspace.config.review;
-    let (_, mut discussion) = host.survey(&[number], settings)?.pulls.pop().ok_or_else(|| {
-        Error::unavailable(format!("could not read the reviews of {} again", old.url))
-    })?;
+    let (_, mut discussion) =
+        host.survey(&[number], &reviews::authors(settings))?.pulls.pop().ok_or_else(|| {
+            Error::unavailable(format!("could not read the reviews of {} again", old.url))
+        })?;
     let outsiders = transaction.options.include_outsiders;
     let trust = Trust { own_logins: &transaction.logins, ..Trust::outsiders(outsiders) };
     let mut history = Reviews::history_in(&mut discussion, settings, trust);

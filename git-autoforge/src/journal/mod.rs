@@ -9,7 +9,7 @@ pub use format::*;
 pub use state::*;
 pub use store::*;
 
-use crate::model::{CommitId, Error, Result, TransactionId};
+use crate::model::{BranchName, CommitId, Error, Result, TaskId, TransactionId};
 
 /// Where entries are kept.
 pub trait Store {
@@ -91,6 +91,20 @@ impl<'a> Journal<'a> {
     pub fn take_interference(&mut self) -> Option<String> {
         self.store.take_interference()
     }
+}
+
+/// A new transaction's id, and the branch named after it.
+pub fn name_transaction(
+    task: &TaskId,
+    kind: TransactionKind,
+    branch_prefix: &str,
+) -> Result<(TransactionId, BranchName)> {
+    let mut bits = [0; 16];
+    getrandom::fill(&mut bits).map_err(Error::unavailable)?;
+    let id = TransactionId::from(u128::from_be_bytes(bits));
+    let target = task.issue_number().map_or(task.to_string(), |number| number.to_string());
+    let branch = format!("{branch_prefix}{target}-{}-{id}", kind.as_str()).parse();
+    Ok((id, branch.map_err(|error: Error| error.with_next("correct publish.branch-prefix"))?))
 }
 
 fn commit_concerned(transaction: &Transaction) -> &CommitId {

@@ -21,11 +21,12 @@ pub use review::comment::declined_in_review;
 use serde_json::Value;
 
 use self::checks::ResultCheck;
+use crate::agent::Role;
 use crate::agent::result::Object;
 use crate::engine::CheckOutcome;
 use crate::journal::{Job, Transaction};
 use crate::model::{CommitId, Error, Phase, Result};
-use crate::workspace::{Role, Workspace};
+use crate::workspace::Workspace;
 
 /// The macros that every phase's prompt can import as `shared`.
 pub const SHARED_PROMPT: &str = include_str!("shared.md");

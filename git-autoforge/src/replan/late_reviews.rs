@@ -3,6 +3,7 @@
 use crate::engine::{Flow, State, record};
 use crate::journal::{Concern, Event, OldChange};
 use crate::model::text::counted;
+use crate::ui::program_name;
 
 /// Journals the findings that the agent was not given, which makes them open findings of the
 /// replacement. Pauses if a maintainer has approved a pull request that is about to be closed.
@@ -18,9 +19,10 @@ pub(super) fn take_in(state: State<'_>, old: &OldChange) -> Flow {
     if !findings.is_empty() {
         if transaction.is_frozen() {
             state.warn(format!(
-                "{name} got {} after the description was written; `git autoforge findings` lists them \
+                "{name} got {} after the description was written; `{program} findings` lists them \
                  as open on the replacement",
-                counted(findings.len(), "new finding")
+                counted(findings.len(), "new finding"),
+                program = program_name()
             ))?;
         }
         return Err(record(Event::Inherited { findings }));

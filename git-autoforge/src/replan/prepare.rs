@@ -6,7 +6,7 @@ use crate::engine::other_replacements;
 use crate::forge::PrState;
 use crate::gate::Gate;
 use crate::journal::{
-    JobSpec, OldDiagnosis, Options, Plan, ProofPlan, ReviewedCommit, Task, TransactionKind,
+    self, JobSpec, OldDiagnosis, Options, Plan, ProofPlan, ReviewedCommit, Task, TransactionKind,
 };
 use crate::model::text::{clip, counted};
 use crate::model::{Phase, Result, ReviewHistory, Stage, TransactionId};
@@ -86,7 +86,11 @@ impl Request<'_> {
             declined: Vec::new(),
         };
         let stored = context.store(&workspace.repo, &workspace.gate)?;
-        let (id, branch) = workspace.name_transaction(&task.id, TransactionKind::Replan)?;
+        let (id, branch) = journal::name_transaction(
+            &task.id,
+            TransactionKind::Replan,
+            &workspace.config.publish.branch_prefix,
+        )?;
         let open = match target.change.number {
             Some(number) => workspace.connection.forge().open_pull_requests_about(number.0)?,
             None => Vec::new(),

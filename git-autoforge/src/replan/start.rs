@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::earlier_attempts::EarlierAttempts;
 use super::prepare::PreparedReplan;
+use crate::agent::Role;
 use crate::journal::{Goal, Holder, Journal, Options, Task};
 use crate::model::text::counted;
 use crate::model::{Error, Result, ReviewHistory, TransactionId};
@@ -11,7 +12,7 @@ use crate::session::begin;
 use crate::target::{Base, GoalText, Reviews, Target};
 use crate::triage::Judgement;
 use crate::ui::Progress;
-use crate::workspace::{Role, Workspace};
+use crate::workspace::Workspace;
 
 /// A change to replace, with all that is known about it.
 pub struct Request<'a> {
@@ -111,7 +112,7 @@ pub fn prepare(
     }
     let (caller, options) = (request.caller.clone(), &mut request.options);
     if caller == Caller::Command
-        && workspace.agent(options, Role::Agent)?.is_none()
+        && workspace.agents(options).of(Role::Agent)?.is_none()
         && !options.manual
     {
         progress.note("no agent is configured or on PATH, so the work is left to you");
@@ -144,7 +145,7 @@ fn may_design(
     if options.review_design {
         return Err(Error::usage(WHY).with_next("add --issue, or leave out --review-design"));
     }
-    if workspace.wants_design(options) {
+    if workspace.agents(options).wants_design() {
         progress.note(&format!("no design is written first: {WHY}"));
     }
     Ok(false)

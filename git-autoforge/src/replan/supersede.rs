@@ -194,7 +194,7 @@ impl Swap<'_> {
         self.state.pause_unless_waived(Concern::Race, reason)
     }
 
-    /// Only as far as it can: a failure is a warning.
+    /// Copies labels, assignees and the like to the replacement. A failure is only a warning.
     fn carry_over(self) -> Flow {
         let transaction = self.state.transaction;
         let Some(number) = self.replacement.number.filter(|_| transaction.race().is_none()) else {
@@ -217,7 +217,7 @@ impl Swap<'_> {
         Ok(())
     }
 
-    /// As the old pull request has them now: a label that someone took off must not come back.
+    /// Reads the old pull request as it is now, so that a label that someone removed is not copied.
     fn metadata_to_copy(self) -> Flow<Vec<Metadata>> {
         let Some(pull) = &self.state.status(&self.old.change)?.pull_request else {
             return Ok(Vec::new());

@@ -6,6 +6,7 @@ use crate::model::text::{clip, counted};
 use crate::model::{Error, Result, TaskId};
 use crate::target::{GoalText, closing_issue};
 use crate::ui::one_line;
+use crate::ui::program_name;
 
 const MOST_LISTED: usize = 10;
 
@@ -25,8 +26,10 @@ pub(super) fn check(host: &dyn Host, goal_text: &GoalText, force: bool) -> Resul
     let closing = closing_issue(host, &open, issue).into_iter().take(MOST_LISTED).map(|pull| {
         format!(
             "{} is open and already closes #{issue}; this run opens another. To work on that one \
-             instead, cancel this run with --abort and use `git autoforge run --pr {}`",
-            pull.url, pull.number.0
+             instead, cancel this run with --abort and use `{program} run --pr {}`",
+            pull.url,
+            pull.number.0,
+            program = program_name()
         )
     });
     Ok(closing.chain(sub_issue_warning(host, issue)).collect())

@@ -156,7 +156,7 @@ fn choose_next(
 }
 
 fn record_rulings(driver: &mut Driver<'_, '_>, id: &TransactionId, all: Vec<Ruling>) -> Result<()> {
-    all.into_iter().try_for_each(|it| driver.record(id, Event::Ruled { ruling: Box::new(it) }))
+    driver.journal.record_all(id, all.into_iter().map(|it| Event::Ruled { ruling: Box::new(it) }))
 }
 
 fn act(

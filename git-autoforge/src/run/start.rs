@@ -1,16 +1,19 @@
 //! Planning a run: from an issue, or from an adopted pull request.
 
 use super::issue_checks;
+use crate::agent::Role;
 use crate::forge::{self, PrState};
 use crate::git::Repo;
-use crate::journal::{Event, Holder, JobSpec, NO_REVIEWER, Options, Plan, Task, TransactionKind};
+use crate::journal::{
+    self, Event, Holder, JobSpec, NO_REVIEWER, Options, Plan, Task, TransactionKind,
+};
 use crate::model::{BranchName, Error, Phase, Result, TaskId, TransactionId};
 use crate::phase::{Context, IssueReader};
 use crate::replan::EarlierAttempts;
 use crate::session::{Session, begin};
 use crate::target::{Base, Connected, GoalText, IssueArgument, Target, Trust, WantedBase};
 use crate::ui::{Progress, Ui};
-use crate::workspace::{Role, Workspace};
+use crate::workspace::Workspace;
 
 /// What a run works on, with the connection to its forge.
 pub struct RunTarget {
@@ -72,13 +75,13 @@ pub fn start(target: RunTarget, mut options: Options, force: bool, ui: &Ui) -> R
     let RunTarget { connected: Connected { workspace, login, base }, goal_text, adopted } = target;
     let mut session = Session::open(workspace, &goal_text.task, ui)?;
     let (workspace, task) = (&session.workspace, session.journal.task());
-    if workspace.has_no_reviewer(&options) {
+    if workspace.agents(&options).has_no_reviewer() {
         // It may be a setting, and what a run does with a review job must follow from its journal.
         options.reviewer = Some(NO_REVIEWER.into());
     }
-    options.manual = workspace.agent(&options, Role::Agent)?.is_none();
+    options.manual = workspace.agents(&options).of(Role::Agent)?.is_none();
     options.guidance = task.guidance_with(&options.guidance)?;
-    if let Some(reviewer) = workspace.agent(&options, Role::Reviewer)? {
+    if let Some(reviewer) = workspace.agents(&options).of(Role::Reviewer)? {
         reviewer.preflight(&workspace.repo, ui.progress())?;
     }
     let holder = workspace.holder(login)?;
@@ -104,7 +107,11 @@ fn plan(
     holder: Holder,
     options: Options,
 ) -> Result<(TransactionId, Plan)> {
-    let (id, new_branch) = workspace.name_transaction(&task.id, TransactionKind::Run)?;
+    let (id, new_branch) = journal::name_transaction(
+        &task.id,
+        TransactionKind::Run,
+        &workspace.config.publish.branch_prefix,
+    )?;
     let context = Context { issue: goal_text.issue, epic: goal_text.epic, ..Context::default() }
         .store(&workspace.repo, &workspace.gate)?;
     let (old, earlier_attempts) = match &target {

@@ -1,5 +1,6 @@
 //! Starts a transaction, after checking what would otherwise fail an hour later.
 
+use crate::agent::Role;
 use crate::config::nested;
 use crate::git::checkout;
 use crate::job::make_worktree;
@@ -8,7 +9,7 @@ use crate::model::{Error, Result, TransactionId};
 use crate::process::interrupt;
 use crate::state_dirs::StateDirs;
 use crate::ui::{Progress, as_typed};
-use crate::workspace::{Role, Workspace};
+use crate::workspace::Workspace;
 
 /// Sets a transaction up and journals it. Nothing is journaled unless all is ready.
 pub fn begin(
@@ -47,21 +48,22 @@ pub fn begin(
 
 fn preflight(workspace: &Workspace, plan: &Plan, progress: &Progress) -> Result<()> {
     workspace.engine_config()?;
-    workspace.check_budget(plan, &plan.options)?;
+    workspace.agents(&plan.options).check_budget(plan)?;
     workspace.repo.identity()?;
     if workspace.repo.signs_commits()? {
         workspace.repo.try_signing(&plan.base)?;
     }
-    if let Some(agent) = workspace.agent(&plan.options, Role::Agent)?
+    if let Some(agent) = workspace.agents(&plan.options).of(Role::Agent)?
         && workspace.mode.may_run_project_code()
     {
         agent.preflight(&workspace.repo, progress)?;
     }
     if plan.kind == crate::journal::TransactionKind::Replan && workspace.proves() {
         workspace.test_paths()?;
-        if workspace.wants_audit(&plan.options) && workspace.mode.may_run_project_code() {
+        if workspace.agents(&plan.options).wants_audit() && workspace.mode.may_run_project_code() {
             workspace
-                .agent(&plan.options, Role::Reviewer)?
+                .agents(&plan.options)
+                .of(Role::Reviewer)?
                 .iter()
                 .try_for_each(|it| it.preflight(&workspace.repo, progress))?;
         }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::decide::{self, JobFiles, Submission};
 use super::{Session, fetch_what_it_names, fresh_history};
 use crate::agent::Agent;
+use crate::agent::Role;
 use crate::config::{Config, user_file};
 use crate::forge::{Connection, RemoteChoice};
 use crate::git::remote::Remote;
@@ -18,7 +19,7 @@ use crate::journal::{
 use crate::model::{Error, Result, TaskId};
 use crate::phase::JobView;
 use crate::ui::Ui;
-use crate::workspace::{Role, Workspace};
+use crate::workspace::Workspace;
 
 /// The flags of `--continue`.
 #[derive(Clone, Debug, Default)]
@@ -175,10 +176,10 @@ impl<'a> Session<'a> {
         }
         if let Some(outer) = task.latest() {
             let options = outer.options.resumed_with(flags);
-            self.workspace.check_budget(&outer.plan, &options)?;
+            self.workspace.agents(&options).check_budget(&outer.plan)?;
             // The next step may run the agent's code, even if the agent itself has finished.
             if outer.plan.kind != journal::TransactionKind::Undo
-                && let Ok(Some(agent)) = self.workspace.agent(&options, Role::Agent)
+                && let Ok(Some(agent)) = self.workspace.agents(&options).of(Role::Agent)
             {
                 agent.preflight(&self.workspace.repo, self.ui.progress())?;
             }

@@ -12,7 +12,7 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 pub use escape::{harmless, one_line};
-pub use program_name::{as_typed, examples_as_typed, program_name, reason_as_typed};
+pub use program_name::{as_typed, examples_as_typed, program_name};
 pub use progress::{Progress, warn_once};
 
 use crate::model::{Error, Exit};
@@ -77,8 +77,7 @@ impl Ui {
 
     pub fn error(&self, error: &Error) {
         self.progress.clear();
-        let message = reason_as_typed(&error.message);
-        self.progress.labelled(AnsiColor::Red.on_default().bold(), "error", &message);
+        self.progress.labelled(AnsiColor::Red.on_default().bold(), "error", &error.message);
         if let Some(next) = &error.next {
             self.hint(next);
         }

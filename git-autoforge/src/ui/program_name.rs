@@ -1,13 +1,12 @@
 //! `git autoforge` or `gh autoforge`, whichever was typed.
 //!
-//! The code, the journal, JSON and prompts always say `git autoforge`. Only what is printed for a
-//! person is changed.
+//! A next step is always written with `git autoforge`, which programs that read JSON rely on. It is
+//! renamed only when it is printed for a person.
 
 use std::path::Path;
 
 const GIT: &str = "git autoforge";
 const GH: &str = "gh autoforge";
-const SUGGESTED_IN_REASONS: [&str; 2] = ["log --invocation ", "run --pr"];
 
 /// The launcher, gh's link and a release file (`gh-autoforge-OS-ARCH`) all have such a name.
 pub fn program_name() -> &'static str {
@@ -19,14 +18,6 @@ pub fn program_name() -> &'static str {
 /// A command, or a sentence of ours with commands in backticks, as the user would type it.
 pub fn as_typed(hint: &str) -> String {
     renamed(hint, program_name())
-}
-
-/// An error, a warning or the reason for a pause. These quote other people's text, such as a
-/// validation command, so only the commands that they themselves suggest are renamed.
-pub fn reason_as_typed(reason: &str) -> String {
-    SUGGESTED_IN_REASONS.iter().fold(reason.into(), |text: String, command| {
-        text.replace(&format!("{GIT} {command}"), &format!("{} {command}", program_name()))
-    })
 }
 
 /// The help, with its examples as the user would type them.

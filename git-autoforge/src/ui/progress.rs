@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{harmless, one_line, reason_as_typed};
+use super::{harmless, one_line};
 use crate::model::text::clip;
 
 /// The least time between two lines of an agent's actions, when stderr is not a terminal.
@@ -69,7 +69,7 @@ impl Progress {
     }
 
     pub fn warn(&self, text: &str) {
-        self.labelled(AnsiColor::Yellow.on_default().bold(), "warning", &reason_as_typed(text));
+        self.labelled(AnsiColor::Yellow.on_default().bold(), "warning", text);
     }
 
     /// Removes the live line from the screen.

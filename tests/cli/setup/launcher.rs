@@ -84,12 +84,12 @@ fn only_hints_say_gh_autoforge() {
 }
 
 #[test]
-fn a_command_that_an_error_suggests_says_gh_autoforge_but_not_in_json() {
+fn a_command_that_an_error_suggests_says_gh_autoforge() {
     let project = Project::new("echo I did it all");
     let arguments = Project::replan_arguments(&["--json"]);
     let failed = run(project.command("work", "gh-autoforge").args(arguments), "").expect(4);
     assert!(failed.stderr.contains("see `gh autoforge log --invocation "), "{}", failed.stderr);
-    assert!(failed.stdout.contains("see `git autoforge log --invocation "), "{}", failed.stdout);
+    assert!(failed.json()["next"].as_str().unwrap().starts_with("git autoforge "), "{failed:?}");
 }
 
 #[test]

@@ -46,6 +46,9 @@ struct WirePull {
 struct End {
     /// The branch's name, even once it is deleted. Empty for a push to `refs/for/`.
     label: String,
+    /// The branch, or `refs/pull/N/head` once that is deleted.
+    #[serde(default, rename = "ref")]
+    name: String,
     sha: String,
     repo: Option<NamedRepository>,
 }
@@ -69,8 +72,14 @@ impl TryFrom<WirePull> for PullRequest {
             status: 200,
             message: format!("Gitea no longer knows the {what} of {number}"),
         };
+        let ends = wire.head.repo.as_ref().zip(wire.base.repo.as_ref());
+        let is_from_fork = ends.is_some_and(|(head, base)| head.full_name != base.full_name);
         let (branch, head_repository) = match wire.head.label.as_str() {
             "" => (format!("pull/{}/head", number.0), None),
+            // We may have no remote through which to see that a fork has lost the branch.
+            _ if is_from_fork && wire.head.name.starts_with("refs/pull/") => {
+                (wire.head.label, None)
+            }
             _ => (wire.head.label, wire.head.repo.map(|repository| repository.full_name)),
         };
         Ok(Self {

@@ -1,4 +1,4 @@
-//! Something handed to the outside, and what came back.
+//! Effects (agent runs, commands and writes to a forge) and their answers.
 
 use serde::{Deserialize, Serialize};
 
@@ -31,7 +31,6 @@ pub enum Effect {
         branch: BranchName,
         expected: Option<CommitId>,
     },
-    /// Where an entry has no `branch` or `base`, the fold fills in the plan's.
     Open {
         title: String,
         body: String,
@@ -75,7 +74,7 @@ pub enum Topic {
     Review,
     /// The pull request is stacked on one that was replaced.
     Stacked,
-    /// Lists what `review.floor` deferred among the task's first so many rulings.
+    /// Lists what `review.floor` deferred. The number is how many rulings the task had by then.
     Deferred(usize),
 }
 
@@ -160,7 +159,7 @@ pub enum Outcome {
     Unavailable,
     /// We stopped it ourselves, on a signal.
     Interrupted,
-    /// Never answered; autoforge answered in its place.
+    /// No hand-off got an answer, so it is not known whether it took effect.
     InDoubt,
 }
 

@@ -163,7 +163,7 @@ pub enum Event {
     /// A run that was ready has more to do.
     Reopened,
     Done,
-    /// Ends an undo, and with it what its replan counted for.
+    /// Ends an undo. Its replan no longer counts towards `replan.limit`.
     Undone,
     Rejected {
         problems: Vec<String>,

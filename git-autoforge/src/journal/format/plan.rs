@@ -83,7 +83,7 @@ pub struct UndoPlan {
     pub replacement: ChangeRef,
     /// The head that the user agreed to give up. A branch that was deleted has none.
     pub head: Option<CommitId>,
-    /// As in [`OldChange`].
+    /// How often the replacement had been closed or reopened when the undo began.
     pub state_changes: usize,
 }
 
@@ -185,7 +185,7 @@ pub struct Options {
     pub design: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub review_design: bool,
-    /// Oldest first, with that of earlier attempts.
+    /// The user's guidance, oldest first, including that of earlier attempts.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub guidance: Vec<String>,
 }
@@ -200,7 +200,7 @@ impl Options {
 }
 
 impl Options {
-    /// As the flags of a `--continue` change them.
+    /// Returns these options, changed by the flags of a `--continue`.
     #[must_use]
     pub fn resumed_with(&self, flags: &Resumption) -> Self {
         Self {

@@ -7,7 +7,7 @@ use crate::model::{ChangeRef, CommitId, Disposition, Finding};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ruling {
     pub action: RulingAction,
-    /// As it was read then. Only its `origin` says which finding it is.
+    /// The finding as it was read then. Only its key identifies it, since ids can change.
     pub finding: Finding,
     pub reason: Option<String>,
     /// A run made it, because of `review.floor`.

@@ -241,7 +241,7 @@ impl Transaction {
 
     fn claim(&mut self, holder: Holder, restart: bool) -> Result<(), InvalidEvent> {
         if restart {
-            // An audit ends with the candidate that it was of, and a design is assigned anew.
+            // An unfinished audit or design is dropped, because the work starts again.
             self.leave_nested_job()?;
             self.start_new_attempt()?.corrections.clear();
         }

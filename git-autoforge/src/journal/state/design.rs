@@ -70,7 +70,7 @@ impl Transaction {
         self.pause.as_ref().is_some_and(|pause| pause.resume_with == ResumeWith::Design)
     }
 
-    /// This is the pause that hands work to a person. A design after it would discard their changes.
+    /// Skips the design once the work has been handed to a person, who may already be building it.
     pub(super) fn forgo_design_at(&mut self, pause: &Pause) {
         if pause.resume_with == ResumeWith::Continue
             && self.can_design()

@@ -22,11 +22,11 @@ pub struct Job {
     pub result: Option<Value>,
     /// It was begun, and is done again because of the user's guidance.
     pub is_guided: bool,
-    /// What had stopped it then: the agent's own question, or the problems of its work.
+    /// What had stopped it before that guidance: the agent's own question, or problems in its work.
     pub last_stop: Option<Ending>,
     /// For a design or an audit, the index of the job that it serves.
     pub nested_in: Option<usize>,
-    /// These three are of the current candidate, and follow its validation in this order.
+    /// The comparison, the proof and the audit are made in this order, after the candidate's validation.
     pub comparison: Option<Comparison>,
     pub proof: Option<Proof>,
     pub audit: Option<Audit>,
@@ -83,7 +83,7 @@ impl Job {
         self.attempt_start = self.invocations.len();
     }
 
-    /// What was found out about an earlier candidate says nothing of the next.
+    /// Also forgets the proof and the audit, which were about the previous candidate.
     pub(super) fn set_state(&mut self, state: JobState) {
         (self.state, self.comparison, self.proof, self.audit) = (state, None, None, None);
         self.left_on = None;

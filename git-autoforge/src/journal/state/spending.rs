@@ -64,7 +64,7 @@ impl Spending {
     }
 }
 
-/// The time before these passed at a pause, at a question, or after autoforge was killed.
+/// Whether the time before this event was spent waiting for the user, and so is not working time.
 fn follows_a_wait_for_the_user(event: &Event) -> bool {
     matches!(
         event,

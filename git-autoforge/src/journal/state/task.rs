@@ -111,7 +111,8 @@ impl Task {
         }
     }
 
-    /// A run can outlive its aborted replan, and must not trust what that replan's agent changed.
+    /// Gives an aborted replan's snapshot of the user's hooks and config to its run, so that the run
+    /// still notices what the replan's agent changed.
     fn pass_watch_on(&mut self, index: usize) {
         let (earlier, rest) = self.transactions.split_at_mut(index);
         if let Some(replan) = rest.first().filter(|it| it.stage == Stage::Aborted)
@@ -144,7 +145,7 @@ impl Task {
             .then_some(replan)
     }
 
-    /// The transaction on which the task's progress hangs.
+    /// The latest transaction or, if that is a run with an unfinished replan, the replan.
     pub fn current(&self) -> Option<&Transaction> {
         let latest = self.latest()?;
         Some(self.replan_within(latest).filter(|_| !latest.stage.is_final()).unwrap_or(latest))

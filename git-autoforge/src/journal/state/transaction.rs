@@ -151,7 +151,7 @@ impl Transaction {
         })
     }
 
-    /// Once a push is journaled, the candidate can no longer be exchanged.
+    /// Whether a push is journaled, after which the candidate can no longer be changed.
     pub fn is_frozen(&self) -> bool {
         self.current_attempt().iter().any(|it| matches!(it.effect, Effect::Push { .. }))
     }

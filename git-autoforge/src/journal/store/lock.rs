@@ -1,4 +1,4 @@
-//! One process a task, and the name by which other clones know this one.
+//! The lock that lets one process at a time work on a task, and this clone's identity.
 
 use std::fs::File;
 use std::io::Write;

@@ -124,8 +124,8 @@ pub(super) fn push(repo: &Repo, remote: &Remote, task: &Task, tip: &CommitId) ->
     }
 }
 
-/// Contexts, and candidates that were accepted and agreed. Any other candidate may hold the very
-/// secret for which it was refused.
+/// The commits that may be pushed: contexts, and candidates that the user agreed to publish. Any
+/// other candidate may hold the secret for which it was refused.
 fn shareable(task: &Task) -> BTreeSet<&CommitId> {
     let mut commits = BTreeSet::new();
     for transaction in &task.transactions {

@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 
 use super::checks::{ResultCheck, known_finding, some_of};
 use super::{Checkout, ContextFile, JobView, OldAttempt, PhaseSpec};
+use crate::agent::Role;
 use crate::agent::result::{Fields, Object};
 use crate::engine::CheckOutcome;
 use crate::journal::{Audit, AuditedFinding};
 use crate::model::Result;
-use crate::workspace::Role;
 
 pub(super) static SPEC: PhaseSpec = PhaseSpec {
     role: Role::Reviewer,

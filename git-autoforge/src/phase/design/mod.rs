@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::checks::ResultCheck;
 use super::{Checkout, ContextFile, JobView, OldAttempt, PhaseSpec};
+use crate::agent::Role;
 use crate::agent::result::{Fields, Object};
 use crate::engine::CheckOutcome;
 use crate::model::Result;
-use crate::workspace::Role;
 
 /// The design is journaled, and quoted whole in the next prompt.
 pub const MAX_DESIGN_CHARS: usize = 60_000;

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use super::checks::{ResultCheck, known_finding, violations_in};
 use super::review::comment;
 use super::{Checkout, ContextFile, JobView, OldAttempt, PhaseSpec};
+use crate::agent::Role;
 use crate::agent::result::{Fields, Object};
 use crate::engine::CheckOutcome;
 use crate::journal::{Candidate, Declined};
 use crate::model::Result;
-use crate::workspace::Role;
 
 pub(super) static SPEC: PhaseSpec = PhaseSpec {
     role: Role::Agent,

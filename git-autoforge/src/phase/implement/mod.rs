@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::checks::ResultCheck;
 use super::{Checkout, ContextFile, JobView, OldAttempt, PhaseSpec};
+use crate::agent::Role;
 use crate::agent::result::Object;
 use crate::engine::CheckOutcome;
 use crate::model::Result;
-use crate::workspace::Role;
 
 pub(super) static SPEC: PhaseSpec = PhaseSpec {
     role: Role::Agent,

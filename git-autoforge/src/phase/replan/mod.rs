@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 
 use super::checks::{ResultCheck, some_of};
 use super::{Checkout, ContextFile, JobView, OldAttempt, PhaseSpec};
+use crate::agent::Role;
 use crate::agent::result::{Fields, Object};
 use crate::engine::CheckOutcome;
 use crate::journal::{Candidate, OldChange};
 use crate::model::Result;
 use crate::proof::{Change, changes_only_white_space};
-use crate::workspace::Role;
 
 pub(super) static SPEC: PhaseSpec = PhaseSpec {
     role: Role::Agent,

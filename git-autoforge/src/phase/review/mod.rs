@@ -6,13 +6,13 @@ use serde_json::{Value, json};
 
 use super::checks::{ResultCheck, known_finding, violations_in};
 use super::{Checkout, ContextFile, JobView, OldAttempt, PhaseSpec};
+use crate::agent::Role;
 use crate::agent::result::{Fields, Object};
 use crate::engine::CheckOutcome;
 use crate::engine::description;
 use crate::forge::marker::Marker;
 use crate::journal::RunReview;
 use crate::model::{AuthorRole, Finding, Phase, Result};
-use crate::workspace::Role;
 
 pub(super) static SPEC: PhaseSpec = PhaseSpec {
     role: Role::Reviewer,

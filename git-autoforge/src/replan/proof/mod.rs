@@ -13,6 +13,7 @@ use crate::journal::{
     ProofPlan, TestOutcome, TestResult, digest,
 };
 use crate::model::{CommitId, Phase};
+use crate::ui::program_name;
 
 /// The output of more tests than this in one correction would bury the rest of the prompt.
 const MOST_WITH_OUTPUT: usize = 8;
@@ -189,8 +190,13 @@ fn check_objections(
     let is_test_of_head =
         |effect: &Effect| matches!(effect, Effect::Test { commit, .. } if commit == head);
     let output = job.invocations.iter().rfind(|it| is_test_of_head(&it.effect));
-    let output =
-        output.map(|it| format!("\nThe tests' output: git autoforge log --invocation {}", it.id));
+    let output = output.map(|it| {
+        format!(
+            "\nThe tests' output: {program} log --invocation {}",
+            it.id,
+            program = program_name()
+        )
+    });
     let reason = format!(
         "the evidence does not support the replacement (replan.proof is {}), so nothing was published:\n  - {}{}\n\
          Fix it in the worktree and continue with --retry, or publish it as it is with --force; its description then says so.",

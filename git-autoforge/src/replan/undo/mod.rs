@@ -118,7 +118,11 @@ impl PreparedUndo {
     /// Journals it. The caller holds the task's lock, and drives the undo next.
     pub fn begin(self, workspace: &Workspace, journal: &mut Journal<'_>) -> Result<()> {
         let (task, plan) = (journal.task().id.clone(), self.plan);
-        let (id, _) = workspace.name_transaction(&task, TransactionKind::Undo)?;
+        let (id, _) = journal::name_transaction(
+            &task,
+            TransactionKind::Undo,
+            &workspace.config.publish.branch_prefix,
+        )?;
         let heads = plan.old.iter().map(|old_change| &old_change.head);
         let heads = heads.chain(plan.undo.iter().flat_map(|undo| &undo.head));
         for commit in heads.chain([&plan.base]) {
