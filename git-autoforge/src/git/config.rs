@@ -3,7 +3,7 @@
 //! It is read once, when the repository is opened, so what an agent writes there later changes
 //! nothing here.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use gix::config::{File, Source};
 use regex::Regex;
@@ -22,14 +22,26 @@ pub(super) struct Entry {
 
 /// The options with which gix sees the config files and `git -c` settings that git would see.
 pub(super) fn open_options() -> gix::open::Options {
-    // gix knows only /etc/gitconfig. Any other git must be started to learn where its file is.
-    let is_distributions = |git: &Path| git.starts_with("/usr") && !git.starts_with("/usr/local");
     let mut permissions = gix::open::Permissions::all();
-    permissions.config.git_binary =
-        !(cfg!(target_os = "linux") && which::which("git").is_ok_and(|git| is_distributions(&git)));
+    // Apple's git has a further config file, which gix can find only by starting git.
+    permissions.config.git_binary = cfg!(target_os = "macos");
     let settings = std::env::var("GIT_CONFIG_PARAMETERS").map(|text| command_line_settings(&text));
     let options = gix::open::Options::default().permissions(permissions).lossy_config(true);
-    options.cli_overrides(settings.unwrap_or_default())
+    let options = options.cli_overrides(settings.unwrap_or_default());
+    match system_file() {
+        Some(file) => options.system_config_path(file),
+        None => options,
+    }
+}
+
+/// The system's config file, which is in the prefix where git is installed. gix knows only
+/// `/etc/gitconfig` and the variable, and asking git would take as long as checking a push.
+fn system_file() -> Option<PathBuf> {
+    if std::env::var_os("GIT_CONFIG_SYSTEM").is_some() {
+        return None;
+    }
+    let git = which::which("git").ok()?.canonicalize().ok()?;
+    git.ancestors().map(|prefix| prefix.join("etc/gitconfig")).find(|file| file.is_file())
 }
 
 /// Reads the variable in which git passes its `-c` options on, which gix does not know.
