@@ -208,6 +208,10 @@ fn indentation_with_two_readings_is_refused_with_the_lines() {
         replace(file, old, new, Ok(&file.replace(old, new)));
         sloppy(file, old, new, Ok(&file.replace(old, new)));
     }
+    let deep = "a:\n    b:\n        c:\n            d\n            e\n";
+    for new in ["        d\n                f", "        d\n\nf", "        }\n        }"] {
+        replace(deep, "        d\n        e", new, Err("does not fit"));
+    }
     replace(file, "  if x:\n  a()", "  if x:\n  d()", Err("The file has:\n1:def f(x):"));
     replace(file, "def f(x):\n  if x:\n        a()", "def f(x):\n    d()", Err("does not fit"));
     replace("a(\n  b(\n    c(\n    )\n  )\n)\n", "    )\n  )", "    ),\n  )", Err("2 times"));

@@ -79,7 +79,7 @@ impl<'a> Reindenter<'a> {
         let from = step_between(&partners, to).or_else(|| likely_step(&partners, new, to));
         let mut reindenter = Self { partners, from: from.unwrap_or(to), to, is_clear: false };
         reindenter.is_clear =
-            from.is_some() && reindenter.is_regular() && !reindenter.skips_a_level(new);
+            from.is_some() && reindenter.is_regular() && !reindenter.has_mixed_depths(new);
         Ok(reindenter)
     }
 
@@ -97,13 +97,21 @@ impl<'a> Reindenter<'a> {
             && !(changes_width && is_shifted && !outer.is_empty())
     }
 
-    /// Whether a new line is two levels below the one above it, at a depth that is not quoted. Such
-    /// a line may have the file's depth already.
-    fn skips_a_level(&self, new: &[&str]) -> bool {
-        let indents: Vec<_> = new.iter().filter(|it| !is_blank(it)).map(|it| indent(it)).collect();
+    /// Whether the new lines nest as code does not, which means that they mix the payload's depths
+    /// with the file's: one goes two levels in, or from there to the margin, or two blocks end at
+    /// one depth.
+    fn has_mixed_depths(&self, new: &[&str]) -> bool {
+        let rows: Vec<_> = new.iter().filter(|row| !is_blank(row)).collect();
         let two_levels = self.from.repeat(2);
-        indents.array_windows().any(|[above, own]| {
-            own.strip_prefix(above) == Some(&two_levels) && !self.partners.contains_key(own)
+        let outermost = self.partners.keys().next().copied().unwrap_or_default();
+        rows.array_windows().any(|[above, row]| {
+            let (outer, own) = (indent(above), indent(row));
+            let goes_in = own.strip_prefix(outer) == Some(&two_levels);
+            let goes_out = own.is_empty() && outermost.starts_with(&two_levels);
+            let would_move = || self.shallower(own).is_some_and(|moved| !moved.is_empty());
+            (goes_in && !self.partners.contains_key(own))
+                || (goes_out && would_move())
+                || (above == row && row.trim_ascii() == "}")
         })
     }
 
