@@ -23,9 +23,9 @@ mod replan;
 
 mod session;
 
-mod target;
-
 mod job;
+
+mod target;
 
 mod phase;
 
