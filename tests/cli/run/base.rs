@@ -86,7 +86,9 @@ fn a_conflict_that_is_not_resolved_is_never_ready() {
 
 #[test]
 fn a_fix_that_leaves_the_conflict_or_its_markers_is_sent_back() {
-    let fix = format!("case $run in 2) fix ;; 3) {MERGE}; fix ;; *) work ;; esac; result");
+    let fix = format!(
+        "case $run in 2) fix ;; 3) {MERGE}; git commit -qam Merge ;; *) work ;; esac; result"
+    );
     let project = conflicting(&fix);
     adopt(&project).expect(0);
     assert_eq!(phases(&project), "RFFFR");
