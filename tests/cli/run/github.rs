@@ -105,10 +105,10 @@ fn clean_at_round_3() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn stuck_at_12_then_replanned_then_clean() {
-    let shop = Shop::new(
-        "",
-        Script::reviewing(r#"if [ "$attempt" = 1 ]; then object; else reviewed; fi"#),
-    );
+    let review = r#"if [ "$attempt" = 1 ]; then object; else reviewed; fi"#;
+    // The fixes stay in one file, because a new file in each round would call for a split.
+    let fix = r#"commit cart.txt "correct, in round $round"; result"#;
+    let shop = Shop::new("", Script { fix, ..Script::reviewing(review) });
     let task = shop.run(&["1", "--yes"]).expect(0).json();
 
     assert_eq!(phases(&shop.scratch), format!("I{}RPR", "RF".repeat(11)));
