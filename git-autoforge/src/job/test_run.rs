@@ -129,7 +129,7 @@ pub(super) fn collect(
             if !is_candidate(view, commit) {
                 report.results.iter_mut().for_each(|result| result.output.clear());
             }
-            Answer { report: Some(report), ..Answer::succeeded("") }
+            Answer { report: Some(Box::new(report)), ..Answer::succeeded("") }
         }
     }))
 }

@@ -95,7 +95,7 @@ impl World {
             TestResult::new(name, name, outcome)
         };
         let report = TestReport { results: tests.files.iter().map(run).collect(), again: None };
-        Answer { report: Some(report), ..Answer::succeeded("") }
+        Answer { report: Some(Box::new(report)), ..Answer::succeeded("") }
     }
 
     pub fn check_proof_entry(&mut self, clone: usize, entry: &Entry) {

@@ -205,7 +205,7 @@ impl<'a> Inventory<'a> {
     /// Names a folder in place of its files if all that the change does there came later.
     fn later_parts(&self, traced: &Traced, is_test: &impl Fn(&str) -> bool) -> Vec<Part> {
         let staying = traced.files.iter().filter(|(path, file)| {
-            !self.later.contains_key(path.as_str()) && !(file.is_new_work && is_test(path))
+            !(self.later.contains_key(path.as_str()) || (file.is_new_work && is_test(path)))
         });
         let kept: HashSet<_> = staying.flat_map(|(path, _)| Path::new(path).ancestors()).collect();
         let mut parts = BTreeMap::new();

@@ -187,7 +187,7 @@ pub struct Answer {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub report: Option<TestReport>,
+    pub report: Option<Box<TestReport>>,
 }
 
 impl Answer {

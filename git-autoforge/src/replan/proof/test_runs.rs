@@ -36,7 +36,8 @@ impl Inputs<'_> {
         let earlier = self.job.invocations.iter();
         let earlier =
             earlier.filter(|it| effects.iter().any(|effect| effect.same_target(&it.effect)));
-        if let Some(report) = earlier.filter_map(|it| it.answer.as_ref()?.report.as_ref()).next() {
+        if let Some(report) = earlier.filter_map(|it| it.answer.as_ref()?.report.as_deref()).next()
+        {
             return Ok(report.clone());
         }
         let not_set_up = || {
@@ -54,7 +55,7 @@ impl Inputs<'_> {
             let invocation = state.deliver_watched(effect)?;
             match &invocation.answer {
                 Some(answer) if answer.outcome == Outcome::Failed => said = &answer.stderr,
-                _ => return Ok(state.require(invocation)?.report.clone().unwrap_or_default()),
+                _ => return Ok(*state.require(invocation)?.report.clone().unwrap_or_default()),
             }
         }
         // The tests of another reviewed commit could only have added proofs, and the reason is shown.

@@ -24,7 +24,7 @@ pub struct Managed {
     pub owner: &'static str,
     /// The shell script that is to call the gate.
     pub script: PathBuf,
-    pub(super) lefthook: Option<Lefthook>,
+    pub(super) lefthook: Option<Box<Lefthook>>,
 }
 
 impl Managed {
@@ -78,7 +78,7 @@ pub fn owner_of(repo: &Repo, hook: &Path, text: &str) -> Result<Option<Managed>>
         Some(Managed {
             owner: "lefthook",
             script: lefthook.script.clone(),
-            lefthook: Some(lefthook),
+            lefthook: Some(Box::new(lefthook)),
         })
     } else if repo.is_tracked(hook)? {
         Some(in_shell("this repository", hook.to_owned()))
