@@ -4,7 +4,9 @@ use serde_json::json;
 
 use super::site::{LABEL, Site};
 use super::{ISSUE, OLD, Shop};
-use crate::support::github::{AUTHOR, OPERATOR, OUTSIDER, REVIEWER};
+use crate::support::Scratch;
+use crate::support::gitea::{Gitea, Proxy};
+use crate::support::github::{AUTHOR, GitHub, OPERATOR, OUTSIDER, REVIEWER};
 use crate::support::replan::{entries, set_agent, user_state};
 
 on_each_forge!(
@@ -82,19 +84,39 @@ fn another_clone_finishes_from_the_shared_journal<S: Site>() {
     assert_eq!(entries(&shop, "work", "issue-1"), entries(&shop, "other", "issue-1"));
 }
 
-fn a_stacked_pull_request_is_found_among_more_than_a_page_and_told_how_to_move<S: Site>() {
-    let shop = Shop::<S>::stuck("");
-    let others = Vec::from_iter((0..52).map(|index| {
+trait Paged: Site {
+    /// Returns how many pull requests to open besides the stuck one.
+    fn shorten_pages(scratch: &mut Scratch) -> usize;
+}
+
+impl Paged for GitHub {
+    fn shorten_pages(_: &mut Scratch) -> usize {
+        52
+    }
+}
+
+impl Paged for Gitea {
+    /// The real server takes seconds to open each one.
+    fn shorten_pages(scratch: &mut Scratch) -> usize {
+        Proxy::start(scratch).page_by(2);
+        4
+    }
+}
+
+fn a_stacked_pull_request_is_found_among_more_than_a_page_and_told_how_to_move<S: Paged>() {
+    let mut shop = Shop::<S>::stuck("");
+    let count = S::shorten_pages(&mut shop.scratch);
+    let others = Vec::from_iter((0..count).map(|index| {
         let branch = format!("other-{index}");
         shop.site.commit(&branch, "Take a note", &[("note.txt", &branch)]);
         shop.site.open_pull(AUTHOR, &branch, "Take a note", "")
     }));
-    // Whichever way they are sorted, one of these is not among the first fifty.
-    let stacked = [others[0], others[51]];
+    // Whichever way they are sorted, one of these is not on the first page.
+    let stacked = [others[0], others[count - 1]];
     stacked.iter().for_each(|number| shop.site.change_base(*number, "old"));
 
     let listed = shop.json(&["status", "--limit", "100"]).expect(0).json();
-    assert_eq!(listed["pull_requests"].as_array().unwrap().len(), 53);
+    assert_eq!(listed["pull_requests"].as_array().unwrap().len(), count + 1);
     let branch = shop.json(&REPLAN).expect(0).json()["branch"].take();
     for number in stacked {
         let [comment] = &shop.site.conversation(number)[..] else { panic!("{number}") };
