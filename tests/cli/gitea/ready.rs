@@ -19,7 +19,7 @@ fn nothing_is_lost_on_a_newer_server_with_short_pages() {
     let mut shop = Shop::<Gitea>::stuck("");
     Proxy::start(&mut shop.scratch).page_by(2);
     let comment = |line| json!({"path": "cart.txt", "new_position": line, "body": "Why?"});
-    let review = json!({"event": "COMMENT", "comments": Vec::from_iter([1, 2, 3, 3].map(comment))});
+    let review = json!({"event": "COMMENT", "comments": Vec::from_iter([2, 2, 3, 3].map(comment))});
     shop.site.call(REVIEWER, "POST", "pulls/2/reviews", review);
     let head = shop.site.commit("old", "Round once", &[("cart.txt", "floats\nrounded\n")]);
     shop.site.object(2, REVIEWER, 2, "Rounded too early");

@@ -41,7 +41,7 @@ fn partial_evidence_is_no_evidence() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn nobody_is_mistaken_for_an_outsider_because_the_question_went_unanswered() {
-    let stuck = Stuck::with_installed_gh();
+    let stuck = Stuck::new();
     stuck.hub.comment(SOURCE, OUTSIDER, "It loses money");
     stuck.hub.fault(When::request("GET", "/permission").always(), Fault::Status(502));
     stuck.replan().expect(4).says("502");
@@ -51,7 +51,7 @@ fn nobody_is_mistaken_for_an_outsider_because_the_question_went_unanswered() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn status_continues_through_rest_while_graphql_is_down() {
-    let stuck = Stuck::with_installed_gh();
+    let stuck = Stuck::new();
     stuck.hub.fault(When::request("POST", "/graphql").always(), Fault::Status(502));
     let report = stuck.autoforge("work", &["status", "--json"]).expect(0).json();
     assert_eq!(report["pull_requests"][0]["findings_per_round"], serde_json::json!([1]));
@@ -60,7 +60,7 @@ fn status_continues_through_rest_while_graphql_is_down() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn extras_that_cannot_be_read_are_only_a_warning() {
-    let stuck = Stuck::with_installed_gh();
+    let stuck = Stuck::new();
     let extras = ["/graphql", "/check-runs", "/status", "/statuses", "/parent", "/reactions"];
     let is_extra = When::matching(move |it| extras.iter().any(|end| it.path.ends_with(end)));
     stuck.hub.fault(is_extra.always(), Fault::Status(404));
@@ -101,7 +101,7 @@ fn an_old_gh_is_named_only_when_a_reply_is_damaged() {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn our_own_comment_is_found_on_a_later_page() {
-    let stuck = Stuck::with_installed_gh();
+    let stuck = Stuck::new();
     for _ in 0..100 {
         stuck.hub.comment(SOURCE, AUTHOR, "Ping");
     }
@@ -113,7 +113,7 @@ fn our_own_comment_is_found_on_a_later_page() {
 #[ignore = "needs gh; run scripts/test"]
 fn a_replacement_whose_head_lags_is_waited_for() {
     for_each([None, Some(Fault::DoneThenStatus(502))], |fault| {
-        let stuck = Stuck::with_installed_gh();
+        let stuck = Stuck::new();
         stuck.hub.after(Write::Open.when(), |hub| {
             let stale = hub.tip("main").unwrap();
             hub.state().pull(REPLACEMENT).stale_heads = vec![stale; 2];
