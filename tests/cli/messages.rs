@@ -46,6 +46,7 @@ fn the_help() {
       log       Show a task's journal
       check     Look for credentials and unintended closing keywords in commits
       validate  Run the validation commands on a commit
+      prove     Check that a change's tests test it, and that it silences none
       hook      Run the commit gate before each push
       init      Write a project's settings, with validation commands guessed from its files
       install   Add the man pages, shell completions and the gh extension, or a skill for your agent
@@ -90,8 +91,8 @@ fn the_help() {
       -y, --yes                 Publish or undo without asking
           --draft               Open the replacement as a draft
           --keep-old            Comment on the old pull request, but leave it open
-          --if-stuck            Do nothing unless the review is stuck, or with review.escalate =
-                                "advised", a replan is advised
+          --if-stuck            Do nothing unless the review is stuck; pause if its remedy is not a
+                                replan
           --include-outsiders   Also read comments from people without write access, and run their old
                                 code
           --force               Override the replan limit or another replacement; with --continue or
