@@ -33,7 +33,8 @@ fn count_gh_calls(stuck: &Stuck) -> impl Fn() -> usize {
 #[test]
 #[ignore = "needs gh; run scripts/test"]
 fn every_finding_of_twenty_rounds_and_250_threads_arrives() {
-    for_each([("old", "main"), ("author:old", "main"), ("old", "release/1")], |(head, base)| {
+    // The second comes from a fork, and goes into another branch than the default.
+    for_each([("old", "main"), ("author:old", "release/1")], |(head, base)| {
         let stuck = Stuck::from_branch(head);
         let base_commit = stuck.hub.commit(base, "Move on", &[("later.txt", base)]);
         stuck.hub.state().pull(SOURCE).base = base.into();

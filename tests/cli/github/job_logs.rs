@@ -40,10 +40,11 @@ fn assert_told(stuck: &Stuck, run: usize) {
 #[ignore = "needs gh; run scripts/test"]
 fn a_replan_gets_the_annotations_and_the_redacted_end_of_the_failing_step() {
     // Recent versions of gh need a flag to print a log, and older ones refuse that flag.
+    // The quick gh leaves a call with that flag to the real one.
     for_each([true, false], |is_recent| {
-        let stuck = Stuck::with_installed_gh();
+        let stuck = Stuck::new();
         if let (false, Ok(older)) = (is_recent, which::which("gh-pinned")) {
-            stuck.provide_as("gh", &older);
+            stuck.provide_as("real-gh", &older);
         }
         fail_a_job(&stuck.hub, &stuck.hub.tip("old").unwrap());
         if !is_recent {
@@ -77,7 +78,7 @@ fn the_fixer_gets_them_too_and_status_does_not_ask_for_them() {
 fn a_log_that_cannot_be_read_does_not_stop_a_replan() {
     // Logs expire, which is no reason to warn.
     for_each([(403, true), (410, false)], |(status, warns)| {
-        let stuck = Stuck::with_installed_gh();
+        let stuck = Stuck::new();
         fail_a_job(&stuck.hub, &stuck.hub.tip("old").unwrap());
         stuck.hub.fault(When::request("GET", "/logs").always(), Fault::Status(status));
         let done = stuck.replan();
