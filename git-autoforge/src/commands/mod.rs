@@ -138,6 +138,15 @@ fn show_help(help: &clap::builder::StyledStr, ui: &Ui) -> Exit {
 /// flag is looked for in the raw arguments, because the error may be that they do not parse.
 fn print_error_as_json(error: &Error, ui: &Ui) {
     if std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json") {
-        ui.json(&json!({ "error": error }));
+        // The documented fields of each command's document are always there, and empty on a failure.
+        let matches = Cli::command().ignore_errors(true).try_get_matches().unwrap_or_default();
+        let mut document = match matches.subcommand_name() {
+            Some("replan" | "run") => json!(task_json::Summary::default()),
+            Some("status") => json!({ "tasks": [] }),
+            Some("findings") => json!({ "findings": [] }),
+            _ => json!({}),
+        };
+        document["error"] = json!(error);
+        ui.json(&document);
     }
 }

@@ -69,7 +69,7 @@ fn the_agent_is_given_the_whole_request_and_never_the_old_diff() {
 }
 
 #[test]
-fn json_has_every_field_of_the_task_at_every_exit_status_or_else_only_the_error() {
+fn json_is_one_document_with_every_field_at_every_exit_status() {
     let project = Project::new("exit 9");
     let broke_down = project.replan(&["--json"]).expect(4);
     set_agent(&project, "result");
@@ -82,7 +82,7 @@ fn json_has_every_field_of_the_task_at_every_exit_status_or_else_only_the_error(
 
     let fields = "task kind stage transaction execution_attempt escalation_count review_round \
         superseded branch head pull_request worktree context reason next";
-    for ran in [broke_down, rejected, paused, done] {
+    for ran in [broke_down, rejected, paused, done, misused, outside] {
         let document = ran.json();
         for field in fields.split(' ') {
             assert!(document.get(field).is_some(), "no {field} in {document:#}");
@@ -91,10 +91,6 @@ fn json_has_every_field_of_the_task_at_every_exit_status_or_else_only_the_error(
         let has_failed = !matches!(ran.code, Some(0 | 3));
         assert_eq!(error["message"].is_string(), has_failed, "{document:#}");
         assert_eq!(error["next"].is_string(), has_failed, "{document:#}");
-    }
-    for document in [misused.json(), outside.json()] {
-        assert_eq!(Vec::from_iter(document.as_object().unwrap().keys()), ["error"]);
-        assert!(document["error"]["message"].is_string() && document["error"]["next"].is_string());
     }
 }
 
