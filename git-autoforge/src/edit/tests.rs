@@ -223,6 +223,8 @@ fn a_hunk_at_another_depth_is_refused_if_that_leaves_its_new_rows_in_doubt() {
     for (rows, expected) in [
         ("-a\n+c\n", Err("two readings")),
         (" \ta\n+\tc\n", Err("two readings")),
+        (" f:\n+  c\n", Err("two readings")),
+        (" a\n-    b\n+    c\n", Err("two readings")),
         ("-a\n", Ok("f:\n    b\n")),
         ("    a\n-    b\n+    c\n", Ok("f:\n    a\n    c\n")),
         (" \ta\n+    c\n", Ok("f:\n    a\n    c\n    b\n")),

@@ -26,7 +26,7 @@ fn hunks_are_placed_by_their_rows() {
         ("a\n\nb\n", "@@\n a\n\n-b\n", "a\n\n"),
         ("a\nb\n", "\n@@\n-a\n+x\n\n\n@@\n-b\n+y\n\n", "x\ny\n"),
         ("a\nb\na\n\n", "@@\n-a\n+x\n\n", "a\nb\nx\n\n"),
-        ("\ta \n\t\u{2013}b\n\tc\n", "@@\n a\n -b\n-c\n+\td\n", "\ta \n\t\u{2013}b\n\td\n"),
+        ("\ta \n\t\u{2013}b\n\tc\n", "@@\n \ta\n \t-b\n-\tc\n+ d\n", "\ta \n\t\u{2013}b\n d\n"),
         ("x\nx\n", "@@\n-x\n+y\n*** End of File\n", "x\ny\n"),
         ("a\n\n\nb", "@@\n+c\n\n", "a\n\n\nb\nc"),
         ("a\n\nb\n", "@@\n+c\n\n", "a\n\nb\nc\n"),

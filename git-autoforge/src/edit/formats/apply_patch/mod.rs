@@ -46,31 +46,33 @@ pub fn plan(payload: &str, plan: &mut Plan) -> Result<()> {
 /// is refused.
 fn expect_one_depth(file: &FuzzyMatcher, hunk: &Hunk, line: usize) -> Result<()> {
     let lines = file.lines();
-    let mut in_the_file = (line..lines.count()).map(|line| lines.get(line));
-    let (mut quoted, mut actual, mut added) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut removes_indented, mut removes_misquoted) = (false, false);
+    let quoted: Vec<_> = hunk.old_rows().collect();
+    let actual: Vec<_> =
+        (line..lines.count()).take(quoted.len()).map(|line| lines.get(line)).collect();
+    let (mut added, mut result, mut removes_indented) = (Vec::new(), Vec::new(), false);
+    let (mut is_exact, mut only_lacks_markers, mut in_the_file) = (true, true, actual.iter());
     for row in &hunk.rows {
-        match *row {
-            Row::Added(text) => added.extend(Some(text).filter(|text| !is_blank(text))),
-            Row::Context(text) | Row::Removed(text) => {
-                let Some(own) = in_the_file.next() else { continue };
-                if matches!(row, Row::Removed(_)) && !is_blank(text) {
-                    removes_indented |= !indent(own).is_empty();
-                    removes_misquoted |= !has_same_indent(text, own);
-                }
-                quoted.push(text);
-                actual.push(own);
-            }
+        let (Row::Added(text) | Row::Context(text) | Row::Removed(text)) = *row;
+        let is_removed = matches!(row, Row::Removed(_));
+        result.extend((!is_removed).then_some(text));
+        if matches!(row, Row::Added(_)) {
+            added.extend((!is_blank(text)).then_some(text));
+        } else if let Some(own) = in_the_file.next().filter(|_| !is_blank(text)) {
+            let is_alike = has_same_indent(text, own);
+            let lacks_marker = !is_removed && indent(own).strip_prefix(' ') == Some(indent(text));
+            is_exact &= is_alike;
+            only_lacks_markers &= is_alike || lacks_marker;
+            removes_indented |= is_removed && !indent(own).is_empty();
         }
     }
     let span = lines.span(line..line + actual.len());
-    let is_exact = quoted.iter().zip(&actual).all(|(a, b)| is_blank(a) || has_same_indent(a, b));
-    let is_clear = if is_exact {
-        quoted.is_empty() || !nests_unlike_the_file(file, &span, &added.join("\n"))
+    let is_clear = if added.is_empty() || actual.is_empty() {
+        true
+    } else if is_exact {
+        !nests_unlike_the_file(file, &span, &result.join("\n"))
     } else {
         // A context row often lacks its leading space, and then the `-` rows show the depth.
-        added.is_empty()
-            || (removes_indented && !removes_misquoted)
+        (only_lacks_markers && removes_indented)
             || keeps_its_depth(&quoted, &actual, &added, file.indent_step())
     };
     if is_clear {
