@@ -64,6 +64,7 @@ fn as_claude(project: &Project, script: &str) {
     set_agent(project, &format!("{answer}\n{script}"));
     project.script("bin/claude", "exec $ROOT/agent");
     project.git("", &["config", "--global", "autoforge.replan.design", "off"]);
+    project.git("", &["config", "--global", "autoforge.replan.audit", "off"]);
 }
 
 #[test]
