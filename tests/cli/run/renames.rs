@@ -17,6 +17,7 @@ fn the_default_branch_is_followed() {
 #[ignore = "needs gh; run scripts/test"]
 fn any_other_base_is_followed() {
     let shop = Shop::new("", Script::reviewing("reviewed"));
+    shop.scratch.provide("gh");
     shop.hub.commit("next", "Plan the next release", &[("plan.txt", "Soon\n")]);
     shop.run(&["1", "--base", "next"]).expect(3);
     shop.hub.rename_branch("next", "v2");

@@ -67,6 +67,7 @@ fn a_late_failure_and_a_late_finding_are_fixed_and_the_fix_is_awaited() {
 #[ignore = "needs gh; run scripts/test"]
 fn what_github_would_not_merge_is_named_and_no_fix_is_paid_for() {
     let shop = shop("wait = '1s'\nwait-for = ['coderabbitai']");
+    shop.scratch.provide("gh");
     let (hub, head) = (&shop.hub, &head(&shop.hub));
     let required = json!({
         "required_status_checks": [{"context": "e2e"}], "strict_required_status_checks_policy": false,
@@ -125,6 +126,7 @@ fn what_github_would_not_merge_is_named_and_no_fix_is_paid_for() {
 #[ignore = "needs gh; run scripts/test"]
 fn a_broken_workflow_is_fixed_and_zero_does_without_checks_that_may_not_be_read() {
     let shop = shop("wait = 0");
+    shop.scratch.provide("gh");
     shop.hub.workflow_run(&head(&shop.hub), "CI", "startup_failure", &[]);
     shop.run(&ADOPT).expect(0);
     let failure = &given(&shop.scratch, 2, "verification-failures.json")[0];
@@ -167,6 +169,7 @@ fn a_wait_outlasts_an_outage_and_signals_and_a_poll_takes_four_calls() {
 #[ignore = "needs gh; run scripts/test"]
 fn with_no_reviewer_a_head_that_nobody_has_seen_is_never_ready() {
     let shop = shop("wait = 0");
+    shop.scratch.provide("gh");
     shop.scratch.git("work", &["config", "autoforge.reviewer.name", "none"]);
     shop.hub.review(2, REVIEWER, "APPROVED", "");
     let rebased = shop.hub.push_to(2);
