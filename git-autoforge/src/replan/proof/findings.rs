@@ -108,7 +108,10 @@ impl<'a> NamedTests<'a> {
         let all: Vec<_> = self.provable().map(|(_, commit)| commit).collect();
         let mut commits = Vec::from_iter(BTreeSet::from_iter(all.iter().copied()));
         commits.sort_by_key(|it| {
-            (*it != self.inputs.old_head, Reverse(all.iter().filter(|other| other == &it).count()))
+            let count = all.iter().filter(|other| *other == it).count();
+            // Of two with as many findings, the one that was reviewed later comes first.
+            let round = self.inputs.plan.reviewed.iter().rposition(|round| round.commit == **it);
+            (*it != self.inputs.old_head, Reverse((count, round)))
         });
         commits
     }
