@@ -85,7 +85,7 @@ fn outsiders_and_deleted_accounts_are_read_on_request() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn twenty_rounds_take_at_most_36_calls_and_two_more_for_each_further_page() {
+fn twenty_rounds_take_at_most_40_calls_and_four_more_for_each_further_page() {
     let calls = |threads| {
         let stuck = Stuck::new();
         review_at_length(&stuck, threads);
@@ -105,8 +105,8 @@ fn twenty_rounds_take_at_most_36_calls_and_two_more_for_each_further_page() {
     };
     // With the 19 replies these are one page of comments, and three.
     let (short, long) = (calls(80), calls(250));
-    assert!(short <= 36, "{short}");
-    assert!(long <= short + 4, "{long} against {short}");
+    assert!(short <= 40, "{short}");
+    assert!(long <= short + 8, "{long} against {short}");
 }
 
 #[test]

@@ -19,6 +19,8 @@ fn build_folder() -> &'static Path {
 fn cargo(folder: &Path) -> Command {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(folder).env("CARGO_INCREMENTAL", "0");
+    // scripts/test sets this for the test runner alone, and some dependencies rebuild if they see it.
+    cargo.env_remove("RUSTC_BOOTSTRAP");
     // The programs go elsewhere, so that they do not replace those that other tests are running.
     cargo.env("CARGO_TARGET_DIR", folder.join("target"));
     cargo.env("CARGO_BUILD_BUILD_DIR", build_folder());
