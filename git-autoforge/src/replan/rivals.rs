@@ -25,6 +25,8 @@ pub(super) fn settle(state: State<'_>, old: &OldChange, ours: &ChangeRef) -> Flo
             ))?;
             continue;
         }
+        // Another try at a close that was refused would use the user's `--force` up.
+        state.apply_force(&concern)?;
         let close = Effect::Close { number };
         let is_closing = !state.transaction.invocations_for(&close).is_empty();
         // One that a person has closed or reopened is theirs to decide on.
@@ -40,7 +42,7 @@ pub(super) fn settle(state: State<'_>, old: &OldChange, ours: &ChangeRef) -> Flo
             );
             return Err(pause(ResumeWith::Abort, reason));
         }
-        let reason = format!("{both}. Close one of them. With --force both stay open.");
+        let reason = format!("{both}. Keep only one of them. With --force neither is changed.");
         state.pause_unless_waived(concern, reason)?;
     }
     Ok(())
