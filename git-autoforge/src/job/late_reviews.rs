@@ -1,5 +1,7 @@
 //! Reads the old pull request's reviews again, for what was posted since the replan began.
 
+use std::collections::HashSet;
+
 use crate::engine::LateReviews;
 use crate::model::{Error, Finding, Result};
 use crate::phase::{Context, JobView};
@@ -25,10 +27,11 @@ pub(super) fn read(view: JobView<'_>) -> Result<LateReviews> {
     rulings_on(&workspace.repo, &transaction.task, old)?.apply(&mut history);
 
     let given = Context::load(&workspace.repo, &job.spec.context)?.findings;
+    let keys: HashSet<_> = given.iter().filter_map(|it| it.key.as_ref()).collect();
+    // A finding that was stored without a key is known by its comment.
+    let urls: HashSet<_> = given.iter().filter(|it| it.key.is_none()).map(|it| &it.url).collect();
     let was_given = |finding: &Finding| {
-        given
-            .iter()
-            .any(|it| if it.key.is_some() { it.key == finding.key } else { it.url == finding.url })
+        finding.key.as_ref().is_some_and(|key| keys.contains(key)) || urls.contains(&finding.url)
     };
     let findings = history.findings().filter(|it| !it.is_resolved && !was_given(it));
     Ok(LateReviews { findings: findings.cloned().collect(), approvals: discussion.approvals() })

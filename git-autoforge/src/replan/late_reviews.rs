@@ -1,5 +1,7 @@
 //! What follows from reviews that reach the old pull request while it is being replaced. Pure.
 
+use std::collections::HashSet;
+
 use crate::engine::{Flow, State, record};
 use crate::journal::{Concern, Event, OldChange};
 use crate::model::text::counted;
@@ -13,9 +15,9 @@ pub(super) fn take_in(state: State<'_>, old: &OldChange) -> Flow {
     }
     let (transaction, name) = (state.transaction, &old.change.url);
     let late = state.late_reviews()?;
-    let is_new = |key| transaction.inherited().iter().all(|known| known.key != key);
+    let known: HashSet<_> = transaction.inherited().iter().map(|finding| &finding.key).collect();
     let findings: Vec<_> =
-        late.findings.iter().filter(|finding| is_new(finding.key.clone())).cloned().collect();
+        late.findings.iter().filter(|finding| !known.contains(&finding.key)).cloned().collect();
     if !findings.is_empty() {
         if transaction.is_frozen() {
             state.warn(format!(

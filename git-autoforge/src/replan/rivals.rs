@@ -1,6 +1,6 @@
 //! Two replacements of one pull request, from clones that published at the same time. Pure.
 
-use crate::engine::{Flow, State, other_replacements, pause};
+use crate::engine::{Flow, State, pause};
 use crate::forge::PrState;
 use crate::journal::{Concern, Effect, OldChange, ResumeWith};
 use crate::model::ChangeRef;
@@ -10,10 +10,7 @@ use crate::model::ChangeRef;
 pub(super) fn settle(state: State<'_>, old: &OldChange, ours: &ChangeRef) -> Flow {
     let Some(number) = ours.number else { return Ok(()) };
     let name = &old.change.url;
-    let open = state.open_pull_requests_about(&old.change)?;
-    for rival in
-        other_replacements(open, name).filter(|pull| !super::steps::has_our_id(state, pull))
-    {
+    for rival in super::steps::rivals(state, old)? {
         let concern = Concern::Rival(rival.url.clone());
         if state.transaction.waived.contains(&concern) {
             continue;

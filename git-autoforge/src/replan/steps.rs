@@ -58,19 +58,24 @@ fn still_wanted(state: State<'_>, old: &OldChange) -> Flow {
         );
         state.pause_unless_waived(Concern::OldMoved(head.clone()), reason)?;
     }
-    let others = state.open_pull_requests_about(&old.change)?;
-    for rival in other_replacements(others, name).filter(|pull| !has_our_id(state, pull)) {
+    for rival in rivals(state, old)? {
         state.pause_unless_waived(
             Concern::Rival(rival.url.clone()),
             format!("{} is already a replacement of {name}", rival.url),
         )?;
     }
-    warn_of_copies(state, others)?;
+    warn_of_copies(state, state.open_pull_requests_about(&old.change)?)?;
     // Once the description is journaled, the reviews are not read again until the close.
     if state.transaction.is_frozen() { Ok(()) } else { super::late_reviews::take_in(state, old) }
 }
 
-pub(super) fn has_our_id(state: State<'_>, pull: &PullRequest) -> bool {
+/// The open replacements of the old pull request that other transactions made.
+pub(super) fn rivals<'a>(state: State<'a>, old: &'a OldChange) -> Flow<Vec<&'a PullRequest>> {
+    let open = state.open_pull_requests_about(&old.change)?;
+    Ok(other_replacements(open, &old.change.url).filter(|pull| !has_our_id(state, pull)).collect())
+}
+
+fn has_our_id(state: State<'_>, pull: &PullRequest) -> bool {
     marker::Transaction::find(&pull.body).is_some_and(|marker| marker.id == state.transaction.id)
 }
 
