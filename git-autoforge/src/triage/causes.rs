@@ -2,7 +2,7 @@
 
 use super::facts::{CommitFacts, RoundFacts};
 use super::repeats::chains;
-use super::{Case, Cause};
+use super::{Case, Cause, Standing};
 use crate::model::{Finding, Round, Severity};
 use crate::reviews::is_routine;
 
@@ -19,12 +19,24 @@ const FINDINGS_OF_GROWTH: usize = 3;
 pub(super) struct Found {
     pub cause: Cause,
     pub reason: String,
-    pub disputed_in: Option<u32>,
+    /// For a contradiction.
+    pub dispute: Option<Dispute>,
+}
+
+/// Two sides, each of one finding or more. Dismissing either ends it.
+pub(super) struct Dispute {
+    /// The round in which it last showed.
+    pub round: u32,
+    /// The side that has had its way so far, and how.
+    pub older: Vec<Finding>,
+    pub standing: Standing,
+    /// The side that asks for a change.
+    pub newer: Vec<Finding>,
 }
 
 impl Found {
     pub fn new(cause: Cause, reason: impl Into<String>) -> Self {
-        Self { cause, reason: reason.into(), disputed_in: None }
+        Self { cause, reason: reason.into(), dispute: None }
     }
 }
 
@@ -122,19 +134,34 @@ impl State<'_> {
             let returns = later.count();
             let reason =
                 format!("finding {} was declined, and has come back {returns} times", declined.id);
-            (returns >= 2).then(|| contradiction(reason, self.latest().number))
+            // Overruling the fixer takes all the earlier ones, or the latest would seem to recur.
+            let latest = chain.partition_point(|(round, _)| round + 1 < self.rounds.len());
+            let [mut older, newer] = [&chain[..latest], &chain[latest..]]
+                .map(|side| Vec::from_iter(side.iter().map(|(_, finding)| (*finding).clone())));
+            older.sort_by_key(|finding| finding.id != declined.id);
+            let (round, standing) = (self.latest().number, Standing::Declined);
+            (returns >= 2).then(|| contradiction(reason, Dispute { round, older, standing, newer }))
         })
     }
 
+    /// Once nobody objects to the latest reversal, there is nothing left to decide.
     fn reversals(&self) -> Option<Found> {
-        let all: Vec<_> = self.recent_facts().flat_map(|facts| &facts.reversals).collect();
-        all.iter().rev().find_map(|later| {
-            let earlier = all.iter().find(|it| it.path == later.path && it.round < later.round)?;
+        let latest = &self.facts.last()?.as_ref()?.reversals;
+        latest.iter().find_map(|later| {
+            let mut newer = later.objections.clone();
+            newer.retain(|finding| self.latest().findings.contains(finding));
+            let round = later.asked[0].round;
+            let earlier = (self.recent_facts().flat_map(|facts| &facts.reversals))
+                .find(|it| it.path == later.path && it.asked[0].round < round)?;
             let reason = format!(
-                "the fixes for rounds {} and {} put back what an earlier fix had changed in {}",
-                earlier.round, later.round, later.path
+                "the fixes for rounds {} and {round} put back what an earlier fix had changed in \
+                 {}, and finding {} is on those lines again",
+                earlier.asked[0].round,
+                later.path,
+                newer.first()?.id
             );
-            Some(contradiction(reason, later.round))
+            let (older, standing) = (later.asked.clone(), Standing::Followed);
+            Some(contradiction(reason, Dispute { round, older, standing, newer }))
         })
     }
 
@@ -207,6 +234,6 @@ impl State<'_> {
     }
 }
 
-fn contradiction(reason: String, round: u32) -> Found {
-    Found { disputed_in: Some(round), ..Found::new(Cause::Contradiction, reason) }
+fn contradiction(reason: String, dispute: Dispute) -> Found {
+    Found { dispute: Some(dispute), ..Found::new(Cause::Contradiction, reason) }
 }

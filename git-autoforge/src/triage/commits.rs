@@ -71,8 +71,7 @@ struct Reviewed {
     head: Commit,
     /// Its commits that the base does not have.
     own: HashSet<ObjectId>,
-    /// The commit at which it left the base, and that commit's tree.
-    fork: ObjectId,
+    /// The tree of the commit at which it left the base.
     base_tree: ObjectId,
 }
 
@@ -98,7 +97,7 @@ fn oldest_first(
         };
         forks.insert(edge, fork);
         let base_tree = objects.commit(fork)?.tree;
-        Ok::<_, Error>(Reviewed { head: commits[&head].clone(), own, fork, base_tree })
+        Ok::<_, Error>(Reviewed { head: commits[&head].clone(), own, base_tree })
     };
     let mut seen = HashSet::new();
     for &head in heads.iter().filter(|head| seen.insert(**head)) {
@@ -172,21 +171,14 @@ fn read_versions(
     let texts = ids.into_iter().map(|id| Ok((id, read_lines(objects, id)?)));
     let texts = texts.collect::<Result<HashMap<_, _>>>()?;
     let lines = |id: Option<ObjectId>| id.map(|id| texts[&id].clone()).unwrap_or_default();
-    let version = |(listing, reviewed): (Vec<Blobs>, &Reviewed)| {
+    let version = |listing: Vec<Blobs>| {
         let file = |(path, base, head)| (path, File { base: lines(base), head: lines(head) });
-        let mut version = Version {
-            files: listing.into_iter().map(file).collect(),
-            range: format!(
-                "{:.10}..{:.10}",
-                reviewed.fork.to_string(),
-                reviewed.head.id.to_string()
-            ),
-            ..Version::default()
-        };
+        let mut version =
+            Version { files: listing.into_iter().map(file).collect(), ..Version::default() };
         version.detect_renames();
         version
     };
-    Ok(listings.into_iter().zip(reviewed).map(version).collect())
+    Ok(listings.into_iter().map(version).collect())
 }
 
 fn changed_files(objects: &Objects, base: ObjectId, head: ObjectId) -> Result<Vec<Blobs>> {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::reversals::reversed_files;
+use super::reversals::{Reversal, reversals};
 use super::stray::is_stray;
 use super::trace::{LineOrigin, Traced, TracedFile, trace};
 use super::version::Version;
@@ -21,8 +21,6 @@ pub struct CommitFacts {
     pub(super) origins: Origins,
     pub(super) growth: Growth,
     pub(super) stray_files: Vec<Part>,
-    /// The latest version, as two commits that `git diff` takes.
-    pub(super) latest_range: String,
     /// How many fixes changed each file.
     fixes: BTreeMap<String, usize>,
 }
@@ -88,12 +86,6 @@ pub struct HotFile {
     pub findings: usize,
     /// How many fixes changed it; `None` if the commits could not be read.
     pub fixes: Option<usize>,
-}
-
-pub(super) struct Reversal {
-    /// The round that the fix answered.
-    pub round: u32,
-    pub path: String,
 }
 
 /// One version's files, sorted by how they count. Each has the size of its change.
@@ -170,7 +162,6 @@ impl CommitFacts {
                 later,
             },
             stray_files: largest_first(&inventories[last].stray),
-            latest_range: versions[last].range.clone(),
             fixes: fixes_per_file(&traced),
         })
     }
@@ -279,22 +270,6 @@ fn file_named<'a>(traced: &'a Traced, path: &str) -> Option<(&'a str, &'a Traced
         matching.next().filter(|_| matching.next().is_none())
     });
     file.map(|(path, file)| (path.as_str(), &**file))
-}
-
-/// For each version, the earlier fixes that it reverses. One counts only if the review before it may
-/// have asked for it: an import that comes and goes in another file is no disagreement.
-fn reversals(rounds: &[(&Round, Option<usize>)], traced: &[Traced]) -> Vec<Vec<Reversal>> {
-    let of_version = |(index, paths): (usize, Vec<&str>)| {
-        let answered = rounds.iter().filter(|(_, at)| at.is_some_and(|at| at + 1 == index));
-        let reversal = |path: &str| {
-            let mut findings = answered.clone().flat_map(|(round, _)| &round.findings);
-            let asked = findings
-                .rfind(|finding| finding.path.as_ref().is_none_or(|it| path.ends_with(it)))?;
-            Some(Reversal { round: asked.round, path: path.into() })
-        };
-        paths.into_iter().filter_map(reversal).collect()
-    };
-    reversed_files(traced).into_iter().enumerate().map(of_version).collect()
 }
 
 /// The files with the most findings, if they have more than one.

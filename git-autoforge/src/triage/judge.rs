@@ -2,7 +2,8 @@
 
 use super::causes::{FIRST_ROUND, Found, Rules};
 use super::facts::{CommitFacts, hot_files};
-use super::{Cause, Escalation, Judgement, Remedy, Verdict, remedies};
+use super::remedies::{Cure, cure};
+use super::{Cause, Escalation, Judgement, Remedy, Verdict};
 use crate::config::{Escalate, ReviewSettings};
 use crate::forge::Provider;
 use crate::model::text::counted;
@@ -65,7 +66,7 @@ pub fn judge(case: Case<'_>, commits: Result<CommitFacts>, settings: &ReviewSett
         _ => (as_reviewed, reason.clone()),
     };
 
-    let (remedy, advice, next) = remedies::for_cause(found.cause, verdict, case, commits.as_ref());
+    let Cure { remedy, advice, next, sides } = cure(&found, verdict, case, commits.as_ref());
     let earliest = match settings.escalate {
         Escalate::Stuck => Verdict::Stuck,
         Escalate::Advised => Verdict::Circling,
@@ -84,9 +85,10 @@ pub fn judge(case: Case<'_>, commits: Result<CommitFacts>, settings: &ReviewSett
         remedy,
         advice,
         next: Some(next),
+        sides,
         is_looping,
         escalation: (verdict <= earliest).then_some(escalation),
-        disputed_in: found.disputed_in,
+        disputed_in: found.dispute.map(|dispute| dispute.round),
         origins,
         growth,
         hot_files,

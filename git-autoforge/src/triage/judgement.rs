@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::facts::{Growth, HotFile, Origins, Part};
 use crate::model::text::counted;
 
-/// How many files or folders a sentence or a command names.
-pub(super) const PATHS_NAMED: usize = 5;
+/// How many files or folders a sentence names.
+const PATHS_NAMED: usize = 5;
 
 /// Worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -52,6 +52,31 @@ pub enum Remedy {
     Continue,
 }
 
+/// One side of a contradiction.
+#[derive(Clone, Debug, Serialize)]
+pub struct Side {
+    /// The id of the finding that speaks for it.
+    pub finding: String,
+    pub author: Option<String>,
+    /// In the reviewer's own words, so it must be redacted before it is shown.
+    pub text: String,
+    pub url: Option<String>,
+    pub standing: Standing,
+    /// Dismisses this side, and so rules for the other.
+    pub command: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Standing {
+    /// The latest fix was made for it.
+    Followed,
+    /// The fixer declined it.
+    Declined,
+    /// It is in the latest round.
+    Open,
+}
+
 macro_rules! display_as_in_json {
     ($($name:ty),+) => {$(
         impl fmt::Display for $name {
@@ -61,7 +86,7 @@ macro_rules! display_as_in_json {
         }
     )+};
 }
-display_as_in_json!(Verdict, Cause, Remedy);
+display_as_in_json!(Verdict, Cause, Remedy, Standing);
 
 /// What `replan --if-stuck`, a run and the workflow do in place of another fix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,6 +111,8 @@ pub struct Judgement {
     pub advice: String,
     /// The command that carries out the remedy. `None` once the pull request is closed.
     pub next: Option<String>,
+    /// For the remedy `decide`, the older side and the newer.
+    pub sides: Vec<Side>,
     /// Whether it is circling or worse, or was until its latest push.
     #[serde(skip)]
     pub is_looping: bool,

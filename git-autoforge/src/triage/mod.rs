@@ -20,7 +20,7 @@ mod version;
 pub use self::causes::FIRST_ROUND;
 pub use self::commits::read_commits;
 pub use self::judge::{Case, findings_per_round, judge};
-pub use self::judgement::{Cause, Escalation, Judgement, Remedy, Verdict};
+pub use self::judgement::{Cause, Escalation, Judgement, Remedy, Side, Standing, Verdict};
 pub use self::recurring::{Recurring, recurring, title};
 pub use self::repeats::chains;
 

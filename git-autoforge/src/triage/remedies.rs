@@ -1,72 +1,109 @@
 //! The remedy for each cause, with a sentence of advice and the command to type.
 
+use super::causes::{Dispute, Found};
 use super::facts::CommitFacts;
-use super::judgement::{PATHS_NAMED, named};
-use super::{Case, Cause, Remedy, Verdict};
+use super::judgement::named;
+use super::{Case, Cause, Remedy, Side, Standing, Verdict};
 use crate::forge::Hint;
-use crate::model::text::shell_word;
+use crate::model::text::{counted, shell_word};
+use crate::model::{Finding, without_replies};
 use crate::reviews::is_routine;
 
-pub(super) fn for_cause(
-    cause: Cause,
+pub(super) struct Cure {
+    pub remedy: Remedy,
+    pub advice: String,
+    pub next: String,
+    pub sides: Vec<Side>,
+}
+
+impl Cure {
+    fn new(remedy: Remedy, advice: impl Into<String>, next: String) -> Self {
+        Self { remedy, advice: advice.into(), next, sides: Vec::new() }
+    }
+}
+
+pub(super) fn cure(
+    found: &Found,
     verdict: Verdict,
     case: Case<'_>,
     commits: Option<&CommitFacts>,
-) -> (Remedy, String, String) {
+) -> Cure {
     let name = &*shell_word(case.name);
-    let on_forge = |hint| match case.provider {
-        Some(provider) => provider.hint(hint),
-        None => format!("git autoforge run --pr {name}"),
+    let run = || format!("git autoforge run --pr {name}");
+    let go_on = |advice: &str, hint| {
+        Cure::new(Remedy::Continue, advice, case.provider.map_or_else(run, |it| it.hint(hint)))
     };
-    let go_on = |advice: &str, hint| (Remedy::Continue, advice.to_owned(), on_forge(hint));
     let replan = |how: &str| {
         let force = if case.replans_are_used_up { " --force" } else { "" };
         let command = format!("git autoforge replan {name}{force}");
-        (Remedy::Replan, format!("build it again{how}"), command)
+        Cure::new(Remedy::Replan, format!("build it again{how}"), command)
     };
-    match (verdict, cause, commits) {
-        (Verdict::Unreviewed, ..) => go_on("review it", Hint::Review(name)),
+    match (verdict, found.cause) {
+        (Verdict::Unreviewed, _) => go_on("review it", Hint::Review(name)),
         // A fix that nobody has reviewed yet may be the one that ends the loop.
-        (Verdict::AwaitingReview, ..) => go_on("review the latest push", Hint::Review(name)),
-        (_, Cause::Checks, _) => {
+        (Verdict::AwaitingReview, _) => go_on("review the latest push", Hint::Review(name)),
+        (_, Cause::Checks) => {
             let advice = match (case.failed_checks, case.has_conflict) {
                 (0, _) => "merge the base and resolve the conflict",
                 (_, false) => "fix the checks; a replan would not help",
                 (_, true) => "merge the base, resolve the conflict, and fix the checks",
             };
-            (Remedy::FixChecks, advice.into(), on_forge(Hint::ViewChecks(name)))
+            Cure::new(Remedy::FixChecks, advice, run())
         }
-        (Verdict::Clean, ..) => go_on("see that its checks pass", Hint::ViewChecks(name)),
-        (_, Cause::Scope, Some(commits)) => {
+        (Verdict::Clean, _) => go_on("see that its checks pass", Hint::ViewChecks(name)),
+        (_, Cause::Scope) if let Some(commits) = commits => {
             let paths = named(&commits.growth.later);
             let advice = format!("move what came later to a pull request of its own: {paths}");
-            (Remedy::Split, advice, split_command(commits))
+            Cure::new(Remedy::Split, advice, format!("git autoforge split {name}"))
         }
-        (_, Cause::Nits, _) => {
-            let latest = case.rounds.last().into_iter().flat_map(|round| &round.findings);
-            let minor = latest.filter(|finding| is_routine(finding));
-            let ids: Vec<_> = minor.map(|finding| shell_word(&finding.id)).collect();
-            let command = format!("git autoforge findings {name} --defer {}", ids.join(","));
-            (Remedy::Defer, "leave the minor findings for another change".into(), command)
+        (_, Cause::Nits) => defer(case, name),
+        (_, Cause::Contradiction) if let Some(dispute) = &found.dispute => {
+            decide(dispute, case, name)
         }
-        (_, Cause::Contradiction, _) => {
-            let advice = "a person must choose one side, and say so in the review";
-            (Remedy::Decide, advice.into(), on_forge(Hint::Comment(name)))
-        }
-        (_, Cause::Recurring, _) => replan(" with a design that prevents this finding"),
-        (_, Cause::Growth, _) => replan(", smaller, with only what the issue asks for"),
-        (_, Cause::FixChurn | Cause::Rounds, _) => {
+        (_, Cause::Recurring) => replan(" with a design that prevents this finding"),
+        (_, Cause::Growth) => replan(", smaller, with only what the issue asks for"),
+        (_, Cause::FixChurn | Cause::Rounds) => {
             replan(" from a clean base, with the findings as constraints")
         }
-        (_, Cause::None | Cause::Unknown | Cause::Scope, _) => {
+        (_, Cause::None | Cause::Unknown | Cause::Scope | Cause::Contradiction) => {
             go_on("continue with the review", Hint::ViewComments(name))
         }
     }
 }
 
-/// Prints the largest parts that came later as a patch, which applies to the base.
-fn split_command(commits: &CommitFacts) -> String {
-    let parts = commits.growth.later.iter().take(PATHS_NAMED);
-    let paths = parts.map(|part| shell_word(&format!(":/{}", part.path)).into_owned());
-    format!("git diff {} -- {}", commits.latest_range, paths.collect::<Vec<_>>().join(" "))
+/// The rule needs a minor finding in the latest round, so deferring them all ends it. A finding
+/// without a label may be a real fault, and is never swept along.
+fn defer(case: Case<'_>, name: &str) -> Cure {
+    let latest = case.rounds.last().into_iter().flat_map(|round| &round.findings);
+    let mut advice = "leave the minor findings for another change".to_owned();
+    if let others @ 1.. = latest.filter(|finding| !is_routine(finding)).count() {
+        advice += &format!(", and answer the latest round's {}", counted(others, "other finding"));
+    }
+    let command = format!("git autoforge findings {name} --defer minor --follow-up");
+    Cure::new(Remedy::Defer, advice, command)
+}
+
+fn decide(Dispute { older, standing, newer, .. }: &Dispute, case: Case<'_>, name: &str) -> Cure {
+    let side = |findings: &[Finding], standing, reason: String| {
+        let ids: Vec<_> = findings.iter().map(|finding| shell_word(&finding.id)).collect();
+        let (ids, reason) = (ids.join(","), shell_word(&reason));
+        let Finding { id, author, text, url, .. } = findings[0].clone();
+        let command = format!("git autoforge findings {name} --dismiss {ids} --reason {reason}");
+        Side { finding: id, author, text: without_replies(&text).into(), url, standing, command }
+    };
+    let (old, new) = (&older[0].id, &newer[0].id);
+    let keeps = match standing {
+        Standing::Declined => format!("{old} was rightly declined"),
+        _ => format!("Ruled for {old}"),
+    };
+    let older = side(older, *standing, format!("Ruled for {new}, which is to be fixed"));
+    let newer = side(newer, Standing::Open, keeps);
+    let mut advice =
+        format!("a person must dismiss one side; without {new}, the code stays as it is");
+    if let Some(provider) = case.provider {
+        // A ruling posts nothing, and a reviewer who does not hear of it will ask again.
+        advice += &format!(". Then tell the reviewers ({})", provider.hint(Hint::Comment(name)));
+    }
+    let next = newer.command.clone();
+    Cure { sides: vec![older, newer], ..Cure::new(Remedy::Decide, advice, next) }
 }

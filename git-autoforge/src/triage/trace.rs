@@ -40,6 +40,7 @@ pub struct Edit {
     pub added: Vec<Line>,
     /// The nearest lines with words above and below it.
     pub context: [Option<Line>; 2],
+    pub hunk: Hunk,
 }
 
 #[derive(Default)]
@@ -140,7 +141,7 @@ fn next(last: &Traced, version: &Version, known: &HashSet<&String>) -> Traced {
             let removed: Vec<_> = removed.filter(|line| moved.take(line).is_none()).collect();
             if !(removed.is_empty() && added.is_empty()) {
                 let (path, context) = (step.path.clone(), step.context_of(hunk));
-                traced.edits.push(Edit { path, removed, added, context });
+                traced.edits.push(Edit { path, removed, added, context, hunk: hunk.clone() });
             }
         }
     }

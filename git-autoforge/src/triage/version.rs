@@ -43,8 +43,6 @@ pub struct Version {
     pub files: BTreeMap<String, File>,
     /// Files that findings name, and that exist but are not changed.
     pub unchanged: HashSet<String>,
-    /// Its fork point and its head, as two commits that `git diff` takes.
-    pub range: String,
 }
 
 impl Version {
@@ -83,6 +81,7 @@ fn distinct(lines: &[Line]) -> HashSet<Line> {
     lines.iter().copied().filter(|line| line.has_words).collect()
 }
 
+#[derive(Clone)]
 pub struct Hunk {
     pub before: Range<usize>,
     pub after: Range<usize>,

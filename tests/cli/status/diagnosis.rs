@@ -170,31 +170,28 @@ fn one_commit_that_is_gone_hides_no_other() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
-fn the_commands_for_a_split_and_for_a_deferral_work() {
-    let project = Project::with_versions(&[cart(1)], &[5]);
-    for part in ["export", "it's", "mail"] {
-        let path = format!("{part}/main.py");
-        project.hub.commit("topic", "Add more", &[(&path, &format!("run({part:?})\n"))]);
-        project.hub.thread(1, REVIEWER, (&path, 1), "Flaw");
-    }
-    let nits = project.open("Polished", "");
-    for round in 0..4 {
-        project.hub.round(
-            nits,
-            REVIEWER,
-            &[format!("nit: One{round}"), format!("nit: Two{round}")],
-        );
-    }
-    let follow = |number| {
-        let next = project.row(number)["next"].take();
-        run(project.scratch.command("work", "sh").args(["-c", next.as_str().unwrap()]), "")
-            .expect(0)
-    };
-    let patch = follow(1).stdout;
-    let files = Vec::from_iter(patch.lines().filter_map(|line| line.strip_prefix("+++ b/")));
-    assert_eq!(files, ["export/main.py", "it's/main.py", "mail/main.py"]);
-    follow(nits);
-    assert_eq!(project.row(nits)["verdict"], "clean");
+fn the_two_sides_of_a_contradiction_are_shown_and_the_older_can_be_dismissed() {
+    let project = Project::with_versions(&[1, 2, 1, 2].map(cart), &[5]);
+    let shown = project.on_terminal(100, &[("NO_COLOR", "1")], &["status", "1"]);
+    let shown = shown.lines().skip_while(|line| !line.starts_with("cause"));
+    insta::assert_snapshot!(Vec::from_iter(shown.take_while(|it| !it.is_empty())).join("\n"), @"
+    cause     contradiction: the fixes for rounds 2 and 3 put back what an earlier fix had changed in
+              cart.py, and finding R4-F1 is on those lines again
+    remedy    decide: a person must dismiss one side; without R4-F1, the code stays as it is. Then tell
+              the reviewers (gh pr comment 1)
+    side      R3-F1 by reviewer (followed): Flaw2
+      link    https://github.com/acme/shop/pull/1#discussion_r1012
+      dismiss git autoforge findings 1 --dismiss R3-F1 --reason 'Ruled for R4-F1, which is to be fixed'
+    side      R4-F1 by reviewer (open): Flaw3
+      link    https://github.com/acme/shop/pull/1#discussion_r1015
+      dismiss git autoforge findings 1 --dismiss R4-F1 --reason 'Ruled for R3-F1'
+    next      git autoforge findings 1 --dismiss R4-F1 --reason 'Ruled for R3-F1'
+    ");
+
+    let command = project.diagnosis()["sides"][0]["command"].take();
+    run(project.scratch.command("work", "sh").args(["-c", command.as_str().unwrap()]), "")
+        .expect(0);
+    assert_is(&project.diagnosis(), "none", "continue");
 }
 
 #[test]
@@ -322,7 +319,7 @@ fn if_stuck_pauses_at_a_stuck_review_that_a_replan_would_not_help() {
     let project = Project::with_versions(&[1, 2, 1, 2].map(cart), &[5]);
     project.set("review.soft-rounds", "4");
     assert_eq!(each(&project.status(&[]), "verdict"), json!(["stuck"]));
-    project.if_stuck(1).expect(3).says("The remedy is decide").says("gh pr comment 1");
+    project.if_stuck(1).expect(3).says("The remedy is decide").says("findings 1 --dismiss R4-F1");
 
     project.set("review.hard-rounds", "4");
     project.set("replan.limit", "0");

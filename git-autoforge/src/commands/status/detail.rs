@@ -154,7 +154,8 @@ impl Detail {
         let findings = history.rounds.iter_mut().flat_map(|round| &mut round.findings);
         let failures = history.failures.iter_mut().map(|failure| &mut failure.text);
         let details = self.head_state.iter_mut().map(|signal| &mut signal.detail);
-        for text in findings.map(|finding| &mut finding.text).chain(failures).chain(details) {
+        let sides = self.diagnosis.iter_mut().flat_map(|it| &mut it.sides).map(|it| &mut it.text);
+        for text in findings.map(|it| &mut it.text).chain(failures).chain(details).chain(sides) {
             *text = gate.redact(text).into_owned();
         }
         if let Some(marker) = own_marker(&summary) {
@@ -208,7 +209,11 @@ impl Detail {
                 provider: None,
             };
             let next = self.report.tasks.first().and_then(|task| task.next.clone());
-            let judgement = reviewed.judge(Ok((repo, &job.spec.base)), &config);
+            let mut judgement = reviewed.judge(Ok((repo, &job.spec.base)), &config);
+            let gate = Gate::new(&config.gate)?;
+            for side in &mut judgement.sides {
+                side.text = gate.redact(&side.text).into_owned();
+            }
             self.diagnosis = Some(Judgement { next, ..judgement });
         }
         Ok(())

@@ -40,7 +40,7 @@ fn work_that_was_added_is_to_be_split_off() {
     insta::assert_snapshot!(answer(&judgement), @r"
     circling, scope, split
     the change has grown from 20 to 80 lines, and 9 of the 9 findings in the last three rounds are in files that came later
-    git diff base..head -- :/src/p1/ :/src/p2/ :/src/p3/
+    git autoforge split 7
     ");
     assert_eq!(judgement.origins.map(|it| (it.fix, it.added)), Some((0, 9)));
     assert_eq!(adding_folders("tests", 4, &[1]).cause(), Cause::None);
@@ -73,7 +73,7 @@ fn nits_are_deferred_despite_a_remark_without_a_label() {
     insta::assert_snapshot!(answer(&nits(&["a:1 nit", "a:1", "a:1 low"]).judge()), @r"
     stuck, nits, defer
     6 of the 9 findings in the last three rounds are minor
-    git autoforge findings 7 --defer R8-F1,R8-F3
+    git autoforge findings 7 --defer minor --follow-up
     ");
     assert_eq!(nits(&["a:1 nit", "a:1"]).cause(), Cause::None);
     assert_eq!(nits(&["a:1 nit", "a:1 nit", "a:1 nit", "a:1 critical"]).cause(), Cause::None);
@@ -94,7 +94,8 @@ fn nits_are_deferred_despite_a_remark_without_a_label() {
 fn a_contradiction_is_two_reversals_that_reviews_asked_for() {
     let cause = |texts: &[&str], finding| Change::of(texts, &[finding]).cause();
     assert_eq!(cause(&["x y", "x guard y", "x y", "x guard y"], "a:1"), Cause::Contradiction);
-    assert_eq!(cause(&["x guard y", "x y", "x guard y", "x y"], "nowhere"), Cause::Contradiction);
+    assert_eq!(cause(&["x guard y", "x y", "x guard y", "x y"], "a:2"), Cause::Contradiction);
+    assert_eq!(cause(&["p q on", "p q off", "p q on", "p q off"], "a:1"), Cause::None);
     assert_eq!(cause(&["x on", "x off", "x on", "x other"], "a:1"), Cause::None);
     assert_eq!(cause(&["x on", "x off", "x on", "x off"], "b:1"), Cause::None);
     // The same line, but in another place each time.
@@ -119,6 +120,35 @@ fn a_declined_finding_must_return_twice_and_still_be_there() {
 }
 
 #[test]
+fn dismissing_either_side_ends_a_contradiction() {
+    let seesaw = || Change::of(&SEESAW, &["a:2", "b:1"]);
+    let declined = || Change {
+        declined: vec!["R1-F1".into(), "R2-F1".into()],
+        ..Change::of(&["x"; 5], &["a:1", "b:1"]).repeating(&[2, 3, 4, 5])
+    };
+    let mut commands = Vec::new();
+    for change in [seesaw as fn() -> Change, declined] {
+        let Judgement { sides, next, .. } = change().judge();
+        assert_eq!(next.as_ref(), Some(&sides[1].command));
+        for Side { command, .. } in sides {
+            let ids = command.split(' ').nth(5).unwrap();
+            let mut ruled = change();
+            for round in &mut ruled.rounds {
+                round.findings.retain(|finding| !ids.contains(&finding.id));
+            }
+            assert_eq!(ruled.cause(), Cause::None, "{command}");
+            commands.push(command);
+        }
+    }
+    insta::assert_snapshot!(commands.join("\n"), @r"
+    git autoforge findings 7 --dismiss R5-F1 --reason 'Ruled for R6-F1, which is to be fixed'
+    git autoforge findings 7 --dismiss R6-F1 --reason 'Ruled for R5-F1'
+    git autoforge findings 7 --dismiss R1-F1,R2-F1,R3-F1,R4-F1 --reason 'Ruled for R5-F1, which is to be fixed'
+    git autoforge findings 7 --dismiss R5-F1 --reason 'R1-F1 was rightly declined'
+    ");
+}
+
+#[test]
 fn a_base_that_reverses_itself_is_no_contradiction() {
     let mut change = Change::default();
     for setting in ["on", "off", "on", "off", "on"] {
@@ -135,8 +165,9 @@ fn nothing_is_diagnosed_before_round_4() {
 #[test]
 fn a_contradiction_is_in_one_file_and_expires() {
     let mut change = Change::of(&SEESAW[..4], &["a:1"]);
-    assert_eq!(change.round(&[("a", "x off one")], &["a:1"]).cause(), Cause::Contradiction);
-    assert_eq!(change.round(&[("a", "x off two")], &["a:1"]).cause(), Cause::None);
+    assert_eq!(change.round(&[("a", "x off one")], &["a:1"]).cause(), Cause::None);
+    let mut settled = Change::of(&SEESAW[..3], &["a:1"]);
+    assert_eq!(settled.round(&[("a", SEESAW[3])], &["b:1"]).cause(), Cause::None);
 
     let mut change = Change::default();
     for (a, b) in [("x on", "y up"), ("x off", "y down"), ("x on", "y down"), ("x on", "y up")] {
@@ -193,6 +224,7 @@ fn after_a_review_without_findings_only_checks_can_remain() {
         let judgement =
             by_counts(Case { failed_checks, has_conflict, ..change.case() }, &settings());
         assert_eq!((judgement.verdict, judgement.remedy), (Verdict::Clean, Remedy::FixChecks));
+        assert_eq!(judgement.next.unwrap(), "git autoforge run --pr 7");
     }
 }
 

@@ -46,11 +46,8 @@ impl Change {
         let paths: BTreeSet<_> = base.iter().chain(head).map(|file| file.0).collect();
         let file =
             |path: &str| (path.into(), File { base: lines(&base, path), head: lines(head, path) });
-        let mut version = Version {
-            files: paths.into_iter().map(file).collect(),
-            range: "base..head".into(),
-            ..Version::default()
-        };
+        let mut version =
+            Version { files: paths.into_iter().map(file).collect(), ..Version::default() };
         version.detect_renames();
         self.versions.push(version);
 

@@ -9,7 +9,7 @@ use crate::commands::status::list::{
 };
 use crate::forge::PrState;
 use crate::journal::{Outcome, TransactionKind};
-use crate::model::text::counted;
+use crate::model::text::{clip, counted};
 use crate::run::SignalState;
 use crate::triage::Cause;
 use crate::ui::one_line;
@@ -18,6 +18,8 @@ use crate::ui::table::{self, Cell, Fit, Table};
 /// Of each kind of thing that recurs; `--json` has them all.
 const MOST_LISTED: usize = 10;
 const LABEL_WIDTH: usize = 10;
+/// In bytes; `--json` has the whole text.
+const LONGEST_SIDE: usize = 300;
 
 /// Labelled lines.
 struct Facts {
@@ -37,7 +39,9 @@ impl Facts {
                 let lines = table::wrapped(value, style, LABEL_WIDTH, width);
                 self.text += &format!("{label:LABEL_WIDTH$}{}", lines.trim_start_matches(' '));
             }
-            None => self.text += &table::tab_separated(&[label, value].map(Cell::plain)),
+            None => {
+                self.text += &table::tab_separated(&[label.trim_start(), value].map(Cell::plain))
+            }
         }
     }
 
@@ -129,6 +133,14 @@ impl Detail {
         let with_a_cause = diagnosis.filter(|it| !matches!(it.cause, Cause::None | Cause::Unknown));
         for (label, text) in with_a_cause.iter().flat_map(|it| it.conclusion()) {
             facts.add(label, &text, BOLD);
+        }
+        for side in diagnosis.iter().flat_map(|it| &it.sides) {
+            let by = side.author.as_ref().map(|it| format!(" by {it}")).unwrap_or_default();
+            let text = one_line(&side.text);
+            let text = clip(&text, LONGEST_SIDE);
+            facts.plain("side", &format!("{}{by} ({}): {text}", side.finding, side.standing));
+            facts.add("  link", side.url.as_deref().unwrap_or_default(), COMMAND);
+            facts.add("  dismiss", &side.command, COMMAND);
         }
         let next = task.and_then(|task| task.next.clone()).or_else(|| pull?.next.clone());
         facts.add("next", &typed(&next), COMMAND);
