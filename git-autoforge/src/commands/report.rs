@@ -228,7 +228,7 @@ fn status_lines(transaction: &Transaction, summary: &Summary) -> Vec<String> {
 }
 
 fn success(transaction: &Transaction) -> Vec<String> {
-    let (task, Some(change)) = (&transaction.task, &transaction.change) else { return Vec::new() };
+    let (task, Some(change)) = (&transaction.task, transaction.change()) else { return Vec::new() };
     if let Some(undo) =
         transaction.plan.undo.as_ref().filter(|_| transaction.stage == Stage::Undone)
     {

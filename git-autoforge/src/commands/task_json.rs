@@ -42,7 +42,7 @@ impl Summary {
         // A run whose replan is in progress is still on the old pull request, but the work is the replan's.
         let dir = current.main_job().map(|job| state_dirs.job(&task.id, &current.id, job.number));
         let existing = |name| dir.as_ref().map(|dir| dir.join(name)).filter(|path| path.exists());
-        let change = outer.change.as_ref();
+        let change = outer.change();
         Self {
             kind: Some(outer.plan.kind),
             stage: Some(outer.stage),

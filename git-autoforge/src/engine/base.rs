@@ -44,7 +44,7 @@ impl State<'_> {
         if plan.base_branch != plan.default_branch {
             return Ok(true);
         }
-        Ok(match self.transaction.change.as_ref().filter(|change| change.number.is_some()) {
+        Ok(match self.transaction.change().filter(|change| change.number.is_some()) {
             Some(change) => {
                 let pull = self.status(change)?.pull_request.as_ref();
                 pull.is_some_and(|pull| pull.base != plan.base_branch)

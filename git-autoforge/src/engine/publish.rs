@@ -13,7 +13,7 @@ impl<'a> State<'a> {
     /// `guard` is passed before the question and before every hand-off.
     pub fn propose(self, candidate: &Candidate, guard: impl Fn() -> Flow) -> Flow<&'a ChangeRef> {
         let plan = &self.transaction.plan;
-        if let Some(change) = &self.transaction.change {
+        if let Some(change) = self.transaction.change() {
             return Ok(change);
         }
         let open = plan.forge_repo.as_ref().map(|_| Effect::Open {
@@ -105,7 +105,7 @@ impl<'a> State<'a> {
         }
         let mut stacked = Vec::new();
         if let Some(old) =
-            self.transaction.plan.old.as_ref().filter(|_| self.transaction.change.is_none())
+            self.transaction.plan.old.as_ref().filter(|_| self.transaction.change().is_none())
         {
             stacked = self.stacked_on(&old.change)?.to_vec();
         }

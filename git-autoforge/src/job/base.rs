@@ -20,7 +20,7 @@ pub fn new_base(workspace: &Workspace, transaction: &Transaction) -> Result<Opti
     }
     // With `--base`, the old pull request's own base says nothing of where ours went.
     let old = plan.old.as_ref().filter(|it| it.base.as_ref() == Some(&plan.base_branch));
-    let change = transaction.change.as_ref().or(old.map(|it| &it.change));
+    let change = transaction.change().or(old.map(|it| &it.change));
     let status = change.map(|change| connection.forge().status(change)).transpose()?;
     let pull = status.and_then(|status| status.pull_request);
     let tip = match pull.map(|pull| connection.find_base(repo, &pull.base)).transpose()?.flatten() {

@@ -42,7 +42,7 @@ pub fn describe(view: JobView<'_>, stacked: &[PullRequest]) -> Result<String> {
             one_line(&pull.title)
         ));
     }
-    let mut actions = match &transaction.change {
+    let mut actions = match transaction.change() {
         Some(change) => vec![format!("push fixes to {}", change.branch)],
         None => vec![format!(
             "{} {}",
@@ -53,7 +53,7 @@ pub fn describe(view: JobView<'_>, stacked: &[PullRequest]) -> Result<String> {
     if plan.forge_repo.is_some() {
         actions.extend(
             transaction
-                .change
+                .change()
                 .is_none()
                 .then(|| format!("open a pull request into {}", plan.base_branch)),
         );

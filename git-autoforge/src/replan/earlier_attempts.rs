@@ -83,9 +83,8 @@ pub fn earlier_observations(
     task: &Task,
     change: &ChangeRef,
 ) -> Result<Vec<Observation>> {
-    let made_it = |it: &&Transaction| {
-        it.is_finished_replan() && it.change.as_ref().is_some_and(|it| it.is(change))
-    };
+    let made_it =
+        |it: &&Transaction| it.is_finished_replan() && it.change().is_some_and(|it| it.is(change));
     let Some(replan) = task.transactions.iter().rfind(made_it) else { return Ok(Vec::new()) };
     let replaced = replan.plan.execution_attempt.saturating_sub(1);
     let given = Context::load(repo, &replan.plan.context)?.observations.into_iter();

@@ -213,7 +213,7 @@ fn plain_forge_warning(
 ) -> Result<Option<String>> {
     let done =
         task.transactions.iter().rfind(|it| it.is_finished_replan() && target.pull.is_none());
-    let Some((done, replacement)) = done.and_then(|it| Some((it, it.change.as_ref()?))) else {
+    let Some((done, replacement)) = done.and_then(|it| Some((it, it.change()?))) else {
         return Ok(None);
     };
     if done.plan.old.as_ref().is_some_and(|old| old.head == target.head) {

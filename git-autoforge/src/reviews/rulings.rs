@@ -43,9 +43,8 @@ impl Rulings {
         let all: Vec<_> = others.chain(own.iter().flat_map(|it| &it.rulings)).cloned().collect();
         let keys = all.iter().enumerate();
         let latest = keys.filter_map(|(index, it)| Some((it.finding.key.clone()?, index)));
-        let run = own
-            .and_then(Task::latest)
-            .filter(|it| it.change.as_ref().is_some_and(|it| it.is(change)));
+        let run =
+            own.and_then(Task::latest).filter(|it| it.change().is_some_and(|it| it.is(change)));
         let own_reviews =
             run.filter(|_| change.number.is_some()).map_or(Vec::new(), |it| it.reviews().to_vec());
         let replans =

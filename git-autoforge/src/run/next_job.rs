@@ -70,7 +70,7 @@ pub(super) fn next_job(
     limits: Limits<'_>,
 ) -> Flow<NextAction> {
     let (run, rounds) = (state.transaction, &snapshot.history.rounds);
-    let Some(change) = &run.change else {
+    let Some(change) = run.change() else {
         return Err(pause(ResumeWith::Abort, "the journal names no pull request"));
     };
     require_open(change, snapshot.state)?;

@@ -97,8 +97,7 @@ pub fn own_rounds(run: &Transaction) -> Vec<Round> {
 }
 
 fn change_of(run: &Transaction) -> Result<&ChangeRef> {
-    run.change
-        .as_ref()
+    run.change()
         .ok_or_else(|| Error::usage(format!("the run of {} has published nothing yet", run.task)))
 }
 
@@ -140,7 +139,7 @@ impl Planner for LivePlanner<'_> {
     }
 
     fn requirements(&self, run: &Transaction) -> Requirements {
-        let number = run.change.as_ref().and_then(|change| change.number);
+        let number = run.change().and_then(|change| change.number);
         let hosted = self.workspace.connection.host().zip(number);
         hosted
             .map(|(host, number)| host.requirements(number, &run.plan.base_branch))

@@ -16,7 +16,7 @@ pub(super) fn poll(
     head: &CommitId,
 ) -> Result<Option<Poll>> {
     let Workspace { repo, connection, config, .. } = workspace;
-    let number = run.change.as_ref().and_then(|change| change.number);
+    let number = run.change().and_then(|change| change.number);
     let Some((host, number)) = connection.host().zip(number) else { return Ok(None) };
     let checks = host.checks(head, &crate::reviews::authors(&config.review));
     // With no authors, the earlier versions of their comments are not fetched.

@@ -19,7 +19,7 @@ pub fn reopen_if_needed(
     flags: &Resumption,
 ) -> Result<()> {
     let ready = driver.journal.transaction(id)?;
-    let Some(change) = ready.change.as_ref().filter(|_| ready.stage == Stage::Ready) else {
+    let Some(change) = ready.change().filter(|_| ready.stage == Stage::Ready) else {
         return Ok(());
     };
     let state = driver.ports.forge.status(change)?.state;

@@ -11,7 +11,7 @@ pub(super) fn finish_job(state: State<'_>) -> Flow {
     state.follow_base()?;
     state.implement(job)?;
     state.accept(job, |problems| state.send_back(job, problems))?;
-    match &state.transaction.change {
+    match state.transaction.change() {
         Some(change) if job.is_skipped() => super::floor::finish_list(state, change),
         Some(change) if job.is_reviewed() => {
             post_review(state, change)?;

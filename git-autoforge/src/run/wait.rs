@@ -73,7 +73,7 @@ impl<'a> CleanHead<'a> {
         let PullSnapshot { checks, history, .. } = self.snapshot;
         let decision = decide(state, self.situation(checks, &history.responses, now))?;
         // The list comes last, so that one comment has what late reviews add to it.
-        if let (Decision::Ready { .. }, Some(change)) = (&decision, &state.transaction.change) {
+        if let (Decision::Ready { .. }, Some(change)) = (&decision, state.transaction.change()) {
             floor::list(state, task, change)?;
         }
         Ok(decision)

@@ -34,8 +34,7 @@ pub fn fetch_what_it_names(repo: &Repo, connection: &Connection, task: &Task) ->
         let plan = &transaction.plan;
         let mut needed = vec![(&plan.base, None), (&transaction.base, None)];
         needed.extend(plan.old.as_ref().map(|old| (&old.head, Some(&old.change))));
-        needed
-            .extend(transaction.published_head.as_ref().zip(transaction.change.as_ref().map(Some)));
+        needed.extend(transaction.published_head.as_ref().zip(transaction.change().map(Some)));
         for (commit, change) in needed {
             if !repo.has_commit(commit)? {
                 match change {

@@ -73,7 +73,7 @@ impl World {
     }
 
     fn check_rounds(&self, transaction: &Transaction) {
-        let number = transaction.change.as_ref().unwrap().number.unwrap();
+        let number = transaction.change().unwrap().number.unwrap();
         for review in transaction.reviews() {
             let heading = format!("Round {}\n", review.round);
             let is_posted = |sent: &Sent| matches!(&sent.write, Write::Comment(on, body) if *on == number && body.contains(&heading));
@@ -162,7 +162,7 @@ impl World {
     }
 
     fn check_replacement(&self, transaction: &Transaction) {
-        let (plan, change) = (self.plan_of(transaction), transaction.change.as_ref().unwrap());
+        let (plan, change) = (self.plan_of(transaction), transaction.change().unwrap());
         let head = transaction.published_head.as_ref().unwrap();
         let is_push =
             |it: &&Sent| matches!(&it.write, Write::Push { commit, .. } if commit == head);

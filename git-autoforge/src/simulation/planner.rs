@@ -29,7 +29,7 @@ impl Planner for Instance<'_> {
     fn snapshot(&self, run: &Transaction) -> Result<PullSnapshot> {
         self.world().require_forge_is_up()?;
         self.read(|world| {
-            let pull = &world.forge.pull(run.change.as_ref().unwrap().number.unwrap()).truth;
+            let pull = &world.forge.pull(run.change().unwrap().number.unwrap()).truth;
             let (state, head) = (pull.state, pull.head.clone());
             let base = world.base_status(run, &pull.base.clone(), &head);
             let Poll { checks, responses } = world.responses_to(&head);
@@ -72,7 +72,7 @@ impl Planner for Instance<'_> {
         self.world().require_forge_is_up()?;
         self.read(|world| {
             world.count_poll(self.clone, run, head);
-            let pull = world.forge.pull(run.change.as_ref().unwrap().number.unwrap());
+            let pull = world.forge.pull(run.change().unwrap().number.unwrap());
             let is_same = pull.is_open() && pull.truth.head == *head;
             (Read::Checks, is_same.then(|| world.responses_to(head)))
         })
@@ -113,7 +113,7 @@ impl Planner for Instance<'_> {
         _reason: String,
         _force: bool,
     ) -> Result<Option<String>> {
-        let number = journal.transaction(run)?.change.as_ref().unwrap().number.unwrap();
+        let number = journal.transaction(run)?.change().unwrap().number.unwrap();
         let (id, plan) = self.read(|world| {
             let (id, old) = (world.faults.rng.u128(..).into(), world.forge.pull(number));
             let BaseTip { branch: base_branch, commit: base } = world.base.tip(&old.truth.base);

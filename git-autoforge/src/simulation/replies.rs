@@ -48,7 +48,7 @@ impl ForgeModel {
 impl World {
     /// Reviewers open some threads. A fix is given those, and any that no pushed fix was given.
     pub fn threads_for_fix(&mut self, run: &Transaction) -> BTreeMap<String, String> {
-        let number = run.change.as_ref().unwrap().number.unwrap();
+        let number = run.change().unwrap().number.unwrap();
         let count = match self.faults.are_off() {
             true => self.forge.pull(number).threads.is_empty().into(),
             false => self.faults.rng.u32(..3),

@@ -24,7 +24,8 @@ impl Swapped {
 impl World {
     /// What preparing would have found.
     pub fn plan_to_undo(&self, replan: &Transaction) -> Plan {
-        let (old, replacement) = (replan.plan.old.clone().unwrap(), replan.change.clone().unwrap());
+        let (old, replacement) =
+            (replan.plan.old.clone().unwrap(), replan.change().unwrap().clone());
         let [old_pull, new_pull] =
             [&old.change, &replacement].map(|change| self.forge.pull(change.number.unwrap()));
         let undo = UndoPlan {

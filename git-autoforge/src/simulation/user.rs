@@ -132,7 +132,7 @@ impl World {
                 if pause.reason.contains("fix it or run it again") =>
             {
                 self.faults.count += 1;
-                self.push_to(current.change.as_ref()?.number?);
+                self.push_to(current.change()?.number?);
             }
             _ => {}
         }

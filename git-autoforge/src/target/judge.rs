@@ -57,7 +57,7 @@ impl Reviewed<'_> {
     /// From the journal and, for a clone that has none, from the reviews that a run posted.
     fn declined(&self) -> Vec<String> {
         let is_on_it = |run: &&Transaction| {
-            run.change.as_ref().is_some_and(|change| change.branch.as_str() == self.branch)
+            run.change().is_some_and(|change| change.branch.as_str() == self.branch)
         };
         let journaled = self.transactions.iter().filter(is_on_it).flat_map(Transaction::declined);
         let observations = self.history.observations.iter().map(|it| &it.text);

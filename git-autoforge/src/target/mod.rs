@@ -221,9 +221,9 @@ impl Target {
     fn earlier_goal(&self, repo: &Repo) -> Result<Option<GoalText>> {
         let histories = journal::read_all(repo)?;
         let mut transactions = histories.iter().flat_map(|history| &history.task.transactions);
-        let Some(maker) = transactions.find(|it| {
-            it.change.as_ref() == Some(&self.change) && it.plan.branch == self.change.branch
-        }) else {
+        let Some(maker) = transactions
+            .find(|it| it.change() == Some(&self.change) && it.plan.branch == self.change.branch)
+        else {
             return Ok(None);
         };
         let Context { issue, epic, .. } = Context::load(repo, maker.goal_context())?;

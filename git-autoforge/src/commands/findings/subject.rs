@@ -84,7 +84,7 @@ impl Subject {
         let own_logins = &own_logins(task, self.login.clone());
         let trust = Trust { own_logins, ..Trust::outsiders(*include_outsiders) };
         let is_on_it = |it: &&Transaction| {
-            it.plan.kind == TransactionKind::Run && it.change.as_ref() == Some(&target.change)
+            it.plan.kind == TransactionKind::Run && it.change() == Some(&target.change)
         };
         let reviewed = match task.transactions.iter().rfind(is_on_it) {
             Some(run) if target.pull.is_none() => own_history(run, &target.head),

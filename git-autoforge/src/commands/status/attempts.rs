@@ -59,7 +59,7 @@ impl Attempt {
             subject: subject(transaction),
             old: plan.old.as_ref().map(|old| old.change.url.clone()),
             findings_per_round: findings_per_round(transaction),
-            replacement: transaction.change.as_ref().map(|change| change.url.clone()),
+            replacement: transaction.change().map(|change| change.url.clone()),
             started: transaction.started,
             updated: transaction.updated,
             reason: transaction.reason(),
@@ -78,7 +78,7 @@ pub fn subject(transaction: &Transaction) -> String {
     if let Some((undo, old)) = transaction.plan.undo.as_ref().zip(old.as_ref()) {
         return format!("undo of the replan of {old} as {}", name(&undo.replacement));
     }
-    match (transaction.plan.kind, old, transaction.change.as_ref().map(name)) {
+    match (transaction.plan.kind, old, transaction.change().map(name)) {
         (TransactionKind::Replan, Some(old), Some(change)) => {
             format!("replan of {old} as {change}")
         }
@@ -109,7 +109,7 @@ pub fn journaled_reviews<'a>(
             let file = repo.file_at(&transaction.plan.context, "findings.json").ok()??;
             (&transaction.plan.old.as_ref()?.change, serde_json::from_slice(&file).ok()?)
         } else {
-            (transaction.change.as_ref()?, reviewed.collect())
+            (transaction.change()?, reviewed.collect())
         };
         Some((change, ReviewHistory::from_stored(findings)))
     })

@@ -192,7 +192,7 @@ impl Detail {
     /// A run on a branch without a pull request has its reviews and their commits in this clone.
     fn judge_branch(&mut self, task: &Task, scope: &Scope) -> Result<()> {
         if let (Some(repo), Some(run)) = (&scope.repo, task.latest())
-            && let Some(change) = run.change.as_ref().filter(|change| change.number.is_none())
+            && let Some(change) = run.change().filter(|change| change.number.is_none())
             && let (Some(review), Some(job)) = (run.reviews().last(), run.job())
         {
             let head = run.published_head.as_ref().unwrap_or(&review.head);

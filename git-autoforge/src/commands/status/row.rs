@@ -192,7 +192,7 @@ fn task_of(pull: &PullSummary, scope: &Scope) -> TaskId {
 
 fn concerns(transaction: &Transaction, pull: &PullSummary) -> bool {
     let old = transaction.plan.old.iter().map(|old| &old.change);
-    old.chain(&transaction.change).any(|change| change.number == Some(pull.number))
+    old.chain(transaction.change()).any(|change| change.number == Some(pull.number))
 }
 
 /// The next command if a transaction is working on it, has replaced it, or has failed at this head.
@@ -206,7 +206,7 @@ fn next_in_journal(stored: &History, pull: &PullSummary, judgement: &Judgement) 
             .is_some_and(|old| old.change.number == Some(pull.number) && old.head == pull.head)
     };
     let mut done = stored.task.transactions.iter().filter(|it| it.is_finished_replan());
-    if let Some(replacement) = done.rfind(replaces_it).and_then(|it| it.change.as_ref()?.number) {
+    if let Some(replacement) = done.rfind(replaces_it).and_then(|it| it.change()?.number) {
         return Some(format!("git autoforge status {}", replacement.0));
     }
     let is_due = judgement.verdict == Verdict::Stuck && judgement.remedy == Remedy::Replan;

@@ -61,7 +61,7 @@ impl Transaction {
             }
             Event::Retargeted { branch, base } => self.retarget(branch, base),
             Event::Renamed { branch } => {
-                self.change.as_mut().ok_or("renames a branch that was never opened")?.branch =
+                self.opened.last_mut().ok_or("renames a branch that was never opened")?.branch =
                     branch
             }
             Event::Approved => self.approved = true,
@@ -72,7 +72,7 @@ impl Transaction {
             }
             Event::Opened { change } => {
                 self.advance(Stage::Opened);
-                self.change = Some(change);
+                self.opened.push(change);
             }
             Event::Inherited { findings } => self.progress.replan_mut()?.inherited.extend(findings),
             Event::LeftOpen { reason } => self.progress.replan_mut()?.left_open = Some(reason),
@@ -119,7 +119,7 @@ impl Transaction {
             Event::Reopened => return Err("reopens a run that is not ready"),
             Event::Undone => {
                 let old = self.plan.old.as_ref();
-                self.change = old.map(|old| old.change.clone());
+                self.opened = old.iter().map(|old| old.change.clone()).collect();
                 self.published_head = old.map(|old| old.head.clone());
                 self.end(Stage::Undone, None);
             }
@@ -148,7 +148,7 @@ impl Transaction {
         let run = self.progress.run_mut()?;
         run.finished_replans.push(replan.id.clone());
         (run.reviews, run.declined, run.latest_round) = Default::default();
-        self.change.clone_from(&replan.change);
+        self.opened.clone_from(&replan.opened);
         self.published_head.clone_from(&replan.published_head);
         self.plan.base_branch.clone_from(&replan.plan.base_branch);
         self.base.clone_from(&replan.base);
@@ -161,7 +161,7 @@ impl Transaction {
 
     /// Once a run has its pull request, its stage says only whether it is reviewing or fixing.
     fn advance(&mut self, stage: Stage) {
-        if self.change.is_none() {
+        if self.opened.is_empty() {
             self.stage = stage;
         }
     }
@@ -299,7 +299,7 @@ impl Transaction {
 
     fn start_new_attempt(&mut self) -> Result<&mut Job, InvalidEvent> {
         self.stage = self.job_mut()?.spec.phase.stage();
-        self.approved &= self.change.is_some();
+        self.approved &= !self.opened.is_empty();
         let job = self.job_mut()?;
         job.start_new_attempt();
         Ok(job)

@@ -30,7 +30,7 @@ impl Task {
     /// The guidance for a new transaction: that of the earlier ones, then `own`. Aborting a
     /// transaction that has no pull request withdraws what was given in it.
     pub fn guidance_with(&self, own: &[String]) -> Result<Vec<String>> {
-        let counts = |it: &&Transaction| it.stage != Stage::Aborted || it.change.is_some();
+        let counts = |it: &&Transaction| it.stage != Stage::Aborted || !it.opened.is_empty();
         let earlier = self.transactions.iter().filter(counts).map(|it| &it.options.guidance[..]);
         let mut all = Vec::new();
         earlier.for_each(|texts| add_guidance(&mut all, texts));

@@ -35,11 +35,11 @@ impl Transaction {
             .map(|job| job.spec.round as usize)
             .filter(|_| self.plan.kind == TransactionKind::Run);
         match &self.plan.old {
-            _ if own.is_some() && self.change.is_some() => own,
-            Some(old) if self.change.as_ref().is_none_or(|change| *change == old.change) => {
+            _ if own.is_some() && self.change().is_some() => own,
+            Some(old) if self.change().is_none_or(|change| *change == old.change) => {
                 Some(old.findings_per_round.len())
             }
-            _ => self.change.as_ref().map(|_| 1),
+            _ => self.change().map(|_| 1),
         }
     }
 
@@ -115,7 +115,7 @@ pub fn branch_role<'a>(tasks: impl IntoIterator<Item = &'a Task>, branch: &str) 
         let was_old =
             transaction.plan.old.as_ref().is_some_and(|old| old.change.branch.as_str() == branch);
         if was_old && transaction.is_finished_replan() {
-            role.superseded_by = transaction.change.as_ref().map(|change| change.url.clone());
+            role.superseded_by = transaction.change().map(|change| change.url.clone());
         }
     }
     role

@@ -94,7 +94,7 @@ impl Task {
     /// Adds a replan's inherited findings to its replacement, as `findings --add` would.
     fn add_inherited_findings(&mut self, index: usize) {
         let replan = &self.transactions[index];
-        let (Some(change), Some(head)) = (&replan.change, &replan.published_head) else { return };
+        let (Some(change), Some(head)) = (replan.change(), &replan.published_head) else { return };
         for finding in replan.inherited() {
             // Its own key names a thread of the old pull request, where no reply would be read.
             let key = Some(FindingKey::added(change, finding));

@@ -37,8 +37,9 @@ pub struct Transaction {
     /// The user's hooks and config from before untrusted code ran, until they are compared.
     pub watch: Option<Value>,
     pub approved: bool,
-    /// The pull request or branch that this transaction opened or, in a run, is working on.
-    pub change: Option<ChangeRef>,
+    /// The pull requests or branches that it has opened, in order. A run has the one that it is
+    /// working on, and an undo those that it closes.
+    pub opened: Vec<ChangeRef>,
     /// The head that was last pushed or found there.
     pub published_head: Option<CommitId>,
     pub waived: Vec<Concern>,
@@ -79,7 +80,7 @@ impl Transaction {
             current_job: plan.spec.as_ref().map(|_| 0),
             watch: None,
             approved: false,
-            change: adopted.map(|old| old.change.clone()),
+            opened: adopted.iter().map(|old| old.change.clone()).collect(),
             published_head: adopted.map(|old| old.head.clone()),
             waived: plan.options.ignored_rivals.iter().cloned().map(Concern::Rival).collect(),
             warnings: Vec::new(),
@@ -92,7 +93,7 @@ impl Transaction {
         };
         if let Some(undo) = &transaction.plan.undo {
             transaction.stage = Stage::Undoing;
-            transaction.change = Some(undo.replacement.clone());
+            transaction.opened = vec![undo.replacement.clone()];
             transaction.published_head.clone_from(&undo.head);
             // Its job has no work left, and only holds the writes.
             transaction.jobs.iter_mut().for_each(|job| job.state = JobState::Reviewed);
@@ -100,9 +101,14 @@ impl Transaction {
         transaction
     }
 
+    /// The pull request or branch with which the task goes on.
+    pub fn change(&self) -> Option<&ChangeRef> {
+        self.opened.last()
+    }
+
     /// The change that it started from, then the one that it is at.
     pub fn changes(&self) -> impl Iterator<Item = &ChangeRef> {
-        self.plan.old.iter().map(|old| &old.change).chain(&self.change)
+        self.plan.old.iter().map(|old| &old.change).chain(self.change())
     }
 
     /// The job that is being worked on. A run that has just adopted a pull request has none.

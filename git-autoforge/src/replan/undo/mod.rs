@@ -18,7 +18,7 @@ use crate::workspace::Workspace;
 /// undoes a second.
 pub fn chosen_replan<'a>(task: &'a Task, wanted: Option<&str>) -> Result<&'a Transaction> {
     let has_published =
-        |it: &&Transaction| it.plan.kind == TransactionKind::Replan && it.change.is_some();
+        |it: &&Transaction| it.plan.kind == TransactionKind::Replan && it.change().is_some();
     let replans: Vec<_> = task.transactions.iter().filter(has_published).collect();
     let is_named =
         |it: &&Transaction| wanted.is_some_and(|name| it.changes().any(|it| it.is_called(name)));
@@ -30,7 +30,7 @@ pub fn chosen_replan<'a>(task: &'a Task, wanted: Option<&str>) -> Result<&'a Tra
         .with_next(format!("git autoforge status {}", task.id)));
     };
     let (chosen, stands) = (replans[index], |it: &&&Transaction| it.stage != Stage::Undone);
-    let later = replans[index + 1..].iter().rfind(stands).and_then(|it| it.change.as_ref());
+    let later = replans[index + 1..].iter().rfind(stands).and_then(|it| it.change());
     match later.filter(|_| chosen.stage != Stage::Undone) {
         None => Ok(chosen),
         Some(later) => Err(Error::refused(format!(
@@ -57,7 +57,7 @@ pub fn prepare(
     force: bool,
 ) -> Result<Option<PreparedUndo>> {
     let replan = chosen_replan(task, wanted)?;
-    let (Some(old_change), Some(replacement)) = (&replan.plan.old, &replan.change) else {
+    let (Some(old_change), Some(replacement)) = (&replan.plan.old, replan.change()) else {
         return Err(Error::unavailable("the journal's plan has no old pull request"));
     };
     if replan.stage == Stage::Undone {
