@@ -1,8 +1,13 @@
 //! `git autoforge findings`
 
+mod follow_up;
 mod list;
+mod select;
 mod subject;
 
+use std::collections::HashSet;
+
+use self::follow_up::FollowUp;
 use self::subject::Subject;
 use super::resume_flags::not_empty;
 use crate::git::Repo;
@@ -20,6 +25,8 @@ Examples:
       Drop a finding that is wrong.
   git autoforge findings 12 --defer R4-F1,R4-F3
       Leave two for another change.
+  git autoforge findings 12 --defer minor --follow-up
+      Leave all the minor ones, and list them in an issue.
   git autoforge findings 12 --add 'src/cart.rs:40: an empty cart must total 0'
       Add one that no reviewer raised.";
 
@@ -27,7 +34,11 @@ Examples:
 ///
 /// A dismissed or deferred finding no longer counts towards the verdict, and no agent has to answer
 /// it. Agents and reviewers are told of it, and a replacement's description lists it. A ruling is
-/// journaled, needs no replan, and stays with its finding when the ids change. Nothing is posted.
+/// journaled, needs no replan, and stays with its finding when the ids change. Nothing is posted
+/// without --follow-up.
+///
+/// WHICH is a finding's id. Or it is a severity (minor, major, blocker), a round (R4) or all, and
+/// means the open findings that fit. Separate several with commas.
 ///
 /// In a pipe, each row is tab-separated: id, ruling, author, place, text, reason.
 #[derive(clap::Args)]
@@ -38,14 +49,20 @@ pub struct Args {
     /// The pull request, branch or task [default: the current branch]
     #[arg(value_name = "PR|BRANCH|TASK")]
     target: Option<String>,
-    /// Drop a finding that is wrong or not wanted
-    #[arg(long, value_name = "ID", group = "action", value_delimiter = ',', requires = "reason")]
+    /// Drop findings that are wrong or not wanted
+    #[arg(
+        long,
+        value_name = "WHICH",
+        group = "action",
+        value_delimiter = ',',
+        requires = "reason"
+    )]
     dismiss: Vec<String>,
-    /// Leave a finding for another change
-    #[arg(long, value_name = "ID", group = "action", value_delimiter = ',')]
+    /// Leave findings for another change
+    #[arg(long, value_name = "WHICH", group = "action", value_delimiter = ',')]
     defer: Vec<String>,
-    /// Make a dismissed or deferred finding count again
-    #[arg(long, value_name = "ID", group = "action", value_delimiter = ',')]
+    /// Make dismissed or deferred findings count again
+    #[arg(long, value_name = "WHICH", group = "action", value_delimiter = ',')]
     restore: Vec<String>,
     /// Add a finding of your own
     #[arg(long, value_name = "TEXT", group = "action", allow_hyphen_values = true, value_parser = not_empty)]
@@ -53,6 +70,9 @@ pub struct Args {
     /// With --dismiss or --defer: why, for agents, reviewers and the description
     #[arg(long, value_name = "TEXT", requires = "ruling_out", allow_hyphen_values = true, value_parser = not_empty)]
     reason: Option<String>,
+    /// List the deferred findings in one issue, and link it in a comment; with no forge, print the list
+    #[arg(long, conflicts_with_all = ["dismiss", "restore", "add"])]
+    follow_up: bool,
     /// Also read this file of findings, as `replan --findings` does
     #[arg(long, value_name = "FILE")]
     findings: Vec<std::path::PathBuf>,
@@ -66,23 +86,64 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     let (subject, workspace) = Subject::find(Repo::discover()?, &args, ui.progress())?;
-    let Some((action, ids)) = args.action() else {
+    if args.action().is_none() && !args.follow_up {
         if let Err(error) = fetch_if_free(&workspace, &subject.task) {
             ui.progress().warn(&format!("other clones' rulings may be missing: {}", error.message));
         }
         let history = subject.with_rulings(&workspace, subject.read(&workspace, ui.progress())?)?;
-        list::show(&history, &subject, &workspace.gate, args.json, ui);
+        match args.json {
+            true => ui.json(&list::document(&history, &workspace.gate)),
+            false => list::show(&history, &subject, &workspace.gate, ui),
+        }
         return Ok(Exit::Done);
-    };
+    }
 
     let mut session = Session::open_to_rule(workspace, &subject.task, ui)?;
     let as_read = subject.read(&session.workspace, ui.progress())?;
-    let before = subject.with_rulings(&session.workspace, as_read.clone())?;
+    let history = rule(&args, &subject, &mut session, as_read)?;
+    let follow_up = match args.follow_up {
+        true => follow_up::list_deferred(&mut session, &subject, &history)?,
+        false => None,
+    };
+    match &follow_up {
+        Some(FollowUp::Url(url)) => say(&args, ui, &format!("The deferred findings are in {url}")),
+        Some(FollowUp::Text(text)) => say(&args, ui, &format!("\n{}", text.trim_end())),
+        None if args.follow_up => ui.progress().note("no finding is deferred, so none is listed"),
+        None => {}
+    }
+    if args.json {
+        let mut document = list::document(&history, &session.workspace.gate);
+        if args.follow_up {
+            document["follow_up"] = serde_json::json!(follow_up);
+        }
+        ui.json(&document);
+    }
+    Ok(Exit::Done)
+}
+
+/// With `--json`, stdout has only the document.
+fn say(args: &Args, ui: &Ui, line: &str) {
+    if args.json { ui.progress().note(line) } else { ui.out(line) }
+}
+
+/// Makes the ruling that was asked for, if any, and returns the history with all rulings applied.
+fn rule(
+    args: &Args,
+    subject: &Subject,
+    session: &mut Session<'_>,
+    as_read: ReviewHistory,
+) -> Result<ReviewHistory> {
+    let (before, ui) = (subject.with_rulings(&session.workspace, as_read.clone())?, session.ui);
+    let Some((action, words)) = args.action() else { return Ok(before) };
     // All are looked up first, so that one wrong id changes nothing.
     let findings = match &args.add {
-        Some(text) => vec![to_add(text, &subject, &before)?],
-        None => ids.iter().map(|id| named(id, &subject, &before)).collect::<Result<_>>()?,
+        Some(text) => vec![to_add(text, subject, &before)?],
+        None => named(words, action, subject, &before)?,
     };
+    if findings.is_empty() {
+        let kind = if action == RulingAction::Restore { "dismissed or deferred" } else { "open" };
+        ui.progress().note(&format!("no {kind} finding fits {}", words.join(",")));
+    }
     let ruling_on = |finding: &Finding| {
         let (change, head) = (subject.target.change.clone(), subject.target.head.clone());
         let (finding, reason) = (finding.clone(), args.reason.clone());
@@ -106,18 +167,14 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
             RulingAction::Restore => "neither dismissed nor deferred".to_owned(),
             _ => format!("already {}", action.past_tense()),
         };
-        let line = format!("{} {what}: {}", finding.id, list::gist(&finding.text, gate));
-        if args.json { ui.progress().note(&line) } else { ui.out(&line) }
+        say(args, ui, &format!("{} {what}: {}", finding.id, list::gist(&finding.text, gate)));
     }
     if let Some(note) =
         session.journal.task().current().filter(|_| is_changed).and_then(when_it_applies)
     {
         ui.progress().note(&note);
     }
-    if args.json {
-        list::show(&after, &subject, gate, true, ui);
-    }
-    Ok(Exit::Done)
+    Ok(after)
 }
 
 impl Args {
@@ -132,12 +189,21 @@ impl Args {
     }
 }
 
-fn named(id: &str, subject: &Subject, history: &ReviewHistory) -> Result<Finding> {
-    let found = history.all_findings().find(|it| it.id.eq_ignore_ascii_case(id.trim()));
-    found.cloned().ok_or_else(|| {
-        Error::usage(format!("no such finding in {}: {id}", subject.target.change.url))
-            .with_next(subject.command())
-    })
+fn named(
+    words: &[String],
+    action: RulingAction,
+    subject: &Subject,
+    history: &ReviewHistory,
+) -> Result<Vec<Finding>> {
+    let (mut findings, mut seen) = (Vec::new(), HashSet::new());
+    for word in words {
+        let selected = select::select(word, action, history).ok_or_else(|| {
+            Error::usage(format!("no such finding in {}: {word}", subject.target.change.url))
+                .with_next(subject.command())
+        })?;
+        findings.extend(selected.into_iter().filter(|it| seen.insert(&it.id)).cloned());
+    }
+    Ok(findings)
 }
 
 fn to_add(text: &str, subject: &Subject, history: &ReviewHistory) -> Result<Finding> {

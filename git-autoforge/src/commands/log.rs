@@ -216,6 +216,10 @@ fn details(task: &Task, entry: &Entry) -> String {
                 clip(&text, 100)
             )
         }
+        Event::FollowingUp { plan } => format!("on the deferred findings of {}", plan.change.url),
+        Event::FollowedUp(it) => {
+            format!("the deferred findings of {} are listed in {}", it.number, it.issue)
+        }
         Event::Paused { pause } => pause.reason.clone(),
         Event::Resumed(resumption) => resumed(resumption),
         Event::Waived { concern } => match concern {

@@ -3,7 +3,7 @@
 use super::budget_flags::BudgetFlags;
 use super::report::Reporter;
 use super::resume_flags;
-use crate::engine::Flags;
+use crate::engine::{Flags, follow_up_text};
 use crate::git::Repo;
 use crate::journal::{Options, ResumeWith, Resumption, Task, TransactionKind};
 use crate::model::{BranchName, Exit, Result, Stage};
@@ -54,6 +54,9 @@ pub struct Args {
     /// Pause after this many reviews in all
     #[arg(long, value_name = "N", group = "driving", value_parser = clap::value_parser!(u32).range(1..))]
     max_rounds: Option<u32>,
+    /// List the deferred findings in an issue, as `findings --follow-up` does
+    #[arg(long, group = "driving")]
+    follow_up: bool,
     /// Publish without asking, for the rest of the run
     #[arg(long, short, group = "driving")]
     yes: bool,
@@ -85,6 +88,7 @@ fn reopen(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         reviewer: args.reviewer.clone(),
         max_rounds: args.max_rounds,
         yes: args.yes,
+        follow_up: args.follow_up,
         budget: args.budget_flags.budget(),
         guidance: args.resume_flags.guidance(false),
         ..Resumption::default()
@@ -134,6 +138,7 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         max_rounds: args.max_rounds,
         manual: args.manual,
         yes: args.yes,
+        follow_up: args.follow_up,
         budget: args.budget_flags.budget(),
         guidance: args.resume_flags.guidance.clone(),
         ..Options::default()
@@ -167,6 +172,12 @@ fn report(task: &Task, reporter: &Reporter<'_>) -> Result<Exit> {
         task.latest().filter(|_| task.current().is_some_and(|current| current.stage.is_final()))
     {
         reporter.ui.progress().note(&run::summary(task, &run::own_rounds(run)));
+        let on_a_branch = task.change().filter(|change| change.number.is_none());
+        if let Some(change) = on_a_branch.filter(|_| run.options.follow_up)
+            && let deferred @ [_, ..] = &task.deferred_on(change)[..]
+        {
+            reporter.ui.progress().note(&follow_up_text(change, deferred));
+        }
     }
     reporter.report(task)
 }

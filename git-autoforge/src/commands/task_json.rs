@@ -29,6 +29,7 @@ pub struct Summary {
     pub proof: Option<ProofJson>,
     pub unsettled: Vec<String>,
     pub deferred: Vec<Finding>,
+    pub follow_up: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
 }
@@ -63,6 +64,9 @@ impl Summary {
             proof: latest_proof(task).map(ProofJson::of),
             unsettled: outer.unsettled().to_vec(),
             deferred: task.deferrals().map(|(_, ruling)| ruling.finding.clone()).collect(),
+            follow_up: change
+                .and_then(|change| task.followed_up(change.number?))
+                .map(|it| it.issue.clone()),
             ..unstarted
         }
     }

@@ -56,6 +56,10 @@ impl<'a> State<'a> {
                 let comments = self.comments(*number)?.iter();
                 (body, comments.map(|it| (&it.author, &it.body, &it.url)).collect())
             }
+            Effect::OpenIssue { about, body, .. } => {
+                let issues = self.follow_up_issues(*about)?.into_iter();
+                (body, issues.map(|it| (&it.author, &it.body, &it.url)).collect())
+            }
             // Any thread: a reply is left as the first comment if those before it are deleted.
             Effect::Reply { number, body, .. } => {
                 let threads = self.threads(*number)?.iter();

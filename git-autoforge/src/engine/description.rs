@@ -7,6 +7,7 @@ mod rulings;
 use std::collections::BTreeMap;
 
 pub use self::proof::{explanation_line, section as proof_section};
+pub use self::rulings::deferred_line;
 use crate::forge::marker::{self, Marker};
 use crate::forge::{self, Limits};
 use crate::gate::Syntax;

@@ -12,6 +12,7 @@ mod comments;
 pub mod description;
 mod driver;
 mod duplicates;
+mod follow_up;
 mod ports;
 mod proof_summary;
 mod publish;
@@ -22,6 +23,7 @@ mod write;
 
 pub use base::{conflicts_in, rebase_request};
 pub use driver::{Driver, Flags};
+pub use follow_up::follow_up_text;
 pub use ports::{
     CheckOutcome, CheckedResult, Decision, Executor, LateReviews, Ports, Process, Prompter,
     TamperCheck,

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{CheckedResult, Flow, LateReviews, Ports, State, Step};
 use crate::forge::discussion::Thread;
-use crate::forge::{BaseTip, ChangeStatus, Comment, PullRequest};
+use crate::forge::{BaseTip, ChangeStatus, Comment, Issue, PullRequest};
 use crate::git::merges::Merge;
 use crate::journal::{Answer, Transaction};
 use crate::model::{BranchName, ChangeRef, CommitId, InvocationId, PrNumber, Result};
@@ -23,6 +23,7 @@ pub enum Query {
     PullRequestsOnto(BranchName),
     PullRequestsFrom(BranchName),
     Comments(PrNumber),
+    IssuesAfter(PrNumber),
     Threads(PrNumber),
     StateChanges(PrNumber),
     LateReviews,
@@ -54,6 +55,7 @@ pub struct Observations {
     pull_requests_onto: Cache<BranchName, Vec<PullRequest>>,
     pull_requests_from: Cache<BranchName, Vec<PullRequest>>,
     comments: Cache<PrNumber, Vec<Comment>>,
+    issues_after: Cache<PrNumber, Vec<Issue>>,
     threads: Cache<PrNumber, Vec<Thread>>,
     state_changes: Cache<PrNumber, usize>,
     late_reviews: Cache<(), LateReviews>,
@@ -98,6 +100,15 @@ impl Observations {
             }
             Query::LateReviews => self.late_reviews.push(((), executor.late_reviews(transaction)?)),
             Query::Comments(it) => self.comments.push((it, forge.comments(it)?)),
+            Query::IssuesAfter(it) => {
+                let mut issues = Vec::new();
+                for login in &transaction.logins {
+                    issues.extend(forge.issues_after(it, login.as_deref())?);
+                }
+                issues.sort_by_key(|issue| issue.number);
+                issues.dedup_by_key(|issue| issue.number);
+                self.issues_after.push((it, issues))
+            }
             Query::Threads(it) => self.threads.push((it, forge.threads(it)?)),
             Query::StateChanges(it) => self.state_changes.push((it, forge.state_changes(it)?)),
         }
@@ -170,6 +181,11 @@ impl<'a> State<'a> {
 
     pub(super) fn comments(self, number: PrNumber) -> Flow<&'a Vec<Comment>> {
         cached(&self.observations.comments, &number, query(Query::Comments))
+    }
+
+    /// Oldest first. They include all that the transaction's holders have opened.
+    pub(super) fn issues_after(self, number: PrNumber) -> Flow<&'a Vec<Issue>> {
+        cached(&self.observations.issues_after, &number, query(Query::IssuesAfter))
     }
 
     pub fn threads(self, number: PrNumber) -> Flow<&'a Vec<Thread>> {

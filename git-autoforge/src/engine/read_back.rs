@@ -32,7 +32,7 @@ impl<'a> State<'a> {
                     self.transaction.job_of(&invocation.id).and_then(|it| it.candidate());
                 self.read_back_open(branch, candidate)
             }
-            Effect::Comment { .. } | Effect::Reply { .. } => {
+            Effect::OpenIssue { .. } | Effect::Comment { .. } | Effect::Reply { .. } => {
                 Ok(found(self.copies_of(&invocation.effect)?.first().copied()))
             }
             Effect::Close { number } => self.read_back_state(*number, PrState::Closed),

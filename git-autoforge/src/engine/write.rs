@@ -3,7 +3,7 @@
 use crate::forge::{Forge, ForgeError, NewPullRequest};
 use crate::git::remote::Pushed;
 use crate::journal::{Answer, Effect, Invocation, Outcome, Transaction};
-use crate::model::Error;
+use crate::model::{Error, PrNumber};
 
 pub(super) fn write(
     forge: &dyn Forge,
@@ -43,6 +43,13 @@ pub(super) fn write(
                 is_repeat,
             })?;
             Ok(Answer { pull_request: Some(pull.number), ..Answer::succeeded(pull.url) })
+        }
+        Effect::OpenIssue { title, body, .. } => {
+            let issue = forge.open_issue(title, body)?;
+            Ok(Answer {
+                pull_request: Some(PrNumber(issue.number)),
+                ..Answer::succeeded(issue.url)
+            })
         }
         Effect::Comment { number, body, .. } => {
             forge.comment(*number, body).map(|posted| Answer::succeeded(posted.url))

@@ -59,6 +59,15 @@ pub trait Host: Sync {
     /// A sub-issue may be in another repository, which only its URL shows.
     fn open_sub_issues(&self, number: u64) -> Result<Vec<Issue>, ForgeError>;
 
+    /// The issues, open or closed, that were opened after this pull request: by `author`, or by anyone.
+    fn issues_after(
+        &self,
+        number: PrNumber,
+        author: Option<&str>,
+    ) -> Result<Vec<Issue>, ForgeError>;
+
+    fn open_issue(&self, title: &str, body: &str) -> Result<Issue, ForgeError>;
+
     fn pull_request(&self, number: PrNumber) -> Result<PullRequest, ForgeError>;
 
     /// The pull requests from one branch, in any state, newest first.

@@ -1,7 +1,7 @@
 //! The [`Forge`] for any [`Host`]: its API for pull requests, and git for branches.
 
 use super::discussion::Thread;
-use super::{ChangeStatus, Comment, Forge, ForgeError, Host, NewPullRequest, PullRequest};
+use super::{ChangeStatus, Comment, Forge, ForgeError, Host, Issue, NewPullRequest, PullRequest};
 use crate::git::remote::{Pushed, Remote};
 use crate::model::{
     BranchName, ChangeRef, CommitId, Error, Metadata, PlannedRepo, PrNumber, RepoName, Result,
@@ -120,6 +120,14 @@ impl Forge for HostedForge {
 
     fn state_changes(&self, number: PrNumber) -> Result<usize> {
         Ok(self.host.state_changes(number)?)
+    }
+
+    fn issues_after(&self, number: PrNumber, author: Option<&str>) -> Result<Vec<Issue>> {
+        Ok(self.host.issues_after(number, author)?)
+    }
+
+    fn open_issue(&self, title: &str, body: &str) -> Result<Issue, ForgeError> {
+        self.host.open_issue(title, body)
     }
 
     fn open(&self, request: &NewPullRequest) -> Result<PullRequest, ForgeError> {

@@ -115,6 +115,28 @@ impl Marker for Deferred {
     const NAME: &str = "deferred";
 }
 
+/// On an issue that lists deferred findings, and on each comment that adds some to it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FollowUp {
+    pub pull_request: PrNumber,
+    /// A digest of each finding's key.
+    pub findings: Vec<String>,
+}
+
+impl Marker for FollowUp {
+    const NAME: &str = "follow-up";
+}
+
+/// On the comment that points from a pull request to such an issue.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FollowUpLink {
+    pub issue: PrNumber,
+}
+
+impl Marker for FollowUpLink {
+    const NAME: &str = "follow-up-link";
+}
+
 impl Marker for Implementation {
     const NAME: &str = "implementation";
 }

@@ -99,6 +99,15 @@ pub trait Forge {
         Ok(0)
     }
 
+    /// See [`Host::issues_after`].
+    fn issues_after(&self, _number: PrNumber, _author: Option<&str>) -> Result<Vec<Issue>> {
+        Ok(Vec::new())
+    }
+
+    fn open_issue(&self, _title: &str, _body: &str) -> Result<Issue, ForgeError> {
+        Err(no_pull_requests())
+    }
+
     fn open(&self, _request: &NewPullRequest) -> Result<PullRequest, ForgeError> {
         Err(no_pull_requests())
     }

@@ -79,6 +79,8 @@ pub struct Issue {
     pub url: String,
     pub title: String,
     pub body: String,
+    pub author: Option<Account>,
+    pub is_open: bool,
     pub is_pull_request: bool,
     /// False if the forge says that it has none, which saves a call.
     pub may_have_comments: bool,

@@ -5,14 +5,13 @@
 use std::collections::HashSet;
 
 use super::steps::still_open;
-use crate::engine::description::inert;
+use crate::engine::description::deferred_line;
 use crate::engine::{Flow, State};
 use crate::forge::marker;
 use crate::journal::{Effect, Invocation, Ruling, RulingAction, Task, Topic};
-use crate::model::text::{clip, counted};
+use crate::model::text::counted;
 use crate::model::{AuthorRole, ChangeRef, CommitId, Finding, ReviewHistory, Severity};
 use crate::triage;
-use crate::ui::one_line;
 
 /// Before this round every finding is fixed.
 const FIRST_ROUND: u32 = 3;
@@ -71,12 +70,22 @@ fn listed_count(task: &Task, change: &ChangeRef) -> usize {
         _ => None,
     };
     let invocations = task.transactions.iter().flat_map(|it| it.invocations());
-    invocations.filter_map(listed_up_to).max().unwrap_or(0)
+    let in_issue = change.number.and_then(|number| task.followed_up(number)).map(|it| it.rulings);
+    invocations.filter_map(listed_up_to).chain(in_issue).max().unwrap_or(0)
 }
 
-/// Posts the deferred findings that no comment has listed yet.
+/// Posts the deferred findings that are not listed yet: in an issue with `--follow-up`, and
+/// otherwise, or if the forge refuses that, in a comment.
 pub(super) fn list(state: State<'_>, task: &Task, change: &ChangeRef) -> Flow {
     let Some(number) = change.number else { return Ok(()) };
+    let (rulings, deferred) = (task.rulings.len(), task.deferred_on(change));
+    let is_followed_up = task.followed_up(number).is_some_and(|it| it.covers(number, rulings));
+    if state.transaction.options.follow_up && !deferred.is_empty() && !is_followed_up {
+        match state.follow_up((number, rulings), &deferred, || may_post(state, change))? {
+            Some(refused) => state.warn_if_failed(refused)?,
+            None => return Ok(()),
+        }
+    }
     let listed = listed_count(task, change);
     let mut seen = HashSet::new();
     let unlisted = deferrals_on(task, change).filter(|(index, Ruling { finding, .. })| {
@@ -88,7 +97,6 @@ pub(super) fn list(state: State<'_>, task: &Task, change: &ChangeRef) -> Flow {
     if findings.is_empty() {
         return Ok(());
     }
-    let rulings = task.rulings.len();
     let marker = marker::Deferred { transaction: state.transaction.id.clone(), rulings };
     let text = (render(&findings), marker);
     let posted =
@@ -116,23 +124,10 @@ fn render(findings: &[&Finding]) -> String {
         counted(findings.len(), "finding"),
         if findings.len() == 1 { "it" } else { "them" }
     )];
-    lines.extend(findings.iter().take(MOST_LISTED).map(|it| row(it)));
+    lines.extend(findings.iter().take(MOST_LISTED).map(|it| deferred_line(it)));
     let more = findings.len().saturating_sub(MOST_LISTED);
     lines.extend(
         (more > 0).then(|| format!("- and {more} more, which `git autoforge findings` lists")),
     );
     lines.join("\n")
-}
-
-fn row(finding: &Finding) -> String {
-    let place = finding.path.as_ref().map(|path| match finding.line {
-        Some(line) => format!(" ({path}:{line})"),
-        None => format!(" ({path})"),
-    });
-    let severity = finding.severity.as_deref().unwrap_or_default();
-    let title = triage::title(&finding.text);
-    let text = format!("{}, {severity}: {title}{}", finding.id, place.unwrap_or_default());
-    let text = inert(&one_line(&clip(&text, 250)));
-    let link = finding.url.as_ref().map(|url| format!(" ([comment]({url}))"));
-    format!("- {text}{}", link.unwrap_or_default())
 }

@@ -24,6 +24,8 @@ pub fn summary(task: &Task, rounds: &[Round]) -> String {
     lines.extend(task.deferrals().map(|(_, Ruling { finding, .. })| {
         format!("deferred: {}: {}", finding.id, one_line(&triage::title(&finding.text)))
     }));
+    let followed_up = task.change().and_then(|change| task.followed_up(change.number?));
+    lines.extend(followed_up.map(|it| format!("follow-up: {}", it.issue)));
     lines.extend(
         task.superseded()
             .iter()

@@ -125,6 +125,7 @@ impl World {
             let words = match write {
                 Write::Push { commit, .. } => format!("push {}", commit.short()),
                 Write::Open(_) => "open the pull request".into(),
+                Write::OpenIssue(_) => "open the follow-up issue".into(),
                 Write::Comment(number, _) => format!("comment on {number}"),
                 Write::Reply(_, thread, _) => format!("reply to thread {thread} "),
                 Write::Close(number) => format!("close {number}"),

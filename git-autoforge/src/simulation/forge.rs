@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 
 use super::plans;
 use crate::forge::discussion::Thread;
-use crate::forge::{Account, Comment, NewPullRequest, PrState, PullRequest};
+use crate::forge::{Account, Comment, Issue, NewPullRequest, PrState, PullRequest};
 use crate::git::remote::Pushed;
 use crate::model::{BranchName, CommitId, PrNumber};
 
 pub struct ForgeModel {
     pub branches: BTreeMap<BranchName, CommitId>,
     pub pulls: Vec<Pull>,
+    /// Each with its comments.
+    pub issues: Vec<(Issue, Vec<Comment>)>,
     pub deleted_base: Option<BranchName>,
     /// Only waiting makes it pass.
     pub seconds: u64,
@@ -36,6 +38,8 @@ pub enum Write {
         expected: Option<CommitId>,
     },
     Open(NewPullRequest),
+    /// With the body.
+    OpenIssue(String),
     Comment(PrNumber, String),
     /// The thread's id, and the body.
     Reply(PrNumber, String, String),
@@ -47,6 +51,7 @@ pub enum Write {
 pub enum Reply {
     Pushed(Pushed),
     Opened(Box<PullRequest>),
+    Issue(Issue),
     Comment(Comment),
     Done,
     /// It was so already.
@@ -58,7 +63,11 @@ impl Reply {
     pub fn changed_something(&self) -> bool {
         matches!(
             self,
-            Self::Pushed(Pushed::Moved) | Self::Opened(_) | Self::Comment(_) | Self::Done
+            Self::Pushed(Pushed::Moved)
+                | Self::Opened(_)
+                | Self::Issue(_)
+                | Self::Comment(_)
+                | Self::Done
         )
     }
 
@@ -66,6 +75,7 @@ impl Reply {
     pub fn url(&self) -> Option<String> {
         match self {
             Self::Opened(pull) => Some(pull.url.clone()),
+            Self::Issue(issue) => Some(issue.url.clone()),
             Self::Comment(posted) => Some(posted.url.clone()),
             _ => None,
         }
@@ -87,13 +97,19 @@ impl Pull {
 impl ForgeModel {
     pub fn new(old: PullRequest) -> Self {
         let branches = [(old.branch.clone(), old.head.clone())].into();
-        let mut forge = Self { branches, pulls: Vec::new(), deleted_base: None, seconds: 0 };
+        let mut forge = Self {
+            branches,
+            pulls: Vec::new(),
+            issues: Vec::new(),
+            deleted_base: None,
+            seconds: 0,
+        };
         forge.add(old);
         forge
     }
 
     pub fn next_number(&self) -> PrNumber {
-        PrNumber(plans::OLD.0 + self.pulls.len() as u64)
+        PrNumber(plans::OLD.0 + (self.pulls.len() + self.issues.len()) as u64)
     }
 
     pub fn add(&mut self, truth: PullRequest) -> &mut Pull {
@@ -139,9 +155,9 @@ impl ForgeModel {
     }
 
     pub fn post(&mut self, number: PrNumber, author: Account, body: &str) -> Comment {
-        let pull = self.pull_mut(number);
-        let url = format!("{}#comment-{:03}", pull.truth.url, pull.comments.len());
-        pull.comments.push_mut(Comment { url, author: Some(author), body: body.into() }).clone()
+        let comments = self.comments_on(number);
+        let url = format!("{}#comment-{:03}", plans::url(number), comments.len());
+        comments.push_mut(Comment { url, author: Some(author), body: body.into() }).clone()
     }
 
     fn change_state(&mut self, number: PrNumber, wanted: PrState) -> Reply {
@@ -185,6 +201,7 @@ impl ForgeModel {
                 self.add(pull.clone());
                 Reply::Opened(Box::new(pull))
             }
+            Write::OpenIssue(body) => Reply::Issue(self.open_issue(author, body)),
             Write::Comment(number, body) => Reply::Comment(self.post(*number, author, body)),
             Write::Reply(number, thread, body) => self.reply(*number, thread, author, body),
             Write::Close(number) => self.change_state(*number, PrState::Closed),

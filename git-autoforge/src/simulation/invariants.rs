@@ -134,6 +134,7 @@ pub enum Read {
     PullsFrom,
     PullsOnto,
     Comments,
+    Issues,
     Threads,
     Events,
     OpenPulls(Vec<PrNumber>),
@@ -196,13 +197,16 @@ impl Instance<'_> {
     pub fn check_write(&self, world: &mut World, write: &Write) -> TransactionId {
         let id = self.check_handoff(world);
         let (record, journal) = (&world.record, &world.machines[self.clone].journal);
-        let plan = record.plans.iter().find(|plan| plan.id == id).unwrap();
         rule(record.agreed, "nothing is written before the user agrees");
         rule(
             !world.setup.shares_journal || world.shared.extends(journal),
             "other clones are told of a write before it is sent",
         );
         self.check_repeat(world, write);
+        if write.is_follow_up() {
+            return id;
+        }
+        let plan = record.plans.iter().find(|plan| plan.id == id).unwrap();
         if let Some(swapped) = plan.undo {
             self.check_write_of_undo(swapped, write);
             return id;
@@ -230,7 +234,7 @@ impl Instance<'_> {
             Write::Close(number) => self.check_close(world, plan, *number),
             Write::Reply(number, thread, body) => world.check_reply(*number, thread, body),
             Write::Reopen(_) => rule(false, "only an undo reopens"),
-            Write::Comment(..) | Write::CarryOver(..) => {}
+            Write::OpenIssue(_) | Write::Comment(..) | Write::CarryOver(..) => {}
         }
         id
     }
@@ -240,6 +244,7 @@ impl Instance<'_> {
         let look = match write {
             Write::Push { .. } => Read::Branch,
             Write::Open(_) => Read::PullsFrom,
+            Write::OpenIssue(_) => Read::Issues,
             Write::Comment(..) => Read::Comments,
             Write::Reply(..) => Read::Threads,
             Write::Close(_) | Write::Reopen(_) => Read::Events,

@@ -8,6 +8,7 @@ mod base;
 mod budget;
 mod faults;
 mod final_invariants;
+mod follow_up;
 mod forge;
 mod invariants;
 mod machine;

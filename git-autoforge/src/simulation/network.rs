@@ -7,7 +7,7 @@ use super::plans;
 use super::script::Moment;
 use super::world::{Instance, World};
 use crate::forge::discussion::Thread;
-use crate::forge::{ChangeStatus, Comment, Forge, ForgeError, NewPullRequest, PullRequest};
+use crate::forge::{ChangeStatus, Comment, Forge, ForgeError, Issue, NewPullRequest, PullRequest};
 use crate::git::remote::Pushed;
 use crate::model::{BranchName, ChangeRef, CommitId, Error, Metadata, PrNumber, Result};
 
@@ -177,7 +177,7 @@ impl Forge for Instance<'_> {
     }
 
     fn comments(&self, number: PrNumber) -> Result<Vec<Comment>> {
-        self.read(|world| (Read::Comments, world.forge.pull(number).comments.clone()))
+        self.read(|world| (Read::Comments, world.forge.comments_on(number).clone()))
     }
 
     fn threads(&self, number: PrNumber) -> Result<Vec<Thread>> {
@@ -196,6 +196,19 @@ impl Forge for Instance<'_> {
             world.machines[self.clone].saw_reopened.extend(pull.was_reopened.then_some(number));
             (Read::Events, pull.state_changes)
         })
+    }
+
+    fn issues_after(&self, _: PrNumber, _: Option<&str>) -> Result<Vec<Issue>> {
+        self.read(|world| {
+            (Read::Issues, world.forge.issues.iter().map(|it| it.0.clone()).collect())
+        })
+    }
+
+    fn open_issue(&self, _: &str, body: &str) -> Result<Issue, ForgeError> {
+        let Reply::Issue(issue) = self.write(Write::OpenIssue(body.into()))? else {
+            unreachable!()
+        };
+        Ok(issue)
     }
 
     fn open(&self, request: &NewPullRequest) -> Result<PullRequest, ForgeError> {

@@ -11,6 +11,7 @@ use super::world::World;
 pub enum Request {
     Push,
     Open,
+    OpenIssue,
     Comment,
     Reply,
     Close,
@@ -23,6 +24,7 @@ impl Write {
         match self {
             Self::Push { .. } => Request::Push,
             Self::Open(_) => Request::Open,
+            Self::OpenIssue(_) => Request::OpenIssue,
             Self::Comment(..) => Request::Comment,
             Self::Reply(..) => Request::Reply,
             Self::Close(_) => Request::Close,

@@ -179,6 +179,7 @@ impl Instance<'_> {
         let mut journal = Journal::new(self, self.catch_up()?);
         let here = plans::holder(&self.world().setup, self.clone);
         match journal.task().latest() {
+            _ if has("findings") => self.defer_findings(&mut journal, command)?,
             None => self.begin(&mut journal, |world, id| plans::first(&world.setup, id))?,
             Some(replan) if has("--undo") => {
                 let plan = self.world().plan_to_undo(replan);
@@ -212,8 +213,7 @@ impl Instance<'_> {
             let flags = decide::admit_guidance(journal.task(), &flags)?;
             self.record_resumption(&mut journal, flags)?;
         }
-        let outer = journal.task().latest().unwrap();
-        let (id, kind) = (outer.id.clone(), outer.plan.kind);
+        let outer = journal.task().latest().map(|outer| (outer.id.clone(), outer.plan.kind));
         let mut driver = Driver {
             journal: &mut journal,
             ports: Ports {
@@ -227,6 +227,13 @@ impl Instance<'_> {
             progress: &Progress::silent(),
             flags: Flags { yes: has("--yes"), force: has("--force") },
         };
+        if has("findings") {
+            if has("--follow-up") {
+                self.follow_up(&mut driver, here)?;
+            }
+            return Ok(journal.task().clone());
+        }
+        let (id, kind) = outer.unwrap();
         if has("--abort") {
             driver.abort(self.trusts_its_hooks())?;
         } else if kind == TransactionKind::Run {

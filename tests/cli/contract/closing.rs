@@ -17,30 +17,16 @@ on_each_forge!(
 );
 
 trait Maintained: Site {
-    fn approve(&self, number: u64, author: &str);
     fn remove_branch(&self, branch: &str);
 }
 
 impl Maintained for GitHub {
-    fn approve(&self, number: u64, author: &str) {
-        self.review(number, author, "APPROVED", "");
-    }
-
     fn remove_branch(&self, branch: &str) {
         self.delete_branch(branch);
     }
 }
 
 impl Maintained for Gitea {
-    fn approve(&self, number: u64, author: &str) {
-        self.call(
-            author,
-            "POST",
-            &format!("pulls/{number}/reviews"),
-            json!({ "event": "APPROVED" }),
-        );
-    }
-
     fn remove_branch(&self, branch: &str) {
         self.call(REVIEWER, "DELETE", &format!("branches/{branch}"), Value::Null);
     }

@@ -49,8 +49,9 @@ fn replace(fault: Fault, breaks: fn(&str) -> bool) -> (Shop<Gitea>, Proxy, Ran) 
 /// Runs `first`, and then `again` for as long as autoforge has to be killed in a write that hangs.
 fn finish(shop: &Shop<Gitea>, proxy: &Proxy, first: &[&str], again: &[&str]) -> Ran {
     for args in std::iter::once(first).chain([again; 20]) {
+        let yes = Some("--yes").filter(|_| args[0] != "findings");
         let mut command = shop.command("work", AUTOFORGE);
-        command.args(args).args(["--yes", "--json"]).stdin(Stdio::null());
+        command.args(args).args(yes).arg("--json").stdin(Stdio::null());
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         eventually(|| proxy.has_hung() || child.try_wait().unwrap().is_some());
         child.kill().unwrap();
@@ -92,11 +93,28 @@ fn fix_and_reply(fault: Fault, times: usize) {
     assert_eq!(FIX_WRITES.map(|write| count(&proxy, write)), [times; 2]);
 }
 
+/// The same for the issue that lists a deferred finding, and the comment that links to it.
+fn follow_up(fault: Fault, times: usize) {
+    let mut shop = Shop::<Gitea>::stuck("");
+    let proxy = Proxy::start(&mut shop.scratch);
+    break_each_once(&proxy, fault, |_| true);
+
+    let command = ["findings", "2", "--defer", "all", "--follow-up"];
+    finish(&shop, &proxy, &command, &command).expect(0);
+    assert_eq!(
+        (shop.site.list("issues?type=issues").len(), shop.site.conversation(OLD).len()),
+        (2, 1)
+    );
+    let writes = ["POST issues", "POST issues/2/comments"];
+    assert_eq!(writes.map(|write| count(&proxy, write)), [times; 2]);
+}
+
 #[test]
 #[ignore = "needs gitea; run scripts/test"]
 fn after_a_kill_before_each_write_it_is_sent_again() {
     replace_and_undo(Fault::Hang, 2);
     fix_and_reply(Fault::Hang, 2);
+    follow_up(Fault::Hang, 2);
 }
 
 #[test]
@@ -104,6 +122,7 @@ fn after_a_kill_before_each_write_it_is_sent_again() {
 fn after_a_kill_behind_each_write_none_is_repeated() {
     replace_and_undo(Fault::DoneThenHang, 1);
     fix_and_reply(Fault::DoneThenHang, 1);
+    follow_up(Fault::DoneThenHang, 1);
 }
 
 #[test]
@@ -111,6 +130,7 @@ fn after_a_kill_behind_each_write_none_is_repeated() {
 fn a_write_whose_reply_is_lost_is_not_repeated() {
     replace_and_undo(Fault::DoneThenCut, 1);
     fix_and_reply(Fault::DoneThenCut, 1);
+    follow_up(Fault::DoneThenCut, 1);
 }
 
 #[test]

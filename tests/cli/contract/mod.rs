@@ -21,6 +21,7 @@ macro_rules! on_each_forge {
 
 mod closing;
 mod faults;
+mod remedies;
 mod replan;
 mod rulings;
 pub mod run;

@@ -39,11 +39,14 @@ pub trait Site: Sync {
     /// Opens a thread on a line of `cart.txt`, at the present head.
     fn object(&self, number: u64, author: &str, line: u64, text: &str);
     fn comment(&self, number: u64, author: &str, text: &str);
+    fn approve(&self, number: u64, author: &str);
     /// `state` is `pending`, `success` or `failure`.
     fn report(&self, commit: &str, check: &str, state: &'static str);
     /// Oldest first.
     fn pulls(&self) -> Vec<Pull>;
     fn conversation(&self, number: u64) -> Vec<String>;
+    /// The text of an issue.
+    fn issue(&self, number: u64) -> String;
     /// The line and text of each inline comment that the user wrote.
     fn replies(&self, number: u64) -> Vec<(u64, String)>;
 }
@@ -94,6 +97,14 @@ impl Site for GitHub {
 
     fn comment(&self, number: u64, author: &str, text: &str) {
         (**self).comment(number, author, text);
+    }
+
+    fn approve(&self, number: u64, author: &str) {
+        self.review(number, author, "APPROVED", "");
+    }
+
+    fn issue(&self, number: u64) -> String {
+        self.item(number).body
     }
 
     fn report(&self, commit: &str, check: &str, state: &'static str) {
@@ -200,6 +211,15 @@ impl Site for Gitea {
 
     fn comment(&self, number: u64, author: &str, text: &str) {
         self.call(author, "POST", &format!("issues/{number}/comments"), json!({ "body": text }));
+    }
+
+    fn approve(&self, number: u64, author: &str) {
+        let review = json!({ "event": "APPROVED" });
+        self.call(author, "POST", &format!("pulls/{number}/reviews"), review);
+    }
+
+    fn issue(&self, number: u64) -> String {
+        text(&self.call(AUTHOR, "GET", &format!("issues/{number}"), Value::Null)["body"])
     }
 
     fn report(&self, commit: &str, check: &str, state: &'static str) {

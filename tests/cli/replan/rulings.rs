@@ -78,3 +78,21 @@ fn a_reason_is_redacted_and_reaches_reworked_work_but_no_design() {
     assert!(!done.says("R2-F1 deferred: Rounded twice").stdout.contains(&key));
     assert_eq!(given(&project, 3, "findings.json").as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn with_no_forge_a_follow_up_is_printed() {
+    let project = Project::new("false");
+    let defer = ["findings", "old", "--findings", "../findings.md", "--defer", "R1", "--follow-up"];
+    let printed = project.autoforge("work", &defer).expect(0).stdout;
+    insta::assert_snapshot!(printed, @"
+    R1-F1 deferred: Floats lose cents
+    R1-F2 deferred: An empty cart crashes
+
+    Findings deferred in the review of old
+
+    These findings on old were left for another change:
+
+    - R1-F1: Floats lose cents
+    - R1-F2: An empty cart crashes
+    ");
+}

@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::subject::Subject;
 use crate::gate::Gate;
@@ -22,7 +22,7 @@ struct Row<'a> {
     reason: Option<&'a str>,
 }
 
-pub fn show(history: &ReviewHistory, subject: &Subject, gate: &Gate, as_json: bool, ui: &Ui) {
+fn rows(history: &ReviewHistory) -> Vec<Row<'_>> {
     let counting = history.findings().map(|finding| Row {
         finding,
         ruling: finding.key.as_ref().is_some_and(FindingKey::is_added).then_some(ADDED),
@@ -35,12 +35,18 @@ pub fn show(history: &ReviewHistory, subject: &Subject, gate: &Gate, as_json: bo
     });
     let mut rows: Vec<_> = counting.chain(ruled_out).collect();
     rows.sort_by_cached_key(|row| row.finding.position());
-    if as_json {
-        // Reviewers quote leaked credentials, and this may end up in a log.
-        let mut document = json!({ "findings": rows });
-        redact_json(gate, &mut document);
-        return ui.json(&document);
-    }
+    rows
+}
+
+pub fn document(history: &ReviewHistory, gate: &Gate) -> Value {
+    // Reviewers quote leaked credentials, and this may end up in a log.
+    let mut document = json!({ "findings": rows(history) });
+    redact_json(gate, &mut document);
+    document
+}
+
+pub fn show(history: &ReviewHistory, subject: &Subject, gate: &Gate, ui: &Ui) {
+    let rows = rows(history);
     if rows.is_empty() {
         return ui.progress().note(&format!("{} has no findings", subject.target.change.url));
     }

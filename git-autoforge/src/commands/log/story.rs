@@ -10,6 +10,7 @@ pub fn label<'a>(task: &Task, entry: &Entry, event: &'a str) -> Option<&'a str> 
         Event::Watched { .. }
         | Event::Assigned { .. }
         | Event::Compared { .. }
+        | Event::FollowingUp { .. }
         | Event::Implemented { .. }
         | Event::HandedOff { count: ..=1, .. }
         | Event::Rechecked { race: None } => None,

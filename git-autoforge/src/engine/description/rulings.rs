@@ -2,8 +2,11 @@
 
 use super::{inert, syntax};
 use crate::journal::Transaction;
+use crate::model::text::clip;
 use crate::model::{Finding, RuledOut};
 use crate::reviews::gist_of;
+use crate::triage;
+use crate::ui::one_line;
 
 /// Together these bound the section, whose bytes the agent cannot cut.
 pub(super) const MOST_LISTED: usize = 30;
@@ -35,10 +38,26 @@ fn line(ruled_out: &RuledOut) -> String {
 
 /// A finding's id, as a link to its comment if it has one.
 pub(super) fn link(finding: &Finding) -> String {
-    // A finding from a file has its path here.
-    let is_link = |url: &&String| {
-        url.starts_with("http") && !url.contains(|c: char| c.is_whitespace() || "()<>".contains(c))
-    };
     let id = inert(&finding.id);
-    finding.url.as_ref().filter(is_link).map_or(id.clone(), |url| format!("[{id}]({url})"))
+    url_of(finding).map_or(id.clone(), |url| format!("[{id}]({url})"))
+}
+
+fn url_of(finding: &Finding) -> Option<&String> {
+    // A finding from a file has its path here.
+    finding.url.as_ref().filter(|url| {
+        url.starts_with("http") && !url.contains(|c: char| c.is_whitespace() || "()<>".contains(c))
+    })
+}
+
+/// An item of a list of deferred findings.
+pub fn deferred_line(finding: &Finding) -> String {
+    let place = finding.path.as_ref().map(|path| match finding.line {
+        Some(line) => format!(" ({path}:{line})"),
+        None => format!(" ({path})"),
+    });
+    let severity = finding.severity.as_ref().map(|word| format!(", {word}")).unwrap_or_default();
+    let title = triage::title(&finding.text);
+    let text = format!("{}{severity}: {title}{}", finding.id, place.unwrap_or_default());
+    let link = url_of(finding).map(|url| format!(" ([comment]({url}))"));
+    format!("- {}{}", inert(&one_line(&clip(&text, 300))), link.unwrap_or_default())
 }

@@ -67,6 +67,18 @@ impl Host for Gitea {
         Ok(posts)
     }
 
+    fn issues_after(
+        &self,
+        number: PrNumber,
+        author: Option<&str>,
+    ) -> Result<Vec<Issue>, ForgeError> {
+        self.read_issues_after(number, author)
+    }
+
+    fn open_issue(&self, title: &str, body: &str) -> Result<Issue, ForgeError> {
+        self.post_issue(title, body)
+    }
+
     fn pull_request(&self, number: PrNumber) -> Result<PullRequest, ForgeError> {
         self.pull(number)
     }

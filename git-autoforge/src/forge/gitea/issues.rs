@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::Gitea;
 use super::reviews::WireReview;
-use super::wire::{WirePost, account};
-use crate::forge::api::Method;
+use super::wire::{List, User, WirePost, account};
+use crate::forge::api::{Method, encode};
 use crate::forge::{Comment, ForgeError, Issue, discussion};
 use crate::model::{Metadata, PrNumber};
 
@@ -18,7 +18,24 @@ struct WireIssue {
     html_url: String,
     title: String,
     body: String,
+    state: String,
+    user: Option<User>,
     pull_request: Option<IgnoredAny>,
+}
+
+impl From<WireIssue> for Issue {
+    fn from(wire: WireIssue) -> Self {
+        Self {
+            number: wire.number,
+            url: wire.html_url,
+            title: wire.title,
+            body: wire.body,
+            author: account(wire.user),
+            is_open: wire.state == "open",
+            is_pull_request: wire.pull_request.is_some(),
+            may_have_comments: true,
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -47,16 +64,29 @@ impl From<WirePost> for Comment {
 
 impl Gitea {
     pub(super) fn read_issue(&self, number: u64) -> Result<Issue, ForgeError> {
-        let WireIssue { number, html_url: url, title, body, pull_request } =
-            self.get(&format!("issues/{number}"))?;
-        Ok(Issue {
-            number,
-            url,
-            title,
-            body,
-            is_pull_request: pull_request.is_some(),
-            may_have_comments: true,
-        })
+        self.get::<WireIssue>(&format!("issues/{number}")).map(Into::into)
+    }
+
+    /// The list is newest first.
+    pub(super) fn read_issues_after(
+        &self,
+        number: PrNumber,
+        author: Option<&str>,
+    ) -> Result<Vec<Issue>, ForgeError> {
+        let author = author.map(|login| format!("&created_by={}", encode(login)));
+        let (rest, mut later) =
+            (format!("issues?type=issues&state=all{}", author.unwrap_or_default()), Vec::new());
+        self.each_page(&rest, |page: List<WireIssue>| {
+            let (count, known) = (page.len(), later.len());
+            later.extend(page.items().filter(|issue| issue.number > number.0).map(Issue::from));
+            (later.len() - known == count).then_some(count)
+        })?;
+        Ok(later)
+    }
+
+    pub(super) fn post_issue(&self, title: &str, text: &str) -> Result<Issue, ForgeError> {
+        let issue = json!({"title": title, "body": text});
+        self.write::<WireIssue>(Method::POST, "issues", &issue).map(Into::into)
     }
 
     /// Oldest first. Gitea does not give out a comment's earlier versions.

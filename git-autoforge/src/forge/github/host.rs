@@ -62,6 +62,18 @@ impl Host for GitHub {
         GitHub::open_sub_issues(self, number)
     }
 
+    fn issues_after(
+        &self,
+        number: PrNumber,
+        author: Option<&str>,
+    ) -> Result<Vec<Issue>, ForgeError> {
+        GitHub::issues_after(self, number, author)
+    }
+
+    fn open_issue(&self, title: &str, body: &str) -> Result<Issue, ForgeError> {
+        GitHub::open_issue(self, title, body)
+    }
+
     fn pull_request(&self, number: PrNumber) -> Result<PullRequest, ForgeError> {
         GitHub::pull_request(self, number)
     }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::GitHub;
 use super::wire::{User, account};
-use crate::forge::api::Method;
+use crate::forge::api::{Method, encode};
 use crate::forge::discussion::Thread;
 use crate::forge::{Comment, ForgeError, Issue};
 use crate::model::PrNumber;
@@ -18,6 +18,7 @@ struct WireIssue {
     state: String,
     title: String,
     body: Option<String>,
+    user: Option<User>,
     pull_request: Option<IgnoredAny>,
     comments: Option<u64>,
 }
@@ -29,6 +30,8 @@ impl From<WireIssue> for Issue {
             url: wire.html_url,
             title: wire.title,
             body: wire.body.unwrap_or_default(),
+            author: account(wire.user),
+            is_open: wire.state == "open",
             is_pull_request: wire.pull_request.is_some(),
             may_have_comments: wire.comments != Some(0),
         }
@@ -77,6 +80,26 @@ impl GitHub {
             Err(ForgeError::NotFound { .. }) => Ok(Vec::new()),
             Err(error) => Err(error),
         }
+    }
+
+    /// The list is newest first, and has pull requests too.
+    pub fn issues_after(
+        &self,
+        number: PrNumber,
+        author: Option<&str>,
+    ) -> Result<Vec<Issue>, ForgeError> {
+        let author = author.map(|login| format!("&creator={}", encode(login))).unwrap_or_default();
+        let is_later = |issue: &WireIssue| issue.number > number.0;
+        let pages = self
+            .get_pages_while(&format!("issues?state=all{author}"), |page: &Vec<_>| {
+                page.iter().all(is_later)
+            })?;
+        let later = pages.into_iter().flatten().filter(is_later);
+        Ok(later.filter(|issue| issue.pull_request.is_none()).map(Into::into).collect())
+    }
+
+    pub fn open_issue(&self, title: &str, text: &str) -> Result<Issue, ForgeError> {
+        self.create::<WireIssue>("issues", &json!({"title": title, "body": text})).map(Into::into)
     }
 
     /// The conversation, oldest first.

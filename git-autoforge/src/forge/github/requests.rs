@@ -44,11 +44,20 @@ impl GitHub {
 
     /// Returns every page, for the lists that come wrapped in an object.
     pub(super) fn get_pages<P: DeserializeOwned>(&self, rest: &str) -> Result<Vec<P>, ForgeError> {
+        self.get_pages_while(rest, |_| true)
+    }
+
+    /// Returns the pages up to the first for which `goes_on` does not hold.
+    pub(super) fn get_pages_while<P: DeserializeOwned>(
+        &self,
+        rest: &str,
+        goes_on: impl Fn(&P) -> bool,
+    ) -> Result<Vec<P>, ForgeError> {
         let ((route, query), mut pages) = (first_page(rest), Vec::new());
         self.rest.read_pages(&self.path(route), query, |page, reply| {
-            pages.push(page);
+            let goes_on = goes_on(pages.push_mut(page));
             // gh would take a colon for the start of a placeholder.
-            reply.next_page_query().map(|next| next.replace(':', "%3A"))
+            reply.next_page_query().filter(|_| goes_on).map(|next| next.replace(':', "%3A"))
         })?;
         Ok(pages)
     }

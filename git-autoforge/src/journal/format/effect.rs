@@ -38,6 +38,13 @@ pub enum Effect {
         branch: BranchName,
         base: BranchName,
     },
+    /// Lists findings that were deferred on the pull request `about`. `list` is a hash of them.
+    OpenIssue {
+        about: PrNumber,
+        list: u32,
+        title: String,
+        body: String,
+    },
     /// `body` ends in a marker, by which the comment is recognised.
     Comment {
         number: PrNumber,
@@ -76,6 +83,10 @@ pub enum Topic {
     Stacked,
     /// Lists what `review.floor` deferred. The number is how many rulings the task had by then.
     Deferred(usize),
+    /// Adds deferred findings to their issue. The number is a hash of them.
+    FollowUp(u32),
+    /// Names the issue that lists a pull request's deferred findings.
+    FollowUpLink(PrNumber),
 }
 
 impl Effect {
@@ -93,6 +104,9 @@ impl Effect {
                 (a, x) == (b, y)
             }
             (Open { branch: a, base: x, .. }, Open { branch: b, base: y, .. }) => (a, x) == (b, y),
+            (OpenIssue { about: a, list: x, .. }, OpenIssue { about: b, list: y, .. }) => {
+                (a, x) == (b, y)
+            }
             (Comment { number: a, topic: x, .. }, Comment { number: b, topic: y, .. }) => {
                 (a, x) == (b, y)
             }
@@ -136,6 +150,7 @@ impl Effect {
             Self::Test { commit, .. } => format!("run tests on {}", commit.short()),
             Self::Push { commit, branch, .. } => format!("push {} to {branch}", commit.short()),
             Self::Open { .. } => "open the pull request".into(),
+            Self::OpenIssue { about, .. } => format!("open the follow-up issue of {about}"),
             Self::Comment { number, .. } => format!("comment on {number}"),
             Self::Reply { number, thread, .. } => format!("reply to thread {thread} on {number}"),
             Self::Close { number } => format!("close {number}"),
@@ -176,6 +191,7 @@ pub struct Answer {
     /// Whether it was learnt by reading the forge, as no reply came.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub observed: bool,
+    /// The number of the pull request, or the issue, that it opened.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pull_request: Option<PrNumber>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

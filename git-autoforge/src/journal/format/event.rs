@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Audit, Comparison, Explanation, Proof, Ruling};
+use super::{Audit, Comparison, Explanation, FollowUpPlan, FollowedUp, Proof, Ruling};
 use crate::journal::{Answer, Effect, Holder, JobSpec, Plan};
 use crate::model::{BranchName, Budget, ChangeRef, CommitId, Finding, InvocationId, TransactionId};
 
@@ -145,6 +145,11 @@ pub enum Event {
     Ruled {
         ruling: Box<Ruling>,
     },
+    /// Starts the writes of `findings --follow-up`, which may come while another transaction is open.
+    FollowingUp {
+        plan: Box<FollowUpPlan>,
+    },
+    FollowedUp(FollowedUp),
 
     Paused {
         pause: Pause,
@@ -336,6 +341,8 @@ pub struct Resumption {
     #[serde(skip_serializing_if = "Budget::is_empty")]
     pub budget: Budget,
     pub yes: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub follow_up: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub guidance: Option<Guidance>,
     /// The design, if the user edited it during its review.

@@ -20,7 +20,7 @@ pub use proof::{
     Audit, AuditedFinding, Check, CheckedFinding, CheckedRow, Comparison, Explanation, Gap,
     Likeness, OldTest, OldTestFile, OldTestResult, Proof, ProofPlan, ReviewedCommit, Size,
 };
-pub use ruling::{Ruling, RulingAction};
+pub use ruling::{FollowUpPlan, FollowedUp, Ruling, RulingAction};
 use sha2::{Digest, Sha256};
 pub use test_set::{Basis, Omission, TestOutcome, TestReport, TestResult, TestSet, TestSource};
 

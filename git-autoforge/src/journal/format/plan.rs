@@ -188,6 +188,9 @@ pub struct Options {
     /// The user's guidance, oldest first, including that of earlier attempts.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub guidance: Vec<String>,
+    /// A run lists the deferred findings in an issue.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub follow_up: bool,
 }
 
 /// As the reviewer's name, it leaves reviewing to people and bots.
@@ -210,6 +213,7 @@ impl Options {
             max_rounds: flags.max_rounds.or(self.max_rounds),
             budget: self.budget.overridden_by(&flags.budget),
             yes: self.yes || flags.yes,
+            follow_up: self.follow_up || flags.follow_up,
             ..self.clone()
         }
     }

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{ChangeRef, CommitId, Disposition, Finding};
+use super::Holder;
+use crate::model::{ChangeRef, CommitId, Disposition, Finding, PlannedRepo, PrNumber};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ruling {
@@ -45,5 +46,32 @@ impl RulingAction {
             Self::Restore => "restored",
             Self::Add => "added",
         }
+    }
+}
+
+/// Who lists which pull request's deferred findings in an issue.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FollowUpPlan {
+    pub holder: Holder,
+    #[serde(rename = "site")]
+    pub forge_repo: PlannedRepo,
+    #[serde(rename = "place")]
+    pub change: ChangeRef,
+    pub head: CommitId,
+}
+
+/// Says that an issue lists all that is deferred on a pull request, which links to it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FollowedUp {
+    pub number: PrNumber,
+    /// Its URL.
+    pub issue: String,
+    /// How many rulings the task had by then.
+    pub rulings: usize,
+}
+
+impl FollowedUp {
+    pub fn covers(&self, number: PrNumber, rulings: usize) -> bool {
+        self.number == number && self.rulings >= rulings
     }
 }

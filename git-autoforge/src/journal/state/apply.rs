@@ -19,7 +19,7 @@ impl Transaction {
             return Err("follows the end of its transaction");
         }
         match event {
-            Event::Prepared { .. } | Event::Replaced { .. } => {
+            Event::Prepared { .. } | Event::FollowingUp { .. } | Event::Replaced { .. } => {
                 return Err("prepares a transaction twice");
             }
             Event::Ruled { .. } => return Err("belongs to the task, not to a transaction"),
@@ -105,6 +105,7 @@ impl Transaction {
                 self.pause = Some(pause);
             }
             Event::Resumed(resumption) => self.resume(resumption, reopens)?,
+            Event::FollowedUp(followed_up) => self.followed_up.push(followed_up),
             Event::Waived { concern } => self.waived.push(concern),
             Event::Ready { head, unsettled } => {
                 let run = self.progress.run_mut()?;

@@ -2,6 +2,7 @@
 
 mod apply;
 mod design;
+mod follow_up;
 mod guidance;
 mod invocation;
 mod job;

@@ -2,7 +2,7 @@
 
 use super::{Ending, Job, Task, Transaction};
 use crate::journal::{ResumeWith, Ruling, RulingAction, TransactionKind};
-use crate::model::{CommitId, Exit, Stage};
+use crate::model::{ChangeRef, CommitId, Disposition, Exit, RuledOut, Stage};
 
 impl Task {
     /// The deferrals that no later ruling has replaced, each with its index among the rulings.
@@ -12,6 +12,12 @@ impl Task {
             ruling.action == RulingAction::Defer
                 && later.all(|it| it.finding.key != ruling.finding.key)
         })
+    }
+
+    pub fn deferred_on(&self, change: &ChangeRef) -> Vec<RuledOut> {
+        let on_it = self.deferrals().map(|(_, it)| it.clone()).filter(|it| it.change.is(change));
+        let ruling = Disposition::Deferred;
+        on_it.map(|Ruling { finding, reason, .. }| RuledOut { finding, ruling, reason }).collect()
     }
 
     /// The original change is attempt 1.

@@ -11,12 +11,20 @@ pub struct Task {
     pub transactions: Vec<Transaction>,
     /// Oldest first.
     pub rulings: Vec<Ruling>,
+    /// Those of `findings --follow-up`, oldest first. None is ever open, or the latest.
+    pub follow_ups: Vec<Transaction>,
     pub last_seq: u64,
 }
 
 impl Task {
     pub fn new(id: TaskId) -> Self {
-        Self { id, transactions: Vec::new(), rulings: Vec::new(), last_seq: 0 }
+        Self {
+            id,
+            transactions: Vec::new(),
+            rulings: Vec::new(),
+            follow_ups: Vec::new(),
+            last_seq: 0,
+        }
     }
 
     /// The entry that would follow the others now.
@@ -58,6 +66,10 @@ impl Task {
                 self.transactions.push(Transaction::new(self.id.clone(), id.clone(), *plan, at));
             }
             (Event::Ruled { ruling }, _) => self.rulings.push(*ruling),
+            (Event::FollowingUp { plan }, None) => self.begin_follow_up(id, *plan, at),
+            (event, None) if let Some(it) = self.follow_ups.iter_mut().rfind(|it| it.id == id) => {
+                it.apply(event, at).map_err(invalid)?
+            }
             (_, None) => return Err(invalid("belongs to a transaction that was never prepared")),
             (Event::Replaced { replan }, Some(run)) => {
                 let replan = self.transaction(&replan).cloned();
@@ -124,7 +136,7 @@ impl Task {
     }
 
     pub fn transaction(&self, id: &TransactionId) -> Option<&Transaction> {
-        self.transactions.iter().find(|transaction| transaction.id == *id)
+        self.transactions.iter().chain(&self.follow_ups).find(|transaction| transaction.id == *id)
     }
 
     /// The innermost open transaction: a run's replan comes before the run.

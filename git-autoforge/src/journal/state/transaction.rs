@@ -6,8 +6,8 @@ use serde_json::Value;
 use super::progress::Progress;
 use super::{Design, Invocation, Job, JobState, Spending};
 use crate::journal::{
-    BlockedReport, Candidate, Concern, Effect, Holder, Options, Pause, Plan, ResumeWith,
-    TransactionKind,
+    BlockedReport, Candidate, Concern, Effect, FollowedUp, Holder, Options, Pause, Plan,
+    ResumeWith, TransactionKind,
 };
 use crate::model::{ChangeRef, CommitId, InvocationId, Stage, TaskId, TransactionId, Usage};
 
@@ -46,6 +46,7 @@ pub struct Transaction {
     pub warnings: Vec<String>,
     /// The digests of those warnings.
     pub warned_of: Vec<String>,
+    pub followed_up: Vec<FollowedUp>,
     pub pause: Option<Pause>,
     /// The pause that the user last continued from, and so has read.
     pub resumed_from: Option<Pause>,
@@ -85,6 +86,7 @@ impl Transaction {
             waived: plan.options.ignored_rivals.iter().cloned().map(Concern::Rival).collect(),
             warnings: Vec::new(),
             warned_of: Vec::new(),
+            followed_up: Vec::new(),
             pause: None,
             resumed_from: None,
             ending: None,

@@ -7,6 +7,7 @@
 mod base;
 mod crashes;
 mod failed_writes;
+mod follow_up;
 mod meddling;
 mod undo;
 mod waiting;

@@ -69,6 +69,19 @@ impl Call<'_> {
                 let item = self.item(number).ok().filter(|item| item.pull.is_some());
                 self.route_pull(method, &item.ok_or_else(not_found)?, rest)
             }
+            ("GET", ["issues"]) => {
+                assert_eq!(self.request.parameter("state").as_deref(), Some("all"));
+                let creator = self.request.parameter("creator");
+                let all = self.state.items.iter().rev();
+                let shown = all.filter(|it| creator.as_ref().is_none_or(|by| *by == it.author));
+                Ok(self.page(shown, |item| render::issue(self.state, item)))
+            }
+            ("POST", ["issues"]) => {
+                let title = self.text("title", 1..=LONGEST_TITLE)?;
+                let body = self.text("body", 0..=LONGEST_BODY)?;
+                let number = self.state.add_item(self.state.viewer(), &title, &body, None);
+                created(self.show_issue(number))
+            }
             (method, ["issues", number, rest @ ..]) => {
                 self.route_issue(method, &self.item(number)?, rest)
             }
