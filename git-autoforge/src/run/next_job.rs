@@ -123,8 +123,22 @@ pub(super) fn next_job(
         None => Ok(None),
     };
 
+    let mut failures: Vec<_> = snapshot
+        .history
+        .failures
+        .iter()
+        .filter(|it| it.commit.as_deref() == Some(snapshot.head.as_str()))
+        .cloned()
+        .collect();
+    let conflict = snapshot.base.conflict(&snapshot.head);
+    failures.extend(conflict.clone());
+    // A fix gets its own review, so a second one of a head that has to change would be wasted.
+    let is_reviewed = !rounds.is_empty() && !snapshot.history.head_is_newer;
+    let needs_only_a_fix = is_reviewed && !failures.is_empty() && run.job().is_none();
+
     match run.job() {
         None if let Some(reason) = reason_to_replan()? => return escalate(reason),
+        None if needs_only_a_fix => {}
         Some(job) if job.spec.phase == Phase::Review => {}
         Some(job) if job.spec.phase == Phase::Fix && !has_landed(job, snapshot) => {
             if snapshot.head == job.spec.start {
@@ -139,16 +153,7 @@ pub(super) fn next_job(
         _ => return within_rounds(NextAction::Assign(review)),
     }
 
-    let mut failures: Vec<_> = snapshot
-        .history
-        .failures
-        .iter()
-        .filter(|it| it.commit.as_deref() == Some(snapshot.head.as_str()))
-        .cloned()
-        .collect();
-    let conflict = snapshot.base.conflict(&snapshot.head);
-    failures.extend(conflict.clone());
-    if findings.is_empty() {
+    if findings.is_empty() && !needs_only_a_fix {
         if !has_had_its_round(run, &snapshot.head) {
             return within_rounds(NextAction::Assign(review));
         }
