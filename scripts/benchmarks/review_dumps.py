@@ -116,17 +116,47 @@ def read_post(raw: Json) -> Post | None:
     )
 
 
+def api_posts(pages: list[Any], pointer: str) -> Iterator[Post]:
+    """The pointer leads to lists of posts, or to GraphQL's threads."""
+    for group in follow(pages, pointer.split("/")[1:]):
+        if "reviewThreads" not in pointer:
+            yield from filter(None, map(read_post, group))
+            continue
+        posts = [post for it in group["comments"]["nodes"] if (post := read_post(group | it))]
+        for reply in posts[1:]:
+            reply.reply_to = posts[0].key
+        yield from posts
+
+
+def compozy_posts(repo: Path, folder: str) -> Iterator[Post]:
+    """Compozy saves a round as a folder, with a file for each comment that has fields on top."""
+
+    def read(path: str) -> tuple[dict[str, str], str]:
+        text = git(repo, "show", f"{folder}/{path}").decode()
+        return dict(re.findall(r"^(\w+): \"?([^\"\n]*)", text.split("\n---")[0], re.MULTILINE)), text
+
+    for path in lines(repo, "ls-tree", "-r", "--name-only", folder):
+        if match := re.fullmatch(r"(reviews-\d+)/issue_\d+\.md", path):
+            fields, text = read(path)
+            at = fields.get("round_created_at") or read(f"{match[1]}/_meta.md")[0]["created_at"]
+            body = text.partition("## Review Comment")[2].partition("## Triage")[0].strip()
+            if "severity" in fields:
+                body = f"_{fields['severity']}_\n\n{body}"
+            post = Post("thread", path, fields["author"], datetime.fromisoformat(at), body, None)
+            post.path, post.line = fields["file"], int(fields.get("line", 0)) or None
+            yield post
+
+
 def dumped_posts(history: Json, clones: dict[str, Path]) -> list[Post]:
     """The posts that one entry of reviews.json points at, oldest first."""
     found: dict[tuple[str, object], Post] = {}
     for dump in history["dumps"]:
-        raw = git(clones[dump.get("repo", history["repo"])], "show", dump["file"])
-        for group in follow(documents(raw), dump["pointer"].split("/")[1:]):
-            posts = [post for item in group if (post := read_post(item))]
-            if "reviewThreads" in dump["pointer"]:
-                for reply in posts[1:]:
-                    reply.reply_to = posts[0].key
-            found |= {(post.kind, post.key): post for post in posts}
+        repo = clones[dump.get("repo", history["repo"])]
+        if "folder" in dump:
+            posts = list(compozy_posts(repo, dump["folder"]))
+        else:
+            posts = list(api_posts(documents(git(repo, "show", dump["file"])), dump["pointer"]))
+        found |= {(post.kind, post.key): post for post in posts}
     posts = sorted(found.values(), key=lambda post: post.at)
     if "tip" in history:
         span = f"{history['base']}..{history['tip']}"
