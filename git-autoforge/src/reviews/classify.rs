@@ -53,6 +53,13 @@ impl Classification {
         Self { role: Some(role), ..self }
     }
 
+    /// A bot sums the change up in much the same words each time. If a file that it mentions were
+    /// taken for the place of a finding, its summaries would be one finding that recurs.
+    fn without_a_mentioned_file(mut self) -> Self {
+        self.findings.iter_mut().filter(|it| it.line.is_none()).for_each(|it| it.path = None);
+        self
+    }
+
     fn unclear(mut self) -> Self {
         self.warnings.push("was not understood, so its commit is not called clean".into());
         Self { role: Some(Role::Unclear), findings: vec![finding_from(&self.rest)], ..self }
@@ -93,8 +100,8 @@ pub fn of_review(review: &Review, inline: &Inline<'_>, authors: &[String]) -> Cl
         _ if !inline.is_empty() => result,
         (_, Outcome::Clean) => result.clean(Role::OfHead),
         _ if result.rest.is_empty() || *state == ReviewState::Dismissed => result,
-        (_, Outcome::Problems) => result.one_finding(Role::OfHead),
-        (_, Outcome::Unknown) => result.unclear(),
+        (_, Outcome::Problems) => result.one_finding(Role::OfHead).without_a_mentioned_file(),
+        (_, Outcome::Unknown) => result.unclear().without_a_mentioned_file(),
     }
 }
 

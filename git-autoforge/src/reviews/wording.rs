@@ -102,8 +102,11 @@ pub fn says_it_is_a_repeat(text: &str) -> bool {
 }
 
 fn words_of(token: &str) -> impl Iterator<Item = &str> {
-    let words = token.split(|c: char| !c.is_alphanumeric() && c != '_');
-    words.map(|word| word.trim_matches('_')).filter(|word| !word.is_empty())
+    // In pieces, "1.00" and "20.00" would have a word in common.
+    let is_a_number = !token.contains(char::is_alphabetic);
+    let is_in_a_word = move |c: char| c.is_alphanumeric() || c == '_' || (is_a_number && c == '.');
+    let words = token.split(move |c| !is_in_a_word(c));
+    words.map(|word| word.trim_matches(['_', '.'])).filter(|word| !word.is_empty())
 }
 
 fn is_identifier(word: &&str) -> bool {

@@ -10,9 +10,10 @@ use crate::reviews::is_routine;
 pub const FIRST_ROUND: usize = 4;
 /// From this round, a few serious findings no longer keep a review from being one of nits.
 const LONG_REVIEW: usize = 8;
-/// Work that came later is worth a pull request of its own from this many lines, or files.
-const LINES_TO_SPLIT: usize = 100;
-const FILES_TO_SPLIT: usize = 3;
+/// Less work than this is never worth a pull request of its own.
+const FEWEST_LINES_TO_SPLIT: usize = 50;
+/// This much is a full review's worth, wherever the findings are.
+const LINES_OF_A_CHANGE: usize = 400;
 /// A change may grow as much as it must while its rounds have fewer findings than this.
 const FINDINGS_OF_GROWTH: usize = 3;
 
@@ -44,6 +45,7 @@ pub(super) struct Rules<'a> {
     case: Case<'a>,
     commits: Option<&'a CommitFacts>,
     chains: Vec<Vec<(usize, &'a Finding)>>,
+    is_at_limit: bool,
 }
 
 /// The review as it stood after one of its rounds, which is at least the fourth.
@@ -57,9 +59,10 @@ struct State<'a> {
 }
 
 impl<'a> Rules<'a> {
-    pub fn new(case: Case<'a>, commits: Option<&'a CommitFacts>) -> Self {
+    pub fn new(case: Case<'a>, commits: Option<&'a CommitFacts>, is_at_limit: bool) -> Self {
         let is_diagnosed = case.rounds.len() >= FIRST_ROUND;
-        Self { case, commits, chains: if is_diagnosed { chains(case.rounds) } else { Vec::new() } }
+        let chains = if is_diagnosed { chains(case.rounds) } else { Vec::new() };
+        Self { case, commits, chains, is_at_limit }
     }
 
     /// The first cause that fits the first `count` rounds.
@@ -86,17 +89,21 @@ impl<'a> Rules<'a> {
 impl State<'_> {
     fn scope(&self) -> Option<Found> {
         let (first, latest) = self.sizes()?;
-        let RoundFacts { later_lines, later_files, .. } = *self.facts.iter().flatten().last()?;
-        if later_lines < LINES_TO_SPLIT && later_files < FILES_TO_SPLIT {
+        let later = self.facts.iter().flatten().last()?.later_lines;
+        // If the first version has mostly given way to other files, a split would leave a stub.
+        let has_been_rewritten = (latest - later) * 2 < first;
+        if later < FEWEST_LINES_TO_SPLIT || latest * 2 < first * 3 || has_been_rewritten {
             return None;
         }
         let in_files: usize = self.recent_facts().map(|facts| facts.in_files).sum();
         let in_later: usize = self.recent_facts().map(|facts| facts.in_later_files).sum();
-        let evidence = if latest * 2 >= first * 3 && in_later > 0 && in_later * 4 >= in_files {
+        // A review that is dying down is left alone, unless a replan would be advised in its place.
+        let goes_on = self.findings_persist() || self.rules.is_at_limit || self.growth().is_some();
+        let evidence = if in_later > 0 && in_later * 4 >= in_files && goes_on {
             let total = self.recent_findings().count();
             format!("{in_later} of the {total} findings in the last three rounds")
-        } else if latest >= first * 2 && later_lines * 2 >= latest - first {
-            format!("{later_lines} of those lines")
+        } else if later >= LINES_OF_A_CHANGE && later * 2 >= latest - first {
+            format!("{later} of those lines")
         } else {
             return None;
         };
@@ -176,12 +183,16 @@ impl State<'_> {
         Some(Found::new(Cause::Recurring, reason))
     }
 
-    /// Reviewers look at what is new, so findings on fixes are usual. In a loop they do not dwindle.
+    /// Reviewers look at what is new, so a remark on a fix is usual. In a loop the fixes draw
+    /// several each, or all that there are, and they do not dwindle.
     fn fix_churn(&self) -> Option<Found> {
         let on_fixes: Vec<_> = self.recent_facts().map(|facts| facts.on_fixes).collect();
-        let is_half = |(count, round): (&usize, &Round)| count * 2 >= round.findings.len();
-        let in_each = on_fixes.len() == 3 && on_fixes.iter().zip(self.recent).all(is_half);
         let (count, total) = (on_fixes.iter().sum::<usize>(), self.recent_findings().count());
+        let fewest = if count == total { 1 } else { 2 };
+        let is_half = |(&count, round): (&usize, &Round)| {
+            count >= fewest && count * 2 >= round.findings.len()
+        };
+        let in_each = on_fixes.len() == 3 && on_fixes.iter().zip(self.recent).all(is_half);
         let reason = format!(
             "{count} of the {total} findings in the last three rounds are on lines that fixes wrote"
         );
@@ -201,10 +212,10 @@ impl State<'_> {
             .then(|| Found::new(Cause::Growth, reason))
     }
 
-    /// Whether each recent round has at least half as many findings as the largest of all.
+    /// Whether the last two rounds each have at least half as many findings as the largest.
     fn findings_persist(&self) -> bool {
         let peak = self.rounds.iter().map(|round| round.findings.len()).max().unwrap_or(0);
-        self.recent.iter().all(|round| round.findings.len() * 2 >= peak)
+        self.recent[1..].iter().all(|round| round.findings.len() * 2 >= peak)
     }
 
     /// The lines of the first version that was read, and of the latest.

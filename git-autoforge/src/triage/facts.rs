@@ -29,9 +29,8 @@ pub struct CommitFacts {
 pub(super) struct RoundFacts {
     /// The size of the newest version so far, since a slow review may be of an older one.
     pub size: usize,
-    /// How much of that is in files that came later, and how many those are.
+    /// How much of that is in files that came later.
     pub later_lines: usize,
-    pub later_files: usize,
     /// These three count findings.
     pub in_files: usize,
     pub in_later_files: usize,
@@ -135,7 +134,6 @@ impl CommitFacts {
                 RoundFacts {
                     size: inventories[newest].size,
                     later_lines: inventories[newest].later.values().sum(),
-                    later_files: inventories[newest].later.len(),
                     in_files: paths().count(),
                     in_later_files: in_later.filter(|(path, _)| later.contains_key(path)).count(),
                     on_fixes: own.iter().filter(|it| it.origin == Some(LineOrigin::Fix)).count(),

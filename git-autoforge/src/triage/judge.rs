@@ -121,7 +121,7 @@ fn as_reviewed(
         _ => None,
     };
 
-    let rules = Rules::new(case, commits);
+    let rules = Rules::new(case, commits, limit.is_some());
     match (rules.cause_after(total), limit) {
         (Some(found), Some(_)) => (Verdict::Stuck, found),
         (Some(found), None) => {

@@ -207,9 +207,9 @@ fn a_merge_of_the_base_and_the_final_merge_change_nothing() {
     };
     merge("topic", "main");
     project.find_at(&[5]);
+    assert_is(&project.diagnosis(), "fix-churn", "replan");
     project.hub.thread(1, REVIEWER, ("other.py", 9), "Not part of the change");
     let open = project.diagnosis();
-    assert_is(&open, "fix-churn", "replan");
     assert_eq!(origins(&open), json!(["first", "fix", "fix", "fix", "base"]));
     assert_eq!(open["growth"]["per_round"], json!([2, 2, 2, 2]));
 

@@ -267,3 +267,10 @@ proptest! {
         prop_assert_eq!(ids.len(), history.findings().count());
     }
 }
+
+#[test]
+fn a_file_that_a_summary_mentions_is_not_the_place_of_a_finding() {
+    let summary = "## Code Review\n\nThis adds `cart.py`. I found a critical issue with rounding.";
+    let history = review("gemini-code-assist[bot]", summary);
+    assert_eq!(Vec::from_iter(history.findings().map(|it| &it.path)), [&None]);
+}

@@ -47,13 +47,39 @@ fn work_that_was_added_is_to_be_split_off() {
 }
 
 #[test]
+fn a_split_needs_enough_work_on_both_sides_and_a_review_that_goes_on() {
+    let cause = |kept, later, counts: &[usize]| {
+        let (mut change, later) = (Change::default(), numbered("later", later));
+        change.round(&[("a", &numbered("l", 80))], &vec!["a:1"; counts[0]]);
+        for &count in &counts[1..] {
+            change.round(&[("a", &numbered("l", kept)), ("b", &later)], &vec!["b:1"; count]);
+        }
+        change.cause()
+    };
+    let (level, dwindling) = ([2, 2, 2, 2], [9, 2, 1, 1]);
+    for (kept, later, counts, expected) in [
+        (80, 50, &level[..], Cause::Scope),
+        (80, 49, &level, Cause::None),
+        (39, 200, &level, Cause::None),
+        (80, 399, &dwindling, Cause::None),
+        (80, 400, &dwindling, Cause::Scope),
+        (80, 200, &[9, 3, 3, 3], Cause::Scope),
+        (80, 50, &[&[9], &[1; 11][..]].concat(), Cause::Scope),
+    ] {
+        assert_eq!(cause(kept, later, counts), expected, "{kept}, {later}, {counts:?}");
+    }
+}
+
+#[test]
 fn fixes_that_each_draw_findings_are_to_be_replanned() {
     insta::assert_snapshot!(answer(&Change::of(&CHURN, &["a:2", "a:2", "a:1"]).judge()), @r"
     circling, fix-churn, replan
     6 of the 9 findings in the last three rounds are on lines that fixes wrote
     git autoforge replan 7
     ");
-    assert_eq!(Change::of(&CHURN, &["a:2", "nowhere"]).cause(), Cause::None);
+    assert_eq!(Change::of(&CHURN, &["a:2", "a:2", "nowhere", "nowhere"]).cause(), Cause::None);
+    let mut change = Change::of(&CHURN[..3], &["a:2"]);
+    assert_eq!(change.round(&[("a", CHURN[3])], &["a:2", "a:1"]).cause(), Cause::None);
     assert_eq!(growing(&[(30, 20), (40, 2), (60, 1), (99, 1)], "a:1").cause(), Cause::None);
 }
 

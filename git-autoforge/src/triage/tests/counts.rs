@@ -147,6 +147,14 @@ fn a_reworded_repeat_is_found_by_its_place_its_names_and_its_reviewers_words() {
 }
 
 #[test]
+fn two_amounts_share_no_word_by_their_decimals() {
+    let said = |text: &str| Finding { text: text.into(), ..Finding::default() };
+    assert!(!is_repeat("1.00 among 3 is short", said("20.00 among 3 is over")));
+    assert!(!is_repeat("1.00 among 3.50 fails", said("2.00 among 4.50 fails")));
+    assert!(is_repeat("1.00 among 3 is short", said("1.00 among 3 is still short.")));
+}
+
+#[test]
 fn among_many_alike_findings_each_is_paired_with_its_own_repeat() {
     let mut rounds = rounds(&[300; 5]);
     for round in &mut rounds {
