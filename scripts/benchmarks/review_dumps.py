@@ -133,7 +133,9 @@ def compozy_posts(repo: Path, folder: str) -> Iterator[Post]:
 
     def read(path: str) -> tuple[dict[str, str], str]:
         text = git(repo, "show", f"{folder}/{path}").decode()
-        return dict(re.findall(r"^(\w+): \"?([^\"\n]*)", text.split("\n---")[0], re.MULTILINE)), text
+        return dict(
+            re.findall(r"^(\w+): \"?([^\"\n]*)", text.split("\n---")[0], re.MULTILINE)
+        ), text
 
     for path in lines(repo, "ls-tree", "-r", "--name-only", folder):
         if match := re.fullmatch(r"(reviews-\d+)/issue_\d+\.md", path):

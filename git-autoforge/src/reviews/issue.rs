@@ -6,6 +6,7 @@ use super::roles::role_of;
 use super::transcript::{quoted, withheld_section};
 use crate::forge::Issue;
 use crate::forge::discussion::Post;
+use crate::forge::marker::{FollowUp, Marker as _};
 
 pub struct IssuePage {
     pub text: String,
@@ -23,7 +24,9 @@ pub fn issue_page(
     let body = pattern!(r"(?imR)^([^\S\r\n]*#+[^\S\r\n]*Comment by )")
         .replace_all(issue.body.trim_end(), "> $1");
     let mut text = format!("# {}\n\n{}\n\n{body}\n", issue.title, issue.url);
-    let said = comments.iter().filter(|it| own_marker(it).is_none() && !it.body.trim().is_empty());
+    // Of Autoforge's own comments, only those that add deferred findings are part of the task.
+    let is_task = |post: &Post| own_marker(post).is_none_or(|name| name == FollowUp::NAME);
+    let said = comments.iter().filter(|it| is_task(it) && !it.body.trim().is_empty());
     let (mut shown, withheld): (Vec<_>, Vec<_>) =
         said.partition(|post| post.by_insider || is_trusted(post));
     shown.sort_by_key(|post| post.at);

@@ -202,3 +202,23 @@ fn an_agents_review_under_a_maintainers_account_is_not_clean_beside_an_approval(
         assert_eq!(story.counts(), [expected], "{comment}");
     }
 }
+
+#[test]
+fn an_issue_page_has_deferred_findings_but_none_of_our_other_comments() {
+    let mut story = Story::new();
+    let comments = ["follow-up", "follow-up-link"].map(|name| {
+        story.post("owner", &format!("From {name}.\n\n<!-- autoforge-{name} {{}} -->"))
+    });
+    let issue = crate::forge::Issue {
+        number: 1,
+        url: String::new(),
+        title: "Deferred".into(),
+        body: String::new(),
+        author: None,
+        is_open: true,
+        is_pull_request: false,
+        may_have_comments: true,
+    };
+    let page = issue_page(&issue, &comments, |_| true).text;
+    assert!(page.contains("From follow-up.") && !page.contains("From follow-up-link"), "{page}");
+}
