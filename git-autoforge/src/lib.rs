@@ -17,6 +17,8 @@ mod setup;
 
 mod check;
 
+mod split;
+
 mod run;
 
 mod replan;

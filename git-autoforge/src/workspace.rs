@@ -6,7 +6,7 @@ use crate::agent::Agents;
 use crate::config::{self, Config};
 use crate::engine::{Command, EngineConfig};
 use crate::forge::Connection;
-use crate::gate::Gate;
+use crate::gate::{Gate, Syntax};
 use crate::git::Repo;
 use crate::git::remote::Remote;
 use crate::journal::{self, Holder, Options, Transaction};
@@ -123,6 +123,19 @@ impl Workspace {
         if let Some(host) = self.connection.host() {
             host.add_failure_details(failures, &self.gate);
         }
+    }
+
+    /// The commits that `head` adds, signed and signed off where the user's own would be.
+    pub fn signed(&self, published: &[CommitId], head: &CommitId) -> Result<CommitId> {
+        match (self.repo.signs_commits()?, self.config.publish.signoff) {
+            (false, false) => Ok(head.clone()),
+            (sign, sign_off) => self.repo.remake(published, head, sign, sign_off),
+        }
+    }
+
+    /// What closes or reopens an issue on this forge.
+    pub fn syntax(&self) -> &'static Syntax {
+        self.connection.provider(&self.config.forge).syntax()
     }
 
     pub fn test_paths(&self) -> Result<TestPaths> {

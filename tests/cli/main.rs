@@ -14,6 +14,7 @@ mod recovery;
 mod replan;
 mod run;
 mod setup;
+mod split;
 mod status;
 mod support;
 mod validate;

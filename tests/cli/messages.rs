@@ -40,6 +40,7 @@ fn the_help() {
 
     Commands:
       replan    Replace a stuck pull request with a fresh implementation
+      split     Turn an overgrown pull request into a stack of smaller ones
       run       Implement an issue, then review and fix it until it is ready
       status    Show which pull requests are going in circles, and what to type next
       findings  List a change's findings, and dismiss, defer or add some

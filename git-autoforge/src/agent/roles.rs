@@ -46,7 +46,7 @@ impl Agents<'_> {
             Role::Reviewer if has_reviewer => {
                 Agent::choose(self.options.reviewer.as_deref(), reviewer)
             }
-            _ if self.options.manual => Ok(None),
+            _ if self.options.manual || self.options.as_given => Ok(None),
             Role::Agent => Agent::choose(self.options.agent.as_deref(), agent),
             Role::Reviewer => Ok(Agent::choose(self.options.agent.as_deref(), reviewing_agent)?
                 .map(|it| it.with_model_of(reviewer))),
@@ -75,7 +75,9 @@ impl Agents<'_> {
             return Ok(());
         }
         let has_reviewer = plan.kind == TransactionKind::Run
-            || (self.config.replan.proof != ProofMode::Off && self.wants_audit());
+            || (plan.kind == TransactionKind::Replan
+                && self.config.replan.proof != ProofMode::Off
+                && self.wants_audit());
         for (resource, _) in self.config.budget.overridden_by(&self.options.budget).caps() {
             for role in [Role::Agent].into_iter().chain(has_reviewer.then_some(Role::Reviewer)) {
                 if let Some(agent) = self.of(role)? {

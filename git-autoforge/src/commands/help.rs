@@ -30,6 +30,11 @@ fn own_meanings(command: &str) -> [Option<&'static str>; 3] {
             "The replacement was rejected, a pull request is merged, or validation.setup failed.",
             "Paused or blocked; the message names the command to continue with.",
         ],
+        "split" => [
+            "Split, undone or aborted, or --dry-run started nothing.",
+            "A part cannot stand, or the change cannot be split; nothing was published.",
+            "Paused or blocked; the message names the command to continue with.",
+        ],
         "run" => [
             "Ready for a person to merge, or aborted.",
             "The work was rejected.",

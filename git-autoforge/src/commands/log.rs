@@ -10,7 +10,7 @@ use crate::journal::{
     self, Answer, Concern, Effect, Entry, Event, History, Outcome, Resumption, Ruling, Task,
 };
 use crate::model::text::{clip, counted};
-use crate::model::{Exit, InvocationId, Result};
+use crate::model::{ChangeRef, Exit, InvocationId, Result};
 use crate::ui::{Ui, one_line, program_name};
 
 const EXAMPLES: &str = "\
@@ -95,8 +95,9 @@ fn details(task: &Task, entry: &Entry) -> String {
         Event::Prepared { plan }
             if let Some((undo, old_change)) = plan.undo.as_ref().zip(plan.old.as_ref()) =>
         {
-            let (old, new) = (&old_change.change.url, &undo.replacement.url);
-            format!("undo of the replan of {old} as {new}\ntransaction {}", entry.transaction)
+            let (old, kind) = (&old_change.change.url, undo.kind.as_str());
+            let new = ChangeRef::urls(undo.replacements.iter().map(|it| &it.change));
+            format!("undo of the {kind} of {old} as {new}\ntransaction {}", entry.transaction)
         }
         Event::Prepared { plan } => {
             let old_change = plan.old.as_ref().map(|old_change| {
@@ -154,8 +155,11 @@ fn details(task: &Task, entry: &Entry) -> String {
             let declined = candidate.declined.iter();
             let declined =
                 declined.map(|it| format!("\ndeclined {}: {}", it.finding, one_line(&it.reason)));
+            let parts = candidate.parts.iter();
+            let parts = parts.map(|it| format!("\n{} {}: {}", it.head.short(), it.name, it.title));
             let headline = format!("{} {}", candidate.head.short(), candidate.title);
-            headline.trim_end().to_owned() + &ledger.chain(declined).collect::<String>()
+            headline.trim_end().to_owned()
+                + &ledger.chain(declined).chain(parts).collect::<String>()
         }
         Event::Compared { comparison } => comparison
             .iter()

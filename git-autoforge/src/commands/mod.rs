@@ -14,14 +14,17 @@ mod install;
 mod log;
 mod manual;
 mod prove;
+mod replacing;
 mod replan;
 mod report;
 mod resume_flags;
 mod run;
+mod split;
 mod status;
 mod supervise;
 mod sync;
 mod task_json;
+mod undo;
 mod validate;
 
 use clap::{CommandFactory, FromArgMatches};
@@ -50,6 +53,7 @@ struct Cli {
 #[derive(clap::Subcommand)]
 enum Command {
     Replan(replan::Args),
+    Split(split::Args),
     Run(run::Args),
     Status(status::Args),
     Findings(findings::Args),
@@ -76,6 +80,7 @@ impl Command {
     fn run(self, ui: &Ui) -> Result<Exit> {
         match self {
             Self::Replan(args) => replan::run(args, ui),
+            Self::Split(args) => split::run(args, ui),
             Self::Findings(args) => findings::run(args, ui),
             Self::Log(args) => log::run(args, ui),
             Self::Sync(args) => sync::run(args, ui),
@@ -141,7 +146,7 @@ fn print_error_as_json(error: &Error, ui: &Ui) {
         // The documented fields of each command's document are always there, and empty on a failure.
         let matches = Cli::command().ignore_errors(true).try_get_matches().unwrap_or_default();
         let mut document = match matches.subcommand_name() {
-            Some("replan" | "run") => json!(task_json::Summary::default()),
+            Some("replan" | "split" | "run") => json!(task_json::Summary::default()),
             Some("status") => json!({ "tasks": [] }),
             Some("findings") => json!({ "findings": [] }),
             _ => json!({}),

@@ -1,27 +1,28 @@
 //! `git autoforge replan`
 
 mod dry_run;
-mod undo;
 
 use std::path::PathBuf;
 
 use super::budget_flags::BudgetFlags;
+use super::replacing::{drive, go_on, needs_force};
 use super::report::Reporter;
-use super::resume_flags;
 use super::task_json::Summary;
+use super::{resume_flags, undo};
 use crate::engine::Flags;
 use crate::forge::PrState;
 use crate::git::Repo;
 use crate::journal::{self, Options, Resumption, Task, TransactionKind};
-use crate::model::text::shell_word;
 use crate::model::{BranchName, Error, Exit, Result};
 use crate::phase::IssueReader;
-use crate::replan::{self, Caller, Declined, EarlierAttempts, Obstacle, Request};
+use crate::replan::{self, Caller, Declined, EarlierAttempts, Request};
 use crate::reviews;
-use crate::session::{Resumed, Session};
+use crate::session::Session;
 use crate::target::{Connected, IssueArgument, Target, Trust, own_logins};
 use crate::ui::Ui;
 use crate::workspace::Workspace;
+
+const KIND: TransactionKind = TransactionKind::Replan;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -112,7 +113,12 @@ pub struct Args {
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
     let mut reporter = Reporter { ui, repo: Repo::discover()?, json: args.json, task: None };
     let outcome = if args.undo {
-        undo::run(args.target.as_deref(), Flags { yes: args.yes, force: args.force }, &mut reporter)
+        undo::run(
+            KIND,
+            args.target.as_deref(),
+            Flags { yes: args.yes, force: args.force },
+            &mut reporter,
+        )
     } else if args.resume_flags.are_given() {
         reopen(&args, &mut reporter)
     } else {
@@ -135,28 +141,9 @@ fn reopen(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         budget: args.budget_flags.budget(),
         ..Resumption::default()
     };
-    match args.resume_flags.reopen(
-        TransactionKind::Replan,
-        args.target.as_deref(),
-        resumption,
-        args.force,
-        reporter,
-    )? {
-        Resumed::Open(session) => {
-            drive(*session, Flags { yes: args.yes, force: args.force }, reporter)
-        }
-        Resumed::Ended(task) if args.resume_flags.abort => reporter.report_abort(&task),
-        Resumed::Ended(task) => reporter.report(&task),
-    }
-}
-
-fn drive(mut session: Session<'_>, flags: Flags, reporter: &Reporter<'_>) -> Result<Exit> {
-    if let Some(current) = session.journal.task().current() {
-        let (id, is_undo) = (current.id.clone(), current.plan.kind == TransactionKind::Undo);
-        let next_step = if is_undo { replan::undo::next_step } else { replan::next_step };
-        session.drive(flags, |driver, _| driver.drive(&id, next_step))?;
-    }
-    reporter.report(session.journal.task())
+    let (target, asked) = (args.target.as_deref(), &args.resume_flags);
+    let resumed = asked.reopen(KIND, target, resumption, args.force, reporter)?;
+    go_on(resumed, asked, Flags { yes: args.yes, force: args.force }, reporter)
 }
 
 fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
@@ -211,7 +198,7 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
         return Ok(
             match replan::prepare(&workspace, &task, request(&workspace, &task)?, progress)? {
                 Ok(prepared) => {
-                    let obstacle = prepared.obstacle.as_ref().map(needs_force);
+                    let obstacle = prepared.obstacle.as_ref().map(|it| needs_force(KIND, it));
                     dry_run::show(&prepared, &workspace.gate, reporter, obstacle)
                 }
                 Err(declined) => {
@@ -246,14 +233,6 @@ fn options(args: &Args) -> Options {
     }
 }
 
-/// Its hint is the user's own command, with `--force`.
-fn needs_force(obstacle: &Obstacle) -> Error {
-    let arguments = std::env::args_os().skip(2);
-    let words: String =
-        arguments.map(|it| format!(" {}", shell_word(&it.to_string_lossy()))).collect();
-    Error::paused(obstacle).with_next(format!("git autoforge replan --force{words}"))
-}
-
 /// A clone that has no journal of the task still knows these, from the pull request's marker.
 fn with_attempts(summary: Summary, earlier: &EarlierAttempts) -> Summary {
     Summary {
@@ -275,7 +254,7 @@ fn leave(
     let pause = |error| reporter.fail(error, |summary| with_attempts(summary, earlier));
     let reason = match declined {
         Declined::NotNeeded(reason) => reason,
-        Declined::Obstacle(obstacle) => return pause(needs_force(&obstacle)),
+        Declined::Obstacle(obstacle) => return pause(needs_force(KIND, &obstacle)),
         Declined::OtherRemedy(judgement) => {
             let error = Error::paused(judgement.why_paused(&target.change.url));
             return pause(Error { next: judgement.next, ..error });

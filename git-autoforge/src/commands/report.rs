@@ -1,10 +1,10 @@
-//! How `replan` and `run` report a task's status.
+//! How `replan`, `split` and `run` report a task's status.
 
 use super::task_json::Summary;
 use crate::engine::description;
 use crate::git::Repo;
 use crate::journal::{self, Ending, ResumeWith, Task, Transaction};
-use crate::model::{Error, Exit, Result, Stage, TaskId};
+use crate::model::{ChangeRef, Error, Exit, Result, Stage, TaskId};
 use crate::state_dirs::StateDirs;
 use crate::ui::Ui;
 
@@ -132,7 +132,8 @@ impl<'a> Document<'a> {
         Self {
             summary,
             title: candidate.map(|candidate| candidate.title.as_str()),
-            description: candidate.map(|candidate| description::compose(transaction, candidate)),
+            description: candidate
+                .map(|it| description::compose(transaction, it, &transaction.publications(it)[0])),
             warnings: transaction
                 .warnings
                 .iter()
@@ -186,6 +187,9 @@ fn status_lines(transaction: &Transaction, summary: &Summary) -> Vec<String> {
                 &format!("{task}: rejected, and none of this work was published:"),
                 problems,
             );
+            lines.extend(transaction.options.as_given.then(|| {
+                "Split it again with other parts, or retry with --agent NAME to have an agent cut inside the files.".into()
+            }));
             lines.extend(kept.map(|line| {
                 line + "; fix it there and retry, or add --agent NAME to have an agent try again."
             }));
@@ -228,12 +232,15 @@ fn status_lines(transaction: &Transaction, summary: &Summary) -> Vec<String> {
 }
 
 fn success(transaction: &Transaction) -> Vec<String> {
-    let (task, Some(change)) = (&transaction.task, transaction.change()) else { return Vec::new() };
+    let (task, [change, ..]) = (&transaction.task, &transaction.opened[..]) else {
+        return Vec::new();
+    };
     if let Some(undo) =
         transaction.plan.undo.as_ref().filter(|_| transaction.stage == Stage::Undone)
     {
-        let replacement = &undo.replacement.url;
-        return vec![format!("{task}: undone; {replacement} no longer replaces {}", change.url)];
+        let closed = ChangeRef::urls(undo.replacements.iter().map(|it| &it.change));
+        let replace = if undo.replacements.len() == 1 { "replaces" } else { "replace" };
+        return vec![format!("{task}: undone; {closed} no longer {replace} {}", change.url)];
     }
     let Some(old) = transaction.plan.old.as_ref().filter(|_| transaction.stage == Stage::Done)
     else {
@@ -248,15 +255,20 @@ fn success(transaction: &Transaction) -> Vec<String> {
         None if closed => "is closed".into(),
         None => "was left as it is".into(),
     };
-    let mut lines = Vec::new();
-    if let Some(candidate) = transaction.candidate().filter(|_| change.number.is_none()) {
-        // With no pull request to hold them, the title and description are the result too.
-        lines.push(format!(
-            "{}\n\n{}",
-            candidate.title,
-            description::compose(transaction, candidate)
-        ));
+    // With no pull request to hold them, the titles and descriptions are the result too.
+    let unpublished = transaction.candidate().filter(|_| change.number.is_none());
+    let mut lines = unpublished.map(|it| description::all(transaction, it)).unwrap_or_default();
+    if let [_] = transaction.opened[..] {
+        lines.push(format!("{task}: {} replaces {}, which {status}", change.url, old.change.url));
+        return lines;
     }
-    lines.push(format!("{task}: {} replaces {}, which {status}", change.url, old.change.url));
+    lines.push(format!(
+        "{task}: these replace {}, which {status}. Merge them in this order:",
+        old.change.url
+    ));
+    let parts = transaction.opened.iter().zip(transaction.parts()).zip(1..);
+    lines.extend(
+        parts.map(|((it, part), number)| format!("  {number}. {}  {}", it.url, part.title)),
+    );
     lines
 }

@@ -3,6 +3,7 @@ mod detail;
 mod list;
 mod row;
 mod scope;
+mod stack;
 
 use serde::Serialize;
 

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::engine::ProofSummary;
-use crate::journal::{Audit, CheckedFinding, CheckedRow, OldTestFile, Task, TransactionKind};
-use crate::model::{BranchName, CommitId, Error, Finding, Stage, TaskId, TransactionId};
+use crate::journal::{
+    Audit, CheckedFinding, CheckedRow, OldTestFile, Part, Task, Transaction, TransactionKind,
+};
+use crate::model::{BranchName, CommitId, Error, Finding, PartName, Stage, TaskId, TransactionId};
 use crate::state_dirs::StateDirs;
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -30,6 +32,8 @@ pub struct Summary {
     pub unsettled: Vec<String>,
     pub deferred: Vec<Finding>,
     pub follow_up: Option<String>,
+    pub parts: Vec<PartJson>,
+    pub dropped: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
 }
@@ -43,7 +47,9 @@ impl Summary {
         // A run whose replan is in progress is still on the old pull request, but the work is the replan's.
         let dir = current.main_job().map(|job| state_dirs.job(&task.id, &current.id, job.number));
         let existing = |name| dir.as_ref().map(|dir| dir.join(name)).filter(|path| path.exists());
-        let change = outer.change();
+        // Of a split these are the top of the stack, and only once that is open.
+        let change =
+            outer.opened.get(outer.parts().len().max(outer.opened.len()).saturating_sub(1));
         Self {
             kind: Some(outer.plan.kind),
             stage: Some(outer.stage),
@@ -52,7 +58,7 @@ impl Summary {
             escalation_count: Some(task.escalation_count()),
             review_round: outer.review_round(),
             superseded: task.superseded().into_iter().map(|superseded| superseded.url).collect(),
-            branch: Some(change.map_or(&outer.plan.branch, |change| &change.branch).clone()),
+            branch: change.map(|change| change.branch.clone()).or_else(|| outer.branches().pop()),
             head: outer.head().cloned(),
             pull_request: change
                 .filter(|change| change.number.is_some())
@@ -67,8 +73,57 @@ impl Summary {
             follow_up: change
                 .and_then(|change| task.followed_up(change.number?))
                 .map(|it| it.issue.clone()),
+            parts: PartJson::all(outer),
+            dropped: outer.plan.split.iter().flat_map(|split| split.dropped.clone()).collect(),
             ..unstarted
         }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PartJson {
+    name: PartName,
+    title: String,
+    paths: Vec<String>,
+    /// By their ids on the old pull request.
+    findings: Vec<String>,
+    closes: bool,
+    /// These two are `None` in a proposal.
+    branch: Option<BranchName>,
+    head: Option<CommitId>,
+    pull_request: Option<String>,
+}
+
+impl PartJson {
+    pub fn of(part: &Part) -> Self {
+        Self {
+            name: part.name.clone(),
+            title: part.title.clone(),
+            paths: part.paths.clone(),
+            findings: part.findings.iter().map(|finding| finding.id.clone()).collect(),
+            closes: part.closes,
+            branch: None,
+            head: None,
+            pull_request: None,
+        }
+    }
+
+    fn all(split: &Transaction) -> Vec<Self> {
+        let Some(candidate) = split.candidate() else {
+            return split.parts().iter().map(Self::of).collect();
+        };
+        let checked = |(index, part): (usize, &Part)| Self {
+            findings: split.open_findings(candidate, index).into_iter().map(|it| it.id).collect(),
+            branch: Some(split.branch_of(part)),
+            head: Some(part.head.clone()),
+            pull_request: split
+                .opened
+                .get(index)
+                .filter(|it| it.number.is_some())
+                .map(|it| it.url.clone()),
+            ..Self::of(part)
+        };
+        candidate.parts.iter().enumerate().map(checked).collect()
     }
 }
 

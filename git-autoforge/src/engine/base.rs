@@ -30,7 +30,7 @@ impl State<'_> {
         }
         match &job.left_on {
             None => self.validate_rebased(job),
-            Some(_) if !transaction.is_frozen() => Err(self.rebase(job, candidate)?),
+            Some(_) if !transaction.is_frozen() => Err(self.rebase(job)?),
             // The loop checks this before it ends, and has a fixer to merge the base.
             Some(_) if plan.kind == TransactionKind::Run => Ok(()),
             Some(_) => self.validate_pushed(candidate),
@@ -44,7 +44,7 @@ impl State<'_> {
         if plan.base_branch != plan.default_branch {
             return Ok(true);
         }
-        Ok(match self.transaction.change().filter(|change| change.number.is_some()) {
+        Ok(match self.transaction.opened.first().filter(|change| change.number.is_some()) {
             Some(change) => {
                 let pull = self.status(change)?.pull_request.as_ref();
                 pull.is_some_and(|pull| pull.base != plan.base_branch)
@@ -55,20 +55,24 @@ impl State<'_> {
         })
     }
 
-    fn rebase(self, job: &Job, candidate: &Candidate) -> Flow<Step> {
+    fn rebase(self, job: &Job) -> Flow<Step> {
         let why = match self.on_new_base()? {
-            Merge::Clean(head) => {
-                let candidate = Candidate { head: head.clone(), ..candidate.clone() };
-                return Ok(record(Event::Checked { candidate }));
-            }
+            Merge::Clean(moved) => return Ok(record(Event::Checked { candidate: moved.clone() })),
             Merge::Conflicts(paths) => conflicts_in(paths),
             Merge::Unknown(why) => why.clone(),
         };
+        let branch = &self.transaction.plan.base_branch;
+        // Resolving the conflict would change the tree that a split has to keep.
+        if self.transaction.plan.split.is_some() {
+            return Ok(record(Event::Rejected {
+                problems: vec![format!(
+                    "the base was merged or renamed, and is now {branch}, where {why}. \
+                     Merge it into the old branch, then split again."
+                )],
+            }));
+        }
         let from = job.left_on.as_ref().unwrap_or(&job.spec.start);
-        Ok(self.send_back(
-            job,
-            vec![rebase_request(self.transaction.plan.base_branch.as_str(), job, from, &why)],
-        ))
+        Ok(self.send_back(job, vec![rebase_request(branch.as_str(), job, from, &why)]))
     }
 
     /// The agent never saw the new base, so a failure on it is for the agent to fix, not a rejection.
@@ -86,8 +90,8 @@ impl State<'_> {
             return Ok(());
         }
         let problem = match self.on_new_base()? {
-            Merge::Clean(merge) => match self.validate_on(merge, &self.transaction.base)? {
-                Some(failure) => failure.text,
+            Merge::Clean(merged) => match self.validate_each(merged, &self.transaction.base)? {
+                Some((_, failure)) => failure,
                 None => return Ok(()),
             },
             Merge::Conflicts(paths) => conflicts_in(paths),
@@ -98,7 +102,7 @@ impl State<'_> {
             "the base was merged or renamed, and became {} after {} was pushed, and there {problem}\n\
              With --force it is published as it is, and `{program} run --pr` can then merge the base.",
             plan.base_branch,
-            plan.branch,
+            self.transaction.branches()[0],
             program = program_name()
         );
         self.pause_unless_waived(concern, reason)

@@ -2,7 +2,7 @@
 
 use super::step::{Command, Flow, State, pause, record};
 use super::{CheckOutcome, Step};
-use crate::journal::{Answer, Effect, Event, Invocation, Job, Outcome, ResumeWith};
+use crate::journal::{Answer, Candidate, Effect, Event, Invocation, Job, Outcome, ResumeWith};
 use crate::model::CommitId;
 
 impl<'a> State<'a> {
@@ -51,7 +51,7 @@ impl<'a> State<'a> {
         if !job.is_working() {
             return Ok(());
         }
-        if !job.by_hand {
+        if !job.by_hand && !self.transaction.options.as_given {
             self.run_agent(job)?;
         }
         let inspection = self.checked_result(job.number)?;
@@ -107,7 +107,9 @@ impl<'a> State<'a> {
     pub fn can_send_back(self, job: &Job) -> bool {
         // An agent must not overwrite what a person fixed after it.
         let was_fixed_by_hand = job.by_hand && !self.transaction.options.manual;
-        !was_fixed_by_hand && job.corrections.len() < self.config.corrections as usize
+        !was_fixed_by_hand
+            && !self.transaction.options.as_given
+            && job.corrections.len() < self.config.corrections as usize
     }
 
     /// Validates the candidate and accepts it. `on_failure` corrects or rejects.
@@ -115,10 +117,53 @@ impl<'a> State<'a> {
         let Some(candidate) = job.candidate().filter(|_| !job.is_accepted()) else {
             return Ok(());
         };
-        Err(match self.validate(&candidate.head)? {
-            Some(failure) => on_failure(vec![failure]),
-            None => record(Event::Accepted { head: candidate.head.clone() }),
+        let Some((index, failure)) = self.validate_each(candidate, &job.spec.base)? else {
+            return Err(record(Event::Accepted { head: candidate.head.clone() }));
+        };
+        let Some((top, below)) = candidate.parts.split_last() else {
+            return Err(on_failure(vec![failure]));
+        };
+        // Every cut ends in the same tree, so no agent can make the top pass.
+        let of_top = match below.get(index) {
+            None => Some(failure.clone()),
+            Some(_) if self.can_send_back(job) => self.validate(&top.head)?,
+            Some(_) => None,
+        };
+        Err(match of_top {
+            None => on_failure(vec![failure]),
+            Some(failure) => {
+                record(Event::Rejected { problems: vec![failure, self.no_cut_helps()] })
+            }
         })
+    }
+
+    fn no_cut_helps(self) -> String {
+        let split = self.transaction.plan.split.as_ref();
+        let (what, advice) = match split.is_some_and(|split| !split.dropped.is_empty()) {
+            true => (" without what is dropped", "Drop what needs that too, or remove the need"),
+            false => ("", "Fix it"),
+        };
+        format!(
+            "That is the whole change{what}, so no other cut can pass. {advice} on the old branch, then split again."
+        )
+    }
+
+    /// Validates each head on top of those before it, and gives the first that fails.
+    pub(super) fn validate_each(
+        self,
+        candidate: &Candidate,
+        base: &CommitId,
+    ) -> Flow<Option<(usize, String)>> {
+        let mut below = base;
+        for (index, head) in candidate.heads().into_iter().enumerate() {
+            if let Some(FailedCommand { text, .. }) = self.validate_on(head, below)? {
+                let part = candidate.parts.get(index);
+                let name = part.map(|part| format!("the part {} cannot stand: ", part.name));
+                return Ok(Some((index, name.unwrap_or_default() + &text)));
+            }
+            below = head;
+        }
+        Ok(None)
     }
 
     /// Runs the commands in order, and describes the first that fails.

@@ -3,6 +3,7 @@
 mod inherited;
 mod proof;
 mod rulings;
+mod stack;
 
 use std::collections::BTreeMap;
 
@@ -11,7 +12,9 @@ pub use self::rulings::deferred_line;
 use crate::forge::marker::{self, Marker};
 use crate::forge::{self, Limits};
 use crate::gate::Syntax;
-use crate::journal::{Candidate, LedgerRow, OldChange, OldDiagnosis, Transaction, TransactionKind};
+use crate::journal::{
+    Candidate, LedgerRow, OldChange, OldDiagnosis, Publication, Transaction, TransactionKind,
+};
 use crate::model::text::counted;
 use crate::ui::one_line;
 
@@ -29,52 +32,73 @@ fn syntax(transaction: &Transaction) -> &'static Syntax {
 /// More than the proof's summary can take, with all that was set aside.
 const ROOM_FOR_PROOF: usize = 4500;
 
-/// Only the proof's lists are cut to fit.
-pub fn compose(transaction: &Transaction, candidate: &Candidate) -> String {
-    let (body, footer) = (body(candidate), footer(transaction, candidate));
-    let room =
-        limits(transaction).description_bytes.saturating_sub(least_size(transaction, candidate));
-    let body = body + &inherited::section(transaction, room);
-    let room = limits(transaction).description_bytes.saturating_sub(body.len() + footer.len());
-    format!("{body}{}{footer}", proof_section(transaction, candidate, room))
+/// Only the lists of findings and those of the proof are cut to fit.
+pub fn compose(
+    transaction: &Transaction,
+    candidate: &Candidate,
+    publication: &Publication<'_>,
+) -> String {
+    let most = limits(transaction).description_bytes;
+    let room = most.saturating_sub(least_size(transaction, candidate, publication));
+    let findings = transaction.open_findings(candidate, publication.index);
+    let start = opening(transaction, candidate, publication)
+        + &inherited::section(&findings, publication, syntax(transaction), room);
+    let footer = footer(transaction, candidate, publication);
+    let room = most.saturating_sub(start.len() + footer.len());
+    format!("{start}{}{footer}", proof_section(transaction, candidate, room))
+}
+
+/// The title and the description of each pull request, for a terminal.
+pub fn all(transaction: &Transaction, candidate: &Candidate) -> Vec<String> {
+    let text =
+        |it: &Publication<'_>| format!("{}\n\n{}", it.title, compose(transaction, candidate, it));
+    transaction.publications(candidate).iter().filter(|it| !it.title.is_empty()).map(text).collect()
 }
 
 /// The bytes that cannot be cut, reckoned before there is a proof.
-pub fn least_size(transaction: &Transaction, candidate: &Candidate) -> usize {
+pub fn least_size(
+    transaction: &Transaction,
+    candidate: &Candidate,
+    publication: &Publication<'_>,
+) -> usize {
     let explanations =
         candidate.old_tests.iter().map(|it| explanation_line(&it.path, &it.reason).len());
     let is_replan = transaction.plan.kind == TransactionKind::Replan;
     let summary = if is_replan { ROOM_FOR_PROOF + explanations.sum::<usize>() } else { 0 };
-    body(candidate).len() + summary + footer(transaction, candidate).len()
+    let footer = footer(transaction, candidate, publication);
+    opening(transaction, candidate, publication).len() + summary + footer.len()
 }
 
-fn body(candidate: &Candidate) -> String {
-    format!("{}\n\n---\n\n", candidate.body.trim_end())
+fn opening(
+    transaction: &Transaction,
+    candidate: &Candidate,
+    publication: &Publication<'_>,
+) -> String {
+    let body = publication.part.map_or(&candidate.body, |part| &part.body);
+    let stack = stack::section(transaction, candidate, publication).unwrap_or_default();
+    format!("{}\n\n---\n\n{stack}", body.trim_end())
 }
 
-fn footer(transaction: &Transaction, candidate: &Candidate) -> String {
-    let plan = &transaction.plan;
-    let mut parts: Vec<String> = plan.old.iter().map(credit).collect();
+fn footer(
+    transaction: &Transaction,
+    candidate: &Candidate,
+    publication: &Publication<'_>,
+) -> String {
+    let (plan, part) = (&transaction.plan, publication.part);
+    let mut blocks: Vec<String> = plan.old.iter().filter(|_| part.is_none()).map(credit).collect();
     let diagnoses = plan.old.iter().flat_map(|old| &old.diagnosis);
-    parts.extend(diagnoses.map(|it| diagnosis(it, syntax(transaction))));
-    parts.extend(rulings::section(transaction));
-    if !plan.goal.bound.is_empty() {
-        parts.push(
-            plan.goal
-                .bound
-                .iter()
-                .map(|number| format!("Closes #{number}"))
-                .collect::<Vec<_>>()
-                .join("\n"),
-        );
-    }
-    let implementation = marker::Implementation { task: transaction.task.clone() };
-    parts.push(format!(
-        "{}\n{}\n",
-        implementation.render(),
-        transaction_marker(transaction, candidate).render()
-    ));
-    parts.join("\n\n")
+    blocks.extend(diagnoses.map(|it| diagnosis(it, syntax(transaction))));
+    let of_job = transaction.main_job().map(|job| &job.spec.ruled_out);
+    let ruled_out = part.map(|part| &part.ruled_out).or(of_job);
+    blocks.extend(ruled_out.and_then(|all| rulings::section(all, syntax(transaction))));
+    let keyword = if part.is_none_or(|part| part.closes) { "Closes" } else { "Refs" };
+    let issues: Vec<_> = plan.goal.bound.iter().map(|it| format!("{keyword} #{it}")).collect();
+    blocks.extend((!issues.is_empty()).then(|| issues.join("\n")));
+    // A part that does not close the issue is a task of its own.
+    let task = part.is_none_or(|part| part.closes).then(|| transaction.task.clone());
+    let task = task.map(|task| marker::Implementation { task }.render() + "\n").unwrap_or_default();
+    blocks.push(format!("{task}{}\n", transaction_marker(transaction, candidate).render()));
+    blocks.join("\n\n")
 }
 
 pub fn transaction_marker(transaction: &Transaction, candidate: &Candidate) -> marker::Transaction {
@@ -88,20 +112,26 @@ pub fn transaction_marker(transaction: &Transaction, candidate: &Candidate) -> m
         old: plan.old.as_ref().map(|old| old.change.url.clone()),
         old_head: plan.old.as_ref().map(|old| old.head.clone()),
         old_rounds: plan.old.as_ref().map_or(0, |old| old.findings_per_round.len()),
-        superseded: plan.earlier_superseded.clone(),
+        superseded: if plan.split.is_some() { Vec::new() } else { plan.earlier_superseded.clone() },
+        stack: candidate.parts.iter().map(|part| transaction.branch_of(part)).collect(),
     }
 }
 
-fn credit(old: &OldChange) -> String {
+/// Such as "URL by @author".
+fn name_and_author(old: &OldChange) -> String {
     let name = match old.change.number {
         Some(_) => old.change.url.clone(),
         None => format!("the branch {}", inert(&old.change.url)),
     };
-    let author = old.author.as_ref().map(|login| format!(" by @{login}")).unwrap_or_default();
+    name + &old.author.as_ref().map(|login| format!(" by @{login}")).unwrap_or_default()
+}
+
+fn credit(old: &OldChange) -> String {
+    let name = name_and_author(old);
     match old.findings_per_round.len() {
-        0 => format!("Supersedes {name}{author}."),
+        0 => format!("Supersedes {name}."),
         rounds => format!(
-            "Supersedes {name}{author}, and builds on what was learnt in its {}.",
+            "Supersedes {name}, and builds on what was learnt in its {}.",
             counted(rounds, "review round")
         ),
     }

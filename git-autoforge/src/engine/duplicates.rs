@@ -4,18 +4,24 @@ use super::{Flow, State};
 use crate::forge::marker::{self, Marker};
 use crate::forge::{PrState, PullRequest};
 use crate::journal::Effect;
-use crate::model::ChangeRef;
+use crate::model::{BranchName, ChangeRef};
 
 impl State<'_> {
-    /// Warns of each. One that is open beside `change` is closed, since some forges accept two
-    /// creates that arrive together.
-    pub fn report_duplicates(self, change: &ChangeRef) -> Flow {
+    /// Warns of each. One that is open beside ours is closed, since some forges accept two creates
+    /// that arrive together.
+    pub fn report_duplicates(self) -> Flow {
+        let mut ours = self.transaction.opened.iter().zip(self.transaction.branches());
+        ours.try_for_each(|(change, branch)| self.report_duplicates_of(change, &branch))
+    }
+
+    fn report_duplicates_of(self, change: &ChangeRef, branch: &BranchName) -> Flow {
         let attempt = self.transaction.current_attempt().iter();
-        let opens = attempt.filter(|it| matches!(it.effect, Effect::Open { .. }));
+        let opens = attempt
+            .filter(|it| matches!(&it.effect, Effect::Open { branch: from, .. } if from == branch));
         if opens.map(|it| u64::from(it.handoffs)).sum::<u64>() <= 1 {
             return Ok(());
         }
-        let pulls = self.pull_requests_from(&self.transaction.plan.branch)?;
+        let pulls = self.pull_requests_from(branch)?;
         let kept = pulls.iter().find(|pull| Some(pull.number) == change.number);
         for other in pulls.iter().filter(|pull| Some(pull.number) != change.number) {
             let close = Effect::Close { number: other.number };

@@ -50,7 +50,7 @@ pub trait Executor {
     fn new_base(&self, transaction: &Transaction) -> Result<Option<BaseTip>>;
 
     /// The candidate on the new base: rebased or, once it is being pushed, in a trial merge.
-    fn on_new_base(&self, transaction: &Transaction) -> Result<Merge<CommitId>>;
+    fn on_new_base(&self, transaction: &Transaction) -> Result<Merge<Candidate>>;
 
     /// Reads the reviews of the old pull request again.
     fn late_reviews(&self, transaction: &Transaction) -> Result<LateReviews>;

@@ -1,53 +1,52 @@
-//! From an accepted candidate to a pull request that was read back. Pure.
+//! From an accepted candidate to pull requests that were read back. Pure.
 
 use super::read_back::Landed;
 use super::step::{Flow, State, pause, record};
 use super::{Step, description};
 use crate::forge::marker;
 use crate::forge::{self, PrState, Provider, PullRequest};
-use crate::journal::{Answer, Candidate, Effect, Event, Invocation, Outcome, ResumeWith};
+use crate::journal::{
+    Answer, Candidate, Effect, Event, Invocation, Outcome, Publication, ResumeWith,
+};
 use crate::model::{BranchName, ChangeRef, CommitId};
 
 impl<'a> State<'a> {
-    /// Pushes the candidate to the transaction's own new branch and opens its pull request.
-    /// `guard` is passed before the question and before every hand-off.
-    pub fn propose(self, candidate: &Candidate, guard: impl Fn() -> Flow) -> Flow<&'a ChangeRef> {
-        let plan = &self.transaction.plan;
-        if let Some(change) = self.transaction.change() {
-            return Ok(change);
-        }
+    /// Pushes each of the candidate's heads to a new branch, and opens its pull request. `guard` is
+    /// passed before the question and before every hand-off.
+    pub fn propose(self, candidate: &Candidate, guard: impl Fn() -> Flow) -> Flow<&'a [ChangeRef]> {
+        let (plan, opened) = (&self.transaction.plan, &self.transaction.opened);
+        let publications = self.transaction.publications(candidate);
+        let Some(next) = publications.get(opened.len()) else { return Ok(opened) };
+        let branch = next.branch.clone();
         let open = plan.forge_repo.as_ref().map(|_| Effect::Open {
-            title: candidate.title.clone(),
-            body: description::compose(self.transaction, candidate),
+            title: next.title.into(),
+            body: description::compose(self.transaction, candidate, next),
             draft: plan.options.draft,
-            branch: plan.branch.clone(),
-            base: plan.base_branch.clone(),
+            branch: branch.clone(),
+            base: next.base.clone(),
         });
         let announce_both = |push: &Effect| {
             guard()?;
             self.announce(push)?;
             open.as_ref().map_or(Ok(()), |open| self.announce(open))
         };
-        if !self.push(&candidate.head, &plan.branch, None, announce_both)? {
+        if !self.push(next.head, &branch, None, announce_both)? {
             let reason = format!(
-                "the branch {} already exists, and this transaction did not make it. It will not be adopted: \
-                 find out who did, then delete it and continue, or abort.",
-                plan.branch
+                "the branch {branch} already exists, and this transaction did not make it. It will not be adopted: \
+                 find out who did, then delete it and continue, or abort."
             );
             return Err(pause(ResumeWith::Abort, reason));
         }
         let (number, url) = match open {
             Some(open) => self
-                .open(open, candidate, guard)
+                .open(open, next, guard)
                 .map(|answer| (answer.pull_request, answer.stdout.clone()))?,
-            None => (None, plan.branch.to_string()),
+            None => (None, branch.to_string()),
         };
-        Err(record(Event::Opened {
-            change: ChangeRef { number, url, branch: plan.branch.clone() },
-        }))
+        Err(record(Event::Opened { change: ChangeRef { number, url, branch } }))
     }
 
-    /// Pushes the accepted head. False means that the branch was not at `expected`.
+    /// Pushes an accepted head. False means that the branch was not at `expected`.
     pub fn push(
         self,
         commit: &CommitId,
@@ -73,6 +72,10 @@ impl<'a> State<'a> {
             return Ok(false);
         }
         self.require(invocation)?;
+        // A stack counts as pushed once its top is.
+        if self.transaction.candidate().is_some_and(|candidate| candidate.head != *commit) {
+            return Ok(true);
+        }
         Err(record(Event::Pushed { head: commit.clone() }))
     }
 
@@ -105,7 +108,7 @@ impl<'a> State<'a> {
         }
         let mut stacked = Vec::new();
         if let Some(old) =
-            self.transaction.plan.old.as_ref().filter(|_| self.transaction.change().is_none())
+            self.transaction.plan.old.as_ref().filter(|_| self.transaction.opened.is_empty())
         {
             stacked = self.stacked_on(&old.change)?.to_vec();
         }
@@ -132,10 +135,10 @@ impl<'a> State<'a> {
     fn open(
         self,
         effect: Effect,
-        candidate: &Candidate,
+        publication: &Publication<'_>,
         guard: impl Fn() -> Flow,
     ) -> Flow<&'a Answer> {
-        let branch = &self.transaction.plan.branch;
+        let Publication { branch, base, head, index, .. } = publication;
         let none_yet = || {
             if let Some(foreign) = self.pull_requests_from(branch)?.first() {
                 let reason = format!(
@@ -147,25 +150,28 @@ impl<'a> State<'a> {
             }
             guard()
         };
-        let invocation = self.deliver(self.opened_on_old_base()?.unwrap_or(effect), none_yet)?;
-        if invocation.outcome() == Some(Outcome::Failed)
-            && !self.is_on_branch(&candidate.head, branch)?
-        {
-            let reason = format!(
-                "someone has deleted or moved the branch {} since it was pushed, so no pull request could be \
-                 opened. Put it back at {} and continue, or abort.",
-                self.transaction.plan.branch, candidate.head
-            );
-            return Err(pause(ResumeWith::Abort, reason));
+        let effect = self.opened_on_old_base(publication)?.unwrap_or(effect);
+        let invocation = self.deliver(effect, none_yet)?;
+        if invocation.outcome() == Some(Outcome::Failed) {
+            let heads = self.transaction.candidate().map(Candidate::heads).unwrap_or_default();
+            let below = index.checked_sub(1).and_then(|below| Some((base, *heads.get(below)?)));
+            for (branch, head) in below.into_iter().chain([(branch, *head)]) {
+                if !self.is_on_branch(head, branch)? {
+                    let reason = format!(
+                        "someone has deleted or moved the branch {branch} since it was pushed, so no pull request \
+                         could be opened. Put it back at {head} and continue, or abort."
+                    );
+                    return Err(pause(ResumeWith::Abort, reason));
+                }
+            }
         }
         self.require(invocation)
     }
 
     /// A request to open the pull request that went through before the base changed.
-    fn opened_on_old_base(self) -> Flow<Option<Effect>> {
-        let current = &self.transaction.plan.base_branch;
+    fn opened_on_old_base(self, now: &Publication<'_>) -> Flow<Option<Effect>> {
         for it in self.transaction.current_attempt() {
-            if matches!(&it.effect, Effect::Open { base, .. } if base != current)
+            if matches!(&it.effect, Effect::Open { branch, base, .. } if *branch == now.branch && *base != now.base)
                 && (it.succeeded()
                     || (it.may_have_happened() && matches!(self.read_back(it)?, Landed::Yes(_))))
             {
@@ -175,29 +181,33 @@ impl<'a> State<'a> {
         Ok(None)
     }
 
-    /// Reads the new pull request back, and says how it differs from what was sent.
-    pub fn discrepancy(self, change: &ChangeRef, candidate: &Candidate) -> Flow<Option<String>> {
-        let status = self.status(change)?;
-        let Some(pull) = &status.pull_request else { return Ok(None) };
-        let how = match pull.state {
-            PrState::Closed => "has been closed".into(),
-            PrState::Merged => "has been merged".into(),
-            _ if pull.base != self.transaction.plan.base_branch => {
-                format!("now has the base {}", pull.base)
-            }
-            _ if !self.has_our_marker(pull, candidate) => {
-                "no longer has its transaction marker".into()
-            }
-            _ if let Some(tip) = status.tip.as_ref().filter(|tip| **tip != candidate.head) => {
-                format!("is at {}, which was not validated", tip.short())
-            }
-            _ if pull.head == candidate.head => return Ok(None),
-            _ if self.waited_enough => {
-                format!("is shown at {}, not at {}", pull.head.short(), candidate.head.short())
-            }
-            _ => return Err(Step::Wait),
-        };
-        Ok(Some(format!("{} {how}", change.url)))
+    /// Reads the new pull requests back, and says how the first that differs from what was sent does.
+    pub fn discrepancy(self, candidate: &Candidate) -> Flow<Option<String>> {
+        let publications = self.transaction.publications(candidate);
+        for (change, Publication { base, head, .. }) in
+            self.transaction.opened.iter().zip(publications)
+        {
+            let status = self.status(change)?;
+            let Some(pull) = &status.pull_request else { continue };
+            let how = match pull.state {
+                PrState::Closed => "has been closed".into(),
+                PrState::Merged => "has been merged".into(),
+                _ if pull.base != base => format!("now has the base {}", pull.base),
+                _ if !self.has_our_marker(pull, candidate) => {
+                    "no longer has its transaction marker".into()
+                }
+                _ if let Some(tip) = status.tip.as_ref().filter(|tip| *tip != head) => {
+                    format!("is at {}, which was not validated", tip.short())
+                }
+                _ if pull.head == *head => continue,
+                _ if self.waited_enough => {
+                    format!("is shown at {}, not at {}", pull.head.short(), head.short())
+                }
+                _ => return Err(Step::Wait),
+            };
+            return Ok(Some(format!("{} {how}", change.url)));
+        }
+        Ok(None)
     }
 
     pub fn provider(self) -> &'static dyn Provider {

@@ -6,7 +6,7 @@ use super::{CheckedResult, Flow, LateReviews, Ports, State, Step};
 use crate::forge::discussion::Thread;
 use crate::forge::{BaseTip, ChangeStatus, Comment, Issue, PullRequest};
 use crate::git::merges::Merge;
-use crate::journal::{Answer, Transaction};
+use crate::journal::{Answer, Candidate, Transaction};
 use crate::model::{BranchName, ChangeRef, CommitId, InvocationId, PrNumber, Result};
 
 /// Most cost a call to the forge, so a decision asks only for those it needs.
@@ -66,7 +66,7 @@ pub struct Observations {
     /// What [`Step::FindNewBase`] gave.
     pub new_base: Option<Option<BaseTip>>,
     /// What [`Step::MoveToNewBase`] gave, by the base.
-    pub on_new_base: Cache<CommitId, Merge<CommitId>>,
+    pub on_new_base: Cache<CommitId, Merge<Candidate>>,
     /// Whether [`Step::Watch`] has just taken its snapshot, so that there is nothing to compare yet.
     pub has_fresh_snapshot: bool,
 }
@@ -210,7 +210,7 @@ impl<'a> State<'a> {
         Ok(found.as_ref().filter(|tip| tip.branch != self.transaction.plan.base_branch))
     }
 
-    pub(super) fn on_new_base(self) -> Flow<&'a Merge<CommitId>> {
+    pub(super) fn on_new_base(self) -> Flow<&'a Merge<Candidate>> {
         cached(&self.observations.on_new_base, &self.transaction.base, |_| Step::MoveToNewBase)
     }
 

@@ -37,8 +37,9 @@ impl<'a> State<'a> {
             }
             Effect::Close { number } => self.read_back_state(*number, PrState::Closed),
             Effect::Reopen { number } => self.read_back_state(*number, PrState::Open),
-            // Copying metadata only adds, so repeating it is cheaper than reading.
-            Effect::CarryOver { .. }
+            // These two do no harm twice, so repeating them is cheaper than reading.
+            Effect::ChangeBase { .. }
+            | Effect::CarryOver { .. }
             | Effect::Agent { .. }
             | Effect::Command { .. }
             | Effect::Test { .. } => Ok(Landed::No),
@@ -51,17 +52,19 @@ impl<'a> State<'a> {
                 && self.is_ours(pull.author.as_ref())
         };
         let ours = self.pull_requests_from(branch)?.iter().filter(is_ours);
-        if let Some(candidate) = candidate {
+        let publications = candidate.map_or(Vec::new(), |it| self.transaction.publications(it));
+        let head = publications.iter().find(|it| it.branch == *branch).map(|it| it.head);
+        if let Some((candidate, head)) = candidate.zip(head) {
             let mut unedited = ours.clone().filter(|pull| self.has_our_marker(pull, candidate));
             // A late write can make a second one once the first is closed. The open one counts.
-            let intact = unedited.clone().filter(|pull| pull.head == candidate.head);
+            let intact = unedited.clone().filter(|pull| pull.head == *head);
             if let Some(pull) = intact.min_by_key(|it| (it.state != PrState::Open, it.number)) {
                 let pull_request = Some(pull.number);
                 return Ok(Landed::Yes(Answer { pull_request, ..observed(&pull.url) }));
             }
             if !self.waited_enough
                 && unedited.any(|pull| pull.state == PrState::Open)
-                && self.is_on_branch(&candidate.head, branch)?
+                && self.is_on_branch(head, branch)?
             {
                 return Err(Step::Wait);
             }
@@ -73,13 +76,18 @@ impl<'a> State<'a> {
     fn read_back_state(self, number: PrNumber, wanted: PrState) -> Flow<Landed> {
         let plan = &self.transaction.plan;
         let old = plan.old.iter().map(|it| (&it.change, it.state_changes));
-        let mut planned = old.chain(plan.undo.iter().map(|it| (&it.replacement, it.state_changes)));
+        let replacements = plan.undo.iter().flat_map(|undo| &undo.replacements);
+        let mut planned = old.chain(replacements.map(|it| (&it.change, it.state_changes)));
         let Some((change, state_changes)) = planned.find(|(it, _)| it.number == Some(number))
         else {
-            // It is a duplicate of our own pull request.
-            let pulls = self.pull_requests_from(&plan.branch)?;
-            let is_done = pulls.iter().any(|pull| pull.number == number && pull.state == wanted);
-            return Ok(if is_done { Landed::Yes(observed("")) } else { Landed::No });
+            // It is one of our own pull requests, or a duplicate of one.
+            for branch in self.transaction.branches() {
+                let mut pulls = self.pull_requests_from(&branch)?.iter();
+                if pulls.any(|pull| pull.number == number && pull.state == wanted) {
+                    return Ok(Landed::Yes(observed("")));
+                }
+            }
+            return Ok(Landed::No);
         };
         Ok(match self.status(change)?.state {
             state if state == wanted => Landed::Yes(observed("")),

@@ -63,6 +63,9 @@ pub(super) fn write(
         }
         Effect::Close { number } => forge.close(*number).map(|()| Answer::succeeded("")),
         Effect::Reopen { number } => forge.reopen(*number).map(|()| Answer::succeeded("")),
+        Effect::ChangeBase { number, base } => {
+            forge.change_base(*number, base).map(|()| Answer::succeeded(""))
+        }
         Effect::CarryOver { number, metadata } => {
             forge.carry_over(*number, metadata).map(|()| Answer::succeeded(""))
         }

@@ -137,6 +137,9 @@ pub trait Host: Sync {
     /// Safe to repeat. A merged one is refused.
     fn reopen(&self, number: PrNumber) -> Result<(), ForgeError>;
 
+    /// Safe to repeat. The caller reads the pull request back.
+    fn change_base(&self, number: PrNumber, base: &BranchName) -> Result<(), ForgeError>;
+
     /// Adds a comment to the end of a thread.
     fn reply(&self, number: PrNumber, to: &Thread, body: &str) -> Result<Comment, ForgeError>;
 

@@ -147,6 +147,10 @@ impl Forge for HostedForge {
         self.host.reopen(number)
     }
 
+    fn change_base(&self, number: PrNumber, base: &BranchName) -> Result<(), ForgeError> {
+        self.host.change_base(number, base)
+    }
+
     fn reply(&self, number: PrNumber, to: &Thread, body: &str) -> Result<Comment, ForgeError> {
         self.host.reply(number, to, body)
     }

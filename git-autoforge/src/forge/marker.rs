@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{CommitId, PrNumber, Superseded, TaskId, TransactionId};
+use crate::model::{BranchName, CommitId, PrNumber, Superseded, TaskId, TransactionId};
 
 pub trait Marker: Serialize + DeserializeOwned {
     const NAME: &str;
@@ -27,13 +27,13 @@ pub trait Marker: Serialize + DeserializeOwned {
     }
 }
 
-/// On each pull request that autoforge opens.
+/// On each pull request that a replan or a run opens.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Implementation {
     pub task: TaskId,
 }
 
-/// Beside [`Implementation`]. It lets a clone with no journal learn the task's history.
+/// On each pull request that autoforge opens. It lets a clone with no journal learn the task's history.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Transaction {
     pub id: TransactionId,
@@ -50,6 +50,20 @@ pub struct Transaction {
     pub old_rounds: usize,
     /// Those replaced before `old`.
     pub superseded: Vec<Superseded>,
+    /// For a part of a split, the branches of all the parts, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stack: Vec<BranchName>,
+}
+
+/// Before the list of the findings that a pull request takes over from the one that it replaces.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Inherited {
+    /// The head at which they were open.
+    pub head: CommitId,
+}
+
+impl Marker for Inherited {
+    const NAME: &str = "inherited";
 }
 
 /// On the comment that points from the old pull request to its replacement.
@@ -165,6 +179,14 @@ impl Transaction {
     /// How many replans it took to get here.
     pub fn escalation_count(&self) -> u32 {
         self.execution_attempt.saturating_sub(1)
+    }
+
+    /// The earlier attempts, oldest first. A pull request that was split is none, since each part
+    /// takes over only its own findings.
+    pub fn earlier_attempts(self) -> Vec<Superseded> {
+        let old = self.old.filter(|_| self.stack.is_empty());
+        let old = old.map(|url| Superseded { url, rounds: self.old_rounds });
+        self.superseded.into_iter().chain(old).collect()
     }
 }
 

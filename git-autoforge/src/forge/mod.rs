@@ -124,6 +124,10 @@ pub trait Forge {
         Err(no_pull_requests())
     }
 
+    fn change_base(&self, _number: PrNumber, _base: &BranchName) -> Result<(), ForgeError> {
+        Err(no_pull_requests())
+    }
+
     fn reply(&self, _number: PrNumber, _to: &Thread, _body: &str) -> Result<Comment, ForgeError> {
         Err(no_pull_requests())
     }

@@ -186,19 +186,31 @@ impl Repo {
         sign: bool,
         trailer: Option<&str>,
     ) -> Result<CommitId> {
-        let show =
-            self.git(["rev-list", "-1", "--no-commit-header", "--date=raw", "--encoding=UTF-8"]);
-        let shown = show
-            .args(["--format=%an%x00%ae%x00@%ad%x00%B", original.as_str(), "--"])
-            .read("read a commit")?;
-        let mut fields = shown.stdout.splitn(4, |&byte| byte == 0);
+        let original = Objects::open(self)?.commit(original.into())?;
+        self.write_commit(tree, parents, &original.message(), Some(&original), sign, trailer)
+    }
+
+    /// A commit by the user. With `authored`, it has the author and the date of that commit.
+    pub(super) fn write_commit(
+        &self,
+        tree: &str,
+        parents: &[&CommitId],
+        message: &str,
+        authored: Option<&Commit>,
+        sign: bool,
+        trailer: Option<&str>,
+    ) -> Result<CommitId> {
         let mut command = self.durable_git(["-c", "i18n.commitEncoding=UTF-8", "commit-tree"]);
-        for (name, value) in
-            ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"].into_iter().zip(&mut fields)
-        {
-            command = command.env(name, OsStr::from_bytes(value));
+        if let Some(original) = authored {
+            let show = self.git(["rev-list", "-1", "--no-commit-header", "--date=raw"]);
+            let show = show.args(["--encoding=UTF-8", "--format=%an%x00%ae%x00@%ad%x00"]);
+            let shown = show.args([&original.id.to_string(), "--"]).read("read a commit")?;
+            let names = ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"];
+            for (name, value) in names.into_iter().zip(shown.stdout.split(|&byte| byte == 0)) {
+                command = command.env(name, OsStr::from_bytes(value));
+            }
         }
-        let mut message = [fields.next().unwrap_or_default().trim_ascii_end(), b"\n"].concat();
+        let mut message = format!("{}\n", message.trim_end()).into_bytes();
         if let Some(trailer) = trailer {
             let add = self.git([
                 "interpret-trailers",

@@ -11,6 +11,18 @@ impl Repo {
         objects.diff(Some(objects.commit(from.into())?.tree), objects.commit(to.into())?.tree)
     }
 
+    /// The tree of `from`, with those of the changes up to `to` whose paths `is_taken` picks.
+    pub fn tree_with_some_changes(
+        &self,
+        from: &CommitId,
+        to: &CommitId,
+        is_taken: impl Fn(&str) -> bool,
+    ) -> Result<String> {
+        let objects = Objects::open(self)?;
+        let (from, to) = (objects.commit(from.into())?.tree, objects.commit(to.into())?.tree);
+        Ok(objects.mix(from, to, is_taken)?.to_string())
+    }
+
     /// How many lines were added, and how many removed.
     pub fn count_changed_lines(&self, from: &CommitId, to: &CommitId) -> Result<(u64, u64)> {
         let diff = self.diff_tree(&["--numstat", "--find-renames", from.as_str(), to.as_str()]);

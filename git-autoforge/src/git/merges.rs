@@ -18,7 +18,7 @@ pub enum Merge<T> {
 type MergedTree = (String, Option<Vec<String>>);
 
 impl<T> Merge<T> {
-    fn and_then<U>(self, next: impl FnOnce(T) -> Result<Merge<U>>) -> Result<Merge<U>> {
+    pub fn and_then<U>(self, next: impl FnOnce(T) -> Result<Merge<U>>) -> Result<Merge<U>> {
         match self {
             Self::Clean(value) => next(value),
             Self::Conflicts(paths) => Ok(Merge::Conflicts(paths)),
@@ -66,15 +66,36 @@ impl Repo {
                 return Ok(Merge::Unknown(format!("{} is a merge commit", id.short())));
             };
             rebased = rebased.and_then(|tip| {
-                // This makes the commit's parent the merge base, as `--merge-base` does from git 2.40.
-                let ours =
-                    self.trial_commit(&format!("{tip}^{{tree}}"), &[&parent.to_commit_id()])?;
-                self.merged_tree(&ours, &id)?.and_then(|tree| {
+                self.merged_since(&parent.to_commit_id(), &tip, &id)?.and_then(|tree| {
                     self.copy_commit(&id, &tree, &[&tip], sign, None).map(Merge::Clean)
                 })
             })?;
         }
         Ok(rebased)
+    }
+
+    /// Merges `base` into `head`, where `base` has the work up to `squashed` in other commits. git's
+    /// own merge would see that work on both sides, and conflict wherever either has changed it.
+    pub fn merge_after_squash(
+        &self,
+        (base, head): (&CommitId, &CommitId),
+        squashed: &CommitId,
+        message: &str,
+    ) -> Result<Merge<CommitId>> {
+        self.merged_since(squashed, base, head)?.and_then(|tree| {
+            self.write_commit(&tree, &[head, base], message, None, false, None).map(Merge::Clean)
+        })
+    }
+
+    /// The tree of `onto`, with what `head` has changed since its ancestor `since`.
+    fn merged_since(
+        &self,
+        since: &CommitId,
+        onto: &CommitId,
+        head: &CommitId,
+    ) -> Result<Merge<String>> {
+        // This makes `since` the merge base, as `--merge-base` does from git 2.40.
+        self.merged_tree(&self.trial_commit(&format!("{onto}^{{tree}}"), &[since])?, head)
     }
 
     /// A commit with git's own merge of the two, conflict markers and all, and the paths in

@@ -5,6 +5,7 @@ pub mod checkout;
 pub mod commits;
 mod config;
 pub mod credential;
+pub mod credit;
 pub mod diff;
 pub mod merges;
 mod notes;

@@ -36,7 +36,7 @@ pub(super) fn start(view: JobView<'_>, invocation: &Invocation, progress: &Progr
         checkout::remove(&dirs.worktree())?;
     }
     design_worktree::lend(view, progress)?;
-    make_worktree(workspace, &dirs.worktree(), &job.spec.start, progress)?;
+    make_worktree(workspace, &dirs.worktree(), view.transaction.worktree_start(job), progress)?;
     let prompt = write_prompt(view, Some(&agent), sentences::mark(invocation))?;
     // A person's earlier result must not be taken for this run's.
     let _ = std::fs::rename(dirs.result_file(), dirs.result_file().with_added_extension("old"));
@@ -150,7 +150,8 @@ fn did_nothing(view: JobView<'_>, message: &str) -> bool {
     }
     // A worktree that cannot be read is reported when the result is checked.
     checkout::inspect(&view.workspace.repo, &JobDirs::of(view).worktree()).is_ok_and(|found| {
-        found.dirty.is_empty() && found.head.as_ref() == Some(&view.job.spec.start)
+        found.dirty.is_empty()
+            && found.head.as_ref() == Some(view.transaction.worktree_start(view.job))
     })
 }
 

@@ -7,7 +7,7 @@ use crate::engine::{conflicts_in, rebase_request};
 use crate::forge::BaseTip;
 use crate::git::checkout;
 use crate::git::merges::Merge;
-use crate::journal::{self, Transaction};
+use crate::journal::{self, Candidate, Transaction};
 use crate::model::{CommitId, Error, Result};
 use crate::phase::JobView;
 use crate::workspace::Workspace;
@@ -20,7 +20,7 @@ pub fn new_base(workspace: &Workspace, transaction: &Transaction) -> Result<Opti
     }
     // With `--base`, the old pull request's own base says nothing of where ours went.
     let old = plan.old.as_ref().filter(|it| it.base.as_ref() == Some(&plan.base_branch));
-    let change = transaction.change().or(old.map(|it| &it.change));
+    let change = transaction.opened.first().or(old.map(|it| &it.change));
     let status = change.map(|change| connection.forge().status(change)).transpose()?;
     let pull = status.and_then(|status| status.pull_request);
     let tip = match pull.map(|pull| connection.find_base(repo, &pull.base)).transpose()?.flatten() {
@@ -37,20 +37,28 @@ pub fn base_of(transaction: &Transaction) -> BaseTip {
 }
 
 /// The candidate on the new base: rebased or, once it is being pushed, in a trial merge.
-pub(super) fn on_new_base(view: JobView<'_>) -> Result<Merge<CommitId>> {
+pub(super) fn on_new_base(view: JobView<'_>) -> Result<Merge<Candidate>> {
     let JobView { workspace: Workspace { repo, .. }, transaction, job } = view;
     let Some((candidate, from)) = job.candidate().zip(job.left_on.as_ref()) else {
         return Err(Error::usage("there is no work to move to a new base"));
     };
-    let merge = if transaction.is_frozen() {
-        repo.trial_merge(&transaction.base, &candidate.head)?
+    let mut moved = Merge::Clean(Vec::new());
+    if transaction.is_frozen() {
+        for head in candidate.heads() {
+            moved = moved.and_then(|heads| {
+                let merge = repo.trial_merge(&transaction.base, head)?;
+                merge.and_then(|merge| Ok(Merge::Clean([heads, vec![merge]].concat())))
+            })?;
+        }
     } else {
-        rebase(view, from, &candidate.head)?
-    };
-    if let Merge::Clean(commit) = &merge {
-        journal::pin(repo, &transaction.task, commit)?;
+        moved = rebase(view, from, &candidate.head)?.and_then(|head| {
+            Ok(Merge::Clean(view.moved(candidate, head)?.heads().into_iter().cloned().collect()))
+        })?;
     }
-    Ok(merge)
+    moved.and_then(|heads| {
+        journal::pin_all(repo, &transaction.task, &heads)?;
+        Ok(Merge::Clean(candidate.moved_to(&heads)))
+    })
 }
 
 fn rebase(view: JobView<'_>, from: &CommitId, head: &CommitId) -> Result<Merge<CommitId>> {

@@ -13,10 +13,12 @@ use crate::engine::{
 use crate::forge::{BaseTip, PullRequest};
 use crate::git::checkout::{self, Inspection};
 use crate::git::merges::Merge;
-use crate::journal::{Answer, Comparison, Effect, Invocation, Outcome, Transaction, pin_name};
+use crate::journal::{
+    Answer, Candidate, Comparison, Effect, Invocation, Outcome, Transaction, pin_name,
+};
 use crate::model::{CommitId, Error, Exit, Result};
-use crate::phase::JobView;
 use crate::phase::checks::{self, ResultCheck};
+use crate::phase::{JobView, split};
 use crate::process::interrupt;
 use crate::supervisor;
 use crate::ui::{Progress, Ui};
@@ -128,9 +130,17 @@ impl Executor for LocalExecutor<'_> {
         let view = self.view(transaction)?;
         let (start, by_hand) = (&view.job.spec.start, view.job.by_hand);
         self.ui.progress().stage("checking the result");
-        let mut result =
-            if by_hand { manual::read_result(view) } else { agent_run::read_result(view) }?;
-        let (head, outcome) = match take_commits(view) {
+        let (taken, mut result) = if by_hand {
+            let result = manual::read_result(view)?;
+            (take_commits(view), result)
+        } else if transaction.options.as_given {
+            let (head, result) = split::as_given(view)?;
+            (Ok((head, None)), Ok(result))
+        } else {
+            let result = agent_run::read_result(view)?;
+            (take_commits(view), result)
+        };
+        let (head, outcome) = match taken {
             Ok((head, _))
                 if by_hand && head == *start && result == Ok(manual::blank_result(view)) =>
             {
@@ -166,7 +176,7 @@ impl Executor for LocalExecutor<'_> {
         base::new_base(self.workspace, transaction)
     }
 
-    fn on_new_base(&self, transaction: &Transaction) -> Result<Merge<CommitId>> {
+    fn on_new_base(&self, transaction: &Transaction) -> Result<Merge<Candidate>> {
         base::on_new_base(self.view(transaction)?)
     }
 
@@ -192,8 +202,17 @@ impl Executor for LocalExecutor<'_> {
         if let Some(problem) = checks::too_many_commits(view, &published, &candidate.head)? {
             return Ok(vec![problem]);
         }
-        let in_commits = checks::commit_violations(view, &published, &candidate.head)?;
-        Ok([in_commits, checks::text_violations(view, candidate)].concat())
+        let in_commits = checks::commit_violations(
+            self.workspace,
+            &transaction.plan,
+            &published,
+            &candidate.head,
+        )?;
+        let in_tree = Vec::from_iter(split::lost_or_added(view, &candidate.head)?);
+        if view.moved(candidate, candidate.head.clone())? != *candidate {
+            return Ok(vec!["the parts are not the candidate's commits".into()]);
+        }
+        Ok([in_commits, in_tree, checks::text_violations(view, candidate)].concat())
     }
 }
 

@@ -15,7 +15,12 @@ use crate::ui::Progress;
 /// Writes the worktree, the prompt and a result file to fill in, and returns the instructions.
 pub(super) fn prepare(view: JobView<'_>, progress: &Progress) -> Result<String> {
     let dirs = JobDirs::of(view);
-    make_worktree(view.workspace, &dirs.worktree(), &view.job.spec.start, progress)?;
+    make_worktree(
+        view.workspace,
+        &dirs.worktree(),
+        view.transaction.worktree_start(view.job),
+        progress,
+    )?;
     write_prompt(view, None, None)?;
     if !view.job.is_design() && !dirs.result_file().exists() {
         let blank = format!("{:#}\n", Value::from(blank_result(view)));
@@ -27,7 +32,12 @@ pub(super) fn prepare(view: JobView<'_>, progress: &Progress) -> Result<String> 
 /// Saves the text of `--result FILE` as the job's result file.
 pub fn submit_result(view: JobView<'_>, text: &str, progress: &Progress) -> Result<()> {
     let dirs = JobDirs::of(view);
-    make_worktree(view.workspace, &dirs.worktree(), &view.job.spec.start, progress)?;
+    make_worktree(
+        view.workspace,
+        &dirs.worktree(),
+        view.transaction.worktree_start(view.job),
+        progress,
+    )?;
     // A person may have filled in the one that is there, and the new one may turn out worse.
     let _ = std::fs::copy(dirs.result_file(), dirs.result_file().with_added_extension("old"));
     std::fs::write(dirs.result_file(), text).while_trying("write", &dirs.result_file())

@@ -10,7 +10,7 @@ mod executor;
 mod guidance;
 mod late_reviews;
 mod manual;
-mod preview;
+pub mod preview;
 mod prompt;
 mod proof_files;
 mod rulings;

@@ -8,9 +8,12 @@ use crate::config::LedgerMode;
 use crate::edit::Format;
 use crate::git::checkout;
 use crate::journal::Ending;
+use crate::model::limits::MAX_PARTS;
 use crate::model::text::{clip, counted};
 use crate::model::{IoContext, Result};
-use crate::phase::{ContextFile, JobView, MAX_DESIGN_CHARS, OldAttempt, SHARED_PROMPT, review};
+use crate::phase::{
+    ContextFile, JobView, MAX_DESIGN_CHARS, OldAttempt, SHARED_PROMPT, review, split,
+};
 use crate::reviews::without_quoted_code;
 
 /// The context folder has all of each.
@@ -32,6 +35,12 @@ pub(super) fn write_prompt(
     files.extend(old_diff);
     files.extend(proof.clone().map(|text| (ContextFile::Proof.name().into(), text.into_bytes())));
     files.extend(rulings::file(view));
+    let proposal = split::proposal(view).map(|it| (format!("{it:#}\n"), it));
+    files.extend(
+        proposal
+            .iter()
+            .map(|(text, _)| (ContextFile::Proposal.name().into(), text.clone().into_bytes())),
+    );
     files.extend(
         view.design()
             .map(|text| (ContextFile::Design.name().into(), format!("{text}\n").into_bytes())),
@@ -64,7 +73,7 @@ pub(super) fn write_prompt(
     let job = json!({
         "worktree": dirs.worktree().to_string_lossy(),
         "context": dirs.context().to_string_lossy(),
-        "start": view.job.spec.start,
+        "start": view.transaction.worktree_start(view.job),
         "state": describe_worktree(view)?,
         "has_setup_changes": checkout::has_baseline(&dirs.worktree()),
         "redelivery": redelivery,
@@ -95,6 +104,9 @@ pub(super) fn write_prompt(
         "rulings": rulings::for_prompt(view),
         "declined": declined.collect::<String>(),
         "since_last_round": review::since_last_round(view)?,
+        "proposal": proposal.map(|(text, it)| json!({
+            "text": clip(&text, MOST_PROOF_BYTES), "has_drop": it["dropped"] != json!([]), "closes": it["closes"], "most": MAX_PARTS,
+        })),
         "request": request,
     });
     let prompt = prompt::render(phase.prompt, SHARED_PROMPT, &json!({ "job": job }))?;
@@ -109,7 +121,9 @@ fn as_list(problems: &[String]) -> String {
 fn describe_worktree(view: JobView<'_>) -> Result<String> {
     let found = checkout::inspect(&view.workspace.repo, &JobDirs::of(view).worktree())?;
     let head = match &found.head {
-        Some(head) if *head == view.job.spec.start => "HEAD is there now".into(),
+        Some(head) if head == view.transaction.worktree_start(view.job) => {
+            "HEAD is there now".into()
+        }
         Some(head) if let Some(old) = base::left_on(view, head)? => format!(
             "The base has changed since your earlier run, so first run `git rebase --onto {} {old}`. HEAD is at {head}",
             view.job.spec.start

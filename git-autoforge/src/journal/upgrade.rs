@@ -53,6 +53,12 @@ fn plan(plan: &mut Value) {
     // Without a record of the author's access, old code is run only where it is the user's own.
     let may_run_old_code = plan["site"].is_null() || plan["options"]["include_outsiders"] == true;
     fill(plan, "proof", json!({ "may_run_old_code": may_run_old_code, "reviewed": [] }));
+    // Only a replan could be undone, and it had one replacement.
+    if let Some(undo) = plan.get_mut("undo") {
+        let replacement = undo.clone();
+        fill(undo, "kind", json!("replan"));
+        fill(undo, "replacements", json!([replacement]));
+    }
 }
 
 /// Only exit statuses were read, which cannot show that a test ran or why it failed. So nothing

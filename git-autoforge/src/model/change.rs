@@ -36,6 +36,11 @@ impl ChangeRef {
         self.number.map_or_else(|| self.branch.to_string(), |number| number.0.to_string())
     }
 
+    /// A list for a message.
+    pub fn urls<'a>(changes: impl IntoIterator<Item = &'a Self>) -> String {
+        changes.into_iter().map(|change| &*change.url).collect::<Vec<_>>().join(", ")
+    }
+
     /// Whether this is its number, its URL or its branch.
     pub fn is_called(&self, name: &str) -> bool {
         let number = name.trim_start_matches('#').parse().ok().map(PrNumber);

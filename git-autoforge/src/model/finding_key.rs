@@ -39,6 +39,13 @@ impl FindingKey {
         Self(format!("added:{}", digest(&format!("{} {}", change.url, content_digest(finding)))))
     }
 
+    /// One that `change` takes over from the pull request that it replaces. Its own key names a
+    /// thread there, where no reply would be read. This one can be made from a description too.
+    pub fn inherited(change: &ChangeRef, finding: &Finding) -> Self {
+        let (name, link) = (change.name(), finding.link().unwrap_or_default());
+        Self(format!("added:{}", digest(&format!("{name} {} {link}", finding.id))))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -64,6 +64,10 @@ checked_name!(
     BranchName, "a valid branch name", is_branch_name
 );
 checked_name!(
+    /// One part of a split. It becomes a piece of that part's branch name.
+    PartName, "a part's name: up to 40 letters, digits, - and _", is_part_name
+);
+checked_name!(
     /// `owner/name` on a forge.
     RepoName, "a repository name of the form OWNER/REPO", is_repo_name
 );
@@ -152,6 +156,11 @@ fn is_task_name(text: &str) -> bool {
         }
         _ => false,
     }
+}
+
+fn is_part_name(text: &str) -> bool {
+    (1..=40).contains(&text.len())
+        && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b))
 }
 
 fn is_branch_name(text: &str) -> bool {

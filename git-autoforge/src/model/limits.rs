@@ -7,6 +7,8 @@ pub const MAX_FINDINGS: usize = 50_000;
 pub const MAX_ROUNDS: usize = 10_000;
 /// In one candidate.
 pub const MAX_COMMITS: usize = 50_000;
+/// In one split.
+pub const MAX_PARTS: usize = 20;
 /// All of a task's guidance together, which goes into every prompt and every plan.
 pub const MAX_GUIDANCE_BYTES: usize = 32 << 10;
 

@@ -6,6 +6,7 @@ mod error;
 mod finding_key;
 mod ids;
 pub mod limits;
+pub mod paths;
 mod responses;
 mod review;
 mod ruling;
@@ -16,7 +17,9 @@ pub use budget::{Budget, Cap, Resource};
 pub use change::{ChangeRef, Metadata, PlannedRepo, Superseded};
 pub use error::{Error, Exit, IoContext, Result};
 pub use finding_key::FindingKey;
-pub use ids::{BranchName, CommitId, InvocationId, PrNumber, RepoName, TaskId, TransactionId};
+pub use ids::{
+    BranchName, CommitId, InvocationId, PartName, PrNumber, RepoName, TaskId, TransactionId,
+};
 pub use responses::{Notice, NoticeKind, Responses};
 pub use review::{
     Anchor, AuthorRole, Finding, Observation, REPLY, ReviewHistory, Round, Severity,

@@ -99,6 +99,13 @@ impl Finding {
         (self.attempt.unwrap_or(u32::MAX), self.round, self.id.len(), self.id.clone())
     }
 
+    /// The address of its comment, if that is safe in a Markdown link. A finding from a file has
+    /// the file's path as its `url`.
+    pub fn link(&self) -> Option<&str> {
+        let is_unsafe = |c: char| !c.is_ascii_graphic() || "()<>&\\".contains(c);
+        self.url.as_deref().filter(|url| url.starts_with("http") && !url.contains(is_unsafe))
+    }
+
     /// The class of the reviewer's own word. `None` if there is no word, or an unknown one.
     pub fn severity_class(&self) -> Option<Severity> {
         match self.severity.as_deref()?.to_lowercase().as_str() {

@@ -54,6 +54,7 @@ pub enum Phase {
     Review,
     Fix,
     Audit,
+    Split,
 }
 
 impl Phase {
@@ -65,6 +66,7 @@ impl Phase {
             Self::Review => "REVIEW",
             Self::Fix => "FIX",
             Self::Audit => "AUDIT",
+            Self::Split => "SPLIT",
         }
     }
 
@@ -76,7 +78,7 @@ impl Phase {
     /// The stage of a transaction whose agent is at work on this phase.
     pub const fn stage(self) -> Stage {
         match self {
-            Self::Design | Self::ReplanReexecute | Self::Implement => Stage::Prepared,
+            Self::Design | Self::ReplanReexecute | Self::Implement | Self::Split => Stage::Prepared,
             Self::Review => Stage::Reviewing,
             Self::Fix => Stage::Fixing,
             Self::Audit => Stage::Accepted,

@@ -7,11 +7,12 @@ use crate::engine::ProofSummary;
 use crate::engine::description::{self, MAX_BODY_CHARS};
 use crate::gate;
 use crate::git::checkout::{self, Inspection};
-use crate::journal::{BlockedReport, Candidate};
+use crate::journal::{BlockedReport, Candidate, Plan, Publication};
 use crate::model::limits::MAX_COMMITS;
 pub use crate::model::text::some_of;
 use crate::model::{CommitId, Result};
 use crate::state_dirs::StateDirs;
+use crate::workspace::Workspace;
 
 /// More than this many lines about one rule would only bury the other rules.
 const MOST_OF_A_KIND: usize = 25;
@@ -86,15 +87,12 @@ impl<'a> ResultCheck<'a> {
 
     /// Signs where the user would have, before validation, so that what is validated is what is pushed.
     fn remade(&self, candidate: Candidate) -> Result<Candidate> {
-        let workspace = self.view.workspace;
-        let (sign, sign_off) = (workspace.repo.signs_commits()?, workspace.config.publish.signoff);
-        if !sign && !sign_off {
-            return Ok(candidate);
+        let (view, published) = (self.view, self.view.published(&candidate.head)?);
+        let head = view.workspace.signed(&published, &candidate.head)?;
+        if head != *self.head {
+            crate::journal::pin(&view.workspace.repo, &view.transaction.task, &head)?;
         }
-        let published = self.view.published(&candidate.head)?;
-        let head = workspace.repo.remake(&published, &candidate.head, sign, sign_off)?;
-        crate::journal::pin(&workspace.repo, &self.view.transaction.task, &head)?;
-        Ok(Candidate { head, ..candidate })
+        view.moved(&candidate, head)
     }
 
     /// Whether HEAD builds on the commit that the work started from. With `must_change`, it has to differ too.
@@ -114,7 +112,12 @@ impl<'a> ResultCheck<'a> {
         } else if must_change && repo.tree_of(self.head)? == repo.tree_of(start)? {
             "has the base's tree: its commits change nothing in"
         } else {
-            self.corrections.extend(commit_violations(self.view, &published, self.head)?);
+            self.corrections.extend(commit_violations(
+                self.view.workspace,
+                &self.view.transaction.plan,
+                &published,
+                self.head,
+            )?);
             self.corrections.extend(self.unfetchable_links(&published)?);
             self.corrections.extend(super::merges::problems(repo, &published, self.head)?);
             return Ok(true);
@@ -133,8 +136,8 @@ impl<'a> ResultCheck<'a> {
         checkout::unfetchable_links(&workspace.repo, &worktree, &published, self.head)
     }
 
-    /// `head_sha` and `verification`, which every result that comes with commits has.
-    pub fn check_claims(&mut self, result: &Object) {
+    /// `head_sha`, which every result that comes with commits has.
+    pub fn check_head(&mut self, result: &Object) {
         let mut fields = Fields::of(result, &mut self.corrections);
         let left_out = self.view.job.by_hand
             && result.get("head_sha").is_none_or(|it| it.is_null() || it == "");
@@ -151,10 +154,16 @@ impl<'a> ResultCheck<'a> {
                 ));
             }
         }
-        let passed = fields.within("verification", |verification| {
-            verification.texts("tests_run");
-            verification.flag("tests_passed")
-        });
+    }
+
+    /// `head_sha` and `verification`.
+    pub fn check_claims(&mut self, result: &Object) {
+        self.check_head(result);
+        let passed =
+            Fields::of(result, &mut self.corrections).within("verification", |verification| {
+                verification.texts("tests_run");
+                verification.flag("tests_passed")
+            });
         if passed == Some(false) {
             self.rejections
                 .push("the result says that its tests did not pass (tests_passed is false)".into());
@@ -163,39 +172,54 @@ impl<'a> ResultCheck<'a> {
 
     /// A candidate with the result's title and body.
     pub fn read_description(&mut self, result: &Object) -> Candidate {
-        let mut fields = Fields::of(result, &mut self.corrections);
-        let title = fields.words("pr_title").unwrap_or_default().trim().to_owned();
-        let body = fields.words("pr_body").unwrap_or_default();
-        if title.contains(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}')) {
-            fields.report("pr_title", "must be one line, with no control characters");
-        }
-        let limits = description::limits(self.view.transaction);
-        for (name, text, most) in
-            [("pr_title", &title, limits.title_chars), ("pr_body", &body, MAX_BODY_CHARS)]
-        {
-            let length = text.chars().count();
-            if length > most {
-                fields.report(
-                    name,
-                    format!("is too long: {length} characters, where {most} are allowed"),
-                );
-            }
-        }
+        let (title, body) =
+            title_and_body(&mut Fields::of(result, &mut self.corrections), self.view);
         Candidate { title, body, ..Candidate::at(self.head.clone()) }
     }
 
     /// The rules for what would be published. The candidate must be complete.
     pub fn check_description(&mut self, candidate: &Candidate) {
+        let transaction = self.view.transaction;
         self.corrections.extend(text_violations(self.view, candidate));
-        let size = description::least_size(self.view.transaction, candidate);
-        let most = description::limits(self.view.transaction).description_bytes;
-        if size > most {
-            self.corrections.push(format!(
-                "the result's pr_body is too long: {size} bytes with what autoforge appends, \
-                 where {most} are allowed"
-            ));
+        let most = description::limits(transaction).description_bytes;
+        for publication in transaction.publications(candidate) {
+            let size = description::least_size(transaction, candidate, &publication);
+            if size > most {
+                self.corrections.push(format!(
+                    "the result's {} is too long: {size} bytes with what autoforge appends, \
+                     where {most} are allowed",
+                    field_of(&publication, "pr_body")
+                ));
+            }
         }
     }
+}
+
+/// Reads `pr_title` and `pr_body`.
+pub fn title_and_body(fields: &mut Fields<'_>, view: JobView<'_>) -> (String, String) {
+    let title = fields.words("pr_title").unwrap_or_default().trim().to_owned();
+    let body = fields.words("pr_body").unwrap_or_default();
+    if title.contains(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}')) {
+        fields.report("pr_title", "must be one line, with no control characters");
+    }
+    let limits = description::limits(view.transaction);
+    for (name, text, most) in
+        [("pr_title", &title, limits.title_chars), ("pr_body", &body, MAX_BODY_CHARS)]
+    {
+        let length = text.chars().count();
+        if length > most {
+            fields.report(
+                name,
+                format!("is too long: {length} characters, where {most} are allowed"),
+            );
+        }
+    }
+    (title, body)
+}
+
+/// Where a result has this field for a publication.
+fn field_of(publication: &Publication<'_>, name: &str) -> String {
+    publication.part.map_or(name.into(), |_| format!("parts[{}].{name}", publication.index))
 }
 
 fn blocked_report(fields: &mut Fields<'_>, view: JobView<'_>) -> Option<BlockedReport> {
@@ -233,28 +257,23 @@ pub fn too_many_commits(
     }))
 }
 
-fn syntax(view: JobView<'_>) -> &'static gate::Syntax {
-    view.workspace.connection.provider(&view.workspace.config.forge).syntax()
-}
-
 /// What the gate has against the commits that `head` adds.
 pub fn commit_violations(
-    view: JobView<'_>,
+    workspace: &Workspace,
+    plan: &Plan,
     published: &[CommitId],
     head: &CommitId,
 ) -> Result<Vec<String>> {
-    let plan = &view.transaction.plan;
     let rules = gate::Rules::for_candidate(
-        syntax(view),
+        workspace.syntax(),
         plan.goal.bound.clone(),
         plan.forge_repo.as_ref().map(|forge_repo| forge_repo.repository.clone()),
     );
-    let mut report =
-        view.workspace.gate.check_commits(&view.workspace.repo, published, head, &rules)?;
+    let mut report = workspace.gate.check_commits(&workspace.repo, published, head, &rules)?;
     // From the base, so that a candidate cannot exempt its own files. The warnings are for a user.
     gate::gitleaks::apply(&mut report.findings, || {
         let name = gate::gitleaks::FILE_NAME;
-        let file = view.workspace.repo.file_at(&plan.base, name)?;
+        let file = workspace.repo.file_at(&plan.base, name)?;
         file.map(|bytes| crate::config::user_file::decode(&bytes, name)).transpose()
     });
     Ok(report.findings.iter().take(MOST_OF_A_KIND).map(ToString::to_string).collect())
@@ -262,10 +281,13 @@ pub fn commit_violations(
 
 /// What the gate has against any of the agent's text that would be published.
 pub fn text_violations(view: JobView<'_>, candidate: &Candidate) -> Vec<String> {
-    let mut violations = [("pr_title", &candidate.title), ("pr_body", &candidate.body)]
-        .into_iter()
-        .flat_map(|(name, text)| violations_in(view, name, text))
-        .collect::<Vec<_>>();
+    let mut violations = Vec::new();
+    for it in view.transaction.publications(candidate) {
+        let body = it.part.map_or(&candidate.body, |part| &part.body);
+        for (name, text) in [("pr_title", it.title), ("pr_body", body)] {
+            violations.extend(violations_in(view, &field_of(&it, name), text));
+        }
+    }
     for (index, row) in candidate.ledger.iter().enumerate() {
         // As written, and as published: putting a cell on one line can join a keyword to a number.
         let forms = [
@@ -297,7 +319,7 @@ pub fn text_violations(view: JobView<'_>, candidate: &Candidate) -> Vec<String> 
 pub fn violations_in(view: JobView<'_>, field: &str, text: &str) -> Vec<String> {
     view.workspace
         .gate
-        .check_text(text, syntax(view))
+        .check_text(text, view.workspace.syntax())
         .iter()
         .map(|finding| format!("the result's {field}: {finding}"))
         .collect()

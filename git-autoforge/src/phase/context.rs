@@ -28,6 +28,7 @@ pub enum ContextFile {
     OldDiff,
     Design,
     Proof,
+    Proposal,
 }
 
 impl ContextFile {
@@ -55,6 +56,7 @@ impl ContextFile {
             Self::OldDiff => "old.diff",
             Self::Design => "design.md",
             Self::Proof => "proof.json",
+            Self::Proposal => "proposal.json",
         }
     }
 }
@@ -163,7 +165,8 @@ impl Context {
                 ContextFile::OldTests
                 | ContextFile::OldDiff
                 | ContextFile::Design
-                | ContextFile::Proof => continue,
+                | ContextFile::Proof
+                | ContextFile::Proposal => continue,
                 ContextFile::Declined if self.declined.is_empty() => continue,
                 ContextFile::Declined => list(&self.declined, gate)?,
             };

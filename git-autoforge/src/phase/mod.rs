@@ -13,6 +13,7 @@ mod merges;
 mod replan;
 mod request;
 pub mod review;
+pub mod split;
 
 pub use context::{Context, ContextFile};
 pub use design::{MAX_DESIGN_CHARS, design_is_too_long};
@@ -24,7 +25,7 @@ use self::checks::ResultCheck;
 use crate::agent::Role;
 use crate::agent::result::Object;
 use crate::engine::CheckOutcome;
-use crate::journal::{Job, Transaction};
+use crate::journal::{Candidate, Job, Transaction};
 use crate::model::{CommitId, Error, Phase, Result};
 use crate::workspace::Workspace;
 
@@ -75,6 +76,7 @@ impl PhaseSpec {
             Phase::Review => &review::SPEC,
             Phase::Fix => &fix::SPEC,
             Phase::Audit => &audit::SPEC,
+            Phase::Split => &split::SPEC,
         }
     }
 
@@ -115,6 +117,15 @@ impl<'a> JobView<'a> {
             published.extend(tip.map(|tip| tip.commit));
         }
         Ok(published)
+    }
+
+    /// The candidate, once its commits have been made again on the job's start and end in `head`.
+    pub fn moved(self, candidate: &Candidate, head: CommitId) -> Result<Candidate> {
+        if candidate.parts.is_empty() {
+            return Ok(candidate.moved_to(&[head]));
+        }
+        let commits = self.workspace.repo.commits_between(&self.job.spec.start, &head)?;
+        Ok(candidate.moved_to(&Vec::from_iter(commits.iter().map(|it| it.id.to_commit_id()))))
     }
 
     /// The job's context, without what its phase may not see.

@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use super::{JobView, OldAttempt};
 use crate::engine::description::{self, MAX_BODY_CHARS};
-use crate::journal::TransactionKind;
 
 /// The fields that tell of the old attempt.
 const OF_THE_OLD_ATTEMPT: [&str; 7] = [
@@ -27,7 +26,7 @@ impl JobView<'_> {
             .file_name()
             .unwrap_or_default()
             .to_string_lossy();
-        let old = plan.old.as_ref().filter(|_| plan.kind == TransactionKind::Replan);
+        let old = plan.old.as_ref().filter(|_| plan.kind.replaces());
         let mut request = json!({
             "phase": job.spec.phase,
             "repository": plan.forge_repo.as_ref().map_or(folder.as_ref(), |forge_repo| forge_repo.repository.as_str()),
@@ -42,7 +41,7 @@ impl JobView<'_> {
             "default_branch": plan.default_branch,
             "base_branch": plan.base_branch,
             "base_sha": job.spec.base,
-            "start_sha": job.spec.start,
+            "start_sha": transaction.worktree_start(job),
             "replacement_branch": transaction.change().map_or(&plan.branch, |change| &change.branch),
             "escalation_reason": plan.reason,
             "replan_transaction_id": transaction.id,

@@ -22,8 +22,7 @@ impl EarlierAttempts {
         if let Some(marker) = target.pull.as_ref().and_then(marker::genuine) {
             earlier_attempts.escalations =
                 earlier_attempts.escalations.max(marker.escalation_count());
-            let old = marker.old.map(|url| Superseded { url, rounds: marker.old_rounds });
-            for earlier in marker.superseded.into_iter().chain(old) {
+            for earlier in marker.earlier_attempts() {
                 if earlier_attempts.superseded.iter().all(|known| known.url != earlier.url) {
                     earlier_attempts.superseded.push(earlier);
                 }

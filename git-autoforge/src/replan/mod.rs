@@ -13,8 +13,7 @@ mod supersede;
 pub mod undo;
 
 pub use earlier_attempts::{EarlierAttempts, earlier_observations, validation_failures};
-pub use prepare::PreparedReplan;
-pub use prepare::may_run_code_of;
+pub use prepare::{PreparedReplan, may_run_code_of, rivals_of};
 pub use proof::OnObjection;
-pub use start::{Caller, Declined, Obstacle, Request, prepare, start};
+pub use start::{Caller, Declined, Obstacle, Request, prepare, report_history, start};
 pub use steps::{build_and_prove, next_step, publish};

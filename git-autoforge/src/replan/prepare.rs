@@ -35,7 +35,7 @@ impl Request<'_> {
             task.transactions.iter().filter(|it| {
                 it.plan.old.as_ref().is_some_and(|old| {
                     old.change == self.target.change && old.head == self.target.head
-                }) && it.plan.kind != TransactionKind::Run
+                }) && it.plan.command() == TransactionKind::Replan
             });
         let tried = same_head.map(|it| it.stage).rfind(|stage| {
             matches!(stage, Stage::Rejected | Stage::Blocked | Stage::Done | Stage::Undone)
@@ -91,12 +91,7 @@ impl Request<'_> {
             TransactionKind::Replan,
             &workspace.config.publish.branch_prefix,
         )?;
-        let open = match target.change.number {
-            Some(number) => workspace.connection.forge().open_pull_requests_about(number.0)?,
-            None => Vec::new(),
-        };
-        let others: Vec<_> =
-            other_replacements(&open, &target.change.url).map(|pull| pull.url.clone()).collect();
+        let others = rivals_of(workspace, target)?;
         let parent = match self.caller {
             Caller::Run(run) => Some(run),
             Caller::Command | Caller::Ci => None,
@@ -111,6 +106,7 @@ impl Request<'_> {
         let plan = Plan {
             proof,
             undo: None,
+            split: None,
             kind: TransactionKind::Replan,
             parent,
             holder,
@@ -176,6 +172,13 @@ fn proof_plan(
     let chains = crate::triage::chains(&history.rounds).into_iter().filter(|chain| chain.len() > 1);
     let repeats = chains.map(|chain| chain.into_iter().map(|(_, it)| it.id.clone()).collect());
     Ok(ProofPlan { may_run_old_code, reviewed: reviewed.collect(), repeats: repeats.collect() })
+}
+
+/// The URLs of the open pull requests that already replace a change.
+pub fn rivals_of(workspace: &Workspace, target: &Target) -> Result<Vec<String>> {
+    let Some(number) = target.change.number else { return Ok(Vec::new()) };
+    let open = workspace.connection.forge().open_pull_requests_about(number.0)?;
+    Ok(other_replacements(&open, &target.change.url).map(|pull| pull.url.clone()).collect())
 }
 
 /// Whether a change is in this repository, or its author has write access.

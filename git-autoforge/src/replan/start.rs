@@ -122,7 +122,12 @@ pub fn prepare(
     options.design = may_design(workspace, &request.goal_text.goal, options, progress)?;
     let prepared = request.plan(workspace, task, judgement, &rulings)?;
     match caller {
-        Caller::Command => report_history(&prepared.history, progress),
+        Caller::Command => {
+            report_history(&prepared.history, progress);
+            if prepared.history.findings().next().is_none() {
+                progress.warn("there are no findings to learn from; --findings FILE adds some");
+            }
+        }
         Caller::Ci if prepared.obstacle.is_none() => {
             prepared.history.warnings.iter().for_each(|warning| progress.warn(warning));
         }
@@ -151,7 +156,8 @@ fn may_design(
     Ok(false)
 }
 
-fn report_history(history: &ReviewHistory, progress: &Progress) {
+/// Says how much was read of the reviews, and what was not.
+pub fn report_history(history: &ReviewHistory, progress: &Progress) {
     history.warnings.iter().for_each(|warning| progress.warn(warning));
     if history.withheld > 0 {
         let comments = counted(history.withheld, "comment");
@@ -168,8 +174,5 @@ fn report_history(history: &ReviewHistory, progress: &Progress) {
     if !history.ruled_out.is_empty() {
         let count = counted(history.ruled_out.len(), "finding");
         progress.note(&format!("left out {count} that you dismissed or deferred"));
-    }
-    if findings == 0 {
-        progress.warn("there are no findings to learn from; --findings FILE adds some");
     }
 }

@@ -15,12 +15,12 @@ pub fn next_step(state: State<'_>) -> Flow {
     publish(state)
 }
 
-/// Runs none of the project's code. The caller has seen to it that the candidate may be published.
+/// The end of a replan or a split. It runs none of the project's code. The caller has seen to it that the candidate may be published.
 pub fn publish(state: State<'_>) -> Flow {
     let (job, old) = job_and_old_change(state)?;
     if let Some(candidate) = job.candidate() {
-        let replacement = state.propose(candidate, || still_wanted(state, old))?;
-        super::supersede::next_step(state, old, replacement, candidate)?;
+        let replacements = state.propose(candidate, || still_wanted(state, old))?;
+        super::supersede::next_step(state, old, replacements, candidate)?;
     }
     Err(record(Event::Done))
 }
@@ -82,7 +82,9 @@ fn has_our_id(state: State<'_>, pull: &PullRequest) -> bool {
 fn warn_of_copies(state: State<'_>, open: &[PullRequest]) -> Flow {
     for pull in open.iter().filter(|pull| has_our_id(state, pull)) {
         // In a fork, another branch can have the same name as ours.
-        if pull.branch != state.transaction.plan.branch || !state.is_ours(pull.author.as_ref()) {
+        if !state.transaction.branches().contains(&pull.branch)
+            || !state.is_ours(pull.author.as_ref())
+        {
             state.warn(format!(
                 "{} carries a copy of this transaction's marker, and is ignored",
                 pull.url

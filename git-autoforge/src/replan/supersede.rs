@@ -1,9 +1,11 @@
-//! The last step: point the old pull request at its replacement, and close it if nobody has touched either. Pure.
+//! The last step: point the old pull request at its replacements, and close it if nobody has touched any. Pure.
 
 use super::steps::unseen_head;
+use crate::engine::description::inert;
 use crate::engine::{Flow, State, Step, pause, pause_for, record};
 use crate::forge::{Hint, PrState, marker};
 use crate::journal::{Candidate, Concern, Effect, Event, OldChange, Outcome, ResumeWith, Topic};
+use crate::model::text::counted;
 use crate::model::{ChangeRef, Metadata, PrNumber};
 
 #[derive(Clone, Copy)]
@@ -11,25 +13,25 @@ struct Swap<'a> {
     state: State<'a>,
     old: &'a OldChange,
     number: PrNumber,
-    replacement: &'a ChangeRef,
+    replacements: &'a [ChangeRef],
     candidate: &'a Candidate,
 }
 
 pub(super) fn next_step<'a>(
     state: State<'a>,
     old: &'a OldChange,
-    replacement: &'a ChangeRef,
+    replacements: &'a [ChangeRef],
     candidate: &'a Candidate,
 ) -> Flow {
     let Some(number) = old.change.number else { return Ok(()) };
-    let swap = Swap { state, old, number, replacement, candidate };
+    let swap = Swap { state, old, number, replacements, candidate };
     if swap.link()? && !state.transaction.options.keep_old && swap.close()? {
         swap.recheck()?;
     }
-    swap.carry_over()?;
+    replacements.iter().try_for_each(|replacement| swap.carry_over(replacement))?;
     // Last, because it lists the stacked pull requests again after every write that follows it.
-    super::stacked::tell_how_to_move(state, old, replacement)?;
-    state.report_duplicates(replacement)
+    super::stacked::tell_how_to_move(state, old)?;
+    state.report_duplicates()
 }
 
 impl Swap<'_> {
@@ -39,22 +41,21 @@ impl Swap<'_> {
         if transaction.waived.contains(&Concern::Comment) {
             return Ok(false);
         }
-        let text = format!(
-            "Superseded by {}, a fresh implementation from the current base that takes this review's findings as \
-             its constraints. This branch stays as it is.",
-            self.replacement.url
-        );
         let marker = marker::Supersession {
             transaction: transaction.id.clone(),
-            replacement: self.replacement.url.clone(),
+            replacement: self.replacements[0].url.clone(),
         };
         let guard = || {
             self.state.apply_force(&Concern::Comment)?;
-            super::rivals::settle(self.state, self.old, self.replacement)?;
+            super::rivals::settle(self.state, self.old, self.replacements)?;
             self.both_unchanged()
         };
-        let invocation =
-            self.state.comment(self.number, Topic::Superseded, (text, marker), guard)?;
+        let invocation = self.state.comment(
+            self.number,
+            Topic::Superseded,
+            (self.link_text(), marker),
+            guard,
+        )?;
         if let Some(answer) =
             invocation.answer.as_ref().filter(|answer| answer.outcome == Outcome::Failed)
         {
@@ -67,14 +68,38 @@ impl Swap<'_> {
         self.state.require(invocation).map(|_| true)
     }
 
-    /// Reads both. Any change is a pause, and after `--force` the old one is left open.
+    fn link_text(self) -> String {
+        let Some(split) = &self.state.transaction.plan.split else {
+            return format!(
+                "Superseded by {}, a fresh implementation from the current base that takes this review's findings as \
+                 its constraints. This branch stays as it is.",
+                self.replacements[0].url
+            );
+        };
+        let rows = self.replacements.iter().zip(&self.candidate.parts).zip(1..);
+        let rows = rows
+            .map(|((it, part), number)| format!("{number}. {}: {}\n", it.url, inert(&part.title)));
+        let dropped = match split.dropped.len() {
+            0 => String::new(),
+            count => {
+                format!(" It alone has the {} that the split dropped.", counted(count, "file"))
+            }
+        };
+        format!(
+            "Superseded by its parts, which take over its open findings. Merge them in this order:\n\n{}\n\
+             This branch stays as it is.{dropped}",
+            String::from_iter(rows)
+        )
+    }
+
+    /// Reads them all. Any change is a pause, and after `--force` the old one is left open.
     fn both_unchanged(self) -> Flow {
         if self.state.transaction.left_open().is_some() {
             return Ok(());
         }
         let name = &self.old.change.url;
         let status = self.state.status(&self.old.change)?;
-        let problem = match self.state.discrepancy(self.replacement, self.candidate)? {
+        let problem = match self.state.discrepancy(self.candidate)? {
             Some(how) => format!("the replacement {how}"),
             None if status.state == PrState::Merged => format!("{name} has been merged"),
             None if let Some((pull, base)) =
@@ -158,15 +183,15 @@ impl Swap<'_> {
                 _ if old.state == PrState::Merged => {
                     self.state.warn(format!(
                         "{} was merged just as it was to be closed, so {} may no longer be needed",
-                        self.old.change.url, self.replacement.url
+                        self.old.change.url,
+                        ChangeRef::urls(self.replacements)
                     ))?;
                     None
                 }
                 Some(head) => Some(format!("it gained the commit {}", head.short())),
-                None if self.state.status(self.replacement)?.state == PrState::Closed => {
-                    Some(format!("its replacement {} was closed", self.replacement.url))
-                }
-                None => None,
+                None => self
+                    .closed_replacement()?
+                    .map(|it| format!("its replacement {} was closed", it.url)),
             };
             return Err(record(Event::Rechecked { race }));
         }
@@ -194,17 +219,25 @@ impl Swap<'_> {
         self.state.pause_unless_waived(Concern::Race, reason)
     }
 
+    fn closed_replacement(&self) -> Flow<Option<&ChangeRef>> {
+        for replacement in self.replacements {
+            if self.state.status(replacement)?.state == PrState::Closed {
+                return Ok(Some(replacement));
+            }
+        }
+        Ok(None)
+    }
+
     /// Copies labels, assignees and the like to the replacement. A failure is only a warning.
-    fn carry_over(self) -> Flow {
+    fn carry_over(self, replacement: &ChangeRef) -> Flow {
         let transaction = self.state.transaction;
-        let Some(number) = self.replacement.number.filter(|_| transaction.race().is_none()) else {
+        let Some(number) = replacement.number.filter(|_| transaction.race().is_none()) else {
             return Ok(());
         };
         let announced = || {
-            transaction
-                .current_attempt()
-                .iter()
-                .filter(|it| matches!(it.effect, Effect::CarryOver { .. }))
+            transaction.current_attempt().iter().filter(
+                |it| matches!(it.effect, Effect::CarryOver { number: to, .. } if to == number),
+            )
         };
         if announced().all(|it| it.handoffs == 0) {
             for metadata in self.metadata_to_copy()? {

@@ -7,8 +7,8 @@ use super::own_reviews::restore_own_reviews;
 use crate::journal::{Ruling, RulingAction, RunReview, Task};
 use crate::model::text::clip;
 use crate::model::{
-    AuthorRole, ChangeRef, Finding, FindingKey, ReviewHistory, Round, RuledOut, Superseded, TaskId,
-    without_replies,
+    AuthorRole, ChangeRef, CommitId, Finding, FindingKey, ReviewHistory, Round, RuledOut,
+    Superseded, TaskId, without_replies,
 };
 use crate::ui::one_line;
 
@@ -37,10 +37,12 @@ impl Rulings {
     ) -> Self {
         let own = tasks.clone().find(|it| it.id == *task);
         let superseded = own.map(Task::superseded).unwrap_or_default();
+        let inherited = inherited_rulings(tasks.clone(), change);
         let others = tasks.filter(|it| it.id != *task).flat_map(|it| &it.rulings).filter(|it| {
             it.change.is(change) || superseded.iter().any(|old| old.url == it.change.url)
         });
-        let all: Vec<_> = others.chain(own.iter().flat_map(|it| &it.rulings)).cloned().collect();
+        let made = others.chain(own.iter().flat_map(|it| &it.rulings)).cloned();
+        let all: Vec<_> = inherited.into_iter().chain(made).collect();
         let keys = all.iter().enumerate();
         let latest = keys.filter_map(|(index, it)| Some((it.finding.key.clone()?, index)));
         let run =
@@ -56,6 +58,20 @@ impl Rulings {
         Self { change, superseded, all, latest, own_reviews, left_out }
     }
 
+    /// Adds the findings that the change's description lists as open. Those that the journal has
+    /// too keep its whole text and its rulings.
+    #[must_use]
+    pub fn with_description(mut self, description: &str) -> Self {
+        if let Some((head, findings)) = super::listed_findings(description) {
+            for finding in findings {
+                let key = FindingKey::inherited(&self.change, &finding);
+                self.latest.entry(key).or_insert(self.all.len());
+                self.all.push(inherit(&finding, &self.change, &head));
+            }
+        }
+        self
+    }
+
     pub fn is_empty(&self) -> bool {
         self.all.is_empty()
     }
@@ -69,6 +85,7 @@ impl Rulings {
     /// them. No other finding's id changes, and applying it again changes nothing.
     pub fn apply(&self, history: &mut ReviewHistory) {
         restore_own_reviews(history, &self.own_reviews);
+        let is_unreviewed = history.rounds.is_empty();
         let is_added_here =
             |it: &&Ruling| it.action == RulingAction::Add && it.change.is(&self.change);
         for ruling in self.all.iter().filter(is_added_here) {
@@ -79,6 +96,8 @@ impl Rulings {
         for round in &mut history.rounds {
             history.ruled_out.extend(self.take_ruled_out(&mut round.findings));
         }
+        // An empty round would say that someone has reviewed it and found nothing.
+        history.rounds.retain(|round| !(is_unreviewed && round.findings.is_empty()));
     }
 
     /// The same for `earlier_findings`, once they are read. An earlier attempt was not given the
@@ -121,6 +140,43 @@ impl Rulings {
             false
         });
         ruled_out
+    }
+}
+
+/// What `change` takes over from the pull request that it replaces, as if the user had added each
+/// finding to it and then repeated the last ruling on the original.
+fn inherited_rulings<'a>(
+    tasks: impl Iterator<Item = &'a Task> + Clone,
+    change: &ChangeRef,
+) -> Vec<Ruling> {
+    let mut transactions = tasks.clone().flat_map(|task| &task.transactions);
+    let Some((head, open, ruled_out)) = transactions.find_map(|it| it.inheritance(change)) else {
+        return Vec::new();
+    };
+    let on_originals = tasks.flat_map(|task| &task.rulings).map(|it| (&it.finding.key, it));
+    let on_originals: HashMap<_, _> = on_originals.collect();
+    let planned = ruled_out.iter().map(|it| (&it.finding, Some(it)));
+    let mut rulings = Vec::new();
+    for (finding, planned) in open.iter().map(|it| (it, None)).chain(planned) {
+        let added = inherit(finding, change, head);
+        // The original may itself be inherited, and then only the plan has its ruling.
+        let last = on_originals.get(&finding.key).map(|it| (it.action, it.reason.clone()));
+        let last = last.or(planned.map(|it| (it.ruling.into(), it.reason.clone())));
+        let repeated = last.map(|(action, reason)| Ruling { action, reason, ..added.clone() });
+        rulings.extend([added].into_iter().chain(repeated));
+    }
+    rulings
+}
+
+fn inherit(finding: &Finding, change: &ChangeRef, head: &CommitId) -> Ruling {
+    let key = Some(FindingKey::inherited(change, finding));
+    Ruling {
+        action: RulingAction::Add,
+        finding: Finding { key, round: 1, repeats: None, ..finding.clone() },
+        reason: None,
+        by_floor: false,
+        change: change.clone(),
+        head: head.clone(),
     }
 }
 

@@ -36,7 +36,7 @@ use self::wait::CleanHead;
 use crate::config;
 use crate::engine::Driver;
 use crate::forge::Requirements;
-use crate::journal::{Event, JobSpec, Journal, ResumeWith, Ruling, Transaction};
+use crate::journal::{Candidate, Event, JobSpec, Journal, ResumeWith, Ruling, Transaction};
 use crate::model::text::counted;
 use crate::model::{CommitId, Result, Stage, TransactionId};
 use crate::replan;
@@ -189,6 +189,16 @@ fn act(
                 request,
             )?;
             driver.record(id, Event::Assigned { spec })
+        }
+        NextAction::Update(request, merge) => {
+            let base = &snapshot.base.tip.branch;
+            driver
+                .progress
+                .note(&format!("the part below was squashed, so {base} is merged into this one"));
+            let run = driver.journal.transaction(id)?;
+            let spec = planner.assign(driver.journal, run, snapshot, request)?;
+            let candidate = Candidate::at(merge);
+            driver.journal.record_all(id, [Event::Assigned { spec }, Event::Checked { candidate }])
         }
         NextAction::Escalate(reason) => {
             driver.progress.note(&format!("the review is stuck, so it is replanned: {reason}"));

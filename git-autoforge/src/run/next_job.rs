@@ -8,7 +8,7 @@ use crate::forge::{Checks, PrState};
 use crate::journal::{Concern, Event, Job, Pause, ResumeWith, Ruling, Task, Transaction};
 use crate::model::text::counted;
 use crate::model::{CommitId, Finding, Phase, ReviewHistory, VerificationFailure};
-use crate::triage::{Escalation, Judgement};
+use crate::triage::{Escalation, Judgement, Remedy};
 
 /// The state of a run's pull request.
 #[derive(Clone, Debug)]
@@ -55,6 +55,8 @@ impl JobRequest {
 #[derive(Debug)]
 pub(super) enum NextAction {
     Assign(JobRequest),
+    /// A fix whose commit is made already. The fixer gets the request only if that fails validation.
+    Update(JobRequest, CommitId),
     Escalate(String),
     Defer(Vec<Ruling>),
     /// Deferrals to be journaled again, as their findings' ids have changed.
@@ -74,8 +76,16 @@ pub(super) fn next_job(
         return Err(pause(ResumeWith::Abort, "the journal names no pull request"));
     };
     require_open(change, snapshot.state)?;
-    snapshot.base.follow(state)?;
+    snapshot.base.follow(state, change)?;
     let (round, next_round) = round_numbers(run, snapshot);
+    if let Some((merge, failure)) = snapshot.base.pending_update(&snapshot.head) {
+        let keys = vec![due::failure_fingerprint(&failure)];
+        if !fixes(run).any(|job| job.spec.start == snapshot.head && job.spec.fingerprints == keys) {
+            let fix =
+                JobRequest::Fix { round, findings: Vec::new(), keys, failures: vec![failure] };
+            return Ok(NextAction::Update(fix, merge.clone()));
+        }
+    }
     let review = JobRequest::Review { round: next_round };
     let findings = due::findings(run, task, &snapshot.history);
     let deferred = floor::below(limits.review.floor, round, &findings, task);
@@ -206,7 +216,11 @@ fn pause_for_remedy(run: &Transaction, judgement: &Judgement, url: &str, summary
         return Ok(());
     }
     let (why, command) = (judgement.why_paused(url), judgement.next.as_deref().unwrap_or_default());
-    let reason = format!("{why}.\nRun `{command}`, then continue.\n{summary}");
+    let then = match judgement.remedy {
+        Remedy::Split => "which ends this run. To go on without a split, continue",
+        _ => "then continue",
+    };
+    let reason = format!("{why}.\nRun `{command}`, {then}.\n{summary}");
     let pause = Pause { concern: Some(concern), ..Pause::new(ResumeWith::Continue, reason) };
     Err(record(Event::Paused { pause }))
 }

@@ -178,7 +178,9 @@ impl Planner for LivePlanner<'_> {
                 let counts = [(findings.len(), "finding"), (failures.len(), "failed check")];
                 let some = counts.into_iter().filter(|(count, _)| *count > 0);
                 let what: Vec<_> = some.map(|(count, noun)| counted(count, noun)).collect();
-                self.progress.note(&format!("round {round}: fixing {}", what.join(" and ")));
+                if snapshot.base.update.is_none() {
+                    self.progress.note(&format!("round {round}: fixing {}", what.join(" and ")));
+                }
                 self.workspace.add_failure_details(&mut failures);
                 (findings, keys, failures)
             }

@@ -141,6 +141,7 @@ fn plan(
         kind: TransactionKind::Run,
         proof: Default::default(),
         undo: None,
+        split: None,
         parent: None,
         holder,
         forge_repo: workspace.connection.forge_repo(),

@@ -28,9 +28,9 @@ pub(super) fn finish_job(state: State<'_>) -> Flow {
 
 fn open(state: State<'_>, job: &Job) -> Flow {
     let Some(candidate) = job.candidate() else { return Ok(()) };
-    let change = state.propose(candidate, || Ok(()))?;
-    state.report_duplicates(change)?;
-    match state.discrepancy(change, candidate)? {
+    state.propose(candidate, || Ok(()))?;
+    state.report_duplicates()?;
+    match state.discrepancy(candidate)? {
         Some(how) => state.pause_unless_waived(
             Concern::Altered,
             format!(

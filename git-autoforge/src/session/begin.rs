@@ -24,13 +24,14 @@ pub fn begin(
     let prepare = || {
         preflight(workspace, &plan, progress)?;
         workspace.save_settings(&task, id)?;
-        if let Some(spec) = &plan.spec {
+        let proposal = plan.split.as_ref().map(|split| &split.head);
+        if let Some(spec) = plan.spec.as_ref().filter(|_| !plan.options.as_given) {
             let worktree = workspace.state_dirs.job(&task, id, 0).join(StateDirs::WORKTREE);
-            make_worktree(workspace, &worktree, &spec.start, progress)?;
+            make_worktree(workspace, &worktree, proposal.unwrap_or(&spec.start), progress)?;
         }
         let named =
             [&plan.base, &plan.context].into_iter().chain(plan.old.as_ref().map(|old| &old.head));
-        journal::pin_all(&workspace.repo, &task, named)
+        journal::pin_all(&workspace.repo, &task, named.chain(proposal))
     };
     if let Err(error) = prepare() {
         let _ = checkout::remove(&workspace.state_dirs.transaction(&task, id));
@@ -70,7 +71,7 @@ fn preflight(workspace: &Workspace, plan: &Plan, progress: &Progress) -> Result<
     }
     nested::warn_of_all(&workspace.repo);
     if workspace.config.validation.commands.is_empty() {
-        progress.warn(&as_typed("validation.commands is empty, so only the agent's word says that its work passes; `git autoforge init` suggests some"));
+        progress.warn(&as_typed("validation.commands is empty, so nothing shows that the work passes; `git autoforge init` suggests some"));
     }
     let head =
         plan.old.as_ref().filter(|old| old.change.branch == plan.branch).map(|old| &old.head);

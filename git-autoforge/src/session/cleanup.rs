@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::agent;
 use crate::config::user_file;
@@ -150,7 +151,7 @@ pub fn remove_finished(workspace: &Workspace, transaction: &Transaction) -> Resu
         agent::forget(&dirs.agent_state())?;
         if (job.is_reviewed() || job.is_accepted())
             && dirs.worktree().exists()
-            && is_fully_published(&workspace.repo, job, &dirs.worktree())
+            && is_fully_published(&workspace.repo, transaction, job, &dirs.worktree())
         {
             checkout::remove(&dirs.worktree())?;
         }
@@ -165,7 +166,7 @@ fn jobs_with_a_folder(transaction: &Transaction) -> impl Iterator<Item = &Job> {
 fn holds_unpublished_work(repo: &Repo, state_dirs: &StateDirs, transaction: &Transaction) -> bool {
     jobs_with_a_folder(transaction).any(|job| {
         let dirs = JobDirs::new(state_dirs, transaction, job);
-        (dirs.worktree().exists() && !is_fully_published(repo, job, &dirs.worktree()))
+        (dirs.worktree().exists() && !is_fully_published(repo, transaction, job, &dirs.worktree()))
             || dirs.worktree_aside().exists()
             || has_unsaved_text(&dirs, transaction, job)
     })
@@ -178,19 +179,25 @@ fn has_unsaved_text(dirs: &JobDirs, transaction: &Transaction, job: &Job) -> boo
         let is_saved = |text: &str| text.is_empty() || Some(text) == saved.map(str::trim);
         file.exists() && !written().is_some_and(|text| is_saved(text.trim()))
     };
-    let description = |text: String| {
-        let result = agent::result::from_file(&text).ok()?;
-        Some(result.get("pr_body").and_then(|body| body.as_str()).unwrap_or_default().to_owned())
-    };
-    let saved = job.result.as_ref().and_then(|result| result["pr_body"].as_str());
+    let description =
+        |text: String| Some(descriptions_in(&agent::result::from_file(&text).ok()?.into()));
+    let proposed = || transaction.parts().iter().map(|part| part.body.clone()).collect();
+    let saved = job.result.as_ref().map_or_else(proposed, descriptions_in);
     differs(dirs.design_file(), transaction.design.text.as_deref(), Some)
-        || differs(dirs.result_file(), saved, description)
+        || differs(dirs.result_file(), Some(&saved), description)
+}
+
+/// A result's `pr_body`, or those of all its parts.
+fn descriptions_in(result: &Value) -> String {
+    let parts = result["parts"].as_array().into_iter().flatten();
+    parts.chain([result]).filter_map(|it| it["pr_body"].as_str()).collect()
 }
 
 /// Whether a worktree has nothing in it that is not published. Nobody can say that of one that
 /// cannot be read.
-fn is_fully_published(repo: &Repo, job: &Job, worktree: &Path) -> bool {
-    let published = if job.is_pushed() { job.head.as_ref() } else { Some(&job.spec.start) };
+fn is_fully_published(repo: &Repo, transaction: &Transaction, job: &Job, worktree: &Path) -> bool {
+    let published =
+        if job.is_pushed() { job.head.as_ref() } else { Some(transaction.worktree_start(job)) };
     let has_nothing_else = |head| {
         checkout::is_at(worktree, head)
             && checkout::holds_only_copy(repo, worktree, head) == Ok(false)

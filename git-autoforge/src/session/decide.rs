@@ -95,7 +95,7 @@ pub fn admit_guidance(task: &Task, flags: &Resumption) -> Result<Resumption> {
     }
     match outer.plan.kind {
         TransactionKind::Undo => refuse("--guidance cannot be used: an undo runs no agent", resume),
-        TransactionKind::Replan if !current.can_rework() => {
+        TransactionKind::Replan | TransactionKind::Split if !current.can_rework() => {
             refuse("--guidance cannot be used: the work is already being published", resume)
         }
         _ => Ok(Resumption { retry: flags.retry || current.can_retry(), ..flags.clone() }),

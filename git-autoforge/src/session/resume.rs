@@ -141,10 +141,10 @@ impl<'a> Session<'a> {
         if !continues(outer) {
             return Ok(Resumed::Ended(Box::new(history.task)));
         }
-        if outer.plan.kind.command() != kind.command() {
+        if outer.plan.command() != kind {
             return Err(Error::usage(format!(
                 "{task} is in a {}, not a {}",
-                outer.plan.kind.command(),
+                outer.plan.command().as_str(),
                 kind.as_str()
             ))
             .with_next(outer.command_for(resume_with)));

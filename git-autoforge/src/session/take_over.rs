@@ -34,7 +34,9 @@ pub fn fetch_what_it_names(repo: &Repo, connection: &Connection, task: &Task) ->
         let plan = &transaction.plan;
         let mut needed = vec![(&plan.base, None), (&transaction.base, None)];
         needed.extend(plan.old.as_ref().map(|old| (&old.head, Some(&old.change))));
-        needed.extend(transaction.published_head.as_ref().zip(transaction.change().map(Some)));
+        needed.extend(transaction.published_head.as_ref().zip(transaction.opened.last().map(Some)));
+        let is_unmade = transaction.main_job().is_some_and(|job| !job.is_pushed());
+        needed.extend(plan.split.iter().filter(|_| is_unmade).map(|split| (&split.head, None)));
         for (commit, change) in needed {
             if !repo.has_commit(commit)? {
                 match change {

@@ -11,7 +11,7 @@ use super::plans::{self, BASE};
 use super::world::{Instance, World};
 use crate::forge::BaseTip;
 use crate::git::merges::Merge;
-use crate::journal::{Event, JobSpec, Transaction};
+use crate::journal::{Candidate, Event, JobSpec, Transaction};
 use crate::model::{BranchName, CommitId, Result};
 use crate::run::BaseStatus;
 
@@ -143,25 +143,33 @@ impl World {
         merge
     }
 
-    pub fn put_on_new_base(&mut self, clone: usize, transaction: &Transaction) -> Merge<CommitId> {
-        let (head, base) = (&transaction.candidate().unwrap().head, &transaction.base);
-        if transaction.is_frozen() {
+    pub fn put_on_new_base(&mut self, clone: usize, transaction: &Transaction) -> Merge<Candidate> {
+        let (candidate, base) = (transaction.candidate().unwrap(), &transaction.base);
+        let (is_frozen, mut moved) = (transaction.is_frozen(), Vec::new());
+        if is_frozen {
             self.reach("the base changes after the push");
-            return self.trial_merge(head, base);
         }
-        let rebased = self.combine(base, head, base);
-        match &rebased {
-            Merge::Clean(commit) => {
-                self.machines[clone].journal.pins.push(commit.clone());
-                self.machines[clone].head = Some(commit.clone());
-                self.reach("work is rebased");
-            }
-            _ => {
-                self.base.outdated.push(head.clone());
-                self.reach("a rebase conflicts");
-            }
+        for head in candidate.heads() {
+            let merge = match is_frozen {
+                true => self.trial_merge(head, base),
+                false => self.combine(moved.last().unwrap_or(base), head, base),
+            };
+            let Merge::Clean(commit) = merge else {
+                if !is_frozen {
+                    self.base.outdated.push(candidate.head.clone());
+                    self.reach("a rebase conflicts");
+                }
+                return Merge::Conflicts(vec!["cart.txt".into()]);
+            };
+            moved.push(commit);
         }
-        rebased
+        let moved = candidate.moved_to(&moved);
+        if !is_frozen {
+            self.machines[clone].journal.pins.push(moved.head.clone());
+            self.machines[clone].head = Some(moved.head.clone());
+            self.reach("work is rebased");
+        }
+        Merge::Clean(moved)
     }
 
     /// A fixer that was given a clash with the base merges it.
@@ -185,7 +193,7 @@ impl World {
             _ => None,
         };
         let merge = self.trial_merge(head, &tip.commit);
-        BaseStatus { shows_deleted_base: tip.branch != *onto, tip, merge, to_validate }
+        BaseStatus { shows_old_base: tip.branch != *onto, update: None, tip, merge, to_validate }
     }
 
     /// Whether validation has passed on `head` together with the commit that merged [`PARENT`].

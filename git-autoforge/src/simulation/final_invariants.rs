@@ -8,7 +8,7 @@ use super::plans;
 use super::world::World;
 use crate::forge::PrState;
 use crate::journal::{Concern, Ending, Entry, Task, Transaction, TransactionKind};
-use crate::model::Stage;
+use crate::model::{ChangeRef, CommitId, Stage};
 
 impl World {
     pub fn check_ending(&mut self, task: &Task) {
@@ -88,14 +88,18 @@ impl World {
     fn check_duplicates(&mut self, transaction: &Transaction) {
         let holder = transaction.holder.id.parse().unwrap();
         let read_at = self.record.last_read.get(&(holder, transaction.id.clone())).copied();
-        let pushes = self
-            .applied(transaction)
-            .filter(|sent| matches!(sent.write, Write::Push { expected: None, .. }));
-        rule(pushes.count() <= 1, "a transaction makes one branch");
-        let open = self.record.opened().filter(|(number, branch)| {
-            **branch == transaction.plan.branch && self.forge.pull(*number).is_open()
-        });
-        rule(open.count() <= 1, "at most one replacement is open");
+        for branch in &self.plan_of(transaction).branches {
+            let makes_it = |sent: &&Sent| matches!(&sent.write, Write::Push { branch: to, expected: None, .. } if to == branch);
+            rule(
+                self.applied(transaction).filter(makes_it).count() <= 1,
+                "a transaction makes each branch once",
+            );
+            let open = self
+                .record
+                .opened()
+                .filter(|(number, from)| *from == branch && self.forge.pull(*number).is_open());
+            rule(open.count() <= 1, "at most one replacement is open from a branch");
+        }
 
         let made: Vec<_> = self.applied(transaction).filter(|sent| sent.made.is_some()).collect();
         let mut reached = Vec::new();
@@ -130,6 +134,7 @@ impl World {
                 Write::Reply(_, thread, _) => format!("reply to thread {thread} "),
                 Write::Close(number) => format!("close {number}"),
                 Write::Reopen(number) => format!("reopen {number}"),
+                Write::ChangeBase(number, _) => format!("change the base of {number}"),
                 Write::CarryOver(_, noun) => format!("carry the {noun}"),
             };
             lines.iter().any(|line| line.starts_with(&words))
@@ -163,22 +168,29 @@ impl World {
     }
 
     fn check_replacement(&self, transaction: &Transaction) {
-        let (plan, change) = (self.plan_of(transaction), transaction.change().unwrap());
-        let head = transaction.published_head.as_ref().unwrap();
-        let is_push =
-            |it: &&Sent| matches!(&it.write, Write::Push { commit, .. } if commit == head);
+        let plan = self.plan_of(transaction);
+        if plan.kind == TransactionKind::Split {
+            self.check_stack(transaction);
+        }
+        let is_pushed = |head: &CommitId| {
+            let mut writes = self.applied(transaction).map(|sent| &sent.write);
+            writes.any(|write| matches!(write, Write::Push { commit, .. } if commit == head))
+        };
         // Once a push went unanswered, a branch at the same commit cannot be told from ours.
         let was_in_doubt = transaction.invocations().any(|it| {
             matches!(it.effect, crate::journal::Effect::Push { .. })
                 && (it.handoffs > 1 || it.answer.as_ref().is_some_and(|answer| answer.observed))
         });
         rule(
-            self.applied(transaction).any(|sent| is_push(&sent)) || was_in_doubt,
+            transaction.candidate().unwrap().heads().into_iter().all(is_pushed) || was_in_doubt,
             "someone else's branch is never adopted",
         );
-        let (Some(number), Some(old)) = (change.number, plan.old) else { return };
+        let Some(old) = plan.old.filter(|_| self.setup.on_github) else { return };
+        let is_ours = |(change, branch): (&ChangeRef, _)| {
+            self.record.opened().any(|it| it == (change.number.unwrap(), branch))
+        };
         rule(
-            self.record.opened().any(|it| it == (number, &plan.branch)),
+            transaction.opened.iter().zip(&plan.branches).all(is_ours),
             "someone else's pull request is never adopted",
         );
         rule(

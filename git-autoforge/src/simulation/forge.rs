@@ -45,6 +45,7 @@ pub enum Write {
     Reply(PrNumber, String, String),
     Close(PrNumber),
     Reopen(PrNumber),
+    ChangeBase(PrNumber, BranchName),
     CarryOver(PrNumber, &'static str),
 }
 
@@ -206,6 +207,10 @@ impl ForgeModel {
             Write::Reply(number, thread, body) => self.reply(*number, thread, author, body),
             Write::Close(number) => self.change_state(*number, PrState::Closed),
             Write::Reopen(number) => self.change_state(*number, PrState::Open),
+            Write::ChangeBase(number, base) => {
+                self.pull_mut(*number).truth.base = base.clone();
+                Reply::Done
+            }
             Write::CarryOver(..) => Reply::Done,
         }
     }

@@ -53,7 +53,8 @@ pub struct Record {
 
 pub struct Planned {
     pub id: TransactionId,
-    pub branch: BranchName,
+    pub kind: TransactionKind,
+    pub branches: Vec<BranchName>,
     pub old: Option<PrNumber>,
     pub old_head: Option<CommitId>,
     undo: Option<Swapped>,
@@ -61,10 +62,14 @@ pub struct Planned {
 
 impl Planned {
     pub fn of(id: &TransactionId, plan: &Plan) -> Self {
-        let old = plan.old.as_ref().filter(|_| plan.kind == TransactionKind::Replan);
+        let old = plan.old.as_ref().filter(|_| plan.kind.replaces());
         Self {
             id: id.clone(),
-            branch: plan.branch.clone(),
+            kind: plan.kind,
+            branches: match plan.kind {
+                TransactionKind::Split => super::split::branches(id),
+                _ => vec![plan.branch.clone()],
+            },
             old: old.map(|old| old.change.number.unwrap_or(plans::OLD)),
             old_head: old.map(|old| old.head.clone()),
             undo: Swapped::of(plan),
@@ -207,11 +212,14 @@ impl Instance<'_> {
             return id;
         }
         let plan = record.plans.iter().find(|plan| plan.id == id).unwrap();
-        if let Some(swapped) = plan.undo {
+        if let Some(swapped) = &plan.undo {
             self.check_write_of_undo(swapped, write);
             return id;
         }
         self.check_base_of_write(world, write, plan.old.is_some());
+        if plan.kind == TransactionKind::Split {
+            world.check_write_of_stack(plan, write);
+        }
         match write {
             Write::Push { commit, branch, expected } => {
                 rule(record.is_validated(commit), "only a validated commit is pushed");
@@ -219,13 +227,13 @@ impl Instance<'_> {
                     record.works[commit] == Quality::Good || world.was_forced_past(commit),
                     "only accepted work is pushed",
                 );
-                if plan.old.is_some() {
+                if plan.kind == TransactionKind::Replan {
                     world.check_is_proved(commit);
                 }
-                let is_ours = record.plans.iter().any(|plan| plan.branch == *branch);
+                let is_ours = record.plans.iter().any(|plan| plan.branches.contains(branch));
                 let is_fix = plan.old.is_none() && expected.is_some() && is_ours;
                 rule(
-                    is_fix || (*branch == plan.branch && expected.is_none()),
+                    is_fix || (plan.branches.contains(branch) && expected.is_none()),
                     "only our own branch is pushed to",
                 );
                 self.check_still_wanted(world, plan);
@@ -234,7 +242,10 @@ impl Instance<'_> {
             Write::Close(number) => self.check_close(world, plan, *number),
             Write::Reply(number, thread, body) => world.check_reply(*number, thread, body),
             Write::Reopen(_) => rule(false, "only an undo reopens"),
-            Write::OpenIssue(_) | Write::Comment(..) | Write::CarryOver(..) => {}
+            Write::OpenIssue(_)
+            | Write::Comment(..)
+            | Write::ChangeBase(..)
+            | Write::CarryOver(..) => {}
         }
         id
     }
@@ -248,7 +259,7 @@ impl Instance<'_> {
             Write::Comment(..) => Read::Comments,
             Write::Reply(..) => Read::Threads,
             Write::Close(_) | Write::Reopen(_) => Read::Events,
-            Write::CarryOver(..) => return,
+            Write::ChangeBase(..) | Write::CarryOver(..) => return,
         };
         let read_at =
             window.reads.iter().find(|(read_made, _)| *read_made == look).map(|(_, at)| *at);
@@ -286,7 +297,9 @@ impl Instance<'_> {
     fn check_close(&self, world: &World, plan: &Planned, closed: PrNumber) {
         let (record, window) = (&world.record, self.window.borrow());
         let has_earlier_rival = record.rivals.iter().any(|(rival, _)| *rival < closed);
-        if has_earlier_rival && record.opened().any(|it| it == (closed, &plan.branch)) {
+        if has_earlier_rival
+            && record.opened().any(|(number, it)| number == closed && plan.branches.contains(it))
+        {
             return;
         }
         rule(plan.old == Some(closed), "only the old pull request, or our later rival, is closed");
@@ -307,11 +320,11 @@ impl Instance<'_> {
             "a close follows a read of the old pull request, open and unchanged",
         );
         rule(
-            window.saw(|read_made| {
+            plan.branches.iter().all(|branch| window.saw(|read_made| {
                 matches!(read_made, Read::Pull { number, state: PrState::Open, head, is_defaced: false }
-                    if record.opened().any(|it| it == (*number, &plan.branch)) && record.is_validated(head))
-            }),
-            "a close follows a read of our replacement, open and unchanged",
+                    if record.opened().any(|it| it == (*number, branch)) && record.is_validated(head))
+            })),
+            "a close follows a read of each replacement, open and unchanged",
         );
         rule(
             record.sent.iter().any(|it| it.made.is_some() && it.write.is_link_on(closed)),

@@ -51,6 +51,8 @@ pub enum Quality {
     FailsValidation,
     BreaksOldTest,
     FailsAudit,
+    /// The top of a stack in which a lower part fails validation.
+    BadCut,
     Correctable,
     Untrustworthy,
     Blocked,
@@ -79,11 +81,14 @@ impl World {
         let poor = [Correctable, Correctable, Correctable, FailsValidation, Untrustworthy, Blocked];
         let poor = match phase {
             Phase::Design => vec![Correctable, Blocked],
+            Phase::Split if transaction.options.as_given => vec![FailsValidation, BadCut],
+            Phase::Split => [poor, [BadCut; 6]].concat(),
             _ => [poor.to_vec(), self.hidden_flaws(transaction)].concat(),
         };
         let is_poor = self.faults.percent(self.setup.percent_poor_work);
         let quality = self.faults.rng.choice(poor).filter(|_| is_poor).unwrap_or(Good);
-        let (commit, machine) = (self.new_commit(start), &mut self.machines[clone]);
+        let parent = if *phase == Phase::Split { self.cut(start, quality) } else { start.clone() };
+        let (commit, machine) = (self.new_commit(&parent), &mut self.machines[clone]);
         machine.journal.pins.push(commit.clone());
         machine.head = Some(commit.clone());
         self.merge_if_asked(&transaction.job().unwrap().spec, &commit);
@@ -159,6 +164,10 @@ impl Executor for Instance<'_> {
 
     fn check_result(&self, transaction: &Transaction) -> Result<CheckedResult> {
         Ok(self.act(|world| {
+            let is_given = transaction.options.as_given && !transaction.job().unwrap().by_hand;
+            if is_given && !world.machines[self.clone].work_is_done {
+                world.do_work(self.clone, transaction);
+            }
             let head = world.machines[self.clone].head.clone();
             rule(head.is_some(), "only work that was done here is inspected");
             let (head, problems) = (head.unwrap(), vec!["a problem".to_owned()]);
@@ -181,7 +190,13 @@ impl Executor for Instance<'_> {
                 Quality::Good if spec.phase == Phase::Design => {
                     CheckOutcome::Designed("a design".into())
                 }
+                Quality::Good | Quality::FailsValidation | Quality::BadCut
+                    if spec.phase == Phase::Split =>
+                {
+                    CheckOutcome::Pass(world.stack_at(&head))
+                }
                 Quality::Good
+                | Quality::BadCut
                 | Quality::FailsValidation
                 | Quality::BreaksOldTest
                 | Quality::FailsAudit => CheckOutcome::Pass(Candidate {
@@ -211,7 +226,7 @@ impl Executor for Instance<'_> {
         self.find_new_base(transaction)
     }
 
-    fn on_new_base(&self, transaction: &Transaction) -> Result<Merge<CommitId>> {
+    fn on_new_base(&self, transaction: &Transaction) -> Result<Merge<Candidate>> {
         Ok(self.act(|world| world.put_on_new_base(self.clone, transaction)))
     }
 

@@ -20,6 +20,7 @@ mod proof;
 mod replies;
 mod scenarios;
 mod script;
+mod split;
 mod steering;
 mod storage;
 mod undo;
@@ -99,6 +100,11 @@ fn explore(kind: TransactionKind, schedules: u64, to_reach: &str) {
 #[test]
 fn no_replan_breaks_a_rule() {
     explore(TransactionKind::Replan, 10_000, include_str!("reach/replan.txt"));
+}
+
+#[test]
+fn no_split_breaks_a_rule() {
+    explore(TransactionKind::Split, 2_000, include_str!("reach/split.txt"));
 }
 
 #[test]

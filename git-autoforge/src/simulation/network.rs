@@ -236,6 +236,10 @@ impl Forge for Instance<'_> {
         self.write(Write::Reopen(number)).map(drop)
     }
 
+    fn change_base(&self, number: PrNumber, base: &BranchName) -> Result<(), ForgeError> {
+        self.write(Write::ChangeBase(number, base.clone())).map(drop)
+    }
+
     fn carry_over(&self, number: PrNumber, metadata: &Metadata) -> Result<(), ForgeError> {
         self.write(Write::CarryOver(number, metadata.noun())).map(drop)
     }

@@ -24,12 +24,18 @@ impl World {
 
     fn try_an_action(&mut self) -> Option<&'static str> {
         let adopted = (self.setup.kind == TransactionKind::Run && self.setup.adopts).then_some(OLD);
-        let ours = self.record.opened().last().map(|(number, _)| number).or(adopted);
+        let mut opened: Vec<_> = self.record.opened().map(|(number, _)| number).collect();
+        let mut branches = self.record.plans.last()?.branches.clone();
+        if self.setup.kind == TransactionKind::Split {
+            self.faults.rng.shuffle(&mut opened);
+            self.faults.rng.shuffle(&mut branches);
+        }
+        let ours = opened.pop().or(adopted);
         if let Some(action) = ours.and_then(|number| self.meddle_with_a_thread(number)) {
             return Some(action);
         }
         let plan = self.record.plans.last()?;
-        let (id, branch, old) = (plan.id.clone(), plan.branch.clone(), plan.old);
+        let (id, branch, old) = (plan.id.clone(), branches.pop()?, plan.old);
         let actions = if self.setup.kind == TransactionKind::Run { 36 } else { 24 };
         Some(match self.faults.rng.u32(..actions) {
             0..3 => self.push_to(old?).map(|()| "the old pull request gains a commit")?,
@@ -146,6 +152,7 @@ impl World {
             old_head: None,
             old_rounds: 1,
             superseded: Vec::new(),
+            stack: Vec::new(),
         };
         let head = self.forge.pull(OLD).truth.head.clone();
         let pull = plans::pull_request(self.forge.next_number(), stranger(), branch, head);

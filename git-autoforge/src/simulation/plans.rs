@@ -112,6 +112,7 @@ pub fn first(setup: &Setup, id: &TransactionId) -> Plan {
     let plan = replan(setup, id, &old(setup), 0);
     match setup.kind {
         TransactionKind::Replan | TransactionKind::Undo => plan,
+        TransactionKind::Split => super::split::plan(id, plan),
         TransactionKind::Run if setup.adopts => Plan {
             kind: TransactionKind::Run,
             branch: branch("old"),
@@ -137,6 +138,7 @@ pub fn replan(setup: &Setup, id: &TransactionId, old: &PullRequest, state_change
         kind: TransactionKind::Replan,
         proof: proof::plan(setup),
         undo: None,
+        split: None,
         parent: None,
         holder: holder(setup, 0),
         forge_repo: setup.on_github.then(|| PlannedRepo {

@@ -16,6 +16,7 @@ pub enum Request {
     Reply,
     Close,
     Reopen,
+    ChangeBase,
     CarryOver,
 }
 
@@ -29,6 +30,7 @@ impl Write {
             Self::Reply(..) => Request::Reply,
             Self::Close(_) => Request::Close,
             Self::Reopen(_) => Request::Reopen,
+            Self::ChangeBase(..) => Request::ChangeBase,
             Self::CarryOver(..) => Request::CarryOver,
         }
     }

@@ -240,6 +240,8 @@ impl Instance<'_> {
             self.drive_run(&mut driver, &id)?;
         } else if kind == TransactionKind::Undo {
             driver.drive(&id, crate::replan::undo::next_step)?;
+        } else if kind == TransactionKind::Split {
+            driver.drive(&id, crate::split::next_step)?;
         } else {
             driver.drive(&id, crate::replan::next_step)?;
         }

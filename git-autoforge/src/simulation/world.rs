@@ -104,6 +104,7 @@ impl World {
         let mut rng = fastrand::Rng::with_seed(seed);
         let mut percent = |percent| rng.u32(..100) < percent;
         let (is_run, yes) = (kind == TransactionKind::Run, percent(70));
+        let is_split = kind == TransactionKind::Split;
         let mut base = BaseModel::new(seed);
         let responders = Responders::new(seed);
         let has_no_reviewer = is_run && responders.replaces_the_reviewer;
@@ -120,8 +121,9 @@ impl World {
                 manual: percent(5),
                 keep_old: !is_run && percent(8),
                 yes: is_run && yes,
-                design: true,
-                review_design: !is_run && seed.is_multiple_of(7),
+                as_given: is_split && seed % 3 == 1,
+                design: !is_split,
+                review_design: kind == TransactionKind::Replan && seed.is_multiple_of(7),
                 max_rounds: (is_run && percent(10)).then_some(2),
                 reviewer: has_no_reviewer.then(|| NO_REVIEWER.into()),
                 budget: super::budget::of_seed(seed),
@@ -140,6 +142,8 @@ impl World {
                 rng,
                 if is_run {
                     320
+                } else if is_split {
+                    260
                 } else if setup.proves {
                     170
                 } else {

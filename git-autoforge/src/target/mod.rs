@@ -5,18 +5,21 @@ mod goal;
 mod judge;
 mod resolve;
 mod reviews;
+mod stack;
 
 pub use base::{Base, Connected, WantedBase};
 pub use goal::{GoalText, IssueArgument};
 pub use judge::{Reviewed, fetch_reviewed};
 pub use resolve::{closing_issue, subject_of};
 pub use reviews::{Reviews, Trust, own_logins, rulings_on};
+pub use stack::MergedPart;
 
 use self::resolve::{branch_named, named_pull_request, number_in, pull_request_from};
 use crate::forge::marker::{self, Marker};
 use crate::forge::{self, PrState, PullRequest, UnknownForge};
 use crate::git::Repo;
-use crate::journal::{self, Goal, OldChange};
+use crate::journal::{self, Goal, OldChange, Transaction};
+use crate::model::text::some_of;
 use crate::model::{BranchName, ChangeRef, CommitId, Error, Result, TaskId};
 use crate::phase::{Context, IssueReader};
 use crate::ui::Progress;
@@ -66,6 +69,9 @@ impl Target {
         };
         let base = match &pull {
             Some(pull) if base.is_none() => WantedBase::Of(pull),
+            None if base.is_none() => {
+                WantedBase::Named(stack::unmerged_below(&repo, &choice, &branch)?)
+            }
             _ => WantedBase::Named(base),
         };
         let connected = Connected::new(repo, &choice, host.filter(|_| pull.is_some()), base)?;
@@ -221,27 +227,36 @@ impl Target {
     fn earlier_goal(&self, repo: &Repo) -> Result<Option<GoalText>> {
         let histories = journal::read_all(repo)?;
         let mut transactions = histories.iter().flat_map(|history| &history.task.transactions);
-        let Some(maker) = transactions
-            .find(|it| it.change() == Some(&self.change) && it.plan.branch == self.change.branch)
-        else {
-            return Ok(None);
+        let has_made_it = |it: &&Transaction| {
+            it.opened.contains(&self.change) && it.branches().contains(&self.change.branch)
         };
+        let Some(maker) = transactions.find(has_made_it) else { return Ok(None) };
         let Context { issue, epic, .. } = Context::load(repo, maker.goal_context())?;
-        Ok(Some(GoalText { task: maker.task.clone(), goal: maker.plan.goal.clone(), issue, epic }))
+        let mut parts = maker.parts().iter().filter(|part| !part.closes);
+        let Some(part) = parts.find(|part| maker.branch_of(part) == self.change.branch) else {
+            let (task, goal) = (maker.task.clone(), maker.plan.goal.clone());
+            return Ok(Some(GoalText { task, goal, issue, epic }));
+        };
+        // A part is to do only its own share, so the whole issue is its larger plan.
+        let goal =
+            Goal { epic_url: Some(maker.plan.goal.issue_url.clone()), ..self.goal_of_its_own() };
+        let text =
+            format!("# {}\n\n{}\n\nIts files: {}\n", part.title, part.body, some_of(&part.paths));
+        Ok(Some(GoalText { task: self.task_of_its_own(), goal, issue: text, epic: issue }))
+    }
+
+    fn task_of_its_own(&self) -> TaskId {
+        let branch = || TaskId::for_name(self.change.branch.as_str());
+        self.change.number.map_or_else(branch, TaskId::for_pull_request)
+    }
+
+    fn goal_of_its_own(&self) -> Goal {
+        Goal { issue_url: self.change.url.clone(), from_old_change: true, ..Goal::default() }
     }
 
     fn own_goal(&self, connected: &Connected, progress: &Progress) -> Result<GoalText> {
         progress.warn(&format!("{} names no issue, so its own description is the goal; an issue (--issue) gives a better one", self.change.url));
-        let task = self.change.number.map_or_else(
-            || TaskId::for_name(self.change.branch.as_str()),
-            TaskId::for_pull_request,
-        );
-        let goal =
-            Goal { issue_url: self.change.url.clone(), from_old_change: true, ..Goal::default() };
-        Ok(GoalText::of_text(
-            task,
-            goal,
-            self.description(&connected.workspace.repo, &connected.base.commit)?,
-        ))
+        let text = self.description(&connected.workspace.repo, &connected.base.commit)?;
+        Ok(GoalText::of_text(self.task_of_its_own(), self.goal_of_its_own(), text))
     }
 }

@@ -86,7 +86,8 @@ impl Reviews {
 
 impl Target {
     pub fn rulings(&self, repo: &Repo, task: &TaskId) -> Result<Rulings> {
-        rulings_on(repo, task, &self.change)
+        let description = self.pull.as_ref().map_or("", |pull| &pull.body);
+        Ok(rulings_on(repo, task, &self.change)?.with_description(description))
     }
 
     /// A branch without a pull request has no reviews here, only a description.

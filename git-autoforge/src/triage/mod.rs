@@ -24,5 +24,10 @@ pub use self::judgement::{Cause, Escalation, Judgement, Remedy, Side, Standing, 
 pub use self::recurring::{Recurring, recurring, title};
 pub use self::repeats::chains;
 
+/// The files and whole folders that came later, as a diagnosis of these rounds would name them.
+pub fn later_work(commits: facts::CommitFacts) -> Vec<String> {
+    commits.growth.later.into_iter().map(|part| part.path).collect()
+}
+
 #[cfg(test)]
 mod tests;

@@ -26,6 +26,7 @@ mod replan;
 mod rulings;
 pub mod run;
 pub mod site;
+mod split;
 mod triage;
 
 use std::ops::Deref;

@@ -16,6 +16,7 @@ pub struct Pull {
     /// Whose repository holds `branch`.
     pub owner: String,
     pub branch: String,
+    pub base: String,
     pub head: String,
     pub body: String,
     pub labels: Vec<String>,
@@ -37,7 +38,10 @@ pub trait Site: Sync {
     /// Makes it a draft, with [`LABEL`] and the author as assignee.
     fn decorate(&self, number: u64);
     /// Opens a thread on a line of `cart.txt`, at the present head.
-    fn object(&self, number: u64, author: &str, line: u64, text: &str);
+    fn object(&self, number: u64, author: &str, line: u64, text: &str) {
+        self.object_at(number, author, ("cart.txt", line), text);
+    }
+    fn object_at(&self, number: u64, author: &str, place: (&str, u64), text: &str);
     fn comment(&self, number: u64, author: &str, text: &str);
     fn approve(&self, number: u64, author: &str);
     /// `state` is `pending`, `success` or `failure`.
@@ -91,8 +95,8 @@ impl Site for GitHub {
         state.item(number).assignees.push(AUTHOR.into());
     }
 
-    fn object(&self, number: u64, author: &str, line: u64, text: &str) {
-        self.thread(number, author, ("cart.txt", line), text);
+    fn object_at(&self, number: u64, author: &str, place: (&str, u64), text: &str) {
+        self.thread(number, author, place, text);
     }
 
     fn comment(&self, number: u64, author: &str, text: &str) {
@@ -123,6 +127,7 @@ impl Site for GitHub {
                 is_draft: pull.draft,
                 owner: pull.owner,
                 branch: pull.branch,
+                base: pull.base,
                 head: pull.head,
                 body: item.body,
                 labels: item.labels,
@@ -203,8 +208,8 @@ impl Site for Gitea {
         self.call(AUTHOR, "PATCH", &path, edit);
     }
 
-    fn object(&self, number: u64, author: &str, line: u64, text: &str) {
-        let comment = json!({ "path": "cart.txt", "new_position": line, "body": text });
+    fn object_at(&self, number: u64, author: &str, (path, line): (&str, u64), text: &str) {
+        let comment = json!({ "path": path, "new_position": line, "body": text });
         let review = json!({ "event": "COMMENT", "comments": [comment] });
         self.call(author, "POST", &format!("pulls/{number}/reviews"), review);
     }
@@ -234,6 +239,7 @@ impl Site for Gitea {
             is_draft: pull["draft"] == true,
             owner: text(&pull["head"]["repo"]["owner"]["login"]),
             branch: text(&pull["head"]["label"]),
+            base: text(&pull["base"]["ref"]),
             head: text(&pull["head"]["sha"]),
             body: text(&pull["body"]),
             labels: texts(&pull["labels"], "name"),

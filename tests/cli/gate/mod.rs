@@ -2,7 +2,7 @@
 
 mod baseline;
 mod credentials;
-mod fakes;
+pub mod fakes;
 mod forks;
 mod gitleaks;
 mod install;

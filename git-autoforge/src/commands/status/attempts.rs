@@ -59,7 +59,7 @@ impl Attempt {
             subject: subject(transaction),
             old: plan.old.as_ref().map(|old| old.change.url.clone()),
             findings_per_round: findings_per_round(transaction),
-            replacement: transaction.change().map(|change| change.url.clone()),
+            replacement: transaction.opened.last().map(|change| change.url.clone()),
             started: transaction.started,
             updated: transaction.updated,
             reason: transaction.reason(),
@@ -75,16 +75,18 @@ pub fn subject(transaction: &Transaction) -> String {
     let name =
         |change: &ChangeRef| change.number.map_or_else(|| change.url.clone(), |it| it.to_string());
     let old = transaction.plan.old.as_ref().map(|old| name(&old.change));
+    let names =
+        |changes: Vec<&ChangeRef>| changes.into_iter().map(name).collect::<Vec<_>>().join(", ");
     if let Some((undo, old)) = transaction.plan.undo.as_ref().zip(old.as_ref()) {
-        return format!("undo of the replan of {old} as {}", name(&undo.replacement));
+        let new = names(undo.replacements.iter().map(|it| &it.change).collect());
+        return format!("undo of the {} of {old} as {new}", undo.kind.as_str());
     }
-    match (transaction.plan.kind, old, transaction.change().map(name)) {
-        (TransactionKind::Replan, Some(old), Some(change)) => {
-            format!("replan of {old} as {change}")
-        }
-        (TransactionKind::Replan, Some(old), None) => format!("replan of {old}"),
-        (kind, _, Some(change)) => format!("{} on {change}", kind.as_str()),
-        (kind, _, None) => kind.as_str().to_owned(),
+    let (kind, new) = (transaction.plan.kind, names(transaction.opened.iter().collect()));
+    match (kind.as_str(), old.filter(|_| kind.replaces()), new.as_str()) {
+        (kind, Some(old), "") => format!("{kind} of {old}"),
+        (kind, Some(old), new) => format!("{kind} of {old} as {new}"),
+        (kind, None, "") => kind.to_owned(),
+        (kind, None, change) => format!("{kind} on {change}"),
     }
 }
 

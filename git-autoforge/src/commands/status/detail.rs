@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::attempts::{Attempt, journaled_reviews};
 use super::row::{self, Pull, own_marker};
 use super::scope::Scope;
+use super::stack::Stack;
 use super::{Overview, has_started};
 use crate::commands::task_json::latest_proof;
 use crate::forge::{self, ForgeError, Host, PrState, PullRequest};
@@ -35,6 +36,9 @@ pub struct Detail {
     failed_checks: Vec<VerificationFailure>,
     /// The checks and reviewers of an open pull request's head, as `run` sees them.
     head_state: Vec<Signal>,
+    /// The parts of the split that it is one of, or that was made of it.
+    stack: Stack,
+    merge_next: Option<PrNumber>,
     withheld: usize,
     /// How many of the pull request's findings are dismissed or deferred.
     ruled_out: usize,
@@ -63,10 +67,14 @@ pub fn read(scope: &Scope, wanted: &str, progress: &Progress) -> Result<Detail> 
         {
             detail.add_pull_request(host.as_ref(), pull, scope)?;
         }
+        detail.add_stack(Some(host.as_ref()), stored)?;
         Ok(true)
     });
     if let (Err(error), None) = (&read, stored) {
         return Err(error.clone().into());
+    }
+    if !matches!(read, Ok(true)) {
+        detail.add_stack(None, stored)?;
     }
     detail.report.check_read(read, scope)?;
 
@@ -159,13 +167,26 @@ impl Detail {
             *text = gate.redact(text).into_owned();
         }
         if let Some(marker) = own_marker(&summary) {
-            let old = marker.old.map(|url| Superseded { url, rounds: marker.old_rounds });
-            self.superseded = marker.superseded.into_iter().chain(old).collect();
+            self.superseded = marker.earlier_attempts();
         }
         self.look_for_repeats(&summary.url, &history.rounds);
         (self.failed_checks, self.withheld) = (history.failures, history.withheld);
         self.ruled_out = history.ruled_out.len();
         self.report.pull_requests = rows;
+        Ok(())
+    }
+
+    fn add_stack(
+        &mut self,
+        host: Option<&dyn Host>,
+        stored: Option<&History>,
+    ) -> Result<(), ForgeError> {
+        let position = self.report.pull_requests.first().and_then(|pull| pull.stack.as_ref());
+        let split = stored.and_then(|it| it.task.latest()).filter(|it| it.plan.split.is_some());
+        let opened = split.iter().flat_map(|split| &split.opened).map(|it| it.branch.clone());
+        let branches = position.map_or_else(|| opened.collect(), |it| it.branches.clone());
+        self.stack = Stack::read(host, &branches)?;
+        self.merge_next = self.stack.merge_next();
         Ok(())
     }
 
@@ -208,13 +229,15 @@ impl Detail {
                 name: change.branch.as_str(),
                 provider: None,
             };
-            let next = self.report.tasks.first().and_then(|task| task.next.clone());
             let mut judgement = reviewed.judge(Ok((repo, &job.spec.base)), &config);
             let gate = Gate::new(&config.gate)?;
             for side in &mut judgement.sides {
                 side.text = gate.redact(&side.text).into_owned();
             }
-            self.diagnosis = Some(Judgement { next, ..judgement });
+            if !(run.awaits_a_remedy() && judgement.is_looping) {
+                judgement.next = self.report.tasks.first().and_then(|task| task.next.clone());
+            }
+            self.diagnosis = Some(judgement);
         }
         Ok(())
     }

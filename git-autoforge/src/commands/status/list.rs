@@ -94,7 +94,9 @@ fn pull_table(pulls: &[PullRow]) -> Table {
             Cell::styled(pull.verdict, style),
             Cell::styled(typed(&pull.next), if is_looping { COMMAND } else { DIM }),
         ];
-        table.row(cells, if is_looping { &pull.reason } else { "" });
+        let position = pull.stack.as_ref().map(|position| position.note(pulls));
+        let notes = position.into_iter().chain(is_looping.then(|| pull.reason.clone()));
+        table.row(cells, &notes.collect::<Vec<_>>().join("; "));
     }
     table
 }

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::scope::Scope;
+use super::stack::Position;
 use crate::config::Config;
 use crate::forge::marker::{self, Marker};
 use crate::forge::{PrState, Provider, PullSummary};
@@ -32,6 +33,8 @@ pub struct PullRow {
     pub next: Option<String>,
     /// How many replans of its task are done.
     pub escalation_count: u32,
+    /// Set if it is a part of a split.
+    pub stack: Option<Position>,
     pub warnings: Vec<String>,
     #[serde(skip)]
     pub judgement: Judgement,
@@ -53,7 +56,8 @@ impl Pull {
         // A list of pull requests does not check the names of their branches.
         if let Ok(branch) = summary.branch.parse() {
             let (number, url) = (Some(summary.number), summary.url.clone());
-            scope.rulings(&task, &ChangeRef { number, url, branch }).apply(&mut history);
+            let rulings = scope.rulings(&task, &ChangeRef { number, url, branch });
+            rulings.with_description(&summary.body).apply(&mut history);
         }
         Self { summary, history, task }
     }
@@ -152,6 +156,7 @@ impl PullRow {
             remedy: (verdict != Verdict::Clean).then_some(judgement.remedy),
             next: judgement.next.clone(),
             escalation_count,
+            stack: Position::of(pull),
             warnings: history.warnings.clone(),
             judgement,
         }
@@ -205,12 +210,15 @@ fn next_in_journal(stored: &History, pull: &PullSummary, judgement: &Judgement) 
             .as_ref()
             .is_some_and(|old| old.change.number == Some(pull.number) && old.head == pull.head)
     };
-    let mut done = stored.task.transactions.iter().filter(|it| it.is_finished_replan());
-    if let Some(replacement) = done.rfind(replaces_it).and_then(|it| it.change()?.number) {
+    let mut done = stored.task.transactions.iter().filter(|it| it.has_replaced());
+    if let Some(replacement) = done.rfind(replaces_it).and_then(|it| it.opened.first()?.number) {
         return Some(format!("git autoforge status {}", replacement.0));
     }
     let is_due = judgement.verdict == Verdict::Stuck && judgement.remedy == Remedy::Replan;
     let failed_here = |current: &&Transaction| is_due && replaces_it(current);
     let current = current.filter(|current| !current.stage.is_final() || failed_here(current))?;
+    if current.awaits_a_remedy() && judgement.is_looping {
+        return None;
+    }
     Some(current.command_for(current.resume_with()?))
 }

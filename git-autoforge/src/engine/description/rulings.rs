@@ -1,7 +1,7 @@
 //! The part of a description that lists the dismissed and deferred findings.
 
-use super::{inert, syntax};
-use crate::journal::Transaction;
+use super::inert;
+use crate::gate::Syntax;
 use crate::model::text::clip;
 use crate::model::{Finding, RuledOut};
 use crate::reviews::gist_of;
@@ -9,11 +9,10 @@ use crate::triage;
 use crate::ui::one_line;
 
 /// Together these bound the section, whose bytes the agent cannot cut.
-pub(super) const MOST_LISTED: usize = 30;
-pub(super) const MOST_BYTES: usize = 200;
+const MOST_LISTED: usize = 30;
+const MOST_BYTES: usize = 200;
 
-pub(super) fn section(transaction: &Transaction) -> Option<String> {
-    let all = &transaction.main_job()?.spec.ruled_out;
+pub(super) fn section(all: &[RuledOut], syntax: &Syntax) -> Option<String> {
     let mut lines: Vec<_> = all.iter().take(MOST_LISTED).map(line).collect();
     if all.len() > MOST_LISTED {
         lines.push(format!(
@@ -21,7 +20,7 @@ pub(super) fn section(transaction: &Transaction) -> Option<String> {
             all.len() - MOST_LISTED
         ));
     }
-    let lines = syntax(transaction).without_actions(&lines.join("\n"));
+    let lines = syntax.without_actions(&lines.join("\n"));
     (!all.is_empty()).then(|| format!("Findings that were dismissed or deferred:\n\n{lines}"))
 }
 
@@ -39,14 +38,7 @@ fn line(ruled_out: &RuledOut) -> String {
 /// A finding's id, as a link to its comment if it has one.
 pub(super) fn link(finding: &Finding) -> String {
     let id = inert(&finding.id);
-    url_of(finding).map_or(id.clone(), |url| format!("[{id}]({url})"))
-}
-
-fn url_of(finding: &Finding) -> Option<&String> {
-    // A finding from a file has its path here.
-    finding.url.as_ref().filter(|url| {
-        url.starts_with("http") && !url.contains(|c: char| c.is_whitespace() || "()<>".contains(c))
-    })
+    finding.link().map_or(id.clone(), |url| format!("[{id}]({url})"))
 }
 
 /// An item of a list of deferred findings.
@@ -58,6 +50,6 @@ pub fn deferred_line(finding: &Finding) -> String {
     let severity = finding.severity.as_ref().map(|word| format!(", {word}")).unwrap_or_default();
     let title = triage::title(&finding.text);
     let text = format!("{}{severity}: {title}{}", finding.id, place.unwrap_or_default());
-    let link = url_of(finding).map(|url| format!(" ([comment]({url}))"));
+    let link = finding.link().map(|url| format!(" ([comment]({url}))"));
     format!("- {}{}", inert(&one_line(&clip(&text, 300))), link.unwrap_or_default())
 }

@@ -167,6 +167,10 @@ impl Host for Gitea {
         self.set_state(number, "open")
     }
 
+    fn change_base(&self, number: PrNumber, base: &BranchName) -> Result<(), ForgeError> {
+        self.set_base(number, base)
+    }
+
     fn add_metadata(&self, number: PrNumber, metadata: &Metadata) -> Result<(), ForgeError> {
         self.add(number, metadata)
     }

@@ -226,6 +226,11 @@ impl Gitea {
         Ok(())
     }
 
+    pub(super) fn set_base(&self, number: PrNumber, base: &BranchName) -> Result<(), ForgeError> {
+        let rest = format!("pulls/{}", number.0);
+        self.write::<IgnoredAny>(Method::PATCH, &rest, &json!({"base": base})).map(drop)
+    }
+
     /// One at a time, because a request stops at the first person who cannot be asked.
     pub(super) fn request_reviewers(
         &self,

@@ -163,6 +163,10 @@ impl Host for GitHub {
         GitHub::reply(self, number, to, body)
     }
 
+    fn change_base(&self, number: PrNumber, base: &BranchName) -> Result<(), ForgeError> {
+        self.set_base(number, base)
+    }
+
     fn add_metadata(&self, number: PrNumber, metadata: &Metadata) -> Result<(), ForgeError> {
         match metadata {
             Metadata::Labels(labels) => self.add_labels(number, labels),

@@ -169,6 +169,11 @@ impl GitHub {
         Ok(())
     }
 
+    pub fn set_base(&self, number: PrNumber, base: &BranchName) -> Result<(), ForgeError> {
+        let rest = &format!("pulls/{}", number.0);
+        self.write::<IgnoredAny>(Method::PATCH, rest, &json!({"base": base}), 200).map(drop)
+    }
+
     /// GitHub refuses them all if one is the author or is not a collaborator.
     pub fn request_reviewers(&self, number: PrNumber, logins: &[String]) -> Result<(), ForgeError> {
         let rest = &format!("pulls/{}/requested_reviewers", number.0);

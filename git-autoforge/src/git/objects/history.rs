@@ -42,10 +42,23 @@ impl Commit {
         time_of(&self.bytes, "author ")
     }
 
+    /// As `Name <email>`.
+    pub fn author(&self) -> String {
+        let line = header(&self.bytes, "author ").unwrap_or_default();
+        self.decode(line.rfind_byte(b'>').map_or(line, |end| &line[..=end]))
+    }
+
+    pub fn message(&self) -> String {
+        self.decode(self.bytes.split_once_str("\n\n").map_or(&[][..], |(_, message)| message))
+    }
+
     pub fn subject(&self) -> String {
-        let message = self.bytes.split_once_str("\n\n").map_or(&[][..], |(_, message)| message);
+        MessageRef::from_bytes(self.message().as_bytes()).summary().to_string()
+    }
+
+    fn decode(&self, text: &[u8]) -> String {
         let encoding = header(&self.bytes, "encoding ").and_then(Encoding::for_label);
-        encoding.unwrap_or(UTF_8).decode(&MessageRef::from_bytes(message).summary()).0.into_owned()
+        encoding.unwrap_or(UTF_8).decode(text).0.into_owned()
     }
 }
 

@@ -2,8 +2,8 @@
 
 use bstr::{BString, ByteSlice};
 use gix::diff::tree::{self as tree_diff, Recorder, State, recorder};
-use gix::objs::tree::EntryMode;
-use gix::objs::{Data, Find, TreeRefIter};
+use gix::objs::tree::{Editor, EntryMode};
+use gix::objs::{Data, Find, TreeRef, TreeRefIter, WriteTo};
 
 use super::{Kind, ObjectId, Objects, from_gix, unreadable};
 use crate::model::Result;
@@ -121,6 +121,40 @@ impl Objects {
         }));
         files.sort_by(|one, other| one.path.cmp(&other.path));
         Ok(files)
+    }
+
+    /// Writes the tree `from`, with what `to` has at each differing path that `is_taken` picks.
+    pub fn mix(
+        &self,
+        from: ObjectId,
+        to: ObjectId,
+        is_taken: impl Fn(&str) -> bool,
+    ) -> Result<ObjectId> {
+        let (bytes, trees, hash) = (self.read_as(from, Kind::Tree)?, Trees(self), to.0.kind());
+        let top = TreeRef::from_bytes(&bytes, hash).map_err(|cause| unreadable(from, cause))?;
+        let mut editor = Editor::new(top.into(), &trees, hash);
+        let mut taken = self.differences(Some(from), to)?;
+        taken.retain(|file| is_taken(&file.path.to_str_lossy()));
+        // Removals come first, because a file may take the place of a folder.
+        taken.sort_by_key(|file| file.after.is_some());
+        for ChangedFile { path, after, .. } in &taken {
+            let names = path.split_str("/").map(ByteSlice::as_bstr);
+            match after.and_then(|it| Some((EntryMode::try_from(it.mode).ok()?, it.id))) {
+                Some((mode, id)) => editor.upsert(names, mode.kind(), id.0),
+                None => editor.remove(names),
+            }
+            .map_err(from_gix)?;
+        }
+        let write = |tree: &gix::objs::Tree| {
+            let mut bytes = Vec::new();
+            tree.write_to(&mut bytes).map_err(|cause| unreadable(to, cause))?;
+            // Most folders are as one side has them, and a write waits for the disk.
+            match gix::objs::compute_hash(hash, Kind::Tree, &bytes) {
+                Ok(id) if self.has(ObjectId(id)) => Ok(id),
+                _ => self.write(Kind::Tree, &bytes).map(|id| id.0),
+            }
+        };
+        editor.write(write).map(ObjectId)
     }
 
     fn differences(

@@ -63,6 +63,10 @@ pub enum Effect {
     Reopen {
         number: PrNumber,
     },
+    ChangeBase {
+        number: PrNumber,
+        base: BranchName,
+    },
     CarryOver {
         number: PrNumber,
         #[serde(rename = "carried")]
@@ -115,6 +119,9 @@ impl Effect {
             }
             (Close { number: a }, Close { number: b })
             | (Reopen { number: a }, Reopen { number: b }) => a == b,
+            (ChangeBase { number: a, base: x }, ChangeBase { number: b, base: y }) => {
+                (a, x) == (b, y)
+            }
             (CarryOver { number: a, metadata: x }, CarryOver { number: b, metadata: y }) => {
                 (a, x.noun()) == (b, y.noun())
             }
@@ -155,6 +162,7 @@ impl Effect {
             Self::Reply { number, thread, .. } => format!("reply to thread {thread} on {number}"),
             Self::Close { number } => format!("close {number}"),
             Self::Reopen { number } => format!("reopen {number}"),
+            Self::ChangeBase { number, base } => format!("change the base of {number} to {base}"),
             Self::CarryOver { number, metadata } => {
                 format!("carry the {} over to {number}", metadata.noun())
             }

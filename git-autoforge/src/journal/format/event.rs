@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Audit, Comparison, Explanation, FollowUpPlan, FollowedUp, Proof, Ruling};
+use super::{Audit, Comparison, Explanation, FollowUpPlan, FollowedUp, Part, Proof, Ruling};
 use crate::journal::{Answer, Effect, Holder, JobSpec, Plan};
 use crate::model::{BranchName, Budget, ChangeRef, CommitId, Finding, InvocationId, TransactionId};
 
@@ -210,6 +210,9 @@ pub struct Candidate {
     /// The comment that each of the ledger's findings came from, by its id.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub finding_urls: BTreeMap<String, String>,
+    /// A split's parts, in order. The last is at `head`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Part>,
 }
 
 impl Candidate {
@@ -226,7 +229,22 @@ impl Candidate {
             declined,
             old_tests,
             finding_urls,
+            parts: Vec::new(),
         }
+    }
+
+    /// The head of each pull request that it would be published as.
+    pub fn heads(&self) -> Vec<&CommitId> {
+        let below = self.parts.split_last().map_or(&[][..], |(_, below)| below);
+        below.iter().map(|part| &part.head).chain([&self.head]).collect()
+    }
+
+    /// The same work at other commits, which take the places of its [heads](Self::heads).
+    #[must_use]
+    pub fn moved_to(&self, heads: &[CommitId]) -> Self {
+        let mut moved = self.clone();
+        moved.parts.iter_mut().zip(heads).for_each(|(part, head)| part.head = head.clone());
+        Self { head: heads.last().unwrap_or(&self.head).clone(), ..moved }
     }
 }
 

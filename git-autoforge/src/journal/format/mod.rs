@@ -5,6 +5,7 @@ mod event;
 mod plan;
 mod proof;
 mod ruling;
+mod split;
 mod test_set;
 
 pub use effect::{Answer, Effect, Outcome, Topic};
@@ -13,8 +14,8 @@ pub use event::{
     ResumeWith, Resumption, RunReview, Wait,
 };
 pub use plan::{
-    Goal, Holder, JobSpec, NO_REVIEWER, OldChange, OldDiagnosis, Options, Plan, TransactionKind,
-    UndoPlan,
+    Goal, Holder, JobSpec, NO_REVIEWER, OldChange, OldDiagnosis, Options, Plan, Replacement,
+    TransactionKind, UndoPlan,
 };
 pub use proof::{
     Audit, AuditedFinding, Check, CheckedFinding, CheckedRow, Comparison, Explanation, Gap,
@@ -22,6 +23,7 @@ pub use proof::{
 };
 pub use ruling::{FollowUpPlan, FollowedUp, Ruling, RulingAction};
 use sha2::{Digest, Sha256};
+pub use split::{Part, Place, SplitPlan};
 pub use test_set::{Basis, Omission, TestOutcome, TestReport, TestResult, TestSet, TestSource};
 
 /// The format version of every new entry. Earlier ones are [upgraded](super::upgrade) on reading.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ProofPlan, Resumption};
+use super::{ProofPlan, Resumption, SplitPlan};
 use crate::model::{
     BranchName, Budget, ChangeRef, CommitId, Phase, PlannedRepo, RuledOut, Superseded,
     TransactionId,
@@ -15,6 +15,7 @@ use crate::model::{
 pub enum TransactionKind {
     Replan,
     Run,
+    Split,
     Undo,
 }
 
@@ -23,16 +24,14 @@ impl TransactionKind {
         match self {
             Self::Replan => "replan",
             Self::Run => "run",
+            Self::Split => "split",
             Self::Undo => "undo",
         }
     }
 
-    /// The subcommand that drives it.
-    pub fn command(self) -> &'static str {
-        match self {
-            Self::Replan | Self::Undo => "replan",
-            Self::Run => "run",
-        }
+    /// Whether it opens pull requests in place of an old one, and then closes that.
+    pub fn replaces(self) -> bool {
+        matches!(self, Self::Replan | Self::Split)
     }
 }
 
@@ -46,7 +45,7 @@ pub struct Plan {
     #[serde(rename = "site")]
     pub forge_repo: Option<PlannedRepo>,
     pub goal: Goal,
-    /// The change that a replan replaces, or that a run adopts.
+    /// The change that a replan or a split replaces, or that a run adopts.
     #[serde(rename = "source")]
     pub old: Option<OldChange>,
     pub default_branch: BranchName,
@@ -54,7 +53,7 @@ pub struct Plan {
     pub base_branch: BranchName,
     /// The base at the start. The settings are always read from it.
     pub base: CommitId,
-    /// The branch that is published to.
+    /// The branch that is published to. Those of a split's parts are named after it.
     pub branch: BranchName,
     pub reason: String,
     pub execution_attempt: u32,
@@ -69,21 +68,38 @@ pub struct Plan {
     /// The text of `.autoforge.toml`, for the record. Commands are never taken from it.
     pub settings: String,
     pub options: Options,
-    /// Empty for a run or an undo.
+    /// Empty for all but a replan.
     pub proof: ProofPlan,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub undo: Option<UndoPlan>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub split: Option<SplitPlan>,
+}
+
+impl Plan {
+    /// The kind whose subcommand drives it.
+    pub fn command(&self) -> TransactionKind {
+        self.undo.as_ref().map_or(self.kind, |undo| undo.kind)
+    }
 }
 
 /// What an undo closes. The plan's `old` is what it reopens.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct UndoPlan {
-    pub replan: TransactionId,
+    /// The replan or the split.
+    #[serde(rename = "replan")]
+    pub transaction: TransactionId,
+    pub kind: TransactionKind,
+    pub replacements: Vec<Replacement>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Replacement {
     #[serde(rename = "place")]
-    pub replacement: ChangeRef,
+    pub change: ChangeRef,
     /// The head that the user agreed to give up. A branch that was deleted has none.
     pub head: Option<CommitId>,
-    /// How often the replacement had been closed or reopened when the undo began.
+    /// How often it had been closed or reopened when the undo began.
     pub state_changes: usize,
 }
 
@@ -169,6 +185,9 @@ pub struct Options {
     pub agent: Option<String>,
     pub reviewer: Option<String>,
     pub manual: bool,
+    /// The user gave a split's parts, and they are checked as they are, with no agent.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub as_given: bool,
     pub draft: bool,
     pub keep_old: bool,
     pub include_outsiders: bool,
@@ -209,6 +228,7 @@ impl Options {
         Self {
             agent: flags.agent.clone().or(self.agent.clone()),
             manual: self.manual && flags.agent.is_none(),
+            as_given: self.as_given && flags.agent.is_none() && flags.guidance.is_none(),
             reviewer: flags.reviewer.clone().or(self.reviewer.clone()),
             max_rounds: flags.max_rounds.or(self.max_rounds),
             budget: self.budget.overridden_by(&flags.budget),

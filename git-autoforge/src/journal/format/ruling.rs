@@ -29,6 +29,15 @@ pub enum RulingAction {
     Add,
 }
 
+impl From<Disposition> for RulingAction {
+    fn from(disposition: Disposition) -> Self {
+        match disposition {
+            Disposition::Dismissed => Self::Dismiss,
+            Disposition::Deferred => Self::Defer,
+        }
+    }
+}
+
 impl RulingAction {
     /// `None` if the finding counts afterwards.
     pub fn disposition(self) -> Option<Disposition> {

@@ -45,6 +45,7 @@ impl Task {
             options: Default::default(),
             proof: Default::default(),
             undo: None,
+            split: None,
         };
         let mut follow_up = Transaction::new(self.id.clone(), id, plan, at);
         follow_up.jobs.iter_mut().for_each(|job| job.state = JobState::Skipped);

@@ -111,9 +111,9 @@ impl Job {
         self.candidate().map(|candidate| &candidate.head).or(self.head.as_ref())
     }
 
-    /// Whether its commits become a new pull request, rather than adding to one.
+    /// Whether its commits become new pull requests, rather than adding to one.
     pub fn opens_a_change(&self) -> bool {
-        matches!(self.spec.phase, Phase::Implement | Phase::ReplanReexecute)
+        matches!(self.spec.phase, Phase::Implement | Phase::ReplanReexecute | Phase::Split)
     }
 
     pub fn has_begun(&self) -> bool {

@@ -1,4 +1,4 @@
-//! What only a replan, or only a run, keeps track of.
+//! What only a replan or a split, or only a run, keeps track of.
 
 use super::{InvalidEvent, Transaction};
 use crate::journal::{Declined, Effect, Proof, RunReview, TransactionKind, Wait};
@@ -36,7 +36,9 @@ pub(super) struct RunProgress {
 impl Progress {
     pub fn new(kind: TransactionKind) -> Self {
         match kind {
-            TransactionKind::Replan => Self::Replan(ReplanProgress::default()),
+            TransactionKind::Replan | TransactionKind::Split => {
+                Self::Replan(ReplanProgress::default())
+            }
             TransactionKind::Run => Self::Run(RunProgress::default()),
             TransactionKind::Undo => Self::Undo,
         }

@@ -1,7 +1,7 @@
 //! What the journal says of a task's progress, and what to type next.
 
 use super::{Ending, Job, Task, Transaction};
-use crate::journal::{ResumeWith, Ruling, RulingAction, TransactionKind};
+use crate::journal::{Concern, ResumeWith, Ruling, RulingAction, TransactionKind};
 use crate::model::{ChangeRef, CommitId, Disposition, Exit, RuledOut, Stage};
 
 impl Task {
@@ -59,6 +59,12 @@ impl Transaction {
         }
     }
 
+    /// Whether it is a run that has paused because its review is looping. It then has no
+    /// unpublished work.
+    pub fn awaits_a_remedy(&self) -> bool {
+        self.pause.as_ref().is_some_and(|it| matches!(it.concern, Some(Concern::Looping { .. })))
+    }
+
     pub fn resume_with(&self) -> Option<ResumeWith> {
         match &self.pause {
             Some(pause) => Some(pause.resume_with),
@@ -74,7 +80,8 @@ impl Transaction {
     }
 
     pub fn command_for(&self, resume_with: ResumeWith) -> String {
-        let kind = if self.plan.parent.is_some() { TransactionKind::Run } else { self.plan.kind };
+        let kind =
+            if self.plan.parent.is_some() { TransactionKind::Run } else { self.plan.command() };
         let more_rounds = format!(" --max-rounds {}", self.reviews_made().saturating_add(5));
         let more_budget = self.pause.as_ref().map(|it| it.budget.flags()).unwrap_or_default();
         let (action, flag) = match resume_with {
@@ -89,7 +96,7 @@ impl Transaction {
             ResumeWith::TakeOver => ("continue", " --take-over"),
             ResumeWith::Abort => ("abort", ""),
         };
-        format!("git autoforge {} --{action} {}{flag}", kind.command(), self.task)
+        format!("git autoforge {} --{action} {}{flag}", kind.as_str(), self.task)
     }
 
     /// The exit status of a command that leaves it like this.
@@ -120,8 +127,8 @@ pub fn branch_role<'a>(tasks: impl IntoIterator<Item = &'a Task>, branch: &str) 
         }
         let was_old =
             transaction.plan.old.as_ref().is_some_and(|old| old.change.branch.as_str() == branch);
-        if was_old && transaction.is_finished_replan() {
-            role.superseded_by = transaction.change().map(|change| change.url.clone());
+        if was_old && transaction.has_replaced() {
+            role.superseded_by = transaction.opened.first().map(|change| change.url.clone());
         }
     }
     role

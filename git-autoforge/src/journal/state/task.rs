@@ -1,7 +1,7 @@
 //! State as a pure fold over entries.
 
-use crate::journal::{Entry, Event, Ruling, RulingAction, Transaction, TransactionKind, VERSION};
-use crate::model::{ChangeRef, Finding, FindingKey, Stage, Superseded, TaskId, TransactionId};
+use crate::journal::{Entry, Event, Ruling, Transaction, TransactionKind, VERSION};
+use crate::model::{ChangeRef, Stage, Superseded, TaskId, TransactionId};
 
 /// One issue's whole history.
 #[derive(Clone, Debug, PartialEq)]
@@ -79,19 +79,16 @@ impl Task {
             }
             (Event::Undone, Some(index)) => {
                 let undo = self.transactions[index].plan.undo.as_ref();
-                let is_replan = |it: &Transaction| Some(&it.id) == undo.map(|undo| &undo.replan);
+                let is_replan =
+                    |it: &Transaction| Some(&it.id) == undo.map(|undo| &undo.transaction);
                 let replan = self.transactions.iter().position(is_replan);
                 let replan = replan.ok_or_else(|| invalid("undoes no replan"))?;
                 self.transactions[index].apply(Event::Undone, at).map_err(invalid)?;
                 self.transactions[replan].stage = Stage::Undone;
             }
             (event, Some(index)) => {
-                let may_inherit = matches!(event, Event::Opened { .. } | Event::Inherited { .. });
                 self.transactions[index].apply(event, at).map_err(invalid)?;
                 self.pass_watch_on(index);
-                if may_inherit {
-                    self.add_inherited_findings(index);
-                }
             }
         }
         for transaction in &mut self.transactions {
@@ -101,26 +98,6 @@ impl Task {
         }
         self.last_seq = seq;
         Ok(())
-    }
-
-    /// Adds a replan's inherited findings to its replacement, as `findings --add` would.
-    fn add_inherited_findings(&mut self, index: usize) {
-        let replan = &self.transactions[index];
-        let (Some(change), Some(head)) = (replan.change(), &replan.published_head) else { return };
-        for finding in replan.inherited() {
-            // Its own key names a thread of the old pull request, where no reply would be read.
-            let key = Some(FindingKey::added(change, finding));
-            if self.rulings.iter().all(|ruling| ruling.finding.key != key) {
-                self.rulings.push(Ruling {
-                    action: RulingAction::Add,
-                    finding: Finding { key, round: 1, repeats: None, ..finding.clone() },
-                    reason: None,
-                    by_floor: false,
-                    change: change.clone(),
-                    head: head.clone(),
-                });
-            }
-        }
     }
 
     /// Gives an aborted replan's snapshot of the user's hooks and config to its run, so that the run

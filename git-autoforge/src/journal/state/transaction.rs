@@ -1,4 +1,4 @@
-//! The state of one replan, run or undo.
+//! The state of one replan, split, run or undo.
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -95,17 +95,12 @@ impl Transaction {
         };
         if let Some(undo) = &transaction.plan.undo {
             transaction.stage = Stage::Undoing;
-            transaction.opened = vec![undo.replacement.clone()];
-            transaction.published_head.clone_from(&undo.head);
+            transaction.opened = undo.replacements.iter().map(|it| it.change.clone()).collect();
+            transaction.published_head = undo.replacements.last().and_then(|it| it.head.clone());
             // Its job has no work left, and only holds the writes.
             transaction.jobs.iter_mut().for_each(|job| job.state = JobState::Reviewed);
         }
         transaction
-    }
-
-    /// The pull request or branch with which the task goes on.
-    pub fn change(&self) -> Option<&ChangeRef> {
-        self.opened.last()
     }
 
     /// The change that it started from, then the one that it is at.

@@ -42,7 +42,7 @@ pub fn pin_all<'a>(
 
 /// Leaves a ref by which the pre-push hook knows a superseded branch without reading every journal.
 pub fn mark_superseded(repo: &Repo, transaction: &Transaction) -> Result<()> {
-    match transaction.plan.old.as_ref().filter(|_| transaction.is_finished_replan()) {
+    match transaction.plan.old.as_ref().filter(|_| transaction.has_replaced()) {
         Some(old) if repo.has_commit(&old.head)? => {
             let name = format!("refs/autoforge/superseded/{}", old.change.branch);
             repo.clear_stale_locks(&name);

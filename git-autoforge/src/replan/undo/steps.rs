@@ -1,21 +1,27 @@
-//! What an undo does next: reopen the old pull request, then close its replacement. Pure.
+//! What an undo does next: reopen the old pull request, then close its replacements. Pure.
 
 use crate::engine::{Flow, State, pause, record};
 use crate::forge::{ChangeStatus, PrState, marker};
-use crate::journal::{Concern, Effect, Event, OldChange, Outcome, ResumeWith, Topic, UndoPlan};
+use crate::journal::{
+    Concern, Effect, Event, OldChange, Outcome, Replacement, ResumeWith, Topic, TransactionKind,
+    UndoPlan,
+};
 use crate::model::{ChangeRef, CommitId, PrNumber};
 
-/// Returns the next step of an undo. The last one records that the replan is undone.
+/// Returns the next step of an undo. The last one records that the replan or the split is undone.
 pub fn next_step(state: State<'_>) -> Flow {
     let plan = &state.transaction.plan;
     let Some((old_change, undo)) = plan.old.as_ref().zip(plan.undo.as_ref()) else {
         return Err(pause(ResumeWith::Abort, "the journal's plan does not say what to undo"));
     };
     let steps = Undo { state, old_change, undo };
-    match old_change.change.number.zip(undo.replacement.number) {
+    match old_change.change.number {
         // Reopen first: a crash in between must not leave the work without a pull request.
-        Some((old, replacement)) => steps.reopen(old).and_then(|()| steps.close(replacement))?,
-        None => steps.replacement_is_unchanged()?,
+        Some(old) => {
+            steps.reopen(old)?;
+            undo.replacements.iter().rev().try_for_each(|it| steps.close(&it.change))?;
+        }
+        None => steps.replacements_are_unchanged()?,
     }
     Err(record(Event::Undone))
 }
@@ -28,13 +34,13 @@ pub(super) fn new_head<'a>(
     status.newest_head().filter(|head| status.state == PrState::Open && Some(*head) != expected)
 }
 
-pub(super) fn was_merged(replacement: &ChangeRef) -> String {
-    format!("{} has been merged, so the replan cannot be undone", replacement.url)
+pub(super) fn was_merged(replacement: &ChangeRef, kind: TransactionKind) -> String {
+    format!("{} has been merged, so the {} cannot be undone", replacement.url, kind.as_str())
 }
 
 pub(super) fn gained_commits(replacement: &ChangeRef, head: &CommitId) -> String {
     format!(
-        "{} has gained commits (it is now at {}). With --force the replan is undone all the same, \
+        "{} has gained commits (it is now at {}). With --force it is given up all the same, \
          and they stay on {}.",
         replacement.url,
         head.short(),
@@ -56,7 +62,7 @@ impl Undo<'_> {
             return Ok(());
         }
         let invocation = self.state.deliver(effect, || {
-            self.replacement_is_unchanged().and_then(|()| self.old_has_its_branch())
+            self.replacements_are_unchanged().and_then(|()| self.old_has_its_branch())
         })?;
         if let Some(answer) = invocation.answer.as_ref().filter(|it| it.outcome == Outcome::Failed)
         {
@@ -71,17 +77,18 @@ impl Undo<'_> {
         self.state.require(invocation).map(drop)
     }
 
-    fn close(self, number: PrNumber) -> Flow {
-        let (old, replacement) = (&self.old_change.change, &self.undo.replacement);
+    fn close(self, replacement: &ChangeRef) -> Flow {
+        let Some(number) = replacement.number else { return Ok(()) };
         let guard = || {
-            self.replacement_is_unchanged()
-                .and_then(|()| self.old_is_not_closed())
+            self.replacements_are_unchanged()
+                .and_then(|()| self.old_is_not_closed(replacement))
                 .and_then(|()| self.old_has_its_branch())
         };
         let text = format!(
-            "The replan that opened this pull request was undone, and the work continues in {}. \
+            "The {} that opened this pull request was undone, and the work continues in {}. \
              This branch stays as it is.",
-            old.url
+            self.undo.kind.as_str(),
+            self.old_change.change.url
         );
         let marker = marker::Undone { transaction: self.state.transaction.id.clone() };
         self.state.require(self.state.comment(number, Topic::Undone, (text, marker), guard)?)?;
@@ -91,7 +98,9 @@ impl Undo<'_> {
         }
         // A forge has no conditional close, so read what became of it.
         match self.state.status(replacement)?.state {
-            PrState::Merged => Err(pause(ResumeWith::Abort, was_merged(replacement))),
+            PrState::Merged => {
+                Err(pause(ResumeWith::Abort, was_merged(replacement, self.undo.kind)))
+            }
             PrState::Open => {
                 self.state.warn(format!("{} has been reopened, and is left open", replacement.url))
             }
@@ -106,15 +115,18 @@ impl Undo<'_> {
             || self.state.status(change)?.state == from)
     }
 
-    fn replacement_is_unchanged(self) -> Flow {
-        let replacement = &self.undo.replacement;
-        let status = self.state.status(replacement)?;
-        if status.state == PrState::Merged {
-            return Err(pause(ResumeWith::Abort, was_merged(replacement)));
+    fn replacements_are_unchanged(self) -> Flow {
+        for Replacement { change, head, .. } in &self.undo.replacements {
+            let status = self.state.status(change)?;
+            if status.state == PrState::Merged {
+                return Err(pause(ResumeWith::Abort, was_merged(change, self.undo.kind)));
+            }
+            if let Some(head) = new_head(status, head.as_ref()) {
+                let concern = Concern::ReplacementMoved(head.clone());
+                self.state.pause_unless_waived(concern, gained_commits(change, head))?;
+            }
         }
-        let Some(head) = new_head(status, self.undo.head.as_ref()) else { return Ok(()) };
-        let concern = Concern::ReplacementMoved(head.clone());
-        self.state.pause_unless_waived(concern, gained_commits(replacement, head))
+        Ok(())
     }
 
     /// Some forges reopen a pull request whose branch is gone, and then cannot merge it.
@@ -133,13 +145,13 @@ impl Undo<'_> {
         Err(pause(ResumeWith::Continue, reason))
     }
 
-    fn old_is_not_closed(self) -> Flow {
+    fn old_is_not_closed(self, replacement: &ChangeRef) -> Flow {
         if self.state.status(&self.old_change.change)?.state != PrState::Closed {
             return Ok(());
         }
         let reason = format!(
             "{} has been closed again, so {} was left as it is. Reopen the old one and continue. To cancel, use --abort.",
-            self.old_change.change.url, self.undo.replacement.url
+            self.old_change.change.url, replacement.url
         );
         Err(pause(ResumeWith::Continue, reason))
     }

@@ -11,7 +11,11 @@ use crate::simulation::world::Setup;
 
 /// Plays the command once for each of its steps, killed at that step, and then to its end. No write
 /// may be sent more often than when it is left in peace.
-fn kill_at_every_step(arrange: impl Fn() -> Scenario, command: &str, check: impl Fn(&Scenario)) {
+pub(super) fn kill_at_every_step(
+    arrange: impl Fn() -> Scenario,
+    command: &str,
+    check: impl Fn(&Scenario),
+) {
     let whole = arrange();
     let earlier = whole.task().transactions.len();
     let first = whole.world().step + 1;

@@ -215,7 +215,7 @@ fn a_pull_request_that_someone_else_opened_from_our_branch_is_not_adopted() {
         scenario.fault(Request::Open, fate);
         // They get in just ahead of our request, with its very text.
         scenario.at(Before(Request::Open), |world| {
-            world.open_from_our_branch(world.record.plans[0].branch.clone()).unwrap();
+            world.open_from_our_branch(world.record.plans[0].branches[0].clone()).unwrap();
         });
         scenario.start();
         scenario.resume().pauses(Abort).says("will not be adopted");
@@ -254,7 +254,7 @@ fn a_copy_of_our_comment_is_not_mistaken_for_ours() {
 #[test]
 fn our_branch_is_not_pushed_again_once_someone_has_deleted_it() {
     let (scenario, outcome) = disturbed(Pushed, |world| {
-        world.forge.branches.remove(&world.record.plans[0].branch).map(drop)
+        world.forge.branches.remove(&world.record.plans[0].branches[0]).map(drop)
     });
     outcome.pauses(Abort).says("deleted or moved the branch");
     scenario.follow_hint().ends(Stage::Aborted);

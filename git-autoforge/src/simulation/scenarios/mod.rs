@@ -9,6 +9,7 @@ mod crashes;
 mod failed_writes;
 mod follow_up;
 mod meddling;
+mod split;
 mod undo;
 mod waiting;
 

@@ -128,6 +128,10 @@ impl Call<'_> {
                 if item.author != self.state.viewer() {
                     self.need_push_access()?;
                 }
+                if let Some(base) = self.request.body["base"].as_str() {
+                    self.state.pull(number).base = base.into();
+                    return ok(self.show_pull(number, render::full_pull));
+                }
                 let open = self.request.body == json!({"state": "open"});
                 assert!(
                     open || self.request.body == json!({"state": "closed"}),

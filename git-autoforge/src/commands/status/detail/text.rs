@@ -59,6 +59,7 @@ impl Detail {
         let change = elsewhere.map(|url| format!(" in {url}")).unwrap_or_default();
         let latest = |has: fn(&Attempt) -> bool| self.attempts.iter().rfind(|attempt| has(attempt));
         let mut sections = vec![
+            ("Stack".to_owned(), self.stack.table()),
             ("Replaced".to_owned(), self.superseded_table()),
             ("Attempts".to_owned(), self.attempt_table()),
             (format!("Findings that keep coming back{change}"), self.finding_table()),
@@ -125,6 +126,7 @@ impl Detail {
             }
             facts.plain("cost", self.usage.to_string().trim_start_matches("cost "));
         }
+        facts.plain("stack", &typed(&self.stack.advice()));
         let diagnosis = self.diagnosis.as_ref();
         for (label, text) in diagnosis.iter().flat_map(|it| it.facts()) {
             facts.plain(label, &text);
@@ -142,7 +144,8 @@ impl Detail {
             facts.add("  link", side.url.as_deref().unwrap_or_default(), COMMAND);
             facts.add("  dismiss", &side.command, COMMAND);
         }
-        let next = task.and_then(|task| task.next.clone()).or_else(|| pull?.next.clone());
+        let of_loop = diagnosis.filter(|it| it.is_looping).and_then(|it| it.next.clone());
+        let next = of_loop.or_else(|| task?.next.clone()).or_else(|| pull?.next.clone());
         facts.add("next", &typed(&next), COMMAND);
         facts.text
     }
