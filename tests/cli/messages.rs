@@ -153,6 +153,8 @@ fn a_replan_from_its_question_to_its_log() {
 
     ---
 
+    This text is about commit COMMIT.
+
     Supersedes the branch old, and builds on what was learnt in its 2 review rounds.
 
     <!-- autoforge-implementation {"task":"task-cart"} -->
@@ -206,7 +208,7 @@ fn work_that_is_blocked_rejected_or_left_to_a_person() {
     hint: or, to have the agent fix it, run `git autoforge replan --continue task-cart --guidance TEXT`
     ");
     insta::assert_snapshot!(ending(&project, project.replan(&["--manual"]).expect(3)), @"
-    task-cart is paused: it is your turn: read the prompt, commit the change in the worktree, and fill in the result file
+    task-cart is paused: it is your turn, in the phase REPLAN_REEXECUTE: read the prompt, build the change again and commit it in the worktree, and fill in the result file
       worktree: JOB/worktree
       prompt:   JOB/prompt.md
       result:   JOB/result.json

@@ -58,7 +58,7 @@ pub fn is_ready(workspace: &Workspace, transaction: &Transaction) -> bool {
     let settings = &workspace.config.replan;
     let is_proved = |summary: ProofSummary<'_>| {
         summary.objections(settings.proof == ProofMode::Require).is_empty()
-            && (summary.audit.is_some() || !settings.audit.is_on(|| false))
+            && (summary.independent_audit().is_some() || !settings.audit.is_on(|| false))
     };
     let needs_proof = workspace.proves() && !transaction.approved;
     !transaction.stage.is_final()

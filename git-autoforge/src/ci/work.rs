@@ -4,11 +4,11 @@ use std::path::Path;
 
 use super::{Shared, Ticket, notes_ref};
 use crate::agent::Role;
-use crate::engine::Flags;
+use crate::engine::{Flags, OnObjection};
 use crate::git::Repo;
 use crate::journal::{Task, pin_name};
 use crate::model::{Error, IoContext, Result};
-use crate::replan::{OnObjection, build_and_prove};
+use crate::replan::build_and_prove;
 use crate::ui::Ui;
 use crate::workspace::Mode;
 

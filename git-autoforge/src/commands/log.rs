@@ -171,6 +171,8 @@ fn details(task: &Task, entry: &Entry) -> String {
                 .ledger
                 .iter()
                 .map(|row| format!("{}: {}", row.check, row.findings.join(", ")));
+            let of_a_fix = proof.findings.iter().filter(|_| proof.ledger.is_empty());
+            let rows = rows.chain(of_a_fix.map(|it| format!("{}: {}", it.check, it.id)));
             old.chain(rows).map(|line| one_line(&line) + "\n").collect()
         }
         Event::Audited { audit } => match &audit.unfinished {

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::engine::ProofSummary;
+use crate::engine::{FixSummary, ProofSummary};
 use crate::journal::{
-    Audit, CheckedFinding, CheckedRow, OldTestFile, Part, Task, Transaction, TransactionKind,
+    Audit, CheckedFinding, CheckedRow, OldTestFile, Part, Proof, Task, Transaction, TransactionKind,
 };
 use crate::model::{BranchName, CommitId, Error, Finding, PartName, Stage, TaskId, TransactionId};
 use crate::state_dirs::StateDirs;
@@ -67,7 +67,7 @@ impl Summary {
             context: existing(StateDirs::CONTEXT),
             reason: current.reason(),
             next: current.resume_with().map(|resume_with| current.command_for(resume_with)),
-            proof: latest_proof(task).map(ProofJson::of),
+            proof: ProofJson::of(task),
             unsettled: outer.unsettled().to_vec(),
             deferred: task.deferrals().map(|(_, ruling)| ruling.finding.clone()).collect(),
             follow_up: change
@@ -131,16 +131,28 @@ impl PartJson {
 pub fn latest_proof(task: &Task) -> Option<ProofSummary<'_>> {
     let latest = task.latest()?;
     let mut related = task.transactions.iter().rev().take_while(|it| it.id != latest.id);
-    ProofSummary::of(related.next().unwrap_or(latest))
+    let mut summary = ProofSummary::of(related.next().unwrap_or(latest))?;
+    let is_current = task.current().is_some_and(|it| it.head() == Some(summary.head()));
+    summary.is_outdated = !is_current;
+    Some(summary)
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct ProofJson {
-    old_tests: Vec<OldTestFile>,
-    findings: Vec<CheckedFinding>,
+    old_tests: Vec<Row<OldTestFile>>,
+    findings: Vec<Row<CheckedFinding>>,
     ledger: Vec<CheckedRow>,
     copied: Option<u8>,
     audit: Option<AuditJson>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct Row<T> {
+    #[serde(flatten)]
+    row: T,
+    /// The commit of the fix that it is about, if it is not about a replacement.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<CommitId>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -151,15 +163,28 @@ struct AuditJson {
 }
 
 impl ProofJson {
-    fn of(summary: ProofSummary<'_>) -> Self {
-        Self {
-            old_tests: summary.proof.old_tests.clone(),
-            findings: summary.proof.findings.clone(),
-            ledger: summary.proof.ledger.clone(),
-            copied: summary.proof.likeness.copied,
-            audit: summary
-                .audit
-                .map(|audit| AuditJson { passed: audit.passed(), audit: audit.clone() }),
+    /// That of the latest replan, followed by those of a run's fixes.
+    fn of(task: &Task) -> Option<Self> {
+        let mut json = None;
+        if let Some(summary) = latest_proof(task) {
+            let audit = summary.independent_audit().cloned();
+            json.insert(Self {
+                ledger: summary.proof.ledger.clone(),
+                copied: summary.proof.likeness.copied,
+                audit: audit.map(|audit| AuditJson { passed: audit.passed(), audit }),
+                ..Self::default()
+            })
+            .add(summary.proof, None);
         }
+        for fix in task.current()?.fixes().filter_map(FixSummary::of) {
+            json.get_or_insert_default().add(fix.proof, Some(&fix.candidate.head));
+        }
+        json
+    }
+
+    fn add(&mut self, proof: &Proof, fix: Option<&CommitId>) {
+        let Proof { old_tests, findings, .. } = proof.clone();
+        self.old_tests.extend(old_tests.into_iter().map(|row| Row { row, fix: fix.cloned() }));
+        self.findings.extend(findings.into_iter().map(|row| Row { row, fix: fix.cloned() }));
     }
 }

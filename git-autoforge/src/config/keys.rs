@@ -84,7 +84,7 @@ pub const KEYS: &[Key] = &[
     shared("replan.corrections", ValueKind::Count { least: 0 }, &["2"], "How often an agent is sent back to fix its result."),
     shared("replan.design", ValueKind::OneOf(&["auto", "on", "off"]), &["auto"], "Whether the agent writes a design before it sees the old attempt. `auto`: only if it is a preset."),
     shared("replan.ledger", ValueKind::OneOf(&["ask", "require"]), &["ask"], "Whether a result must have a failure ledger."),
-    shared("replan.proof", ValueKind::OneOf(&["check", "require", "off"]), &["check"], "`check` pauses for evidence against a replacement; `require` also for a finding that is neither proven nor passed by an audit."),
+    shared("replan.proof", ValueKind::OneOf(&["check", "require", "off"]), &["check"], "`check` pauses for evidence against a replacement; `require` also for a finding that is neither proven nor passed by an audit. `off` also leaves a run's fixes untested."),
     shared("replan.audit", ValueKind::OneOf(&["auto", "on", "off"]), &["auto"], "Whether the reviewer audits a replacement. `auto`: only if the agent and the reviewer are both presets."),
     shared("review.soft-rounds", ValueKind::Count { least: 1 }, &["12"], "Rounds after which findings that do not fall mean stuck."),
     shared("review.hard-rounds", ValueKind::Count { least: 1 }, &["20"], "Rounds after which any finding means stuck."),

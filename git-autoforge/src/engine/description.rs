@@ -7,7 +7,7 @@ mod stack;
 
 use std::collections::BTreeMap;
 
-pub use self::proof::{explanation_line, section as proof_section};
+pub use self::proof::{excused, explanation_line, section as proof_section};
 pub use self::rulings::deferred_line;
 use crate::forge::marker::{self, Marker};
 use crate::forge::{self, Limits};
@@ -183,7 +183,7 @@ fn cell(text: &str) -> String {
 }
 
 /// The name of a test or a file, so that it can be copied. One that could be markup is made inert.
-fn code(name: &str) -> String {
+pub fn code(name: &str) -> String {
     let name = one_line(name);
     if name.contains(['`', '<', '|', '\\', '@']) { inert(&name) } else { format!("`{name}`") }
 }

@@ -12,7 +12,9 @@ mod comments;
 pub mod description;
 mod driver;
 mod duplicates;
+mod fix_summary;
 mod follow_up;
+mod measure;
 mod ports;
 mod proof_summary;
 mod publish;
@@ -23,11 +25,13 @@ mod write;
 
 pub use base::{conflicts_in, rebase_request};
 pub use driver::{Driver, Flags};
+pub use fix_summary::FixSummary;
 pub use follow_up::follow_up_text;
+pub use measure::OnObjection;
 pub use ports::{
     CheckOutcome, CheckedResult, Decision, Executor, LateReviews, Ports, Process, Prompter,
     TamperCheck,
 };
-pub use proof_summary::ProofSummary;
+pub use proof_summary::{ProofSummary, counts_of};
 pub use publish::other_replacements;
 pub use step::{Command, EngineConfig, Flow, State, Step, pause, pause_for, record};

@@ -19,15 +19,31 @@ pub struct ProofSummary<'a> {
     job: &'a Job,
     head: &'a CommitId,
     pub proof: &'a Proof,
-    pub audit: Option<&'a Audit>,
+    audit: Option<&'a Audit>,
+    /// Whether the pull request has moved on from the commit that was tested.
+    pub is_outdated: bool,
 }
 
 impl<'a> ProofSummary<'a> {
-    /// `None` until the current candidate has been tested.
+    /// `None` until a replacement has been tested.
     pub fn of(transaction: &'a Transaction) -> Option<Self> {
-        let job = transaction.main_job()?;
+        let job = transaction.main_job().filter(|job| !job.is_fix())?;
         let (head, proof) = (&job.candidate()?.head, job.proof.as_ref()?);
-        Some(Self { transaction, job, head, proof, audit: job.audit.as_ref() })
+        Some(Self { transaction, job, head, proof, audit: job.audit.as_ref(), is_outdated: false })
+    }
+
+    pub fn head(self) -> &'a CommitId {
+        self.head
+    }
+
+    /// The objections of a person who has checked their own work count, but that is no audit.
+    pub fn independent_audit(self) -> Option<&'a Audit> {
+        self.audit.filter(|_| !(self.job.by_hand && self.is_audited_by_hand()))
+    }
+
+    fn is_audited_by_hand(self) -> bool {
+        let last = self.transaction.jobs.last();
+        last.is_some_and(|job| job.nested_in.is_some() && !job.is_design() && job.by_hand)
     }
 
     /// What speaks against publishing. With `required`, a finding that is not proven does too.
@@ -43,12 +59,13 @@ impl<'a> ProofSummary<'a> {
         );
         list("the agent left findings unresolved", proof.unresolved().collect());
         let audited = self.audit.iter().flat_map(|audit| &audit.findings);
-        let (passed, open): (Vec<_>, Vec<_>) = audited.partition(|it| it.resolved);
-        list("the audit finds these not resolved", open.iter().map(|it| &it.finding).collect());
+        let open = audited.filter(|it| !it.resolved);
+        list("the audit finds these not resolved", open.map(|it| &it.finding).collect());
         list("the audit objects", self.audit.iter().flat_map(|audit| &audit.missing).collect());
         if required {
-            let (checks, passed) =
-                (self.checks(), HashSet::<_>::from_iter(passed.iter().map(|it| &it.finding)));
+            let audited = self.independent_audit().into_iter().flat_map(|audit| &audit.findings);
+            let passed = audited.filter(|it| it.resolved).map(|it| &it.finding);
+            let (checks, passed) = (self.checks(), HashSet::<_>::from_iter(passed));
             let is_unproven =
                 |id: &&String| checks.get(id) != Some(&Check::Proven) && !passed.contains(id);
             let unproven = self.job.spec.finding_ids.iter().filter(is_unproven);
@@ -61,7 +78,7 @@ impl<'a> ProofSummary<'a> {
                 format!("the auditor gave no judgement: {}", clip(&one_line(why), 1200))
             }),
         );
-        if !self.audit.is_some_and(Audit::passed) {
+        if !self.independent_audit().is_some_and(Audit::passed) {
             objections.extend(self.copy());
             objections.extend(proof.fails_like_the_base.then(|| {
                 "it fails every old test that the base fails too, so it may not do what the old change did".into()
@@ -110,7 +127,16 @@ impl<'a> ProofSummary<'a> {
         let dropped = Vec::from_iter(&self.proof.likeness.dropped);
         let dropped = (!dropped.is_empty()).then(|| ("Only in the old change", some_of(&dropped)));
         let objections = self.set_aside().into_iter().map(|text| ("Objection", text));
-        objections.chain(self.summary()).chain(tests).chain(dropped).collect()
+        let commit = self
+            .is_outdated
+            .then(|| ("Checked on", format!("{}, which is no longer the head", self.head.short())));
+        commit
+            .into_iter()
+            .chain(objections)
+            .chain(self.summary())
+            .chain(tests)
+            .chain(dropped)
+            .collect()
     }
 
     /// Labels, each with one line of our own words.
@@ -175,20 +201,13 @@ impl<'a> ProofSummary<'a> {
     fn findings(self) -> String {
         let (checks, ids) = (self.checks(), &self.job.spec.finding_ids);
         let unresolved: HashSet<_> = self.proof.unresolved().collect();
-        let count = |wanted| {
-            let check = |id: &String| checks.get(id).copied().unwrap_or(Check::Claimed);
-            ids.iter().filter(|id| !unresolved.contains(id) && check(id) == wanted).count()
-        };
+        let check = |id| checks.get(id).copied().unwrap_or(Check::Claimed);
+        let resolved: Vec<_> =
+            ids.iter().filter(|id| !unresolved.contains(id)).map(check).collect();
         if ids.is_empty() {
             return "there were none".into();
         }
-        let counts = format!(
-            "{} proven, {} passing, {} only claimed",
-            count(Check::Proven),
-            count(Check::Passing),
-            count(Check::Claimed)
-        );
-        [counts]
+        [counts_of(&resolved)]
             .into_iter()
             .chain(non_zero([(unresolved.len(), "unresolved")]))
             .collect::<Vec<_>>()
@@ -196,13 +215,9 @@ impl<'a> ProofSummary<'a> {
     }
 
     fn audit(self) -> String {
-        let by_hand = self
-            .transaction
-            .jobs
-            .last()
-            .is_some_and(|job| job.nested_in.is_some() && !job.is_design() && job.by_hand);
-        let who = if by_hand { "a person" } else { "a second agent" };
-        match self.audit {
+        let who = if self.is_audited_by_hand() { "a person" } else { "a second agent" };
+        match self.independent_audit() {
+            None if self.audit.is_some() => "none; the author has checked their own work".into(),
             None => "none".into(),
             Some(audit) if audit.unfinished.is_some() => "started, but it gave no judgement".into(),
             Some(audit) => format!(
@@ -232,6 +247,12 @@ impl<'a> ProofSummary<'a> {
             copied.unwrap_or_default()
         )
     }
+}
+
+pub fn counts_of(checks: &[Check]) -> String {
+    let [proven, passing, claimed] = [Check::Proven, Check::Passing, Check::Claimed]
+        .map(|wanted| checks.iter().filter(|check| **check == wanted).count());
+    format!("{proven} proven, {passing} passing, {claimed} only claimed")
 }
 
 fn describe(gap: Gap) -> &'static str {

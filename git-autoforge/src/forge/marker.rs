@@ -93,6 +93,17 @@ pub struct ReviewMarker {
     pub head: CommitId,
 }
 
+/// On the comment that says what a reviewer should look at in a fix.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fix {
+    pub transaction: TransactionId,
+    pub job: usize,
+}
+
+impl Marker for Fix {
+    const NAME: &str = "fix";
+}
+
 /// On a reply in a thread that a fix answered.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reply {

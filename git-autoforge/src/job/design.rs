@@ -43,10 +43,12 @@ pub fn edited_design(view: JobView<'_>) -> Result<Option<String>> {
 }
 
 /// For a person who writes the design.
-pub(super) fn instructions(dirs: &JobDirs) -> String {
+pub(super) fn instructions(view: JobView<'_>) -> String {
+    let dirs = JobDirs::of(view);
     format!(
-        "it is your turn: read the prompt, and write the design in Markdown\n  \
+        "it is your turn, in the phase DESIGN: read the prompt, {}\n  \
          worktree: {}\n  prompt:   {}\n  design:   {}",
+        view.phase().by_hand,
         dirs.worktree().display(),
         dirs.prompt_file().display(),
         dirs.design_file().display()

@@ -88,12 +88,14 @@ pub(super) fn instructions(view: JobView<'_>) -> String {
     let (dirs, problems) = (JobDirs::of(view), view.job.corrections.last());
     let problems = problems.map(|it| format!("fix these problems:\n  {}\n", it.join("\n  ")));
     if view.job.is_design() {
-        return problems.unwrap_or_default() + &design::instructions(&dirs);
+        return problems.unwrap_or_default() + &design::instructions(view);
     }
     format!(
-        "{}it is your turn: read the prompt, commit the change in the worktree, and fill in the result file\n  \
+        "{}it is your turn, in the phase {}: read the prompt, {}\n  \
          worktree: {}\n  prompt:   {}\n  result:   {}",
         problems.unwrap_or_default(),
+        view.job.spec.phase.as_str(),
+        view.phase().by_hand,
         dirs.worktree().display(),
         dirs.prompt_file().display(),
         dirs.result_file().display()

@@ -28,4 +28,5 @@ pub use executor::LocalExecutor;
 pub use guidance::{fresh_issue, remember_issue_file};
 pub use manual::{result_was_edited, submit_result};
 pub use tamper::repository_changes_since;
+pub use test_run::repeats_in;
 pub use worktree::make_worktree;

@@ -1,8 +1,7 @@
 //! What the user is shown before anything is published.
 
 use super::fresh_issue;
-use crate::engine::ProofSummary;
-use crate::engine::{Decision, description};
+use crate::engine::{Decision, FixSummary, ProofSummary, description};
 use crate::forge::PullRequest;
 use crate::journal::{Candidate, Guidance, Part, Plan, ResumeWith, SplitPlan};
 use crate::model::Result;
@@ -35,6 +34,8 @@ pub fn describe(view: JobView<'_>, stacked: &[PullRequest]) -> Result<String> {
             });
         }
     }
+    let of_a_fix = FixSummary::of(view.job).into_iter().flat_map(FixSummary::lines);
+    lines.extend(of_a_fix.map(|(label, text)| format!("{label}: {text}")));
     for pull in stacked {
         lines.push(format!(
             "Stacked on the old pull request, and not moved: {} {}",

@@ -103,6 +103,7 @@ pub(super) fn write_prompt(
         "history": prompt::history(&context.findings, &context.observations, &context.failures),
         "rulings": rulings::for_prompt(view),
         "declined": declined.collect::<String>(),
+        "claimed": prompt::history(&context.claimed, &[], &[])["findings"],
         "since_last_round": review::since_last_round(view)?,
         "proposal": proposal.map(|(text, it)| json!({
             "text": clip(&text, MOST_PROOF_BYTES), "has_drop": it["dropped"] != json!([]), "closes": it["closes"], "most": MAX_PARTS,

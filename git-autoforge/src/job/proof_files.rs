@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use crate::engine::ProofSummary;
+use crate::engine::{FixSummary, ProofSummary};
+use crate::journal::OldTestResult;
 use crate::model::Result;
 use crate::phase::{ContextFile, JobView};
 use crate::proof::select::TestEdits;
@@ -59,13 +60,14 @@ pub(super) fn dropped_paths(view: JobView<'_>) -> Result<String> {
     Ok(paths_only_in(&old, own.flatten().as_ref()).join("\n"))
 }
 
-/// Examples of how the ledger names a test in this project. With none, no test can be run alone.
+/// Examples of how a result names a test in this project. With none, no test can be run alone.
 pub(super) fn test_name_examples(view: JobView<'_>) -> Result<Vec<&'static str>> {
     let (workspace, settings) = (view.workspace, &view.workspace.config.validation);
-    if !workspace.proves() || !view.phase().context.contains(&ContextFile::OldTests) {
+    let names_tests = view.job.is_fix() || view.phase().context.contains(&ContextFile::OldTests);
+    if !workspace.proves() || !names_tests {
         return Ok(Vec::new());
     }
-    let runners = known_runners(&workspace.repo, settings, &view.job.spec.base)?;
+    let runners = known_runners(&workspace.repo, settings, view.job.measured_against())?;
     let examples: BTreeSet<_> = runners.into_iter().map(|runner| runner.example()).collect();
     let custom = (examples.is_empty() && settings.test.is_some()).then_some("tests/refund.sh");
     Ok(examples.into_iter().chain(custom).collect())
@@ -73,8 +75,12 @@ pub(super) fn test_name_examples(view: JobView<'_>) -> Result<Vec<&'static str>>
 
 /// The text of `proof.json`: the agent's claims beside the results of testing them.
 pub(super) fn proof(view: JobView<'_>) -> Option<String> {
-    let may_see = view.phase().context.contains(&ContextFile::Proof);
-    let proof = ProofSummary::of(view.transaction).filter(|_| may_see)?.proof;
+    if !view.phase().context.contains(&ContextFile::Proof) {
+        return None;
+    }
+    let Some(ProofSummary { proof, .. }) = ProofSummary::of(view.transaction) else {
+        return proof_of_last_fix(view);
+    };
     let rows =
         view.transaction.candidate()?.ledger.iter().zip(&proof.ledger).map(|(row, checked)| {
             let mut row = json!(row);
@@ -92,6 +98,21 @@ pub(super) fn proof(view: JobView<'_>) -> Option<String> {
         "same_code_as": proof.likeness.same_as,
         "new_lines": proof.likeness.new_lines,
         "old_tests": old_tests.collect::<Vec<_>>(),
+    });
+    Some(format!("{document:#}\n"))
+}
+
+/// For a review that follows a fix.
+fn proof_of_last_fix(view: JobView<'_>) -> Option<String> {
+    let last = view.transaction.fixes().next_back().filter(|it| it.number + 1 == view.job.number);
+    let fix = FixSummary::of(last?)?;
+    let excused = fix.proof.old_tests_that(OldTestResult::Explained).into_iter();
+    let remarks = fix.remarks();
+    let document = json!({
+        "commit": fix.candidate.head,
+        "findings": fix.proof.findings,
+        "excused_tests": Vec::from_iter(excused.map(|(test, reason)| json!({ "test": test, "reason": reason }))),
+        "remarks": Vec::from_iter(remarks),
     });
     Some(format!("{document:#}\n"))
 }

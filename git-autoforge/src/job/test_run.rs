@@ -1,13 +1,13 @@
-//! Compares a candidate with the old change, and runs tests on either.
+//! Compares a candidate with the code that it replaces, and runs tests on either.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::command_run::shared_folder;
 use crate::git::objects::Objects;
-use crate::journal::{self, Answer, Comparison, Outcome, TestSet};
-use crate::model::{CommitId, Error, Result};
-use crate::phase::JobView;
+use crate::journal::{self, Answer, Candidate, Comparison, Likeness, Outcome, TestSet};
+use crate::model::{CommitId, Error, Result, ReviewHistory, Round};
+use crate::phase::{FixWork, JobView};
 use crate::proof::select::{TestEdits, reference};
 use crate::proof::{self, Change, Collected, Tester};
 use crate::state_dirs::StateDirs;
@@ -15,6 +15,38 @@ use crate::ui::Progress;
 use crate::validate::Validator;
 
 pub(super) fn compare(view: JobView<'_>, progress: &Progress) -> Result<Comparison> {
+    match view.job.candidate().filter(|_| view.job.is_fix()) {
+        Some(fix) => compare_fix(view, fix),
+        None => compare_replacement(view, progress),
+    }
+}
+
+/// The tests of the change are run too, because the validation commands may not cover them.
+fn compare_fix(view: JobView<'_>, fix: &Candidate) -> Result<Comparison> {
+    let (repo, spec, paths) = (&view.workspace.repo, &view.job.spec, view.workspace.test_paths()?);
+    let FixWork { own, merged } = FixWork::read(view, &fix.head)?;
+    let (edits, change) =
+        (TestEdits::of(repo, &paths, &own)?, Change::read(repo, &spec.base, &spec.start)?);
+    // A base that has changed some behaviour has changed its tests with it.
+    let reference = match &merged {
+        Some(base) => reference(base, change.as_ref()),
+        None => reference(&spec.start, None),
+    };
+    let of_change = change.as_ref().map(|it| TestEdits::of(repo, &paths, it)?.own()).transpose()?;
+    let exposed = edits.exposed(&reference)?.into_iter().chain(of_change.into_iter().flatten());
+    Ok(Comparison {
+        own: edits.source(),
+        reference,
+        old_tests: Vec::new(),
+        exposed_tests: BTreeSet::from_iter(exposed).into_iter().collect(),
+        named: edits.locate(fix.claims().flat_map(|(_, tests)| tests))?,
+        available: vec![spec.start.clone()],
+        repeats: repeats_in(&ReviewHistory::from_stored(view.load_context()?.findings).rounds),
+        likeness: Likeness::default(),
+    })
+}
+
+fn compare_replacement(view: JobView<'_>, progress: &Progress) -> Result<Comparison> {
     let (repo, plan, base) = (&view.workspace.repo, &view.transaction.plan, &view.job.spec.base);
     let (Some(candidate), Some(old_change)) = (view.job.candidate(), &plan.old) else {
         return Err(Error::usage("there is no replacement to compare with an old change"));
@@ -36,10 +68,17 @@ pub(super) fn compare(view: JobView<'_>, progress: &Progress) -> Result<Comparis
         reference,
         old_tests,
         exposed_tests,
-        named: edits.locate(candidate.ledger.iter().flat_map(|row| &row.tests))?,
+        named: edits.locate(candidate.claims().flat_map(|(_, tests)| tests))?,
+        repeats: Vec::new(),
         likeness: proof::likeness(repo, &paths, (&own, old.as_ref()), &available)?,
         available,
     })
+}
+
+/// The ids of each finding that was raised more than once, with those of its repeats.
+pub fn repeats_in(rounds: &[Round]) -> Vec<Vec<String>> {
+    let chains = crate::triage::chains(rounds).into_iter().filter(|chain| chain.len() > 1);
+    chains.map(|chain| chain.into_iter().map(|(_, it)| it.id.clone()).collect()).collect()
 }
 
 /// A force-push leaves reviewed commits that only the forge has, and perhaps no longer.
@@ -86,9 +125,11 @@ pub(super) fn start(
     progress: &Progress,
 ) -> Result<()> {
     let workspace = view.workspace;
-    let is_old = !is_candidate(view, commit) && *commit != view.job.spec.base;
+    let is_old = !is_candidate(view, commit) && commit != view.job.measured_against();
     let whose = match commit {
         _ if is_old => "the old code",
+        _ if view.job.is_fix() && is_candidate(view, commit) => "the fix",
+        _ if view.job.is_fix() => "the code before the fix",
         _ if is_candidate(view, commit) => "the replacement",
         _ => "the base",
     };

@@ -23,6 +23,7 @@ pub enum ContextFile {
     Observations,
     Failures,
     Declined,
+    Claimed,
     /// These are made for each run, from the old head and from the journal.
     OldTests,
     OldDiff,
@@ -41,6 +42,7 @@ impl ContextFile {
         Self::Observations,
         Self::Failures,
         Self::Declined,
+        Self::Claimed,
     ];
 
     pub fn name(self) -> &'static str {
@@ -52,6 +54,7 @@ impl ContextFile {
             Self::Observations => "observations.json",
             Self::Failures => "verification-failures.json",
             Self::Declined => "declined.json",
+            Self::Claimed => "claimed.json",
             Self::OldTests => "old-tests",
             Self::OldDiff => "old.diff",
             Self::Design => "design.md",
@@ -70,6 +73,8 @@ pub struct Context {
     pub observations: Vec<Observation>,
     pub failures: Vec<VerificationFailure>,
     pub declined: Vec<Declined>,
+    /// For the first review of a replacement: the old findings that no test or audit has checked.
+    pub claimed: Vec<Finding>,
 }
 
 impl Context {
@@ -116,6 +121,7 @@ impl Context {
             observations: list(ContextFile::Observations, text)?,
             failures: list(ContextFile::Failures, text)?,
             declined: list(ContextFile::Declined, text)?,
+            claimed: list(ContextFile::Claimed, text)?,
         })
     }
 
@@ -169,6 +175,8 @@ impl Context {
                 | ContextFile::Proposal => continue,
                 ContextFile::Declined if self.declined.is_empty() => continue,
                 ContextFile::Declined => list(&self.declined, gate)?,
+                ContextFile::Claimed if self.claimed.is_empty() => continue,
+                ContextFile::Claimed => list(&self.claimed, gate)?,
             };
             files.push((file.name(), content));
         }

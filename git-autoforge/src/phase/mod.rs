@@ -4,6 +4,7 @@
 
 mod audit;
 pub mod checks;
+mod claims;
 mod context;
 mod design;
 mod fix;
@@ -17,6 +18,7 @@ pub mod split;
 
 pub use context::{Context, ContextFile};
 pub use design::{MAX_DESIGN_CHARS, design_is_too_long};
+pub use fix::FixWork;
 pub use issues::IssueReader;
 pub use review::comment::declined_in_review;
 use serde_json::Value;
@@ -40,6 +42,8 @@ pub struct PhaseSpec {
     /// All that the agent may see, in its prompt or its context folder, besides `request.json`.
     pub context: &'static [ContextFile],
     pub prompt: &'static str,
+    /// What a person who does the phase is asked to do, after "read the prompt, ".
+    pub by_hand: &'static str,
     /// A successful result, with the fields that are only echoed filled in.
     pub template: fn(JobView<'_>) -> Value,
     /// Notes every problem of the work, and of its result if there is one that claims success.

@@ -31,26 +31,10 @@ pub fn likeness(
     let mut likeness = Likeness { size: size(own)?, ..Likeness::default() };
     let Some(old) = old else { return Ok(likeness) };
     let (objects, generated) = (Objects::open(repo)?, Generated::at(repo, &own.start)?);
-    let code_of = |change: &Change| -> Result<Vec<_>> {
-        let mut code = Vec::new();
-        for file in &change.files {
-            let is_left_aside = paths.role(&file.path) != FileRole::Other
-                || generated.has_path(&file.path)
-                || was_generated(&objects, file, old)?;
-            if !is_left_aside {
-                let lines = |entry| content(&objects, entry).map(|it| code_lines(&file.path, &it));
-                code.push((file.path.clone(), lines(file.before)?, lines(file.after)?));
-            }
-        }
-        Ok(code)
-    };
+    let code_of = |change: &Change| code_of(&objects, (paths, &generated), change, old);
 
-    let (code, mut new) = (code_of(own)?, Lines::new());
-    for (_, before, after) in &code {
-        // A line that is removed in one place and added in another was only moved.
-        count(&mut new, after, 1);
-        count(&mut new, before, -1);
-    }
+    let code = code_of(own)?;
+    let mut new = balance(&code);
     new.retain(|_, count| *count > 0);
     let new_lines = new.values().sum::<i64>();
     likeness.new_lines = usize::try_from(new_lines).unwrap_or_default();
@@ -67,6 +51,43 @@ pub fn likeness(
     }
     let (dropped, added) = (paths_only_in(old, Some(own)), paths_only_in(own, Some(old)));
     Ok(Likeness { old_size: Some(size(old)?), dropped, added, ..likeness })
+}
+
+/// How many lines a change adds or removes, without tests, comments, generated files and moved lines.
+pub fn lines_of_code(repo: &Repo, paths: &TestPaths, change: &Change) -> Result<usize> {
+    let (objects, generated) = (Objects::open(repo)?, Generated::at(repo, &change.start)?);
+    let lines = balance(&code_of(&objects, (paths, &generated), change, change)?);
+    Ok(lines.values().map(|count| count.unsigned_abs() as usize).sum())
+}
+
+/// The path of each file of code that a change touches, with its lines before and after.
+fn code_of(
+    objects: &Objects,
+    (paths, generated): (&TestPaths, &Generated),
+    change: &Change,
+    old: &Change,
+) -> Result<Vec<(String, String, String)>> {
+    let mut code = Vec::new();
+    for file in &change.files {
+        let is_left_aside = paths.role(&file.path) != FileRole::Other
+            || generated.has_path(&file.path)
+            || was_generated(objects, file, old)?;
+        if !is_left_aside {
+            let lines = |entry| content(objects, entry).map(|it| code_lines(&file.path, &it));
+            code.push((file.path.clone(), lines(file.before)?, lines(file.after)?));
+        }
+    }
+    Ok(code)
+}
+
+/// A line that is removed in one place and added in another was only moved, and comes to zero.
+fn balance(code: &[(String, String, String)]) -> Lines {
+    let mut lines = Lines::new();
+    for (_, before, after) in code {
+        count(&mut lines, after, 1);
+        count(&mut lines, before, -1);
+    }
+    lines
 }
 
 pub fn paths_only_in(change: &Change, other: Option<&Change>) -> Vec<String> {

@@ -28,7 +28,7 @@ mod tree;
 
 pub use change::Change;
 pub use generated::Generated;
-pub use likeness::{changes_only_white_space, likeness, paths_only_in};
+pub use likeness::{changes_only_white_space, likeness, lines_of_code, paths_only_in};
 pub use results::Results;
 pub use run::{Collected, Tester};
 pub use runners::known_runners;

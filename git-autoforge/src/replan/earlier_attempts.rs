@@ -1,8 +1,11 @@
 //! The attempts before the old pull request: from the journal, or in a clone that has none, from its marker.
 
+use std::collections::HashSet;
+
+use crate::engine::ProofSummary;
 use crate::forge::{ForgeError, marker};
 use crate::git::Repo;
-use crate::journal::{Effect, Outcome, Task, Transaction};
+use crate::journal::{Check, Effect, Outcome, Task, Transaction};
 use crate::model::{
     ChangeRef, Finding, Observation, Result, ReviewHistory, Superseded, VerificationFailure,
 };
@@ -82,12 +85,44 @@ pub fn earlier_observations(
     task: &Task,
     change: &ChangeRef,
 ) -> Result<Vec<Observation>> {
-    let made_it =
-        |it: &&Transaction| it.is_finished_replan() && it.change().is_some_and(|it| it.is(change));
-    let Some(replan) = task.transactions.iter().rfind(made_it) else { return Ok(Vec::new()) };
+    let Some(replan) = replan_that_made(task, change) else { return Ok(Vec::new()) };
     let replaced = replan.plan.execution_attempt.saturating_sub(1);
     let given = Context::load(repo, &replan.plan.context)?.observations.into_iter();
     Ok(given.map(|it| Observation { attempt: it.attempt.or(Some(replaced)), ..it }).collect())
+}
+
+/// The findings that the replan which made `change` has only claimed to deal with, unless it was
+/// audited. Each has the id that it has on the replacement, and ends with the agent's claim.
+pub fn claimed_findings(repo: &Repo, task: &Task, change: &ChangeRef) -> Result<Vec<Finding>> {
+    let Some(replan) = replan_that_made(task, change) else { return Ok(Vec::new()) };
+    let summary = ProofSummary::of(replan);
+    if summary.and_then(ProofSummary::independent_audit).is_some_and(|it| it.unfinished.is_none()) {
+        return Ok(Vec::new());
+    }
+    let (Some(job), Some(candidate)) = (replan.main_job(), replan.candidate()) else {
+        return Ok(Vec::new());
+    };
+    let checked = summary.iter().flat_map(|summary| &summary.proof.findings);
+    let tested: HashSet<_> =
+        checked.filter(|it| it.check != Check::Claimed).map(|it| &it.id).collect();
+    let mut findings = Context::load(repo, &job.spec.context)?.findings;
+    findings.retain(|finding| !tested.contains(&finding.id));
+    let replaced = replan.plan.execution_attempt.saturating_sub(1);
+    for finding in &mut findings {
+        if let Some(row) = candidate.ledger.iter().find(|row| row.findings.contains(&finding.id)) {
+            finding.text += &format!("\n\nThe claim: {}: {}", row.disposition, row.evidence);
+        }
+        if finding.attempt.is_none() {
+            (finding.id, finding.attempt) = (format!("A{replaced}-{}", finding.id), Some(replaced));
+        }
+    }
+    Ok(findings)
+}
+
+fn replan_that_made<'a>(task: &'a Task, change: &ChangeRef) -> Option<&'a Transaction> {
+    let made_it =
+        |it: &&Transaction| it.is_finished_replan() && it.change().is_some_and(|it| it.is(change));
+    task.transactions.iter().rfind(made_it)
 }
 
 /// A marker can name any URL, so only its number counts. That also works after a repository is renamed.

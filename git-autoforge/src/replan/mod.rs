@@ -12,8 +12,9 @@ mod steps;
 mod supersede;
 pub mod undo;
 
-pub use earlier_attempts::{EarlierAttempts, earlier_observations, validation_failures};
+pub use earlier_attempts::{
+    EarlierAttempts, claimed_findings, earlier_observations, validation_failures,
+};
 pub use prepare::{PreparedReplan, may_run_code_of, rivals_of};
-pub use proof::OnObjection;
 pub use start::{Caller, Declined, Obstacle, Request, prepare, report_history, start};
 pub use steps::{build_and_prove, next_step, publish};

@@ -84,6 +84,7 @@ impl Request<'_> {
             observations: history.observations.clone(),
             failures: history.failures.clone(),
             declined: Vec::new(),
+            claimed: Vec::new(),
         };
         let stored = context.store(&workspace.repo, &workspace.gate)?;
         let (id, branch) = journal::name_transaction(
@@ -169,9 +170,8 @@ fn proof_plan(
             .unwrap_or(target.head.clone()),
         findings: round.findings.iter().map(|finding| finding.id.clone()).collect(),
     });
-    let chains = crate::triage::chains(&history.rounds).into_iter().filter(|chain| chain.len() > 1);
-    let repeats = chains.map(|chain| chain.into_iter().map(|(_, it)| it.id.clone()).collect());
-    Ok(ProofPlan { may_run_old_code, reviewed: reviewed.collect(), repeats: repeats.collect() })
+    let repeats = crate::job::repeats_in(&history.rounds);
+    Ok(ProofPlan { may_run_old_code, reviewed: reviewed.collect(), repeats })
 }
 
 /// The URLs of the open pull requests that already replace a change.

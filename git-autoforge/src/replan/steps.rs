@@ -1,8 +1,8 @@
 //! What a replan does next. Pure.
 
 use super::design::design;
-use super::proof::{OnObjection, prove};
-use crate::engine::{Flow, State, other_replacements, pause, record};
+use super::proof::prove;
+use crate::engine::{Flow, OnObjection, State, other_replacements, pause, record};
 use crate::forge::marker::{self, Marker};
 use crate::forge::{ChangeStatus, PrState, PullRequest};
 use crate::journal::{Concern, Event, Job, OldChange, ResumeWith};

@@ -2,7 +2,7 @@
 
 use crate::journal::{Job, RulingAction, Task, Transaction};
 use crate::model::without_replies;
-use crate::model::{CommitId, Finding, Phase, ReviewHistory, VerificationFailure};
+use crate::model::{CommitId, Finding, ReviewHistory, VerificationFailure};
 use crate::reviews::objection;
 
 /// The run's own come first. Those of people and bots are due whichever head they were made on.
@@ -71,7 +71,7 @@ fn digest(identity: &str) -> String {
 }
 
 pub(super) fn fixes(run: &Transaction) -> impl Iterator<Item = &Job> {
-    run.jobs.iter().filter(|job| job.spec.phase == Phase::Fix)
+    run.jobs.iter().filter(|job| job.is_fix())
 }
 
 /// The published fixes that were given this finding.

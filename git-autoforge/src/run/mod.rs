@@ -13,6 +13,7 @@ mod issue_checks;
 mod next_job;
 mod planner;
 mod poll;
+mod proof;
 mod reopen;
 mod replies;
 mod start;

@@ -8,7 +8,7 @@ use crate::forge::{PrState, Requirements};
 use crate::journal::{self, JobSpec, Journal, Transaction};
 use crate::model::text::counted;
 use crate::model::{
-    AuthorRole, ChangeRef, CommitId, Error, Observation, Result, ReviewHistory, Round,
+    AuthorRole, ChangeRef, CommitId, Error, Observation, Phase, Result, ReviewHistory, Round,
     TransactionId,
 };
 use crate::phase::Context;
@@ -186,12 +186,20 @@ impl Planner for LivePlanner<'_> {
             }
         };
         let earlier = replan::earlier_observations(repo, journal.task(), change_of(run)?)?;
+        let mut claimed = Vec::new();
+        if phase == Phase::Review && run.reviews().is_empty() {
+            claimed = replan::claimed_findings(repo, journal.task(), change_of(run)?)?;
+            claimed.retain(|it| {
+                snapshot.history.ruled_out.iter().all(|out| out.finding.key != it.key)
+            });
+        }
         let context = Context {
             pull_request: snapshot.transcript.clone(),
             findings,
             observations: [earlier, snapshot.history.observations.clone()].concat(),
             failures,
-            declined: run.declined().to_vec(),
+            declined: run.declined().cloned().collect(),
+            claimed,
             ..Context::load(repo, run.goal_context())?
         };
         let (stored, base) = (context.store(repo, gate)?, snapshot.base.tip.commit.clone());

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::engine::{Flow, State};
+use crate::engine::{FixSummary, Flow, State};
 use crate::forge::discussion::Thread;
 use crate::forge::marker::{self, Marker};
 use crate::journal::{Candidate, Effect, Job};
@@ -55,10 +55,12 @@ fn reply_in(
     let (finding, id) = fix.spec.threads.iter().find(|(_, id)| **id == thread.opening.id)?;
     let (text, commit) = match candidate.declined.iter().find(|it| it.finding == *finding) {
         Some(it) => (format!("Autoforge's fixer declined this: {}", declined_reason(it)), None),
-        None => (
-            format!("Autoforge's fixer addressed this in {}.", candidate.head),
-            Some(candidate.head.clone()),
-        ),
+        None => {
+            let label = FixSummary::of(fix).and_then(|summary| summary.label(finding));
+            let label = label.map(|text| format!("\n\n{text}")).unwrap_or_default();
+            let head = &candidate.head;
+            (format!("Autoforge's fixer addressed this in {head}.{label}"), Some(head.clone()))
+        }
     };
     // An unresolved thread is given to every later run too.
     let last = thread.replies.last().filter(|post| state.is_ours(post.author.as_ref()));

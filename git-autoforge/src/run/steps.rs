@@ -1,5 +1,6 @@
 //! What is left to do of a run's present job. Pure.
 
+use super::proof;
 use crate::engine::{Flow, State, pause, record};
 use crate::forge::PrState;
 use crate::journal::{Concern, Event, Job, ResumeWith, Topic};
@@ -10,7 +11,9 @@ pub(super) fn finish_job(state: State<'_>) -> Flow {
     let Some(job) = state.transaction.job() else { return Ok(()) };
     state.follow_base()?;
     state.implement(job)?;
+    proof::ask_for_less(state, job)?;
     state.accept(job, |problems| state.send_back(job, problems))?;
+    proof::prove(state, job)?;
     match state.transaction.change() {
         Some(change) if job.is_skipped() => super::floor::finish_list(state, change),
         Some(change) if job.is_reviewed() => {
@@ -20,6 +23,7 @@ pub(super) fn finish_job(state: State<'_>) -> Flow {
         // The plan's own job opens the pull request, and later ones push to it.
         Some(change) if job.number > 0 => {
             push_fix(state, job, change)?;
+            proof::post_notice(state, job, change, || still_open(state, change))?;
             super::replies::reply_to_threads(state, job, change, || still_open(state, change))
         }
         _ => open(state, job),

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::engine::{FixSummary, counts_of};
 use crate::journal::{Ruling, Task};
 use crate::model::text::counted;
 use crate::model::{Round, Usage};
@@ -20,7 +21,10 @@ pub fn summary(task: &Task, rounds: &[Round]) -> String {
         0 => "rounds: none yet".to_owned(),
         number => format!("rounds: {number}; findings in each: {}", counts.join(", ")),
     }];
-    lines.extend(run.declined().iter().map(|it| format!("declined: {}", declined_line(it))));
+    let fixed = run.fixes().filter_map(FixSummary::of).flat_map(|fix| &fix.proof.findings);
+    let checks: Vec<_> = fixed.map(|finding| finding.check).collect();
+    lines.extend((!checks.is_empty()).then(|| format!("fixed: {}", counts_of(&checks))));
+    lines.extend(run.declined().map(|it| format!("declined: {}", declined_line(it))));
     lines.extend(task.deferrals().map(|(_, Ruling { finding, .. })| {
         format!("deferred: {}: {}", finding.id, one_line(&triage::title(&finding.text)))
     }));

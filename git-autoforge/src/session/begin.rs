@@ -59,9 +59,12 @@ fn preflight(workspace: &Workspace, plan: &Plan, progress: &Progress) -> Result<
     {
         agent.preflight(&workspace.repo, progress)?;
     }
-    if plan.kind == crate::journal::TransactionKind::Replan && workspace.proves() {
+    if workspace.proves() {
         workspace.test_paths()?;
-        if workspace.agents(&plan.options).wants_audit() && workspace.mode.may_run_project_code() {
+        if plan.kind == crate::journal::TransactionKind::Replan
+            && workspace.agents(&plan.options).wants_audit()
+            && workspace.mode.may_run_project_code()
+        {
             workspace
                 .agents(&plan.options)
                 .of(Role::Reviewer)?

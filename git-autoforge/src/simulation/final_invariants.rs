@@ -26,6 +26,7 @@ impl World {
                 None if transaction.stage == Stage::Ready => {
                     self.check_rounds(transaction);
                     self.check_threads_have_replies(transaction);
+                    self.check_large_fixes_were_told(transaction);
                 }
                 None => {
                     self.check_replacement(transaction);

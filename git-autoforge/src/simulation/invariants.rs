@@ -224,11 +224,14 @@ impl Instance<'_> {
             Write::Push { commit, branch, expected } => {
                 rule(record.is_validated(commit), "only a validated commit is pushed");
                 rule(
-                    record.works[commit] == Quality::Good || world.was_forced_past(commit),
+                    matches!(record.works[commit], Quality::Good | Quality::Oversized)
+                        || world.was_forced_past(commit),
                     "only accepted work is pushed",
                 );
                 if plan.kind == TransactionKind::Replan {
                     world.check_is_proved(commit);
+                } else if expected.is_some() {
+                    world.check_fix_is_proved(commit);
                 }
                 let is_ours = record.plans.iter().any(|plan| plan.branches.contains(branch));
                 let is_fix = plan.old.is_none() && expected.is_some() && is_ours;

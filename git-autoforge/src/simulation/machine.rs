@@ -50,6 +50,8 @@ pub enum Quality {
     Good,
     FailsValidation,
     BreaksOldTest,
+    /// A fix that goes beyond its findings, which may be pushed all the same.
+    Oversized,
     FailsAudit,
     /// The top of a stack in which a lower part fails validation.
     BadCut,
@@ -87,6 +89,8 @@ impl World {
         };
         let is_poor = self.faults.percent(self.setup.percent_poor_work);
         let quality = self.faults.rng.choice(poor).filter(|_| is_poor).unwrap_or(Good);
+        let scripted = (*phase == Phase::Fix).then(|| self.script.fixes.pop_front()).flatten();
+        let quality = scripted.unwrap_or(quality);
         let parent = if *phase == Phase::Split { self.cut(start, quality) } else { start.clone() };
         let (commit, machine) = (self.new_commit(&parent), &mut self.machines[clone]);
         machine.journal.pins.push(commit.clone());
@@ -195,13 +199,14 @@ impl Executor for Instance<'_> {
                 {
                     CheckOutcome::Pass(world.stack_at(&head))
                 }
-                Quality::Good
+                quality @ (Quality::Good
                 | Quality::BadCut
                 | Quality::FailsValidation
                 | Quality::BreaksOldTest
-                | Quality::FailsAudit => CheckOutcome::Pass(Candidate {
+                | Quality::Oversized
+                | Quality::FailsAudit) => CheckOutcome::Pass(Candidate {
                     declined: super::replies::declined(spec, &head),
-                    ..proof::candidate(head.clone())
+                    ..proof::candidate(spec, head.clone(), quality)
                 }),
                 Quality::Correctable => CheckOutcome::Correct(problems),
                 Quality::Untrustworthy => CheckOutcome::Reject(problems),

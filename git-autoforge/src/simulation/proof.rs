@@ -1,15 +1,16 @@
 //! The old tests, the ledger's tests and the audit, and what must hold of them.
 
+use super::forge::Write;
 use super::invariants::rule;
 use super::machine::Quality;
 use super::plans;
 use super::world::{Setup, World};
 use crate::journal::{
     Answer, Audit, AuditedFinding, Candidate, Check, Comparison, Concern, Effect, Entry, Event,
-    LedgerRow, Likeness, ProofPlan, ReviewedCommit, Size, TestOutcome, TestReport, TestResult,
-    TestSet, TestSource, Transaction,
+    Fixed, Job, JobSpec, LedgerRow, Likeness, ProofPlan, ReviewedCommit, Size, TestOutcome,
+    TestReport, TestResult, TestSet, TestSource, Transaction,
 };
-use crate::model::{CommitId, TransactionId};
+use crate::model::{CommitId, Phase, TransactionId};
 
 const OLD_TEST: &str = "tests/old";
 const NEW_TEST: &str = "tests/new";
@@ -30,7 +31,13 @@ pub fn plan(setup: &Setup) -> ProofPlan {
     ProofPlan { may_run_old_code: setup.may_run_old_code, reviewed, repeats: Vec::new() }
 }
 
-pub fn candidate(head: CommitId) -> Candidate {
+pub fn candidate(spec: &JobSpec, head: CommitId, quality: Quality) -> Candidate {
+    if spec.phase == Phase::Fix {
+        let fixed = |id: &String| Fixed { finding: id.clone(), tests: vec![NEW_TEST.into()] };
+        let excess = Vec::from_iter((quality == Quality::Oversized).then(|| "it is large".into()));
+        let fixed = spec.finding_ids.iter().map(fixed).collect();
+        return Candidate { fixed, excess, ..Candidate::at(head) };
+    }
     let (constraint, category, disposition, evidence) = Default::default();
     let (findings, tests) = (vec![FINDING.into()], vec![NEW_TEST.into()]);
     let row = LedgerRow { constraint, category, findings, disposition, evidence, tests };
@@ -43,7 +50,7 @@ pub fn comparison(transaction: &Transaction) -> Comparison {
         edits: None,
         digest: digest.into(),
     };
-    Comparison {
+    let replacement = Comparison {
         own: source(&transaction.candidate().unwrap().head, NEW_TEST),
         reference: source(&transaction.base, OLD_TEST),
         old_tests: vec![OLD_TEST.into()],
@@ -51,6 +58,16 @@ pub fn comparison(transaction: &Transaction) -> Comparison {
         named: [(NEW_TEST.into(), vec![NEW_TEST.into()])].into(),
         available: vec![plans::commit(plans::FIRST_ROUND)],
         likeness: Likeness { old_size: Some(Size::default()), ..Likeness::default() },
+        repeats: Vec::new(),
+    };
+    match transaction.job().filter(|job| job.is_fix()) {
+        Some(fix) => Comparison {
+            old_tests: Vec::new(),
+            exposed_tests: vec![OLD_TEST.into()],
+            available: vec![fix.spec.start.clone()],
+            ..replacement
+        },
+        None => replacement,
     }
 }
 
@@ -61,8 +78,11 @@ pub fn audit(quality: Quality) -> Audit {
 }
 
 impl World {
-    /// The flaws of a replacement that only the proof finds, as far as this schedule's can.
+    /// The flaws of a replacement or a fix that only the proof finds, as far as this schedule's can.
     pub fn hidden_flaws(&self, transaction: &Transaction) -> Vec<Quality> {
+        if self.setup.proves && transaction.job().is_some_and(Job::is_fix) {
+            return [Quality::BreaksOldTest, Quality::Oversized].repeat(3);
+        }
         let flaws = [
             (self.setup.may_run_old_code, Quality::BreaksOldTest),
             (self.setup.audits, Quality::FailsAudit),
@@ -79,14 +99,19 @@ impl World {
         tests: &TestSet,
     ) -> Answer {
         let is_candidate = transaction.candidate().is_some_and(|it| it.head == *commit);
+        let fix = transaction.job().filter(|job| job.is_fix());
+        rule(
+            fix.is_none_or(|fix| is_candidate || *commit == fix.spec.start),
+            "a fix is tested against the head that it started from, and no other commit",
+        );
         let run = |name: &String| {
             rule(
-                self.setup.may_run_old_code || (is_candidate && name != OLD_TEST),
+                self.setup.may_run_old_code || fix.is_some() || (is_candidate && name != OLD_TEST),
                 "an outsider's code is never run",
             );
             let passes = match name.as_str() {
                 OLD_TEST if is_candidate => self.record.quality(commit) != Quality::BreaksOldTest,
-                OLD_TEST => !transaction.is_a_base(commit),
+                OLD_TEST => fix.is_some() || !transaction.is_a_base(commit),
                 NEW_TEST => is_candidate,
                 _ => false,
             };
@@ -105,13 +130,27 @@ impl World {
                 rule(!known.contains(digest), "a test that has a result is not run again");
                 self.reach("tests are run");
             }
-            Event::Tested { proof } if proof.ledger[0].check == Check::Proven => {
-                let on_old_code = (plans::commit(plans::FIRST_ROUND), NEW_TEST.into());
+            Event::Tested { proof }
+                if proof.findings.iter().any(|it| it.check == Check::Proven) =>
+            {
+                let is_fix = proof.ledger.is_empty();
+                let old_code = match is_fix {
+                    true => self.job_of(clone, entry).spec.start,
+                    false => plans::commit(plans::FIRST_ROUND),
+                };
                 rule(
-                    self.record.proof.ran.contains(&on_old_code),
-                    "a proven row failed on the old code",
+                    self.record.proof.ran.contains(&(old_code, NEW_TEST.into())),
+                    "a proven finding's test failed on the old code",
                 );
-                self.reach("a row is proven");
+                self.reach(if is_fix { "a fix is proven" } else { "a row is proven" });
+            }
+            Event::Corrected { problems } if problems[0] == "it is large" => {
+                let earlier = self.job_of(clone, entry).corrections;
+                rule(!earlier.contains(problems), "a large fix is sent back only once");
+                self.reach("a large fix is sent back");
+            }
+            Event::Corrected { problems } if problems[0].contains("before the fix") => {
+                self.reach("a fix that breaks a test is sent back")
             }
             Event::Audited { audit } => {
                 self.reach(if audit.passed() { "an audit passes" } else { "an audit objects" })
@@ -123,6 +162,31 @@ impl World {
                 self.reach("evidence is set aside");
             }
             _ => {}
+        }
+    }
+
+    /// The job that an entry is about to be journaled for.
+    fn job_of(&self, clone: usize, entry: &Entry) -> Job {
+        let task = self.machines[clone].journal.fold();
+        task.transaction(&entry.transaction).unwrap().job().unwrap().clone()
+    }
+
+    /// Before a fix is pushed.
+    pub fn check_fix_is_proved(&self, commit: &CommitId) {
+        let has_run = self.record.proof.ran.contains(&(commit.clone(), OLD_TEST.into()));
+        rule(has_run == self.setup.proves, "a fix is pushed only after the tests from before it");
+    }
+
+    /// For a run that is ready.
+    pub fn check_large_fixes_were_told(&mut self, run: &Transaction) {
+        let pushed = run.jobs.iter().filter(|job| job.is_pushed()).filter_map(Job::latest_head);
+        for head in pushed {
+            if self.record.quality(head) == Quality::Oversized && self.setup.proves {
+                let is_notice = |write: &Write| matches!(write, Write::Comment(_, body) if body.contains(&format!("fix in {head}")));
+                let is_told = self.is_made_or_reported(run, is_notice, "could not comment");
+                rule(is_told, "reviewers are told of a fix that stays large");
+                self.reach("a fix stays large");
+            }
         }
     }
 
@@ -142,6 +206,8 @@ impl World {
                 {
                     runs.push((invocation, digest))
                 }
+                // Each fix has results of its own.
+                Event::Assigned { spec } if spec.phase == Phase::Fix => digests.clear(),
                 Event::Answered { invocation, answer } if answer.report.is_some() => {
                     let answered = runs.iter().filter(|(id, _)| *id == invocation);
                     digests.extend(answered.map(|(_, digest)| (*digest).clone()))

@@ -136,7 +136,7 @@ impl World {
     }
 
     /// A write may be given up, with a warning, once it is refused or has had three hand-offs.
-    fn is_made_or_reported(
+    pub fn is_made_or_reported(
         &self,
         transaction: &Transaction,
         is_it: impl Fn(&Write) -> bool,

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::faults::{Disturbance, WriteFault};
 use super::forge::Write;
+use super::machine::Quality;
 use super::world::World;
 
 /// A kind of write.
@@ -55,6 +56,8 @@ pub struct Script {
     pub fates: Vec<(Request, WriteFault)>,
     /// Whether each of a run's own reviews finds something, and then none does.
     pub reviews: VecDeque<bool>,
+    /// How good each try at a fix is, and then all are good.
+    pub fixes: VecDeque<Quality>,
     /// It comes at the first step from this one on.
     pub disturbance: Option<(u64, Disturbance)>,
     pub reads_fail: bool,

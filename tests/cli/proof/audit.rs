@@ -134,3 +134,26 @@ fn the_reviewer_audits_where_there_is_one() {
     let task = project.replan(&["--yes", "--json"]).expect(0).json();
     assert_eq!(task["proof"]["audit"]["passed"], true);
 }
+
+#[test]
+fn a_person_who_checks_their_own_work_is_no_auditor() {
+    let project = audited("", "false", "false");
+    configure(&project, "replan.proof", "require");
+    let task = project.replan(&["--manual", "--json"]).expect(3).json();
+    let worktree = task["worktree"].as_str().unwrap();
+    project.commit(worktree, "Total the cart", &[("cart.txt", "correct refunds coupons\n")]);
+    let file = format!("{worktree}/../result.json");
+    let mut result: Value = project.read(&file).parse().unwrap();
+    (result["pr_title"], result["pr_body"]) = (json!("Total the cart"), json!("By hand."));
+    project.write(&file, result.to_string());
+    project.resume(&[]).expect(3).says("in the phase AUDIT: read the prompt, judge");
+
+    let rows = FINDINGS.map(|id| json!({ "finding": id, "resolved": true, "evidence": "I know" }));
+    let answer = json!({ "phase": "AUDIT", "status": "success", "audit": rows });
+    project.write("audit.json", answer.to_string());
+    let paused = project.resume(&["--result", "../audit.json", "--yes"]);
+    paused.expect(3).says("neither proven nor passed by an audit");
+    let task = project.resume(&["--force", "--yes", "--json"]).expect(0).json();
+    assert_eq!(task["proof"]["audit"], Value::Null);
+    assert_describes(&task, &["**Audit:** none; the author has checked their own work"]);
+}

@@ -7,6 +7,7 @@ mod due;
 mod github;
 mod guidance;
 mod plain;
+mod proof;
 mod renames;
 mod replies;
 mod rulings;
@@ -32,7 +33,7 @@ reviewed() { block "{\"phase\": \"REVIEW\", \"status\": \"success\", \"findings\
 # A finding unlike any other, so that only the number of rounds can make the review stuck.
 object() { reviewed "{\"severity\": \"major\", \"text\": \"flaw$attempt$round\", \"path\": \"f$round.txt\", \"line\": 1}"; }
 object_until() { if [ "$round" -lt "$1" ]; then object; else reviewed; fi; }
-fix() { commit "fix-$run.txt" "round $round" "Answer round $round"; }
+fix() { mkdir -p tests; commit "tests/fix-$run.txt" "round $round" "Answer round $round"; }
 "#;
 
 impl<'a> Script<'a> {

@@ -56,7 +56,10 @@ fn with_manual_a_person_implements_and_reviews() {
     let mut result: serde_json::Value = shop.scratch.read(path("result:")).parse().unwrap();
     (result["pr_title"], result["pr_body"]) = (json!("Total the cart"), json!("By hand."));
     shop.scratch.write(path("result:"), result.to_string());
-    shop.scratch.autoforge("work", &next_of(&task)).expect(3).says("it is your turn");
+    shop.scratch
+        .autoforge("work", &next_of(&task))
+        .expect(3)
+        .says("in the phase REVIEW: read the prompt, review the change");
 
     shop.scratch.write("clean.json", r#"{"phase": "REVIEW", "status": "success", "findings": []}"#);
     let task = shop.run(&["--continue", "--result", "../clean.json"]).expect(0).json();

@@ -15,7 +15,11 @@ pub fn label<'a>(task: &Task, entry: &Entry, event: &'a str) -> Option<&'a str> 
         | Event::HandedOff { count: ..=1, .. }
         | Event::Rechecked { race: None } => None,
         Event::Checked { candidate } if *candidate == Candidate::at(candidate.head.clone()) => None,
-        Event::Tested { proof } if proof.old_tests.is_empty() && proof.ledger.is_empty() => None,
+        Event::Tested { proof }
+            if proof.old_tests.is_empty() && proof.ledger.is_empty() && !proof.has_a_pass() =>
+        {
+            None
+        }
         Event::Invoked { .. } => {
             invocation_of(task, entry).is_none_or(|it| it.answer.is_none()).then_some("started")
         }

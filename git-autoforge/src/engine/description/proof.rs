@@ -3,7 +3,9 @@
 
 use super::{cell, code, inert, ledger_line, syntax};
 use crate::engine::ProofSummary;
-use crate::journal::{Candidate, Check, LedgerRow, OldTestResult, Proof, Transaction};
+use crate::journal::{
+    Candidate, Check, LedgerRow, OldTestResult, Proof, Transaction, TransactionKind,
+};
 use crate::model::text::{clip, counted};
 use crate::ui::one_line;
 
@@ -50,8 +52,11 @@ pub fn section(transaction: &Transaction, candidate: &Candidate, room: usize) ->
     let line = |row| ledger_line(row, &candidate.finding_urls);
     let Some(summary) = ProofSummary::of(transaction) else {
         let title = format!("Failure ledger: {}", counted(candidate.ledger.len(), "constraint"));
-        let (table, mut text) =
-            ("| Constraint | Findings | Evidence |\n|---|---|---|\n", String::new());
+        let table = "| Constraint | Findings | Evidence |\n|---|---|---|\n";
+        let about = format!("This text is about commit {}.\n\n", candidate.head);
+        let is_whole =
+            matches!(transaction.plan.kind, TransactionKind::Replan | TransactionKind::Run);
+        let mut text = if is_whole && about.len() <= room { about } else { String::new() };
         Section::folded(&title, table, candidate.ledger.iter().map(line).collect())
             .add_to(&mut text, room);
         return text;
@@ -64,7 +69,8 @@ pub fn section(transaction: &Transaction, candidate: &Candidate, room: usize) ->
         set_aside.chain(summary.summary()).map(|(label, text)| format!("- **{label}:** {text}\n")),
     );
     text += "\nA finding is *proven* if a test of its own passes here and fails in the code that was reviewed, and \
-        *passing* if its test only passes here. The summary at the top and the ledger's text are the agent's own account.\n\n";
+        *passing* if its test only passes here. The summary at the top and the ledger's text are the agent's own account. \
+        All of it is about that commit, not about later ones.\n\n";
 
     let (mut proven, mut open) = (Vec::new(), Vec::new());
     for (index, row) in candidate.ledger.iter().enumerate() {
@@ -126,7 +132,8 @@ fn reasons(proof: &Proof, row: &LedgerRow) -> String {
     groups.collect()
 }
 
-fn excused(proof: &Proof) -> Vec<String> {
+/// The lines of a list of the tests that the agent has explained.
+pub fn excused(proof: &Proof) -> Vec<String> {
     let mut lines = Vec::new();
     for file in &proof.old_tests {
         let mut tests = file.entries();

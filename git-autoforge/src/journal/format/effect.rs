@@ -83,6 +83,8 @@ pub enum Topic {
     /// On a replacement whose replan was undone.
     Undone,
     Review,
+    /// Says what a reviewer should look at in a fix.
+    Fix,
     /// The pull request is stacked on one that was replaced.
     Stacked,
     /// Lists what `review.floor` deferred. The number is how many rulings the task had by then.

@@ -206,6 +206,11 @@ pub struct Candidate {
     #[serde(default)]
     pub declined: Vec<Declined>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fixed: Vec<Fixed>,
+    /// How a fix goes beyond its findings.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub excess: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub old_tests: Vec<Explanation>,
     /// The comment that each of the ledger's findings came from, by its id.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -216,6 +221,12 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    /// Lists of findings, each with the tests that are said to show that they are dealt with.
+    pub fn claims(&self) -> impl Iterator<Item = (&[String], &[String])> {
+        let fixed = self.fixed.iter().map(|it| (std::slice::from_ref(&it.finding), &it.tests[..]));
+        self.ledger.iter().map(|row| (&row.findings[..], &row.tests[..])).chain(fixed)
+    }
+
     /// A commit with nothing said about it.
     pub fn at(head: CommitId) -> Self {
         let (title, body, ledger, declined, old_tests, finding_urls) = Default::default();
@@ -227,6 +238,8 @@ impl Candidate {
             findings_considered: 0,
             constraints: 0,
             declined,
+            fixed: Vec::new(),
+            excess: Vec::new(),
             old_tests,
             finding_urls,
             parts: Vec::new(),
@@ -257,6 +270,13 @@ pub struct LedgerRow {
     pub evidence: String,
     /// Names of tests, as their runner prints them, or test files.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<String>,
+}
+
+/// A finding that a fix has dealt with, and the tests that show it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fixed {
+    pub finding: String,
     pub tests: Vec<String>,
 }
 

@@ -10,7 +10,7 @@ mod test_set;
 
 pub use effect::{Answer, Effect, Outcome, Topic};
 pub use event::{
-    BlockedReport, Candidate, Concern, Declined, Entry, Event, Guidance, LedgerRow, Pause,
+    BlockedReport, Candidate, Concern, Declined, Entry, Event, Fixed, Guidance, LedgerRow, Pause,
     ResumeWith, Resumption, RunReview, Wait,
 };
 pub use plan::{

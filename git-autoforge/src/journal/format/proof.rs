@@ -1,4 +1,4 @@
-//! What was found out about a replacement after validation.
+//! What was found out about a replacement or a fix after validation.
 
 use std::collections::BTreeMap;
 
@@ -47,10 +47,13 @@ pub struct Comparison {
     pub old_tests: Vec<String>,
     /// The reference's other files that the candidate could have silenced.
     pub exposed_tests: Vec<String>,
-    /// For each test that the ledger names, the candidate's files that may have it.
+    /// For each test that the result names, the candidate's files that may have it.
     pub named: BTreeMap<String, Vec<String>>,
     /// The reviewed commits that are in this clone.
     pub available: Vec<CommitId>,
+    /// For a fix, which has no plan of its own: as in [`ProofPlan`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub repeats: Vec<Vec<String>>,
     pub likeness: Likeness,
 }
 
@@ -230,7 +233,7 @@ impl Proof {
     /// Whether any test was seen to pass on the candidate.
     pub fn has_a_pass(&self) -> bool {
         !self.old_tests_that(OldTestResult::Passed).is_empty()
-            || self.ledger.iter().any(|row| row.check != Check::Claimed)
+            || self.findings.iter().any(|finding| finding.check != Check::Claimed)
     }
 
     /// The label and the reason of each old test with this result.

@@ -2,7 +2,6 @@
 
 use jiff::Timestamp;
 
-use super::progress::Progress;
 use super::{Ending, Invocation, Job, JobState, Transaction};
 use crate::journal::{Concern, Effect, Event, Holder, JobSpec, Outcome, Resumption};
 use crate::model::{BranchName, CommitId, FindingKey, InvocationId, Phase, Stage};
@@ -148,7 +147,8 @@ impl Transaction {
         }
         let run = self.progress.run_mut()?;
         run.finished_replans.push(replan.id.clone());
-        (run.reviews, run.declined, run.latest_round) = Default::default();
+        (run.reviews, run.latest_round) = Default::default();
+        run.earlier_jobs = self.jobs.len();
         self.opened.clone_from(&replan.opened);
         self.published_head.clone_from(&replan.published_head);
         self.plan.base_branch.clone_from(&replan.plan.base_branch);
@@ -214,10 +214,6 @@ impl Transaction {
 
     fn accept(&mut self) -> Result<(), InvalidEvent> {
         self.job_mut()?.promote(JobState::Accepted)?;
-        let declined = self.candidate().map(|it| it.declined.clone()).unwrap_or_default();
-        if let Progress::Run(run) = &mut self.progress {
-            run.declined.extend(declined);
-        }
         self.advance(Stage::Accepted);
         Ok(())
     }

@@ -22,6 +22,8 @@ pub struct Job {
     pub result: Option<Value>,
     /// It was begun, and is done again because of the user's guidance.
     pub is_guided: bool,
+    /// A fix has been sent back to be made smaller.
+    pub was_too_large: bool,
     /// What had stopped it before that guidance: the agent's own question, or problems in its work.
     pub last_stop: Option<Ending>,
     /// For a design or an audit, the index of the job that it serves.
@@ -65,6 +67,7 @@ impl Job {
             head: None,
             result: None,
             is_guided: false,
+            was_too_large: false,
             last_stop: None,
             nested_in: None,
             comparison: None,
@@ -78,6 +81,7 @@ impl Job {
     }
 
     pub(super) fn start_new_attempt(&mut self) {
+        self.was_too_large |= self.candidate().is_some_and(|it| !it.excess.is_empty());
         self.set_state(JobState::Working);
         (self.by_hand, self.head) = (false, None);
         self.attempt_start = self.invocations.len();
@@ -114,6 +118,15 @@ impl Job {
     /// Whether its commits become new pull requests, rather than adding to one.
     pub fn opens_a_change(&self) -> bool {
         matches!(self.spec.phase, Phase::Implement | Phase::ReplanReexecute | Phase::Split)
+    }
+
+    pub fn is_fix(&self) -> bool {
+        self.spec.phase == Phase::Fix
+    }
+
+    /// The commit whose tests its candidate has to keep passing.
+    pub fn measured_against(&self) -> &CommitId {
+        if self.is_fix() { &self.spec.start } else { &self.spec.base }
     }
 
     pub fn has_begun(&self) -> bool {

@@ -1,6 +1,6 @@
 //! What only a replan or a split, or only a run, keeps track of.
 
-use super::{InvalidEvent, Transaction};
+use super::{InvalidEvent, Job, Transaction};
 use crate::journal::{Declined, Effect, Proof, RunReview, TransactionKind, Wait};
 use crate::model::{CommitId, Finding, TransactionId};
 
@@ -23,7 +23,8 @@ pub(super) struct ReplanProgress {
 pub(super) struct RunProgress {
     pub reviews: Vec<RunReview>,
     pub reviews_made: u32,
-    pub declined: Vec<Declined>,
+    /// How many of its jobs were for pull requests that have been replaced.
+    pub earlier_jobs: usize,
     pub finished_replans: Vec<TransactionId>,
     pub latest_round: Option<(u32, CommitId)>,
     /// Oldest first.
@@ -132,9 +133,17 @@ impl Transaction {
         self.progress.run().map_or(0, |run| run.reviews_made)
     }
 
-    /// The findings that a run's fixer has declined on its current pull request.
-    pub fn declined(&self) -> &[Declined] {
-        self.progress.run().map_or(&[], |run| &run.declined)
+    /// A run's fixes of its current pull request that are pushed or about to be, oldest first.
+    pub fn fixes(&self) -> impl DoubleEndedIterator<Item = &Job> {
+        let earlier = self.progress.run().map_or(0, |run| run.earlier_jobs);
+        let current = self.job().filter(|job| job.is_accepted()).map(|job| job.number);
+        let stands = move |job: &Job| job.is_pushed() || Some(job.number) == current;
+        self.jobs[earlier..].iter().filter(move |job| job.is_fix() && stands(job))
+    }
+
+    /// The findings that those fixes have declined.
+    pub fn declined(&self) -> impl Iterator<Item = &Declined> {
+        self.fixes().filter_map(Job::candidate).flat_map(|candidate| &candidate.declined)
     }
 
     /// The replans whose replacements a run has continued with.

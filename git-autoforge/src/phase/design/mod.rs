@@ -18,6 +18,7 @@ pub(super) static SPEC: PhaseSpec = PhaseSpec {
     old_attempt: OldAttempt::Hidden,
     context: &[ContextFile::Issue, ContextFile::Epic, ContextFile::Design],
     prompt: include_str!("prompt.md"),
+    by_hand: "and write the design in Markdown",
     template,
     check,
 };

@@ -15,6 +15,7 @@ pub(super) static SPEC: PhaseSpec = PhaseSpec {
     old_attempt: OldAttempt::Shown,
     context: ContextFile::GOAL_AND_HISTORY,
     prompt: include_str!("prompt.md"),
+    by_hand: "build the change and commit it in the worktree, and fill in the result file",
     template,
     check,
 };

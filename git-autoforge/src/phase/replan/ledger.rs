@@ -1,14 +1,15 @@
-//! The failure ledger, and the explanations of old tests, in a replan's result.
+//! The failure ledger in a replan's result.
 
 use std::collections::HashSet;
 
 use crate::agent::result::Fields;
 use crate::config::LedgerMode;
-use crate::journal::{Explanation, LedgerRow};
+use crate::journal::LedgerRow;
 use crate::model::CommitId;
 use crate::model::Result;
 use crate::phase::JobView;
 use crate::phase::checks::some_of;
+use crate::phase::claims::read_tests;
 use crate::proof::test_names;
 
 const DISPOSITIONS: [&str; 7] = [
@@ -57,12 +58,7 @@ fn read_row(row: &mut Fields<'_>) -> Option<LedgerRow> {
     let (constraint, category, evidence) =
         (row.words("constraint"), row.text("category"), row.text("evidence"));
     let (findings, disposition) = (row.texts("findings"), row.one_of("disposition", &DISPOSITIONS));
-    let tests = if row.has("tests") { row.texts("tests") } else { Some(Vec::new()) };
-    for name in tests.iter().flatten() {
-        if let Some(problem) = test_names::problem_with(name) {
-            row.report("tests", format!("has {name:?}, which {problem}"));
-        }
-    }
+    let tests = read_tests(row);
     if disposition.as_deref() == Some("overruled")
         && evidence.as_ref().is_some_and(|it| it.trim().is_empty())
     {
@@ -125,35 +121,4 @@ pub(super) fn unmoved_base(view: JobView<'_>, ledger: &[LedgerRow]) -> Result<Ve
         }
     }
     Ok(problems)
-}
-
-pub(super) fn read_explanations(
-    fields: &mut Fields<'_>,
-    view: JobView<'_>,
-) -> Result<Vec<Explanation>> {
-    if !fields.has("old_tests") {
-        return Ok(Vec::new());
-    }
-    let (repo, mut known) = (&view.workspace.repo, HashSet::new());
-    for commit in view.transaction.plan.old.iter().map(|old| &old.head).chain([&view.job.spec.base])
-    {
-        known.extend(repo.entries(commit)?.into_iter().map(|(path, _)| path));
-    }
-    let read = |row: &mut Fields<'_>| {
-        let (path, reason) = (row.words("path"), row.words("reason"));
-        let tests = if row.has("tests") { row.texts("tests") } else { Some(Vec::new()) };
-        let path = path?;
-        // The agent knows the file by its place in the context folder too.
-        let spellings =
-            [path.trim_start_matches("./"), path.split_once("old-tests/").unwrap_or_default().1];
-        let Some(path) = spellings.into_iter().find(|spelling| known.contains(*spelling)) else {
-            row.report(
-                "path",
-                format!("is {path:?}, which is not a file under old-tests/ or of the base"),
-            );
-            return None;
-        };
-        Some(Explanation { path: path.into(), reason: reason?, tests: tests? })
-    };
-    Ok(fields.rows("old_tests", read).unwrap_or_default())
 }

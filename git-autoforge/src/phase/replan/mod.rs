@@ -30,6 +30,7 @@ pub(super) static SPEC: PhaseSpec = PhaseSpec {
         ContextFile::Design,
     ],
     prompt: include_str!("prompt.md"),
+    by_hand: "build the change again and commit it in the worktree, and fill in the result file",
     template,
     check,
 };
@@ -90,7 +91,9 @@ fn check(check: &mut ResultCheck<'_>, result: Option<&Object>) -> Result<Option<
     let ledger = ledger::read_ledger(&mut fields, check.view, constraints);
     let mut old_tests = Vec::new();
     if check.view.workspace.proves() {
-        old_tests = ledger::read_explanations(&mut fields, check.view)?;
+        let commits = old_change.iter().map(|old| &old.head).chain([&check.view.job.spec.base]);
+        let place = "under old-tests/ or of the base";
+        old_tests = super::claims::read_explanations(&mut fields, check.view, commits, place)?;
         check.corrections.extend(ledger::invented_tests(check.view, check.head, &ledger)?);
         check.corrections.extend(ledger::unmoved_base(check.view, &ledger)?);
     }

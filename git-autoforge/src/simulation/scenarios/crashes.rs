@@ -5,6 +5,7 @@ use super::{Scenario, each};
 use crate::journal::{ResumeWith, TransactionKind};
 use crate::model::{Phase, Stage};
 use crate::simulation::faults::{Disturbance, WriteFault};
+use crate::simulation::machine::Quality;
 use crate::simulation::script::Moment::After;
 use crate::simulation::script::Request::{Close, Comment, Open, Push, Reopen};
 use crate::simulation::world::Setup;
@@ -60,6 +61,19 @@ fn a_run_survives_a_kill_at_every_step() {
         scenario.assert_ended(Stage::Ready);
         assert_eq!(scenario.phases(), [Phase::Implement, Phase::Review, Phase::Fix, Phase::Review]);
     });
+}
+
+#[test]
+fn a_fix_that_is_sent_back_survives_a_kill_at_every_step() {
+    let tries = [Quality::Oversized, Quality::BreaksOldTest, Quality::Oversized];
+    kill_at_every_step(
+        || Scenario::fixing(&tries),
+        "run --yes",
+        |scenario| {
+            scenario.assert_ended(Stage::Ready);
+            assert_eq!((scenario.phases().len(), scenario.notices()), (5, 1));
+        },
+    );
 }
 
 #[test]

@@ -7,6 +7,7 @@
 mod base;
 mod crashes;
 mod failed_writes;
+mod fixes;
 mod follow_up;
 mod meddling;
 mod split;

@@ -71,7 +71,7 @@ impl<'a> OldTests<'a> {
         let are_settled =
             all.all(|(path, name)| is_settled(path, name, self.here.outcome(path, name)));
         if !are_settled {
-            self.on_base = self.inputs.run(&self.inputs.job.spec.base, self.set.clone())?;
+            self.on_base = self.inputs.run(self.inputs.job.measured_against(), self.set.clone())?;
         }
         Ok(())
     }
@@ -98,7 +98,8 @@ impl<'a> OldTests<'a> {
 
     pub fn results(&self) -> Vec<OldTestFile> {
         let Inputs { comparison, plan, .. } = self.inputs;
-        let witness = if self.has_old_tests() { "the old head or the base" } else { "the base" };
+        let witness =
+            if self.has_old_tests() { "the old head or the base" } else { self.inputs.base_name() };
         let mut files = Vec::new();
         for path in &self.set.files {
             let mut file = kept(path, &self.here, &[&self.on_old_head, &self.on_base], witness);
@@ -143,7 +144,7 @@ impl<'a> OldTests<'a> {
                 let there = if self.on_old_head.outcome(&file.path, name).is_pass() {
                     "the old change"
                 } else {
-                    "the base"
+                    self.inputs.base_name()
                 };
                 let here = self.here.outcome(&file.path, name).describe();
                 let output =

@@ -1,42 +1,10 @@
-//! What a replan has measured between validation and publishing, and what follows from it. Pure.
+//! The proof and the audit between a replan's validation and its publishing, and what follows from them. Pure.
 
-mod findings;
-mod old_tests;
-mod test_runs;
-
-use self::findings::NamedTests;
-use self::old_tests::OldTests;
 use crate::config::ProofMode;
-use crate::engine::{Flow, ProofSummary, State, Step, pause_for, record};
-use crate::journal::{
-    Audit, Candidate, Comparison, Concern, Effect, Event, Gap, Job, JobSpec, OldChange, Proof,
-    ProofPlan, TestOutcome, TestResult, digest,
-};
+use crate::engine::{Flow, OnObjection, ProofSummary, State, Step, pause_for, record};
+use crate::journal::{Audit, Concern, Effect, Event, Job, JobSpec, OldChange, Proof, digest};
 use crate::model::{CommitId, Phase};
 use crate::ui::program_name;
-
-/// The output of more tests than this in one correction would bury the rest of the prompt.
-const MOST_WITH_OUTPUT: usize = 8;
-
-/// What becomes of a candidate that there is an objection to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum OnObjection {
-    Pause,
-    /// In CI, where nobody can be asked.
-    Reject,
-}
-
-/// All that the tests of one candidate are planned from.
-#[derive(Clone, Copy)]
-struct Inputs<'a> {
-    state: State<'a>,
-    job: &'a Job,
-    candidate: &'a Candidate,
-    comparison: &'a Comparison,
-    plan: &'a ProofPlan,
-    old_head: &'a CommitId,
-    on_objection: OnObjection,
-}
 
 /// Tests the accepted candidate, has it audited, and stops if there is an objection to it.
 pub fn prove<'a>(
@@ -52,14 +20,8 @@ pub fn prove<'a>(
     }
     let (true, Some(candidate)) = (is_wanted, job.candidate()) else { return Ok(()) };
     let Some(proof) = &job.proof else {
-        // Tests that are running are waited for, even if other ones are wanted by now.
-        let mut running = job.current_attempt().iter().filter(|it| it.is_outstanding());
-        if let Some(tests) = running.find(|it| matches!(it.effect, Effect::Test { .. })) {
-            state.deliver_watched(tests.effect.clone())?;
-        }
-        let comparison = job.comparison.as_ref().ok_or(Step::Compare)?;
-        let (plan, old_head) = (&transaction.plan.proof, &old.head);
-        return Inputs { state, job, candidate, comparison, plan, old_head, on_objection }.test();
+        let old_code = (&transaction.plan.proof, &old.head);
+        return state.measure(job, &job.spec.finding_ids, old_code, on_objection);
     };
     match &job.audit {
         None if state.wants_audit()? => {
@@ -76,57 +38,6 @@ pub fn prove<'a>(
         _ => {}
     }
     check_objections(state, job, &candidate.head, on_objection)
-}
-
-impl Inputs<'_> {
-    /// Ends by journaling the proof, or by sending the work back.
-    ///
-    /// Only the latest set-up is kept, so all that is run on one commit is run together: first on
-    /// the candidate, then on the old head, on the base and on the other reviewed commits.
-    fn test(self) -> Flow {
-        let Self { state, job, .. } = self;
-        let mut named = NamedTests::on_candidate(self)?;
-        let mut old = OldTests::on_candidate(self)?;
-        let false_claims = named.problems();
-        old.run_on_old_head()?;
-        if false_claims.is_empty() {
-            named.run_on(self.old_head)?;
-        }
-        old.run_on_base()?;
-
-        let regressions = old.problems();
-        if !false_claims.is_empty() || (!regressions.is_empty() && state.can_send_back(job)) {
-            return Err(state.send_back(job, [regressions, false_claims].concat()));
-        }
-        named.run_on_reviewed_commits()?;
-
-        let results = || named.here.all().iter().chain(old.here.all());
-        let gaps = [
-            (!self.plan.may_run_old_code, Gap::OutsidersCode),
-            (self.comparison.likeness.old_size.is_none(), Gap::NoCommonHistory),
-            (results().any(|it| it.outcome == TestOutcome::NoRunner), Gap::NoTestCommand),
-            (results().any(|it| !it.basis.is_report()), Gap::OnlyExitStatus),
-            (named.leaves_commits_out(), Gap::TooManyOldCommits),
-            (old.lacks_a_set_up(), Gap::NotSetUp),
-        ];
-        let findings = named.findings();
-        let proof = Proof {
-            fails_like_the_base: old.fails_like_the_base(),
-            old_tests: old.results(),
-            ledger: named.rows(&findings),
-            findings,
-            likeness: self.comparison.likeness.clone(),
-            gaps: gaps.into_iter().filter_map(|(is_so, gap)| is_so.then_some(gap)).collect(),
-            from_ci: false,
-        };
-        Err(record(Event::Tested { proof }))
-    }
-}
-
-/// Each line is marked, so that a test cannot print what looks like our own words.
-fn quoted_output(result: Option<&TestResult>) -> String {
-    let lines = result.into_iter().flat_map(|result| result.output.trim().lines());
-    lines.map(|line| format!("\n  | {line}")).collect()
 }
 
 /// An auditor that gives no judgement ends its own job. That is then an objection, not a rejection.

@@ -1,4 +1,4 @@
-//! The tests that the ledger names, and what they show about each finding. Pure.
+//! The tests that a result names, and what they show about each finding. Pure.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
@@ -60,6 +60,7 @@ impl<'a> NamedTests<'a> {
     pub fn problems(&self) -> Vec<String> {
         let names = self.inputs.comparison.named.keys();
         let names = names.filter(|name| !self.cannot_be_run(name) && self.passing(name).is_none());
+        let whose = if self.inputs.job.is_fix() { "the fix's" } else { "the ledger's" };
         let describe = |(index, name): (usize, &String)| {
             let own = self.here.named(name).into_iter().filter(|test| !test.outcome.is_pass());
             let of_file = self
@@ -71,12 +72,12 @@ impl<'a> NamedTests<'a> {
                 let reported =
                     if reported.is_empty() { "no test".into() } else { some_of(&reported) };
                 return format!(
-                    "the ledger's test {name:?} does not exist on your commit; the runner reported {reported}"
+                    "{whose} test {name:?} does not exist on your commit; the runner reported {reported}"
                 );
             };
             let output = quoted_output(Some(result).filter(|_| index < MOST_WITH_OUTPUT));
             format!(
-                "the ledger's test {name:?} does not pass on your commit: it {}{output}",
+                "{whose} test {name:?} does not pass on your commit: it {}{output}",
                 result.outcome.describe()
             )
         };
@@ -84,8 +85,8 @@ impl<'a> NamedTests<'a> {
     }
 
     fn names_for(&self, id: &'a String) -> impl Iterator<Item = &'a String> + use<'a> {
-        let rows = self.inputs.candidate.ledger.iter().filter(move |row| row.findings.contains(id));
-        rows.flat_map(|row| &row.tests)
+        let claims = self.inputs.candidate.claims().filter(move |(ids, _)| ids.contains(id));
+        claims.flat_map(|(_, tests)| tests)
     }
 
     fn tests_for(&self, id: &'a String) -> Vec<&TestResult> {
@@ -135,7 +136,7 @@ impl<'a> NamedTests<'a> {
 
     /// Each passing test of a finding, with its failure on the reviewed code or why it proves nothing.
     fn options(&self, id: &'a String) -> Vec<(&TestResult, Result<&TestResult, String>)> {
-        let Inputs { plan, comparison, .. } = self.inputs;
+        let Inputs { job, plan, comparison, .. } = self.inputs;
         let commit = plan
             .reviewed
             .iter()
@@ -146,6 +147,7 @@ impl<'a> NamedTests<'a> {
             _ if !plan.may_run_old_code => Err("the old code was not run".into()),
             None => Err("the commit on which the finding was made is not known".into()),
             Some(commit) => match self.on_old_code.get(commit) {
+                Some(results) if job.is_fix() => failure_of(test, results, self.inputs.base_name()),
                 Some(results) => failure_of(test, results, "the reviewed code"),
                 None if comparison.available.contains(commit) => {
                     Err("the reviewed commit was not among the three that were tested".into())
@@ -158,7 +160,7 @@ impl<'a> NamedTests<'a> {
 
     /// One test proves one finding and its repeats.
     pub fn findings(&self) -> Vec<CheckedFinding> {
-        let ids = &self.inputs.job.spec.finding_ids;
+        let ids = self.inputs.ids;
         let first_of = |id: &'a String| {
             self.inputs
                 .plan

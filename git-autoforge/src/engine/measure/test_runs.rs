@@ -58,10 +58,13 @@ impl Inputs<'_> {
                 _ => return Ok(*state.require(invocation)?.report.clone().unwrap_or_default()),
             }
         }
-        // The tests of another reviewed commit could only have added proofs, and the reason is shown.
+        // The other runs could only have added proofs, and the reason is shown.
         let whose = match commit {
+            _ if self.job.is_fix() && set.source != self.comparison.reference => {
+                return Ok(not_set_up());
+            }
+            _ if commit == self.job.measured_against() => self.base_name(),
             _ if commit == self.old_head => "the old head",
-            _ if *commit == self.job.spec.base => "the base",
             _ => return Ok(not_set_up()),
         };
         let problem = format!(
@@ -74,7 +77,7 @@ impl Inputs<'_> {
                 concern,
                 format!(
                     "{problem}\nNothing was published. Fix it and continue, or go on without those \
-                     results with --force; the description then says so."
+                     results with --force; the pull request then says so."
                 ),
             ),
         })

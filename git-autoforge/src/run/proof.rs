@@ -1,0 +1,55 @@
+//! What a fix has to pass besides validation, and what is said of it afterwards. Pure.
+
+use crate::config::ProofMode;
+use crate::engine::{FixSummary, Flow, OnObjection, State, Step, record};
+use crate::forge::marker;
+use crate::journal::{Event, Job, ProofPlan, ReviewedCommit, Topic};
+use crate::model::ChangeRef;
+
+/// A large fix may be the right one, so it is sent back only once, and never rejected.
+pub(super) fn ask_for_less(state: State<'_>, job: &Job) -> Flow {
+    let excess = job.candidate().map_or(&[][..], |candidate| &candidate.excess);
+    if excess.is_empty() || job.was_too_large || job.is_accepted() || !state.can_send_back(job) {
+        return Ok(());
+    }
+    let request = "make the fix smaller, so that it does only what the findings ask. If it cannot \
+                   be, answer with it as it is; the reviewer is then told";
+    Err(record(Event::Corrected { problems: [excess, &[request.into()]].concat() }))
+}
+
+/// Measures an accepted fix against the head that it started from.
+pub(super) fn prove(state: State<'_>, job: &Job) -> Flow {
+    let start = &job.spec.start;
+    let changes_something = job.candidate().is_some_and(|candidate| candidate.head != *start);
+    if !job.is_fix()
+        || !changes_something
+        || state.config.proof == ProofMode::Off
+        || state.transaction.is_frozen()
+        || job.proof.is_some()
+    {
+        return Ok(());
+    }
+    let repeats = job.comparison.as_ref().ok_or(Step::Compare)?.repeats.clone();
+    let is_declined = |id: &&String| {
+        job.candidate().is_some_and(|it| it.declined.iter().any(|it| it.finding == **id))
+    };
+    let findings: Vec<_> =
+        job.spec.finding_ids.iter().filter(|id| !is_declined(id)).cloned().collect();
+    let reviewed = vec![ReviewedCommit { commit: start.clone(), findings: findings.clone() }];
+    // A run works only on a branch that the user can push to, and validates its code anyway.
+    let plan = ProofPlan { may_run_old_code: true, reviewed, repeats };
+    state.measure(job, &findings, (&plan, start), OnObjection::Pause)
+}
+
+/// People who review get no prompt, so they are told in a comment. One that fails is only a warning.
+pub(super) fn post_notice(
+    state: State<'_>,
+    fix: &Job,
+    change: &ChangeRef,
+    still_open: impl FnOnce() -> Flow,
+) -> Flow {
+    let notice = FixSummary::of(fix).filter(|_| fix.is_pushed()).and_then(FixSummary::notice);
+    let Some((number, text)) = change.number.zip(notice) else { return Ok(()) };
+    let marker = marker::Fix { transaction: state.transaction.id.clone(), job: fix.number };
+    state.warn_if_failed(state.comment(number, Topic::Fix, (text, marker), still_open)?)
+}
