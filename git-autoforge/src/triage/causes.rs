@@ -11,7 +11,7 @@ pub const FIRST_ROUND: usize = 4;
 /// From this round, a few serious findings no longer keep a review from being one of nits.
 const LONG_REVIEW: usize = 8;
 /// Less work than this is never worth a pull request of its own.
-const FEWEST_LINES_TO_SPLIT: usize = 50;
+const FEWEST_LINES_TO_SPLIT: usize = 30;
 /// This much is a full review's worth, wherever the findings are.
 const LINES_OF_A_CHANGE: usize = 400;
 /// A change may grow as much as it must while its rounds have fewer findings than this.
@@ -89,7 +89,7 @@ impl<'a> Rules<'a> {
 impl State<'_> {
     fn scope(&self) -> Option<Found> {
         let (first, latest) = self.sizes()?;
-        let later = self.facts.iter().flatten().last()?.later_lines;
+        let later = self.later_lines()?;
         // If the first version has mostly given way to other files, a split would leave a stub.
         let has_been_rewritten = (latest - later) * 2 < first;
         if later < FEWEST_LINES_TO_SPLIT || latest * 2 < first * 3 || has_been_rewritten {
@@ -208,7 +208,9 @@ impl State<'_> {
              {total} findings"
         );
         let is_busy = self.recent.iter().all(|round| round.findings.len() >= FINDINGS_OF_GROWTH);
-        (latest > first && latest >= first * 3 && is_busy)
+        // Work that came later is for a split, however little it is.
+        let in_place = latest - self.later_lines()?;
+        (in_place > first && in_place >= first * 3 && is_busy)
             .then(|| Found::new(Cause::Growth, reason))
     }
 
@@ -222,6 +224,10 @@ impl State<'_> {
     fn sizes(&self) -> Option<(usize, usize)> {
         let mut sizes = self.facts.iter().flatten().map(|facts| facts.size);
         sizes.next().zip(sizes.next_back())
+    }
+
+    fn later_lines(&self) -> Option<usize> {
+        Some(self.facts.iter().flatten().last()?.later_lines)
     }
 
     /// Each problem that the latest round raises, with every finding that has raised it so far.

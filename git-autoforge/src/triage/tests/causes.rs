@@ -58,12 +58,12 @@ fn a_split_needs_enough_work_on_both_sides_and_a_review_that_goes_on() {
     };
     let (level, dwindling) = ([2, 2, 2, 2], [9, 2, 1, 1]);
     for (kept, later, counts, expected) in [
-        (80, 50, &level[..], Cause::Scope),
-        (80, 49, &level, Cause::None),
-        (39, 200, &level, Cause::None),
+        (100, 30, &level[..], Cause::Scope),
+        (100, 29, &level, Cause::None),
+        (39, 300, &[3; 4], Cause::None),
         (80, 399, &dwindling, Cause::None),
         (80, 400, &dwindling, Cause::Scope),
-        (80, 200, &[9, 3, 3, 3], Cause::Scope),
+        (240, 50, &[9, 3, 3, 3], Cause::Scope),
         (80, 50, &[&[9], &[1; 11][..]].concat(), Cause::Scope),
     ] {
         assert_eq!(cause(kept, later, counts), expected, "{kept}, {later}, {counts:?}");
