@@ -18,7 +18,13 @@ from measure import Bench, table
 from review_dumps import Json, Post, dumped_posts, gerrit_changes, lines
 
 HISTORIES: list[Json] = json.loads(Path(__file__).with_name("reviews.json").read_text())
-GERRIT = ["GerritCodeReview/git-repo", "eclipse-jgit/jgit"]
+GERRIT = {
+    "GerritCodeReview/git-repo": "tuning",
+    "eclipse-jgit/jgit": "tuning",
+    "eclipse-egit/egit": "unseen",
+    "GerritCodeReview/gitiles": "unseen",
+    "GerritCodeReview/plugins_replication": "unseen",
+}
 LABEL_OF_REMEDY = {"continue": "go-on", "fix-checks": "go-on", "replan": "rebuild-all"}
 
 
@@ -32,6 +38,10 @@ class Answer:
         return str(self.report["pull_requests"][0]["verdict"])
 
     @property
+    def cause(self) -> str:
+        return str(self.report["diagnosis"]["cause"])
+
+    @property
     def remedy(self) -> str:
         return str(self.report["diagnosis"]["remedy"])
 
@@ -40,6 +50,8 @@ class Answer:
         return self.verdict in ("circling", "stuck") or self.remedy in ("replan", "split", "decide")
 
     def is_accepted_by(self, label: Json) -> bool:
+        if self.report["diagnosis"].get("keep"):
+            return "rebuild-part" in label["remedies"]
         return LABEL_OF_REMEDY.get(self.remedy, self.remedy) in label["remedies"]
 
 
@@ -59,17 +71,20 @@ def run(bench: Bench) -> None:
         scores.append([group, len(histories), *score([state[1:] for state in states])])
         for name, label, answer in states:
             if not answer.is_accepted_by(label) or answer.is_flagged != label["troubled"]:
-                misses.append([group, name, label["remedies"][0], answer.verdict, answer.remedy])
+                said = [answer.verdict, answer.cause, answer.remedy]
+                misses.append([group, name, label["remedies"][0], *said])
     heading = ["acceptable", '"go on" would be', "troubled, noticed", "healthy, flagged"]
     table(["set", "pull requests", *heading, "healthy, told to replan"], scores)
-    table(["set", "state that is missed", "label", "verdict", "remedy"], misses)
+    table(["set", "state that is missed", "label", "verdict", "cause", "remedy"], misses)
 
     rows = []
-    for name in GERRIT:
+    for name, group in GERRIT.items():
         answers = [answer for _, answer in replay_gerrit(bench, clones[name])]
-        flagged = Counter(answer.remedy for answer in answers if answer.is_flagged)
-        rows.append([name, len(answers), flagged.total(), dict(flagged.most_common())])
-    table(["Gerrit project", "changes", "flagged", "by remedy"], rows)
+        flagged = [answer for answer in answers if answer.is_flagged]
+        replans = sum(answer.remedy == "replan" for answer in flagged)
+        causes = dict(Counter(answer.cause for answer in flagged).most_common())
+        rows.append([group, name, len(answers), len(flagged), replans, causes])
+    table(["set", "Gerrit project", "changes", "flagged", "told to replan", "by cause"], rows)
 
 
 def score(states: list[tuple[Json, Answer]]) -> list[str]:
