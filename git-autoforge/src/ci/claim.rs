@@ -52,6 +52,7 @@ pub fn claim(repo: &Repo, number: PrNumber, is_wanted: bool, ui: &Ui) -> Result<
         reviews: target.reviews(workspace, &base.commit, Trust::default())?,
         base,
         reason: None,
+        keep: &[],
         options: Options::default(),
         holder: as_job(workspace.holder(login)?),
         if_stuck: !is_wanted,

@@ -13,6 +13,7 @@ use crate::engine::Flags;
 use crate::forge::PrState;
 use crate::git::Repo;
 use crate::journal::{self, Options, Resumption, Task, TransactionKind};
+use crate::model::paths::PathGlob;
 use crate::model::{BranchName, Error, Exit, Result};
 use crate::phase::IssueReader;
 use crate::replan::{self, Caller, Declined, EarlierAttempts, Request};
@@ -30,6 +31,8 @@ Examples:
       Show the plan and the evidence for pull request 12.
   git autoforge replan 12
       Replace it, asking before anything is published.
+  git autoforge replan 12 --keep docs/ --keep 'src/tax*'
+      Keep the parts that are sound, and build only the rest again.
   git autoforge replan topic --issue issue.md --findings reviews.md --manual
       Replace a branch that has no pull request, doing the work yourself.
   git autoforge replan --continue
@@ -65,6 +68,9 @@ pub struct Args {
     /// The branch to build on [default: the pull request's base]
     #[arg(long, value_name = "BRANCH", group = "start")]
     base: Option<BranchName>,
+    /// Keep the files that match as the old change has them, and build only the rest. Can be repeated
+    #[arg(long, value_name = "GLOB", group = "start")]
+    keep: Vec<PathGlob>,
     /// Why it is being replanned, for the agent
     #[arg(long, value_name = "TEXT", group = "start", allow_hyphen_values = true)]
     reason: Option<String>,
@@ -187,6 +193,7 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
             reviews,
             base,
             reason: args.reason.clone(),
+            keep: &args.keep,
             options: options(args),
             holder: workspace.holder(login)?,
             if_stuck: args.if_stuck,

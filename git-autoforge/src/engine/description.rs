@@ -13,9 +13,9 @@ use crate::forge::marker::{self, Marker};
 use crate::forge::{self, Limits};
 use crate::gate::Syntax;
 use crate::journal::{
-    Candidate, LedgerRow, OldChange, OldDiagnosis, Publication, Transaction, TransactionKind,
+    Candidate, Kept, LedgerRow, OldChange, OldDiagnosis, Publication, Transaction, TransactionKind,
 };
-use crate::model::text::counted;
+use crate::model::text::{clip, counted, some_of};
 use crate::ui::one_line;
 
 /// For the agent's part, which leaves room for what autoforge appends.
@@ -86,6 +86,7 @@ fn footer(
 ) -> String {
     let (plan, part) = (&transaction.plan, publication.part);
     let mut blocks: Vec<String> = plan.old.iter().filter(|_| part.is_none()).map(credit).collect();
+    blocks.extend(plan.kept().map(|it| syntax(transaction).without_actions(&kept(it))));
     let diagnoses = plan.old.iter().flat_map(|old| &old.diagnosis);
     blocks.extend(diagnoses.map(|it| diagnosis(it, syntax(transaction))));
     let of_job = transaction.main_job().map(|job| &job.spec.ruled_out);
@@ -135,6 +136,15 @@ fn credit(old: &OldChange) -> String {
             counted(rounds, "review round")
         ),
     }
+}
+
+fn kept(Kept { paths, .. }: &Kept) -> String {
+    let names: Vec<_> = paths.iter().map(|path| code(&clip(path, 200))).collect();
+    format!(
+        "**Kept from the old change**, and not built again: {}. They are in the first commit, and \
+         the later ones show any edit to them.",
+        some_of(&names)
+    )
 }
 
 fn diagnosis(diagnosis: &OldDiagnosis, syntax: &Syntax) -> String {

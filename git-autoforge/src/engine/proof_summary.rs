@@ -237,9 +237,11 @@ impl<'a> ProofSummary<'a> {
         let lines = |size: Size| format!("+{} -{}", size.added, size.removed);
         let old =
             likeness.old_size.map(|old| format!(", against {} in the old change", lines(old)));
+        let apart =
+            if self.transaction.plan.kept().is_some() { ", outside the kept paths," } else { "" };
         let copied = likeness
             .copied
-            .map(|percent| format!("; {percent}% of its new code is copied from there"));
+            .map(|percent| format!("; {percent}% of its new code{apart} is copied from there"));
         format!(
             "{} lines{}{}",
             lines(likeness.size),

@@ -198,7 +198,7 @@ impl Executor for LocalExecutor<'_> {
         if !self.workspace.repo.is_ancestor(&view.job.spec.start, &candidate.head)? {
             return Ok(vec!["the candidate does not descend from the base".into()]);
         }
-        let published = view.published(&candidate.head)?;
+        let published = view.already_out(&candidate.head)?;
         if let Some(problem) = checks::too_many_commits(view, &published, &candidate.head)? {
             return Ok(vec![problem]);
         }

@@ -69,9 +69,9 @@ pub fn describe(view: JobView<'_>, stacked: &[PullRequest]) -> Result<String> {
 }
 
 fn commits(view: JobView<'_>, candidate: &Candidate) -> Result<Vec<String>> {
-    let (repo, start) = (&view.workspace.repo, &view.job.spec.start);
+    let (repo, start) = (&view.workspace.repo, view.job.builds_on());
     let title = (!candidate.title.is_empty()).then(|| format!("Title: {}", candidate.title));
-    let commits = repo.commits_beyond(&view.published(&candidate.head)?, &candidate.head)?;
+    let commits = repo.commits_beyond(&view.already_out(&candidate.head)?, &candidate.head)?;
     let mut lines = Vec::from_iter(title);
     lines.push(format!("{} on {}:", counted(commits.len(), "commit"), start.short()));
     lines.extend(commits.iter().map(|commit| {
@@ -152,7 +152,7 @@ pub fn ask(view: JobView<'_>, ui: &Ui) -> Result<Option<Decision>> {
 }
 
 fn patches(view: JobView<'_>, candidate: &Candidate) -> Result<String> {
-    let (mut text, mut below) = (String::new(), &view.job.spec.start);
+    let (mut text, mut below) = (String::new(), view.job.builds_on());
     for it in view.transaction.publications(candidate) {
         text.extend(it.part.map(|part| format!("\n{}. {}\n\n", it.index + 1, part.name)));
         text += &view.workspace.repo.patch(below, it.head)?;

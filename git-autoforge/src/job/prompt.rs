@@ -9,7 +9,7 @@ use crate::edit::Format;
 use crate::git::checkout;
 use crate::journal::Ending;
 use crate::model::limits::MAX_PARTS;
-use crate::model::text::{clip, counted};
+use crate::model::text::{clip, counted, some_of};
 use crate::model::{IoContext, Result};
 use crate::phase::{
     ContextFile, JobView, MAX_DESIGN_CHARS, OldAttempt, SHARED_PROMPT, review, split,
@@ -70,7 +70,17 @@ pub(super) fn write_prompt(
     });
     let goal = &view.transaction.plan.goal;
     let declined = context.declined.iter().map(|it| format!("--- {}\n{}\n", it.finding, it.reason));
-    let job = json!({
+    let of_the_proof = json!({
+        "proves": view.workspace.proves(),
+        "test_names": proof_files::test_name_examples(view)?,
+        "dropped": clip(&proof_files::dropped_paths(view)?, MOST_PROOF_BYTES),
+        "kept": clip(&view.transaction.plan.kept_paths().join("\n"), MOST_PROOF_BYTES),
+        "kept_findings": view.transaction.plan.kept().map(|kept| some_of(&kept.findings)),
+        "old_diff": has_old_diff,
+        "old_tests": has_old_tests,
+        "proof": proof.map(|text| clip(&text, MOST_PROOF_BYTES).into_owned()),
+    });
+    let mut job = json!({
         "worktree": dirs.worktree().to_string_lossy(),
         "context": dirs.context().to_string_lossy(),
         "start": view.transaction.worktree_start(view.job),
@@ -91,12 +101,6 @@ pub(super) fn write_prompt(
         "diagnosis": view.transaction.plan.old.as_ref().and_then(|old_change| old_change.diagnosis.as_ref()),
         "goal_from_source": goal.from_old_change,
         "require_ledger": config.replan.ledger == LedgerMode::Require,
-        "proves": view.workspace.proves(),
-        "test_names": proof_files::test_name_examples(view)?,
-        "dropped": clip(&proof_files::dropped_paths(view)?, MOST_PROOF_BYTES),
-        "old_diff": has_old_diff,
-        "old_tests": has_old_tests,
-        "proof": proof.map(|text| clip(&text, MOST_PROOF_BYTES).into_owned()),
         "file_tools": format.map(|format| json!({ "format": format.name(), "description": format.description() })),
         "success": as_prompt_json(&(phase.template)(view)),
         "blocked": as_prompt_json(&blocked),
@@ -110,6 +114,9 @@ pub(super) fn write_prompt(
         })),
         "request": request,
     });
+    for (name, value) in of_the_proof.as_object().into_iter().flatten() {
+        job[name] = value.clone();
+    }
     let prompt = prompt::render(phase.prompt, SHARED_PROMPT, &json!({ "job": job }))?;
     std::fs::write(dirs.prompt_file(), &prompt).while_trying("write", &dirs.prompt_file())?;
     Ok(prompt)

@@ -50,14 +50,12 @@ pub(super) fn old_diff(view: JobView<'_>) -> Result<Option<(String, Vec<u8>)>> {
     )))
 }
 
-/// The paths that the old change touches and the candidate, if there is one, does not: one on each line.
+/// The paths that the old change touches and the work so far does not: one on each line.
 pub(super) fn dropped_paths(view: JobView<'_>) -> Result<String> {
     let Some(old) = old_change(view, ContextFile::OldTests)? else { return Ok(String::new()) };
-    let head = view.transaction.candidate().map(|candidate| &candidate.head);
-    let own = head
-        .map(|head| Change::read(&view.workspace.repo, &view.job.spec.base, head))
-        .transpose()?;
-    Ok(paths_only_in(&old, own.flatten().as_ref()).join("\n"))
+    let head = view.transaction.candidate().map_or(&view.job.spec.start, |it| &it.head);
+    let own = Change::read(&view.workspace.repo, &view.job.spec.base, head)?;
+    Ok(paths_only_in(&old, own.as_ref()).join("\n"))
 }
 
 /// Examples of how a result names a test in this project. With none, no test can be run alone.
@@ -67,7 +65,7 @@ pub(super) fn test_name_examples(view: JobView<'_>) -> Result<Vec<&'static str>>
     if !workspace.proves() || !names_tests {
         return Ok(Vec::new());
     }
-    let runners = known_runners(&workspace.repo, settings, view.job.measured_against())?;
+    let runners = known_runners(&workspace.repo, settings, view.job.builds_on())?;
     let examples: BTreeSet<_> = runners.into_iter().map(|runner| runner.example()).collect();
     let custom = (examples.is_empty() && settings.test.is_some()).then_some("tests/refund.sh");
     Ok(examples.into_iter().chain(custom).collect())

@@ -70,7 +70,13 @@ fn compare_replacement(view: JobView<'_>, progress: &Progress) -> Result<Compari
         exposed_tests,
         named: edits.locate(candidate.claims().flat_map(|(_, tests)| tests))?,
         repeats: Vec::new(),
-        likeness: proof::likeness(repo, &paths, (&own, old.as_ref()), &available)?,
+        likeness: proof::likeness(
+            repo,
+            &paths,
+            (&own, old.as_ref()),
+            &available,
+            plan.kept_paths(),
+        )?,
         available,
     })
 }
@@ -125,7 +131,7 @@ pub(super) fn start(
     progress: &Progress,
 ) -> Result<()> {
     let workspace = view.workspace;
-    let is_old = !is_candidate(view, commit) && commit != view.job.measured_against();
+    let is_old = !is_candidate(view, commit) && commit != view.job.builds_on();
     let whose = match commit {
         _ if is_old => "the old code",
         _ if view.job.is_fix() && is_candidate(view, commit) => "the fix",

@@ -6,6 +6,9 @@ use std::str::FromStr;
 
 use globset::{Glob, GlobMatcher};
 
+use super::text::{shell_word, some_of};
+use super::{Error, Result};
+
 /// A glob from the command line. As with git's pathspecs, it starts at the top of the repository,
 /// `*` also matches `/`, and a folder stands for all that is in it.
 #[derive(Clone, Debug)]
@@ -38,6 +41,19 @@ impl PathGlob {
 impl fmt::Display for PathGlob {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.text)
+    }
+}
+
+/// A glob that matches nothing is a slip, which would leave out the files that it was meant for.
+pub fn check_each_matches(globs: &[PathGlob], paths: &[String], flag: &str) -> Result<()> {
+    match globs.iter().find(|glob| !paths.iter().any(|path| glob.is_match(path))) {
+        None => Ok(()),
+        Some(glob) => Err(Error::usage(format!(
+            "{flag}: {} matches no file of the change, which has {}",
+            shell_word(&glob.to_string()),
+            some_of(paths)
+        ))
+        .with_next("give paths from the top of the repository")),
     }
 }
 

@@ -123,6 +123,13 @@ impl<'a> JobView<'a> {
         Ok(published)
     }
 
+    /// As [`Self::published`], but a replan's commit with the kept paths goes out with its work.
+    pub fn already_out(self, head: &CommitId) -> Result<Vec<CommitId>> {
+        let mut published = self.published(head)?;
+        published[0].clone_from(self.job.builds_on());
+        Ok(published)
+    }
+
     /// The candidate, once its commits have been made again on the job's start and end in `head`.
     pub fn moved(self, candidate: &Candidate, head: CommitId) -> Result<Candidate> {
         if candidate.parts.is_empty() {

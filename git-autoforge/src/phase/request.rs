@@ -42,6 +42,7 @@ impl JobView<'_> {
             "base_branch": plan.base_branch,
             "base_sha": job.spec.base,
             "start_sha": transaction.worktree_start(job),
+            "kept_paths": plan.kept_paths(),
             "replacement_branch": transaction.change().map_or(&plan.branch, |change| &change.branch),
             "escalation_reason": plan.reason,
             "replan_transaction_id": transaction.id,

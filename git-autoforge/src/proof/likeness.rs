@@ -17,12 +17,14 @@ use crate::model::{CommitId, Result};
 /// How often each line occurs. Lines are without white space, so that reformatting changes nothing.
 type Lines = HashMap<String, i64>;
 
-/// `reviewed` are the old change's reviewed commits that are in this clone.
+/// `reviewed` are the old change's reviewed commits that are in this clone. The `kept` paths are meant
+/// to be the same, and are no copy.
 pub fn likeness(
     repo: &Repo,
     paths: &TestPaths,
     (own, old): (&Change, Option<&Change>),
     reviewed: &[CommitId],
+    kept: &[String],
 ) -> Result<Likeness> {
     let size = |change: &Change| {
         let counted = repo.count_changed_lines(&change.start, &change.head);
@@ -31,7 +33,11 @@ pub fn likeness(
     let mut likeness = Likeness { size: size(own)?, ..Likeness::default() };
     let Some(old) = old else { return Ok(likeness) };
     let (objects, generated) = (Objects::open(repo)?, Generated::at(repo, &own.start)?);
-    let code_of = |change: &Change| code_of(&objects, (paths, &generated), change, old);
+    let code_of = |change: &Change| -> Result<_> {
+        let mut code = code_of(&objects, (paths, &generated), change, old)?;
+        code.retain(|(path, ..)| !kept.contains(path));
+        Ok(code)
+    };
 
     let code = code_of(own)?;
     let mut new = balance(&code);
@@ -39,7 +45,7 @@ pub fn likeness(
     let new_lines = new.values().sum::<i64>();
     likeness.new_lines = usize::try_from(new_lines).unwrap_or_default();
     if new_lines > 0 {
-        let shared = most_shared(repo, &objects, &new, old, reviewed)?;
+        let shared = most_shared(repo, &objects, &new, old, reviewed, kept)?;
         likeness.copied = u8::try_from(shared * 100 / new_lines).ok();
     }
     let own_edits = edits(code);
@@ -135,6 +141,7 @@ fn most_shared(
     wanted: &Lines,
     old: &Change,
     reviewed: &[CommitId],
+    kept: &[String],
 ) -> Result<i64> {
     let commits = repo.commits_between(&old.start, &old.head)?;
     // Most files are the same in most versions.
@@ -144,7 +151,8 @@ fn most_shared(
         commits.iter().map(|commit| commit.id.to_commit_id()).chain(reviewed.iter().cloned())
     {
         let mut added = HashMap::<&str, i64>::new();
-        for file in repo.changed_files(&old.start, &version)? {
+        let files = repo.changed_files(&old.start, &version)?;
+        for file in files.into_iter().filter(|file| !kept.contains(&file.path)) {
             let sides = [(file.before, -1), (file.after, 1)];
             for (entry, sign) in sides.into_iter().filter_map(|(entry, sign)| Some((entry?, sign)))
             {

@@ -2,6 +2,7 @@
 
 mod design;
 mod earlier_attempts;
+mod keep;
 mod late_reviews;
 mod prepare;
 mod proof;

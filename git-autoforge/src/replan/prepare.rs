@@ -104,7 +104,7 @@ impl Request<'_> {
             other => other.cloned().map(Obstacle::OtherReplacement),
         };
         let proof = proof_plan(workspace, target, &history, options.include_outsiders)?;
-        let plan = Plan {
+        let mut plan = Plan {
             proof,
             undo: None,
             split: None,
@@ -149,6 +149,7 @@ impl Request<'_> {
                 ..options
             },
         };
+        super::keep::keep(workspace, &mut plan, self.keep, &history)?;
         Ok(PreparedReplan { id, plan, history, judgement, obstacle })
     }
 }

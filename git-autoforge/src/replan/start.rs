@@ -6,6 +6,7 @@ use super::earlier_attempts::EarlierAttempts;
 use super::prepare::PreparedReplan;
 use crate::agent::Role;
 use crate::journal::{Goal, Holder, Journal, Options, Task};
+use crate::model::paths::PathGlob;
 use crate::model::text::counted;
 use crate::model::{Error, Result, ReviewHistory, TransactionId};
 use crate::session::begin;
@@ -22,6 +23,8 @@ pub struct Request<'a> {
     pub reviews: Reviews,
     pub base: Base,
     pub reason: Option<String>,
+    /// The old change's paths that are not built again.
+    pub keep: &'a [PathGlob],
     pub options: Options,
     pub holder: Holder,
     /// Do nothing unless the review is stuck.

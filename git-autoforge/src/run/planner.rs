@@ -243,6 +243,7 @@ impl Planner for LivePlanner<'_> {
                 default_branch: plan.default_branch.clone(),
             },
             reason: Some(reason),
+            keep: &[],
             options: run.options.clone(),
             holder: run.holder.clone(),
             if_stuck: false,

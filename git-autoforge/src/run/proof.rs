@@ -20,9 +20,10 @@ pub(super) fn ask_for_less(state: State<'_>, job: &Job) -> Flow {
 /// Measures an accepted fix against the head that it started from.
 pub(super) fn prove(state: State<'_>, job: &Job) -> Flow {
     let start = &job.spec.start;
-    let changes_something = job.candidate().is_some_and(|candidate| candidate.head != *start);
+    // The merge that brings a stack's part up to date is made by git, in no worktree.
+    let is_new_work = job.head.as_ref().is_some_and(|head| head != start);
     if !job.is_fix()
-        || !changes_something
+        || !is_new_work
         || state.config.proof == ProofMode::Off
         || state.transaction.is_frozen()
         || job.proof.is_some()

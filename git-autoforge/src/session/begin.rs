@@ -31,7 +31,11 @@ pub fn begin(
         }
         let named =
             [&plan.base, &plan.context].into_iter().chain(plan.old.as_ref().map(|old| &old.head));
-        journal::pin_all(&workspace.repo, &task, named.chain(proposal))
+        journal::pin_all(
+            &workspace.repo,
+            &task,
+            named.chain(proposal).chain(plan.kept().map(|kept| &kept.commit)),
+        )
     };
     if let Err(error) = prepare() {
         let _ = checkout::remove(&workspace.state_dirs.transaction(&task, id));

@@ -150,6 +150,7 @@ pub fn replan(setup: &Setup, id: &TransactionId, old: &PullRequest, state_change
         goal: Goal { bound: vec![7], ..Goal::default() },
         old: Some(OldChange {
             diagnosis: None,
+            kept: None,
             change: ChangeRef { number, url: old.url.clone(), branch: old.branch.clone() },
             head: old.head.clone(),
             author: None,

@@ -5,8 +5,7 @@ use std::str::FromStr;
 
 use super::proposal::Group;
 use crate::model::limits::MAX_PARTS;
-use crate::model::paths::PathGlob;
-use crate::model::text::{shell_word, some_of};
+use crate::model::paths::{PathGlob, check_each_matches};
 use crate::model::{Error, PartName, Result};
 
 /// `NAME=GLOB[,GLOB]`
@@ -89,19 +88,6 @@ pub(super) fn groups(
         });
     }
     Ok(groups)
-}
-
-/// A glob that matches nothing is a slip, which would put its files into the wrong part.
-fn check_each_matches(globs: &[PathGlob], paths: &[String], flag: &str) -> Result<()> {
-    match globs.iter().find(|glob| !paths.iter().any(|path| glob.is_match(path))) {
-        None => Ok(()),
-        Some(glob) => Err(Error::usage(format!(
-            "{flag}: {} matches no file of the change, which has {}",
-            shell_word(&glob.to_string()),
-            some_of(paths)
-        ))
-        .with_next("give paths from the top of the repository")),
-    }
 }
 
 #[cfg(test)]

@@ -172,6 +172,7 @@ impl Target {
                 .collect(),
             author,
             diagnosis: None,
+            kept: None,
         })
     }
 

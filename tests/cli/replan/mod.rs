@@ -7,6 +7,7 @@ mod files;
 mod fixing;
 mod guidance;
 mod hostile;
+mod keep;
 mod ledger;
 mod limits;
 mod preflight;

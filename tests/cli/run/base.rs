@@ -251,6 +251,21 @@ fn an_unpublished_replacement_is_rebased_and_validated_again() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
+fn kept_paths_move_to_the_new_base_with_the_work() {
+    let stack = Stack::building("work; result");
+    stack.hub.commit("topic", "Add the tax", &[("tax.txt", "ten\n")]);
+    stack.autoforge("replan 3 --keep tax.txt").expect(3);
+    let main = squash_parent(&stack.hub);
+    stack.autoforge("replan --continue").expect(3);
+    stack.autoforge("replan --continue --guidance Again --yes").expect(0);
+
+    let range = format!("{main}..{}", stack.assert_replaced_on_main());
+    let subjects = stack.git(&["log", "--reverse", "--format=%s", &range]);
+    assert!(subjects.starts_with("Keep tax.txt from the earlier attempt\nTotal"), "{subjects}");
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
 fn what_fails_or_conflicts_on_the_new_base_goes_back_to_the_agent() {
     // The second run does as its prompt says, and keeps its own side of a conflict.
     let agent = r#"if [ "$run" = 1 ]; then commit cart.txt banned; else

@@ -6,7 +6,7 @@ use crate::commands::report::Reporter;
 use crate::commands::task_json::Summary;
 use crate::gate::Gate;
 use crate::journal::{TransactionKind, redact_json};
-use crate::model::text::{clip, counted};
+use crate::model::text::{clip, counted, some_of};
 use crate::model::{Error, Exit};
 use crate::replan::PreparedReplan;
 use crate::triage::{Judgement, findings_per_round};
@@ -42,6 +42,7 @@ pub fn show(
             ("issue_url", json!(plan.goal.issue_url)),
             ("base_branch", json!(plan.base_branch)),
             ("base", json!(plan.base)),
+            ("kept_paths", json!(plan.kept_paths())),
             ("guidance", json!(plan.options.guidance)),
             ("verdict", json!(judgement.verdict)),
             ("diagnosis", json!(judgement)),
@@ -69,6 +70,7 @@ pub fn show(
     lines.push(format!("issue:    {}", plan.goal.issue_url));
     lines.extend(plan.goal.epic_url.iter().map(|epic| format!("epic:     {epic}")));
     lines.push(format!("base:     {} at {}", plan.base_branch, plan.base.short()));
+    lines.extend(plan.kept().map(|kept| format!("keep:     {}", one_line(&some_of(&kept.paths)))));
     lines.push(format!("branch:   {}", plan.branch.as_str().replace(prepared.id.as_str(), "<id>")));
     lines.push(format!("verdict:  {}: {}", judgement.verdict, judgement.summary));
     lines.push(format!("reason:   {}", gist(&plan.reason)));

@@ -71,7 +71,7 @@ impl<'a> OldTests<'a> {
         let are_settled =
             all.all(|(path, name)| is_settled(path, name, self.here.outcome(path, name)));
         if !are_settled {
-            self.on_base = self.inputs.run(self.inputs.job.measured_against(), self.set.clone())?;
+            self.on_base = self.inputs.run(self.inputs.job.builds_on(), self.set.clone())?;
         }
         Ok(())
     }

@@ -63,7 +63,7 @@ impl Inputs<'_> {
             _ if self.job.is_fix() && set.source != self.comparison.reference => {
                 return Ok(not_set_up());
             }
-            _ if commit == self.job.measured_against() => self.base_name(),
+            _ if commit == self.job.builds_on() => self.base_name(),
             _ if commit == self.old_head => "the old head",
             _ => return Ok(not_set_up()),
         };

@@ -14,7 +14,7 @@ pub use event::{
     ResumeWith, Resumption, RunReview, Wait,
 };
 pub use plan::{
-    Goal, Holder, JobSpec, NO_REVIEWER, OldChange, OldDiagnosis, Options, Plan, Replacement,
+    Goal, Holder, JobSpec, Kept, NO_REVIEWER, OldChange, OldDiagnosis, Options, Plan, Replacement,
     TransactionKind, UndoPlan,
 };
 pub use proof::{

@@ -144,6 +144,28 @@ pub struct OldChange {
     pub approvals: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diagnosis: Option<OldDiagnosis>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kept: Option<Kept>,
+}
+
+/// What `replan --keep` takes over from the old change.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Kept {
+    /// It adds those paths to the base, and the replan's job starts there.
+    pub commit: CommitId,
+    pub paths: Vec<String>,
+    /// The ids of the open findings in them.
+    pub findings: Vec<String>,
+}
+
+impl Plan {
+    pub fn kept(&self) -> Option<&Kept> {
+        self.old.as_ref()?.kept.as_ref()
+    }
+
+    pub fn kept_paths(&self) -> &[String] {
+        self.kept().map_or(&[], |kept| &kept.paths)
+    }
 }
 
 /// Why the old pull request's review looped, as text for the prompt and the description.

@@ -224,14 +224,15 @@ impl Transaction {
         let is_frozen = self.is_frozen();
         let Some(job) = self.job_mut().ok().filter(|job| job.opens_a_change()) else { return };
         let Some(candidate) = job.candidate().cloned() else { return };
-        let left_on = job.left_on.take().unwrap_or_else(|| job.spec.start.clone());
+        let left_on = job.left_on.take().unwrap_or_else(|| job.spec.base.clone());
         if is_frozen {
             job.left_on = Some(left_on);
             return;
         }
         job.set_state(JobState::Checked(candidate));
-        job.earlier_starts.push(std::mem::replace(&mut job.spec.start, base.clone()));
-        (job.spec.base, job.left_on) = (base, Some(left_on));
+        // A commit with kept paths is above the old base, and so moves with the work.
+        job.earlier_starts.push(std::mem::replace(&mut job.spec.base, base.clone()));
+        (job.spec.start, job.left_on) = (base, Some(left_on));
         self.approved = false;
         self.advance(Stage::Implemented);
     }

@@ -124,8 +124,8 @@ impl Job {
         self.spec.phase == Phase::Fix
     }
 
-    /// The commit whose tests its candidate has to keep passing.
-    pub fn measured_against(&self) -> &CommitId {
+    /// The published commit that its candidate adds to, and whose tests that has to keep passing.
+    pub fn builds_on(&self) -> &CommitId {
         if self.is_fix() { &self.spec.start } else { &self.spec.base }
     }
 

@@ -131,9 +131,10 @@ fn shareable(task: &Task) -> BTreeSet<&CommitId> {
     for transaction in &task.transactions {
         commits.insert(&transaction.plan.context);
         commits.extend(&transaction.fresh_issue);
-        // A split's proposal has only what its pull request has published already.
-        let split = transaction.plan.split.iter().filter(|_| transaction.plan.forge_repo.is_some());
-        commits.extend(split.map(|split| &split.head));
+        // A split's proposal and a replan's kept paths have only what a pull request has published.
+        let plan = &transaction.plan;
+        let taken = plan.split.iter().map(|it| &it.head).chain(plan.kept().map(|it| &it.commit));
+        commits.extend(taken.filter(|_| plan.forge_repo.is_some()));
         if let Some(job) = transaction.job() {
             commits.insert(&job.spec.context);
             commits.extend(job.latest_head().filter(|_| job.is_accepted() && transaction.approved));

@@ -122,3 +122,29 @@ pub(super) fn unmoved_base(view: JobView<'_>, ledger: &[LedgerRow]) -> Result<Ve
     }
     Ok(problems)
 }
+
+/// The open findings in kept files that are still as they were, and that the ledger does not answer.
+pub(super) fn unanswered_in_kept_paths(
+    view: JobView<'_>,
+    head: &CommitId,
+    ledger: &[LedgerRow],
+) -> Result<Vec<String>> {
+    let Some(kept) = view.transaction.plan.kept() else { return Ok(Vec::new()) };
+    let changed = view.workspace.repo.changed_files(&kept.commit, head)?;
+    let is_answered = |id: &String| {
+        ledger.iter().any(|row| {
+            row.findings.contains(id) && row.disposition != "not_applicable_to_new_design"
+        })
+    };
+    let findings = view.load_context()?.findings.into_iter();
+    let open = findings.filter(|it| kept.findings.contains(&it.id) && !is_answered(&it.id));
+    let problems = open.filter_map(|finding| {
+        let path = finding.path.filter(|path| changed.iter().all(|file| file.path != *path))?;
+        Some(format!(
+            "{} is in {path}, which was kept and is unchanged, so it still applies; fix it, or \
+             say in the ledger why it needs no fix",
+            finding.id
+        ))
+    });
+    Ok(problems.take(25).collect())
+}

@@ -11,6 +11,7 @@ use super::{Checkout, ContextFile, JobView, OldAttempt, PhaseSpec};
 use crate::agent::Role;
 use crate::agent::result::{Fields, Object};
 use crate::engine::CheckOutcome;
+use crate::git::objects::Objects;
 use crate::journal::{Candidate, OldChange};
 use crate::model::Result;
 use crate::proof::{Change, changes_only_white_space};
@@ -97,6 +98,7 @@ fn check(check: &mut ResultCheck<'_>, result: Option<&Object>) -> Result<Option<
         check.corrections.extend(ledger::invented_tests(check.view, check.head, &ledger)?);
         check.corrections.extend(ledger::unmoved_base(check.view, &ledger)?);
     }
+    check.corrections.extend(ledger::unanswered_in_kept_paths(check.view, check.head, &ledger)?);
     check_counts(check, considered, constraints);
     check.check_claims(result);
     let candidate = Candidate {
@@ -155,8 +157,13 @@ fn check_is_more_than_white_space(
 /// The replacement may resemble the old pull request, but must not be made of it.
 fn check_inheritance(check: &mut ResultCheck<'_>, old_change: &OldChange) -> Result<()> {
     let (repo, base) = (&check.view.workspace.repo, &check.view.job.spec.start);
-    let (old, new) =
+    let (old, mut new) =
         (repo.commits_between(base, &old_change.head)?, repo.commits_between(base, check.head)?);
+    // After a change of base, the commit with the kept paths has been made again with the work.
+    if let Some(kept) = &old_change.kept {
+        let subject = Objects::open(repo)?.commit((&kept.commit).into())?.subject();
+        new.retain(|commit| commit.subject() != subject);
+    }
     // Only commits with the same author date can be cherry-picks, so few patches need reading.
     let pairs: Vec<_> = new
         .iter()
