@@ -151,9 +151,11 @@ fn read_versions(
     generated: &Generated,
 ) -> Result<Vec<Version>> {
     let mut listings: Vec<Vec<Blobs>> = Vec::new();
+    let mut left_out = Vec::new();
     for (index, version) in reviewed.iter().enumerate() {
         let mut listing = changed_files(objects, version.base_tree, version.head.tree)?;
-        listing.retain(|(path, ..)| !generated.has_path(path));
+        let paths = listing.extract_if(.., |(path, ..)| generated.has_path(path));
+        left_out.push(paths.map(|(path, ..)| path).collect());
         // After a rebase, a file may have left the change because the base now has the same edit.
         if index > 0 && reviewed[index - 1].base_tree != version.base_tree {
             let listed: HashSet<_> = listing.iter().map(|(path, ..)| path.clone()).collect();
@@ -171,14 +173,16 @@ fn read_versions(
     let texts = ids.into_iter().map(|id| Ok((id, read_lines(objects, id)?)));
     let texts = texts.collect::<Result<HashMap<_, _>>>()?;
     let lines = |id: Option<ObjectId>| id.map(|id| texts[&id].clone()).unwrap_or_default();
-    let version = |listing: Vec<Blobs>| {
+    let version = |(listing, generated): (Vec<Blobs>, _)| {
+        let merged = listing.iter().filter(|(_, base, head)| base == head);
+        let merged = merged.map(|(path, ..)| path.clone()).collect();
         let file = |(path, base, head)| (path, File { base: lines(base), head: lines(head) });
-        let mut version =
-            Version { files: listing.into_iter().map(file).collect(), ..Version::default() };
+        let files = listing.into_iter().map(file).collect();
+        let mut version = Version { files, generated, merged, ..Version::default() };
         version.detect_renames();
         version
     };
-    Ok(listings.into_iter().map(version).collect())
+    Ok(listings.into_iter().zip(left_out).map(version).collect())
 }
 
 fn changed_files(objects: &Objects, base: ObjectId, head: ObjectId) -> Result<Vec<Blobs>> {

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::keep::{Changed, Kind};
 use super::reversals::{Reversal, reversals};
 use super::stray::is_stray;
 use super::trace::{LineOrigin, Traced, TracedFile, trace};
@@ -21,6 +22,8 @@ pub struct CommitFacts {
     pub(super) origins: Origins,
     pub(super) growth: Growth,
     pub(super) stray_files: Vec<Part>,
+    /// Every path that the latest version changes.
+    pub(super) changed: Vec<Changed>,
     /// How many fixes changed each file.
     fixes: BTreeMap<String, usize>,
 }
@@ -160,6 +163,7 @@ impl CommitFacts {
                 later,
             },
             stray_files: largest_first(&inventories[last].stray),
+            changed: inventories[last].changed(&versions[last], &traced[last], &is_test),
             fixes: fixes_per_file(&traced),
         })
     }
@@ -189,6 +193,24 @@ impl<'a> Inventory<'a> {
             }
         }
         inventory
+    }
+
+    fn changed(
+        &self,
+        version: &Version,
+        traced: &Traced,
+        is_test: &impl Fn(&str) -> bool,
+    ) -> Vec<Changed> {
+        let kind = |path: &String| match traced.files.get(path) {
+            _ if is_test(path) => Kind::Test,
+            _ if self.stray.contains_key(path.as_str()) => Kind::Stray,
+            file => Kind::Source(file.map_or(0, |file| file.size)),
+        };
+        let read = version.files.keys().filter(|path| !version.merged.contains(*path));
+        let generated = version.generated.iter().map(|path| (path, Kind::Generated));
+        let renamed = version.renames.iter().map(|(old, new)| (old, Kind::Renamed(new.clone())));
+        let all = read.map(|path| (path, kind(path))).chain(generated).chain(renamed);
+        all.map(|(path, kind)| Changed { path: path.clone(), kind }).collect()
     }
 
     /// Names a folder in place of its files if all that the change does there came later.

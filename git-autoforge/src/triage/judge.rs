@@ -66,7 +66,7 @@ pub fn judge(case: Case<'_>, commits: Result<CommitFacts>, settings: &ReviewSett
         _ => (as_reviewed, reason.clone()),
     };
 
-    let Cure { remedy, advice, next, sides } = cure(&found, verdict, case, commits.as_ref());
+    let Cure { remedy, advice, next, sides, keep } = cure(&found, verdict, case, commits.as_ref());
     let earliest = match settings.escalate {
         Escalate::Stuck => Verdict::Stuck,
         Escalate::Advised => Verdict::Circling,
@@ -86,6 +86,7 @@ pub fn judge(case: Case<'_>, commits: Result<CommitFacts>, settings: &ReviewSett
         advice,
         next: Some(next),
         sides,
+        keep,
         is_looping,
         escalation: (verdict <= earliest).then_some(escalation),
         disputed_in: found.dispute.map(|dispute| dispute.round),

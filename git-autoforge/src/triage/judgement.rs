@@ -113,6 +113,8 @@ pub struct Judgement {
     pub next: Option<String>,
     /// For the remedy `decide`, the older side and the newer.
     pub sides: Vec<Side>,
+    /// For the remedy `replan`, globs of the paths that need not be built again.
+    pub keep: Vec<String>,
     /// Whether it is circling or worse, or was until its latest push.
     #[serde(skip)]
     pub is_looping: bool,

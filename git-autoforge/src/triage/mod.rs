@@ -9,6 +9,7 @@ mod commits;
 mod facts;
 mod judge;
 mod judgement;
+mod keep;
 mod recurring;
 mod remedies;
 mod repeats;

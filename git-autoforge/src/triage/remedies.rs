@@ -3,6 +3,7 @@
 use super::causes::{Dispute, Found};
 use super::facts::CommitFacts;
 use super::judgement::named;
+use super::keep::globs_to_keep;
 use super::{Case, Cause, Remedy, Side, Standing, Verdict};
 use crate::forge::Hint;
 use crate::model::text::{counted, shell_word};
@@ -14,11 +15,12 @@ pub(super) struct Cure {
     pub advice: String,
     pub next: String,
     pub sides: Vec<Side>,
+    pub keep: Vec<String>,
 }
 
 impl Cure {
     fn new(remedy: Remedy, advice: impl Into<String>, next: String) -> Self {
-        Self { remedy, advice: advice.into(), next, sides: Vec::new() }
+        Self { remedy, advice: advice.into(), next, sides: Vec::new(), keep: Vec::new() }
     }
 }
 
@@ -33,11 +35,7 @@ pub(super) fn cure(
     let go_on = |advice: &str, hint| {
         Cure::new(Remedy::Continue, advice, case.provider.map_or_else(run, |it| it.hint(hint)))
     };
-    let replan = |how: &str| {
-        let force = if case.replans_are_used_up { " --force" } else { "" };
-        let command = format!("git autoforge replan {name}{force}");
-        Cure::new(Remedy::Replan, format!("build it again{how}"), command)
-    };
+    let replan = |how| replan(how, case, name, commits);
     match (verdict, found.cause) {
         (Verdict::Unreviewed, _) => go_on("review it", Hint::Review(name)),
         // A fix that nobody has reviewed yet may be the one that ends the loop.
@@ -69,6 +67,18 @@ pub(super) fn cure(
             go_on("continue with the review", Hint::ViewComments(name))
         }
     }
+}
+
+fn replan(how: &str, case: Case<'_>, name: &str, commits: Option<&CommitFacts>) -> Cure {
+    // Without the latest commit, the change may have files that were not seen.
+    let commits = commits.filter(|it| it.rounds.last().is_some_and(Option::is_some));
+    let keep = commits.map_or(Vec::new(), |it| globs_to_keep(case.rounds, &it.changed));
+    let mut command = format!("git autoforge replan {name}");
+    command.extend(keep.iter().map(|glob| format!(" --keep {}", shell_word(glob))));
+    if case.replans_are_used_up {
+        command += " --force";
+    }
+    Cure { keep, ..Cure::new(Remedy::Replan, format!("build it again{how}"), command) }
 }
 
 /// The rule needs a minor finding in the latest round, so deferring them all ends it. A finding

@@ -43,6 +43,12 @@ pub struct Version {
     pub files: BTreeMap<String, File>,
     /// Files that findings name, and that exist but are not changed.
     pub unchanged: HashSet<String>,
+    /// Changed paths that `files` leaves out: lock files and generated ones.
+    pub generated: Vec<String>,
+    /// Paths that are in `files` only because the version before changed them.
+    pub merged: HashSet<String>,
+    /// The old and the new path of each renamed file.
+    pub renames: Vec<(String, String)>,
 }
 
 impl Version {
@@ -70,8 +76,9 @@ impl Version {
             renames.extend(best.map(|(old, _)| (old.clone(), path.clone())));
         }
         for (old, new) in renames {
-            if let (Some(old), Some(new)) = (self.files.remove(&old), self.files.get_mut(&new)) {
-                new.base = old.base;
+            if let (Some(from), Some(to)) = (self.files.remove(&old), self.files.get_mut(&new)) {
+                to.base = from.base;
+                self.renames.push((old, new));
             }
         }
     }

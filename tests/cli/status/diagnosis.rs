@@ -196,6 +196,23 @@ fn the_two_sides_of_a_contradiction_are_shown_and_the_older_can_be_dismissed() {
 
 #[test]
 #[ignore = "needs gh; run scripts/test"]
+fn a_replan_is_told_to_keep_the_quiet_files_and_takes_the_command() {
+    let project = Project::with_versions(&[cart(1)], &[]);
+    let quiet = ["it's/a.py", "it's/b.py", "it's/Cargo.lock", "Cargo.lock", "[id].py"];
+    let quiet = quiet.map(|path| (path, "pass\n"));
+    project.hub.commit("topic", "Add the rest", &quiet);
+    for round in 2..=5 {
+        project.hub.commit("topic", "Answer the review", &[("cart.py", &cart(round))]);
+        project.find_at(&[5]);
+    }
+    let diagnosis = project.diagnosis();
+    assert_eq!(diagnosis["keep"], json!(["[[]id[]].py", "it's/**"]));
+    let dry_run = format!("{} --dry-run", diagnosis["next"].as_str().unwrap());
+    run(project.scratch.command("work", "sh").args(["-c", &dry_run]), "").expect(0);
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
 fn a_merge_of_the_base_and_the_final_merge_change_nothing() {
     let project = Project::churning(3);
     project.hub.commit("main", "Move on", &[("other.py", &"an unrelated line\n".repeat(50))]);

@@ -1,5 +1,6 @@
 mod causes;
 mod counts;
+mod keep;
 mod origins;
 
 use std::collections::BTreeSet;

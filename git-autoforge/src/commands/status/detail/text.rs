@@ -136,6 +136,9 @@ impl Detail {
         for (label, text) in with_a_cause.iter().flat_map(|it| it.conclusion()) {
             facts.add(label, &text, BOLD);
         }
+        if let Some(keep) = diagnosis.map(|it| &it.keep).filter(|keep| !keep.is_empty()) {
+            facts.plain("keep", &format!("no recent finding is in {}", keep.join(" ")));
+        }
         for side in diagnosis.iter().flat_map(|it| &it.sides) {
             let by = side.author.as_ref().map(|it| format!(" by {it}")).unwrap_or_default();
             let text = one_line(&side.text);
