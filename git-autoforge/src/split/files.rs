@@ -12,13 +12,24 @@ use crate::proof::{Change, FileRole, Generated};
 use crate::triage;
 use crate::workspace::Workspace;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Work,
+    Prose,
+    /// A test or a generated file, which goes wherever its code does.
+    Follower,
+    /// A log or a dump.
+    Stray,
+}
+
+#[derive(Debug)]
 pub(super) struct File {
     pub path: String,
     /// The file or the whole folder that it came in, if that was added during the review.
     pub later: Option<String>,
-    /// A test or a generated file, which goes wherever its code does.
-    pub follows: bool,
+    pub role: Role,
+    /// How many lines the change writes in it.
+    pub lines: usize,
     /// The first reviewed version that has it, and the first commit that touches it.
     pub arrival: (usize, usize),
     /// How many findings name it, resolved or not.
@@ -38,8 +49,8 @@ pub(super) fn read(
     let (repo, tests) = (&workspace.repo, workspace.test_paths()?);
     let rounds = versions(repo, history, credits, head)?;
     // With no two versions to compare, nothing is known to have come later.
-    let later = triage::read_commits(repo, base, &rounds, &tests)
-        .map(triage::later_work)
+    let [later, stray] = triage::read_commits(repo, base, &rounds, &tests)
+        .map(triage::later_and_stray)
         .unwrap_or_default();
     let mut first_version = HashMap::new();
     for (index, round) in rounds.iter().enumerate() {
@@ -52,16 +63,26 @@ pub(super) fn read(
     }
     let generated = Generated::at(repo, base)?;
     let named: Vec<_> = history.findings().filter_map(|finding| finding.path.as_deref()).collect();
-    let file = |(ChangedFile { path, .. }, uses): (&ChangedFile, _)| {
+    let texts = texts(repo, changed, &generated)?;
+    let file = |(versions, uses): (&Versions<'_>, _)| {
+        let path = versions.path;
         let is_in =
             |part: &&String| *part == path || (part.ends_with('/') && path.starts_with(*part));
         let is_it = |named: &&&str| {
             path.strip_suffix(**named).is_some_and(|it| it.is_empty() || it.ends_with('/'))
         };
         File {
-            path: path.clone(),
+            path: path.into(),
             later: later.iter().find(is_in).cloned(),
-            follows: tests.role(path) != FileRole::Other || generated.has_path(path),
+            role: match path.rsplit('.').next() {
+                _ if stray.iter().any(|it| it == path) => Role::Stray,
+                _ if tests.role(path) != FileRole::Other || generated.has_path(path) => {
+                    Role::Follower
+                }
+                Some("md" | "mdx" | "rst" | "adoc") => Role::Prose,
+                _ => Role::Work,
+            },
+            lines: versions.added_lines().count(),
             arrival: (
                 first_version.get(path).copied().unwrap_or(0),
                 credits.first_to_touch(path).unwrap_or(0),
@@ -70,7 +91,7 @@ pub(super) fn read(
             uses,
         }
     };
-    Ok(changed.iter().zip(uses::of(&texts(repo, changed, &generated)?)).map(file).collect())
+    Ok(texts.iter().zip(uses::of(&texts)).map(file).collect())
 }
 
 /// The rounds whose commits are here, and then the head. Where no round says what it reviewed, the
@@ -95,19 +116,15 @@ fn versions(
     Ok(first.iter().map(unreviewed).chain(rounds).chain([unreviewed(head)]).collect())
 }
 
-/// Prose and generated files need nothing, so they are left empty.
+/// Generated files are large and say nothing, so they are left empty.
 fn texts<'a>(
     repo: &Repo,
     changed: &'a [ChangedFile],
     generated: &Generated,
 ) -> Result<Vec<Versions<'a>>> {
     let objects = Objects::open(repo)?;
-    let is_code = |file: &&ChangedFile| {
-        !generated.has_path(&file.path)
-            && ![".md", ".rst", ".txt", ".adoc"].iter().any(|it| file.path.ends_with(it))
-    };
-    let entries =
-        changed.iter().filter(is_code).flat_map(|file| [file.before, file.after]).flatten();
+    let written = changed.iter().filter(|file| !generated.has_path(&file.path));
+    let entries = written.flat_map(|file| [file.before, file.after]).flatten();
     let blobs: HashSet<_> =
         entries.filter(|entry| entry.is_regular()).map(|entry| entry.id).collect();
     objects.prefetch(blobs.iter().copied());
@@ -116,13 +133,9 @@ fn texts<'a>(
         Ok(String::from_utf8_lossy(&bytes.flatten().unwrap_or_default()).into_owned())
     };
     let versions = |file: &'a ChangedFile| {
-        let before =
-            if is_code(&file) { file.before.map(text).transpose()? } else { Some(String::new()) };
-        Ok(Versions {
-            path: &file.path,
-            before,
-            after: file.after.map(text).transpose()?.unwrap_or_default(),
-        })
+        let (before, after) =
+            (file.before.map(text).transpose()?, file.after.map(text).transpose()?);
+        Ok(Versions { path: &file.path, before, after: after.unwrap_or_default() })
     };
     changed.iter().map(versions).collect()
 }

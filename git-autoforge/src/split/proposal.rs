@@ -3,15 +3,19 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
-use super::files::File;
-use super::uses::module_name;
+use super::files::{File, Role};
+use super::uses::{language, module_name};
 use crate::model::PartName;
 use crate::model::paths::folders_of;
-use crate::model::text::counted;
+use crate::model::text::{counted, some_of};
 
 /// Each part costs a review, so small neighbours are joined until there are no more than this.
 const MOST_PROPOSED: usize = 5;
 const MOST_DOUBTS: usize = 10;
+/// Later work is small beside the first if that has this many times its lines.
+const SMALL_BESIDE: usize = 5;
+/// Single files that are small, and have fewer lines than this, are not worth a review of their own.
+const FEW_LINES: usize = 50;
 
 /// A part before it has a commit.
 #[derive(Debug)]
@@ -27,18 +31,28 @@ type Members = Vec<usize>;
 
 /// Also returns the doubts. With `may_be_one`, a change to which nothing was added stays whole.
 pub(super) fn propose(files: &[File], may_be_one: bool) -> (Vec<Group>, Vec<String>) {
-    let is_all_tests = files.iter().all(|file| file.follows);
-    let is_code = |index: &usize| is_all_tests || !files[*index].follows;
-    let (code, followers): (Members, Members) = (0..files.len()).partition(is_code);
-    let (later, first): (Members, Members) =
-        code.iter().partition(|it| files[**it].later.is_some());
-    let has_grown = !later.is_empty();
-    let mut parts = match has_grown {
-        true => [vec![first], in_order(files, by_arrival(files, &later))].concat(),
-        false if may_be_one => vec![first],
-        false => in_order(files, by_area(files, &first)),
+    let with = |roles: &[Role]| {
+        Members::from_iter((0..files.len()).filter(|&it| roles.contains(&files[it].role)))
     };
-    let has_first = (has_grown || may_be_one) && !parts[0].is_empty();
+    let (later, mut first): (Members, Members) =
+        with(&[Role::Work, Role::Prose]).iter().partition(|it| files[**it].later.is_some());
+    let mut later = by_arrival(files, &later);
+    while let Some(index) = later.iter().position(|part| belongs_with(files, part, &first)) {
+        first.extend(later.remove(index));
+    }
+    let is_prose = |part: &mut Members| part.iter().all(|&it| files[it].role == Role::Prose);
+    let prose = Members::from_iter(later.extract_if(.., is_prose).flatten());
+    later.extend(Some(prose).filter(|it| !it.is_empty()));
+    let has_grown = !later.is_empty();
+    let has_first = (has_grown || may_be_one) && !first.is_empty();
+    let mut parts = match has_grown || has_first {
+        true => [vec![first], in_order(files, later)].concat(),
+        false => {
+            let choices = [with(&[Role::Work]), first, (0..files.len()).collect()];
+            let all = choices.into_iter().find(|all| all.len() > 1).unwrap_or_else(|| vec![0]);
+            in_order(files, by_area(files, &all))
+        }
+    };
     parts.retain(|part| !part.is_empty());
     while parts.len() > MOST_PROPOSED {
         let pairs = usize::from(has_first) + 1..parts.len();
@@ -47,12 +61,17 @@ pub(super) fn propose(files: &[File], may_be_one: bool) -> (Vec<Group>, Vec<Stri
         parts[second - 1].extend(joined);
     }
     let mut names = HashSet::new();
-    let names: Vec<_> = parts.iter().map(|part| name_of(files, part, &mut names)).collect();
-    let homes: Vec<_> = followers.iter().map(|&it| (home_of(files, &parts, it), it)).collect();
+    let names: Vec<_> =
+        (0..parts.len()).map(|index| name_of(files, &parts, index, &mut names)).collect();
+    let left = owners(files, &parts).into_iter().enumerate().filter(|(_, owner)| owner.is_none());
+    let homes: Vec<_> = left.map(|(it, _)| (home_of(files, &parts, it, has_first), it)).collect();
     homes.into_iter().for_each(|(part, follower)| parts[part].push(follower));
 
     let group = |(index, (part, name)): (usize, (&Members, PartName))| {
-        let findings = counted(findings_in(files, part), "finding");
+        let findings = match findings_in(files, part) {
+            0 => "no findings".into(),
+            count => counted(count, "finding"),
+        };
         let why = match (index == 0 && has_first, has_grown) {
             (true, _) => "The work that was first reviewed, with its fixes.".into(),
             (false, true) => format!("Work that was added during the review, and drew {findings}."),
@@ -67,6 +86,15 @@ pub(super) fn propose(files: &[File], may_be_one: bool) -> (Vec<Group>, Vec<Stri
 
 fn findings_in(files: &[File], part: &Members) -> usize {
     part.iter().map(|&it| files[it].findings).sum()
+}
+
+/// Whether later work is a piece of the first, such as a helper that a fix needed or a note on it.
+fn belongs_with(files: &[File], later: &Members, first: &Members) -> bool {
+    let lines = |part: &Members| part.iter().map(|&it| files[it].lines).sum::<usize>();
+    let is_used = first.iter().any(|&it| later.iter().any(|used| files[it].uses.contains(used)));
+    let is_slight =
+        lines(later) < FEW_LINES && later.iter().all(|&it| later_folder(&files[it]).is_none());
+    lines(later) * SMALL_BESIDE < lines(first) && (is_used || is_slight)
 }
 
 /// Each new folder is a part. A single file joins one that has its name or came with it.
@@ -143,24 +171,29 @@ fn owners(files: &[File], parts: &[Members]) -> Vec<Option<usize>> {
     owners
 }
 
-/// The part for a test or a generated file: that of its folder or its name, and none before a part
-/// that it uses. Failing those, that of the code that it came with.
-fn home_of(files: &[File], parts: &[Members], index: usize) -> usize {
-    let file = &files[index];
-    let with = |fits: &dyn Fn(usize) -> bool| {
-        parts.iter().rposition(|part| part.iter().any(|&it| fits(it)))
+/// The part for a file that goes with others: that of its folder or its name, and none before a part
+/// that it uses. Failing those, that of the code that it came with, or else the last that may fit.
+fn home_of(files: &[File], parts: &[Members], index: usize, has_first: bool) -> usize {
+    let (file, last) = (&files[index], parts.len() - 1);
+    if file.role == Role::Stray {
+        return last;
+    }
+    // A test is about code in its own language.
+    let is_kin =
+        |it: usize| language(&file.path).is_none_or(|own| language(&files[it].path) == Some(own));
+    let having = |fits: &dyn Fn(usize) -> bool| {
+        Vec::from_iter((0..=last).filter(|&part| parts[part].iter().any(|&it| fits(it))))
     };
-    let by_folder = with(&|it| file.later.is_some() && files[it].later == file.later);
-    let mut folders = file.path.rsplit('/').skip(1);
-    let by_name = || {
-        let having =
-            |name| parts.iter().position(|part| part.iter().any(|&it| has_name(&files[it], name)));
-        having(subject(&file.path)).or_else(|| folders.find_map(having))
-    };
-    let known = by_folder.or_else(by_name).max(with(&|it| file.uses.contains(&it)));
-    let by_arrival =
-        || parts.iter().position(|part| part.iter().any(|&it| files[it].arrival == file.arrival));
-    known.or_else(by_arrival).unwrap_or(0)
+    let first_with = |fits: &dyn Fn(usize) -> bool| having(fits).first().copied();
+    let mut names = [subject(&file.path)].into_iter().chain(file.path.rsplit('/').skip(1));
+    let by_folder = first_with(&|it| file.later.is_some() && files[it].later == file.later);
+    let by_name =
+        || names.find_map(|name| first_with(&|it| is_kin(it) && has_name(&files[it], name)));
+    let known = by_folder.or_else(by_name).max(having(&|it| file.uses.contains(&it)).pop());
+    known.unwrap_or_else(|| match has_first {
+        true => first_with(&|it| is_kin(it) && files[it].arrival == file.arrival).unwrap_or(0),
+        false => having(&is_kin).pop().unwrap_or(last),
+    })
 }
 
 /// What a file is about: `cart` for `cart.py`, `tests/test_cart.py` and `CartTest.java`.
@@ -180,17 +213,32 @@ fn later_folder(file: &File) -> Option<&str> {
     file.later.as_deref()?.strip_suffix('/')?.rsplit('/').next()
 }
 
-/// After the file that drew the most findings or, among equals, that most of the others use.
-fn name_of(files: &[File], part: &Members, taken: &mut HashSet<String>) -> PartName {
-    let mut users = vec![0; files.len()];
-    part.iter().flat_map(|&it| &files[it].uses).for_each(|&used| users[used] += 1);
+/// After a folder that only it has, or else the file that drew the most findings or, among equals,
+/// the longest.
+fn name_of(
+    files: &[File],
+    parts: &[Members],
+    index: usize,
+    taken: &mut HashSet<String>,
+) -> PartName {
+    let part = &parts[index];
     let rank = |it: &&usize| {
-        Reverse((later_folder(&files[**it]).is_some(), files[**it].findings, users[**it]))
+        let file = &files[**it];
+        let is_new_folder = later_folder(file).is_some() && index > 0;
+        Reverse((file.role == Role::Work, is_new_folder, file.findings, file.lines))
     };
     let main = &files[part.iter().min_by_key(rank).copied().unwrap_or(0)];
-    let words = later_folder(main)
-        .unwrap_or(module_name(&main.path))
-        .split(|c: char| !c.is_ascii_alphanumeric());
+    let is_own = |folder: &&str| {
+        let mut others =
+            parts.iter().enumerate().filter(|(other, _)| *other != index).flat_map(|it| it.1);
+        !matches!(*folder, "src/" | "lib/") && others.all(|&it| !files[it].path.starts_with(folder))
+    };
+    let folder = folders_of(&main.path)
+        .find(is_own)
+        .filter(|_| parts.len() > 1)
+        .and_then(|it| it.rsplit('/').nth(1));
+    let words =
+        folder.unwrap_or(module_name(&main.path)).split(|c: char| !c.is_ascii_alphanumeric());
     let name = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-").to_lowercase();
     let name = if name.is_empty() { "part" } else { &name[..name.len().min(30)] };
     let numbered =
@@ -203,9 +251,20 @@ fn doubts(files: &[File], parts: &[Members]) -> Vec<String> {
     let owners = owners(files, parts);
     let doubt = |(index, file): (usize, &File)| {
         let used = file.uses.iter().find(|&&used| owners[used] > owners[index])?;
-        Some(format!("{} seems to use {}, which comes later", file.path, files[*used].path))
+        Some(format!(
+            "{} may need a cut, as it seems to use {} of a later part",
+            file.path, files[*used].path
+        ))
     };
-    files.iter().enumerate().filter_map(doubt).take(MOST_DOUBTS).collect()
+    let stray: Vec<_> =
+        files.iter().filter(|it| it.role == Role::Stray).map(|it| &it.path).collect();
+    let stray = (!stray.is_empty()).then(|| {
+        format!(
+            "the last part has what look like logs or dumps, which --drop leaves out: {}",
+            some_of(&stray)
+        )
+    });
+    files.iter().enumerate().filter_map(doubt).take(MOST_DOUBTS).chain(stray).collect()
 }
 
 #[cfg(test)]

@@ -23,6 +23,29 @@ static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
         .unwrap()
 });
 
+/// A name with an extension, as in `render("error.html")`.
+static FILE_NAME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[\w-]+(?:\.[\w-]+)+").unwrap());
+
+/// The first extension of a language whose files can use one another, if the path has one of them.
+pub(super) fn language(path: &str) -> Option<&'static str> {
+    const LANGUAGES: [&str; 12] = [
+        "py pyi",
+        "js jsx mjs cjs ts tsx mts cts vue svelte",
+        "go",
+        "rs",
+        "java kt scala",
+        "c h cc cpp hpp",
+        "cs",
+        "rb",
+        "php",
+        "swift",
+        "sh bash",
+        "html htm",
+    ];
+    let (_, extension) = path.rsplit_once('.')?;
+    LANGUAGES.into_iter().find(|all| all.split(' ').any(|it| it == extension))?.split(' ').next()
+}
+
 /// A file before and after the change. One that is new has no text before.
 pub(super) struct Versions<'a> {
     pub path: &'a str,
@@ -31,12 +54,21 @@ pub(super) struct Versions<'a> {
 }
 
 impl Versions<'_> {
-    fn added_lines(&self) -> impl Iterator<Item = &str> {
+    pub fn added_lines(&self) -> impl Iterator<Item = &str> {
         let known: HashSet<_> = self.before.iter().flat_map(|text| text.lines()).collect();
+        self.after.lines().filter(move |line| !known.contains(line))
+    }
+
+    /// Prose and data have none.
+    fn added_code(&self) -> impl Iterator<Item = &str> {
         let is_comment = |line: &str| {
             ["# ", "//", "/*", "* "].iter().any(|it| line.trim_start().starts_with(it))
         };
-        self.after.lines().filter(move |line| !known.contains(line) && !is_comment(line))
+        language(self.path)
+            .map(|_| self.added_lines())
+            .into_iter()
+            .flatten()
+            .filter(move |line| !is_comment(line))
     }
 }
 
@@ -60,30 +92,41 @@ pub(super) fn module_name(path: &str) -> &str {
 
 /// For each file, the indexes of those that it seems to need.
 pub(super) fn of(files: &[Versions<'_>]) -> Vec<BTreeSet<usize>> {
-    let old_words: Vec<HashSet<_>> =
-        files.iter().map(|it| it.before.iter().flat_map(|it| words(it)).collect()).collect();
-    let (mut definers, mut modules) =
-        (HashMap::<_, BTreeSet<_>>::new(), HashMap::<_, BTreeSet<_>>::new());
+    let [mut definers, mut modules, mut names] = [(); 3].map(|()| HashMap::<_, BTreeSet<_>>::new());
     for (index, file) in files.iter().enumerate() {
-        let defined = file.added_lines().filter_map(|line| DEFINITION.captures(line));
+        let defined = file.added_code().filter_map(|line| DEFINITION.captures(line));
         for name in defined.filter_map(|it| Some(it.get(1).or(it.get(2))?.as_str())) {
             definers.entry(name).or_default().insert(index);
         }
         if file.before.is_none() {
-            modules.entry(module_name(file.path)).or_default().insert(index);
+            names
+                .entry(file.path.rsplit('/').next().unwrap_or_default())
+                .or_default()
+                .insert(index);
+            if language(file.path).is_some() {
+                modules.entry(module_name(file.path)).or_default().insert(index);
+            }
         }
     }
-    // A name that the base had already, or that several files define, says nothing.
-    let is_old: HashSet<_> = old_words.iter().flatten().collect();
-    definers.retain(|name, files| files.len() == 1 && !is_old.contains(name));
-    modules.retain(|_, files| files.len() == 1);
+    // A name that the base had already, or that several files have, says nothing.
+    let old: HashSet<_> =
+        files.iter().flat_map(|file| &file.before).flat_map(|it| words(it)).collect();
+    definers.retain(|name, _| !old.contains(name));
+    [&mut definers, &mut modules, &mut names]
+        .into_iter()
+        .for_each(|it| it.retain(|_, files| files.len() == 1));
     let needs = |(index, file): (usize, &Versions<'_>)| {
-        let mut needed = BTreeSet::new();
-        for line in file.added_lines() {
-            let tables = [Some(&definers), IMPORT.is_match(line).then_some(&modules)];
-            for table in tables.into_iter().flatten() {
-                needed.extend(words(line).filter_map(|word| table.get(word)).flatten());
+        let (mut needed, own) = (BTreeSet::new(), language(file.path));
+        for line in file.added_code() {
+            for table in
+                [Some(&definers), IMPORT.is_match(line).then_some(&modules)].into_iter().flatten()
+            {
+                let found = words(line).filter_map(|word| table.get(word)).flatten();
+                needed.extend(found.filter(|&&other| language(files[other].path) == own));
             }
+            needed.extend(
+                FILE_NAME.find_iter(line).filter_map(|it| names.get(it.as_str())).flatten(),
+            );
         }
         needed.remove(&index);
         needed
@@ -108,16 +151,22 @@ mod tests {
                 Some("import os\n"),
                 "import os\nfrom export import csv\n# see parse_row\n",
             ),
-            file("export/__init__.py", None, "def write_all():\n    LIMIT_ROWS\n    export = 1\n"),
             file(
-                "rows.go",
-                Some("func Total() {}\n"),
-                "func (r *Row) parse_row() {}\nfunc Total(n int) {}\n",
+                "export/__init__.py",
+                None,
+                "def write_all():\n    LIMIT_ROWS\n    export = open('t/row.html')\n",
             ),
-            file("limits.py", None, "LIMIT_ROWS = 5\nTotal()\n"),
+            file(
+                "rows.py",
+                Some("def total(): pass\n"),
+                "def parse_row(): pass\ndef total(n): pass\n",
+            ),
+            file("limits.py", None, "LIMIT_ROWS = 5\ntotal()\n"),
             file("view.js", None, "const { a } = require('./limits');\nrow.parse_row()\n"),
+            file("t/row.html", None, "<script src=\"view.js\">"),
+            file("dump.json", None, "LIMIT_ROWS view.js"),
         ];
         let needs: Vec<Vec<_>> = of(&files).into_iter().map(Vec::from_iter).collect();
-        assert_eq!(needs, [vec![1], vec![3], vec![], vec![], vec![2, 3]]);
+        assert_eq!(needs, [vec![1], vec![3, 5], vec![], vec![], vec![], vec![4], vec![]]);
     }
 }

@@ -25,9 +25,11 @@ pub use self::judgement::{Cause, Escalation, Judgement, Remedy, Side, Standing, 
 pub use self::recurring::{Recurring, recurring, title};
 pub use self::repeats::chains;
 
-/// The files and whole folders that came later, as a diagnosis of these rounds would name them.
-pub fn later_work(commits: facts::CommitFacts) -> Vec<String> {
-    commits.growth.later.into_iter().map(|part| part.path).collect()
+/// What a diagnosis of these commits would name: the files and whole folders that came later, and
+/// the stray files.
+pub fn later_and_stray(commits: facts::CommitFacts) -> [Vec<String>; 2] {
+    [commits.growth.later, commits.stray_files]
+        .map(|parts| parts.into_iter().map(|it| it.path).collect())
 }
 
 #[cfg(test)]

@@ -55,12 +55,7 @@ pub fn show(plan: &Plan, gate: &Gate, refusal: Option<Error>, reporter: &Reporte
         lines.extend(preview::contents(plan, &split.proposal, part));
     }
     lines.extend(preview::dropped(split));
-    lines.extend(
-        split
-            .doubts
-            .iter()
-            .map(|doubt| format!("May need a cut inside a file: {}", one_line(doubt))),
-    );
+    lines.extend(split.doubts.iter().map(|doubt| format!("Note: {}", one_line(doubt))));
     ui.out(&gate.redact(&lines.join("\n")));
     if let Some(command) =
         without_an_agent(split, old).filter(|_| !plan.options.as_given && refusal.is_none())

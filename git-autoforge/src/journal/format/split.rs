@@ -8,7 +8,7 @@ use crate::model::{CommitId, Finding, PartName, RuledOut};
 pub struct SplitPlan {
     /// The parts that Autoforge proposed or the user gave, in order.
     pub proposal: Vec<Part>,
-    /// Where a file seems to use one of a later part, so that the proposal may not stand.
+    /// What speaks against it, such as a file that seems to use one of a later part.
     pub doubts: Vec<String>,
     /// The proposal's last commit. Every cut has to end in its tree.
     pub head: CommitId,

@@ -1,17 +1,24 @@
 use super::*;
 
-/// Each line is a path, then any of `@ROUND` (it came later), `!FINDINGS` and `>PATH` (it uses that).
+/// Each line is a path, then any of `@ROUND` (it came later), `!FINDINGS`, `+LINES` and `>PATH` (it uses that).
 fn proposed(lines: &[&str], may_be_one: bool) -> (Vec<String>, Vec<String>) {
     let paths: Vec<_> = lines.iter().map(|line| line.split(' ').next().unwrap()).collect();
     let file = |(line, path): (&&str, &&str)| {
         let marked = |mark| line.split(' ').filter_map(move |word| word.strip_prefix(mark));
         let number = |mark| marked(mark).next().map_or(0, |it| it.parse().unwrap());
-        let follows = path.contains("test") || path.ends_with(".lock");
+        let role = match path.rsplit('.').next() {
+            Some("log") => Role::Stray,
+            Some("md") => Role::Prose,
+            other if other == Some("lock") || path.contains("test") => Role::Follower,
+            _ => Role::Work,
+        };
         let later = folders_of(path).next().filter(|it| *it != "docs/").unwrap_or(path);
         File {
             path: (*path).into(),
-            later: (number('@') > 0 && !follows).then(|| later.into()),
-            follows,
+            later: (number('@') > 0 && matches!(role, Role::Work | Role::Prose))
+                .then(|| later.into()),
+            role,
+            lines: number('+'),
             arrival: (number('@'), 0),
             findings: number('!'),
             uses: marked('>')
@@ -62,13 +69,13 @@ fn a_part_or_a_test_comes_after_what_it_uses_and_a_circle_is_one_part() {
         false,
     );
     assert_eq!(parts, ["app: app.py", "b: b/1 c/1", "a: a/1 tests/test_app.py"]);
-    assert_eq!(doubts, ["app.py seems to use b/1, which comes later"]);
+    assert_eq!(doubts, ["app.py may need a cut, as it seems to use b/1 of a later part"]);
 }
 
 #[test]
 fn a_change_that_did_not_grow_is_cut_by_area_unless_something_is_dropped() {
     let files = ["src/ui/view.js !3", "src/db/rows.js", "src/db/pool.js", "test/view.test.js"];
-    let by_area = ["rows: src/db/pool.js src/db/rows.js", "view: src/ui/view.js test/view.test.js"];
+    let by_area = ["db: src/db/pool.js src/db/rows.js", "ui: src/ui/view.js test/view.test.js"];
     assert_eq!(proposed(&files, false).0, by_area);
     assert_eq!(proposed(&files, true).0.len(), 1);
     assert_eq!(proposed(&["a.py !1", "b.py"], false).0, ["b: b.py", "a: a.py"]);
@@ -83,4 +90,35 @@ fn there_are_few_parts_and_each_has_a_name_of_its_own() {
     let names: Vec<_> = parts.iter().map(|part| part.split(':').next().unwrap()).collect();
     assert_eq!(names, ["a", "part", "part-2", "part-3", "part-4"]);
     assert_eq!(parts[0], "a: a.py");
+}
+
+#[test]
+fn a_helper_or_a_note_is_no_part_of_its_own_and_neither_is_a_log() {
+    let (parts, doubts) = proposed(
+        &[
+            "web.py +400 >ui/error.html",
+            "ui/error.html @1 +60",
+            "README.md @2 +9",
+            "run.log @2 +900",
+            "tax/rate.py @3 +9",
+        ],
+        false,
+    );
+    assert_eq!(parts, ["web: README.md ui/error.html web.py", "tax: run.log tax/rate.py"]);
+    assert!(doubts.len() == 1 && doubts[0].ends_with("--drop leaves out: run.log"), "{doubts:?}");
+}
+
+#[test]
+fn a_test_goes_with_code_in_its_own_language_and_prose_goes_last() {
+    let files = ["front/app.js", "back/feed.py !9", "back/test_app.py", "CHANGELOG.md"];
+    assert_eq!(
+        proposed(&files, false).0,
+        ["front: front/app.js", "back: CHANGELOG.md back/feed.py back/test_app.py"]
+    );
+}
+
+#[test]
+fn folders_of_notes_that_came_later_share_one_part() {
+    let files = ["web.py +400", "notes/1/a.md @1 +90", "plans/2/b.md @2 +80"];
+    assert_eq!(proposed(&files, false).0, ["web: web.py", "notes: notes/1/a.md plans/2/b.md"]);
 }
