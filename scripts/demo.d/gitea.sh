@@ -48,7 +48,7 @@ start_gitea() {
         api root PUT "repos/demo/bills/collaborators/$login" "{\"permission\": \"$permission\"}"
     done
     api reviewer POST repos/demo/bills/issues \
-        "{\"title\": \"Split a bill\", \"body\": $(sed 1,2d "$parts/issue.md" | quoted)}" >/dev/null
+        "{\"title\": \"Share a bill\", \"body\": $(sed 1,2d "$parts/issue.md" | quoted)}" >/dev/null
 
     GITEA_TOKEN=$(curl --silent --show-error --fail --noproxy '*' --user "maintainer:$password" \
         --header 'Content-Type: application/json' "$server/api/v1/users/maintainer/tokens" \
@@ -62,25 +62,27 @@ start_gitea() {
     git config autoforge.forge.url "$server"
 }
 
-# review_on_gitea ROUND: pushes the branch, and posts that round's findings on its pull request.
+# review_on_gitea ROUND FINDINGS: pushes the branch, and posts that round's findings on its pull request.
 review_on_gitea() {
     git -c credential.helper= -c "credential.helper=!echo username=author; echo password=$password; :" \
-        push --quiet origin split 2>/dev/null
+        push --quiet origin share 2>/dev/null
     if [ "$1" = 1 ]; then
         api author POST repos/demo/bills/pulls \
-            '{"base": "main", "head": "split", "title": "Split a bill", "body": "Closes #1"}' >/dev/null
+            '{"base": "main", "head": "share", "title": "Share a bill", "body": "Closes #1"}' >/dev/null
     fi
     # Gitea notices a push a moment later, and would otherwise show the review before it.
     until api root GET repos/demo/bills/issues/2/timeline | grep -q "$(git rev-parse HEAD)"; do
         sleep 1
     done
-    # The line that holds the round's arithmetic.
-    line=$(grep -n -e '/ people' -e 'spare =' split.sh | sed -n '$s/:.*//p')
+    # A finding is on the line that holds the round's arithmetic, and in share.sh unless it names a file.
+    line=$(grep -n -e '/ people' -e 'spare =' -e 'share=' share.sh | sed -n '$s/:.*//p')
     comments=$(awk -v round="$1" -v line="$line" '
         /^# Round/ { now = $3 }
         now == round && sub(/^- /, "") {
-            printf "{\"path\": \"split.sh\", \"new_position\": %d, \"body\": \"%s\"}\n", line, $0
-        }' "$parts/findings.md" | paste -s -d , -)
+            path = match($0, /^[^ ]*: /) ? substr($0, 1, RLENGTH - 2) : "share.sh"
+            sub(/^[^ ]*: /, "")
+            printf "{\"path\": \"%s\", \"new_position\": %d, \"body\": \"%s\"}\n", path, line, $0
+        }' "$2" | paste -s -d , -)
     api reviewer POST repos/demo/bills/pulls/2/reviews \
         "{\"event\": \"COMMENT\", \"commit_id\": \"$(git rev-parse HEAD)\", \"comments\": [$comments]}" >/dev/null
 }
@@ -89,5 +91,5 @@ leave_gitea_running() {
     trap - EXIT
     say "Gitea is still running, until you type: kill $gitea_process"
     echo "The old pull request: $project/pulls/2"
-    echo "Its replacement:      $project/pulls/3"
+    echo "What replaces it:     $project/pulls/3"
 }

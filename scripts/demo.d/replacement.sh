@@ -1,5 +1,5 @@
 #!/bin/sh
-# Split a bill in whole cents
+# Share a bill in whole cents
 fraction=${1#*.}
 cents=$((${1%.*} * 100 + ${fraction#0}))
 person=0

@@ -73,6 +73,11 @@ fn the_demo_prints_the_run_that_the_readme_shows() {
 }
 
 #[test]
+fn the_demo_of_a_split_goes_from_status_to_the_stack() {
+    demo(&["--split"]).says("cause\tscope: ").says("3. receipts: Print receipts");
+}
+
+#[test]
 fn the_demo_of_the_loop_gets_stuck_and_ends_ready() {
     demo(&["--loop"]).says("round 4: reviewing").says("the review is stuck").says(" is ready");
 }
@@ -89,11 +94,11 @@ fn the_demo_on_gitea_leaves_both_pages_and_goes_on_as_in_the_worked_example() {
     let ran = demo_on(&mut scratch, &["--gitea"]);
 
     let after = |label| ran.stdout.lines().find_map(|line| Some(line.split_once(label)?.1.trim()));
-    let [old, new] = ["The old pull request:", "Its replacement:"].map(|label| {
+    let [old, new] = ["The old pull request:", "What replaces it:"].map(|label| {
         run(scratch.command("", "curl").arg("--silent").arg(after(label).unwrap()), "")
     });
     let clone = after("The repository is").unwrap().split(". Delete").next().unwrap();
-    let pull = after("Its replacement:").unwrap().replace("/demo/", "/api/v1/repos/demo/");
+    let pull = after("What replaces it:").unwrap().replace("/demo/", "/api/v1/repos/demo/");
     let rest = run(scratch.command(clone, "sh").args(["-c", REST_OF_THE_EXAMPLE, &pull]), "");
     run(scratch.command("", "sh").args(["-c", after("until you type:").unwrap()]), "").expect(0);
     old.says("closed this pull request").says("/demo/bills/pulls/3");

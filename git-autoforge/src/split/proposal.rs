@@ -50,7 +50,9 @@ pub(super) fn propose(files: &[File], may_be_one: bool) -> (Vec<Group>, Vec<Stri
         false => {
             let choices = [with(&[Role::Work]), first, (0..files.len()).collect()];
             let all = choices.into_iter().find(|all| all.len() > 1).unwrap_or_else(|| vec![0]);
-            in_order(files, by_area(files, &all))
+            let areas = by_area(files, &all);
+            let joined = Some(with_helpers(files, &areas)).filter(|it| it.len() > 1);
+            in_order(files, joined.unwrap_or(areas))
         }
     };
     parts.retain(|part| !part.is_empty());
@@ -88,13 +90,34 @@ fn findings_in(files: &[File], part: &Members) -> usize {
     part.iter().map(|&it| files[it].findings).sum()
 }
 
+fn lines_in(files: &[File], part: &Members) -> usize {
+    part.iter().map(|&it| files[it].lines).sum()
+}
+
+fn is_helper_of(files: &[File], helper: &Members, user: &Members) -> bool {
+    lines_in(files, helper) * SMALL_BESIDE < lines_in(files, user)
+        && user.iter().any(|&it| helper.iter().any(|used| files[it].uses.contains(used)))
+}
+
 /// Whether later work is a piece of the first, such as a helper that a fix needed or a note on it.
 fn belongs_with(files: &[File], later: &Members, first: &Members) -> bool {
-    let lines = |part: &Members| part.iter().map(|&it| files[it].lines).sum::<usize>();
-    let is_used = first.iter().any(|&it| later.iter().any(|used| files[it].uses.contains(used)));
-    let is_slight =
-        lines(later) < FEW_LINES && later.iter().all(|&it| later_folder(&files[it]).is_none());
-    lines(later) * SMALL_BESIDE < lines(first) && (is_used || is_slight)
+    let is_slight = lines_in(files, later) < FEW_LINES
+        && lines_in(files, later) * SMALL_BESIDE < lines_in(files, first)
+        && later.iter().all(|&it| later_folder(&files[it]).is_none());
+    is_slight || is_helper_of(files, later, first)
+}
+
+/// Joins an area of a few lines to the one that uses it, as a style sheet joins its pages.
+fn with_helpers(files: &[File], areas: &[Members]) -> Vec<Members> {
+    let (slight, mut areas): (Vec<_>, Vec<_>) =
+        areas.iter().cloned().partition(|area| lines_in(files, area) < FEW_LINES);
+    for area in slight {
+        match areas.iter().position(|user| is_helper_of(files, &area, user)) {
+            Some(user) => areas[user].extend(area),
+            None => areas.push(area),
+        }
+    }
+    areas
 }
 
 /// Each new folder is a part. A single file joins one that has its name or came with it.

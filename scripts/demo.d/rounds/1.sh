@@ -1,5 +1,5 @@
 #!/bin/sh
-# Split a bill
+# Share a bill
 awk -v amount="$1" -v people="$2" 'BEGIN {
     for (i = 1; i <= people; i++) printf "%.2f\n", amount / people
 }'

@@ -6,10 +6,14 @@ use super::run::AGENT;
 use super::site::Site;
 use super::{OLD, Shop};
 use crate::support::github::{AUTHOR, REVIEWER};
-use crate::support::replan::{given, phases_run};
+use crate::support::replan::{given, phases_run, set_agent};
 use crate::support::{Ran, run};
 
-on_each_forge!(defer, decide, fix_checks, replan);
+on_each_forge!(defer, decide, fix_checks, replan, split);
+
+/// The answer that ends a split's prompt is the proposal.
+const ACCEPTING_AGENT: &str = r#"sed -n '/^<<<CONTROL_RESULT>>>$/,/^<<<END/p' "$RUNS/prompt-$run" |
+    sed "s/\"head_sha\": \"/&$(git rev-parse HEAD)/""#;
 
 impl<S: Site> Shop<S> {
     /// Pull request 2, with a round of review on each version of the cart. A finding is on line 1.
@@ -127,4 +131,18 @@ fn replan<S: Site>() {
     shop.follow_next("recurring", "replan");
     assert_eq!(shop.open_pulls(), [3]);
     shop.assert_no_cause(3, "unreviewed");
+}
+
+fn split<S: Site>() {
+    let shop = Shop::<S>::reviewed(&[("correct\n", &["Floats lose cents"])]);
+    let later = [("tax", "Tax is rounded twice"), ("export", "Commas break"), ("mail", "It hangs")];
+    for (name, finding) in later {
+        let (path, lines) = (format!("{name}/{name}.py"), "pass\n".repeat(150));
+        shop.site.commit("old", "Add more", &[(&path, &lines)]);
+        shop.site.object(OLD, REVIEWER, 1, finding);
+    }
+    set_agent(&shop, ACCEPTING_AGENT);
+    shop.follow_next("scope", "split");
+    assert_eq!(shop.open_pulls(), [3, 4, 5, 6]);
+    shop.assert_no_cause(3, "converging");
 }

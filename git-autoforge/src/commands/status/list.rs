@@ -61,6 +61,11 @@ fn pull_fields(pull: &PullRow) -> [String; 7] {
     ]
 }
 
+/// The rest of a reason is a command's output, which `status TASK` shows.
+fn headline(summary: &Summary) -> &str {
+    summary.reason.as_deref().and_then(|reason| reason.lines().next()).unwrap_or_default()
+}
+
 fn task_fields(&(summary, task): &(&Summary, &Task)) -> [String; 7] {
     let counts = task.current().map(super::attempts::findings_per_round).unwrap_or_default();
     [
@@ -69,7 +74,7 @@ fn task_fields(&(summary, task): &(&Summary, &Task)) -> [String; 7] {
         counts.len().to_string(),
         listed(&counts, ","),
         stage_of(summary),
-        summary.reason.clone().unwrap_or_default(),
+        headline(summary).into(),
         summary.next.clone().unwrap_or_default(),
     ]
 }
@@ -120,8 +125,7 @@ fn task_table(tasks: &[(&Summary, &Task)]) -> Table {
             ),
             Cell::styled(typed(&summary.next), COMMAND),
         ];
-        let reason = summary.reason.as_deref().and_then(|reason| reason.lines().next());
-        table.row(cells, &clip(reason.unwrap_or_default(), 300));
+        table.row(cells, &clip(headline(summary), 300));
     }
     table
 }

@@ -122,3 +122,9 @@ fn folders_of_notes_that_came_later_share_one_part() {
     let files = ["web.py +400", "notes/1/a.md @1 +90", "plans/2/b.md @2 +80"];
     assert_eq!(proposed(&files, false).0, ["web: web.py", "notes: notes/1/a.md plans/2/b.md"]);
 }
+
+#[test]
+fn an_area_of_a_few_lines_joins_the_one_that_uses_it() {
+    let files = ["static/a.css +20", "pages/a.html +200 >static/a.css", "web.py +300 !2"];
+    assert_eq!(proposed(&files, false).0, ["pages: pages/a.html static/a.css", "web: web.py"]);
+}

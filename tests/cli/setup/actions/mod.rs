@@ -200,7 +200,7 @@ fn the_workflow_claims_what_needs_a_replan_and_lists_other_remedies() {
     insta::assert_snapshot!(project.scratch.read("summary"), @"
     #8 is looping, and the remedy is defer:
 
-        git autoforge findings 8 --defer R4-F1
+        git autoforge findings 8 --defer minor --follow-up
     ");
 }
 

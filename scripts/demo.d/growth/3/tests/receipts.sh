@@ -1,0 +1,2 @@
+#!/bin/sh
+sh receipts/text.sh 10.00 first second third | grep -q '^first  *3.34$'
