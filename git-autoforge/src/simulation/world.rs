@@ -140,7 +140,9 @@ impl World {
         Self {
             faults: Faults::new(
                 rng,
-                if is_run {
+                if is_run && setup.proves {
+                    400
+                } else if is_run {
                     320
                 } else if is_split {
                     260

@@ -9,7 +9,7 @@ use crate::support::github::{AUTHOR, REVIEWER};
 use crate::support::replan::{given, phases_run, set_agent};
 use crate::support::{Ran, run};
 
-on_each_forge!(defer, decide, fix_checks, replan, split);
+on_each_forge!(defer, decide, fix_checks, replan, replan_of_one_part, split);
 
 /// The answer that ends a split's prompt is the proposal.
 const ACCEPTING_AGENT: &str = r#"sed -n '/^<<<CONTROL_RESULT>>>$/,/^<<<END/p' "$RUNS/prompt-$run" |
@@ -18,7 +18,15 @@ const ACCEPTING_AGENT: &str = r#"sed -n '/^<<<CONTROL_RESULT>>>$/,/^<<<END/p' "$
 impl<S: Site> Shop<S> {
     /// Pull request 2, with a round of review on each version of the cart. A finding is on line 1.
     fn reviewed(rounds: &[(&str, &[&str])]) -> Self {
+        Self::reviewed_with(&[], rounds)
+    }
+
+    /// As [`Self::reviewed`], with more files in the first version.
+    fn reviewed_with(files: &[(&str, &str)], rounds: &[(&str, &[&str])]) -> Self {
         let shop = Self::new("[review]\nwait = '0'\n", AGENT);
+        if !files.is_empty() {
+            shop.site.commit("old", "Add the prices", files);
+        }
         for (index, (cart, findings)) in rounds.iter().enumerate() {
             match index {
                 0 => shop.propose(AUTHOR, "old", cart),
@@ -129,6 +137,25 @@ fn replan<S: Site>() {
     let again: &[&str] = &["Floats lose cents when the cart is totalled"];
     let shop = Shop::<S>::reviewed(&["a\n", "b\n", "c\n", "d\n"].map(|cart| (cart, again)));
     shop.follow_next("recurring", "replan");
+    assert_eq!(shop.open_pulls(), [3]);
+    shop.assert_no_cause(3, "unreviewed");
+}
+
+fn replan_of_one_part<S: Site>() {
+    let lines = |word: &str| String::from_iter((0..30).map(|line| format!("{word} {line}\n")));
+    let (tax, prices) = (lines("rate"), lines("price"));
+    let again: &[&str] = &["Floats lose cents when the cart is totalled"];
+    let shop = Shop::<S>::reviewed_with(
+        &[("tax.txt", &tax), ("app/[id].txt", &prices)],
+        &["a\n", "b\n", "c\n", "d\n"].map(|cart| (cart, again)),
+    );
+    shop.follow_next("recurring", "replan");
+    assert_eq!(given(&shop, 1, "request.json")["kept_paths"], json!(["app/[id].txt", "tax.txt"]));
+    let replacement = shop.site.pulls().remove(1);
+    assert!(
+        replacement.body.contains("not built again: `app/[id].txt`, `tax.txt`"),
+        "{replacement:#?}"
+    );
     assert_eq!(shop.open_pulls(), [3]);
     shop.assert_no_cause(3, "unreviewed");
 }

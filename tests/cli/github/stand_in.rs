@@ -54,10 +54,11 @@ fn every_route_answers_as_the_published_schema_says() {
         ("PATCH", "pulls/3", json!({"state": "closed"}), 200),
         ("PATCH", "pulls/3", json!({"state": "open"}), 200),
         ("POST", &replies, json!({"body": "Text"}), 201),
+        ("POST", "issues", json!({"title": "New", "body": "Text"}), 201),
     ];
     let reads = format!(
         "pulls?state=all pulls/3 pulls/3/reviews pulls/3/comments issues/2 issues/3 issues/2/parent \
-         issues/1/sub_issues pulls?base=main check-runs/{job}/annotations \
+         issues?state=all&creator=operator issues/1/sub_issues pulls?base=main check-runs/{job}/annotations \
          issues/3/comments issues/3/events issues/3/reactions collaborators/outsider/permission \
          commits/{head}/check-runs commits/{head}/status commits/{head}/statuses"
     );
