@@ -132,8 +132,8 @@ pub fn latest_proof(task: &Task) -> Option<ProofSummary<'_>> {
     let latest = task.latest()?;
     let mut related = task.transactions.iter().rev().take_while(|it| it.id != latest.id);
     let mut summary = ProofSummary::of(related.next().unwrap_or(latest))?;
-    let is_current = task.current().is_some_and(|it| it.head() == Some(summary.head()));
-    summary.is_outdated = !is_current;
+    let published = task.current().and_then(|current| current.published_head.as_ref());
+    summary.is_outdated = published.is_some_and(|head| head != summary.head());
     Some(summary)
 }
 
@@ -176,7 +176,7 @@ impl ProofJson {
             })
             .add(summary.proof, None);
         }
-        for fix in task.current()?.fixes().filter_map(FixSummary::of) {
+        for fix in task.current()?.standing_fixes().filter_map(FixSummary::of) {
             json.get_or_insert_default().add(fix.proof, Some(&fix.candidate.head));
         }
         json

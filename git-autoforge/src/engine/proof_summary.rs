@@ -129,7 +129,7 @@ impl<'a> ProofSummary<'a> {
         let objections = self.set_aside().into_iter().map(|text| ("Objection", text));
         let commit = self
             .is_outdated
-            .then(|| ("Checked on", format!("{}, which is no longer the head", self.head.short())));
+            .then(|| ("Checked on", format!("{}, which is not the head", self.head.short())));
         commit
             .into_iter()
             .chain(objections)

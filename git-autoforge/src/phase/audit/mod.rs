@@ -25,7 +25,7 @@ pub(super) static SPEC: PhaseSpec = PhaseSpec {
         ContextFile::Proof,
     ],
     prompt: include_str!("prompt.md"),
-    by_hand: "judge whether the change in the worktree resolves each finding, and say so in the result file. Nothing is committed",
+    by_hand: "judge whether the change in the worktree resolves each finding, and say so in the result file; there is nothing to commit",
     template,
     check,
 };

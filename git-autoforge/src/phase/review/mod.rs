@@ -30,7 +30,7 @@ pub(super) static SPEC: PhaseSpec = PhaseSpec {
         ContextFile::Proof,
     ],
     prompt: include_str!("prompt.md"),
-    by_hand: "review the change in the worktree, and list your findings in the result file. Nothing is committed",
+    by_hand: "review the change in the worktree, and list your findings in the result file; there is nothing to commit",
     template,
     check,
 };
