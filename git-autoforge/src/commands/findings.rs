@@ -14,6 +14,7 @@ use crate::git::Repo;
 use crate::journal::{Ruling, RulingAction, Transaction};
 use crate::model::{Error, Exit, Finding, Result, ReviewHistory};
 use crate::reviews::added_finding;
+use crate::run::was_fixed;
 use crate::session::{Session, fetch_if_free};
 use crate::ui::Ui;
 
@@ -133,8 +134,11 @@ fn rule(
     session: &mut Session<'_>,
     as_read: ReviewHistory,
 ) -> Result<ReviewHistory> {
-    let (before, ui) = (subject.with_rulings(&session.workspace, as_read.clone())?, session.ui);
+    let (mut before, ui) = (subject.with_rulings(&session.workspace, as_read.clone())?, session.ui);
     let Some((action, words)) = args.action() else { return Ok(before) };
+    for finding in before.rounds.iter_mut().flat_map(|round| &mut round.findings) {
+        finding.is_resolved |= was_fixed(session.journal.task(), finding);
+    }
     // All are looked up first, so that one wrong id changes nothing.
     let findings = match &args.add {
         Some(text) => vec![to_add(text, subject, &before)?],

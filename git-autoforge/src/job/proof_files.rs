@@ -102,7 +102,8 @@ pub(super) fn proof(view: JobView<'_>) -> Option<String> {
 
 /// For a review that follows a fix.
 fn proof_of_last_fix(view: JobView<'_>) -> Option<String> {
-    let last = view.transaction.fixes().next_back().filter(|it| it.number + 1 == view.job.number);
+    let last =
+        view.transaction.standing_fixes().next_back().filter(|it| it.number + 1 == view.job.number);
     let fix = FixSummary::of(last?)?;
     let excused = fix.proof.old_tests_that(OldTestResult::Explained).into_iter();
     let remarks = fix.remarks();

@@ -80,6 +80,18 @@ fn fixes_given<'a>(run: &'a Transaction, finding: &Finding) -> impl Iterator<Ite
     fixes(run).filter(move |job| job.is_pushed() && job.spec.fingerprints.contains(&fingerprint))
 }
 
+/// Whether a run has pushed a fix for this finding, which leaves its thread unresolved.
+pub fn was_fixed(task: &Task, finding: &Finding) -> bool {
+    let fingerprint = fingerprint(finding);
+    let mut pushed = task.transactions.iter().flat_map(fixes).filter(|job| job.is_pushed());
+    pushed.any(|job| {
+        let mut given = job.spec.finding_ids.iter().zip(&job.spec.fingerprints);
+        given.any(|(id, it)| {
+            *it == fingerprint && job.candidate().is_some_and(|fix| !fix.declines(id))
+        })
+    })
+}
+
 /// A bot that overwrites one comment can say the same of a head that has the fix.
 fn came_after(run: &Transaction, fix: &Job, head: &str) -> bool {
     let mut later = run.jobs.iter().filter(|job| job.number > fix.number);

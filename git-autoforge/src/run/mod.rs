@@ -22,6 +22,7 @@ mod summary;
 mod wait;
 
 pub use base::BaseStatus;
+pub use due::was_fixed;
 pub use head::{HeadFacts, Signal, SignalState};
 pub use next_job::{JobRequest, PullSnapshot};
 pub use planner::{LivePlanner, own_history, own_rounds};

@@ -31,11 +31,8 @@ pub(super) fn prove(state: State<'_>, job: &Job) -> Flow {
         return Ok(());
     }
     let repeats = job.comparison.as_ref().ok_or(Step::Compare)?.repeats.clone();
-    let is_declined = |id: &&String| {
-        job.candidate().is_some_and(|it| it.declined.iter().any(|it| it.finding == **id))
-    };
-    let findings: Vec<_> =
-        job.spec.finding_ids.iter().filter(|id| !is_declined(id)).cloned().collect();
+    let mut findings = job.spec.finding_ids.clone();
+    findings.retain(|id| job.candidate().is_some_and(|fix| !fix.declines(id)));
     let reviewed = vec![ReviewedCommit { commit: start.clone(), findings: findings.clone() }];
     // A run works only on a branch that the user can push to, and validates its code anyway.
     let plan = ProofPlan { may_run_old_code: true, reviewed, repeats };

@@ -21,7 +21,7 @@ pub fn summary(task: &Task, rounds: &[Round]) -> String {
         0 => "rounds: none yet".to_owned(),
         number => format!("rounds: {number}; findings in each: {}", counts.join(", ")),
     }];
-    let fixed = run.fixes().filter_map(FixSummary::of).flat_map(|fix| &fix.proof.findings);
+    let fixed = run.standing_fixes().filter_map(FixSummary::of).flat_map(|fix| &fix.proof.findings);
     let checks: Vec<_> = fixed.map(|finding| finding.check).collect();
     lines.extend((!checks.is_empty()).then(|| format!("fixed: {}", counts_of(&checks))));
     lines.extend(run.declined().map(|it| format!("declined: {}", declined_line(it))));

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::github::Shop;
 use super::{Script, phases, texts};
-use crate::support::github::{AUTHOR, BOT, REVIEWER, When};
+use crate::support::github::{AUTHOR, BOT, Fault, REVIEWER, When};
 use crate::support::replan::given;
 
 const ADOPT: [&str; 3] = ["--pr", "2", "--yes"];
@@ -189,4 +189,28 @@ fn the_fixer_is_told_how_to_fix_and_the_reviewer_what_changed() {
     let (changes, _) = changes.split_once("Still review the whole change").unwrap();
     assert!(changes.contains(&format!("git diff {first} HEAD")), "{changes}");
     assert!(changes.contains("fix-2.txt") && !changes.contains("cart.txt"), "{changes}");
+}
+
+#[test]
+#[ignore = "needs gh; run scripts/test"]
+fn the_floor_and_a_later_deferral_share_one_issue_that_leaves_out_what_was_fixed() {
+    let review = r#"if [ "$round" -lt 3 ]; then reviewed; else reviewed '{"severity": "minor", "text": "One long line"}'; fi"#;
+    let shop = Shop::new(FLOOR, Script::reviewing(review));
+    shop.scratch.provide("gh");
+    shop.hub.thread(shop.open_pull(), REVIEWER, ("cart.txt", 1), "nit: A stray space");
+    let task = shop.run(&[&ADOPT[..], &["--follow-up"]].concat()).expect(0).json();
+    assert_eq!(task["follow_up"], "https://github.com/acme/shop/issues/3");
+    assert!(shop.hub.item(3).body.contains("One long line") && lists_of_deferred(&shop).is_empty());
+
+    shop.hub.thread(2, REVIEWER, ("cart.txt", 1), "nit: An unclear name");
+    let defer =
+        || shop.scratch.autoforge("work", &["findings", "2", "--defer", "minor", "--follow-up"]);
+    shop.hub.fault(When::request("POST", "/comments"), Fault::Status(403));
+    defer()
+        .expect(1)
+        .says("are deferred, but autoforge could not comment on #3")
+        .says("2 --follow-up");
+    defer().expect(0).says("issues/3");
+    let [added] = &shop.hub.item(3).comments[..] else { panic!("{:#?}", shop.hub.item(3)) };
+    assert!(added.body.contains("unclear name") && !added.body.contains("stray"), "{added:?}");
 }

@@ -221,6 +221,10 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    pub fn declines(&self, finding: &str) -> bool {
+        self.declined.iter().any(|it| it.finding == finding)
+    }
+
     /// Lists of findings, each with the tests that are said to show that they are dealt with.
     pub fn claims(&self) -> impl Iterator<Item = (&[String], &[String])> {
         let fixed = self.fixed.iter().map(|it| (std::slice::from_ref(&it.finding), &it.tests[..]));

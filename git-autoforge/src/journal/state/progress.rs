@@ -134,7 +134,7 @@ impl Transaction {
     }
 
     /// A run's fixes of its current pull request that are pushed or about to be, oldest first.
-    pub fn fixes(&self) -> impl DoubleEndedIterator<Item = &Job> {
+    pub fn standing_fixes(&self) -> impl DoubleEndedIterator<Item = &Job> {
         let earlier = self.progress.run().map_or(0, |run| run.earlier_jobs);
         let current = self.job().filter(|job| job.is_accepted()).map(|job| job.number);
         let stands = move |job: &Job| job.is_pushed() || Some(job.number) == current;
@@ -143,7 +143,7 @@ impl Transaction {
 
     /// The findings that those fixes have declined.
     pub fn declined(&self) -> impl Iterator<Item = &Declined> {
-        self.fixes().filter_map(Job::candidate).flat_map(|candidate| &candidate.declined)
+        self.standing_fixes().filter_map(Job::candidate).flat_map(|candidate| &candidate.declined)
     }
 
     /// The replans whose replacements a run has continued with.
