@@ -83,6 +83,8 @@ fn the_help() {
           --findings <FILE>     Review findings in Markdown or plain text; a heading with "Round N"
                                 starts a round
           --base <BRANCH>       The branch to build on [default: the pull request's base]
+          --keep <GLOB>         Keep the files that match as the old change has them, and build only the
+                                rest. Can be repeated
           --reason <TEXT>       Why it is being replanned, for the agent
           --agent <NAME>        The agent: claude, codex, opencode, gemini, or command for agent.command
           --manual              Do the work yourself: stop with a worktree, a prompt and a result file
