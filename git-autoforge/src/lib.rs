@@ -1,4 +1,4 @@
-//! Autoforge gets a change out of a review loop that will not converge.
+//! Autoforge finds why a review is not converging, and carries out the cure with evidence.
 //!
 //! The product is the command line; this library has only its entry point.
 

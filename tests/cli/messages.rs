@@ -34,35 +34,43 @@ fn ending(scratch: &Scratch, ran: Ran) -> String {
 fn the_help() {
     let scratch = Scratch::new();
     insta::assert_snapshot!(scratch.try_git("", &["autoforge"]).expect(0).stdout, @"
-    Get a pull request out of a review loop that will not converge
+    Find why a review is not converging, and carry out the cure with evidence
 
     Usage: git autoforge [COMMAND]
 
-    Commands:
-      replan    Replace a stuck pull request with a fresh implementation
+    Get a review to converge:
+      status    Show which pull requests are stuck in review, why, and what to type next
       split     Turn an overgrown pull request into a stack of smaller ones
+      replan    Replace a stuck pull request with a fresh implementation
+      findings  List what the reviews found, and dismiss, defer or add findings
       run       Implement an issue, then review and fix it until it is ready
-      status    Show which pull requests are going in circles, and what to type next
-      findings  List a change's findings, and dismiss, defer or add some
-      log       Show a task's journal
+
+    Check a change:
+      prove     Check that a change's tests fail without it, and that it silences no older test
+      validate  Run the project's validation commands on a clean copy of a commit
       check     Look for credentials and unintended closing keywords in commits
-      validate  Run the validation commands on a commit
-      prove     Check that a change's tests test it, and that it silences none
-      hook      Run the commit gate before each push
+
+    Set up and get help:
       init      Write a project's settings, with validation commands guessed from its files
+      doctor    Find what would stop a split, a replan or a run, and how to fix it
       install   Add the man pages, shell completions and the gh extension, or a skill for your agent
-      doctor    Find what would stop a replan, and how to fix it
-      sync      Exchange journals with the remote
-      gc        Remove the worktrees, exports and captures of finished transactions
+      hook      Have git run `check` before each push
       help      Print this message or the help of the given subcommand(s)
 
-    Commands for agents and CI:
-      ci     Replan in three CI jobs, keeping the write token away from the project's code
-      read   Print a file as numbered rows, for an agent to edit
-      grep   Search files, printing rows that an agent can edit
-      write  Store stdin as a file, for an agent
-      edit   Apply an agent's edit from stdin, completely or not at all
-      mcp    Serve read, grep, write and edit to an agent over MCP
+    Read, share and tidy up past work:
+      log       Show the journal: each step that a split, a replan or a run took
+      sync      Exchange journals with the remote, so that another clone can continue the work
+      gc        Remove the worktrees and saved output of finished splits, replans and runs
+
+    For CI:
+      ci        Replan in three CI jobs, keeping the write token away from the project's code
+
+    File tools for agents:
+      read      Print a file as numbered rows, for an agent to edit
+      grep      Search files, printing rows that an agent can edit
+      write     Store stdin as a file, for an agent
+      edit      Apply an agent's edit from stdin, completely or not at all
+      mcp       Serve read, grep, write and edit to an agent over MCP
 
     Options:
       -h, --help     Print help (see more with '--help')
@@ -74,50 +82,76 @@ fn the_help() {
     Usage: git autoforge replan [OPTIONS] [PR|BRANCH|TASK]
 
     Arguments:
-      [PR|BRANCH|TASK]  The pull request or branch [default: the current branch]; with --continue,
-                        --abort or --undo, the task
+      [PR|BRANCH|TASK]  The pull request or branch [default: the current branch]. With --continue,
+                        --abort or --undo, the task as `status` names it, such as issue-7
 
     Options:
-          --issue <N|FILE>      The issue [default: those that the pull request closes]
-          --epic <N|FILE>       The larger plan that the issue is part of [default: its parent]
-          --findings <FILE>     Review findings in Markdown or plain text; a heading with "Round N"
-                                starts a round
-          --base <BRANCH>       The branch to build on [default: the pull request's base]
-          --keep <GLOB>         Keep the files that match as the old change has them, and build only the
-                                rest. Can be repeated
-          --reason <TEXT>       Why it is being replanned, for the agent
-          --agent <NAME>        The agent: claude, codex, opencode, gemini, or command for agent.command
-          --manual              Do the work yourself: stop with a worktree, a prompt and a result file
-          --review-design       Pause after the design, so that you can read it, edit it or give
-                                guidance
-          --dry-run             Show the plan and the evidence, and start nothing
-      -y, --yes                 Publish or undo without asking
-          --draft               Open the replacement as a draft
-          --keep-old            Comment on the old pull request, but leave it open
-          --if-stuck            Do nothing unless the review is stuck; pause if its remedy is not a
-                                replan
-          --include-outsiders   Also read comments from people without write access, and run their old
-                                code
-          --force               Override the replan limit or another replacement; with --continue or
-                                --undo, what it paused for
+          --issue <N|FILE>     The issue that the change is for, as a number or a file [default: those
+                               that the pull request closes]
+          --epic <N|FILE>      The larger plan that the issue is part of, for the agent to read
+                               [default: the issue's parent]
+          --findings <FILE>    Also read review findings from this Markdown or text file, in which a
+                               heading with "Round N" starts a round
+          --base <BRANCH>      The branch to build on [default: the pull request's base]
+          --keep <GLOB>        Keep the files that match as the old change has them, and build only the
+                               rest. Can be repeated
+          --reason <TEXT>      Tell the agent why the change is being built again
+          --agent <NAME>       The agent to use: claude, codex, opencode, gemini, or `command` for the
+                               one in the setting agent.command
+          --manual             Do the work yourself: it prepares a worktree and instructions, and waits
+                               for --continue
+          --review-design      Pause once the agent has written its design, so that you can read or
+                               change it before it is built
+          --dry-run            Show the plan, the findings and the diagnosis, and start nothing
+      -y, --yes                Publish or undo without asking
+          --draft              Open the replacement as a draft
+          --keep-old           Comment on the old pull request, but leave it open
+          --if-stuck           Do nothing unless the review is stuck, and pause if it needs another
+                               remedy, such as a split
+          --include-outsiders  Also read comments from people without write access, and run the old
+                               change's code if its author is one of them
+          --guidance <TEXT>    Give the agent an instruction. With --continue, it revises its
+                               unpublished work. Can be repeated
+          --json               Print the outcome as JSON
+      -h, --help               Print help (see more with '--help')
+
+    Budget:
           --max-time <TIME>     Pause after this much working time in all, such as 90m [default:
                                 budget.max-time]
           --max-cost <DOLLARS>  Pause once the agents have cost this many US dollars in all [default:
                                 budget.max-cost]
           --max-tokens <N>      Pause once the agents have used this many tokens in all, such as 2M
                                 [default: budget.max-tokens]
-          --guidance <TEXT>     Tell the agent this; with --continue, unpublished work goes back to it.
-                                Can be repeated
-          --continue            Continue after a pause or an interruption
-          --result <FILE>       With --continue: take the result from this file
-          --retry               With --continue: try again what was rejected, blocked or in doubt
-          --take-over           With --continue: take the task from the clone that holds it
-          --abort               Cancel the task, without deleting or closing anything
-          --undo                Undo the task's latest replan: reopen the old pull request, then close
-                                its replacement
-          --json                Print the task as JSON
-      -h, --help                Print help (see more with '--help')
+
+    Continuing and cancelling:
+          --continue  Continue after a pause or an interruption
+          --abort     Cancel the unfinished work, without deleting or closing anything
+          --undo      Undo the latest replan: reopen the old pull request, then close its replacement
     "#);
+}
+
+#[test]
+fn a_dry_run_with_all_that_goes_to_stderr() {
+    let project = Project::new("work; result");
+    let ran = project.replan(&["--dry-run", "--reason", "It uses floats."]).expect(0);
+    insta::assert_snapshot!(steady(&project, &(ran.stderr + &ran.stdout)), @"
+    reading the reviews of old
+    task:     task-cart, attempt 2
+    replaces: old at COMMIT
+    issue:    cart.md
+    base:     main at COMMIT
+    branch:   autoforge/task-cart-replan-<id>
+    reason:   It uses floats.
+
+    3 findings in 2 rounds
+      R1-F1      Floats lose cents
+      R1-F2      An empty cart crashes
+      R2-F1      Rounded twice
+
+    verdict:  converging: round 2 had 1 finding
+    remedy:   continue: continue with the review
+    next:     git autoforge run --pr old
+    ");
 }
 
 #[test]
@@ -262,6 +296,7 @@ fn the_doctors_report() {
     skipped  login         there is no remote on GitHub
     ok       push          a dry run of a push to origin works
     skipped  branch-rules  there is no remote on GitHub
+    skipped  write-access  there is no remote on GitHub
     ok       agent         agent.command is set; it was not run
     skipped  sandbox       agent.sandbox is off
     ok       config        1 validation command

@@ -38,7 +38,7 @@ pub struct Args {
     /// Check a file ("-" for stdin) as text to publish, such as a pull request's description
     #[arg(long, value_name = "FILE", conflicts_with_all = ["range", "all", "issue"])]
     text: Option<PathBuf>,
-    /// Exempt all that is found, by adding the fingerprints to gate.allow in .autoforge.toml
+    /// With --all, exempt all that is found, by adding the fingerprints to gate.allow in .autoforge.toml
     #[arg(long, requires = "all", conflicts_with_all = ["range", "text"])]
     baseline: bool,
     /// Print one JSON document

@@ -79,7 +79,7 @@ struct JobArgs {
     /// The bundle that goes from `work` to `publish`
     #[arg(long, value_name = "FILE")]
     bundle: PathBuf,
-    /// Print the task as JSON
+    /// Print the outcome as JSON
     #[arg(long)]
     json: bool,
 }

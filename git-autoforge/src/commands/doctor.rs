@@ -13,10 +13,10 @@ const EXAMPLES: &str = r#"Examples:
   git autoforge doctor --validate
   git autoforge doctor --json | jq '.checks[] | select(.status == "failed") | .fix'"#;
 
-/// Find what would stop a replan, and how to fix it
+/// Find what would stop a split, a replan or a run, and how to fix it
 ///
-/// Checks git and your identity, gh and its login, push access, the rulesets on a replacement's
-/// branch, the agent, the sandbox, the settings, the hook and the journal. It changes nothing, and
+/// Checks git and your identity, the forge and your login, push access, the rules for new
+/// branches, whether it can tell who has write access, the agent, the sandbox, the settings, the hook and the journal. It changes nothing, and
 /// never runs the agent. It runs the validation commands only with --validate.
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]

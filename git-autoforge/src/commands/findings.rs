@@ -31,7 +31,7 @@ Examples:
   git autoforge findings 12 --add 'src/cart.rs:40: an empty cart must total 0'
       Add one that no reviewer raised.";
 
-/// List a change's findings, and dismiss, defer or add some
+/// List what the reviews found, and dismiss, defer or add findings
 ///
 /// A dismissed or deferred finding no longer counts towards the verdict, and no agent has to answer
 /// it. Agents and reviewers are told of it, and a replacement's description lists it. A ruling is
@@ -50,7 +50,7 @@ pub struct Args {
     /// The pull request, branch or task [default: the current branch]
     #[arg(value_name = "PR|BRANCH|TASK")]
     target: Option<String>,
-    /// Drop findings that are wrong or not wanted
+    /// Drop findings that are wrong or not wanted. WHICH is an id (R4-F1), a round (R4), a severity (minor) or `all`
     #[arg(
         long,
         value_name = "WHICH",
@@ -68,13 +68,13 @@ pub struct Args {
     /// Add a finding of your own
     #[arg(long, value_name = "TEXT", group = "action", allow_hyphen_values = true, value_parser = not_empty)]
     add: Option<String>,
-    /// With --dismiss or --defer: why, for agents, reviewers and the description
+    /// With --dismiss or --defer, the reason that agents, reviewers and a new description are given
     #[arg(long, value_name = "TEXT", requires = "ruling_out", allow_hyphen_values = true, value_parser = not_empty)]
     reason: Option<String>,
     /// List the deferred findings in one issue, and link it in a comment; with no forge, print the list
     #[arg(long, conflicts_with_all = ["dismiss", "restore", "add"])]
     follow_up: bool,
-    /// Also read this file of findings, as `replan --findings` does
+    /// Also read review findings from this Markdown or text file
     #[arg(long, value_name = "FILE")]
     findings: Vec<std::path::PathBuf>,
     /// Also read comments from people without write access

@@ -14,10 +14,10 @@ Examples:
   git autoforge gc --force
       Remove the worktrees of rejected, blocked and aborted transactions too.";
 
-/// Remove the worktrees, exports and captures of finished transactions
+/// Remove the worktrees and saved output of finished splits, replans and runs
 ///
-/// Journals, and the commits that they name, are never removed. Neither is anything of a
-/// transaction that is still open.
+/// Journals, and the commits that they name, are never removed. Neither is anything of work
+/// that is unfinished.
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {

@@ -1,14 +1,27 @@
 //! What the help has besides each command's own text: the groups of commands, and exit statuses.
 
-/// The commands that people seldom type. All others are listed before them.
-const FOR_PROGRAMS: [&str; 6] = ["ci", "read", "grep", "write", "edit", "mcp"];
+/// Every command that the help lists, under its heading. The everyday ones come first.
+const GROUPS: [(&str, &[&str]); 6] = [
+    ("Get a review to converge", &["status", "split", "replan", "findings", "run"]),
+    ("Check a change", &["prove", "validate", "check"]),
+    ("Set up and get help", &["init", "doctor", "install", "hook", "help"]),
+    ("Read, share and tidy up past work", &["log", "sync", "gc"]),
+    ("For CI", &["ci"]),
+    ("File tools for agents", &["read", "grep", "write", "edit", "mcp"]),
+];
 
 pub const OVERVIEW: &str = "\
 Examples:
   git autoforge status
       See which pull requests are stuck in review.
+  git autoforge status 12
+      See why pull request 12 is stuck, and the command that would cure it.
+  git autoforge split 12 --dry-run
+      See the smaller pull requests that it would become.
   git autoforge replan 12
-      Replace pull request 12, asking before anything is published.
+      Have it built again, and be asked before anything is published.
+  git autoforge prove
+      Check that the current branch's tests test its change. It needs no agent.
   git autoforge help replan
       Show the full help of one command.";
 
@@ -72,27 +85,42 @@ fn add_exit_statuses(command: clap::Command) -> clap::Command {
     command.after_long_help(format!("{}Exit status:{rows}", before.unwrap_or_default()))
 }
 
-/// Lists the commands under two headings, where clap has only one.
+/// Lists the commands under the headings of [`GROUPS`], where clap has only one.
 pub fn grouped(mut cli: clap::Command) -> clap::Command {
     // Building adds the `help` command, which is listed too.
     cli.build();
     let style = *cli.get_styles().get_header();
-    let list = |for_programs: bool| {
-        let rows = cli
-            .get_subcommands()
-            .filter(|it| !it.is_hide_set() && FOR_PROGRAMS.contains(&it.get_name()) == for_programs)
-            .map(|it| {
-                let about = it.get_about().cloned().unwrap_or_default();
-                clap::Command::new(it.get_name().to_owned()).about(about)
-            });
+    let width = cli.get_subcommands().filter(|it| !it.is_hide_set()).map(|it| it.get_name().len());
+    let width = width.max().unwrap_or_default();
+    let section = |(heading, names): (&str, &[&str])| {
+        let rows = names.iter().filter_map(|name| cli.find_subcommand(name)).map(|command| {
+            let about = command.get_about().cloned().unwrap_or_default();
+            // The padding lines the groups up with each other.
+            clap::Command::new(format!("{:width$}", command.get_name())).about(about)
+        });
         let list = clap::Command::new("list").subcommands(rows).disable_help_subcommand(true);
-        list.max_term_width(100).help_template("{subcommands}").render_help().ansi().to_string()
+        let list = list.max_term_width(100).help_template("{subcommands}").render_help();
+        format!("{style}{heading}:{style:#}\n{}\n", list.ansi())
     };
-    let (people, programs) = (list(false), list(true));
+    let commands = GROUPS.map(section).concat();
     cli.help_template(format!(
         "{{about-with-newline}}\n{{usage-heading}} {{usage}}\n\n\
-         {style}Commands:{style:#}\n{people}\n\
-         {style}Commands for agents and CI:{style:#}\n{programs}\n\
-         {style}Options:{style:#}\n{{options}}{{after-help}}"
+         {commands}{style}Options:{style:#}\n{{options}}{{after-help}}"
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+    use crate::commands::Cli;
+
+    #[test]
+    fn each_command_is_in_one_group_and_the_man_page_has_the_same_order() {
+        let cli = Cli::command();
+        let shown = cli.get_subcommands().filter(|it| !it.is_hide_set()).map(|it| it.get_name());
+        let grouped = GROUPS.iter().flat_map(|(_, names)| names.iter().copied());
+        assert_eq!(Vec::from_iter(grouped.filter(|name| *name != "help")), Vec::from_iter(shown));
+    }
 }

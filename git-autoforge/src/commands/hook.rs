@@ -17,7 +17,7 @@ Examples:
   git autoforge hook install --validate
       Also run the validation commands on what is pushed.";
 
-/// Run the commit gate before each push
+/// Have git run `check` before each push
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {

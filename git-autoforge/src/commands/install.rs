@@ -30,10 +30,10 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {
-    /// Only the Agent Skill, which Claude Code, Codex, opencode and Gemini CLI read
+    /// Install only the Agent Skill, which Claude Code, Codex, opencode and Gemini CLI read
     #[arg(long)]
     skill: bool,
-    /// Remove them instead; the programs, journals and worktrees stay
+    /// Remove what this command installed; the programs, journals and worktrees stay
     #[arg(long)]
     uninstall: bool,
     /// Print one JSON document

@@ -20,7 +20,7 @@ Examples:
   git autoforge log --invocation 3f9c2a7e5b1d4c68
       Show what that agent run, command or write printed.";
 
-/// Show a task's journal
+/// Show the journal: each step that a split, a replan or a run took
 ///
 /// Shows what happened, oldest first: each agent run and command, what was published, and each
 /// failure, pause and decision. The entries that only autoforge needs are left out, so the numbers
@@ -29,9 +29,9 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {
-    /// The task, or the number of its issue or pull request [default: the open one, else all]
+    /// The number of an issue or pull request, or a task such as issue-7 [default: the unfinished task, else all]
     task: Option<String>,
-    /// Print this invocation's output, or an agent's transcript, instead
+    /// Print the output of one command or agent, by the id that the log shows for it
     #[arg(long, value_name = "ID")]
     invocation: Option<String>,
     /// Also show the bookkeeping entries, and call each entry by its stored name

@@ -34,11 +34,16 @@ use crate::model::{Error, Exit, Result};
 use crate::setup::manual::{Page, pages};
 use crate::ui::{Ui, examples_as_typed, program_name};
 
-/// Get a pull request out of a review loop that will not converge
+/// Find why a review is not converging, and carry out the cure with evidence
 ///
-/// Autoforge reads what the reviews found, has a coding agent or a person build the change
-/// again from a clean base, checks the result, and swaps the new pull request for the old one. It
-/// journals each step in git notes, and it never merges.
+/// `status` reads a pull request's reviews and commits, says why it keeps going round, and names
+/// the command that ends the loop. `split` turns a change that has outgrown its review into a stack
+/// of smaller ones. `replan` has a coding agent or a person build it again from a clean base, with
+/// what the reviews found as constraints. `findings` sets aside the findings that need no fix now.
+///
+/// Autoforge validates and tests the new code itself before it publishes it, and says what it could
+/// not show. It records each step in git notes, so that interrupted work can be continued. It never
+/// merges.
 ///
 /// `gh autoforge` is the same program as `git autoforge`.
 #[derive(clap::Parser)]
@@ -52,22 +57,22 @@ struct Cli {
 // Each variant takes its help from its own argument struct.
 #[derive(clap::Subcommand)]
 enum Command {
-    Replan(replan::Args),
-    Split(split::Args),
-    Run(run::Args),
     Status(status::Args),
+    Split(split::Args),
+    Replan(replan::Args),
     Findings(findings::Args),
-    Log(log::Args),
-    Check(check::Args),
-    Validate(validate::Args),
+    Run(run::Args),
     Prove(prove::Args),
-    Hook(hook::Args),
+    Validate(validate::Args),
+    Check(check::Args),
     Init(init::Args),
-    Install(install::Args),
     Doctor(doctor::Args),
-    Ci(ci::Args),
+    Install(install::Args),
+    Hook(hook::Args),
+    Log(log::Args),
     Sync(sync::Args),
     Gc(gc::Args),
+    Ci(ci::Args),
     #[command(flatten)]
     FileTools(file_tools::Command),
     #[command(hide = true)]

@@ -24,7 +24,7 @@ Examples:
   git autoforge prove HEAD --against HEAD~
       Measure the last commit.";
 
-/// Check that a change's tests test it, and that it silences none
+/// Check that a change's tests fail without it, and that it silences no older test
 ///
 /// Each test that the change adds or changes is run on the change, and on the base's code. It is
 /// proven if it passes here, and there fails an assertion or raises an error in the code under
@@ -40,7 +40,7 @@ pub struct Args {
     #[arg(value_name = "NUMBER|REV", default_value = "HEAD")]
     target: String,
 
-    /// Measure it from where it left this commit, and not its base branch
+    /// Compare the change with this commit or branch, from where they diverged [default: its base branch]
     #[arg(long, value_name = "REV")]
     against: Option<String>,
 

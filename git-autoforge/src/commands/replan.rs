@@ -7,8 +7,9 @@ use std::path::PathBuf;
 use super::budget_flags::BudgetFlags;
 use super::replacing::{drive, go_on, needs_force};
 use super::report::Reporter;
+use super::resume_flags::{CONTINUING, ResumeFlags};
 use super::task_json::Summary;
-use super::{resume_flags, undo};
+use super::undo;
 use crate::engine::Flags;
 use crate::forge::PrState;
 use crate::git::Repo;
@@ -53,16 +54,16 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {
-    /// The pull request or branch [default: the current branch]; with --continue, --abort or --undo, the task
+    /// The pull request or branch [default: the current branch]. With --continue, --abort or --undo, the task as `status` names it, such as issue-7
     #[arg(value_name = "PR|BRANCH|TASK")]
     target: Option<String>,
-    /// The issue [default: those that the pull request closes]
+    /// The issue that the change is for, as a number or a file [default: those that the pull request closes]
     #[arg(long, value_name = "N|FILE", group = "start")]
     issue: Option<String>,
-    /// The larger plan that the issue is part of [default: its parent]
+    /// The larger plan that the issue is part of, for the agent to read [default: the issue's parent]
     #[arg(long, value_name = "N|FILE", group = "start")]
     epic: Option<String>,
-    /// Review findings in Markdown or plain text; a heading with "Round N" starts a round
+    /// Also read review findings from this Markdown or text file, in which a heading with "Round N" starts a round
     #[arg(long, value_name = "FILE", group = "start")]
     findings: Vec<PathBuf>,
     /// The branch to build on [default: the pull request's base]
@@ -71,19 +72,19 @@ pub struct Args {
     /// Keep the files that match as the old change has them, and build only the rest. Can be repeated
     #[arg(long, value_name = "GLOB", group = "start")]
     keep: Vec<PathGlob>,
-    /// Why it is being replanned, for the agent
+    /// Tell the agent why the change is being built again
     #[arg(long, value_name = "TEXT", group = "start", allow_hyphen_values = true)]
     reason: Option<String>,
-    /// The agent: claude, codex, opencode, gemini, or command for agent.command
+    /// The agent to use: claude, codex, opencode, gemini, or `command` for the one in the setting agent.command
     #[arg(long, value_name = "NAME", group = "driving")]
     agent: Option<String>,
-    /// Do the work yourself: stop with a worktree, a prompt and a result file
+    /// Do the work yourself: it prepares a worktree and instructions, and waits for --continue
     #[arg(long, group = "start", conflicts_with = "agent")]
     manual: bool,
-    /// Pause after the design, so that you can read it, edit it or give guidance
+    /// Pause once the agent has written its design, so that you can read or change it before it is built
     #[arg(long, group = "driving")]
     review_design: bool,
-    /// Show the plan and the evidence, and start nothing
+    /// Show the plan, the findings and the diagnosis, and start nothing
     #[arg(long, group = "start")]
     dry_run: bool,
     /// Publish or undo without asking
@@ -95,23 +96,23 @@ pub struct Args {
     /// Comment on the old pull request, but leave it open
     #[arg(long, group = "start")]
     keep_old: bool,
-    /// Do nothing unless the review is stuck; pause if its remedy is not a replan
+    /// Do nothing unless the review is stuck, and pause if it needs another remedy, such as a split
     #[arg(long, group = "start")]
     if_stuck: bool,
-    /// Also read comments from people without write access, and run their old code
+    /// Also read comments from people without write access, and run the old change's code if its author is one of them
     #[arg(long, group = "start")]
     include_outsiders: bool,
-    /// Override the replan limit or another replacement; with --continue or --undo, what it paused for
-    #[arg(long, group = "driving")]
+    /// Start although replan.limit is reached or another replacement is open. With --continue or --undo, go on despite the reason for the pause
+    #[arg(long, group = "driving", hide_short_help = true)]
     force: bool,
     #[command(flatten)]
     budget_flags: BudgetFlags,
     #[command(flatten)]
-    resume_flags: resume_flags::ResumeFlags,
-    /// Undo the task's latest replan: reopen the old pull request, then close its replacement
-    #[arg(long, conflicts_with_all = ["start", "continuing", "abort", "agent", "guidance", "review_design", "max_time", "max_cost", "max_tokens"])]
+    resume_flags: ResumeFlags,
+    /// Undo the latest replan: reopen the old pull request, then close its replacement
+    #[arg(long, help_heading = CONTINUING, conflicts_with_all = ["start", "continuing", "abort", "agent", "guidance", "review_design", "max_time", "max_cost", "max_tokens"])]
     undo: bool,
-    /// Print the task as JSON
+    /// Print the outcome as JSON
     #[arg(long)]
     json: bool,
 }
@@ -206,7 +207,8 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
             match replan::prepare(&workspace, &task, request(&workspace, &task)?, progress)? {
                 Ok(prepared) => {
                     let obstacle = prepared.obstacle.as_ref().map(|it| needs_force(KIND, it));
-                    dry_run::show(&prepared, &workspace.gate, reporter, obstacle)
+                    let reason = args.reason.as_deref();
+                    dry_run::show(&prepared, reason, &workspace.gate, reporter, obstacle)
                 }
                 Err(declined) => {
                     leave(reporter, declined, &target, &EarlierAttempts::of(&task, &target))

@@ -1,4 +1,4 @@
-//! `--continue`, `--abort` and `--guidance`, which `replan` and `run` share.
+//! `--continue`, `--abort` and `--guidance`, which `replan`, `split` and `run` share.
 
 use std::path::PathBuf;
 
@@ -7,32 +7,36 @@ use crate::journal::{Guidance, Resumption, TransactionKind};
 use crate::model::Result;
 use crate::session::{Continuation, Resumed, Session, choose_task};
 
+/// The heading of the flags that act on work that has already begun.
+pub const CONTINUING: &str = "Continuing and cancelling";
+
 /// A command puts the flags that only start something in the group `start`, and those that also go
-/// with `--continue` in `driving`.
+/// with `--continue` in `driving`. A flag that only recovery needs is left out of `-h`, because the
+/// message of the pause that needs it names it.
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("start").multiple(true))]
 #[command(group = clap::ArgGroup::new("driving").multiple(true).conflicts_with("abort"))]
 // clap does not report a missing required flag if it conflicts with a given one, so these conflict too.
 #[command(group = clap::ArgGroup::new("continuing").multiple(true).requires("resume").conflicts_with_all(["start", "abort"]))]
 pub struct ResumeFlags {
-    /// Tell the agent this; with --continue, unpublished work goes back to it. Can be repeated
+    /// Give the agent an instruction. With --continue, it revises its unpublished work. Can be repeated
     #[arg(long, value_name = "TEXT", group = "driving", conflicts_with = "result")]
     #[arg(allow_hyphen_values = true, value_parser = not_empty)]
     pub guidance: Vec<String>,
     /// Continue after a pause or an interruption
-    #[arg(long = "continue", id = "resume", group = "continuing")]
+    #[arg(long = "continue", id = "resume", group = "continuing", help_heading = CONTINUING)]
     resume: bool,
-    /// With --continue: take the result from this file
-    #[arg(long, value_name = "FILE", group = "continuing")]
+    /// With --continue, read the result of work that you did yourself from this file
+    #[arg(long, value_name = "FILE", group = "continuing", help_heading = CONTINUING, hide_short_help = true)]
     result: Option<PathBuf>,
-    /// With --continue: try again what was rejected, blocked or in doubt
-    #[arg(long, group = "continuing")]
+    /// With --continue, try again after the work was rejected or blocked, or repeat a step whose outcome is not known
+    #[arg(long, group = "continuing", help_heading = CONTINUING, hide_short_help = true)]
     retry: bool,
-    /// With --continue: take the task from the clone that holds it
-    #[arg(long, group = "continuing")]
+    /// With --continue, go on in this clone with work that another clone began
+    #[arg(long, group = "continuing", help_heading = CONTINUING, hide_short_help = true)]
     take_over: bool,
-    /// Cancel the task, without deleting or closing anything
-    #[arg(long, conflicts_with = "start")]
+    /// Cancel the unfinished work, without deleting or closing anything
+    #[arg(long, conflicts_with = "start", help_heading = CONTINUING)]
     pub abort: bool,
 }
 

@@ -30,44 +30,44 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {
-    /// The issue's number, or a file that holds it; with --continue or --abort, the task
+    /// The issue's number, or a file that holds it. With --continue or --abort, the task as `status` names it, such as issue-7
     #[arg(value_name = "ISSUE|FILE|TASK", required_unless_present_any = ["pr", "resume", "abort"])]
     target: Option<String>,
-    /// Adopt this pull request, or a branch that has none
+    /// Review and fix this existing pull request or branch, in place of implementing the issue
     #[arg(long, value_name = "N", group = "start")]
     pr: Option<String>,
-    /// The larger plan that the issue is part of [default: its parent]
+    /// The larger plan that the issue is part of, for the agent to read [default: the issue's parent]
     #[arg(long, value_name = "N|FILE", group = "start")]
     epic: Option<String>,
     /// The branch to build on [default: the default branch]
     #[arg(long, value_name = "BRANCH", group = "start", conflicts_with = "pr")]
     base: Option<BranchName>,
-    /// The agent that implements and fixes: claude, codex, opencode, gemini, or command
+    /// The agent that implements and fixes: claude, codex, opencode, gemini, or `command` for the one in the setting agent.command
     #[arg(long, value_name = "NAME", group = "driving")]
     agent: Option<String>,
-    /// The agent that reviews, or none to leave that to people and bots [default: reviewer.command or reviewer.name, else the same agent]
+    /// The agent that reviews, or `none` to leave reviews to people and bots [default: reviewer.command or reviewer.name, else the same agent]
     #[arg(long, value_name = "NAME", group = "driving")]
     reviewer: Option<String>,
-    /// Implement and fix it yourself, and review it too unless a reviewer is named or configured
+    /// Do the work yourself. That includes the reviews, unless a reviewer is named or configured
     #[arg(long, group = "start", conflicts_with = "agent")]
     manual: bool,
     /// Pause after this many reviews in all
     #[arg(long, value_name = "N", group = "driving", value_parser = clap::value_parser!(u32).range(1..))]
     max_rounds: Option<u32>,
-    /// List the deferred findings in an issue, as `findings --follow-up` does
+    /// Open an issue that lists the findings that were left for later
     #[arg(long, group = "driving")]
     follow_up: bool,
     /// Publish without asking, for the rest of the run
     #[arg(long, short, group = "driving")]
     yes: bool,
-    /// Start although the issue has an open pull request; with --continue, override what it paused for
-    #[arg(long, group = "driving")]
+    /// Start although the issue has an open pull request. With --continue, go on despite the reason for the pause
+    #[arg(long, group = "driving", hide_short_help = true)]
     force: bool,
     #[command(flatten)]
     budget_flags: BudgetFlags,
     #[command(flatten)]
     resume_flags: resume_flags::ResumeFlags,
-    /// Print the task as JSON
+    /// Print the outcome as JSON
     #[arg(long)]
     json: bool,
 }

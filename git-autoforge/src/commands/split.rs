@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use super::budget_flags::BudgetFlags;
 use super::replacing::{drive, go_on, needs_force};
 use super::report::Reporter;
-use super::resume_flags::ResumeFlags;
+use super::resume_flags::{CONTINUING, ResumeFlags};
 use super::undo;
 use crate::agent::Role;
 use crate::engine::Flags;
@@ -16,7 +16,7 @@ use crate::journal::{self, Options, Resumption, Task, Transaction, TransactionKi
 use crate::model::paths::PathGlob;
 use crate::model::{BranchName, Exit, PartName, Result};
 use crate::phase::IssueReader;
-use crate::replan::{Obstacle, report_history};
+use crate::replan::{Obstacle, findings_in_rounds, report_gaps};
 use crate::session::{Session, begin, fetch_if_free};
 use crate::split::{self, GivenPart, Request};
 use crate::target::{Connected, IssueArgument, Target, Trust, own_logins};
@@ -28,7 +28,7 @@ const KIND: TransactionKind = TransactionKind::Split;
 const EXAMPLES: &str = "\
 Examples:
   git autoforge split 12 --dry-run
-      Show the parts that it proposes for pull request 12, and why.
+      Show the proposed parts for pull request 12, and why.
   git autoforge split 12
       Have the agent cut it, check each part, and ask before anything is published.
   git autoforge split 12 --part cart=cart.py,tests/test_cart.py --part export=export/
@@ -50,10 +50,10 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {
-    /// The pull request or branch [default: the current branch]; with --continue, --abort or --undo, the task
+    /// The pull request or branch [default: the current branch]. With --continue, --abort or --undo, the task as `status` names it, such as issue-7
     #[arg(value_name = "PR|BRANCH|TASK")]
     target: Option<String>,
-    /// One part and its files, in the order of merging; paths that none names go to the last. Needs no agent
+    /// Name a part and its files, so that no agent is needed. Repeat it in the order of merging; the last part also gets the files that no part names
     #[arg(long, value_name = "NAME=GLOB[,GLOB]", group = "start")]
     part: Vec<GivenPart>,
     /// Leave these files out of every part; they stay on the old branch. Can be repeated
@@ -62,25 +62,25 @@ pub struct Args {
     /// The part that closes the issue [default: the last, or none after --drop]
     #[arg(long, value_name = "NAME", group = "start")]
     closes: Option<PartName>,
-    /// Show the parts that it proposes, and start nothing
+    /// Show the proposed parts, and start nothing
     #[arg(long, group = "start")]
     dry_run: bool,
     /// Publish or undo without asking
     #[arg(long, short, group = "driving")]
     yes: bool,
-    /// The agent: claude, codex, opencode, gemini, or command for agent.command
+    /// The agent to use: claude, codex, opencode, gemini, or `command` for the one in the setting agent.command
     #[arg(long, value_name = "NAME", group = "driving")]
     agent: Option<String>,
-    /// Cut it yourself: stop with the proposal in a worktree, a prompt and a result file
+    /// Divide the change yourself: it prepares a worktree with the proposed parts and instructions, and waits for --continue
     #[arg(long, group = "start", conflicts_with = "agent")]
     manual: bool,
-    /// The issue [default: those that the pull request closes]
+    /// The issue that the change is for, as a number or a file [default: those that the pull request closes]
     #[arg(long, value_name = "N|FILE", group = "start")]
     issue: Option<String>,
-    /// Review findings in Markdown or plain text; a heading with "Round N" starts a round
+    /// Also read review findings from this Markdown or text file, in which a heading with "Round N" starts a round
     #[arg(long, value_name = "FILE", group = "start")]
     findings: Vec<PathBuf>,
-    /// The branch that the first part is against [default: the pull request's base]
+    /// The branch that the first part merges into [default: the pull request's base]
     #[arg(long, value_name = "BRANCH", group = "start")]
     base: Option<BranchName>,
     /// Open the parts as drafts
@@ -89,20 +89,20 @@ pub struct Args {
     /// Comment on the old pull request, but leave it open
     #[arg(long, group = "start")]
     keep_old: bool,
-    /// Also read comments from people without write access, and run and push such a person's change
+    /// Also read comments from people without write access, and run and push the change if its author is one of them
     #[arg(long, group = "start")]
     include_outsiders: bool,
-    /// Start despite another replacement; with --continue or --undo, override what it paused for
-    #[arg(long, group = "driving")]
+    /// Start although another replacement is open. With --continue or --undo, go on despite the reason for the pause
+    #[arg(long, group = "driving", hide_short_help = true)]
     force: bool,
     #[command(flatten)]
     budget_flags: BudgetFlags,
     #[command(flatten)]
     resume_flags: ResumeFlags,
-    /// Undo the task's latest split: reopen the old pull request, then close its parts
-    #[arg(long, conflicts_with_all = ["start", "continuing", "abort", "agent", "guidance", "max_time", "max_cost", "max_tokens"])]
+    /// Undo the latest split: reopen the old pull request, then close its parts
+    #[arg(long, help_heading = CONTINUING, conflicts_with_all = ["start", "continuing", "abort", "agent", "guidance", "max_time", "max_cost", "max_tokens"])]
     undo: bool,
-    /// Print the task as JSON
+    /// Print the outcome as JSON
     #[arg(long)]
     json: bool,
 }
@@ -155,7 +155,8 @@ fn start(args: &Args, reporter: &mut Reporter<'_>) -> Result<Exit> {
     reviews.history = reviews::merge(reviews.history, from_files);
     reviews.history.check_limits()?;
     target.rulings(&repo, &id)?.apply(&mut reviews.history);
-    report_history(&reviews.history, progress);
+    report_gaps(&reviews.history, progress);
+    progress.note(&findings_in_rounds(&reviews.history));
 
     let mut options = options(args);
     if !(options.manual || options.as_given || args.dry_run)

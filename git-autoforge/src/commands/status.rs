@@ -50,9 +50,9 @@ Examples:
   gh autoforge status -R OWNER/REPO --limit 10
   git autoforge status --json | jq '.pull_requests[] | select(.verdict == \"stuck\")'";
 
-/// Show which pull requests are going in circles, and what to type next
+/// Show which pull requests are stuck in review, why, and what to type next
 ///
-/// Lists open transactions, then open pull requests, worst first, each with its review rounds, a
+/// Lists unfinished splits, replans and runs, then open pull requests, worst first, each with its review rounds, a
 /// chart of findings per round, a verdict and the next command. It needs no set-up. In a clone
 /// it fetches the reviewed commits, and moves no ref. If the forge cannot be reached, it says so and shows the journal alone.
 ///
@@ -64,7 +64,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {
-    /// Show one in depth: a task, or the number of an issue or pull request, a URL or a branch
+    /// Show one change in depth: the number of its pull request or issue, its URL, its branch or its task
     #[arg(conflicts_with_all = ["author", "label", "limit"])]
     task: Option<String>,
     /// Look at this repository, which needs no clone [default: GH_REPO, else this clone's]
@@ -76,10 +76,10 @@ pub struct Args {
     /// Only pull requests with this label; several must all be there
     #[arg(short, long, value_name = "NAME", value_delimiter = ',', conflicts_with = "offline")]
     label: Vec<String>,
-    /// Show the worst N. The 100 most recently updated are judged, or N if that is more
+    /// Show only the worst N pull requests. The 100 most recently updated are judged, or N if that is more
     #[arg(short = 'L', long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     limit: Option<u32>,
-    /// Read the journal alone
+    /// Do not ask the forge: show only the splits, replans and runs that this clone has recorded
     #[arg(long)]
     offline: bool,
     /// Print one JSON document
@@ -175,7 +175,6 @@ fn survey(scope: &Scope, args: &Args, report: &mut Overview, ui: &Ui) -> Result<
     let listing = host.list_open(&filter)?;
     let config = scope.config(listing.settings_file.as_deref(), &mut report.warnings)?;
     let survey = host.survey(&listing.numbers, &reviews::authors(&config.review))?;
-    report.warnings.extend(survey.warnings);
     report.escalate = Some(config.review.escalate);
     if listing.more {
         report.warnings.push(format!(
@@ -186,7 +185,7 @@ fn survey(scope: &Scope, args: &Args, report: &mut Overview, ui: &Ui) -> Result<
         let history = Reviews::history_in(&mut discussion, &config.review, Trust::default());
         Pull::new(summary, history, scope)
     };
-    let pulls: Vec<_> = survey.pulls.into_iter().map(read).collect();
+    let pulls: Vec<_> = survey.into_iter().map(read).collect();
     let may_loop = |pull: &Pull| {
         let rounds = &pull.history.rounds;
         rounds.len() >= FIRST_ROUND && !rounds[rounds.len() - 1].findings.is_empty()

@@ -21,7 +21,7 @@ Examples:
   git autoforge sync issue-7 --force
       Discard this clone's version of a journal that has diverged.";
 
-/// Exchange journals with the remote
+/// Exchange journals with the remote, so that another clone can continue the work
 ///
 /// Journals, their contexts and the candidates that were approved for publishing are fetched and
 /// pushed. A journal that is damaged, or that both sides have added to, is reported, and the
@@ -29,10 +29,10 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {
-    /// Only this task [default: all]
+    /// Only this task, such as issue-7 [default: all]
     task: Option<String>,
-    /// Where they have diverged, adopt the remote's journal and keep this one under another ref
-    #[arg(long)]
+    /// If both sides have added to a journal, adopt the remote's, and keep this clone's under another ref
+    #[arg(long, hide_short_help = true)]
     force: bool,
     /// Print what happened to each task as JSON
     #[arg(long)]

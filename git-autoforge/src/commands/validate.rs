@@ -23,7 +23,7 @@ Examples:
   git -c autoforge.validation.runner='ssh buildbox' autoforge validate
       Run the commands on another machine.";
 
-/// Run the validation commands on a commit
+/// Run the project's validation commands on a clean copy of a commit
 ///
 /// Each of validation.commands starts from an untouched export of the commit, after validation.setup,
 /// so uncommitted and ignored files have no effect. The first failure stops the run. The end of its
@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(default_value = "HEAD")]
     commit: String,
 
-    /// Keep each export, with the command's whole output beside it
+    /// Keep each copy of the commit, with the command's whole output beside it
     #[arg(long)]
     keep: bool,
 

@@ -2,8 +2,8 @@
 
 use super::discussion::{Discussion, Post, Thread};
 use super::{
-    BranchRule, Checks, Comment, Filter, ForgeError, Issue, Listing, NewPullRequest, Provider,
-    PullRequest, RepoAddress, RepoDetails, Requirements, Survey,
+    AccessGuess, BranchRule, Checks, Comment, Filter, ForgeError, Issue, Listing, NewPullRequest,
+    Provider, PullRequest, RepoAddress, RepoDetails, Requirements, Survey,
 };
 use crate::gate::Gate;
 use crate::model::{
@@ -37,6 +37,10 @@ pub trait Host: Sync {
 
     /// Returns false too if we are not allowed to ask.
     fn has_write_access(&self, login: &str) -> Result<bool, ForgeError>;
+
+    /// How write access is guessed, if this login cannot learn it. That is the same for every
+    /// command, so only `doctor` says it.
+    fn access_guess(&self) -> Result<Option<AccessGuess>, ForgeError>;
 
     /// `.autoforge.toml` on the default branch.
     fn settings_file(&self) -> Result<Option<String>, ForgeError>;

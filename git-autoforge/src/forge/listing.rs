@@ -33,12 +33,8 @@ pub struct Listing {
     pub settings_file: Option<String>,
 }
 
-#[derive(Default)]
-pub struct Survey {
-    /// Each discussion has all that decides a verdict. It may lack replies and checks.
-    pub pulls: Vec<(PullSummary, Discussion)>,
-    pub warnings: Vec<String>,
-}
+/// Each discussion has all that decides a verdict. It may lack replies and checks.
+pub type Survey = Vec<(PullSummary, Discussion)>;
 
 pub struct PullSummary {
     pub number: PrNumber,

@@ -39,8 +39,8 @@ pub use providers::{
     repository_from_environment,
 };
 pub use types::{
-    Account, BranchRule, ChangeStatus, Comment, ForgeError, Issue, NewPullRequest, PrState,
-    PullRequest, RepoDetails, RuleKind,
+    AccessGuess, Account, BranchRule, ChangeStatus, Comment, ForgeError, Issue, NewPullRequest,
+    PrState, PullRequest, RepoDetails, RuleKind,
 };
 
 use self::discussion::Thread;

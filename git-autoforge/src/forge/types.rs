@@ -101,6 +101,13 @@ pub struct RepoDetails {
     pub parent: Option<RepoName>,
 }
 
+/// What decides whose reviews count, where the forge does not say who has write access.
+pub struct AccessGuess {
+    pub rule: String,
+    /// What would make the forge say.
+    pub fix: &'static str,
+}
+
 /// A rule of the server that could refuse a new branch.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BranchRule {

@@ -18,7 +18,7 @@ pub(super) fn read(view: JobView<'_>) -> Result<LateReviews> {
     };
     let settings = &workspace.config.review;
     let (_, mut discussion) =
-        host.survey(&[number], &reviews::authors(settings))?.pulls.pop().ok_or_else(|| {
+        host.survey(&[number], &reviews::authors(settings))?.pop().ok_or_else(|| {
             Error::unavailable(format!("could not read the reviews of {} again", old.url))
         })?;
     let outsiders = transaction.options.include_outsiders;

@@ -17,5 +17,7 @@ pub use earlier_attempts::{
     EarlierAttempts, claimed_findings, earlier_observations, validation_failures,
 };
 pub use prepare::{PreparedReplan, may_run_code_of, rivals_of};
-pub use start::{Caller, Declined, Obstacle, Request, prepare, report_history, start};
+pub use start::{
+    Caller, Declined, Obstacle, Request, findings_in_rounds, prepare, report_gaps, start,
+};
 pub use steps::{build_and_prove, next_step, publish};

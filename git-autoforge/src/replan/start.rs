@@ -84,12 +84,16 @@ pub fn start(
     request: Request<'_>,
     progress: &Progress,
 ) -> Result<Result<TransactionId, Declined>> {
+    let is_command = request.caller == Caller::Command;
     match prepare(workspace, journal.task(), request, progress)? {
         Err(declined) => Ok(Err(declined)),
         Ok(PreparedReplan { obstacle: Some(obstacle), .. }) => {
             Ok(Err(Declined::Obstacle(obstacle)))
         }
-        Ok(PreparedReplan { id, plan, .. }) => {
+        Ok(PreparedReplan { id, plan, history, .. }) => {
+            if is_command {
+                progress.note(&findings_in_rounds(&history));
+            }
             begin(workspace, journal, &id, plan, progress)?;
             Ok(Ok(id))
         }
@@ -126,7 +130,7 @@ pub fn prepare(
     let prepared = request.plan(workspace, task, judgement, &rulings)?;
     match caller {
         Caller::Command => {
-            report_history(&prepared.history, progress);
+            report_gaps(&prepared.history, progress);
             if prepared.history.findings().next().is_none() {
                 progress.warn("there are no findings to learn from; --findings FILE adds some");
             }
@@ -159,8 +163,14 @@ fn may_design(
     Ok(false)
 }
 
-/// Says how much was read of the reviews, and what was not.
-pub fn report_history(history: &ReviewHistory, progress: &Progress) {
+/// Such as "7 findings in 4 rounds".
+pub fn findings_in_rounds(history: &ReviewHistory) -> String {
+    let findings = counted(history.findings().count(), "finding");
+    format!("{findings} in {}", counted(history.rounds.len(), "round"))
+}
+
+/// Says what could not be read of the reviews, and what was left out.
+pub fn report_gaps(history: &ReviewHistory, progress: &Progress) {
     history.warnings.iter().for_each(|warning| progress.warn(warning));
     if history.withheld > 0 {
         let comments = counted(history.withheld, "comment");
@@ -168,12 +178,6 @@ pub fn report_history(history: &ReviewHistory, progress: &Progress) {
             "withheld {comments} from people without write access; --include-outsiders reads them"
         ));
     }
-    let findings = history.findings().count();
-    progress.note(&format!(
-        "{} in {}",
-        counted(findings, "finding"),
-        counted(history.rounds.len(), "round")
-    ));
     if !history.ruled_out.is_empty() {
         let count = counted(history.ruled_out.len(), "finding");
         progress.note(&format!("left out {count} that you dismissed or deferred"));

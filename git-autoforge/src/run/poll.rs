@@ -20,7 +20,7 @@ pub(super) fn poll(
     let Some((host, number)) = connection.host().zip(number) else { return Ok(None) };
     let checks = host.checks(head, &crate::reviews::authors(&config.review));
     // With no authors, the earlier versions of their comments are not fetched.
-    let Some((pull, mut discussion)) = host.survey(&[number], &[])?.pulls.pop() else {
+    let Some((pull, mut discussion)) = host.survey(&[number], &[])?.pop() else {
         return Ok(None);
     };
     // For a minute after a push, the forge may still show an earlier head.

@@ -62,7 +62,7 @@ fn settings(guess: &Guess) -> String {
     format!(
         "\
 # Settings for `git autoforge`; `man 5 autoforge.toml` lists them all.
-# A replan reads this file from the base branch, so commit it.
+# Splits, replans and runs read this file from the base branch, so commit it.
 
 [validation]
 # Run first in every fresh checkout, which holds only committed files.
@@ -70,7 +70,7 @@ setup = {}
 # What a replacement must pass; `git autoforge validate` tries them.
 # {origin}
 commands = {}
-# A replan finds pytest, unittest, node --test, Jest, Vitest, go test and cargo test in those commands.
+# Autoforge finds pytest, unittest, node --test, Jest, Vitest, go test and cargo test in those commands.
 # For another runner, give a command that runs the files in \"$@\" and writes JUnit XML.
 # test = './test.sh --junit \"$AUTOFORGE_TEST_REPORT\" \"$@\"'
 

@@ -9,7 +9,7 @@ use crate::support::github::{OPERATOR, OUTSIDER};
 
 #[test]
 #[ignore = "needs gitea; run scripts/test"]
-fn a_read_only_team_counts_with_a_warning_unless_we_may_ask() {
+fn a_read_only_team_counts_unless_we_may_ask_and_only_doctor_warns() {
     let shop = Shop::<Gitea>::stuck("");
     // A new user, because joining the organisation would affect other tests.
     let member = format!("member-of-{}", shop.site.name);
@@ -37,7 +37,9 @@ fn a_read_only_team_counts_with_a_warning_unless_we_may_ask() {
     shop.site.object(2, OUTSIDER, 3, "Rounded twice");
     let read = || {
         let ran = shop.json(&["status", "2"]).expect(0);
-        (ran.json()["withheld"].as_u64().unwrap(), ran.stderr.contains("read-only teams"))
+        assert!(!ran.stderr.contains("read-only teams"), "{ran:?}");
+        let check = &super::doctor(&shop)["write-access"];
+        (ran.json()["withheld"].as_u64().unwrap(), check.to_string().contains("read-only teams"))
     };
     assert_eq!(read(), (1, true));
 

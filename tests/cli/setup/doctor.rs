@@ -45,7 +45,18 @@ fn a_healthy_clone_passes_and_nothing_is_changed() {
     let passed = said.lines().filter_map(|line| line.strip_prefix("ok")?.split_whitespace().next());
     assert_eq!(
         passed.collect::<Vec<_>>(),
-        ["git", "gh", "login", "push", "branch-rules", "agent", "config", "hook", "journal"]
+        [
+            "git",
+            "gh",
+            "login",
+            "push",
+            "branch-rules",
+            "write-access",
+            "agent",
+            "config",
+            "hook",
+            "journal"
+        ]
     );
     assert_eq!((user_state(&scratch, "work"), refs()), before);
     assert_eq!(hub.writes(), [""; 0]);
@@ -80,6 +91,7 @@ fn a_problem_on_github_comes_with_its_fix() {
     expect(&scratch, "branch-rules", "ok");
 
     hub.revoke_push_access();
+    assert_eq!(expect(&scratch, "write-access", "warning"), "use a login that has push access");
     assert!(expect(&scratch, "push", "failed").starts_with("gh repo fork"));
     hub.state().token = Token::Expired;
     assert_eq!(expect(&scratch, "login", "failed"), "gh auth login --hostname github.com");

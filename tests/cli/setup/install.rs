@@ -66,6 +66,7 @@ fn bash_completes_commands_and_flags_after_git() {
     };
     assert_eq!(complete("git autoforge rep", 1), "replan \n");
     assert_eq!(complete("git -C . autoforge replan --dry", 3), "--dry-run \n");
+    assert_eq!(complete("git autoforge run --take", 1), "--take-over \n");
     assert_eq!(complete("git autoforge hook install --va", 1), "--validate \n");
     assert_eq!(complete("git autoforge super", 1), "\n");
 }

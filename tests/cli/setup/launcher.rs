@@ -93,16 +93,31 @@ fn a_command_that_an_error_suggests_says_gh_autoforge() {
 }
 
 #[test]
-fn the_help_lists_the_commands_for_people_first() {
+fn every_form_of_the_help_has_the_everyday_commands_first_and_the_file_tools_last() {
     let scratch = Scratch::new();
     for args in [&[][..], &["-h"], &["--help"], &["help"]] {
         let help = scratch.autoforge("", args).expect(0).stdout;
-        let (people, programs) = help.split_once("\n\nCommands for agents and CI:\n").expect(&help);
-        assert!(people.contains("\nCommands:\n  ") && people.contains("\n  replan "), "{help}");
-        for name in ["ci", "read", "grep", "write", "edit", "mcp"] {
-            let row = format!("  {name}  ");
-            assert!(programs.contains(&row) && !people.contains(&row), "{help}");
+        assert!(help.contains("[COMMAND]\n\nGet a review to converge:\n  status "), "{help}");
+        let (_, last) = help.split_once("\n\nFile tools for agents:\n  read ").expect(&help);
+        assert!(last.contains("MCP\n\nOptions:\n") && !help.contains("supervise"), "{help}");
+    }
+}
+
+#[test]
+fn a_flag_for_recovery_is_everywhere_but_in_the_short_help() {
+    let scratch = Scratch::new();
+    scratch.autoforge("", &["manual", "man"]).expect(0);
+    let resuming = &["--result", "--retry", "--take-over", "--force"][..];
+    for (command, flags) in
+        [("replan", resuming), ("split", resuming), ("run", resuming), ("sync", &["--force"])]
+    {
+        let help = |flag| scratch.autoforge("", &[command, flag]).expect(0).stdout;
+        let (short, long) = (help("-h"), help("--help"));
+        let page = scratch.read(format!("man/git-autoforge-{command}.1")).replace("\\-", "-");
+        for flag in flags {
+            assert!(!short.contains(flag), "{short}");
+            assert!(long.contains(&format!("\n      {flag}")), "{long}");
+            assert!(page.contains(&format!(".TP\n\\fB{flag}")), "{page}");
         }
-        assert!(programs.contains("\n\nOptions:\n") && !help.contains("supervise"), "{help}");
     }
 }

@@ -118,11 +118,11 @@ fn the_list_the_detail_and_a_dry_run_give_one_answer() {
         project.run(&[&dry_run[..], &["--json"]].concat()).expect(0).json()["diagnosis"],
         diagnosis
     );
-    project
-        .run(&dry_run)
-        .expect(0)
-        .says("cause:    fix-churn: 9 of the 15")
-        .says("next:     git autoforge replan 1");
+    let plan = project.run(&dry_run).expect(0).says("cause:    fix-churn: 9 of the 15");
+    let said = plan.stderr + &plan.stdout;
+    for once in ["9 of the 15", "20 findings in 4 rounds", "next:     git autoforge replan 1"] {
+        assert_eq!(said.matches(once).count(), 1, "{once} in {said}");
+    }
 
     let elsewhere = project.scratch.autoforge("home", &["status", "1", "-R", REPOSITORY, "--json"]);
     let elsewhere = elsewhere.expect(0);

@@ -146,7 +146,8 @@ fn only_those_with_write_access_count() {
     // A comment, unlike a review, does not say whether its author can push.
     project.hub.comment(number, "visitor", "Any news?");
     for args in [&["status"][..], &["status", "1"]] {
-        project.run(args).expect(0).says("could not ask who has write access");
+        let ran = project.run(args).expect(0);
+        assert!(!ran.stderr.contains("warning"), "only doctor tells of the guess: {ran:?}");
     }
     project.hub.thread(project.open("Tax", ""), READER, ("a.rs", 1), "A flaw");
     project.run(&["status"]).says("not been reviewed by anyone with write access");

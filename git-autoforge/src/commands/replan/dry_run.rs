@@ -8,13 +8,15 @@ use crate::gate::Gate;
 use crate::journal::{TransactionKind, redact_json};
 use crate::model::text::{clip, counted, some_of};
 use crate::model::{Error, Exit};
-use crate::replan::PreparedReplan;
-use crate::triage::{Judgement, findings_per_round};
+use crate::replan::{PreparedReplan, findings_in_rounds};
+use crate::triage::{Cause, Judgement, findings_per_round};
 use crate::ui::one_line;
 use crate::ui::table::{terminal_width, wrapped};
 
+/// `reason` is the user's. Any other reason in the plan only repeats the diagnosis.
 pub fn show(
     prepared: &PreparedReplan,
+    reason: Option<&str>,
     gate: &Gate,
     reporter: &Reporter<'_>,
     obstacle: Option<Error>,
@@ -67,44 +69,55 @@ pub fn show(
             .map(|task| format!("task:     {task}, attempt {}", plan.execution_attempt)),
     );
     lines.extend(old.map(|old| format!("replaces: {} at {}", old.change.url, old.head.short())));
-    lines.push(format!("issue:    {}", plan.goal.issue_url));
+    if !plan.goal.from_old_change {
+        lines.push(format!("issue:    {}", plan.goal.issue_url));
+    }
     lines.extend(plan.goal.epic_url.iter().map(|epic| format!("epic:     {epic}")));
     lines.push(format!("base:     {} at {}", plan.base_branch, plan.base.short()));
     lines.extend(plan.kept().map(|kept| format!("keep:     {}", one_line(&some_of(&kept.paths)))));
     lines.push(format!("branch:   {}", plan.branch.as_str().replace(prepared.id.as_str(), "<id>")));
-    lines.push(format!("verdict:  {}: {}", judgement.verdict, judgement.summary));
-    lines.push(format!("reason:   {}", gist(&plan.reason)));
+    lines.extend(reason.map(|text| format!("reason:   {}", gist(text))));
     lines.extend(plan.options.guidance.iter().map(|text| format!("guidance: {}", gist(text))));
-    lines.push(format!(
-        "\n{} in {}",
-        counted(history.findings().count(), "finding"),
-        counted(history.rounds.len(), "round")
-    ));
-    for finding in history.findings() {
-        let change =
-            finding.path.as_ref().map(|path| format!("{}: ", gist(path))).unwrap_or_default();
-        lines.push(format!("  {:<10} {change}{}", finding.id, gist(&finding.text)));
+    let findings = history.findings().map(|finding| {
+        let file = finding.path.as_ref().map(|path| format!("{}: ", gist(path)));
+        format!("{:<10} {}{}", finding.id, file.unwrap_or_default(), gist(&finding.text))
+    });
+    let observations = history.observations.iter().map(|it| gist(&it.text));
+    let failures = history.failures.iter().map(|it| gist(&it.name));
+    let lists: [(String, Vec<String>); 3] = [
+        (findings_in_rounds(history), findings.collect()),
+        (counted(observations.len(), "observation"), observations.collect()),
+        (counted(failures.len(), "verification failure"), failures.collect()),
+    ];
+    for (heading, rows) in lists.into_iter().filter(|(_, rows)| !rows.is_empty()) {
+        lines.push(format!("\n{heading}"));
+        lines.extend(rows.iter().map(|row| format!("  {row}")));
     }
-    lines.push(counted(history.observations.len(), "observation"));
-    lines.extend(history.observations.iter().map(|it| format!("  {}", gist(&it.text))));
-    lines.push(counted(history.failures.len(), "verification failure"));
-    lines.extend(history.failures.iter().map(|it| format!("  {}", gist(&it.name))));
+    // The diagnosis comes last, so that a long list of findings does not push it off the screen.
+    lines.push(format!("\n{}", diagnosis(judgement, !history.rounds.is_empty(), gate)));
     ui.out(&lines.join("\n"));
-    if !history.rounds.is_empty() {
-        ui.out(&format!("\n{}", render(judgement, gate)));
-    }
     Exit::Done
 }
 
-/// It comes last, so that a long list of findings does not push it off the screen.
-fn render(judgement: &Judgement, gate: &Gate) -> String {
+fn diagnosis(judgement: &Judgement, is_reviewed: bool, gate: &Gate) -> String {
     const INDENT: usize = 10;
+    let Judgement { verdict, summary, reason, .. } = judgement;
+    let [cause, remedy] = judgement.conclusion();
+    let cause = Some(cause).filter(|_| judgement.cause != Cause::None);
+    // The summary of a loop is the evidence for its cause, which the next line has.
+    let verdict = match cause.is_some() && summary.contains(reason) {
+        true => verdict.to_string(),
+        false => format!("{verdict}: {summary}"),
+    };
     let width = terminal_width().unwrap_or(usize::MAX);
     let line = |(label, text): (&str, String)| {
         let text = wrapped(&one_line(&gate.redact(&text)), anstyle::Style::new(), INDENT, width);
         format!("{:INDENT$}{}", format!("{label}:"), text.trim())
     };
-    let lines = judgement.facts().into_iter().chain(judgement.conclusion()).map(line);
+    if !is_reviewed {
+        return line(("verdict", verdict));
+    }
+    let lines = judgement.facts().into_iter().chain([("verdict", verdict)]).chain(cause);
     let next = judgement.next.iter().map(|next| format!("{:INDENT$}{next}", "next:"));
-    lines.chain(next).collect::<Vec<_>>().join("\n")
+    lines.chain([remedy]).map(line).chain(next).collect::<Vec<_>>().join("\n")
 }

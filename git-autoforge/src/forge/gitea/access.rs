@@ -7,10 +7,10 @@ use serde::Deserialize;
 
 use super::Gitea;
 use super::wire::logins;
-use crate::forge::ForgeError;
 use crate::forge::api::encode;
 use crate::forge::discussion::Post;
 use crate::forge::parallel::locked;
+use crate::forge::{AccessGuess, ForgeError};
 
 #[derive(Default)]
 pub struct Cache {
@@ -83,24 +83,35 @@ impl Gitea {
         })
     }
 
-    /// Sets `by_insider`. Returns a warning if that may include people who can only read.
+    /// Sets `by_insider`, which may include people who can only read.
     pub(super) fn mark_insiders<'a>(
         &self,
         posts: impl Iterator<Item = &'a mut Post>,
-    ) -> Result<Option<String>, ForgeError> {
-        let mut is_exact = true;
+    ) -> Result<(), ForgeError> {
         for post in posts.filter(|post| !post.by_insider) {
             let access = post.login().map_or(Ok(Access::Less), |login| self.access_of(login))?;
             post.by_insider = access != Access::Less;
-            is_exact &= access != Access::WriteOrTeam;
         }
-        Ok((!is_exact).then(|| {
-            format!(
-                "Gitea does not tell you exactly who may write to {}, so everyone who can be \
-                 assigned counts as a writer, which includes the members of read-only teams",
-                self.name()
-            )
-        }))
+        Ok(())
+    }
+
+    /// Describes the cases in which [`Self::access_of`] can answer [`Access::WriteOrTeam`].
+    pub(super) fn describe_access_guess(&self) -> Result<Option<AccessGuess>, ForgeError> {
+        let (why, fix) = match self.teams()? {
+            Teams::None | Teams::WithHiddenWriters { has_readers: false } => return Ok(None),
+            Teams::AsPermitted if self.details()?.we_are_admin => return Ok(None),
+            Teams::AsPermitted => ("only an admin may ask", "use an admin's token"),
+            Teams::WithHiddenWriters { has_readers: true } => (
+                "Gitea does not say exactly",
+                "use an admin's token, and give each team that writes code the permission Write",
+            ),
+        };
+        let rule = format!(
+            "{why} who may write to {}, so the reviews of everyone who can be assigned count, \
+             which includes the members of read-only teams",
+            self.name()
+        );
+        Ok(Some(AccessGuess { rule, fix }))
     }
 
     fn ask_about(&self, login: &str) -> Result<bool, ForgeError> {

@@ -5,8 +5,8 @@ use super::access::Access;
 use crate::forge::api::encode;
 use crate::forge::discussion::{Discussion, Post, Thread};
 use crate::forge::{
-    BranchRule, Checks, Comment, Filter, ForgeError, Host, Issue, Listing, NewPullRequest,
-    PullRequest, RepoAddress, RepoDetails, Requirements, Survey, Which,
+    AccessGuess, BranchRule, Checks, Comment, Filter, ForgeError, Host, Issue, Listing,
+    NewPullRequest, PullRequest, RepoAddress, RepoDetails, Requirements, Survey, Which,
 };
 use crate::model::{BranchName, CommitId, Metadata, PrNumber, RepoName};
 
@@ -34,6 +34,10 @@ impl Host for Gitea {
     /// This decides whose code is run, so a person who may only be a reader does not pass.
     fn has_write_access(&self, login: &str) -> Result<bool, ForgeError> {
         Ok(self.access_of(login)? == Access::Write)
+    }
+
+    fn access_guess(&self) -> Result<Option<AccessGuess>, ForgeError> {
+        self.describe_access_guess()
     }
 
     fn settings_file(&self) -> Result<Option<String>, ForgeError> {
@@ -132,8 +136,7 @@ impl Host for Gitea {
 
     fn discussion(&self, pull: &PullRequest, authors: &[String]) -> Result<Discussion, ForgeError> {
         let checks = self.checks_of(&pull.head, authors);
-        let (mut discussion, warning) = self.posts_of(pull, authors)?;
-        discussion.warnings.extend(warning);
+        let mut discussion = self.posts_of(pull, authors)?;
         self.add_older_failures(&mut discussion, authors);
         discussion.set_checks(checks);
         Ok(discussion)

@@ -60,13 +60,12 @@ impl Gitea {
         self.get_all(&format!("pulls/{}/reviews", number.0))
     }
 
-    /// The discussion without its checks, and a warning if access could only be estimated. Five
-    /// calls, and one for each review with inline comments.
+    /// The discussion without its checks. Five calls, and one for each review with inline comments.
     pub(super) fn posts_of(
         &self,
         pull: &PullRequest,
         authors: &[String],
-    ) -> Result<(Discussion, Option<String>), ForgeError> {
+    ) -> Result<Discussion, ForgeError> {
         let reviews = self.reviews(pull.number)?;
         let timeline = self.timeline(pull.number, &reviews)?;
         let mut discussion = Discussion {
@@ -77,8 +76,8 @@ impl Gitea {
             pushes: pushes(&timeline),
             ..Discussion::silent(pull.head.clone())
         };
-        let warning = self.mark_insiders(discussion.posts_mut())?;
-        Ok((discussion, warning))
+        self.mark_insiders(discussion.posts_mut())?;
+        Ok(discussion)
     }
 
     /// Those of `review.authors` on the description. Anyone can register a bot's name here, so

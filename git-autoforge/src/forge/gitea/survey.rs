@@ -41,12 +41,10 @@ impl Gitea {
         // In small batches, so that the first failure ends it.
         for batch in numbers.chunks(8) {
             for outcome in in_parallel(batch, read) {
-                let (pull, (discussion, warning)) = outcome?;
-                survey.pulls.push((pull.into(), discussion));
-                survey.warnings.extend(warning);
+                let (pull, discussion) = outcome?;
+                survey.push((pull.into(), discussion));
             }
         }
-        survey.warnings.dedup();
         Ok(survey)
     }
 }

@@ -3,8 +3,8 @@
 use super::GitHub;
 use crate::forge::discussion::{Discussion, Post, Thread};
 use crate::forge::{
-    BranchRule, Checks, Comment, Filter, ForgeError, Host, Issue, Listing, NewPullRequest, PrState,
-    PullRequest, RepoAddress, RepoDetails, Requirements, Survey, Which,
+    AccessGuess, BranchRule, Checks, Comment, Filter, ForgeError, Host, Issue, Listing,
+    NewPullRequest, PrState, PullRequest, RepoAddress, RepoDetails, Requirements, Survey, Which,
 };
 use crate::gate::Gate;
 use crate::model::{BranchName, CommitId, Metadata, PrNumber, RepoName, VerificationFailure};
@@ -32,6 +32,10 @@ impl Host for GitHub {
             Err(ForgeError::Refused { .. }) => Ok(false),
             answer => answer,
         }
+    }
+
+    fn access_guess(&self) -> Result<Option<AccessGuess>, ForgeError> {
+        self.describe_access_guess()
     }
 
     fn settings_file(&self) -> Result<Option<String>, ForgeError> {

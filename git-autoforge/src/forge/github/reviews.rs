@@ -43,8 +43,7 @@ impl GitHub {
         let mut discussion = posts?;
         let suspects = add_extras(&mut discussion, pull.number, extras);
         self.add_comment_details(&mut [&mut discussion], authors);
-        let warning = self.check_access_one_by_one(discussion.posts_mut().collect())?;
-        discussion.warnings.extend(warning);
+        self.check_access_one_by_one(discussion.posts_mut().collect())?;
         self.add_older_failures(&mut discussion, &suspects, authors);
         discussion.set_checks(checks);
         Ok(discussion)

@@ -17,6 +17,7 @@ pub struct Findings {
     pub login: Diagnosis,
     pub push: Diagnosis,
     pub rules: Diagnosis,
+    pub access: Diagnosis,
 }
 
 pub fn examine(repo: Option<&Repo>, config: &Config, progress: &Progress) -> Findings {
@@ -47,7 +48,14 @@ impl Findings {
             None => Diagnosis::skipped("it needs the login"),
         };
         let push = Diagnosis::skipped("there is no remote");
-        Self { program, client, login: not_hosted(), push, rules: not_hosted() }
+        Self {
+            program,
+            client,
+            login: not_hosted(),
+            push,
+            rules: not_hosted(),
+            access: not_hosted(),
+        }
     }
 }
 
@@ -92,6 +100,7 @@ fn examine_remote(
                     findings.login = Diagnosis::of(Err(error), &fix);
                     findings.push = Diagnosis::skipped("it needs the login");
                     findings.rules = Diagnosis::skipped("they need the login");
+                    findings.access = Diagnosis::skipped("it needs the login");
                     return Ok(());
                 }
             };
@@ -104,6 +113,7 @@ fn examine_remote(
     if let Some(hosted) = connection.hosted() {
         let email = repo.config_value("user.email")?;
         findings.rules = branch_rules(hosted, &branch, repo.signs_commits()?, email.as_deref());
+        findings.access = write_access(hosted);
         target = hosted.forge_repo.publish_to.to_string();
     }
     findings.push = match repo.resolve("HEAD")? {
@@ -114,6 +124,18 @@ fn examine_remote(
         None => Diagnosis::skipped("there is no commit to try it with"),
     };
     Ok(())
+}
+
+/// Whether it is known whose reviews count. Other commands use the guess without saying so.
+fn write_access(hosted: &HostedForge) -> Diagnosis {
+    match hosted.host.access_guess() {
+        Ok(None) => Diagnosis::ok("the forge says who has it, and so whose reviews count"),
+        Ok(Some(guess)) => Diagnosis::warning(guess.rule, guess.fix),
+        Err(error) => Diagnosis::warning(
+            format!("could not ask who has it: {}", Error::from(error).message),
+            "check the network, then run this again",
+        ),
+    }
 }
 
 /// Only ever a warning, as the forge also lists the rules that this login may bypass.
@@ -164,7 +186,7 @@ fn branch_rules(
     fixes.sort_unstable();
     fixes.dedup();
     let detail = format!(
-        "unless you may bypass them, these rules could refuse a replacement's branch: {}",
+        "unless you may bypass them, these rules could refuse a new branch: {}",
         kinds.join(", ")
     );
     Diagnosis::warning(detail, fixes.join("; "))

@@ -79,7 +79,10 @@ pub fn settings(repo: &Repo) -> Result<Diagnosis> {
         && config::working_tree_file(repo)?.is_none_or(|ours| ours.lines().ne(text.lines()))
     {
         return Ok(Diagnosis::warning(
-            format!("a replan reads the {} of {base}, which differs from yours", config::FILE_NAME),
+            format!(
+                "splits, replans and runs read the {} of {base}, which differs from yours",
+                config::FILE_NAME
+            ),
             "push your change to that file, or pull theirs",
         ));
     }

@@ -1,4 +1,4 @@
-//! Finds what would stop a replan, and how to fix it. It changes nothing.
+//! Finds what would stop a split, a replan or a run, and how to fix it. It changes nothing.
 
 mod forge;
 mod local;
@@ -15,7 +15,7 @@ use crate::ui::Progress;
 #[serde(rename_all = "kebab-case")]
 pub enum Health {
     Ok,
-    /// A replan can run, but not at its best.
+    /// Autoforge can work, but not at its best.
     Warning,
     Failed,
     /// It does not apply here, or depends on a check that failed.
@@ -76,7 +76,7 @@ pub fn examine(validate: bool, progress: &Progress) -> Result<Vec<Check>> {
             Diagnosis::of(local::agent(config), "git config autoforge.agent.name NAME")
         });
     let config = readable.or_else(|_| Config::from_parts("", &[]))?;
-    let forge::Findings { program, client, login, push, rules } =
+    let forge::Findings { program, client, login, push, rules, access } =
         forge::examine(repo, &config, progress);
     let findings = [
         ("git", Diagnosis::of(local::git(&found), "install git again")),
@@ -84,6 +84,7 @@ pub fn examine(validate: bool, progress: &Progress) -> Result<Vec<Check>> {
         ("login", login),
         ("push", push),
         ("branch-rules", rules),
+        ("write-access", access),
         ("agent", agent),
         ("sandbox", local::sandbox(&config)),
         ("config", in_repo(&local::settings, "correct or remove that setting")),

@@ -14,7 +14,7 @@ use crate::forge::api::encode;
 use crate::forge::discussion::Post;
 use crate::forge::github::GitHub;
 use crate::forge::parallel::locked;
-use crate::forge::{Account, ForgeError};
+use crate::forge::{AccessGuess, Account, ForgeError};
 
 pub fn is_probably_insider(author: Option<&Account>, association: &str) -> bool {
     author.is_some_and(|author| author.is_bot)
@@ -56,6 +56,23 @@ impl GitHub {
         Ok(can_write)
     }
 
+    /// GitHub answers for every login or for none, so asking about one is enough.
+    pub(in crate::forge::github) fn describe_access_guess(
+        &self,
+    ) -> Result<Option<AccessGuess>, ForgeError> {
+        let login = self.viewer()?.unwrap_or_else(|| self.address.name.owner().to_owned());
+        match self.can_write(&login) {
+            Ok(_) => Ok(None),
+            Err(ForgeError::Refused { .. }) => Ok(Some(AccessGuess {
+                rule: "this login may not ask who has write access, so people who left no review \
+                       count as having it if GitHub shows them as owners, members or collaborators"
+                    .into(),
+                fix: "use a login that has push access",
+            })),
+            Err(error) => Err(error),
+        }
+    }
+
     /// A review says whether its author can push, at no further call.
     pub(super) fn note_reviewers(&self, pull: &Pull) {
         let mut known = locked(&self.access);
@@ -65,11 +82,8 @@ impl GitHub {
         }
     }
 
-    /// One REST call for each login in doubt. Returns a warning where the association had to decide.
-    pub(super) fn check_access_one_by_one(
-        &self,
-        posts: Vec<&mut Post>,
-    ) -> Result<Option<String>, ForgeError> {
+    /// One REST call for each login in doubt. Where that is refused, the association decides.
+    pub(super) fn check_access_one_by_one(&self, posts: Vec<&mut Post>) -> Result<(), ForgeError> {
         let ask = |login: &String| self.can_write(login);
         let logins = self.logins_in_doubt(&posts);
         // If the first request is refused, the rest would be too.
@@ -78,23 +92,19 @@ impl GitHub {
         if answers.iter().all(Result::is_ok) {
             answers.extend(in_parallel(rest, ask));
         }
-        let mut failure = None;
         for answer in answers {
             match answer {
-                Ok(_) => {}
-                Err(cause @ ForgeError::Refused { .. }) => failure = Some(cause.to_string()),
+                Ok(_) | Err(ForgeError::Refused { .. }) => {}
                 // Continuing would withhold a maintainer's findings because of a temporary fault.
                 Err(cause) => return Err(cause),
             }
         }
-        Ok(self.mark_insiders(posts, failure))
+        self.mark_insiders(posts);
+        Ok(())
     }
 
     /// Does what [`Self::check_access_one_by_one`] does, in one GraphQL call for 200 logins.
-    pub(super) fn check_access_at_once(
-        &self,
-        posts: Vec<&mut Post>,
-    ) -> Result<Option<String>, ForgeError> {
+    pub(super) fn check_access_at_once(&self, posts: Vec<&mut Post>) -> Result<(), ForgeError> {
         #[derive(Deserialize)]
         struct Data {
             repository: HashMap<String, Option<Collaborators>>,
@@ -104,7 +114,6 @@ impl GitHub {
             edges: Vec<Permission>,
         }
 
-        let mut failure = None;
         for logins in self.logins_in_doubt(&posts).chunks(200) {
             let fields = logins.iter().enumerate().map(|(index, login)| {
                 let login = json!(login);
@@ -112,20 +121,20 @@ impl GitHub {
                     "u{index}: collaborators(login: {login}, first: 1) {{ edges {{ permission }} }}"
                 )
             });
-            let mut read =
+            let read =
                 match self.query_repository::<Data>(&fields.collect::<Vec<_>>().join("\n"), "") {
                     Ok(read) => read,
                     Err(cause @ ForgeError::Unavailable(_)) => return Err(cause),
                     Err(_) => return self.check_access_one_by_one(posts),
                 };
-            failure = read.errors.pop().or(failure);
             for (index, login) in logins.iter().enumerate() {
                 if let Some(Some(found)) = read.data.repository.get(&format!("u{index}")) {
                     self.note_permission(login, found.edges.iter().any(Permission::can_write));
                 }
             }
         }
-        Ok(self.mark_insiders(posts, failure))
+        // For anyone whom the query left out, this tells a refusal from a temporary fault.
+        self.check_access_one_by_one(posts)
     }
 
     fn known_access(&self, login: &str) -> Option<Access> {
@@ -145,21 +154,11 @@ impl GitHub {
         in_doubt.collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect()
     }
 
-    fn mark_insiders(&self, posts: Vec<&mut Post>, failure: Option<String>) -> Option<String> {
-        let mut has_guessed = false;
+    fn mark_insiders(&self, posts: Vec<&mut Post>) {
         for post in posts.into_iter().filter(|post| !post.by_app()) {
-            match post.login().map(|login| self.known_access(login)) {
-                Some(Some(access)) => post.by_insider = access == Access::Write,
-                Some(None) => has_guessed = true,
-                // The account was deleted.
-                None => {}
+            if let Some(access) = post.login().and_then(|login| self.known_access(login)) {
+                post.by_insider = access == Access::Write;
             }
         }
-        failure.filter(|_| has_guessed).map(|cause| {
-            format!(
-                "could not ask who has write access, so people who left no review count as having \
-                 it if GitHub shows them as owners, members or collaborators: {cause}"
-            )
-        })
     }
 }

@@ -85,9 +85,7 @@ impl GitHub {
     pub fn issue_comments(&self, number: u64) -> Result<Vec<Post>, ForgeError> {
         let all = self.get_all::<WireComment>(&format!("issues/{number}/comments"))?;
         let mut posts: Vec<_> = all.into_iter().map(|it| it.post.dated(it.created_at)).collect();
-        if let Some(warning) = self.check_access_one_by_one(posts.iter_mut().collect())? {
-            self.progress.warn(&warning);
-        }
+        self.check_access_one_by_one(posts.iter_mut().collect())?;
         Ok(posts)
     }
 

@@ -73,22 +73,24 @@ impl GitHub {
         let mut extras_failure = None;
         for (number, pull) in numbers.iter().zip(read) {
             match pull {
-                Ok(pull) => survey.pulls.extend(surveyed(pull)),
+                Ok(pull) => survey.extend(surveyed(pull)),
                 Err(cause) => {
-                    survey.pulls.push(self.read_through_rest(*number, &mut extras_failure)?);
+                    survey.push(self.read_through_rest(*number, &mut extras_failure)?);
                     failure.get_or_insert(cause);
                 }
             }
         }
-        let warning = |cause| format!("some pull requests had to be read one by one: {cause}");
-        survey.warnings.extend(failure.map(warning));
+        // This only explains the wait. A gap in what was read is a warning of its own discussion.
+        if let Some(cause) = failure {
+            self.progress.note(&format!("some pull requests had to be read one by one: {cause}"));
+        }
 
-        let mut all: Vec<_> = survey.pulls.iter_mut().map(|(_, discussion)| discussion).collect();
+        let mut all: Vec<_> = survey.iter_mut().map(|(_, discussion)| discussion).collect();
         if let Some(cause) = self.add_comment_details(&mut all, authors) {
             return Err(cause);
         }
         let posts = all.into_iter().flat_map(Discussion::posts_mut).collect();
-        survey.warnings.extend(self.check_access_at_once(posts)?);
+        self.check_access_at_once(posts)?;
         Ok(survey)
     }
 
