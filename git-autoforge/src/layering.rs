@@ -1,8 +1,10 @@
-//! Checks the rules of docs/architecture.md that the compiler does not.
+//! Checks the rules of CONTRIBUTING.md that the compiler does not.
 
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
+
+use crate::config::keys::FORGE_KINDS;
 
 /// What may name a forge outside `forge/`, as a path prefix and the reason.
 const MAY_NAME_A_FORGE: [(&str, &str); 12] = [
@@ -60,7 +62,8 @@ impl SourceFile {
 
     /// Its lines that name a forge, apart from inline tests, `gh autoforge` and a bot's login.
     fn forge_names(&self) -> Vec<String> {
-        let name = Regex::new(r"(?i:github|gitea)|\bgh\b|\bGH_|/pull/").unwrap();
+        let hosted = FORGE_KINDS[..FORGE_KINDS.len() - 1].join("|");
+        let name = Regex::new(&format!(r"(?i:{hosted})|\bgh\b|\bGH_|/pull/")).unwrap();
         let allowed = Regex::new(r"\bgh[ -]autoforge|github-actions").unwrap();
         let product = self.code.split("#[cfg(test)]\nmod tests {").next().unwrap();
         let lines = product.lines().zip(1..);

@@ -45,6 +45,9 @@ const fn local(
 /// Its default is the known review bots, which `reviews/` has. Here it stays unset.
 pub const REVIEW_AUTHORS: &str = "review.authors";
 
+/// The kind of each provider in `forge/`, and last the one that has only branches.
+pub const FORGE_KINDS: &[&str] = &["github", "gitea", "plain"];
+
 const TEST_PATHS: &[&str] = &[
     "test/",
     "tests/",
@@ -128,7 +131,7 @@ pub const KEYS: &[Key] = &[
     local("reviewer.edit-format", EDIT_FORMAT, &[], "As agent.edit-format, for reviews."),
     local("validation.env", ValueKind::List, &[], "Variables that validation commands get although they look like credentials."),
     local("validation.runner", ValueKind::Text, &[], "A command prefix, such as `ssh buildbox`, that validates elsewhere."),
-    local("forge.kind", ValueKind::OneOf(&["github", "gitea", "plain"]), &[], "What runs on the remote's server; `gitea` is also for Forgejo. Unset: `github` for a host that gh knows, else `plain`, which has only branches."),
+    local("forge.kind", ValueKind::OneOf(FORGE_KINDS), &[], "What runs on the remote's server; `gitea` is also for Forgejo. Unset: `github` for a host that gh knows, else `plain`, which has only branches."),
     local("forge.url", ValueKind::Text, &[], "That server's front page, with its port and sub-path. GITEA_TOKEN is sent only there. Unset: from the remote's HTTP URL, if this clone's own config sets forge.kind."),
     local("forge.remote", ValueKind::Text, &[], "The remote to work against. Unset: gh's default, else origin, or upstream if origin is its fork."),
     local("forge.timeout", ValueKind::Duration, &["2m"], "How long one call to the forge may take."),

@@ -1,8 +1,9 @@
 //! Where changes are proposed and reviewed.
 //!
 //! The engine sees a [`Forge`]: either git alone (`plain`), or git plus a server's API (`hosted`).
-//! To support another server, implement [`Provider`] and [`Host`] in a new folder, and list it in
-//! `providers`. `find` works out which repository a clone belongs to, and `api` sends requests.
+//! Each kind of server implements [`Provider`] and [`Host`] in its own folder, and CONTRIBUTING.md
+//! has the steps for adding one. `find` works out which repository a clone belongs to, and `api`
+//! sends requests.
 
 mod api;
 mod base;

@@ -1,4 +1,4 @@
-//! The list of forges. Only this file names them.
+//! The list of forges.
 
 pub use super::github::Extension;
 use super::{Provider, RepoAddress, gitea, github};
@@ -9,16 +9,16 @@ use crate::process::known_secrets;
 pub const DEFAULT_PROVIDER: &dyn Provider = &github::GitHubProvider;
 
 /// The first that recognises a remote or a URL handles it.
-pub(super) const PROVIDERS: [&dyn Provider; 2] = [DEFAULT_PROVIDER, &gitea::GiteaProvider];
+pub(super) const PROVIDERS: &[&dyn Provider] = &[DEFAULT_PROVIDER, &gitea::GiteaProvider];
 
 /// The provider for a value of `forge.kind`.
 pub(super) fn provider_named(kind: &str) -> Option<&'static dyn Provider> {
-    PROVIDERS.into_iter().find(|provider| provider.kind() == kind)
+    PROVIDERS.iter().copied().find(|provider| provider.kind() == kind)
 }
 
 /// Has the tokens in the environment hidden, even by a command that makes no call to a forge.
 pub fn learn_token_variables() {
-    for provider in &PROVIDERS {
+    for provider in PROVIDERS {
         if let Some(variable) = provider.token_variable() {
             known_secrets::add_variable(variable);
         }

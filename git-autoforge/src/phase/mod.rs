@@ -1,6 +1,6 @@
 //! What an agent is given and asked for in each phase, and the checks on its result.
 //!
-//! A phase is one folder with a [`PhaseSpec`]. Other modules read the spec, and never compare phases.
+//! A phase is one folder with a [`PhaseSpec`]. `job/` runs any phase from its spec alone.
 
 mod audit;
 pub mod checks;

@@ -215,9 +215,10 @@ impl Servers {
         let named = self.named.as_ref().map(|(_, url)| format!(" (forge.url names {url})"));
         let message = format!(
             "{} is on {host}, which is not a known forge{}, so its pull requests cannot be read; \
-             set forge.kind to gitea (also for Forgejo), github or {PLAIN}",
+             set forge.kind to {} or {PLAIN} (gitea is also for Forgejo)",
             remote.name,
-            named.unwrap_or_default()
+            named.unwrap_or_default(),
+            kinds().join(", ")
         );
         let next = format!(
             "git config autoforge.forge.kind gitea; {}",
@@ -244,7 +245,7 @@ pub fn provider_for(settings: &config::Forge, remote_url: Option<&str>) -> &'sta
 }
 
 fn known_provider(host: &str) -> Option<&'static dyn Provider> {
-    PROVIDERS.into_iter().find(|provider| provider.is_known_host(host))
+    PROVIDERS.iter().copied().find(|provider| provider.is_known_host(host))
 }
 
 /// People with several accounts give a server another name in their ssh config.
@@ -288,6 +289,12 @@ mod tests {
     fn settings(kind: Option<&str>, url: Option<&str>) -> config::Forge {
         let [kind, url] = [kind, url].map(|value| value.map(String::from));
         config::Forge { kind, url, ..config::Config::from_parts("", &[]).unwrap().forge }
+    }
+
+    /// `config/` is below this module, so it has its own list.
+    #[test]
+    fn the_setting_allows_exactly_the_forges_that_exist() {
+        assert_eq!(config::keys::FORGE_KINDS, [kinds(), vec![PLAIN]].concat());
     }
 
     fn gitea_at(url: &str) -> Servers {

@@ -11,7 +11,7 @@ use crate::proof::tree::{Files, extension, inside};
 const FUNCTIONS: &str = include_str!("functions.sh");
 
 /// Files that the script expects beside it, by their path from there.
-pub const REPORTERS: [(&str, &str); 7] = [
+pub const REPORTERS: &[(&str, &str)] = &[
     ("python/autoforge_report.py", include_str!("reporters/autoforge_report.py")),
     ("python/autoforge_pytest.py", include_str!("reporters/autoforge_pytest.py")),
     ("python/autoforge_unittest.py", include_str!("reporters/autoforge_unittest.py")),
