@@ -43,7 +43,7 @@ impl<'a> ProofSummary<'a> {
 
     fn is_audited_by_hand(self) -> bool {
         let last = self.transaction.jobs.last();
-        last.is_some_and(|job| job.nested_in.is_some() && !job.is_design() && job.by_hand)
+        last.is_some_and(|job| job.is_audit() && job.by_hand)
     }
 
     /// What speaks against publishing. With `required`, a finding that is not proven does too.

@@ -15,7 +15,7 @@ pub fn prove<'a>(
 ) -> Flow {
     let transaction = state.transaction;
     let is_wanted = state.config.proof != ProofMode::Off && !transaction.approved;
-    if let Some(audit) = transaction.job().filter(|current| current.nested_in.is_some()) {
+    if let Some(audit) = transaction.job().filter(|current| current.is_audit()) {
         return Err(run_audit(state, audit, is_wanted));
     }
     let (true, Some(candidate)) = (is_wanted, job.candidate()) else { return Ok(()) };

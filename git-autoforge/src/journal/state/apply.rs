@@ -53,7 +53,7 @@ impl Transaction {
             }
             Event::Tested { proof } => self.accepted_job()?.proof = Some(proof),
             Event::Audited { audit } => {
-                let job = Some(self.job_mut()?).filter(|job| job.spec.phase == Phase::Audit);
+                let job = Some(self.job_mut()?).filter(|job| job.is_audit());
                 job.ok_or("ends an audit that was never assigned")?.state = JobState::Reviewed;
                 self.leave_nested_job()?;
                 self.job_mut()?.audit = Some(audit);

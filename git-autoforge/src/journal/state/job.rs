@@ -120,6 +120,10 @@ impl Job {
         matches!(self.spec.phase, Phase::Implement | Phase::ReplanReexecute | Phase::Split)
     }
 
+    pub fn is_audit(&self) -> bool {
+        self.spec.phase == Phase::Audit
+    }
+
     pub fn is_fix(&self) -> bool {
         self.spec.phase == Phase::Fix
     }
