@@ -103,7 +103,7 @@ impl Gitea {
             Teams::AsPermitted => ("only an admin may ask", "use an admin's token"),
             Teams::WithHiddenWriters { has_readers: true } => (
                 "Gitea does not say exactly",
-                "use an admin's token, and give each team that writes code the permission Write",
+                "use an admin's token; if this stays, take the read-only teams off the repository",
             ),
         };
         let rule = format!(
