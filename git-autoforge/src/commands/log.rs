@@ -3,6 +3,8 @@
 mod capture;
 mod story;
 
+use std::collections::BTreeMap;
+
 use serde_json::json;
 
 use crate::git::Repo;
@@ -167,12 +169,14 @@ fn details(task: &Task, entry: &Entry) -> String {
             .collect(),
         Event::Tested { proof } => {
             let old = proof.old_tests.iter().map(|it| format!("{}: {}", it.result, it.path));
-            let rows = proof
-                .ledger
-                .iter()
-                .map(|row| format!("{}: {}", row.check, row.findings.join(", ")));
-            let of_a_fix = proof.findings.iter().filter(|_| proof.ledger.is_empty());
-            let rows = rows.chain(of_a_fix.map(|it| format!("{}: {}", it.check, it.id)));
+            let mut ids = BTreeMap::<_, Vec<&str>>::new();
+            proof.findings.iter().for_each(|it| ids.entry(it.check).or_default().push(&it.id));
+            // An earlier release stored a claim only in its row of the ledger.
+            let claimed = proof.ledger.iter().flat_map(|row| &row.findings);
+            for id in claimed.filter(|id| proof.findings.iter().all(|it| it.id != **id)) {
+                ids.entry(journal::Check::Claimed).or_default().push(id);
+            }
+            let rows = ids.iter().rev().map(|(check, ids)| format!("{check}: {}", ids.join(", ")));
             old.chain(rows).map(|line| one_line(&line) + "\n").collect()
         }
         Event::Audited { audit } => match &audit.unfinished {

@@ -10,6 +10,9 @@ use crate::ui::Ui;
 #[derive(clap::Args)]
 pub struct Args {
     folder: PathBuf,
+    /// Print the table of exit statuses instead
+    #[arg(long)]
+    exit_statuses: bool,
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
@@ -18,6 +21,10 @@ pub fn run(args: Args, ui: &Ui) -> Result<Exit> {
         let path = args.folder.join(page.file_name());
         std::fs::write(&path, page.text).while_trying("write", &path)?;
     }
-    ui.out(manual::settings_table().trim_end());
+    let table = match args.exit_statuses {
+        true => manual::exit_status_table(&super::documented()),
+        false => manual::settings_table(),
+    };
+    ui.out(table.trim_end());
     Ok(Exit::Done)
 }

@@ -134,9 +134,13 @@ fn parse_and_run(ui: &Ui) -> Exit {
     }
 }
 
+/// The commands as the manual describes them.
+fn documented() -> clap::Command {
+    help::with_exit_statuses(Cli::command().bin_name("git autoforge").disable_help_subcommand(true))
+}
+
 fn man_pages() -> Vec<Page> {
-    let cli = Cli::command().bin_name("git autoforge").disable_help_subcommand(true);
-    pages(&help::with_exit_statuses(cli))
+    pages(&documented())
 }
 
 fn show_help(help: &clap::builder::StyledStr, ui: &Ui) -> Exit {

@@ -1,7 +1,7 @@
 //! Converts what earlier releases stored into today's format, in memory.
 //!
 //! No other code knows an earlier version. Nothing is written back, so a journal may hold entries of
-//! several versions. docs/journal.md lists the differences for other readers.
+//! several versions. docs/reference/journal.md lists the differences for other readers.
 
 use std::collections::HashMap;
 

@@ -1,4 +1,4 @@
-//! The causes of looping. docs/diagnosis.md has these rules as a table, and how they were checked.
+//! The causes of looping. docs/reference/diagnosis.md has these rules as a table.
 
 use super::facts::{CommitFacts, RoundFacts};
 use super::repeats::chains;

@@ -14,16 +14,20 @@ fn pages_in(folder: &Path) -> BTreeMap<String, String> {
 }
 
 #[test]
-fn the_pages_and_the_table_of_settings_are_not_stale() {
+fn the_pages_and_the_generated_tables_are_not_stale() {
     let scratch = Scratch::new();
-    let table = scratch.autoforge("", &["manual", "man"]).expect(0).stdout;
+    for (page, args, row) in [
+        ("settings.md", &["manual", "man"][..], "| `replan.limit` |"),
+        ("output.md", &["manual", "man", "--exit-statuses"], "| `check` | Nothing was found. |"),
+    ] {
+        let table = scratch.autoforge("", args).expect(0).says(row).stdout;
+        let kept = scratch.read(Path::new(SOURCE).join("docs/reference").join(page));
+        assert!(kept.ends_with(&table), "{page} is stale; run scripts/manual");
+    }
     let (fresh, kept) = (pages_in(&scratch.path("man")), pages_in(&Path::new(SOURCE).join("man")));
     for name in fresh.keys().chain(kept.keys()) {
         assert!(fresh.get(name) == kept.get(name), "man/{name} is stale; run scripts/manual");
     }
-    let page = scratch.read(Path::new(SOURCE).join("docs/configuration.md"));
-    assert!(table.contains("| `replan.limit` |"));
-    assert!(page.ends_with(&table), "docs/configuration.md is stale; run scripts/manual");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The stored types. docs/journal.md describes them for other readers.
+//! The stored types. docs/reference/journal.md describes them for other readers.
 
 mod effect;
 mod event;
@@ -43,7 +43,7 @@ mod tests {
 
     use crate::journal::{Effect, Event, Outcome, ResumeWith};
 
-    const MANUAL: &str = include_str!("../../../../docs/journal.md");
+    const MANUAL: &str = include_str!("../../../../docs/reference/journal.md");
 
     fn quoted(text: &str) -> impl Iterator<Item = String> {
         text.split('`').skip(1).step_by(2).map(String::from)

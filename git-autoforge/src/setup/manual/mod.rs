@@ -1,10 +1,12 @@
 //! The man pages, made from the definitions that also give the help and read the settings.
 
 mod command;
+mod exit_statuses;
 mod settings;
 
 use roff::{Inline, Roff, bold, roman};
 
+pub use exit_statuses::table as exit_status_table;
 pub use settings::table as settings_table;
 
 /// Starts every page.

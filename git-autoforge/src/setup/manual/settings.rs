@@ -1,4 +1,4 @@
-//! The settings, as a man page and as the table in docs/configuration.md.
+//! The settings, as a man page and as the table in docs/reference/settings.md.
 
 use roff::bold;
 
