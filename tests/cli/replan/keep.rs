@@ -99,3 +99,24 @@ fn what_cannot_be_kept_is_refused_before_any_work() {
     project.replan(&["--keep", "docs"]).expect(1).says("it has conflicts in docs/a.md");
     assert_eq!((agent_runs(&project), project.entries().len()), (0, 0));
 }
+
+#[test]
+fn a_worktree_that_is_made_again_after_a_change_of_base_has_the_kept_paths() {
+    let project = project("work; result");
+    project.git("work", &["switch", "--quiet", "--create", "parent"]);
+    project.commit("work", "Add prices", &[("prices.txt", "1\n")]);
+    project.git("work", &["push", "--quiet", "origin", "parent"]);
+    project.git("work", &["switch", "--quiet", "main"]);
+    project.replan(&["--base", "parent", "--keep", "lib/"]).expect(3);
+    let squash = project.commit("work", "Add prices, squashed", &[("prices.txt", "1\n")]);
+    project.git("work", &["push", "--quiet", "origin", "main", ":parent"]);
+    let moved = project.resume(&["--json"]).says("the base has changed from parent to main").json();
+
+    std::fs::remove_dir_all(moved["worktree"].as_str().unwrap()).unwrap();
+    project.resume(&["--guidance", "Again.", "--yes"]).expect(0);
+    let branch = &project.published()[0];
+    assert_eq!(project.git("remote.git", &["rev-parse", &format!("{branch}~2")]), squash);
+    assert!(
+        project.git("remote.git", &["show", &format!("{branch}:lib/tax.txt")]).contains("rate")
+    );
+}

@@ -68,10 +68,15 @@ impl Transaction {
         self.plan.kind.replaces() && self.stage == Stage::Done
     }
 
-    /// The commit that a job's worktree is made at. A split's has the proposal committed.
+    /// The commit that a job's worktree is made at. It has a split's proposal or a replan's kept paths,
+    /// even once the base has changed, and the work is then moved there afterwards.
     pub fn worktree_start<'a>(&'a self, job: &'a Job) -> &'a CommitId {
-        let split = self.plan.split.as_ref().filter(|_| job.spec.phase == Phase::Split);
-        split.map_or(&job.spec.start, |split| &split.head)
+        let given = match job.spec.phase {
+            Phase::Split => self.plan.split.as_ref().map(|split| &split.head),
+            Phase::ReplanReexecute => self.plan.kept().map(|kept| &kept.commit),
+            _ => None,
+        };
+        given.unwrap_or(&job.spec.start)
     }
 
     /// The old pull request's findings that are open on a publication. One that came late and has
