@@ -9,8 +9,8 @@ use super::description::{deferred_line, inert};
 use super::{Flow, State, record};
 use crate::forge::Issue;
 use crate::forge::marker::{self, Marker};
-use crate::journal::{Effect, Event, FollowedUp, Invocation, Outcome, Topic, digest};
-use crate::model::text::clip;
+use crate::journal::{Effect, Event, FollowedUp, Invocation, Outcome, Topic};
+use crate::model::text::{clip, digest};
 use crate::model::{ChangeRef, FindingKey, PrNumber, RuledOut};
 use crate::ui::one_line;
 

@@ -7,10 +7,10 @@ use super::read_back::{Landed, observed};
 use crate::config::ProofMode;
 use crate::forge::{Account, PullRequest};
 use crate::handoff::{self, Move};
-pub use crate::journal::digest;
 use crate::journal::{
     Answer, Concern, Effect, Event, Invocation, Outcome, Pause, ResumeWith, Transaction,
 };
+pub use crate::model::text::digest;
 use crate::model::{Budget, InvocationId};
 
 #[derive(Clone, Debug, PartialEq)]

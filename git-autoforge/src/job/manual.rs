@@ -12,15 +12,15 @@ use crate::model::{IoContext, Result};
 use crate::phase::JobView;
 use crate::ui::Progress;
 
+fn with_worktree(view: JobView<'_>, progress: &Progress) -> Result<JobDirs> {
+    let (dirs, start) = (JobDirs::of(view), view.transaction.worktree_start(view.job));
+    make_worktree(view.workspace, &dirs.worktree(), start, progress)?;
+    Ok(dirs)
+}
+
 /// Writes the worktree, the prompt and a result file to fill in, and returns the instructions.
 pub(super) fn prepare(view: JobView<'_>, progress: &Progress) -> Result<String> {
-    let dirs = JobDirs::of(view);
-    make_worktree(
-        view.workspace,
-        &dirs.worktree(),
-        view.transaction.worktree_start(view.job),
-        progress,
-    )?;
+    let dirs = with_worktree(view, progress)?;
     write_prompt(view, None, None)?;
     if !view.job.is_design() && !dirs.result_file().exists() {
         let blank = format!("{:#}\n", Value::from(blank_result(view)));
@@ -31,13 +31,7 @@ pub(super) fn prepare(view: JobView<'_>, progress: &Progress) -> Result<String> 
 
 /// Saves the text of `--result FILE` as the job's result file.
 pub fn submit_result(view: JobView<'_>, text: &str, progress: &Progress) -> Result<()> {
-    let dirs = JobDirs::of(view);
-    make_worktree(
-        view.workspace,
-        &dirs.worktree(),
-        view.transaction.worktree_start(view.job),
-        progress,
-    )?;
+    let dirs = with_worktree(view, progress)?;
     // A person may have filled in the one that is there, and the new one may turn out worse.
     let _ = std::fs::copy(dirs.result_file(), dirs.result_file().with_added_extension("old"));
     std::fs::write(dirs.result_file(), text).while_trying("write", &dirs.result_file())

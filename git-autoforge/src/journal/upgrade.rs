@@ -7,7 +7,8 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::{VERSION, digest};
+use super::VERSION;
+use crate::model::text::digest;
 use crate::model::{Finding, FindingKey};
 
 /// Upgrades a task's entries, which must be in order. Those of an unknown version are left alone.

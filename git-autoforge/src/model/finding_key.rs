@@ -1,8 +1,8 @@
 //! A finding's lasting identity.
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest as _, Sha256};
 
+use super::text::digest;
 use super::{ChangeRef, CommitId, Finding, TransactionId};
 
 /// Stays with a finding when other comments are added or deleted, which can change its id.
@@ -69,8 +69,4 @@ fn content_digest(finding: &Finding) -> String {
     let words: Vec<&str> = finding.text.split_whitespace().collect();
     let (path, line) = (finding.path.as_deref().unwrap_or_default(), finding.line.unwrap_or(0));
     digest(&format!("{path}\n{line}\n{}", words.join(" ")))
-}
-
-fn digest(text: &str) -> String {
-    hex::encode(&Sha256::digest(text)[..8])
 }

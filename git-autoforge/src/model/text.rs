@@ -2,6 +2,13 @@
 
 use std::borrow::Cow;
 
+use sha2::{Digest, Sha256};
+
+/// Names a text in the journal, where redaction could change the text itself.
+pub fn digest(text: &str) -> String {
+    hex::encode(&Sha256::digest(text)[..8])
+}
+
 /// At most `limit` bytes of the start, ending in an ellipsis where something was cut.
 pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit {

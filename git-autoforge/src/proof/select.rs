@@ -9,7 +9,8 @@ use super::test_names::own_name;
 use super::test_part::{Part, has_settings};
 use super::tree::{Files, Tree, extension, file_name, folder_of, inside, stem, words};
 use crate::git::Repo;
-use crate::journal::{TestSource, digest};
+use crate::journal::TestSource;
+use crate::model::text::digest;
 use crate::model::{CommitId, Result};
 
 /// What one change does to the tests.

@@ -2,7 +2,8 @@
 
 use crate::config::ProofMode;
 use crate::engine::{Flow, OnObjection, ProofSummary, State, Step, pause_for, record};
-use crate::journal::{Audit, Concern, Effect, Event, Job, JobSpec, OldChange, Proof, digest};
+use crate::journal::{Audit, Concern, Effect, Event, Job, JobSpec, OldChange, Proof};
+use crate::model::text::digest;
 use crate::model::{CommitId, Phase};
 use crate::ui::program_name;
 

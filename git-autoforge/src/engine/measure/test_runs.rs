@@ -3,9 +3,10 @@
 use super::{Inputs, OnObjection};
 use crate::engine::{Flow, pause_for, record};
 use crate::journal::{
-    Concern, Effect, Event, Outcome, TestOutcome, TestReport, TestResult, TestSet, digest,
+    Concern, Effect, Event, Outcome, TestOutcome, TestReport, TestResult, TestSet,
 };
 use crate::model::CommitId;
+use crate::model::text::digest;
 use crate::proof::Results;
 
 impl Inputs<'_> {

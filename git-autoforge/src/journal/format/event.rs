@@ -184,7 +184,7 @@ pub enum Event {
 
 impl Event {
     pub fn warning(message: String) -> Self {
-        Self::Warned { digest: super::digest(&message), message }
+        Self::Warned { digest: crate::model::text::digest(&message), message }
     }
 }
 

@@ -22,17 +22,11 @@ pub use proof::{
     Likeness, OldTest, OldTestFile, OldTestResult, Proof, ProofPlan, ReviewedCommit, Size,
 };
 pub use ruling::{FollowUpPlan, FollowedUp, Ruling, RulingAction};
-use sha2::{Digest, Sha256};
 pub use split::{Part, Place, SplitPlan};
 pub use test_set::{Basis, Omission, TestOutcome, TestReport, TestResult, TestSet, TestSource};
 
 /// The format version of every new entry. Earlier ones are [upgraded](super::upgrade) on reading.
 pub const VERSION: u32 = 3;
-
-/// Names a text in the journal, where redaction could change the text itself.
-pub fn digest(text: &str) -> String {
-    hex::encode(&Sha256::digest(text)[..8])
-}
 
 #[cfg(test)]
 mod tests {
