@@ -104,7 +104,10 @@ fn pattern_of(block: &str) -> Regex {
 #[ignore = "needs gitea, bwrap and script; run scripts/test"]
 fn each_page_opens_with_a_command_and_shows_only_what_the_demos_on_gitea_print() {
     let (replan, replacement) = demo_on_gitea(&[], include_str!("readme/after_replan.sh"));
-    replacement.says(" proven, ").says("<table>").says("Never round: distribute whole cents");
+    replacement
+        .says("<strong>proven:</strong> R2-F2, R4-F1")
+        .says("<table>")
+        .says("Never round: distribute whole cents");
     let (split, first_part) = demo_on_gitea(&["--split"], include_str!("readme/after_split.sh"));
     first_part.says("Part 1 of 3");
     let (printed, mut wrong) = (replan + &split, String::new());

@@ -78,7 +78,7 @@ pub fn section(transaction: &Transaction, candidate: &Candidate, room: usize) ->
         let is_settled = check == Check::Proven
             && !matches!(row.disposition.as_str(), "overruled" | "unresolved");
         let rows = if is_settled { &mut proven } else { &mut open };
-        rows.push((check, format!("| {check}{} {}", reasons(proof, row), line(row))));
+        rows.push((check, format!("| {} {}", check_cell(proof, row, check), line(row))));
     }
     open.sort_by_key(|(check, _)| *check);
     let [proven, mut open] =
@@ -113,23 +113,21 @@ pub fn section(transaction: &Transaction, candidate: &Candidate, room: usize) ->
     syntax(transaction).without_actions(&text)
 }
 
-/// Why a row's findings are only passing, or which of them are proven.
-fn reasons(proof: &Proof, row: &LedgerRow) -> String {
+/// The row's check or, where its findings have reasons, the check of each with its reason.
+fn check_cell(proof: &Proof, row: &LedgerRow, check: Check) -> String {
     let mut findings: Vec<_> =
         proof.findings.iter().filter(|it| row.findings.contains(&it.id)).collect();
-    if row.tests.is_empty() || findings.iter().all(|finding| finding.check == Check::Proven) {
-        return String::new();
+    if row.tests.is_empty() || findings.iter().all(|finding| finding.reason.is_none()) {
+        return check.to_string();
     }
     findings.sort_by_key(|finding| &finding.reason);
-    let groups = findings.chunk_by(|a, b| a.reason == b.reason).map(|group| {
-        let ids: Vec<_> = group.iter().map(|finding| finding.id.as_str()).collect();
-        format!(
-            "<br>{}: {}",
-            cell(&ids.join(", ")),
-            cell(&inert(group[0].reason.as_deref().unwrap_or("proven")))
-        )
-    });
-    groups.collect()
+    let groups =
+        findings.chunk_by(|a, b| (a.check, &a.reason) == (b.check, &b.reason)).map(|group| {
+            let ids = Vec::from_iter(group.iter().map(|finding| finding.id.as_str())).join(", ");
+            let reason = group[0].reason.as_deref().map(|it| format!(" ({})", cell(&inert(it))));
+            format!("**{}:** {}{}", group[0].check, cell(&ids), reason.unwrap_or_default())
+        });
+    Vec::from_iter(groups).join("<br>")
 }
 
 /// The lines of a list of the tests that the agent has explained.
