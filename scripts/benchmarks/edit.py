@@ -101,7 +101,14 @@ LAST = "    last = \u201cone\u201d"
 ALMOST = "\n".join([*repetitive(200), "    missing"])
 CASES = [
     Case("exact", "apply_patch", varied, LAST, "x = 2", ("x = 2", LAST)),
-    Case("last pass", "apply_patch", varied, 'last = "one"', "\tx = \u20182", ("x = '2", LAST)),
+    Case(
+        "last pass",
+        "apply_patch",
+        varied,
+        '    last = "one"',
+        "    x = \u20182",
+        ("    x = '2", LAST),
+    ),
     Case(
         "last pass",
         "replace",

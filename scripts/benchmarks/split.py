@@ -40,10 +40,12 @@ def run(bench: Bench) -> None:
         shutil.rmtree(clone, ignore_errors=True)
         shutil.copytree(original / ".git", clone / ".git")
 
+    findings = bench.scratch / "findings.md"
+    findings.write_text("- The total goes negative.\n")
     parts = [f"--part=p{part}=p{part}/" for part in range(PARTS)]
     commands = {
-        "replan": ["replan", "old", "--yes"],
-        "split into 5": ["split", "old", *parts, "--yes"],
+        "replan": ["replan", "old", f"--findings={findings}", "--yes"],
+        "split into 5": ["split", "old", f"--findings={findings}", *parts, "--yes"],
         "split --dry-run": ["split", "old", "--dry-run"],
     }
     jobs = [bench.job([bench.binary, *words], clone) for words in commands.values()]

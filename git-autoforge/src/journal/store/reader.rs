@@ -104,7 +104,16 @@ fn read_notes(objects: &Objects, tip: ObjectId, stored: &mut Stored) -> Result<(
     Ok(())
 }
 
-fn fold(stored: &Stored, task: &mut Task) -> Result<(), Unreadable> {
+/// The entries, if every line is one in today's format. That spares building each as a JSON value.
+fn current_entries(stored: &Stored) -> Option<Vec<Entry>> {
+    let parse = |line| serde_json::from_slice::<Entry>(line).ok().filter(|it| it.v == VERSION);
+    let mut entries = stored.lines().into_iter().map(parse).collect::<Option<Vec<_>>>()?;
+    entries.sort_by_key(|entry| entry.seq);
+    Some(entries)
+}
+
+/// The entries that can be read, and why any other line cannot be.
+fn upgraded_entries(stored: &Stored) -> (Vec<Entry>, Option<Unreadable>) {
     let (mut lines, mut problems) = (Vec::new(), Vec::new());
     for line in stored.lines() {
         match serde_json::from_slice::<Value>(line) {
@@ -114,11 +123,14 @@ fn fold(stored: &Stored, task: &mut Task) -> Result<(), Unreadable> {
     }
     lines.sort_by_key(|line| line["seq"].as_u64());
     upgrade::entries(&mut lines);
-    let mut entries: Vec<_> = lines
-        .iter()
-        .filter_map(|line| parse(line).map_err(|why| problems.push(why)).ok())
-        .collect();
-    let unreadable = problems.into_iter().min();
+    let entries =
+        lines.iter().filter_map(|line| parse(line).map_err(|why| problems.push(why)).ok());
+    (entries.collect(), problems.into_iter().min())
+}
+
+fn fold(stored: &Stored, task: &mut Task) -> Result<(), Unreadable> {
+    let (mut entries, unreadable) =
+        current_entries(stored).map_or_else(|| upgraded_entries(stored), |entries| (entries, None));
     entries.dedup();
     for entry in entries {
         let outcome = match entry.seq {
