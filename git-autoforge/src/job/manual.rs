@@ -67,7 +67,9 @@ pub fn result_was_edited(view: JobView<'_>) -> bool {
 
 pub(super) fn blank_result(view: JobView<'_>) -> Object {
     let mut blank = (view.phase().template)(view).as_object().cloned().unwrap_or_default();
+    // Autoforge can see these for itself.
     blank.shift_remove("head_sha");
+    blank.shift_remove("unique_failure_constraints");
     // A person need not write a ledger, but it is how findings are proven.
     let config = &view.workspace.config;
     let can_prove =

@@ -157,3 +157,24 @@ fn require_pauses_for_a_finding_that_lacks_evidence() {
     configure(&project, "replan.proof", "check");
     project.resume(&["--yes"]).expect(0);
 }
+
+#[test]
+fn a_person_fills_in_the_ledger_and_need_not_count_its_rows() {
+    let project = shop(RUN_EACH, "false");
+    let task = project.replan(&["--manual", "--json"]).expect(3).json();
+    let worktree = task["worktree"].as_str().unwrap();
+    project.commit(worktree, "Total the cart", &[("cart.txt", "correct refunds coupons\n")]);
+    let file = format!("{worktree}/../result.json");
+    let mut result: Value = project.read(&file).parse().unwrap();
+    result["ledger"] = json!([row(&FINDINGS, "prevented_by_design", &[])]);
+    result["pr_body"] = json!("By hand.");
+    project.write(&file, result.to_string());
+    project.resume(&[]).expect(3);
+    // The row names the problem, and leaves out the paths that follow it.
+    let status = project.autoforge("work", &["status", "--offline"]).expect(0);
+    assert!(!status.says("fix these problems: the result's pr_title").stdout.contains("worktree"));
+
+    result["pr_title"] = json!("Total the cart");
+    project.write(&file, result.to_string());
+    project.resume(&["--yes"]).expect(0).says(r#""unique_failure_constraints":1"#);
+}

@@ -61,9 +61,11 @@ fn pull_fields(pull: &PullRow) -> [String; 7] {
     ]
 }
 
-/// The rest of a reason is a command's output, which `status TASK` shows.
-fn headline(summary: &Summary) -> &str {
-    summary.reason.as_deref().and_then(|reason| reason.lines().next()).unwrap_or_default()
+/// The reason's first statement. The rest is a command's output, which `status TASK` shows.
+fn headline(summary: &Summary) -> String {
+    let lines = summary.reason.as_deref().unwrap_or_default().lines().map(str::trim);
+    let length = lines.clone().take_while(|line| line.ends_with(':')).count() + 1;
+    Vec::from_iter(lines.take(length)).join(" ")
 }
 
 fn task_fields(&(summary, task): &(&Summary, &Task)) -> [String; 7] {
@@ -74,7 +76,7 @@ fn task_fields(&(summary, task): &(&Summary, &Task)) -> [String; 7] {
         counts.len().to_string(),
         listed(&counts, ","),
         stage_of(summary),
-        headline(summary).into(),
+        headline(summary),
         summary.next.clone().unwrap_or_default(),
     ]
 }
@@ -125,7 +127,7 @@ fn task_table(tasks: &[(&Summary, &Task)]) -> Table {
             ),
             Cell::styled(typed(&summary.next), COMMAND),
         ];
-        table.row(cells, &clip(headline(summary), 300));
+        table.row(cells, &clip(&headline(summary), 300));
     }
     table
 }

@@ -45,10 +45,10 @@ pub(super) fn read_ledger(
         fields.report("ledger", format!("names findings that are not in findings.json: {unknown}"));
     }
     if let Some(constraints) = constraints.filter(|count| *count != ledger.len() as u64) {
-        let rows = ledger.len();
+        let rows = crate::model::text::counted(ledger.len(), "row");
         fields.report(
             "ledger",
-            format!("has {rows} rows, but unique_failure_constraints is {constraints}"),
+            format!("has {rows}, but unique_failure_constraints is {constraints}"),
         );
     }
     ledger

@@ -88,8 +88,11 @@ fn check(check: &mut ResultCheck<'_>, result: Option<&Object>) -> Result<Option<
         fields.echo(name, expected);
     }
     let considered = fields.count("historical_findings_considered");
-    let constraints = fields.count("unique_failure_constraints");
+    // A person need not count the rows of their own ledger.
+    let is_counted = !check.view.job.by_hand || fields.has("unique_failure_constraints");
+    let constraints = is_counted.then(|| fields.count("unique_failure_constraints")).flatten();
     let ledger = ledger::read_ledger(&mut fields, check.view, constraints);
+    let constraints = constraints.or((!is_counted).then_some(ledger.len() as u64));
     let mut old_tests = Vec::new();
     if check.view.workspace.proves() {
         let commits = old_change.iter().map(|old| &old.head).chain([&check.view.job.spec.base]);

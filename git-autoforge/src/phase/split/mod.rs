@@ -32,7 +32,7 @@ pub(super) static SPEC: PhaseSpec = PhaseSpec {
         ContextFile::Proposal,
     ],
     prompt: include_str!("prompt.md"),
-    by_hand: "commit the parts in the worktree, and describe them in the result file",
+    by_hand: "change the proposed commits in the worktree if you wish, and describe the parts in the result file",
     template,
     check,
 };
