@@ -143,7 +143,9 @@ fn the_commands_work_in_the_order_given() {
     let ours: Vec<_> = lines.lines().filter(|line| line.contains(" autoforge ")).collect();
     assert!(ours.len() > 5);
     for line in ours {
-        run(scratch.command("work", "sh").args(["-c", line]), "").expect(0);
+        // There is no terminal here on which to answer.
+        let line = line.replace("replan 12", "replan 12 --yes");
+        run(scratch.command("work", "sh").args(["-c", &line]), "").expect(0);
     }
     let open: Vec<_> = hub.pulls().iter().filter(|it| it.open).map(|it| it.number).collect();
     assert_eq!(open, [13], "the replacement of 12");
